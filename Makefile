@@ -1,0 +1,69 @@
+# Every target sets up what it needs: a virtual environment and, where one is used, a Redis server.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+FOLDERS := app broker collector core producer report schemas worker
+export PATH := $(BIN):$(PATH):$(abspath $(VENV))/redis/bin
+
+.PHONY: demo test test-slow lint format bench chaos screenshot oldest redis clean
+
+demo: $(VENV)/.run redis
+	$(BIN)/sichuan generate demo/boards.parquet --count 1000000 --solvable 0.6
+	$(BIN)/sichuan solve demo/boards.parquet -o demo/out --engine celery --overwrite
+
+test: $(VENV)/.test redis
+	$(BIN)/pytest -n 3 --dist worksteal -m "not slow" $(ARGS)
+
+# Containers, installing from a wheel and from git, and the kernels built for a plain CPU.
+test-slow: $(VENV)/.test redis
+	$(BIN)/pytest -m slow $(ARGS)
+
+lint: $(VENV)/.test $(VENV)/.lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: $(VENV)/.lint
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+bench: $(VENV)/.run redis
+	$(BIN)/python benchmarks/run.py $(ARGS)
+
+chaos: $(VENV)/.test redis
+	PYTHONPATH=tests $(BIN)/python -m support.chaos $(ARGS)
+
+screenshot: $(VENV)/.test
+	$(BIN)/python scripts/screenshot.py docs/report.png
+
+# The tests, on the oldest version of each library that pyproject.toml allows.
+oldest:
+	mkdir -p build
+	$(PYTHON) scripts/oldest.py > build/oldest.txt
+	PIP_CONSTRAINT=$(abspath build/oldest.txt) $(MAKE) test VENV=build/oldest
+
+redis: | $(BIN)/python
+	@sh scripts/ensure-redis.sh "$(abspath $(VENV))/redis"
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+# The strict editable install links each file, so it is repeated when a folder's content changes.
+install = $(BIN)/pip install --quiet --editable '.$(1)' --config-settings editable_mode=strict
+SOURCES := pyproject.toml $(shell find $(FOLDERS) -type d -not -name __pycache__)
+
+$(VENV)/.run: $(SOURCES) | $(BIN)/python
+	$(call install,)
+	@touch $@
+
+$(VENV)/.test: $(SOURCES) | $(BIN)/python
+	$(call install,[test])
+	@touch $@ $(VENV)/.run
+
+$(VENV)/.lint: pyproject.toml | $(BIN)/python
+	$(call install,[lint])
+	@touch $@
+
+clean:
+	rm -rf $(VENV) build demo dist *.egg-info .*_cache

@@ -1,0 +1,79 @@
+"""The command line. Commands import what they need when they run, so that `--help` is instant."""
+
+import gc
+import logging
+import os
+import signal
+import sys
+from typing import NoReturn
+
+import click
+
+from sichuan.cli import boards, jobs, outputs, workers
+from sichuan.report.words import printable
+from sichuan.schemas.errors import SichuanError
+from sichuan.schemas.process import start_lean
+
+log = logging.getLogger("sichuan")
+
+_INTERRUPTED = 130
+
+
+@click.group(
+    commands=[
+        boards.generate,
+        jobs.solve,
+        jobs.produce,
+        workers.worker,
+        jobs.collect,
+        workers.status,
+        workers.cancel,
+        boards.validate,
+        boards.explain,
+        outputs.verify,
+        outputs.stats,
+        outputs.report,
+        outputs.export,
+    ],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="sichuan")
+def sichuan() -> None:
+    """Solve and check tile-connect puzzles (Sichuan, Shisen-Sho, Onet) in bulk.
+
+    \b
+    Example:
+      sichuan generate boards.parquet --count 100000 --solvable 0.6
+      sichuan solve boards.parquet -o out
+    """
+
+
+class _Messages(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        print(f"sichuan: {printable(record.getMessage())}", file=sys.stderr, flush=True)
+
+
+def main() -> NoReturn:
+    start_lean()
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    log.addHandler(_Messages())
+    log.setLevel(logging.INFO)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
+    code = _run()
+    gc.freeze()  # collecting Numba's objects on the way out would take a fifth of a second
+    sys.exit(code)
+
+
+def _run() -> int:
+    try:
+        return sichuan.main(prog_name="sichuan", standalone_mode=False) or 0
+    except click.ClickException as error:
+        error.show()
+        return error.exit_code
+    except SichuanError as error:
+        log.error("error: %s", error)
+        return error.exit_code
+    except (KeyboardInterrupt, click.Abort):
+        log.error("interrupted; a job resumes with the same command")
+        os._exit(_INTERRUPTED)  # a thread may be deep in a search

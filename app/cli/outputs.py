@@ -1,0 +1,195 @@
+"""The commands that look at an output: `verify`, `stats`, `report` and `export`."""
+
+import json
+import logging
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+
+from sichuan.cli import flags
+from sichuan.config import Options
+from sichuan.report.words import counted, printable
+from sichuan.schemas.errors import UsageError
+from sichuan.schemas.reading import Reading
+from sichuan.schemas.results import STATUSES
+from sichuan.schemas.rules import Rules, Settings, play_alike
+
+log = logging.getLogger(__name__)
+
+
+@click.command()
+@flags.inputs
+@click.option(
+    "--results", "out", metavar="OUT", type=flags.PATH, required=True, help="The output to check."
+)
+@click.option(
+    "--sample",
+    metavar="N",
+    type=click.IntRange(min=1),
+    help="Solve only N random rows again. All are still counted.",
+)
+@flags.quiet
+@flags.shared("seed", *flags.RULES, *flags.READING)
+def verify(inputs: tuple[str, ...], out: Path, sample: int | None, **shared: Any) -> int:
+    """Check a job's rows against its input with the plain reference solver. Exit code 1 on faults.
+
+    The rules and reading flags are those that the job ran with.
+
+    \b
+    Example:
+      sichuan verify boards.parquet --results out --sample 10000
+    """
+    from sichuan import verification
+    from sichuan.collector.results import Results
+    from sichuan.jobs import Request
+    from sichuan.report.progress import progress
+
+    results = Results(out)
+    options, rules = (
+        Options(shared, results.job and results.job.shared_flags()),
+        Rules(**results.rules or {}),
+    )
+    if set(flags.RULES[:-1]) & set(options.flags) and not play_alike(
+        rules, options.profile().settings.rules
+    ):
+        raise UsageError(f"{out} was solved under other rules ({rules}); leave out the rule flags")
+
+    def options_for(path: Path) -> tuple[Reading, Settings]:
+        return options.profile(path).reading, Settings(rules)
+
+    opened = Request(inputs, options_for).open(without=results.output.own_paths)
+    with progress(min(sample or opened.job.rows, opened.job.rows)) as advance:
+        found = verification.verify(
+            opened, results, sample, options.profile().settings.seed, advance
+        )
+    counts = found.counts
+    lines = [
+        *found.problems,
+        f"{counts['checked']:,} of {counted(opened.job.rows, 'row')} solved again: ",
+    ]
+    lines[-1] += counted(counts["problems"], "problem") if counts["problems"] else "all correct"
+    if counts["proved"] or counts["unproved"]:
+        lines.append(
+            f"impossible verdicts: {counts['proved']:,} proved again, {counts['unproved']:,} too large for the reference to prove"
+        )
+    click.echo("\n".join(map(printable, lines)))
+    return 1 if counts["problems"] else 0
+
+
+@click.command()
+@click.argument("outs", metavar="OUT...", type=flags.PATH, nargs=-1, required=True)
+@click.option(
+    "--by",
+    metavar="COLUMN",
+    multiple=True,
+    help="Group by a result column, a kept column, or size. Repeatable.",
+)
+@flags.as_json
+def stats(outs: tuple[Path, ...], by: tuple[str, ...], as_json: bool) -> None:
+    """Statistics of outputs, finished or still running, side by side.
+
+    \b
+    Example:
+      sichuan stats out --by size --by walls
+    """
+    from sichuan.collector.results import Results
+    from sichuan.collector.stats import statistics
+    from sichuan.report import terminal
+
+    figures = statistics([Results(out) for out in outs], by)
+    click.echo(
+        json.dumps(figures, indent=1)
+        if as_json
+        else terminal.statistics(figures, list(dict.fromkeys(by)))
+    )
+
+
+@click.command()
+@click.argument("out", type=flags.PATH)
+@click.option(
+    "-o",
+    "--output",
+    "page",
+    metavar="FILE.html",
+    type=flags.PATH,
+    help="[default: the output's own report.html]",
+)
+def report(out: Path, page: Path | None) -> None:
+    """Write the HTML report of an output, finished or still running.
+
+    \b
+    Example:
+      sichuan report out -o report.html
+    """
+    from sichuan.collector.parquet import write_text
+    from sichuan.collector.results import Results
+    from sichuan.collector.stats import summary_of
+    from sichuan.reporting import job_report
+
+    results = Results(out)
+    page = page or results.output.report_file
+    if page.suffix.lower() not in (".html", ".htm"):
+        raise UsageError(f"{page}: a report is a page; end its name in .html")
+    write_text(page, job_report(summary_of(results)))
+    click.echo(f"wrote {printable(page)}")
+
+
+@click.command()
+@click.argument("out", type=flags.PATH)
+@click.option(
+    "-o",
+    "--output",
+    "target",
+    metavar="FILE-OR-FOLDER",
+    type=flags.PATH,
+    required=True,
+    help="A .parquet, .csv, .tsv, .json or .jsonl file, or a new folder.",
+)
+@click.option(
+    "--status",
+    "statuses",
+    type=click.Choice(STATUSES),
+    multiple=True,
+    help="Only rows of this status. Repeatable.",
+)
+@click.option(
+    "--hardest",
+    metavar="N",
+    type=click.IntRange(1, 10**12),
+    help="Only the N hardest, hardest first.",
+)
+def export(out: Path, target: Path, statuses: tuple[str, ...], hardest: int | None) -> None:
+    """Write chosen rows of an output to a file of their own.
+
+    If the job ran with --keep board, the export is itself valid input.
+
+    \b
+    Example:
+      sichuan export out -o hardest.csv --status solved --hardest 1000
+    """
+    from sichuan.collector.export import check_target, chosen_rows, write_rows
+    from sichuan.collector.results import Results
+
+    results, counts = Results(out), Counter[str]()
+    check_target(target, results.output)
+
+    def rows() -> Iterator[Any]:
+        for batch in chosen_rows(results, list(statuses), hardest):
+            counts.update(rows=len(batch), impossible=batch["solvable"].false_count)
+            yield batch
+
+    write_rows(target, results.schema, rows())
+    if not results.finished:
+        log.warning("%s is not finished, so these are only the rows so far", out)
+    if hardest and not statuses and counts["impossible"]:
+        log.info(
+            "%d of them are impossible; --status solved leaves those out", counts["impossible"]
+        )
+    if "board" not in results.schema.names:
+        log.info(
+            "the rows hold no boards; solve with --keep board, or join to the input on id or row"
+        )
+    click.echo(f"wrote {counted(counts['rows'], 'row')} to {printable(target)}")

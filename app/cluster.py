@@ -1,0 +1,97 @@
+"""Wiring the roles of a job to Redis, in one process or each in its own."""
+
+import math
+import secrets
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
+
+from sichuan.broker.channel import Channel, Ended, Ending, Seat
+from sichuan.broker.connection import Broker, Unavailable
+from sichuan.broker.patience import Patience
+from sichuan.broker.server import private_server
+from sichuan.collector.claim import Claim, require_unclaimed
+from sichuan.collector.output import Output
+from sichuan.collector.parts import Collector
+from sichuan.collector.receiver import Receiver
+from sichuan.jobs import fill
+from sichuan.producer.inputs import Inputs
+from sichuan.schemas.errors import InputError, OutputError, SichuanError
+from sichuan.schemas.ranges import Ranges
+from sichuan.schemas.summary import Summary
+from sichuan.worker.supervisor import Supervisor
+
+
+def solve_through_redis(
+    inputs: Inputs, output: Output, collector: Collector, url: str | None, workers: int, wait: float
+) -> None:
+    """The producer in a thread and the collector here, over the protocol that a cluster uses."""
+    with ExitStack() as stack:
+        broker = stack.enter_context(closing(Broker(url or stack.enter_context(private_server()))))
+        channel = Channel(broker, f"{output.path.name}-{secrets.token_hex(4)}")
+        if url:
+            stack.callback(_quietly, lambda: channel.clear(ending_too=True))
+        stack.enter_context(Supervisor(broker, workers))
+        from sichuan.producer.sender import Sender  # Celery loads while the workers start
+
+        sender = Sender(inputs, channel, Patience(math.inf, quiet=True))
+        sending = stack.enter_context(ThreadPoolExecutor(1)).submit(sender.run)
+        stack.callback(sender.stop)
+        receiver = Receiver(channel, output, Patience(wait))
+        receiver.receive(inputs.job, collector, check=lambda: sending.done() and sending.result())
+
+
+def produce(inputs: Inputs, name: str, url: str, wait: float) -> None:
+    from sichuan.producer.sender import Sender
+
+    with closing(Broker(url)) as broker:
+        channel = Channel(broker, name)
+        sender = Sender(inputs, channel, Patience(wait))
+        with _seated(sender.seat, channel):
+            sender.run()
+            _quietly(channel.clear)
+
+
+def collect(
+    name: str, path: Path, url: str, overwrite: bool, wait: float, safe: Callable[[], None]
+) -> Summary:
+    """`safe` is called once the output is complete, before the producer is told."""
+    output = Output(path)
+    require_unclaimed(output)
+    with closing(Broker(url)) as broker:
+        channel = Channel(broker, name)
+        receiver = Receiver(channel, output, Patience(wait))
+        with _seated(receiver.seat, channel):
+            job = receiver.meet_producer()
+            claim = Claim(output, job, Ranges([(0, job.rows)]), overwrite)
+            summary = fill(
+                claim, "celery", time.time(), lambda collector: receiver.receive(job, collector)
+            )
+            safe()
+            receiver.announce_finish(job)
+            _quietly(channel.clear)
+        return summary
+
+
+@contextmanager
+def _seated(seat: Seat, channel: Channel) -> Iterator[None]:
+    """Leave the seat at the end. An error that waiting cannot cure ends the other role too."""
+    try:
+        yield
+    except Ended:
+        _quietly(channel.clear)
+        raise
+    except (InputError, OutputError) as error:
+        ending = Ending("failed", None, str(error), error.exit_code)
+        _quietly(lambda: channel.end(ending))
+        raise
+    finally:
+        _quietly(seat.leave)
+
+
+def _quietly(tidy: Callable[[], None]) -> None:
+    """Keys expire by themselves, so tidying them is never worth an error."""
+    with suppress(Unavailable, SichuanError):
+        tidy()

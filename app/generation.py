@@ -1,0 +1,86 @@
+"""Writing generated boards to a file."""
+
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from sichuan.collector.export import ENDINGS, write_rows
+from sichuan.collector.parquet import whole_file
+from sichuan.config import Options
+from sichuan.core.grids import Grids, as_numbers, as_text
+from sichuan.core.recipes import Maker, Recipe
+from sichuan.packs import read_pack
+from sichuan.schemas.board import EMPTY, LETTERS, MAX_SIDE, SLOT, Board
+from sichuan.schemas.columns import NUMBERS
+from sichuan.schemas.errors import InputError, UsageError
+
+_TEXT_ENDINGS = (".txt", ".lvl")
+_DIGITS = 10
+
+
+def read_layout(name: str, options: Options) -> Grids:
+    """A designer's layout: its walls and empty cells stay, and every other cell is a slot."""
+    entry, *others = read_pack([name], options)
+    if others:
+        raise InputError(f"{name}: it holds {len(others) + 1} levels; --layout takes a file of one")
+    try:
+        grid = np.array(Board.parse(entry.level.rows).rows, np.int32)
+    except (KeyError, IndexError, TypeError, ValueError):
+        grid = np.empty((0, 0), np.int32)
+    if not grid.size or max(grid.shape) > MAX_SIDE or grid.min() < SLOT:
+        raise InputError(
+            f"{name}:{entry.level.place}: a layout is a rectangle of up to {MAX_SIDE} x {MAX_SIDE} "
+            "with '?' for slots, '.' for empty and '*' for walls; "
+            "name other symbols with --slot-code, --empty-code or --wall-code"
+        )
+    return np.where(grid > EMPTY, SLOT, grid).astype(np.int32)
+
+
+def generate(path: Path, recipe: Recipe, count: int, advance: Callable[[int], None]) -> None:
+    if path.suffix.lower() not in (*ENDINGS, *_TEXT_ENDINGS):
+        raise UsageError(
+            f"{path}: the ending names no format; use one of {' '.join(ENDINGS + _TEXT_ENDINGS)}"
+        )
+    recipe.check()
+    numbered = recipe.kinds > LETTERS + _DIGITS
+    schema = pa.schema(
+        [("id", pa.int64()), ("board", NUMBERS if numbered else pa.list_(pa.string()))]
+    )
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        done = 0
+        for grids in Maker(recipe).batches(count):
+            if not numbered and recipe.kinds > LETTERS:
+                grids[grids > LETTERS] += (
+                    LETTERS  # digits follow the capitals, so case never matters
+                )
+            ids = pa.array(np.arange(done, done + len(grids)), pa.int64())
+            yield pa.record_batch(
+                [ids, (as_numbers if numbered else as_text)(grids)], schema=schema
+            )
+            done += len(grids)
+            advance(done)
+
+    if path.suffix.lower() in _TEXT_ENDINGS:
+        with whole_file(path) as aside, aside.open("w") as file:
+            file.writelines(_blocks(batches()))
+    else:
+        write_rows(path, schema, batches())
+
+
+def _blocks(batches: Iterable[pa.RecordBatch]) -> Iterator[str]:
+    for batch in batches:
+        for level in batch.to_pylist():
+            rows = [
+                row if isinstance(row, str) else " ".join(f"{c:3}" for c in row)
+                for row in level["board"]
+            ]
+            # Joined rows leave no doubt where a line of one or two numbers might be a size.
+            doubtful = not isinstance(level["board"][0], str) and len(level["board"][0]) <= 2
+            yield (
+                f"Level {level['id']}\n"
+                + (str(level["board"]) if doubtful else "\n".join(rows))
+                + "\n\n"
+            )

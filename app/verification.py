@@ -1,0 +1,146 @@
+"""Checking a job's output against its input, with the reference solver on every core."""
+
+import itertools
+import logging
+import multiprocessing
+import signal
+from collections import Counter, deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from sichuan.collector.results import Results
+from sichuan.core.audit import Case, audit_all
+from sichuan.producer.inputs import Inputs
+from sichuan.schemas.chunks import BOARD, HEIGHT, WIDTH, Chunk
+from sichuan.schemas.columns import decoded, plain_values, result_schema
+from sichuan.schemas.process import usable_cores
+from sichuan.schemas.ranges import Ranges
+from sichuan.schemas.ranking import numbers
+from sichuan.schemas.rules import is_wide
+
+log = logging.getLogger(__name__)
+
+_PROBLEMS_KEPT = 20
+
+
+@dataclass
+class Verification:
+    problems: list[str] = field(default_factory=list)  # the first few
+    counts: Counter[str] = field(default_factory=Counter)  # checked, problems, proved, unproved
+
+    def report(self, problem: str, rows: int = 1) -> None:
+        self.counts["problems"] += rows
+        if len(self.problems) < _PROBLEMS_KEPT:
+            self.problems.append(problem)
+
+
+def verify(
+    inputs: Inputs, results: Results, sample: int | None, seed: int, advance: Callable[[int], None]
+) -> Verification:
+    found, total = Verification(), inputs.job.rows
+    if results.job and results.job.files != inputs.job.files:
+        log.warning(
+            "%s may be of other input: %s",
+            results.output.path,
+            inputs.job.difference_from(results.job),
+        )
+    _check_coverage(results, total, found)
+    picked = None
+    if sample is not None and sample < total:
+        picked = np.sort(np.random.default_rng(seed).choice(total, sample, replace=False))
+    cases, cores, rules = _cases(inputs, results, picked), usable_cores(), inputs.settings.rules
+    size = 4 if is_wide(rules) else 200
+    running: deque[tuple[list[Case], Future[Any]]] = deque()
+
+    def settle(down_to: int) -> None:
+        while len(running) > down_to:
+            batch, future = running.popleft()
+            for case, (problem, proved) in zip(batch, future.result(), strict=True):
+                found.counts.update(
+                    ["checked", *{True: ["proved"], False: ["unproved"], None: []}[proved]]
+                )
+                if problem:
+                    found.report(f"row {case.row['row']:,} ({case.where}): {problem}")
+            advance(found.counts["checked"])
+
+    context, calm = multiprocessing.get_context("spawn"), (signal.SIGINT, signal.SIG_IGN)
+    pool = ProcessPoolExecutor(cores, context, signal.signal, calm)
+    try:
+        while batch := list(itertools.islice(cases, size)):
+            running.append((batch, pool.submit(audit_all, batch, rules)))
+            settle(4 * cores)
+        settle(0)
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return found
+
+
+def _check_coverage(results: Results, total: int, found: Verification) -> None:
+    seen, doubled, highest, disorder = Ranges(), Ranges(), -1, Ranges()
+    for batch in results.batches(["row"]):
+        rows = numbers(batch["row"])
+        for run in np.split(rows, np.flatnonzero(np.diff(rows) != 1) + 1) if len(rows) else ():
+            span = [(int(run[0]), int(run[-1]) + 1)]
+            disorder |= (Ranges(span) - seen) if run[0] < highest else ()
+            doubled, seen, highest = (
+                doubled | (seen & span),
+                seen | span,
+                max(highest, int(run[-1])),
+            )
+    everything = Ranges([(0, total)])
+    faults = {
+        "missing": everything - seen,
+        "there more than once": doubled,
+        "not in the input": seen - everything,
+        "out of order": disorder,
+    }
+    for fault, rows_at_fault in faults.items():
+        if rows_at_fault:
+            found.report(f"rows {fault}: {rows_at_fault}", len(rows_at_fault))
+
+
+def _cases(inputs: Inputs, results: Results, picked: NDArray[np.int64] | None) -> Iterator[Case]:
+    """Each result row beside its board. Both come in order, so each is read once."""
+    groups = inputs.groups()
+    if picked is not None:
+        groups = [
+            (a, b) for a, b in groups if np.searchsorted(picked, a) < np.searchsorted(picked, b)
+        ]
+    chunks = inputs.chunks(Ranges(groups))
+    chunk = next(chunks, None)
+    columns = [
+        name for name in result_schema(inputs.settings, pa.null(), []).names if name != "message"
+    ]
+    for batch in results.batches(columns):
+        if picked is not None:
+            batch = batch.filter(np.isin(numbers(batch["row"]), picked))
+        for start in range(0, len(batch), 1024):
+            piece = batch.slice(start, 1024)
+            ids = plain_values(piece["id"]) if "id" in piece.schema.names else [None] * len(piece)
+            for row, name in zip(
+                piece.select([c for c in piece.schema.names if c != "id"]).to_pylist(),
+                ids,
+                strict=True,
+            ):
+                while chunk and row["row"] is not None and row["row"] >= chunk.span[1]:
+                    chunk = next(chunks, None)
+                if chunk and row["row"] is not None and row["row"] >= chunk.first_row:
+                    yield _case(chunk, row | {"id": name})
+
+
+def _case(chunk: Chunk, row: dict[str, Any]) -> Case:
+    index = row["row"] - chunk.first_row
+    one, names = chunk.table.slice(index, 1), chunk.table.schema.names
+    name, height, width = (
+        plain_values(one[n])[0] if n in names else None for n in ("id", HEIGHT, WIDTH)
+    )
+    where = f"{chunk.source}, board {chunk.source_row + index + 1:,}"
+    return Case(
+        decoded(one[BOARD][0].as_py()), row, where, name, (height, width), chunk.case_sensitive
+    )

@@ -1,0 +1,1 @@
+"""Results to Parquet, and their statistics."""

@@ -1,0 +1,140 @@
+"""Choosing result rows, and writing any rows as Parquet, CSV or JSON Lines."""
+
+import itertools
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from pyarrow import csv
+
+from sichuan.collector.output import Output
+from sichuan.collector.parquet import whole_file
+from sichuan.collector.results import Results
+from sichuan.schemas.columns import as_text, plain_values
+from sichuan.schemas.errors import UsageError
+from sichuan.schemas.ranking import hardness, highest
+
+ENDINGS = (".parquet", ".csv", ".tsv", ".jsonl", ".ndjson", ".json")
+_GROUP_BYTES = 1 << 24
+_GROUPS_PER_FILE = 32
+# A spreadsheet would run a cell that starts like this. Readers of CSV take the added quote off.
+_FORMULA = r"^('*[-=+@\t\r])"
+
+
+def chosen_rows(
+    results: Results, statuses: list[str], hardest: int | None
+) -> Iterator[pa.RecordBatch]:
+    batches = results.batches()
+    if statuses:
+        batches = (batch.filter(pc.is_in(batch["status"], pa.array(statuses))) for batch in batches)
+    return batches if hardest is None else _hardest(batches, hardest)
+
+
+def _hardest(batches: Iterable[pa.RecordBatch], count: int) -> Iterator[pa.RecordBatch]:
+    def best(held: list[pa.RecordBatch]) -> list[pa.RecordBatch]:
+        table = pa.Table.from_batches(held)
+        return table.take(highest(hardness(table), count)).to_batches(1 << 14)
+
+    held, rows = [], 0
+    for batch in batches:
+        held.append(batch)
+        rows += len(batch)
+        if rows > 2 * count + (1 << 14):
+            held, rows = best(held), count
+    return iter(best(held) if held else [])
+
+
+def check_target(target: Path, output: Output) -> None:
+    """Refuse a target that is of no known format, or that would spoil something."""
+    if target.suffix.lower() not in ("", *ENDINGS):
+        raise UsageError(f"{target}: the ending names no format; use one of {' '.join(ENDINGS)}")
+    own = (output.results, output.state, output.summary_file)
+    if any(target.resolve().is_relative_to(path.resolve()) for path in own):
+        raise UsageError(f"{target}: this is part of the output itself; export to another place")
+    if not target.suffix and target.exists() and (not target.is_dir() or any(target.iterdir())):
+        raise UsageError(f"{target}: something is there already; name a new or empty folder")
+
+
+def write_rows(path: Path, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> None:
+    """Write a file in the format of its ending. A path with no ending is a folder of Parquet."""
+    ending = path.suffix.lower()
+    if not ending:
+        groups = enumerate(_row_groups(batches, schema))
+        for number, run in itertools.groupby(groups, lambda group: group[0] // _GROUPS_PER_FILE):
+            with whole_file(path / f"rows-{number:05}.parquet") as aside:
+                _write_parquet(aside, schema, (table for _, table in run))
+        return
+    with whole_file(path) as aside:
+        if ending == ".parquet":
+            _write_parquet(aside, schema, _row_groups(batches, schema))
+        elif ending in (".csv", ".tsv"):
+            _write_csv(aside, schema, batches, "," if ending == ".csv" else "\t")
+        else:
+            _write_json(aside, batches, as_array=ending == ".json")
+
+
+def _row_groups(batches: Iterable[pa.RecordBatch], schema: pa.Schema) -> Iterator[pa.Table]:
+    held, size, any_yet = [], 0, False
+    for batch in batches:
+        held.append(batch)
+        size += batch.nbytes
+        if size >= _GROUP_BYTES:
+            yield pa.Table.from_batches(held)
+            held, size, any_yet = [], 0, True
+    if held or not any_yet:
+        yield pa.Table.from_batches(held) if held else schema.empty_table()
+
+
+def _write_parquet(path: Path, schema: pa.Schema, tables: Iterable[pa.Table]) -> None:
+    # Boards seldom repeat, so a dictionary would only be built and thrown away.
+    with pq.ParquetWriter(path, schema.remove_metadata(), use_dictionary=False) as writer:
+        for table in tables:
+            writer.write_table(table)
+
+
+def _write_csv(
+    path: Path, schema: pa.Schema, batches: Iterable[pa.RecordBatch], delimiter: str
+) -> None:
+    def spelled(batch: pa.RecordBatch) -> pa.RecordBatch:
+        return pa.record_batch([_csv_column(column) for column in batch.columns], names=names)
+
+    names = _csv_column(pa.array(schema.names)).to_pylist()
+    empty = pa.RecordBatch.from_pylist([], schema)
+    options = csv.WriteOptions(delimiter=delimiter)
+    with csv.CSVWriter(str(path), spelled(empty).schema, write_options=options) as writer:
+        for batch in batches:
+            writer.write_batch(spelled(batch))
+
+
+def _csv_column(column: pa.Array) -> pa.Array:
+    kind = column.type
+    if pa.types.is_primitive(kind) or pa.types.is_decimal(kind):
+        return column
+    if kind == pa.list_(pa.string()):
+        column = pc.binary_join(column, "/")
+    elif kind != pa.string():
+        column = pa.array(map(as_text, column.to_pylist()), pa.string())
+    return pc.replace_substring_regex(column, _FORMULA, r"'\1")
+
+
+def _write_json(path: Path, batches: Iterable[pa.RecordBatch], as_array: bool) -> None:
+    def values(column: pa.Array) -> list[Any]:
+        return column.to_pylist() if pa.types.is_nested(column.type) else plain_values(column)
+
+    encoder = json.JSONEncoder(ensure_ascii=False, default=as_text)
+    lines = (
+        encoder.encode(dict(zip(batch.schema.names, row, strict=True)))
+        for batch in batches
+        for row in zip(*map(values, batch.columns), strict=True)
+    )
+    with path.open("w", encoding="utf-8") as file:
+        if as_array:
+            file.write("[")
+            file.writelines(f"{',' if index else ''}\n{line}" for index, line in enumerate(lines))
+            file.write("\n]\n")
+        else:
+            file.writelines(line + "\n" for line in lines)

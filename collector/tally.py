@@ -1,0 +1,168 @@
+"""Counts over result rows, as a value that adds up across chunks, parts and jobs."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from sichuan.schemas.board import MAX_SIDE
+from sichuan.schemas.columns import plain_values
+from sichuan.schemas.ranking import ABSENT, GALLERY, hardest_first, hardness, highest, numbers
+from sichuan.schemas.results import IMPOSSIBLE, INVALID, SOLVED, STATUSES
+
+DIFFICULTY = ("waves", "opening_moves", "forced_moves")
+SIZE_BASE = MAX_SIDE + 1  # a size is counted as height * SIZE_BASE + width
+LISTED = 10
+_NAMING = ("row", "id", "source", "source_row", "status")
+_FIGURES = ("height", "width", "pairs", "walls", *DIFFICULTY, "nodes", "solve_ns")
+COLUMNS = (*_NAMING, *_FIGURES, "cleared", "worker", "error", "message", "win_rate")
+
+# Times are counted by the leading bits of their float32 form: 64 buckets to each doubling, so a
+# bucket's middle is within 0.8% of all that it holds.
+_DROPPED_BITS = 17
+
+
+@dataclass
+class Tally:
+    # Histograms by name. Those of size, pairs and walls count `value * 4 + status`.
+    counts: defaultdict[str, Counter[Any]] = field(default_factory=lambda: defaultdict(Counter))
+    longest_ns: int = 0
+    first_errors: dict[str, dict[str, Any]] = field(default_factory=dict)  # by code
+    slowest: list[dict[str, Any]] = field(default_factory=list)
+    hardest: list[dict[str, Any]] = field(default_factory=list)
+    examples: list[dict[str, Any]] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, results: pa.RecordBatch, listing: bool = True) -> Self:
+        tally = cls()
+        status = _status_codes(results["status"])
+        counts, solved = tally.counts, status == SOLVED
+        counts["status"] = _histogram(status)
+        counts["errors"], counts["workers"] = _texts(results["error"]), _texts(results["worker"])
+        height, width, pairs, walls = (numbers(results[name]) for name in _FIGURES[:4])
+        for name, values in (
+            ("size", height * SIZE_BASE + width),
+            ("pairs", pairs),
+            ("walls", walls),
+        ):
+            counts[name] = _histogram(values * len(STATUSES) + status)
+        for name in DIFFICULTY:
+            counts[name] = _histogram(np.where(solved, numbers(results[name]), ABSENT))
+        stuck = np.flatnonzero(status == IMPOSSIBLE)
+        cleared = numbers(results["cleared"])[stuck]
+        counts["cleared"], counts["tenths"] = (
+            _histogram(cleared),
+            _histogram(10 * cleared // pairs[stuck]),
+        )
+        if "nodes" in results.schema.names:
+            counts["nodes"] = _log_histogram(numbers(results["nodes"])[solved])
+        if "win_rate" in results.schema.names:
+            rates = numbers(results["win_rate"])[solved]
+            counts["win_rate"] = _histogram(np.rint(100 * rates).astype(np.int64))
+        times = numbers(results["solve_ns"])
+        counts["solve_ns"] = _log_histogram(times)
+        counts["sums"]["solve_ns"] = int(times.sum()) + results["solve_ns"].null_count
+        tally.longest_ns = int(times.max(initial=0))
+        if listing:
+            tally.first_errors = {code: _first_error(results, code) for code in counts["errors"]}
+            tally.slowest = _listed(results, np.where(status == INVALID, ABSENT, times))
+            tally.hardest = _listed(results, np.where(solved, hardness(results), ABSENT))
+        return tally
+
+    def add(self, other: "Tally") -> None:
+        for name, histogram in other.counts.items():
+            self.counts[name].update(histogram)
+        self.longest_ns = max(self.longest_ns, other.longest_ns)
+        by_time = sorted(
+            self.slowest + other.slowest, key=lambda row: (-row["solve_ns"], row["row"])
+        )
+        self.slowest = by_time[:LISTED]
+        self.hardest = sorted(self.hardest + other.hardest, key=hardest_first)[:LISTED]
+        self.add_examples(other.examples)
+        for code, error in other.first_errors.items():
+            earlier = self.first_errors.get(code, error)
+            self.first_errors[code] = min(earlier, error, key=lambda found: found["row"])
+
+    def add_examples(self, examples: list[dict[str, Any]]) -> None:
+        both = sorted(self.examples + examples, key=lambda example: example["row"])
+        solved = sorted((e for e in both if e["status"] == "solved"), key=hardest_first)
+        self.examples = solved[:GALLERY] + [e for e in both if e["status"] != "solved"][:GALLERY]
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {"counts": {name: list(c.items()) for name, c in self.counts.items()}}
+
+    @classmethod
+    def from_dict(cls, values: Mapping[str, Any]) -> Self:
+        counts = {name: Counter(dict(pairs)) for name, pairs in values["counts"].items()}
+        return cls(**{**values, "counts": defaultdict(Counter, counts)})
+
+
+def bucket_bounds(bucket: int) -> tuple[int, int]:
+    """The least and the greatest whole number in a bucket of a logarithmic histogram."""
+    low, high = (np.array([bucket, bucket + 1], np.int32) << _DROPPED_BITS).view(np.float32)
+    return math.ceil(low), math.ceil(high) - 1
+
+
+def _histogram(values: NDArray[Any]) -> Counter[Any]:
+    """How often each value occurs, leaving out the negative ones, which stand for null."""
+    low, high = (int(values.min()), int(values.max())) if len(values) else (0, ABSENT)
+    if high < 0 or low == high:
+        return Counter({high: len(values)} if high >= 0 else {})
+    if high - low > 1 << 17:
+        keys, counts = np.unique(values, return_counts=True)
+    else:
+        counts = np.bincount(np.subtract(values, low, dtype=np.intp))
+        keys = np.flatnonzero(counts)
+        keys, counts = keys + low, counts[keys]
+    return Counter({k: n for k, n in zip(keys.tolist(), counts.tolist(), strict=True) if k >= 0})
+
+
+def _log_histogram(values: NDArray[Any]) -> Counter[Any]:
+    return _histogram(values.astype(np.float32).view(np.int32) >> _DROPPED_BITS)
+
+
+def _encoded(column: pa.Array) -> pa.DictionaryArray:
+    return column if pa.types.is_dictionary(column.type) else column.dictionary_encode()
+
+
+def _status_codes(column: pa.Array) -> NDArray[np.int8]:
+    column = _encoded(column)
+    names, indices = column.dictionary.to_pylist(), column.indices.to_numpy()
+    if tuple(names) == STATUSES:
+        return indices
+    return np.array([STATUSES.index(name) for name in names], np.int8).take(indices)
+
+
+def _texts(column: pa.Array) -> Counter[Any]:
+    if column.null_count == len(column):
+        return Counter()
+    column = _encoded(column)
+    names = column.dictionary.to_pylist()
+    return Counter({names[i]: count for i, count in _histogram(numbers(column.indices)).items()})
+
+
+def _first_error(results: pa.RecordBatch, code: str) -> dict[str, Any]:
+    errors = _encoded(results["error"])
+    index = int(np.argmax(numbers(errors.indices) == errors.dictionary.index(code).as_py()))
+    return {
+        name: results[name][index].as_py() for name in ("row", "source", "source_row", "message")
+    }
+
+
+def _listed(results: pa.RecordBatch, scores: NDArray[np.int64]) -> list[dict[str, Any]]:
+    names = [name for name in (*_NAMING, *_FIGURES) if name in results.schema.names]
+    rows = pc.take(results.select(names), highest(scores, LISTED))
+    if "id" in names:
+        return [
+            row | {"id": plain}
+            for row, plain in zip(
+                rows.drop_columns("id").to_pylist(), plain_values(rows["id"]), strict=True
+            )
+        ]
+    return rows.to_pylist()

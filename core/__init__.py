@@ -1,0 +1,1 @@
+"""Arrays in, arrays out: the kernels, the plain reference, explanations and dealing."""

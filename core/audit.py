@@ -1,0 +1,101 @@
+"""Holding one result row to the reference solver."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from sichuan.core import reference
+from sichuan.core.reasons import moves_of
+from sichuan.schemas.board import TILE_SYMBOLS, Board, StoredBoard
+from sichuan.schemas.results import NO_ANSWER
+from sichuan.schemas.rules import Rules, is_wide
+
+_PROOF_CELLS = 100_000  # positions times cells that a second proof of "impossible" may take
+
+
+class Audit(NamedTuple):
+    problem: str | None = None
+    proved_impossible: bool | None = None  # None unless the row says impossible
+
+
+class Case(NamedTuple):
+    """A board as the input has it, and the row that the output has for it."""
+
+    stored: StoredBoard
+    row: Mapping[str, Any]
+    where: str
+    id: Any
+    size: tuple[int | None, int | None]
+    case_sensitive: bool
+
+
+def audit_all(cases: list[Case], rules: Rules) -> list[Audit]:
+    return [audit(case, rules) for case in cases]
+
+
+def audit(case: Case, rules: Rules) -> Audit:
+    stored, row, _, name, size, case_sensitive = case
+    if problem := _difference(row, {"id": name}):
+        return Audit(problem)
+    if row["error"] == "worker_crashed":
+        return Audit(_difference(row, {"status": "unknown", "solvable": None, "answer": None}))
+    if error := reference.error_of(stored, rules, case_sensitive, size):
+        return Audit(
+            _difference(
+                row, {"status": "invalid", "error": error, "solvable": None, "answer": None}
+            )
+        )
+    board = Board.parse(stored, case_sensitive)
+    if not reference.has_order(board, rules):
+        return _audit_search(board, row, rules)
+    expected = reference.solve_in_order(board, rules) | {"error": None}
+    problem = _difference(row, expected)
+    if (
+        problem
+        and row["answer"] != expected["answer"]
+        and _is_legal_order(board, row["answer"], rules)
+    ):
+        problem = (
+            f"the order {row['answer']} is legal but not the first, which is {expected['answer']}"
+        )
+    if not problem and expected["solvable"] and is_wide(rules):
+        problem = _replay(board, row, rules)
+    return Audit(problem, True if row["status"] == "impossible" and not problem else None)
+
+
+def _audit_search(board: Board, row: Mapping[str, Any], rules: Rules) -> Audit:
+    implied = {
+        "solved": {"solvable": True, "answer": None, "error": None},
+        "impossible": {"solvable": False, "answer": NO_ANSWER, "error": None},
+        "unknown": {"solvable": None, "answer": None, "error": "budget_exhausted"},
+    }
+    if row["status"] not in implied:
+        return Audit(f"status is {row['status']!r}, but the board is valid")
+    problem = _difference(row, reference.measurements(board, rules) | implied[row["status"]])
+    if problem or row["status"] == "unknown":
+        return Audit(problem)
+    if row["status"] == "solved":
+        return Audit(_replay(board, row, rules))
+    solvable = reference.is_solvable(board, rules, _PROOF_CELLS // (board.height * board.width))
+    if solvable:
+        return Audit("status is 'impossible', but the board can be cleared")
+    return Audit(None, solvable is False)
+
+
+def _replay(board: Board, row: Mapping[str, Any], rules: Rules) -> str | None:
+    if row.get("moves") and reference.clears(board, moves_of(board, row), rules):
+        return None
+    return "its moves do not clear the board"
+
+
+def _is_legal_order(board: Board, answer: str | None, rules: Rules) -> bool:
+    letters = [TILE_SYMBOLS[kind - 1] for kind in board.tiles()]
+    if sorted(answer or "") != sorted(letters):
+        return False
+    return reference.clears(board, moves_of(board, {"answer": answer}), rules)
+
+
+def _difference(row: Mapping[str, Any], expected: Mapping[str, Any]) -> str | None:
+    for name in sorted(expected, key=lambda name: name != "answer"):
+        if row[name] != expected[name]:
+            return f"{name} is {row[name]!r}, but should be {expected[name]!r}"
+    return None

@@ -1,0 +1,24 @@
+"""Random numbers that are the same on every machine and with every NumPy: SplitMix64."""
+
+from sichuan.core.jit import Record, step
+from sichuan.core.machine import shift_right, wrapping_add, wrapping_multiply
+
+_GOLDEN = 0x9E3779B97F4A7C15 - (1 << 64)
+_FIRST = 0xBF58476D1CE4E5B9 - (1 << 64)
+_SECOND = 0x94D049BB133111EB - (1 << 64)
+
+
+@step
+def mix(seed: int, value: int) -> int:
+    """64 random-looking bits that depend on nothing but the two numbers."""
+    word = wrapping_add(seed, wrapping_multiply(wrapping_add(value, 1), _GOLDEN))
+    word = wrapping_multiply(word ^ shift_right(word, 30), _FIRST)
+    word = wrapping_multiply(word ^ shift_right(word, 27), _SECOND)
+    return word ^ shift_right(word, 31)
+
+
+@step
+def below(holder: Record, limit: int) -> int:
+    """The next number under `limit` from the stream in `holder.chance`."""
+    holder.chance = mix(holder.chance, 0)
+    return shift_right(holder.chance, 33) * limit >> 31

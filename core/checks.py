@@ -1,0 +1,98 @@
+"""Finding the first thing that is wrong with a board's cells."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sichuan.core import faults
+from sichuan.core.faults import record
+from sichuan.core.jit import Record, kernel, routine
+from sichuan.core.machine import lowest_bit, pointer, signed
+from sichuan.core.shapes import Bytes, Records, Shapes, character_at
+from sichuan.schemas import board
+from sichuan.schemas.board import EMPTY, LETTERS, UNUSABLE, WALL
+
+ILLEGAL = -3
+_DOT, _STAR, _BEFORE_A = b".*@"
+
+
+def byte_legend(case_sensitive: bool) -> NDArray[np.int32]:
+    """What each byte of a text board holds."""
+    table = np.full(256, ILLEGAL, np.int32)
+    for symbol, held in board.legend(case_sensitive).items():
+        table[ord(symbol)] = held
+    return table
+
+
+@routine
+def find_text_fault(text: Bytes, shape: Record, legend: NDArray[np.int32], fault: Record) -> None:
+    """Record why the default rules refuse a text board of sound shape."""
+    width = signed(shape.width)
+    size = shape.height * width
+    cells, holds = pointer(text, shape.start), pointer(legend, 0)
+    # Masks of the kinds seen an odd number of times, and at least once, twice and three times.
+    odd = once = twice = thrice = lowest = 0
+    for cell in range(size):
+        kind = signed(holds[signed(cells[cell])])
+        bit = signed(kind > 0) << (kind & 63)
+        odd, once, twice, thrice = odd ^ bit, once | bit, twice | once & bit, thrice | twice & bit
+        lowest = min(lowest, kind)
+
+    if lowest == ILLEGAL or once >> (LETTERS + 1):
+        classic = lowest != ILLEGAL and not odd
+        for cell in range(size):
+            if not WALL <= holds[signed(cells[cell])] <= LETTERS:
+                code = character_at(text, shape.start + cell, shape.start + size)
+                record(fault, faults.BAD_CHARACTER, cell // width, cell % width, code, classic)
+                return
+    if not once:
+        record(fault, faults.NO_TILES, 0, 0, 0, 0)
+        return
+    kind, first, count = lowest_bit(odd if odd else thrice), 0, 0
+    for cell in range(size - 1, -1, -1):
+        if holds[signed(cells[cell])] == kind:
+            first, count = cell, count + 1
+    record(fault, faults.UNPAIRED, first // width, first % width, kind, count)
+
+
+@kernel
+def spell_numbers(numbers: NDArray[np.int32], shapes: Records, found: Records, text: Bytes) -> None:
+    """Write grids of numbers as text for the default rules, which know 1 to 26."""
+    for index in range(len(shapes)):
+        if found[index].cause:
+            continue
+        shape = shapes[index]
+        width = signed(shape.width)
+        cells, spelled = pointer(numbers, shape.start), pointer(text, shape.start)
+        illegal = False
+        for cell in range(shape.height * width):
+            held = cells[cell]
+            spelled[cell] = _DOT if held == EMPTY else _STAR if held == WALL else _BEFORE_A + held
+            illegal |= (held < WALL) | (held > LETTERS)
+        if illegal:
+            cell = 0
+            while WALL <= cells[cell] <= LETTERS:
+                cell += 1
+            held = cells[cell]
+            record(found[index], faults.BAD_NUMBER, cell // width, cell % width, held, held > 0)
+
+
+@kernel
+def name_characters(text: Bytes, shapes: Records, found: Records) -> None:
+    """Turn faults in numbers that were made from text back into faults in that text."""
+    for index in range(len(shapes)):
+        shape, fault = shapes[index], found[index]
+        if fault.cause == faults.BAD_NUMBER:
+            cell = shape.start + fault.row * shape.width + fault.column
+            code = character_at(text, cell, shape.start + signed(shape.height) * shape.width)
+            record(fault, faults.BAD_CHARACTER, fault.row, fault.column, code, 0)
+
+
+def check_stated_side(found: Shapes, side: str, stated: NDArray[np.int32]) -> None:
+    """Fault the boards whose "height" or "width" is not the stated one, where one is stated."""
+    causes, actual = found.faults["cause"], found.shapes[side]
+    outranked = np.isin(
+        causes, (faults.NONE, faults.NO_TILES, faults.UNPAIRED, faults.OUT_OF_BUDGET)
+    )
+    wrong = outranked & (stated != actual) & (stated != UNUSABLE)
+    causes[wrong] = faults.WRONG_HEIGHT if side == "height" else faults.WRONG_WIDTH
+    found.faults["value"][wrong], found.faults["count"][wrong] = stated[wrong], actual[wrong]

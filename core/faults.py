@@ -1,0 +1,101 @@
+"""Why a board has no verdict: what kernels record, and the sentence that it becomes."""
+
+import functools
+import struct
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from sichuan.core.jit import Record, step
+from sichuan.schemas.board import MAX_KINDS, MAX_SIDE, UNUSABLE, label, place
+from sichuan.schemas.results import ERRORS
+
+FAULT = np.dtype([(name, np.int32) for name in ("cause", "row", "column", "value", "count")])
+
+(
+    NONE,
+    MISSING,
+    TOO_TALL,
+    TOO_WIDE,
+    TOO_MANY_KINDS,
+    RAGGED,
+    BAD_CHARACTER,
+    BAD_NUMBER,
+    WRONG_HEIGHT,
+    WRONG_WIDTH,
+    NO_TILES,
+    UNPAIRED,
+    OUT_OF_BUDGET,
+    CRASHED,
+) = range(14)
+WRONG_SIDES = (WRONG_HEIGHT, WRONG_WIDTH)
+
+# Each cause's index in ERRORS.
+_ERROR_OF_CAUSE = np.array([0, 0, 1, 1, 1, 2, 3, 3, 4, 4, 5, 6, 7, 8], np.int8)
+_CLASSIC_HINT = "; for a Shisen-Sho or Onet board, use --rules classic"
+
+
+@step
+def record(fault: Record, cause: int, row: int, column: int, value: int, count: int) -> None:
+    fault.cause, fault.row, fault.column = cause, row, column
+    fault.value, fault.count = value, count
+
+
+def describe(faults: NDArray[np.void], numbered: bool, wide: bool) -> tuple[pa.Array, pa.Array]:
+    """The `error` and `message` columns. Each distinct fault is worded once."""
+    sound = faults["cause"] == NONE
+    codes = _ERROR_OF_CAUSE[faults["cause"]]
+    errors = pa.DictionaryArray.from_arrays(pa.array(codes, mask=sound), ERRORS, safe=False)
+    at_fault = pa.py_buffer(np.packbits(~sound, bitorder="little"))
+    records = pa.Array.from_buffers(
+        pa.binary(FAULT.itemsize), len(faults), [at_fault, pa.py_buffer(faults.view(np.uint8))]
+    ).dictionary_encode()
+    sentences = [_sentence(fault, numbered, wide) for fault in records.dictionary.to_pylist()]
+    messages = pa.DictionaryArray.from_arrays(
+        records.indices, pa.array(sentences, pa.string()), safe=False
+    )
+    return errors, messages
+
+
+@functools.lru_cache(maxsize=1 << 15)
+def _sentence(fault: bytes, numbered: bool, wide: bool) -> str:
+    cause, row, column, value, count = struct.unpack("5i", fault)
+    where = place((row, column))
+    if cause == BAD_CHARACTER:
+        # A negative value is a byte that is not UTF-8.
+        held = f"the byte 0x{-value:02X}" if value < 0 else repr(chr(value))
+        tiles = "letters and digits" if wide else "A to Z"
+        hint = _CLASSIC_HINT if count else ""
+        return (
+            f"{where} holds {held}; use {tiles} for tiles, '.' for empty and '*' for walls, "
+            f"or name it with --empty-code or --wall-code{hint}"
+        )
+    if cause == BAD_NUMBER:
+        held = "no usable number" if value == UNUSABLE else str(value)
+        tiles = "positive numbers" if wide else "1 to 26"
+        hint = _CLASSIC_HINT if count else ""
+        return (
+            f"{where} holds {held}; use {tiles} for tiles, 0 for empty and -1 for walls, "
+            f"or name it with --empty-code or --wall-code{hint}"
+        )
+    if cause == UNPAIRED:
+        tile = f"tile {label(value, numbered)}"
+        if count == 1:
+            return f"{tile} at {where} has no partner; add one, or remove it"
+        found = f"{tile} occurs {count} times, first at {where}"
+        if count % 2:
+            return f"{found}; add or remove one, so that all have partners"
+        return f"{found}; keep two" + (", or use --copies any" if wide else _CLASSIC_HINT)
+    return {
+        MISSING: "the board is missing or has no cells; fill it in, or remove it",
+        TOO_TALL: f"the board has {count} rows; cut it to at most {MAX_SIDE}",
+        TOO_WIDE: f"row {row + 1} has {count} cells; cut it to at most {MAX_SIDE}",
+        TOO_MANY_KINDS: f"{where} holds one kind too many; use at most {MAX_KINDS} kinds of tile",
+        RAGGED: f"row {row + 1} has {count} cells but row 1 has {value}; make all rows one length",
+        WRONG_HEIGHT: f"the board has {count} rows but its height is given as {value}; correct one",
+        WRONG_WIDTH: f"the board has {count} columns but its width is given as {value}; correct one",
+        NO_TILES: "the board has no tiles; add at least one pair",
+        OUT_OF_BUDGET: "the search ran out of steps before it had a verdict; raise --budget",
+        CRASHED: "this board crashed a worker three times; please report it as a bug",
+    }[cause]

@@ -1,0 +1,226 @@
+"""The kernel for the default rules: one bend, two copies, no way round the outside.
+
+A pair has two routes, and what stands on a route changes only by leaving. So the geometry is
+needed once, to learn which routes each letter blocks; the rest is arithmetic on masks.
+
+In a mask of letters, bit 0 is `A`. In a mask of routes, bit `letter` is the route that leaves the
+pair's first tile along its row, and bit `32 + letter` the one that leaves it along its column.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sichuan.core.checks import find_text_fault
+from sichuan.core.jit import Pointer, Record, kernel, step
+from sichuan.core.machine import bit_count, clock_ns, lowest_bit, pointer, shift_right, signed
+from sichuan.core.memory import layout
+from sichuan.core.shapes import Bytes, Records
+from sichuan.core.vectors import (
+    BLOCK,
+    LANES,
+    bytes_equal,
+    classify,
+    halves_in_use,
+    split_places,
+    union_of,
+)
+from sichuan.core.verdicts import Verdicts, close_order, open_row
+from sichuan.schemas.board import MAX_SIDE
+
+_CELLS = MAX_SIDE * MAX_SIDE
+_A = ord("A")
+_BOTH_ROUTES = 1 | 1 << 32
+
+WORKSPACE = layout(
+    places=(np.uint32, LANES),  # per letter: the cell numbers of its tiles, counted from 1
+    lines=(np.uint8, (4, LANES)),  # per letter: first row, second row, second column, first column
+    blocks=(np.int64, LANES),  # per letter: the routes that its tiles stand on
+    # Per row and per column: the routes that run along it, and the routes that reach it.
+    rows=(np.int64, (MAX_SIDE, 2)),
+    columns=(np.int64, (MAX_SIDE, 2)),
+    walls=(np.uint16, _CELLS + BLOCK),  # cell numbers
+    last_board=(np.uint8, _CELLS + BLOCK),
+)
+
+
+@kernel
+def solve_friends(
+    text: Bytes,
+    shapes: Records,
+    faults: Records,
+    legend: NDArray[np.int32],
+    work: Record,
+    out: Verdicts,
+) -> None:
+    case_bit = 32 * (legend[ord("a")] == legend[_A])
+    before = clock_ns()
+    for board in range(len(shapes)):
+        order = open_row(out, board)
+        if not faults[board].cause:
+            shape = shapes[board]
+            height, width = signed(shape.height), signed(shape.width)
+            cells = with_room_to_overread(text, shape.start, height * width, work)
+            letters, walls = find_tiles(cells, height * width, case_bit, work)
+            if letters:
+                index_routes(work, height, width)
+                walled = routes_through_walls(work, walls, width)
+                cleared, forced, remaining = remove_in_order(work, letters, walled, order)
+                out.opening_moves[board], out.waves[board] = count_waves(work, letters, walled)
+                out.pairs[board], out.walls[board] = bit_count(letters), walls
+                out.forced_moves[board] = forced
+                close_order(out, board, cleared, remaining)
+            else:
+                find_text_fault(text, shape, legend, faults[board])
+        after = clock_ns()
+        out.solve_ns[board], before = after - before, after
+
+
+@step
+def with_room_to_overread(text: Bytes, start: int, size: int, work: Record) -> Pointer:
+    """The board's cells, copied if reading whole blocks would pass the end of the buffer."""
+    if start + size + BLOCK <= len(text):
+        return pointer(text, start)
+    for cell in range(size):
+        work.last_board[cell] = text[start + cell]
+    return pointer(work.last_board, 0)
+
+
+@step
+def find_tiles(cells: Pointer, size: int, case_bit: int, work: Record) -> tuple[int, int]:
+    """Note the tiles and walls. Return the letters, or none on a bad board, and the wall count."""
+    places, wall_cells = pointer(work.places, 0), pointer(work.walls, 0)
+    for lane in range(LANES):
+        places[lane] = 0
+    tile_count = wall_count = illegal = 0
+    for start in range(0, size, BLOCK):
+        tiles, walls, legal = classify(cells, start, case_bit)
+        if size - start < BLOCK:
+            outside = -1 << (size - start)
+            tiles, walls, legal = tiles & ~outside, walls & ~outside, legal | outside
+        illegal |= ~legal
+        tile_count += bit_count(tiles)
+        while tiles:
+            cell = start + lowest_bit(tiles)
+            letter = (signed(cells[cell]) & 31) - 1
+            places[letter] = places[letter] << 16 | (cell + 1)
+            tiles &= tiles - 1
+        wall_count = append_cells(wall_cells, wall_count, start, walls)
+    letters, paired = halves_in_use(places)
+    sound = (illegal == 0) & (letters == paired) & (tile_count == 2 * bit_count(letters))
+    return letters * sound, wall_count
+
+
+@step
+def append_cells(cells: Pointer, count: int, start: int, mask: int) -> int:
+    """Append the cells of a mask. Four at a time, wanted or not, is cheaper than a branch each."""
+    total = count + bit_count(mask)
+    while True:
+        for index in range(count, count + 4):
+            cells[index] = start + lowest_bit(mask)
+            mask &= mask - 1
+        count += 4
+        if count >= total:
+            return total
+
+
+@step
+def index_routes(work: Record, height: int, width: int) -> None:
+    """Fill the tables of `routes_through`."""
+    split_places(pointer(work.places, 0), width, pointer(work.lines, 0))
+    index_lines(pointer(work.lines, 0), height, pointer(work.rows, 0), 0)
+    index_lines(pointer(work.lines, 2 * LANES), width, pointer(work.columns, 0), 1)
+
+
+@step
+def index_lines(lines: Pointer, count: int, table: Pointer, along_slot: int) -> None:
+    between = 0  # the routes with a tile on either side of this line
+    for line in range(count):
+        along = bytes_equal(lines, line)
+        ending = along << 32 | shift_right(along, 32)
+        table[2 * line + along_slot] = along
+        table[2 * line + 1 - along_slot] = between | along | ending
+        between ^= along ^ ending
+
+
+@step
+def routes_through(work: Record, row: int, column: int) -> int:
+    """A route crosses a cell if it runs along the row and reaches the column, or the reverse."""
+    by_row, by_column = pointer(work.rows, 2 * row), pointer(work.columns, 2 * column)
+    return by_row[0] & by_column[0] | by_row[1] & by_column[1]
+
+
+@step
+def routes_through_walls(work: Record, count: int, width: int) -> int:
+    inverse = (1 << 23) // width + 1  # exact for every cell number
+    walled = 0
+    for wall in range(count):
+        cell = signed(pointer(work.walls, 0)[wall])
+        row = cell * inverse >> 23
+        walled |= routes_through(work, row, cell - row * width)
+    return walled
+
+
+@step
+def letters_with_a_route(open_routes: int) -> int:
+    return open_routes | shift_right(open_routes, 32)
+
+
+@step
+def remove_in_order(
+    work: Record, letters: int, walled: int, order: Pointer
+) -> tuple[int, int, int]:
+    """Keep removing the first free letter. Return the moves, the forced ones, and what is left.
+
+    Each route has a count of the letters on it. The 64 counts are bit-sliced: `ones` holds every
+    count's lowest bit, `twos` the next, and so on, so that all of them change at once.
+    """
+    lines, blocks = pointer(work.lines, 0), pointer(work.blocks, 0)
+    ones = twos = fours = eights = sixteens = 0
+    uncounted = letters
+    while uncounted:
+        letter = lowest_bit(uncounted)
+        uncounted &= uncounted - 1
+        carry = routes_through(work, signed(lines[letter]), signed(lines[letter + 3 * LANES]))
+        carry |= routes_through(
+            work, signed(lines[letter + LANES]), signed(lines[letter + 2 * LANES])
+        )
+        carry = blocks[letter] = carry & ~(_BOTH_ROUTES << letter)
+        ones, carry = ones ^ carry, ones & carry
+        twos, carry = twos ^ carry, twos & carry
+        fours, carry = fours ^ carry, fours & carry
+        eights, sixteens = eights ^ carry, sixteens | eights & carry
+
+    ready = letters & letters_with_a_route(~(ones | twos | fours | eights | sixteens | walled))
+    moves = forced = 0
+    while ready:
+        letter = lowest_bit(ready)
+        order[moves] = _A + letter
+        moves += 1
+        letters ^= ready & -ready
+        ready &= ready - 1
+        forced += ready == 0
+        # Routes open where this letter was the only one. Asking before the counts change keeps
+        # the subtraction off the path to the next move.
+        borrow = blocks[letter]
+        opened = borrow & ~(twos | fours | eights | sixteens | walled)
+        ready |= letters & letters_with_a_route(opened)
+        ones, borrow = ones ^ borrow, ~ones & borrow
+        twos, borrow = twos ^ borrow, ~twos & borrow
+        fours, borrow = fours ^ borrow, ~fours & borrow
+        eights, sixteens = eights ^ borrow, sixteens ^ (~eights & borrow)
+    return moves, forced, letters
+
+
+@step
+def count_waves(work: Record, letters: int, walled: int) -> tuple[int, int]:
+    """Remove every free letter at once, again and again. Return the first count, and the rounds."""
+    opening = waves = 0
+    while True:
+        ready = letters & letters_with_a_route(
+            ~(union_of(pointer(work.blocks, 0), letters) | walled)
+        )
+        if not ready:
+            return opening, waves
+        opening = opening if waves else bit_count(ready)
+        waves += 1
+        letters ^= ready

@@ -1,0 +1,109 @@
+"""How the core is compiled: the options, and where the machine code is cached."""
+
+import fcntl
+import functools
+import hashlib
+import logging
+import os
+import tempfile
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+from numba.core import event
+
+log = logging.getLogger(__name__)
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+# A NumPy record of fixed arrays. Compiled code gets it as one pointer, with no reference counts.
+Record = Any
+Pointer = Any
+
+# Kernels allocate nothing, so they do without Numba's runtime and its atomic reference counts.
+_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+def step(function: Function) -> Function:
+    """A named step of a kernel, inlined where it is called."""
+    return _inner(function, forceinline=True)
+
+
+def routine(function: Function) -> Function:
+    """A step that is too large, or called from too many places, to be worth inlining."""
+    return _inner(function)
+
+
+def _inner(function: Function, **options: Any) -> Function:
+    dispatcher = numba.njit(no_cpython_wrapper=True, **options, **_OPTIONS)(function)
+    resolve = dispatcher.get_call_template
+
+    def widened(arguments: Any, keywords: Any) -> Any:
+        """Pass every integer as an int64. Numba would compile again for each width and literal."""
+        plain = map(numba.types.unliteral, arguments)
+        wide = (numba.int64 if isinstance(a, numba.types.Integer) else a for a in plain)
+        return resolve(tuple(wide), keywords)
+
+    dispatcher.get_call_template = widened
+    return cast(Function, dispatcher)
+
+
+def kernel(function: Function) -> Function:
+    """An entry to compiled code. It releases the GIL and is cached on disk."""
+    folder = _cache_folder()
+    # Numba reads this setting when a function is decorated. The user's own functions keep theirs.
+    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+    try:
+        compiled = numba.njit(nogil=True, cache=True, **_OPTIONS)(function)
+    finally:
+        numba.config.CACHE_DIR = theirs
+
+    @functools.wraps(function)
+    def call(*arguments: Any) -> Any:
+        if not compiled.signatures:
+            # Workers start together: one compiles, and the others load what it cached.
+            with _loading, open(folder / "lock", "w") as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                with event.install_listener("numba:compile", _notice):
+                    compiled.compile(tuple(map(numba.typeof, arguments)))
+        return compiled(*arguments)
+
+    return cast(Function, call)
+
+
+@functools.cache
+def _cache_folder() -> Path:
+    """A folder named for all the sources, since Numba notices changes in one file only."""
+    here = Path(__file__).parent
+    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
+    for source in [*sorted(here.glob("*.py")), *sorted(here.parent.glob("schemas/*.py"))]:
+        digest.update(source.read_bytes())
+    root = os.environ.get("SICHUAN_CACHE") or platformdirs.user_cache_dir("sichuan")
+    folder = Path(root, digest.hexdigest()[:16])
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / "lock").touch()
+        return folder
+    log.warning("%s is not writable, so every run compiles; set SICHUAN_CACHE to a folder", root)
+    _scratch.append(tempfile.TemporaryDirectory(prefix="sichuan-"))
+    return Path(_scratch[0].name)
+
+
+class _CompileNotice(event.Listener):  # type: ignore[misc]
+    said = False
+
+    def on_start(self, _: event.Event) -> None:
+        if not self.said:
+            self.said = True
+            log.info("compiling for this machine; later runs start at once")
+
+    def on_end(self, _: event.Event) -> None:
+        pass
+
+
+_notice = _CompileNotice()
+_loading = threading.Lock()
+_scratch: list[tempfile.TemporaryDirectory[str]] = []  # removed when the process ends

@@ -1,0 +1,33 @@
+"""Arrays for kernels to fill."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import DTypeLike, NDArray
+
+from sichuan.core.jit import Record
+
+
+def scratch(count: int, dtype: DTypeLike, zeroed: bool = False) -> NDArray[Any]:
+    """An array from Arrow's pool, which reuses pages where NumPy would fault in fresh ones."""
+    memory = np.frombuffer(pa.allocate_buffer(count * np.dtype(dtype).itemsize), np.uint8)
+    if zeroed:
+        memory[:] = 0
+    return memory.view(dtype)
+
+
+def layout(**fields: Any) -> np.dtype[np.void]:
+    """A record type. A field is a type, or a type and the shape of an array of it."""
+    return np.dtype(list(fields.items()), align=True)
+
+
+def blank(record_type: np.dtype[np.void]) -> Record:
+    """One record of zeros. The system supplies its pages only as they are touched."""
+    return np.zeros(1, record_type)[0]
+
+
+def frozen(array: NDArray[Any]) -> NDArray[Any]:
+    """Arrow's buffers may or may not be writable, and Numba would compile for each."""
+    array.flags.writeable = False
+    return array

@@ -1,0 +1,179 @@
+"""What boards to make, and dealing again until each is as asked."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sichuan.core import dealer
+from sichuan.core.batch import solve_boards
+from sichuan.core.game import new_game
+from sichuan.core.grids import Grids, as_numbers, likeness
+from sichuan.core.memory import blank
+from sichuan.schemas.board import EMPTY, LETTERS, MAX_KINDS, SLOT
+from sichuan.schemas.errors import UsageError
+from sichuan.schemas.findings import Gates
+from sichuan.schemas.ranking import numbers
+from sichuan.schemas.results import IMPOSSIBLE
+from sichuan.schemas.rules import Rules, Settings, is_wide
+
+Indices = NDArray[np.int64]
+_BATCH_CELLS = 1 << 21
+_NATURAL_ATTEMPTS = 32  # shuffles that may come out impossible by themselves, before a knot is tied
+_CHECK_STEPS = 2000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    template: Grids  # one board. Tiles go to its SLOT cells, or else to any that are empty.
+    pairs: int
+    walls: int = 0
+    kinds: int
+    solvable: Fraction | None = None  # the share of solvable boards, or None for plain shuffles
+    seed: int = 0
+    rules: Rules = field(default_factory=Rules)
+    gates: Gates = field(default_factory=Gates)
+    unique: bool = False
+
+    @cached_property
+    def open_cells(self) -> Indices:
+        return np.flatnonzero(self.template == (SLOT if SLOT in self.template else EMPTY))
+
+    @property
+    def is_gated(self) -> bool:
+        return self.gates.min_waves is not None or self.gates.max_opening_moves is not None
+
+    def check(self) -> None:
+        """Refuse what arithmetic alone rules out."""
+        pairs, gates, room = self.pairs, self.gates, len(self.open_cells)
+        most_kinds = MAX_KINDS if is_wide(self.rules) else LETTERS
+        has_waves = self.rules.gravity == "none" and self.kinds == pairs <= LETTERS
+        refusals = {
+            f"{pairs} pairs and {self.walls} walls need {2 * pairs + self.walls} cells, but the "
+            f"board has {room}; lower --pairs or --walls, or raise --size": 2 * pairs + self.walls
+            > room,
+            f"these rules allow {most_kinds} kinds of tile, not {self.kinds}; lower --pairs or "
+            "--kinds, or use --rules classic": self.kinds > most_kinds,
+            f"{pairs} pairs cannot have {self.kinds} kinds; lower --kinds": self.kinds > pairs,
+            f"with two copies of each tile, {pairs} pairs are {pairs} kinds; leave out --kinds, or "
+            "use --copies any": self.rules.copies == 2 and self.kinds != pairs,
+            "only letters in pairs, without gravity, have waves; leave out --min-waves": gates.min_waves
+            is not None
+            and not has_waves,
+            f"{pairs} pairs cannot take {gates.min_waves} waves; lower --min-waves": (
+                gates.min_waves or 0
+            )
+            > pairs,
+            "a solvable board has at least one opening move; raise --max-opening-moves": gates.max_opening_moves
+            == 0
+            and bool(self.solvable),
+        }
+        for message, applies in refusals.items():
+            if applies:
+                raise UsageError(message)
+
+
+class Maker:
+    def __init__(self, recipe: Recipe) -> None:
+        self._recipe, self._seen = recipe, set[bytes]()
+        self._game, self._deck = new_game(replace(recipe.rules, copies="any")), blank(dealer.DECK)
+        deck, template, cells = self._deck, recipe.template, recipe.open_cells
+        for name in ("seed", "pairs", "walls", "kinds"):
+            deck[name] = getattr(recipe, name)
+        (deck["height"], deck["width"]), deck["open_count"] = template.shape, len(cells)
+        deck["open_cells"][: len(cells)] = cells
+        deck["template"][: template.size] = np.where(template == SLOT, EMPTY, template).ravel()
+        self._batch = max(1, _BATCH_CELLS // template.size)
+        # Enough attempts for a board that one deal in some thousands gives, in a few seconds.
+        self._patience = max(8, min(50_000, 20_000_000 // (template.size + recipe.pairs**2)))
+
+    def batches(self, count: int) -> Iterator[Grids]:
+        """`count` boards. The first batches are small, so that a hopeless request fails soon."""
+        start, size = 0, 1
+        while start < count:
+            indices = np.arange(start, min(start + size, count), dtype=np.int64)
+            yield self._make(indices)
+            start, size = start + len(indices), min(8 * size, self._batch)
+
+    def _make(self, indices: Indices) -> Grids:
+        boards, attempts = self._first_fit(indices, np.zeros_like(indices))
+        for at in range(len(indices) if self._recipe.unique else 0):
+            while (key := likeness(boards[at], self._recipe.rules)) in self._seen:
+                one = slice(at, at + 1)
+                boards[one], attempts[one] = self._first_fit(indices[one], attempts[one] + 1)
+                if attempts[at] > min(self._patience, 2000):
+                    raise UsageError(
+                        f"only about {len(self._seen):,} different boards of this sort could be "
+                        "found; lower --count, or leave out --unique"
+                    )
+            self._seen.add(key)
+        return boards
+
+    def _first_fit(self, indices: Indices, attempts: Indices) -> tuple[Grids, Indices]:
+        """For each index, its first board from the given attempt on that fits, and that attempt."""
+        boards, fits = self._deal(indices, attempts)
+        pending, attempts, width = np.flatnonzero(~fits), attempts.copy(), 1
+        while len(pending):
+            if attempts[pending].max() >= self._patience:
+                raise self._refusal(indices[pending[0]])
+            tried = (attempts[pending, None] + np.arange(1, width + 1)).ravel()
+            grids, fits = self._deal(np.repeat(indices[pending], width), tried)
+            found = fits.reshape(-1, width).any(axis=1)
+            chosen = np.arange(len(pending)) * width + np.where(
+                found, fits.reshape(-1, width).argmax(axis=1), width - 1
+            )
+            boards[pending], attempts[pending] = grids[chosen], tried[chosen]
+            pending = pending[~found]
+            width = max(1, min(2 * width, self._batch // max(len(pending), 1)))
+        return boards, attempts
+
+    def _wants_solvable(self, indices: Indices) -> NDArray[np.bool_]:
+        """Spread evenly, so that any first part of the boards has the share too."""
+        share = (self._recipe.solvable or Fraction(0)).limit_denominator(10**6)
+        return indices * share.numerator % share.denominator < share.numerator
+
+    def _deal(self, indices: Indices, attempts: Indices) -> tuple[Grids, NDArray[np.bool_]]:
+        recipe, solvable = self._recipe, self._wants_solvable(indices)
+        grids, fits = (
+            np.empty((len(indices), *recipe.template.shape), np.int32),
+            np.empty(len(indices), np.bool_),
+        )
+        ways = np.where(solvable, self._solvable_ways(attempts), self._other_ways(attempts))
+        dealer.deal(self._deck, self._game, indices, attempts, ways, grids, fits)
+        impossible = ~solvable & (recipe.solvable is not None)
+        checked = np.flatnonzero(fits & (impossible | recipe.is_gated))
+        if len(checked):
+            settings = Settings(replace(recipe.rules, budget=_CHECK_STEPS))
+            results = solve_boards(as_numbers(grids[checked]), settings)
+            passes = numbers(results["waves"]) >= (recipe.gates.min_waves or -1)
+            if recipe.gates.max_opening_moves is not None:
+                passes &= numbers(results["opening_moves"]) <= recipe.gates.max_opening_moves
+            is_impossible = results["status"].indices.to_numpy() == IMPOSSIBLE
+            fits[checked] = np.where(impossible[checked], is_impossible, passes)
+        return grids, fits
+
+    def _solvable_ways(self, attempts: Indices) -> Indices:
+        recipe = self._recipe
+        crowded = 2 * recipe.pairs > 0.8 * (len(recipe.open_cells) - recipe.walls)
+        if crowded or recipe.rules.gravity != "none":
+            return np.full_like(attempts, dealer.PEEL)
+        first = dealer.DEEP if recipe.is_gated else dealer.BACKWARDS
+        return np.where(attempts % 4 == 3, dealer.PEEL, first)
+
+    def _other_ways(self, attempts: Indices) -> Indices:
+        recipe = self._recipe
+        may_knot = recipe.solvable is not None and recipe.pairs > 1 and not recipe.template.any()
+        return np.where(may_knot & (attempts >= _NATURAL_ATTEMPTS), dealer.KNOT, dealer.SHUFFLE)
+
+    def _refusal(self, index: int) -> UsageError:
+        recipe = self._recipe
+        if recipe.solvable is not None and not self._wants_solvable(np.array([index]))[0]:
+            sort, fix = "impossible", "add pairs or walls, or use --solvable all or any"
+        elif recipe.is_gated:
+            sort, fix = "hard enough", "relax --min-waves or --max-opening-moves, or add pairs"
+        else:
+            sort, fix = "solvable", "use fewer walls or pairs, or a larger board"
+        return UsageError(f"none of {self._patience:,} deals came out {sort}; {fix}")

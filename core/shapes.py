@@ -1,0 +1,183 @@
+"""Arrow boards to flat cells, with each board's place and size.
+
+Kernels trust a shape: a board without a fault has `height * width` cells from `start`, all
+inside `cells`, and no side over 128. This file is what makes that true.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from sichuan.core import faults
+from sichuan.core.faults import FAULT, record
+from sichuan.core.jit import Record, kernel, routine, step
+from sichuan.core.machine import pointer, signed
+from sichuan.core.memory import frozen, scratch
+from sichuan.schemas.board import MAX_SIDE, UNUSABLE
+from sichuan.schemas.columns import JOINED, NUMBERS
+
+SHAPE = np.dtype([("start", np.int32), ("height", np.uint8), ("width", np.uint8)], align=True)
+Bytes = NDArray[np.uint8]
+Offsets = NDArray[np.int32]
+Records = NDArray[np.void]
+
+_SLASH, _CR, _LF = b"/\r\n"
+
+
+class Shapes(NamedTuple):
+    cells: NDArray[Any]  # bytes of text, or int32 for grids of numbers
+    shapes: Records
+    faults: Records
+
+
+def measure(boards: pa.Array) -> Shapes:
+    """Find the shape of each board, which is in one of the three forms of `schemas.columns`."""
+    if boards.type == JOINED:
+        cells, row_ends, board_ends = _split(boards)
+    else:
+        cells, row_ends = _flatten(boards.values)
+        board_ends = _offsets(boards)
+    found = Shapes(cells, scratch(len(boards), SHAPE), scratch(len(boards), FAULT, zeroed=True))
+    if boards.null_count:
+        found.faults["cause"][boards.is_null().to_numpy(zero_copy_only=False)] = faults.MISSING
+    text = frozen(np.empty(0, np.uint8)) if boards.type == NUMBERS else cells
+    _measure(board_ends, row_ends, len(cells), text, found.shapes, found.faults)
+    return found
+
+
+def _offsets(array: pa.Array) -> Offsets:
+    if not len(array):
+        return frozen(np.zeros(1, np.int32))
+    return frozen(np.frombuffer(array.buffers()[1], np.int32, len(array) + 1, 4 * array.offset))
+
+
+def _bytes(array: pa.Array) -> Bytes:
+    return frozen(np.frombuffer(array.buffers()[2] or b"", np.uint8))
+
+
+def _flatten(rows: pa.Array) -> tuple[NDArray[Any], Offsets]:
+    if pa.types.is_binary(rows.type):
+        rows = rows.fill_null(b"") if rows.null_count else rows
+        return _bytes(rows), _offsets(rows)
+    rows = rows.fill_null([]) if rows.null_count else rows
+    cells = rows.values.fill_null(UNUSABLE) if rows.values.null_count else rows.values
+    return frozen(cells.to_numpy().view()), _offsets(rows)
+
+
+def _split(boards: pa.Array) -> tuple[Bytes, Offsets, Offsets]:
+    text, ends = _bytes(boards), _offsets(boards)
+    size = max(int(ends[-1]) - int(ends[0]), 0)
+    cells = scratch(size + 1, np.uint8)
+    row_ends = scratch(size + len(boards) + 2, np.int32)
+    board_ends = np.zeros(len(boards) + 1, np.int32)
+    rows = _split_rows(text, ends, cells, row_ends, board_ends)
+    return frozen(cells), frozen(row_ends[: rows + 1]), frozen(board_ends)
+
+
+@step
+def _ends_row(byte: int) -> bool:
+    return (byte == _SLASH) | (byte == _LF) | (byte == _CR)
+
+
+@kernel
+def _split_rows(
+    text: Bytes, ends: Offsets, cells: Bytes, row_ends: Offsets, board_ends: Offsets
+) -> int:
+    """Copy the text without its row separators, noting where rows and boards end."""
+    source, target, row_end = pointer(text, 0), pointer(cells, 0), pointer(row_ends, 0)
+    size = rows = row_end[0] = 0
+    done, limit = max(ends[0], 0), min(ends[-1], len(text))
+    for board in range(len(ends) - 1):
+        start, stop = done, min(max(ends[board + 1], done), limit)
+        done = max(stop, done)
+        while stop > start and _ends_row(source[stop - 1]):
+            stop -= 1
+        for index in range(start, stop):
+            byte = source[index]
+            if not _ends_row(byte):
+                target[size] = byte
+                size += 1
+            elif not (byte == _LF and index > start and source[index - 1] == _CR):
+                rows += 1
+                row_end[rows] = size
+        rows += 1
+        row_end[rows] = size
+        board_ends[board + 1] = rows
+    return rows
+
+
+@kernel
+def _measure(
+    board_ends: Offsets, row_ends: Offsets, cells: int, text: Bytes, shapes: Records, found: Records
+) -> None:
+    for board in range(len(shapes)):
+        first, height = signed(board_ends[board]), board_ends[board + 1] - board_ends[board]
+        if found[board].cause or height < 1 or first < 0 or first + height >= len(row_ends):
+            found[board].cause = faults.MISSING
+            continue
+        ends = pointer(row_ends, first)
+        start, width = signed(ends[0]), signed(ends[1] - ends[0])
+        uneven = np.int32(0)
+        for row in range(height):
+            uneven = np.int32(uneven | np.int32(ends[row + 1] - ends[row] - width))
+        fits = 0 < width <= MAX_SIDE and height <= MAX_SIDE
+        if fits and not uneven and start >= 0 and start + height * width <= cells:
+            shapes[board].start, shapes[board].height, shapes[board].width = start, height, width
+        else:
+            _find_fault(row_ends[first : first + height + 1], text, found[board])
+
+
+@routine
+def _find_fault(ends: Offsets, text: Bytes, fault: Record) -> None:
+    """Say why rows make no board. Here they are measured in characters, as people see them."""
+    height = len(ends) - 1
+    first_width = _characters(text, ends[0], ends[1])
+    record(fault, faults.MISSING, 0, 0, 0, 0)
+    if ends[height] <= ends[0]:
+        return
+    if height > MAX_SIDE:
+        record(fault, faults.TOO_TALL, 0, 0, 0, height)
+        return
+    for row in range(height):
+        width = _characters(text, ends[row], ends[row + 1])
+        if width > MAX_SIDE:
+            record(fault, faults.TOO_WIDE, row, 0, 0, width)
+            return
+        if width != first_width and fault.cause == faults.MISSING:
+            record(fault, faults.RAGGED, row, 0, first_width, width)
+    if fault.cause == faults.RAGGED:
+        return
+    # Even in characters but not in bytes: some character is not ASCII.
+    for row in range(height):
+        for index in range(max(ends[row], 0), min(ends[row + 1], len(text))):
+            if text[index] >= 0x80:
+                code = character_at(text, index, ends[row + 1])
+                record(fault, faults.BAD_CHARACTER, row, index - ends[row], code, 0)
+                return
+
+
+@step
+def _characters(text: Bytes, start: int, stop: int) -> int:
+    count = signed(stop) - start
+    for index in range(max(start, 0) + 1, min(stop, len(text))):
+        count -= text[index] & 0xC0 == 0x80 and text[index - 1] >= 0x80
+    return count
+
+
+@routine
+def character_at(text: Bytes, index: int, stop: int) -> int:
+    """The code point that starts at `text[index]`, or minus the byte where that is not UTF-8."""
+    lead = signed(text[index])
+    if lead < 0x80:
+        return lead
+    more = (lead >= 0xC2) + (lead >= 0xE0) + (lead >= 0xF0)
+    if not more or index + more >= min(stop, len(text)):
+        return -lead
+    code = lead & (0x3F >> more)
+    for follower in text[index + 1 : index + 1 + more]:
+        if follower & 0xC0 != 0x80:
+            return -lead
+        code = code << 6 | signed(follower & 0x3F)
+    return code if 0x80 <= code <= 0x10FFFF else -lead

@@ -1,0 +1,123 @@
+"""The arrays that a kernel fills, a row per board, and the Arrow columns that they become."""
+
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from sichuan.core.jit import Pointer, step
+from sichuan.core.machine import lowest_bit, pointer
+from sichuan.core.memory import scratch
+from sichuan.schemas.board import TILE_SYMBOLS
+from sichuan.schemas.results import IMPOSSIBLE, INVALID, NO_ANSWER, SOLVED, STATUSES
+
+NULL = -1  # in `cleared`: this board has no alphabetical order, and none of its metrics
+_NO_ANSWER = np.frombuffer(NO_ANSWER.encode(), np.uint8)
+_SYMBOLS = np.frombuffer(TILE_SYMBOLS.encode(), np.uint8)
+
+
+class Verdicts(NamedTuple):
+    status: NDArray[np.int8]
+    pairs: NDArray[np.int32]
+    walls: NDArray[np.int32]
+    cleared: NDArray[np.int32]
+    opening_moves: NDArray[np.int32]
+    forced_moves: NDArray[np.int32]
+    waves: NDArray[np.int32]
+    solve_ns: NDArray[np.int64]
+    answer: NDArray[np.uint8]
+    answer_ends: NDArray[np.int32]
+    stuck: NDArray[np.uint8]
+    stuck_ends: NDArray[np.int32]
+
+    @classmethod
+    def allocate(cls, count: int, most_letters: int) -> Self:
+        numbers = scratch(8 * (count + 1), np.int32, zeroed=True).reshape(8, -1)
+        pairs, walls, cleared, opening_moves, forced_moves, waves = numbers[:6, :count]
+        return cls(
+            np.full(count, INVALID, np.int8),
+            *(pairs, walls, cleared, opening_moves, forced_moves, waves),
+            solve_ns=scratch(count, np.int64, zeroed=True),
+            answer=scratch(count * most_letters, np.uint8),
+            answer_ends=numbers[6],
+            stuck=scratch(count * most_letters, np.uint8),
+            stuck_ends=numbers[7],
+        )
+
+
+@step
+def open_row(out: Verdicts, board: int) -> Pointer:
+    """Start a board's texts as empty, and return where the letters of its order go."""
+    out.answer_ends[board + 1] = out.answer_ends[board]
+    out.stuck_ends[board + 1] = out.stuck_ends[board]
+    return pointer(out.answer, out.answer_ends[board])
+
+
+@step
+def spell_impossible(out: Verdicts, board: int) -> None:
+    answer = pointer(out.answer, out.answer_ends[board])
+    for index in range(len(_NO_ANSWER)):
+        answer[index] = _NO_ANSWER[index]
+    out.answer_ends[board + 1] += len(_NO_ANSWER)
+
+
+@step
+def close_order(out: Verdicts, board: int, cleared: int, remaining: int) -> None:
+    """Record an order of `cleared` letters, after which the mask of letters `remaining` stays."""
+    out.cleared[board] = cleared
+    if not remaining:
+        out.status[board] = SOLVED
+        out.answer_ends[board + 1] += cleared
+        return
+    out.status[board] = IMPOSSIBLE
+    spell_impossible(out, board)
+    stuck, count = pointer(out.stuck, out.stuck_ends[board]), 0
+    while remaining:
+        stuck[count] = letter_of(lowest_bit(remaining))
+        count += 1
+        remaining &= remaining - 1
+    out.stuck_ends[board + 1] += count
+
+
+@step
+def letter_of(index: int) -> int:
+    return pointer(_SYMBOLS, 0)[index]
+
+
+def validity(present: NDArray[np.bool_]) -> pa.Buffer | None:
+    return None if present.all() else pa.py_buffer(np.packbits(present, bitorder="little"))
+
+
+def column(values: NDArray[Any], valid: pa.Buffer | None) -> pa.Array:
+    arrow_type = pa.from_numpy_dtype(values.dtype)
+    return pa.Array.from_buffers(arrow_type, len(values), [valid, pa.py_buffer(values)])
+
+
+def to_columns(out: Verdicts, shapes: NDArray[np.void]) -> dict[str, pa.Array]:
+    """The result columns from `status` to `solve_ns`, sharing the kernel's memory."""
+    count = len(out.status)
+    is_decided = out.status <= IMPOSSIBLE
+    valid, ordered = validity(out.status != INVALID), validity(is_decided & (out.cleared != NULL))
+    solved = pa.py_buffer(np.packbits(out.status == SOLVED, bitorder="little"))
+
+    def text(data: NDArray[np.uint8], ends: NDArray[np.int32], valid: pa.Buffer | None) -> pa.Array:
+        buffers = [valid, pa.py_buffer(ends), pa.py_buffer(data[: ends[-1]])]
+        return pa.Array.from_buffers(pa.string(), count, buffers)
+
+    answered = validity(is_decided & (out.answer_ends[1:] != out.answer_ends[:-1]))
+    return {
+        "status": pa.DictionaryArray.from_arrays(column(out.status, None), STATUSES, safe=False),
+        "solvable": pa.Array.from_buffers(pa.bool_(), count, [validity(is_decided), solved]),
+        "answer": text(out.answer, out.answer_ends, answered),
+        "height": column(shapes["height"].astype(np.int32), valid),
+        "width": column(shapes["width"].astype(np.int32), valid),
+        "pairs": column(out.pairs, valid),
+        "walls": column(out.walls, valid),
+        "cleared": column(out.cleared, ordered),
+        "stuck": text(out.stuck, out.stuck_ends, ordered),
+        "opening_moves": column(out.opening_moves, valid),
+        "forced_moves": column(out.forced_moves, ordered),
+        "waves": column(out.waves, ordered),
+        "solve_ns": column(out.solve_ns, None),
+    }

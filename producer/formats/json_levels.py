@@ -1,0 +1,187 @@
+"""Levels in JSON and JSON Lines, wherever in a document they are."""
+
+import functools
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from sichuan.producer.files import InputFile
+from sichuan.producer.formats.boards import Unreadable, as_number, read_rows
+from sichuan.producer.formats.decoding import MAX_LINE, read_lines, too_long
+from sichuan.producer.formats.json_text import JsonFault, as_typed, parse_documents, unique_keys
+from sichuan.producer.formats.places import fault_at
+from sichuan.producer.formats.records import Fields, board_names, find_name, no_column, only_board
+from sichuan.schemas.level import Level
+from sichuan.schemas.reading import Reading
+
+_PACK_KEYS = ("levels", "boards", "stages", "puzzles", "maps", "layouts")
+_PLAIN_JSON = json.JSONDecoder(object_pairs_hook=unique_keys, parse_float=as_typed)
+
+
+def read_json(file: InputFile) -> Iterator[Level]:
+    lines, size = [], 0
+    for line in read_lines(file):
+        lines.append(line)
+        size += len(line)
+        if size > MAX_LINE:
+            raise too_long(file, 1)
+    try:
+        documents = parse_documents("".join(lines))
+        pack = documents[0] if len(documents) == 1 else documents
+        levels = list(_Finder(file.reading).in_document(pack, 1))
+    except JsonFault as fault:
+        raise fault_at(file, fault.line, fault) from None
+    yield from levels
+
+
+def read_json_lines(file: InputFile) -> Iterator[Level]:
+    finder, found, boardless = _Finder(file.reading), 0, list[tuple[int, Any]]()
+    for number, line in enumerate(read_lines(file), 1):
+        try:
+            documents = _parse_line(line, number)
+        except JsonFault as fault:
+            if not found and not boardless and line.rstrip().endswith(("[", "{")):
+                yield from read_json(file)  # one document over many lines
+                return
+            raise fault_at(file, number, fault) from None
+        try:
+            for document in documents:
+                levels = list(finder.in_item(document, number))
+                if not levels:
+                    boardless.append((number, document))
+                if levels or found:
+                    yield from (finder.missing(item, line) for line, item in boardless)
+                    boardless.clear()
+                yield from levels
+                found += len(levels)
+        except JsonFault as fault:
+            raise fault_at(file, number, fault) from None
+        if len(boardless) > 1000:
+            break
+    if boardless:
+        raise fault_at(file, boardless[0][0], finder.no_board(boardless[0][1]))
+
+
+def _parse_line(line: str, number: int) -> list[Any]:
+    if line.count("[") + line.count("{") < 400:
+        try:
+            return [_PLAIN_JSON.decode(line)]
+        except (ValueError, Unreadable):
+            pass  # the slower parser forgives more, and words the fault
+    return parse_documents(line, number)
+
+
+def _is_board(value: Any) -> bool:
+    """Whether a value is one board, rather than a collection of them or something else."""
+    if isinstance(value, str):
+        return True
+    if not isinstance(value, list) or any(isinstance(item, dict) for item in value):
+        return False
+    if any(isinstance(item, str) and ("/" in item or "\n" in item) for item in value):
+        return False
+    cells = [cell for item in value if isinstance(item, list) for cell in item]
+    texts = [cell for cell in cells if isinstance(cell, str) and as_number(cell) is None]
+    nested = any(isinstance(cell, list | dict) for cell in cells)
+    return not nested and 2 * sum(len(text) > 1 for text in texts) <= len(cells)
+
+
+class _Finder:
+    def __init__(self, reading: Reading) -> None:
+        self.reading = reading
+        self.board_names = functools.lru_cache(64)(lambda names: board_names(names, reading))
+        self.fields = functools.lru_cache(64)(lambda *names: Fields.among(*names, reading))
+
+    def in_document(self, document: Any, line: int) -> Iterator[Level]:
+        if self._has_records(document):
+            yield from self._records(document, line)
+            return
+        levels = [] if self.reading.board_column else list(self._bare(document, line))
+        if not levels and document not in ([], {}) and not self._is_empty_pack(document):
+            raise JsonFault(getattr(document, "line", line), str(self.no_board(document)))
+        yield from levels
+
+    def in_item(self, item: Any, line: int) -> Iterator[Level]:
+        return self._records(item, line) if self._has_records(item) else self._unnamed(item, line)
+
+    def no_board(self, value: Any) -> Unreadable:
+        while isinstance(value, list) and value:
+            value = value[0]
+        if isinstance(value, dict) and (key := find_name(value, _PACK_KEYS)):
+            return self.no_board(value[key])
+        names = value if isinstance(value, dict) else []
+        return no_column("board", "--board-column", self.reading.board_column, names)
+
+    def missing(self, item: Any, line: int, key: str | None = None) -> Level:
+        return self._level(item if isinstance(item, dict) else {}, "board", line, key)
+
+    @staticmethod
+    def _is_empty_pack(document: Any) -> bool:
+        return isinstance(document, dict) and document.get(find_name(document, _PACK_KEYS)) == []
+
+    def _board_keys(self, record: dict[str, Any]) -> list[str]:
+        keys = self.board_names(tuple(record))
+        boards = [key for key in keys if _is_board(record[key])]
+        lists = [key for key in boards if isinstance(record[key], list)]
+        if find_name(record, _PACK_KEYS) and not lists:
+            return []  # a pack with a field such as "layout": "square"
+        return lists or boards or [key for key in keys if record[key] is None]
+
+    def _has_records(self, node: Any) -> bool:
+        if isinstance(node, dict):
+            return bool(self._board_keys(node)) or any(map(self._has_records, node.values()))
+        return isinstance(node, list) and any(map(self._has_records, node))
+
+    def _level(self, record: dict[str, Any], board: str, line: int, key: str | None) -> Level:
+        line = getattr(record, "line", line)
+        try:
+            level = self.fields(tuple(record), board).level(record, line, self.reading)
+        except Unreadable as error:
+            raise JsonFault(line, str(error)) from None
+        level.id = key if level.id is None else level.id
+        return level
+
+    def _records(self, node: Any, line: int, key: str | None = None) -> Iterator[Level]:
+        """The levels under a node that has some. A level's sibling without a board is a fault."""
+        line = getattr(node, "line", line)
+        if isinstance(node, dict) and (keys := self._board_keys(node)):
+            try:
+                board = only_board(keys)
+            except Unreadable as error:
+                raise JsonFault(line, str(error)) from None
+            yield self._level(node, board, line, key)
+            return
+        items = list(node.items()) if isinstance(node, dict) else [(None, item) for item in node]
+        known = {k for _, v in items if isinstance(v, dict) and self._board_keys(v) for k in v}
+        for name, item in items:
+            if self._has_records(item):
+                yield from self._records(item, line, name)
+            elif name is None and known:
+                yield from list(self._unnamed(item, line)) or [self.missing(item, line)]
+            elif isinstance(item, dict) and known.intersection(item):
+                yield self.missing(item, line, name)
+
+    def _unnamed(self, item: Any, line: int) -> Iterator[Level]:
+        return iter(()) if isinstance(item, dict) else self._bare(item, line)
+
+    def _bare(self, node: Any, line: int, key: str | None = None) -> Iterator[Level]:
+        """Boards that stand by themselves in lists, or under their names."""
+        line = getattr(node, "line", line)
+        if isinstance(node, dict):
+            if pack := find_name(node, _PACK_KEYS) or next(
+                iter(self.board_names(tuple(node))), None
+            ):
+                yield from self._bare(node[pack], line)
+                return
+            named = all(isinstance(value, str) and "/" in value for value in node.values())
+            for name, value in node.items():
+                if named or isinstance(value, list | dict):
+                    yield from self._bare(value, line, name)
+        elif isinstance(node, list) and not _is_board(node):
+            for item in node:
+                empty = item is None or item == []
+                yield from [Level(None, line)] if empty else self._unnamed(item, line)
+        elif node:
+            try:
+                yield Level(read_rows(node, self.reading), line, key)
+            except Unreadable as error:
+                raise JsonFault(line, str(error)) from None

@@ -1,0 +1,222 @@
+"""Levels in rows of cells, from CSV or a sheet: a board to a row, or a cell to a cell."""
+
+import csv
+import itertools
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from sichuan.producer.files import InputFile
+from sichuan.producer.formats.boards import Unreadable, as_number, read_rows
+from sichuan.producer.formats.decoding import MAX_LINE, read_lines
+from sichuan.producer.formats.places import fault_at
+from sichuan.producer.formats.records import Fields, board_names, no_column, only_board
+from sichuan.schemas.board import EMPTY_SYMBOLS
+from sichuan.schemas.level import Level
+from sichuan.schemas.reading import Reading
+
+HEAD = 30  # rows that are searched for a header
+DELIMITERS = "\t;,|"
+_WHOLE_BOARD = re.compile(r"^[\[{]|^[\w.*#-]+([/\n][\w.*#-]+)+$")
+_FORMULA_GUARD = re.compile(r"^'(?='*[-=+@\t\r])")
+
+
+class Row(NamedTuple):
+    number: int
+    cells: list[str]
+
+    @property
+    def filled(self) -> list[str]:
+        return [cell for cell in self.cells if cell]
+
+
+class Table:
+    """Reads the rows of one CSV file. A sheet changes how places are named."""
+
+    def __init__(self, file: InputFile) -> None:
+        self.file, self.reading = file, file.reading
+
+    def place(self, row: Row, column: int) -> int | str:
+        return row.number
+
+    def levels(self, rows: Iterable[Row]) -> Iterator[Level]:
+        rows = itertools.dropwhile(lambda row: not row.filled, rows)
+        head = list(itertools.islice(rows, HEAD))
+        self.current = head[0] if head else Row(1, [])
+        try:
+            header = find_header(head, self.reading)
+            if header is not None:
+                yield from self._under_header(
+                    head[header], itertools.chain(head[header + 1 :], rows)
+                )
+            elif head and not self.reading.board_column and self._is_grid(head):
+                yield from self._grids([*head, *rows])
+            elif head:
+                yield from self._without_header(head, rows)
+        except Unreadable as error:
+            raise fault_at(self.file, self.place(self.current, 0), error) from None
+
+    def _under_header(self, header: Row, rows: Iterable[Row]) -> Iterator[Level]:
+        self.current, names = header, header.cells
+        board = only_board(self._board_columns(names, rows := _Peekable(rows)))
+        fields, column = Fields.among(names, board, self.reading), names.index(board)
+        if self.reading.id_column and not fields.id:
+            raise no_column("id", "--id-column", self.reading.id_column, header.filled)
+        for row in rows:
+            self.current = row
+            if not row.filled or row.cells == names:
+                continue
+            if any(row.cells[len(names) :]):
+                raise Unreadable(
+                    f"this row has {len(row.cells)} cells but the header has {len(names)}; "
+                    "put quotes round a cell that holds the separator"
+                )
+            record = dict(itertools.zip_longest(names, row.cells[: len(names)], fillvalue=""))
+            yield fields.level(record, self.place(row, column), self.reading)
+
+    def _board_columns(self, names: list[str], rows: "_Peekable") -> list[str]:
+        """Of several likely names, those that do not head small numbers, as `rows` may."""
+        candidates = board_names(names, self.reading)
+        first = dict(zip(names, rows.peek().cells, strict=False))
+        return [name for name in candidates if as_number(first.get(name)) is None] or candidates
+
+    def _without_header(self, head: list[Row], rest: Iterable[Row]) -> Iterator[Level]:
+        columns = {
+            i for row in head for i, cell in enumerate(row.cells) if _WHOLE_BOARD.search(cell)
+        }
+        if self.reading.size and len(head[0].cells) <= 2:
+            columns = {len(head[0].cells) - 1}
+        lone = all(len(row.filled) <= 1 for row in head)
+        if lone and not columns and not self.reading.board_column:
+            yield from self._grids([*head, *rest])
+            return
+        first = head[0].cells
+        starts_with_board = (
+            len(columns) == 1
+            and len(first) > min(columns)
+            and (self.reading.size or _WHOLE_BOARD.search(first[min(columns)]))
+        )
+        if self.reading.board_column or not starts_with_board:
+            names = max(head[:3], key=lambda row: len(row.filled)).filled
+            raise no_column("board", "--board-column", self.reading.board_column, names)
+        column = columns.pop()
+        for row in itertools.chain(head, rest):
+            self.current = row
+            if row.filled:
+                value = row.cells[column] if column < len(row.cells) else None
+                name = row.cells[0] or None if column else None
+                yield Level(read_rows(value, self.reading), self.place(row, column), name)
+
+    def _is_cell(self, text: str) -> bool:
+        codes = (*self.reading.empty_code, *self.reading.wall_code, *self.reading.slot_code)
+        return len(text) <= 1 or text in codes or as_number(text) is not None
+
+    def _is_grid(self, rows: list[Row]) -> bool:
+        cells = [cell for row in rows if len(row.filled) > 1 for cell in row.filled]
+        whole = any(_WHOLE_BOARD.search(cell) for cell in cells)
+        return bool(cells) and not whole and sum(map(self._is_cell, cells)) > 0.8 * len(cells)
+
+    def _is_title(self, row: Row) -> bool:
+        text = row.filled[0] if len(row.filled) == 1 else ""
+        return not self._is_cell(text) and bool(re.search(r"\s|[A-Z][a-z]|[^\x00-\x7f]", text))
+
+    def _grids(self, rows: list[Row]) -> Iterator[Level]:
+        """Blank cells are empty cells. So are blank rows, unless empty cells are spelled out."""
+        spelled = {"0", *EMPTY_SYMBOLS, *self.reading.empty_code}
+        blank_ends_board = any(spelled.intersection(row.cells) for row in rows)
+        title, block = None, list[Row]()
+        for row in [*rows, None]:
+            titled = row is not None and self._is_title(row)
+            if row and not titled and (row.filled or (row.cells and not blank_ends_board)):
+                block.append(row)
+                continue
+            if any(row.filled for row in block):
+                yield self._grid(block, title)
+                title = None
+            block, title = [], row.filled[0] if row and titled else title
+
+    def _grid(self, block: list[Row], title: str | None) -> Level:
+        used = [(r, c) for r, row in enumerate(block) for c, cell in enumerate(row.cells) if cell]
+        left, right = min(c for _, c in used), max(c for _, c in used) + 1
+        block = block[used[0][0] : used[-1][0] + 1]
+        self.current = block[0]
+        grid = [(row.cells + [""] * right)[left:right] for row in block]
+        rows = [row[0] for row in grid] if right - left == 1 else grid
+        return Level(read_rows(rows, self.reading), self.place(block[0], left), title)
+
+
+class _Peekable(Iterable[Row]):
+    def __init__(self, rows: Iterable[Row]) -> None:
+        self.rest = (row for row in rows if row.filled)
+        self.first = list(itertools.islice(self.rest, 1))
+
+    def peek(self) -> Row:
+        return self.first[0] if self.first else Row(0, [])
+
+    def __iter__(self) -> Iterator[Row]:
+        return itertools.chain(self.first, self.rest)
+
+
+def find_header(rows: list[Row], reading: Reading) -> int | None:
+    """The index of the row that names a board column. A title above it may be such a word too."""
+    found = [index for index, row in enumerate(rows) if board_names(row.filled, reading)]
+    return next(
+        (index for index in found if len(rows[index].filled) > 1), found[0] if found else None
+    )
+
+
+def clean(cell: str, reading: Reading) -> str:
+    cell = cell if " " in reading.empty_code else cell.strip()
+    return _FORMULA_GUARD.sub("", cell) if cell.startswith("'") else cell
+
+
+def _split(lines: Iterable[str], delimiter: str, reading: Reading) -> Iterator[Row]:
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=" " not in reading.empty_code)
+    start = 1
+    for cells in reader:
+        yield Row(start, [clean(cell, reading) for cell in cells])
+        start = reader.line_num + 1
+
+
+def header_delimiter(head: list[str], reading: Reading) -> str | None:
+    """The delimiter with which one of these lines is a header of several columns."""
+    for delimiter in DELIMITERS:
+        rows = list(_split(head, delimiter, reading))
+        index = find_header(rows, reading)
+        if index is not None and len(rows[index].cells) > 1:
+            return delimiter
+    return None
+
+
+def read_table(file: InputFile) -> Iterator[Level]:
+    csv.field_size_limit(max(MAX_LINE, csv.field_size_limit()))
+    lines = read_lines(file)
+    head = list(itertools.islice(lines, 4 * HEAD))
+    if head and re.fullmatch(r'"?sep=.\"?\s*', head[0], re.IGNORECASE):
+        delimiter, head[0] = head[0].lstrip('"')[4], "\n"
+    else:
+        delimiter = header_delimiter(head, file.reading) or _commonest_delimiter(head, file.reading)
+    # A last line that is one open quote would swallow it, so an unclosed quote shows.
+    end = "\x00end"
+    rows = _split(itertools.chain(head, lines, ["\n", end]), delimiter, file.reading)
+
+    def checked() -> Iterator[Row]:
+        row = Row(0, [])
+        try:
+            for row in rows:
+                if row.cells == [end]:
+                    return
+                if row.cells and row.cells[-1].endswith(end):
+                    raise fault_at(file, row.number, "a quote is never closed; add the missing one")
+                yield row
+        except csv.Error as error:
+            raise fault_at(file, row.number + 1, f"{error}; check the quotes here") from None
+
+    return Table(file).levels(checked())
+
+
+def _commonest_delimiter(head: list[str], reading: Reading) -> str:
+    unquoted = re.sub(r'"[^"]*"', "", "".join(head))
+    lone_header = any(board_names([line.strip()], reading) for line in head)
+    best = max(",\t;", key=unquoted.count)
+    return "\x1f" if lone_header else best  # one column: nothing separates

@@ -1,0 +1,263 @@
+"""Levels in plain text: blocks of rows, one a line, or pasted lists."""
+
+import itertools
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from sichuan.producer.files import InputFile
+from sichuan.producer.formats.boards import QUOTES, Unreadable, as_number, parse_list, read_rows
+from sichuan.producer.formats.decoding import MAX_LINE, too_long
+from sichuan.producer.formats.places import fault_at
+from sichuan.schemas.board import MAX_SIDE
+from sichuan.schemas.level import Level
+
+_KEYWORD = r"(level|stage|lvl|board|puzzle|map|round|case|test|example)"
+_NUMBERED_TITLE = re.compile(rf"[#=\-\s]*{_KEYWORD}[\s#_.:-]*\d.*", re.IGNORECASE)
+_SIZE = re.compile(r"(\d{1,3})(?:\s*[,x×]\s*|\s+)(\d{1,3})")
+_PLAIN_JOINED = re.compile(r"[\w.*#-]+(/[\w.*#-]+)+", re.ASCII)
+_NAMED = re.compile(r"(?P<name>[^:=\t]+)(?::|=|\t)\s*+(?P<board>.*/.*)")
+_LIST_START = re.compile(r"(?P<name>[^\[{]*[:=]|)\s*+(?P<list>[\[{].*)")
+_WORD = re.compile(r"[^\W\d_]{2}")
+_MOST_ROWS = 100_000
+
+
+class Line(NamedTuple):
+    number: int
+    text: str
+
+
+def read_text(file: InputFile, lines: Iterable[str]) -> Iterator[Level]:
+    parser = _Parser(file)
+    try:
+        yield from parser.levels(lines)
+    except Unreadable as error:
+        raise fault_at(file, parser.number, error) from None
+
+
+class _Parser:
+    """Gathers lines into a block until an empty line, a title or a list ends it."""
+
+    def __init__(self, file: InputFile) -> None:
+        self.file, self.reading = file, file.reading
+        self.title: Line | None = None
+        self.block: list[Line] = []
+        self.number = 1  # the line at fault, if there is one
+        self.joined = False  # whether the lines since the last empty one are a board each
+        self.count = 0
+
+    def levels(self, raw_lines: Iterable[str]) -> Iterator[Level]:
+        padding = "\n" if " " in self.reading.empty_code else None
+        lines = (Line(number, raw.strip(padding)) for number, raw in enumerate(raw_lines, 1))
+        for line in lines:
+            if _PLAIN_JOINED.fullmatch(line.text) and self.joined:
+                yield self._level(line.text.split("/"), line.number)
+            else:
+                yield from self._take(line, lines)
+        yield from self._end_block()
+        yield from self._end_title()
+
+    def _take(self, line: Line, rest: Iterator[Line]) -> Iterator[Level]:
+        text = re.sub(r"(^|\s)//.*", "", line.text).rstrip() if "//" in line.text else line.text
+        if self._is_remark(text) or (line.text and not text):
+            if _NUMBERED_TITLE.fullmatch(text):
+                yield from self._start_title(Line(line.number, text))
+            return
+        line = Line(line.number, text)
+        if not text or re.fullmatch(r"={3,}|~{3,}", text):
+            yield from self._end_block()
+            self.joined = False
+        elif _NUMBERED_TITLE.fullmatch(text.strip("[]")) and not re.search(r"[/\[{]", text[1:]):
+            yield from self._start_title(line)
+        elif pasted := _LIST_START.fullmatch(text):
+            yield from self._end_block()
+            yield from self._list(Line(line.number, pasted["list"]), pasted["name"], rest)
+        elif self._is_joined(text):
+            yield from self._end_block(one_a_line=True)
+            self.joined = True
+            yield self._one_line(line)
+        elif (self.joined or self.reading.size) and not self._is_prose(text):
+            yield from self._flat_or_row(line)
+        elif (self.block or self.joined) and self._is_prose(text):
+            yield from self._start_title(line)
+        else:
+            self._add(line)
+
+    def _add(self, line: Line) -> None:
+        self.block.append(line)
+        if len(self.block) > _MOST_ROWS and not _SIZE.fullmatch(self.block[0].text):
+            self.number = self.block[0].number
+            raise Unreadable(
+                f"over {_MOST_ROWS:,} lines follow without a break; "
+                "if each is a flat board, give --size HEIGHTxWIDTH"
+            )
+
+    def _flat_or_row(self, line: Line) -> Iterator[Level]:
+        if (
+            self.joined
+            or self.reading.size is None
+            or self._width(line.text) != self.reading.size[1]
+        ):
+            yield from self._end_block()
+            yield self._one_line(line)
+        elif self.reading.size[0] == 1:
+            yield self._one_line(line)
+        else:
+            self._add(line)
+
+    def _is_remark(self, text: str) -> bool:
+        """`#` is also a wall, so only words after it make a comment."""
+        return bool(re.match(r"(#+|;+)\s", text) and _WORD.search(text)) or text.startswith(";")
+
+    def _is_prose(self, text: str) -> bool:
+        spaced = " " not in self.reading.empty_code and len(text.split()) > 1
+        worded = re.search(r"[A-Z][a-z]|[^\W\d_\x00-\x7f]{2}", text) and not self._is_cells(text)
+        return bool(text.endswith(":") or (spaced and worded))
+
+    def _is_cells(self, text: str) -> bool:
+        codes = (*self.reading.empty_code, *self.reading.wall_code, *self.reading.slot_code)
+        words = re.split(r"[\s,]+", text)
+        return all(len(word) <= 1 or word in codes or as_number(word) is not None for word in words)
+
+    def _is_joined(self, text: str) -> bool:
+        if "/" not in text:
+            return False
+        board = named["board"] if (named := _NAMED.fullmatch(text)) else text
+        return not any(self._is_prose(row.strip()) for row in board.split("/"))
+
+    def _width(self, text: str) -> int:
+        rows = read_rows([text], type(self.reading)(empty_code=self.reading.empty_code))
+        return len(rows[0]) if rows else 0
+
+    def _level(self, rows: Any, number: int, size: tuple[int, int] | None = None) -> Level:
+        title, self.title = self.title, None
+        self.count += 1
+        name = title.text.strip("#=:[] \t").strip("- ") if title else None
+        return Level(rows, title.number if title else number, name, *size or ())
+
+    def _one_line(self, line: Line) -> Level:
+        self.number, text = line.number, line.text.rstrip(",")
+        if named := _NAMED.fullmatch(text):
+            self.title, text = Line(line.number, named["name"]), named["board"]
+        size = None if "/" in text else self.reading.size
+        return self._level(read_rows(text, self.reading), line.number, size)
+
+    def _start_title(self, line: Line) -> Iterator[Level]:
+        yield from self._end_block()
+        yield from self._end_title()
+        self.title = line
+
+    def _end_title(self) -> Iterator[Level]:
+        """A numbered title with nothing under it is a level that has lost its board."""
+        if self.title and _NUMBERED_TITLE.fullmatch(self.title.text):
+            yield self._level(None, 0)
+
+    def _list(self, line: Line, name: str, rest: Iterator[Line]) -> Iterator[Level]:
+        self.number, parts, depth, size = line.number, [], 0, 0
+        for _, text in itertools.chain([line], rest):
+            parts.append(re.sub(r"(^|\s)//.*", "", text))
+            depth += sum(map(parts[-1].count, "[{")) - sum(map(parts[-1].count, "]}"))
+            size += len(text)
+            if size > MAX_LINE:
+                raise too_long(self.file, line.number)
+            if depth <= 0:
+                break
+        if name and not re.search(r"=$", name):
+            self.title = Line(line.number, name.strip(QUOTES + ":"))
+        items = parse_list("\n".join(parts))
+        for item in items if all(isinstance(item, list) for item in items) else [items]:
+            for value in _boards_in(item):
+                yield self._level(read_rows(value, self.reading), line.number)
+
+    def _end_block(self, one_a_line: bool = False) -> Iterator[Level]:
+        block, self.block = self.block, []
+        if block and not one_a_line and as_number(block[0].text) is not None and len(block) > 2:
+            block = block[1:] if self._size_at(block, 1) else block  # a count of the boards
+        start = 0
+        while start < len(block):
+            self.number = block[start].number
+            if size := self._size_at(block, start):
+                stop = self._end_of_sized(block, start, size)
+                yield self._level(self._rows(block[start + 1 : stop]), self.number, size)
+                start = stop
+            elif self._is_title(block, start):
+                yield from self._end_title()
+                self.title = block[start]
+                start += 1
+            elif one_a_line:
+                yield self._one_line(block[start])
+                start += 1
+            else:
+                yield self._level(self._rows(block[start:]), self.number)
+                return
+
+    def _rows(self, lines: list[Line]) -> Any:
+        return read_rows([line.text for line in lines], self.reading)
+
+    def _end_of_sized(self, block: list[Line], start: int, size: tuple[int, int]) -> int:
+        stop = start + 1
+        while stop < len(block):
+            in_rows = size[1] == 2 and stop <= start + size[0]
+            if not in_rows and _SIZE.fullmatch(block[stop].text):
+                break
+            stop += 1
+        return stop
+
+    def _size_at(self, block: list[Line], start: int) -> tuple[int, int] | None:
+        """The size that a line states, if it is not itself a row of two numbers."""
+        match = _SIZE.fullmatch(block[start].text)
+        if not match or self.reading.first_line in ("row", "title"):
+            return None
+        size = int(match[1]), int(match[2])
+        following = block[start + 1 : start + 2]
+        if self.reading.first_line == "size" or "x" in match[0]:
+            return size
+        if not following or not all(size) or max(size) > 4 * MAX_SIDE:
+            return None
+        words = re.split(r"[\s,]+", following[0].text)
+        if len(words) != 2 or any(as_number(word) is None for word in words):
+            return size
+        if size[1] == 2 and len(block) - start - 1 == size[0]:
+            raise Unreadable(
+                f"{match[0]!r} could be the board's size or its first row; "
+                "say which with --first-line size or --first-line row"
+            )
+        return None
+
+    def _is_title(self, block: list[Line], start: int) -> bool:
+        text, body = block[start].text, [line.text for line in block[start + 1 : start + 4]]
+        if self.reading.first_line in ("title", "row"):
+            return self.reading.first_line == "title" and start == 0 and not self.title
+        if self._is_prose(text):
+            return True
+        if self._is_cells(text) or " " in self.reading.empty_code or not re.search(r"\w", text):
+            return False
+        if body and self._size_at(block, start + 1):
+            return True
+        fits = bool(body) and self._width(body[0]) in (len(text), len(text.replace(" ", "")))
+        if " " in text:
+            return not fits
+        lower_case = re.search("[a-z]{2}", text) and not re.search("[a-z]", "".join(body))
+        foreign = re.search(r"[^\W\d_\x00-\x7f]", text) and "".join(body).isascii()
+        capitalised = re.fullmatch(r"[A-Z][a-z]{2,}\d*", text)
+        if not (foreign or (lower_case and body) or capitalised):
+            return False
+        if fits and not foreign and not self.reading.case_sensitive:
+            raise Unreadable(
+                f"{text!r} could be a title or the board's first row; "
+                "say which with --first-line title or --first-line row"
+            )
+        return not fits or bool(foreign)
+
+
+def _boards_in(item: list[Any]) -> Iterator[Any]:
+    """A pasted list is one board, or a list of boards."""
+    inner = [cell for row in item if isinstance(row, list) for cell in row]
+    rows_inside = sum(isinstance(cell, str) and len(cell) > 1 for cell in inner)
+    if any(isinstance(cell, list) for cell in inner) or 2 * rows_inside > len(inner):
+        for board in item:
+            yield from _boards_in(board) if isinstance(board, list) else [board]
+    elif any(isinstance(row, str) and "/" in row for row in item):
+        yield from item
+    else:
+        yield item

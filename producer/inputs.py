@@ -1,0 +1,164 @@
+"""All of a job's input as one run of rows, and as chunks."""
+
+import logging
+import time
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import pyarrow as pa
+
+from sichuan.producer.files import InputFile
+from sichuan.producer.formats.boards import Unreadable
+from sichuan.producer.formats.records import find_name
+from sichuan.producer.forms import canonical, first_in_both_cases, to_int32
+from sichuan.producer.passing import common_type, conform
+from sichuan.producer.sources import ParquetSource, Source, spans_of
+from sichuan.producer.spool import Spool, SpooledSource
+from sichuan.schemas.chunks import BOARD, HEIGHT, WIDTH, Chunk
+from sichuan.schemas.columns import RESERVED, result_schema
+from sichuan.schemas.errors import InputError, UsageError
+from sichuan.schemas.job import Job
+from sichuan.schemas.ranges import Ranges, Span
+from sichuan.schemas.reading import Reading
+from sichuan.schemas.rules import Settings, is_wide
+
+log = logging.getLogger(__name__)
+
+
+def open_sources(files: Sequence[InputFile], keep: Sequence[str] = ()) -> list[Source]:
+    spool = Spool()
+    return [
+        ParquetSource(file)
+        if (form := file.format) == "parquet"
+        else SpooledSource(file, form, keep, spool)
+        for file in files
+    ]
+
+
+class Inputs:
+    def __init__(self, sources: list[Source], settings: Settings, keep: Sequence[str] = ()) -> None:
+        self.sources, self.settings = sources, settings
+        self._warned = False
+        self.spans = spans_of([source.rows for source in sources])
+        # For each column that passes through: its name in each source, where it has one.
+        self._passing = {"id": [source.roles.id for source in sources]}
+        for name in dict.fromkeys(keep):
+            output_name = name
+            while output_name in RESERVED or output_name in self._passing:
+                output_name = f"input_{output_name}"
+            self._passing[output_name] = self._find_kept(name)
+        if not any(self._passing["id"]):
+            del self._passing["id"]
+        self._types = {name: self._type_of(names) for name, names in self._passing.items()}
+        kept = pa.schema([item for item in self._types.items() if item[0] != "id"])
+        self.job = Job(
+            files={source.file.name: source.digest for source in sources},
+            flags=self._flags(keep),
+            settings=settings,
+            schema=result_schema(settings, self._types.get("id"), kept),
+            rows=self.spans[-1][1],
+        )
+
+    def _find_kept(self, name: str) -> list[str | None]:
+        found = [
+            source.roles.board if name == "board" else find_name(source.types, [name])
+            for source in self.sources
+        ]
+        if not any(found):
+            names = {
+                n: None for s in self.sources for n in (*s.types, *getattr(s, "field_names", ()))
+            }
+            listed = ", ".join(repr(n) for n in names if n.isprintable())
+            raise UsageError(f"--keep {name}: no input has that column; the columns are {listed}")
+        return found
+
+    def _type_of(self, names: list[str | None]) -> pa.DataType:
+        pairs = zip(self.sources, names, strict=True)
+        found = common_type(source.types.get(name, pa.null()) for source, name in pairs if name)
+        return pa.string() if pa.types.is_null(found) else found
+
+    def _flags(self, keep: Sequence[str]) -> dict[str, Any]:
+        """The reading flags that are set: one value where all files share it, else one a file."""
+        flags: dict[str, Any] = {"keep": list(dict.fromkeys(keep))} if keep else {}
+        for flag, default in asdict(Reading()).items():
+            by_file = {s.file.name: getattr(s.file.reading, flag) for s in self.sources}
+            values = set(by_file.values())
+            if flag not in ("exclude", "slot_code") and values != {default}:
+                flags[flag] = values.pop() if len(values) == 1 else by_file
+        return flags
+
+    def groups(self) -> list[Span]:
+        """The job's rows in the pieces that can be read by themselves."""
+        pairs = zip(self.sources, self.spans, strict=True)
+        return [
+            (first + a, first + b)
+            for source, (first, _) in pairs
+            for a, b in source.groups
+            if a < b
+        ]
+
+    def shard(self, index: int, count: int) -> Ranges:
+        """The row groups whose middle falls in the `index`th of `count` equal shares, from 1."""
+        for source in self.sources:
+            if not isinstance(source, ParquetSource):
+                raise UsageError(f"{source.file.shown}: --shard takes Parquet only; leave it out")
+        total = 2 * self.job.rows
+        return Ranges((a, b) for a, b in self.groups() if (a + b) * count // total == index - 1)
+
+    def chunks(self, wanted: Ranges) -> Generator[Chunk, None, None]:
+        """The wanted rows, in order."""
+        for index, (first, stop) in enumerate(self.spans):
+            if wanted.spans and first < wanted.spans[-1][1] and stop > wanted.spans[0][0]:
+                yield from self._chunks_of(index, wanted & [(first, stop)])
+
+    def _chunks_of(self, index: int, wanted: Ranges) -> Iterator[Chunk]:
+        source, first = self.sources[index], self.spans[index][0]
+        passing = {name: names[index] for name, names in self._passing.items()}
+        columns = dict.fromkeys(filter(None, [*vars(source.roles).values(), *passing.values()]))
+        started = time.thread_time()
+        for row, batch in source.read(
+            Ranges((a - first, b - first) for a, b in wanted), list(columns)
+        ):
+            for table in self._tables(source, batch, passing):
+                spent = time.thread_time() - started
+                case_sensitive = source.file.reading.case_sensitive
+                chunk = Chunk(
+                    first + row, source.file.name, row, table, self.settings, case_sensitive, spent
+                )
+                self._warn_of_mixed_case(chunk)
+                yield from (chunk.cut(*span) for span in wanted & [chunk.span])
+                row, started = row + len(table), time.thread_time()
+
+    def _warn_of_mixed_case(self, chunk: Chunk) -> None:
+        if self._warned or chunk.case_sensitive or not is_wide(self.settings.rules):
+            return
+        if found := first_in_both_cases(chunk.table[BOARD]):
+            self._warned, (index, letter) = True, found
+            log.warning(
+                "%s, board %d: %s and %s count as one kind; use --case-sensitive if they are two",
+                *(chunk.source, chunk.source_row + index + 1, letter, letter.lower()),
+            )
+
+    def _tables(
+        self, source: Source, batch: pa.RecordBatch, passing: dict[str, str | None]
+    ) -> Iterator[pa.RecordBatch]:
+        def column(name: str | None) -> pa.Array:
+            if name in batch.schema.names:
+                return batch[name]
+            return pa.repeat(source.file.partitions.get(str(name)), len(batch))
+
+        columns = {out: conform(column(name), self._types[out]) for out, name in passing.items()}
+        for key, name in ((HEIGHT, source.roles.height), (WIDTH, source.roles.width)):
+            if name and column(name).null_count < len(batch):
+                columns[key] = to_int32(column(name))
+        start = 0
+        try:
+            for boards in canonical(
+                column(source.roles.board), source.file.reading, columns.get(WIDTH)
+            ):
+                others = {name: array.slice(start, len(boards)) for name, array in columns.items()}
+                yield pa.record_batch({BOARD: boards} | others)
+                start += len(boards)
+        except Unreadable as error:
+            raise InputError(f"{source.file.shown}: {error}") from None

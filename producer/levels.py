@@ -1,0 +1,48 @@
+"""The one way in: any input file as a stream of levels."""
+
+import itertools
+import re
+from collections.abc import Iterator
+
+from sichuan.producer.files import InputFile
+from sichuan.producer.formats.decoding import read_lines
+from sichuan.producer.formats.json_levels import read_json, read_json_lines
+from sichuan.producer.formats.tables import HEAD, header_delimiter, read_table
+from sichuan.producer.formats.text import read_text
+from sichuan.schemas.errors import InputError
+from sichuan.schemas.level import Level
+
+_JSON_OBJECT = re.compile(r'(\s|//.*\n|\[)*+\{(\s|//.*\n)*+"[^"\n]*"\s*:')
+
+
+def read_levels(file: InputFile, file_format: str) -> Iterator[Level]:
+    """The levels of a file in any format but Parquet and Arrow."""
+    if file_format == "xlsx":
+        from sichuan.producer.formats.sheets import read_workbook  # openpyxl is slow to import
+
+        return read_workbook(file)
+    readers = {"table": read_table, "json": read_json, "jsonl": read_json_lines}
+    return readers.get(file_format, _read_by_content)(file)
+
+
+def _read_by_content(file: InputFile) -> Iterator[Level]:
+    """A text file, or standard input, may hold any of the text formats."""
+    lines = read_lines(file)
+    head = list(itertools.islice(lines, HEAD))
+    if _JSON_OBJECT.match("".join(head)):
+        objects = [line.strip() for line in head if line.strip()]
+        one_a_line = len(objects) > 1 and objects[0].startswith("{") and objects[0].endswith("}")
+        return read_json_lines(file) if one_a_line else read_json(file)
+    if head and head[0].lstrip().startswith(("<?xml", "<!DOCTYPE", "<html")):
+        raise InputError(f"{file.shown}:1: this is XML or HTML; save it as text, CSV or JSON")
+    lone_header = bool(head) and head[0].strip().lower() == "board"
+    if lone_header or (
+        len(head[0] if head else "") < 4096 and header_delimiter(head, file.reading)
+    ):
+        return read_table(file)
+    return read_text(file, itertools.chain(head, lines))
+
+
+def default_id(file: InputFile, index: int, count: int) -> str:
+    """The name of a level that has none."""
+    return file.stem if count == 1 else f"{file.stem}#{index + 1}"

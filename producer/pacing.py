@@ -1,0 +1,34 @@
+"""Cutting chunks by expected work, so that slow boards still spread over every worker."""
+
+from collections import deque
+
+from sichuan.producer.readahead import ReadAhead
+from sichuan.schemas.chunks import Chunk
+from sichuan.schemas.rules import Settings, is_wide
+
+_CHUNKS_PER_WORKER = 4  # that the last rows are cut into, so that all workers end together
+
+
+class Cutter:
+    """Hands out what a `ReadAhead` decodes, in pieces of the right size."""
+
+    def __init__(self, reader: ReadAhead, settings: Settings, rows: int) -> None:
+        self._reader, self._left = reader, rows
+        self._searching = is_wide(settings.rules)
+        self._held: deque[Chunk] = deque()
+
+    @property
+    def finished(self) -> bool:
+        return self._reader.finished and not self._held
+
+    def take(self, boards_per_chunk: int, workers: int, timeout: float) -> Chunk | None:
+        chunk = self._held.popleft() if self._held else self._reader.take(timeout)
+        if chunk is None:
+            return None
+        size = max(1, min(boards_per_chunk, self._left // (_CHUNKS_PER_WORKER * max(workers, 1))))
+        if self._searching and size < len(chunk):
+            start, stop = chunk.span
+            self._held.append(chunk.cut(start + size, stop))
+            chunk = chunk.cut(start, start + size)
+        self._left -= len(chunk)
+        return chunk

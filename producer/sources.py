@@ -1,0 +1,208 @@
+"""One input file as Arrow batches, with its rows counted before any is read."""
+
+import hashlib
+import io
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+from typing import Any, Self
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from sichuan.producer.files import InputFile
+from sichuan.producer.formats.boards import Unreadable
+from sichuan.producer.formats.records import board_names, find_name, no_column, only_board
+from sichuan.producer.forms import holds_boards, nesting
+from sichuan.schemas.errors import InputError, cause_of
+from sichuan.schemas.ranges import Ranges, Span
+from sichuan.schemas.reading import HEIGHT_NAMES, WIDTH_NAMES, Reading
+
+CHUNK_BYTES = 1 << 22
+CHUNK_ROWS = 1 << 15
+_FIRST_ROWS = 256
+_DIGEST_BYTES = 1 << 16
+
+
+@dataclass(frozen=True)
+class Roles:
+    """Which column of a file is which."""
+
+    board: str
+    id: str | None = None
+    height: str | None = None
+    width: str | None = None
+
+    @classmethod
+    def of(cls, file: InputFile, types: dict[str, pa.DataType]) -> Self:
+        try:
+            return cls._find(file, types)
+        except Unreadable as error:
+            raise InputError(f"{file.shown}: {error}") from None
+
+    @classmethod
+    def _find(cls, file: InputFile, types: dict[str, pa.DataType]) -> Self:
+        reading = file.reading
+        named = board_names(types, reading)
+        if not named:
+            raise no_column("board", "--board-column", reading.board_column, types)
+        board = only_board([name for name in named if holds_boards(types[name])] or named[:1])
+        if not holds_boards(types[board]):
+            raise Unreadable(
+                f"the column {board!r} holds {types[board]}; a board is a list of strings, a string "
+                "or a list of lists of integers; name another column with --board-column"
+            )
+        id_name = find_name(types, [reading.id_column or "id"])
+        if reading.id_column and not id_name:
+            raise no_column("id", "--id-column", reading.id_column, types)
+        flat = nesting(types[board]) == (1, "numbers")
+        numbers = [n for n, t in types.items() if pa.types.is_integer(t) or pa.types.is_floating(t)]
+        # Beside a board that has rows of its own, `height` and `width` may mean anything.
+        height = find_name(numbers, HEIGHT_NAMES if flat else HEIGHT_NAMES[:1])
+        width = find_name(numbers, WIDTH_NAMES if flat else WIDTH_NAMES[:1])
+        if flat and not (width or reading.size):
+            raise Unreadable(
+                f"the column {board!r} holds flat lists that could be any size; "
+                "add a `width` column, or use --size HEIGHTxWIDTH"
+            )
+        return cls(board, id_name, height, width)
+
+
+class Source(ABC):
+    file: InputFile
+    digest: str
+    types: dict[str, pa.DataType]
+    roles: Roles
+    groups: list[Span]  # its rows, in the pieces that can be read by themselves
+
+    @property
+    def rows(self) -> int:
+        return self.groups[-1][1] if self.groups else 0
+
+    @abstractmethod
+    def read(self, wanted: Ranges, columns: Sequence[str]) -> Iterator[tuple[int, pa.RecordBatch]]:
+        """Batches that cover the wanted rows and maybe more, each with its first row."""
+
+
+def spans_of(sizes: Sequence[int]) -> list[Span]:
+    return list(pairwise(accumulate(sizes, initial=0)))
+
+
+def partition_types(file: InputFile) -> dict[str, pa.DataType]:
+    return {key: pa.scalar(value).type for key, value in file.partitions.items()}
+
+
+def rows_per_chunk(bytes_per_row: float) -> int:
+    return max(1, min(CHUNK_ROWS, int(CHUNK_BYTES / max(bytes_per_row, 1))))
+
+
+class ParquetSource(Source):
+    def __init__(self, file: InputFile) -> None:
+        self.file = file
+        with file.reading_errors("it may be cut short, or not be Parquet"), file.open() as raw:
+            parquet = pq.ParquetFile(raw)
+            self.digest, metadata = _digest(raw), parquet.metadata
+            schema = parquet.schema_arrow
+        self.types = types_of(file, schema)
+        self.roles = Roles.of(file, self.types)
+        self.groups = spans_of(
+            [metadata.row_group(g).num_rows for g in range(metadata.num_row_groups)]
+        )
+
+    def read(self, wanted: Ranges, columns: Sequence[str]) -> Iterator[tuple[int, pa.RecordBatch]]:
+        with (
+            self.file.reading_errors("the file is damaged; write it again"),
+            self.file.open() as raw,
+        ):
+            self._require_unchanged(raw)
+            # With its default settings, pyarrow holds whole row groups in memory.
+            parquet = pq.ParquetFile(raw, pre_buffer=False, buffer_size=1 << 20)
+            stored = [name for name in columns if name in parquet.schema_arrow.names]
+            try:
+                for start, stop in wanted:
+                    yield from self._read_span(parquet, start, stop, stored)
+            finally:
+                self._require_unchanged(raw)
+
+    def _read_span(
+        self, parquet: pq.ParquetFile, start: int, stop: int, columns: list[str]
+    ) -> Iterator[tuple[int, pa.RecordBatch]]:
+        groups = [g for g, (first, end) in enumerate(self.groups) if first < stop and start < end]
+        row, size = self.groups[groups[0]][0], _FIRST_ROWS
+        for batch in parquet.iter_batches(size, groups, columns, use_threads=False):
+            if not len(batch):
+                continue
+            if row + len(batch) > start:
+                yield row, batch
+            row += len(batch)
+            if row >= stop:
+                return
+            # The footer gives only encoded sizes, so each batch is sized by the one before it.
+            size = min(rows_per_chunk(_decoded_bytes(batch) / len(batch)), 16 * size)
+            parquet.reader.set_batch_size(size)
+        raise OSError(f"it ends after {row:,} of its {self.rows:,} rows")
+
+    def _require_unchanged(self, raw: pa.NativeFile) -> None:
+        if _digest(raw) != self.digest:
+            raise InputError(
+                f"{self.file.shown}: it changed while the job ran; "
+                "put it back, or start again with --overwrite"
+            )
+
+
+class TableSource(Source):
+    """A pyarrow, pandas or polars table that is already in memory."""
+
+    def __init__(self, table: Any, reading: Reading) -> None:
+        self.file = InputFile("/table", "the table", "/", name="table", reading=reading)
+        try:
+            self._table = pa.table(table)
+        except (TypeError, ValueError, pa.ArrowException) as error:
+            raise InputError(
+                f"the table cannot be read as Arrow data ({cause_of(error)}); "
+                "pass a pyarrow, pandas or polars table whose columns each hold one type"
+            ) from None
+        self.digest, self.groups = "", [(0, len(self._table))]
+        self.types = types_of(self.file, self._table.schema)
+        self.roles = Roles.of(self.file, self.types)
+
+    def read(self, wanted: Ranges, columns: Sequence[str]) -> Iterator[tuple[int, pa.RecordBatch]]:
+        table, row = self._table.select(columns), 0
+        for batch in table.to_batches(rows_per_chunk(table.nbytes / len(table))):
+            if len(batch):
+                yield row, batch
+                row += len(batch)
+
+
+def types_of(file: InputFile, schema: pa.Schema) -> dict[str, pa.DataType]:
+    if len(set(schema.names)) < len(schema.names):
+        raise InputError(f"{file.shown}: two columns have one name; rename one")
+    return partition_types(file) | {field.name: field.type for field in schema}
+
+
+def _decoded_bytes(batch: pa.RecordBatch) -> float:
+    def size(array: pa.Array) -> float:
+        if pa.types.is_dictionary(array.type):
+            return len(array) * array.dictionary.nbytes / max(len(array.dictionary), 1)
+        if pa.types.is_list(array.type):
+            return size(array.values)
+        return array.get_total_buffer_size()
+
+    return sum(map(size, batch.columns))
+
+
+def _digest(raw: pa.NativeFile) -> str:
+    """The size, the footer and the bytes at each end, which for a small file are all of it."""
+    size = raw.size()
+    footer = int.from_bytes(raw.read_at(4, max(size - 8, 0)), "little")
+    tail = min(size, footer + 8 + _DIGEST_BYTES)
+    head = raw.read_at(min(size, _DIGEST_BYTES), 0)
+    return f"{size}:{hashlib.sha256(head + raw.read_at(tail, size - tail)).hexdigest()[:24]}"
+
+
+def content_digest(file: InputFile) -> str:
+    with file.reading_errors(), file.open() as raw:
+        return (
+            f"{raw.size()}:{hashlib.file_digest(io.BufferedReader(raw), 'sha256').hexdigest()[:24]}"
+        )

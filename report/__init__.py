@@ -1,0 +1,1 @@
+"""What people look at: terminal, SVG, HTML and CI formats."""

@@ -1,0 +1,135 @@
+const CELL = 10;
+const DRAWN_AT_ONCE = 300; // the rest of a long gallery is drawn as it scrolls into view
+
+function add(parent, tag, className, text) {
+  return parent.appendChild(Object.assign(document.createElement(tag), { className, textContent: text }));
+}
+
+function shape(parent, tag, attributes) {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  return parent.appendChild(element);
+}
+
+// A route's part outside the board runs close along its edge.
+function points(route, height, width) {
+  const at = (line, lines) => Math.min(Math.max(line + 0.5, -0.3), lines + 0.3) * CELL;
+  return route.map(([row, column]) => `${at(column, width)},${at(row, height)}`).join(" ");
+}
+
+function moveTo(tile, [row, column]) {
+  tile.style.transform = `translate(${column * CELL}px, ${row * CELL}px)`;
+}
+
+function drawBoard(element, card) {
+  const height = card.board.length;
+  const width = card.board.reduce((widest, row) => Math.max(widest, row.length), 0);
+  const box = [-CELL / 2, -CELL / 2, (width + 1) * CELL, (height + 1) * CELL];
+  const svg = shape(element, "svg", { class: "board", viewBox: box.join(" "), role: "img", "aria-label": "the board" });
+  svg.style.maxWidth = `${(width + 1) * 44}px`;
+  element.classList.toggle("wide", width > 13);
+  shape(svg, "rect", { class: "floor", width: width * CELL, height: height * CELL, rx: 1.5 });
+  for (const [route] of card.blocked) shape(svg, "polyline", { class: "blocked", points: points(route, height, width) });
+  const route = shape(svg, "polyline", { class: "route" });
+  const marks = new Set(card.marks.map(String));
+  const blockers = new Set(card.blocked.map(([, cell]) => String(cell)));
+  const tiles = [];
+  card.board.forEach((symbols, row) => symbols.forEach((symbol, column) => {
+    const cell = [row, column];
+    if (symbol === "." && !marks.has(String(cell))) return;
+    const tile = shape(svg, "g", {});
+    tile.classList.toggle("marked", marks.has(String(cell)));
+    tile.classList.toggle("wall", symbol === "*");
+    tile.classList.toggle("long", symbol.length > 2);
+    tile.classList.toggle("dim", blockers.size > 0 && !marks.has(String(cell)) && !blockers.has(String(cell)));
+    shape(tile, "rect", { x: 0.8, y: 0.8, width: CELL - 1.6, height: CELL - 1.6, rx: 1.4 });
+    if (symbol !== "*") shape(tile, "text", { x: CELL / 2, y: 6.9 }).textContent = symbol;
+    moveTo(tile, cell);
+    tiles.push([cell, tile]);
+  }));
+  return { tiles, showRoute: (cells) => route.setAttribute("points", points(cells, height, width)) };
+}
+
+// Position 0 is the opening, position n shows move n about to be made, and the last is cleared.
+function showPosition({ tiles, showRoute }, steps, position) {
+  const standing = new Map(tiles.map(([cell, tile]) => [String(cell), [cell, tile]]));
+  for (const [, route, falls] of steps.slice(0, Math.max(position - 1, 0))) {
+    for (const end of [route[0], route.at(-1)]) standing.delete(String(end));
+    for (const [from, to] of falls) {
+      standing.set(String(to), [to, standing.get(String(from))[1]]);
+      standing.delete(String(from));
+    }
+  }
+  const route = steps[position - 1]?.[1] ?? [];
+  const ends = [route[0], route.at(-1)].map(String);
+  const present = new Set([...standing.values()].map(([, tile]) => tile));
+  for (const [, tile] of tiles) tile.classList.toggle("gone", !present.has(tile));
+  for (const [key, [cell, tile]] of standing) {
+    moveTo(tile, cell);
+    tile.classList.toggle("active", ends.includes(key));
+  }
+  showRoute(route);
+}
+
+function addPlayer(element, board, steps) {
+  const player = add(element, "div", "player");
+  const [back, play, next] = [["back", "‹"], ["play", "Play"], ["next", "›"]].map(([name, text]) => add(player, "button", name, text));
+  back.ariaLabel = "Previous move";
+  next.ariaLabel = "Next move";
+  const output = add(player, "output", "");
+  const last = steps.length + 1;
+  let position = 0;
+  let timer = null;
+
+  function go(to) {
+    position = to;
+    showPosition(board, steps, position);
+    back.disabled = position === 0;
+    next.disabled = position === last;
+    if (position === 0) output.value = steps.length === 1 ? "1 move" : `${steps.length} moves`;
+    else output.value = position === last ? "cleared" : `${steps[position - 1][0]} · move ${position} of ${steps.length}`;
+  }
+  function pause() {
+    clearInterval(timer);
+    timer = null;
+    play.textContent = "Play";
+  }
+  back.onclick = () => (pause(), go(position - 1));
+  next.onclick = () => (pause(), go(position + 1));
+  play.onclick = () => {
+    if (timer) return pause();
+    go(position === last ? 1 : position + 1);
+    play.textContent = "Pause";
+    timer = setInterval(() => (position < last ? go(position + 1) : pause()), 700);
+  };
+  go(0);
+}
+
+function fillCard(element, card) {
+  const board = card.board.length ? drawBoard(element, card) : null;
+  if (card.steps.length) addPlayer(element, board, card.steps);
+}
+
+function showCards(gallery, cards) {
+  const waiting = new Map();
+  const observer = new IntersectionObserver((entries) => {
+    for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
+      observer.unobserve(target);
+      fillCard(target, waiting.get(target));
+    }
+  }, { rootMargin: "1000px" });
+  cards.forEach((card, index) => {
+    const element = add(gallery, "article", "panel card");
+    add(element, "h3", "", card.title);
+    add(element, "p", "facts", card.facts);
+    for (const [code, message, help] of card.notes) {
+      const note = add(element, "p", "note");
+      add(note, "code", "", code);
+      note.append(` ${message}`);
+      add(note, "small", "", help);
+    }
+    if (index < DRAWN_AT_ONCE) return fillCard(element, card);
+    waiting.set(element, card);
+    observer.observe(element);
+  });
+}

@@ -1,0 +1,43 @@
+"""Numbers and users' text as people read them."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+# Controls, line and paragraph separators, direction overrides, and what XML cannot hold.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: object) -> str:
+    """One line that a terminal, a log or an XML file shows as it is."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], str(text))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def percent(share: float | None, digits: int = 1) -> str:
+    """Only all is 100%, and only none is 0%."""
+    if share is None:
+        return "-"
+    while 0 < share < 1 and round(100 * share, digits) in (0, 100) and digits < 9:
+        digits += 1
+    return f"{100 * share:.{digits}f}%"
+
+
+def interval(figures: Mapping[str, Any], digits: int = 1) -> str:
+    if figures["solvable_interval"] is None:
+        return "-"
+    low, high = figures["solvable_interval"]
+    return f"{percent(low, digits)} to {percent(high, digits)}"
+
+
+def duration(nanoseconds: float | None) -> str:
+    if nanoseconds is None:
+        return "-"
+    for unit, size in (("ns", 1), ("µs", 1e3), ("ms", 1e6)):
+        if nanoseconds < 999.5 * size:
+            return f"{nanoseconds / size:.3g} {unit}"
+    seconds = nanoseconds / 1e9
+    return f"{seconds:.3g} s" if seconds < 999.5 else f"{seconds / 60:,.0f} min"

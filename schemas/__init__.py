@@ -1,0 +1,1 @@
+"""Everything that crosses a boundary: boards, results, rules, errors."""

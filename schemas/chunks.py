@@ -1,0 +1,97 @@
+"""Chunks of boards and of results, and their form on the wire: Arrow IPC with a JSON header."""
+
+import json
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Self
+
+import pyarrow as pa
+
+from sichuan.schemas.ranges import Span
+from sichuan.schemas.rules import Settings
+
+# The columns of a chunk that are for the core. The others pass through to the output.
+BOARD, HEIGHT, WIDTH = "\0board", "\0height", "\0width"
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Consecutive rows of one file, ready to solve."""
+
+    first_row: int
+    source: str
+    source_row: int
+    table: pa.RecordBatch
+    settings: Settings
+    case_sensitive: bool = False
+    read_seconds: float = 0
+    condemned: bool = False  # its one board crashes workers, so the core must not see it
+
+    def __len__(self) -> int:
+        return self.table.num_rows
+
+    @property
+    def span(self) -> Span:
+        return self.first_row, self.first_row + len(self)
+
+    def cut(self, start: int, stop: int) -> Self:
+        """The rows of the job from `start` up to `stop`, which are all in this chunk."""
+        skipped = start - self.first_row
+        table = self.table.slice(skipped, stop - start)
+        row, seconds = self.source_row + skipped, self.read_seconds * (stop - start) / len(self)
+        return replace(self, first_row=start, source_row=row, table=table, read_seconds=seconds)
+
+    def pieces(self, rows: int) -> list[Self]:
+        start, stop = self.span
+        return [self.cut(first, min(first + rows, stop)) for first in range(start, stop, rows)]
+
+    def to_bytes(self) -> memoryview:
+        return _pack(self.table, vars(self) | {"settings": asdict(self.settings)})
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        values = _unpack(data)
+        return cls(**values | {"settings": Settings.from_dict(values["settings"])})
+
+
+@dataclass(frozen=True)
+class Solved:
+    """The result rows of a chunk."""
+
+    first_row: int
+    table: pa.RecordBatch
+    examples: list[dict[str, Any]] = field(default_factory=list)
+    seconds: dict[str, float] = field(default_factory=dict)  # by stage
+
+    def __len__(self) -> int:
+        return self.table.num_rows
+
+    @property
+    def span(self) -> Span:
+        return self.first_row, self.first_row + len(self)
+
+    def cut(self, start: int, stop: int) -> Self:
+        if (start, stop) == self.span:
+            return self
+        examples = [example for example in self.examples if start <= example["row"] < stop]
+        table = self.table.slice(start - self.first_row, stop - start)
+        return replace(self, first_row=start, table=table, examples=examples)
+
+    def to_bytes(self) -> memoryview:
+        return _pack(self.table, vars(self))
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        return cls(**_unpack(data))
+
+
+def _pack(table: pa.RecordBatch, values: dict[str, Any]) -> memoryview:
+    header = json.dumps({name: value for name, value in values.items() if name != "table"})
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, table.schema) as writer:
+        writer.write_batch(table, custom_metadata={"header": header})
+    return memoryview(sink.getvalue()).cast("B")
+
+
+def _unpack(data: bytes) -> dict[str, Any]:
+    table, metadata = pa.ipc.open_stream(data).read_next_batch_with_custom_metadata()
+    return json.loads(metadata["header"]) | {"table": table}

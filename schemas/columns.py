@@ -1,0 +1,98 @@
+"""The Arrow types of boards and results."""
+
+import json
+import math
+from typing import Any
+
+import pyarrow as pa
+
+from sichuan.schemas.results import Move
+from sichuan.schemas.rules import Settings, is_wide
+
+FORMAT = 1
+METADATA_KEY = b"sichuan"
+
+# The three forms in which boards reach the core. The producer turns every other form into these.
+ROWS = pa.list_(pa.binary())
+JOINED = pa.binary()
+NUMBERS = pa.list_(pa.list_(pa.int32()))
+
+MOVES = pa.list_(pa.struct([(name, pa.int32()) for name in Move._fields]))
+
+_VERDICT = [
+    ("status", pa.string()),
+    ("solvable", pa.bool_()),
+    ("answer", pa.string()),
+    ("height", pa.int32()),
+    ("width", pa.int32()),
+    ("pairs", pa.int32()),
+    ("walls", pa.int32()),
+    ("cleared", pa.int32()),
+    ("stuck", pa.string()),
+    ("opening_moves", pa.int32()),
+    ("forced_moves", pa.int32()),
+    ("waves", pa.int32()),
+    ("solve_ns", pa.int64()),
+    ("worker", pa.string()),
+    ("error", pa.string()),
+    ("message", pa.string()),
+]
+_SEARCH = [("moves", MOVES), ("nodes", pa.int64())]
+_PLAYOUTS = [("win_rate", pa.float64())]
+
+# A kept column gives way to any of these, so that its name does not depend on the rules.
+RESERVED = frozenset(["row", "id", "source", "source_row", *dict(_VERDICT + _SEARCH + _PLAYOUTS)])
+
+
+def result_schema(settings: Settings, id_type: pa.DataType | None, kept: pa.Schema) -> pa.Schema:
+    """The columns of a job's output."""
+    return pa.schema(
+        [
+            ("row", pa.int64()),
+            *([] if id_type is None else [("id", id_type)]),
+            ("source", pa.string()),
+            ("source_row", pa.int64()),
+            *_VERDICT,
+            *(_SEARCH if is_wide(settings.rules) else []),
+            *(_PLAYOUTS if settings.playouts else []),
+            *kept,
+        ]
+    )
+
+
+def repeated(text: str, count: int) -> pa.DictionaryArray:
+    """A column of one value, at a byte a row."""
+    zeros = pa.Array.from_buffers(pa.int8(), count, [None, pa.py_buffer(bytes(count))])
+    return pa.DictionaryArray.from_arrays(zeros, pa.array([text], pa.string()), safe=False)
+
+
+def decoded(board: Any) -> Any:
+    """A board from one of the three forms as Python values, with text in place of bytes."""
+    if isinstance(board, list):
+        return list(map(decoded, board))
+    return board.decode(errors="replace") if isinstance(board, bytes) else board
+
+
+def plain_values(column: pa.Array) -> list[Any]:
+    """Values that JSON can hold: numbers, truth values and text as they are, the rest as text."""
+    if pa.types.is_temporal(column.type) and not pa.types.is_interval(column.type):
+        column = column.cast(pa.string())
+    return [
+        value
+        if value is None
+        or isinstance(value, int | str)
+        or (isinstance(value, float) and math.isfinite(value))
+        else as_text(value)
+        for value in column.to_pylist()
+    ]
+
+
+def as_text(value: Any) -> str | None:
+    """Text as it is, lists and records as JSON, and anything else as it prints."""
+    if value is None:
+        return None
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    as_json = isinstance(value, list | dict | bool)
+    text = json.dumps(value, ensure_ascii=False, default=as_text) if as_json else str(value)
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()

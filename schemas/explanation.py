@@ -1,0 +1,68 @@
+"""How a board is cleared, or why it cannot be. Cells are (row, column), counting from 0."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from sichuan.schemas.board import Cell
+from sichuan.schemas.results import Result
+
+
+@dataclass(frozen=True)
+class Step:
+    tile: str
+    cells: tuple[Cell, Cell]
+    route: tuple[Cell, ...]  # its ends and corners; -1 and the board's size are the outside ring
+    falls: tuple[tuple[Cell, Cell], ...] = ()  # from where to where tiles slide afterwards
+
+
+@dataclass(frozen=True)
+class BlockedRoute:
+    tile: str
+    route: tuple[Cell, ...]
+    blocker: str  # a tile, or "*" for a wall
+    cell: Cell
+
+
+@dataclass(frozen=True)
+class Reason:
+    code: str  # walled, deadlock or no_solution
+    message: str
+    tiles: tuple[str, ...] = ()
+    cells: tuple[Cell, ...] = ()
+    routes: tuple[BlockedRoute, ...] = ()
+
+    @property
+    def without_repair(self) -> str:
+        """What to say when no repair was found. Only for `no_solution` are edits left untried."""
+        if self.code == "no_solution":
+            return "none of the single edits tried makes it solvable; deal it again"
+        return "no single edit makes it solvable; part the marked tiles, then check again"
+
+
+@dataclass(frozen=True)
+class Repair:
+    edit: str  # remove_wall, move_tile or swap_tiles
+    cells: tuple[Cell, ...]
+    message: str
+    answer: str | None
+    board: tuple[tuple[str, ...], ...]
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """A board's result, with its `steps` if it is solved, or its `reason` and `repair` if not.
+
+    `repair` is None where no single edit was found that makes the board solvable.
+    """
+
+    board: tuple[tuple[str, ...], ...]
+    result: Result
+    steps: tuple[Step, ...] = ()
+    reason: Reason | None = None
+    repair: Repair | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        """The explanation as `sichuan explain --json` prints it."""
+        values = asdict(self)
+        moves = self.result.moves and [move._asdict() for move in self.result.moves]
+        return values.pop("result") | {"moves": moves} | values

@@ -1,0 +1,33 @@
+"""What the command line and the worker processes have in common."""
+
+import math
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+BROKER_VARIABLE = "SICHUAN_BROKER"
+DEFAULT_WAIT = 300  # seconds without Redis or another role, before giving up
+
+
+def start_lean() -> None:
+    """Skip start-up work that sichuan never needs. Only for processes that sichuan owns.
+
+    Where they are installed, pyarrow imports pandas and Numba imports SciPy, and NumPy's linear
+    algebra starts a thread for every core. Together that is about half a second.
+    """
+    for unwanted in ("pandas", "scipy"):
+        sys.modules.setdefault(unwanted, None)  # type: ignore[arg-type]
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def usable_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
+    """The cores that this process may use, within a container's CPU limit."""
+    affinity = getattr(os, "sched_getaffinity", None)
+    cores = len(affinity(0)) if affinity else os.cpu_count() or 1
+    for files in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
+        with suppress(OSError, ValueError):
+            quota, period = map(int, " ".join((cgroup / f).read_text() for f in files).split())
+            if quota > 0:
+                cores = min(cores, math.ceil(quota / period))
+    return cores

@@ -1,0 +1,42 @@
+"""Sets of row numbers."""
+
+from collections.abc import Iterable, Iterator
+
+Span = tuple[int, int]  # from the first row up to, but not including, the second
+
+
+class Ranges:
+    """An immutable set of rows, held as sorted spans that do not touch."""
+
+    def __init__(self, spans: Iterable[Span] = ()) -> None:
+        self.spans: list[Span] = []
+        for start, stop in sorted(spans):
+            if self.spans and start <= self.spans[-1][1]:
+                self.spans[-1] = (self.spans[-1][0], max(stop, self.spans[-1][1]))
+            elif start < stop:
+                self.spans.append((start, stop))
+
+    def __iter__(self) -> Iterator[Span]:
+        return iter(self.spans)
+
+    def __len__(self) -> int:
+        return sum(stop - start for start, stop in self)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Ranges) and self.spans == other.spans
+
+    def __or__(self, other: Iterable[Span]) -> "Ranges":
+        return Ranges([*self, *other])
+
+    def __and__(self, other: Iterable[Span]) -> "Ranges":
+        return Ranges((max(a, c), min(b, d)) for c, d in other for a, b in self if a < d and c < b)
+
+    def __sub__(self, other: Iterable[Span]) -> "Ranges":
+        edges = [-(2**63), *(edge for span in Ranges(other) for edge in span), 2**63]
+        return self & zip(edges[::2], edges[1::2], strict=True)
+
+    def __str__(self) -> str:
+        """The first few spans, counting from 0 as the `row` column does."""
+        shown = [f"{a:,}" if b == a + 1 else f"{a:,} to {b - 1:,}" for a, b in self.spans[:4]]
+        more = len(self.spans) - len(shown)
+        return "; ".join(shown) + (f"; and {more:,} more ranges" if more else "")

@@ -1,0 +1,43 @@
+"""Which boards are the hardest."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+ABSENT = -1
+GALLERY = 6  # boards of each sort that a job keeps for its report
+_HAS_WAVES = 1 << 60
+
+
+def numbers(column: pa.Array | pa.ChunkedArray) -> NDArray[Any]:
+    """A column of counts, with ABSENT for null."""
+    return (column.fill_null(ABSENT) if column.null_count else column).to_numpy()
+
+
+def hardness(results: pa.RecordBatch | pa.Table) -> NDArray[np.int64]:
+    """Most waves, then fewest opening moves; without waves, most nodes. ABSENT if invalid."""
+    waves = numbers(results["waves"]).astype(np.int64)
+    score = _HAS_WAVES + (waves << 32) - numbers(results["opening_moves"])
+    if results["waves"].null_count:
+        nodes = numbers(results["nodes"]) if "nodes" in results.schema.names else ABSENT
+        return np.where(waves == ABSENT, nodes, score)
+    return score
+
+
+def hardest_first(row: Mapping[str, Any]) -> tuple[int, int]:
+    """A sort key for result rows, in the order of `hardness`."""
+    if row["waves"] is None:
+        return -row.get("nodes", 0), row["row"]
+    return -(_HAS_WAVES + (row["waves"] << 32) - row["opening_moves"]), row["row"]
+
+
+def highest(scores: NDArray[np.int64], count: int) -> NDArray[np.intp]:
+    """The indices of the highest scores that are not ABSENT, the earlier first among equals."""
+    # The highest of a sample bound the highest of all from below, which spares a full sort.
+    sample = scores[:: max(1, len(scores) // (256 * count))]
+    floor = np.partition(sample, -count)[-count] if len(sample) > count else 0
+    candidates = np.flatnonzero(scores >= max(floor, 0))
+    return candidates[np.argsort(-scores[candidates], kind="stable")[:count]]

@@ -1,0 +1,62 @@
+"""One board's result."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any, NamedTuple, Self
+
+STATUSES = ("solved", "impossible", "invalid", "unknown")
+SOLVED, IMPOSSIBLE, INVALID, UNKNOWN = range(4)
+NO_ANSWER = "IMPOSSIBLE"
+
+# The order is that of the checks: a bad board gets the first that applies.
+ERRORS = (
+    "missing_board",
+    "too_large",
+    "ragged_rows",
+    "bad_character",
+    "size_mismatch",
+    "no_tiles",
+    "unpaired_tile",
+    "budget_exhausted",
+    "worker_crashed",
+)
+
+
+class Move(NamedTuple):
+    """The two cells of a move, counting from 0, in the position of that moment."""
+
+    row1: int
+    column1: int
+    row2: int
+    column2: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    """What is known about one board. The fields are the result columns of the same names."""
+
+    status: str
+    solvable: bool | None
+    answer: str | None
+    height: int | None
+    width: int | None
+    pairs: int | None
+    walls: int | None
+    cleared: int | None
+    stuck: str | None
+    opening_moves: int | None
+    forced_moves: int | None
+    waves: int | None
+    solve_ns: int | None
+    error: str | None
+    message: str | None
+    moves: tuple[Move, ...] | None = None
+    nodes: int | None = None
+    win_rate: float | None = None
+
+    @classmethod
+    def _from_row(cls, row: Mapping[str, Any]) -> Self:
+        values = {field.name: row[field.name] for field in fields(cls) if field.name in row}
+        if values.get("moves") is not None:
+            values["moves"] = tuple(Move(**move) for move in values["moves"])
+        return cls(**values)

@@ -1,0 +1,67 @@
+"""A job in figures."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields
+from typing import Any, Self
+
+_Z = 1.959963984540054  # the normal distribution's 97.5th percentile
+
+
+@dataclass(frozen=True, kw_only=True)
+class Summary:
+    """The content of `summary.json`; docs/results.md describes each field."""
+
+    format: int
+    engine: str | None
+    rules: dict[str, Any] | None
+    finished: bool
+    boards: int
+    solved: int
+    impossible: int
+    invalid: int
+    unknown: int
+    errors: dict[str, int]
+    first_errors: dict[str, dict[str, Any]]
+    solvable_rate: float | None
+    solvable_interval: list[float] | None
+    solve_ns: dict[str, Any]
+    workers: dict[str, int]
+    seconds: float | None
+    boards_per_second: float | None
+    stage_seconds: dict[str, float]
+    worker_share: dict[str, float]
+    by_size: list[dict[str, Any]]
+    by_pairs: list[dict[str, Any]]
+    by_walls: list[dict[str, Any]]
+    difficulty: dict[str, Any]
+    impossible_progress: dict[str, Any]
+    timing_histogram: list[list[int]]
+    slowest: list[dict[str, Any]]
+    hardest: list[dict[str, Any]]
+    examples: list[dict[str, Any]]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The summary as `summary.json` holds it."""
+        return asdict(self)
+
+    @classmethod
+    def _from_dict(cls, values: Mapping[str, Any]) -> Self:
+        return cls(**{field.name: values[field.name] for field in fields(cls)})
+
+
+def solvability(solved: int, impossible: int, unknown: int) -> dict[str, Any]:
+    """The rate and its interval. Unknown boards lower the low end and raise the high end."""
+    valid = solved + impossible + unknown
+    if not valid:
+        return {"solvable_rate": None, "solvable_interval": None}
+    interval = [wilson(solved, valid)[0], wilson(solved + unknown, valid)[1]]
+    return {"solvable_rate": solved / valid, "solvable_interval": interval}
+
+
+def wilson(hits: int, trials: int) -> tuple[float, float]:
+    """The 95% Wilson score interval of a share."""
+    centre, scale = hits + _Z**2 / 2, trials + _Z**2
+    spread = _Z * math.sqrt(hits * (trials - hits) / trials + _Z**2 / 4)
+    low = (centre - spread) / scale if hits else 0.0
+    return low, (centre + spread) / scale if hits < trials else 1.0

@@ -1,0 +1,1 @@
+"""The Celery task and its processes."""

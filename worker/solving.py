@@ -1,0 +1,56 @@
+"""A chunk of boards to its result rows. Both engines run this, so it knows nothing of Redis."""
+
+import time
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from sichuan.core.batch import crashed_board, solve_boards
+from sichuan.core.verdicts import column
+from sichuan.schemas.chunks import BOARD, HEIGHT, WIDTH, Chunk, Solved
+from sichuan.schemas.columns import decoded, plain_values, repeated
+from sichuan.schemas.ranking import ABSENT, GALLERY, hardness, highest, numbers
+from sichuan.schemas.results import IMPOSSIBLE, SOLVED
+
+_MOST_PAIRS_SHOWN = 300
+_SHOWN = ("row", "status", "answer", "opening_moves", "waves", "nodes", "moves")
+
+
+def solve_chunk(chunk: Chunk, worker: str) -> Solved:
+    started, count = time.thread_time(), len(chunk)
+    passing = dict(zip(chunk.table.schema.names, chunk.table.columns, strict=True))
+    boards, heights, widths = (passing.pop(name, None) for name in (BOARD, HEIGHT, WIDTH))
+    if chunk.condemned:
+        verdicts = crashed_board(chunk.settings)
+    else:
+        verdicts = solve_boards(boards, chunk.settings, chunk.case_sensitive, heights, widths)
+    origin = {
+        "row": column(np.arange(chunk.first_row, chunk.first_row + count), None),
+        "source": repeated(chunk.source, count),
+        "source_row": column(np.arange(chunk.source_row, chunk.source_row + count), None),
+        "worker": repeated(worker, count),
+    }
+    table = pa.record_batch(origin | verdicts | passing)
+    examples = _examples(chunk, table)
+    seconds = {"read": chunk.read_seconds, "solve": time.thread_time() - started}
+    return Solved(chunk.first_row, table, examples, seconds)
+
+
+def _examples(chunk: Chunk, results: pa.RecordBatch) -> list[dict[str, Any]]:
+    """The hardest solved boards and the first impossible ones, since a report has no input."""
+    status = results["status"].indices.to_numpy()
+    small = numbers(results["pairs"]) <= _MOST_PAIRS_SHOWN
+    hardest = highest(np.where(small & (status == SOLVED), hardness(results), ABSENT), GALLERY)
+    picked = [*hardest, *np.flatnonzero(small & (status == IMPOSSIBLE))[:GALLERY]]
+    shown = {name: results[name] for name in _SHOWN if name in results.schema.names}
+    ids, boards = results["id"] if "id" in results.schema.names else None, chunk.table[BOARD]
+    return [
+        {name: values[index].as_py() for name, values in shown.items()}
+        | {
+            "id": None if ids is None else plain_values(ids.slice(index, 1))[0],
+            "board": decoded(boards[index].as_py()),
+            "case_sensitive": chunk.case_sensitive,
+        }
+        for index in picked
+    ]
