@@ -33,14 +33,19 @@ def solve_through_redis(
         channel = Channel(broker, f"{output.path.name}-{secrets.token_hex(4)}")
         if url:
             stack.callback(_quietly, lambda: channel.clear(ending_too=True))
-        stack.enter_context(Supervisor(broker, workers))
+        supervisor = stack.enter_context(Supervisor(broker, workers))
         from sichuan.producer.sender import Sender  # Celery loads while the workers start
 
         sender = Sender(inputs, channel, Patience(math.inf, quiet=True))
         sending = stack.enter_context(ThreadPoolExecutor(1)).submit(sender.run)
         stack.callback(sender.stop)
-        receiver = Receiver(channel, output, Patience(wait))
-        receiver.receive(inputs.job, collector, check=lambda: sending.done() and sending.result())
+
+        def check() -> None:
+            supervisor.check()
+            if sending.done():
+                sending.result()
+
+        Receiver(channel, output, Patience(wait)).receive(inputs.job, collector, check)
 
 
 def produce(inputs: Inputs, name: str, url: str, wait: float) -> None:

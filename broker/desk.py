@@ -85,8 +85,8 @@ class Desk:
             client.expire(keys.CELERY_BINDING, keys.DATA_SECONDS)
             return client.llen(keys.TICKETS)
 
-    def give_up(self, crashed: bool = False, error: str | None = None) -> None:
-        """Let go of this worker's chunk, and tell its producer if the chunk may be to blame."""
+    def give_up(self, crashed: bool = False, error: str | None = None) -> bool:
+        """Let go of this worker's chunk, if it has one. Tell its producer if it may be to blame."""
         with suppress(Unavailable), self.broker.redis() as client:
             if held := client.getdel(self._holds):
                 stream, chunk = held.decode().split()
@@ -95,3 +95,5 @@ class Desk:
                     steps.rpush(f"{stream}:trouble", json.dumps([chunk, self.worker, error]))
                     steps.expire(f"{stream}:trouble", keys.DATA_SECONDS)
                 steps.execute()
+                return True
+        return False

@@ -79,7 +79,8 @@ def _cache_folder() -> Path:
     """A folder named for all the sources, since Numba notices changes in one file only."""
     here = Path(__file__).parent
     digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
-    for source in [*sorted(here.glob("*.py")), *sorted(here.parent.glob("schemas/*.py"))]:
+    constants = (here.parent / "schemas" / name for name in ("board.py", "results.py", "rules.py"))
+    for source in [*sorted(here.glob("*.py")), *constants]:
         digest.update(source.read_bytes())
     root = os.environ.get("SICHUAN_CACHE") or platformdirs.user_cache_dir("sichuan")
     folder = Path(root, digest.hexdigest()[:16])

@@ -10,14 +10,21 @@ BROKER_VARIABLE = "SICHUAN_BROKER"
 DEFAULT_WAIT = 300  # seconds without Redis or another role, before giving up
 
 
+class _Unwanted:
+    """An import hook under which pandas and SciPy look as if they were not installed."""
+
+    def find_spec(self, name: str, *_: object) -> None:
+        if name in ("pandas", "scipy"):
+            raise ModuleNotFoundError(f"sichuan does not load {name}", name=name)
+
+
 def start_lean() -> None:
     """Skip start-up work that sichuan never needs. Only for processes that sichuan owns.
 
     Where they are installed, pyarrow imports pandas and Numba imports SciPy, and NumPy's linear
     algebra starts a thread for every core. Together that is about half a second.
     """
-    for unwanted in ("pandas", "scipy"):
-        sys.modules.setdefault(unwanted, None)  # type: ignore[arg-type]
+    sys.meta_path.insert(0, _Unwanted())
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 

@@ -78,7 +78,11 @@ def main(name: str) -> None:
         logging.getLogger(library).setLevel(logging.CRITICAL + 1)
     broker = Broker(os.environ[BROKER_VARIABLE])
     solver, app = Solver(Desk(broker, name)), celery_app(broker)
-    app.task(name=TASK)(lambda: solver.solve_next_chunk())
+
+    @app.task(name=TASK)
+    def solve_next_chunk() -> None:
+        solver.solve_next_chunk()
+
     for duty in (end_with_supervisor, solver.keep_alive):
         threading.Thread(target=duty, daemon=True).start()
     gc.freeze()

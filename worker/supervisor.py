@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from contextlib import suppress
 from typing import Self
 
@@ -14,12 +15,13 @@ from sichuan.broker import keys
 from sichuan.broker.connection import Broker, Unavailable
 from sichuan.broker.desk import Desk
 from sichuan.broker.patience import Patience
-from sichuan.schemas.errors import SichuanError
+from sichuan.schemas.errors import JobError, SichuanError
 from sichuan.schemas.process import BROKER_VARIABLE
 
 log = logging.getLogger(__name__)
 
 STALLED = 75  # the exit code of a worker that asks to be replaced
+_FALSE_STARTS, _START_SECONDS = 5, 10
 _FAULTS = {
     signal.SIGSEGV,
     signal.SIGBUS,
@@ -32,7 +34,7 @@ _FAULTS = {
 
 class Supervisor:
     def __init__(self, broker: Broker, count: int) -> None:
-        self._broker = broker
+        self._broker, self._failure = broker, ""
         self._stopping, self._starting = threading.Event(), threading.Lock()
         self._processes: dict[str, subprocess.Popen[bytes]] = {}
         names = (f"{socket.gethostname()}-{os.getpid()}-{slot}" for slot in range(1, count + 1))
@@ -58,16 +60,31 @@ class Supervisor:
         for keeper in self._keepers:
             keeper.join()
 
+    def check(self) -> None:
+        """Raise if the workers cannot even start, which no waiting would cure."""
+        if self._failure:
+            raise JobError(self._failure)
+
     def _keep(self, name: str) -> None:
+        false_starts = 0
         while process := self._start(name):
+            started, had_chunk = time.monotonic(), False
             with process:
                 code = process.wait()
             with suppress(SichuanError, Unavailable):
-                Desk(self._broker, name).give_up(crashed=-code in _FAULTS)
+                had_chunk = Desk(self._broker, name).give_up(crashed=-code in _FAULTS)
                 self._broker.disappear(keys.WORKERS, name)
+            by_itself = 0 < code != STALLED or -code in _FAULTS
+            at_once = time.monotonic() - started < _START_SECONDS
+            false_starts = false_starts + 1 if by_itself and at_once and not had_chunk else 0
+            if false_starts == _FALSE_STARTS:
+                self._failure = (
+                    f"the worker {name} {_fate(code)} on starting, {false_starts} times in a row; "
+                    "install sichuan again, or use --engine threads"
+                )
+                return
             if not self._stopping.is_set():
                 log.warning("the worker %s %s; starting it again", name, _fate(code))
-            self._stopping.wait(1 if 0 < code != STALLED else 0)
 
     def _start(self, name: str) -> subprocess.Popen[bytes] | None:
         # The URL may hold a password, which a process list would show.
@@ -102,6 +119,7 @@ def serve(broker: Broker, count: int, wait: float, stopping: threading.Event) ->
     with Supervisor(broker, count) as supervisor:
         log.info("%d worker%s serving %s", count, "s" * (count != 1), broker.shown)
         while not stopping.is_set():
+            supervisor.check()
             try:
                 jobs = broker.present(keys.JOBS)
                 patience.satisfied()

@@ -22,15 +22,15 @@ class JsonFault(Unreadable):
 
 
 class Object(dict[str, Any]):
-    line = 0
+    line: int
 
 
 class Array(list[Any]):
-    line = 0
+    line: int
 
 
 class Text(str):
-    line = 0
+    line: int
 
 
 def without_extras(text: str) -> str:
