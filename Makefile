@@ -28,7 +28,7 @@ format: $(VENV)/.lint
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 
-bench: $(VENV)/.run redis
+bench: $(VENV)/.test redis
 	$(BIN)/python benchmarks/run.py $(ARGS)
 
 chaos: $(VENV)/.test redis

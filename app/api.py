@@ -123,7 +123,9 @@ def solve_files(
         raise UsageError("inputs is empty; name at least one file, folder or glob")
     reading = Reading(board_column=board_column, id_column=id_column, case_sensitive=case_sensitive)
     settings = Settings(rules or Rules(), playouts, seed)
-    request = jobs.Request(list(map(os.fspath, paths)), lambda _: (reading, settings), _names(keep))
+    request = jobs.Request(
+        [os.fspath(path) for path in paths], lambda _: (reading, settings), _names(keep)
+    )
     return jobs.solve(request, Path(output), jobs.Engine(engine, workers, broker), overwrite)
 
 

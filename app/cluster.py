@@ -16,7 +16,7 @@ from sichuan.collector.claim import Claim, require_unclaimed
 from sichuan.collector.output import Output
 from sichuan.collector.parts import Collector
 from sichuan.collector.receiver import Receiver
-from sichuan.jobs import fill
+from sichuan.jobs import Request, fill
 from sichuan.producer.inputs import Inputs
 from sichuan.schemas.errors import InputError, OutputError, SichuanError
 from sichuan.schemas.ranges import Ranges
@@ -48,15 +48,22 @@ def solve_through_redis(
         Receiver(channel, output, Patience(wait)).receive(inputs.job, collector, check)
 
 
-def produce(inputs: Inputs, name: str, url: str, wait: float) -> None:
+def produce(request: Request, name: str, url: str, wait: float) -> int:
+    """Return the number of boards, once all are collected."""
     from sichuan.producer.sender import Sender
 
     with closing(Broker(url)) as broker:
         channel = Channel(broker, name)
+        try:
+            inputs = request.open()
+        except SichuanError as error:
+            _pass_on(error, channel, only_if_no_producer=True)
+            raise
         sender = Sender(inputs, channel, Patience(wait))
         with _seated(sender.seat, channel):
             sender.run()
             _quietly(channel.clear)
+        return inputs.job.rows
 
 
 def collect(
@@ -89,11 +96,16 @@ def _seated(seat: Seat, channel: Channel) -> Iterator[None]:
         _quietly(channel.clear)
         raise
     except (InputError, OutputError) as error:
-        ending = Ending("failed", None, str(error), error.exit_code)
-        _quietly(lambda: channel.end(ending))
+        _pass_on(error, channel)
         raise
     finally:
         _quietly(seat.leave)
+
+
+def _pass_on(error: SichuanError, channel: Channel, only_if_no_producer: bool = False) -> None:
+    with suppress(Unavailable, SichuanError):
+        if not (only_if_no_producer and channel.look("producer")[0]):
+            channel.end(Ending("failed", None, str(error), error.exit_code))
 
 
 def _quietly(tidy: Callable[[], None]) -> None:

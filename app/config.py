@@ -13,12 +13,11 @@ import click
 
 from sichuan.schemas.errors import UsageError, cause_of
 from sichuan.schemas.findings import Gates
-from sichuan.schemas.reading import FIRST_LINES, Reading, matches, parse_size
+from sichuan.schemas.reading import FIRST_LINES, SETTINGS_FILE, Reading, matches, parse_size
 from sichuan.schemas.rules import GRAVITIES, PRESETS, Rules, Settings
 
 log = logging.getLogger(__name__)
 
-FILE_NAME = "sichuan.toml"
 Values = dict[str, Any]
 _PRESET_FLAGS = ("bends", "outside", "copies", "gravity")
 
@@ -83,9 +82,8 @@ class Profile:
         rules = among(Rules)
         if rules.get("copies") == "2":
             rules["copies"] = 2
-        settings = Settings(
-            **among(Settings) | {"rules": Rules.named(values.get("rules", "friends"), **rules)}
-        )
+        named = Rules.named(values.get("rules", "friends"), **rules)
+        settings = Settings(named, values.get("playouts", 0), values.get("seed", 0))
         return cls(Reading(**among(Reading)), settings, Gates(**among(Gates)))
 
 
@@ -98,7 +96,7 @@ class Options:
         }
         self._defaults = defaults or {}
         here = Path.cwd()
-        found = (folder / FILE_NAME for folder in (here, *here.parents))
+        found = (folder / SETTINGS_FILE for folder in (here, *here.parents))
         self.file = next(filter(Path.is_file, found), None)
         self._values: Values = {}
         self._overrides: list[tuple[list[str], Values]] = []
@@ -174,9 +172,7 @@ def _checked(table: Values) -> Values:
                 if close and close[0] != name
                 else "write flags as top-level keys, such as min-waves = 3"
             )
-            raise UsageError(
-                f"there is no setting {'table' if isinstance(value, dict) else 'called'} {key!r}; {fix}"
-            )
+            raise UsageError(f"{key!r} is no setting; {fix}")
         try:
             values[name] = (
                 tuple(_texts(value))

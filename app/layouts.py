@@ -87,7 +87,8 @@ def check_layout(entry: Entry, layout: Board, level: Checked) -> Iterator[Findin
         "unsolvable_interval": [1 - high, 1 - low],
     }
     if gates.min_solvable is not None and figures["solvable_rate"] < gates.min_solvable:
-        message = f"{percent(figures['solvable_rate'])} of {gates.deals:,} deals are solvable, and --min-solvable is {gates.min_solvable:g}"
+        share = f"{percent(figures['solvable_rate'])} of {gates.deals:,} deals"
+        message = f"{share} are solvable, and --min-solvable is {gates.min_solvable:g}"
         advice = "use fewer kinds, or ship boards from `sichuan generate --layout`"
         yield Finding("error", "too_few_solvable_deals", message, advice)
 
@@ -104,7 +105,8 @@ def _deal(entry: Entry, layout: Board, pairs: int, where: str) -> Counter[str]:
     )
     if kinds < 1:
         raise UsageError(
-            f"{where}: the number of kinds to deal is not known; use --kinds N, or give the level a `kinds` field"
+            f"{where}: the number of kinds to deal is not known; "
+            "use --kinds N, or give the level a `kinds` field"
         )
     recipe = Recipe(
         template=np.array(layout.rows, np.int32),

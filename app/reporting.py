@@ -22,14 +22,12 @@ def job_report(summary: Summary) -> str:
     for row in summary.examples:
         board = Board.parse(row["board"], row["case_sensitive"])
         title = f"Row {row['row']:,}" if row["id"] is None else f"Board {row['id']}"
-        card = {"title": title, "facts": _facts(board, row), "board": board.symbols()}
+        card = title, _facts(board, row), board.symbols()
         if row["status"] == "solved":
-            hardest.append(Card(**card, steps=_steps(board, row, rules)))
+            hardest.append(Card(*card, steps=_steps(board, row, rules)))
         else:
             reason = reason_for(board, row, rules)
-            impossible.append(
-                Card(**card, reason=reason, notes=[(reason.code, reason.message, "")])
-            )
+            impossible.append(Card(*card, reason=reason, notes=[(reason.code, reason.message, "")]))
     return job_page(summary, hardest, impossible)
 
 
@@ -43,7 +41,7 @@ def pack_report(pack: Sequence[Checked]) -> str:
             Card(
                 title=level.name,
                 facts=" · ".join(
-                    filter(None, [f"#{number}", level.where, board and _facts(board, row)])
+                    filter(None, [f"#{number}", level.where, _facts(board, row) if board else ""])
                 ),
                 board=[cells[:MAX_SIDE] for cells in picture(level.rows)[:MAX_SIDE]],
                 steps=_steps(board, row, level.settings.rules) if board and row["solvable"] else (),

@@ -120,7 +120,8 @@ def _too_easy(level: Checked, gates: Gates) -> Iterator[Finding]:
         message = f"it clears in {counted(waves, 'wave')}, and --min-waves is {gates.min_waves}"
         yield Finding("error", "too_few_waves", message, "put more pairs in each other's way")
     if gates.max_opening_moves is not None and opening > gates.max_opening_moves:
-        message = f"it opens with {counted(opening, 'move')}, and --max-opening-moves is {gates.max_opening_moves}"
+        moves = counted(opening, "move")
+        message = f"it opens with {moves}, and --max-opening-moves is {gates.max_opening_moves}"
         yield Finding(
             "error",
             "too_many_opening_moves",

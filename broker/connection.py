@@ -119,5 +119,11 @@ class Broker:
         return f"rediss://{location}?{urlencode({'ssl_cert_reqs': 'required'} | tls)}"
 
 
+def let_celery_keys_expire(steps: Any) -> Any:
+    for key in (keys.TICKETS, *keys.CELERY_BINDINGS):
+        steps.expire(key, keys.DATA_SECONDS)
+    return steps
+
+
 def _entry(name: str) -> str:
     return json.dumps([name, keys.PROTOCOL])

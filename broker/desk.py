@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from sichuan.broker import keys
-from sichuan.broker.connection import NOW, Broker, Unavailable
+from sichuan.broker.connection import NOW, Broker, Unavailable, let_celery_keys_expire
 from sichuan.schemas.chunks import Chunk, Solved
 
 # Streams take turns, the one served longest ago first, so that no job starves another.
@@ -82,8 +82,7 @@ class Desk:
             seconds = keys.LEASE_SECONDS, keys.DATA_SECONDS
             self.broker.run(_RENEW, [lease.stream, self._holds], lease.chunk, *seconds)
         with self.broker.redis() as client:
-            client.expire(keys.CELERY_BINDING, keys.DATA_SECONDS)
-            return client.llen(keys.TICKETS)
+            return let_celery_keys_expire(client.pipeline()).llen(keys.TICKETS).execute()[-1]
 
     def give_up(self, crashed: bool = False, error: str | None = None) -> bool:
         """Let go of this worker's chunk, if it has one. Tell its producer if it may be to blame."""

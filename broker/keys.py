@@ -40,7 +40,8 @@ WORKERS = "sichuan:workers"
 JOBS = "sichuan:jobs"
 TICKETS = f"sichuan:{PROTOCOL}:tickets"
 TURNS = f"sichuan:{PROTOCOL}:turns"
-CELERY_BINDING = f"_kombu.binding.{TICKETS}"
+# Celery writes these two, and nothing reads them, since tickets go straight to their queue.
+CELERY_BINDINGS = f"_kombu.binding.{TICKETS}", f"_kombu.binding_permanent.{TICKETS}"
 
 
 def holds(worker: str) -> str:

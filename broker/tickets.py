@@ -10,7 +10,7 @@ from celery import Celery
 from kombu.exceptions import KombuError
 
 from sichuan.broker import keys
-from sichuan.broker.connection import SOCKET_SECONDS, Broker
+from sichuan.broker.connection import SOCKET_SECONDS, Broker, let_celery_keys_expire
 
 TASK = "sichuan.solve_next_chunk"
 
@@ -56,8 +56,7 @@ class Tickets:
                     self._app.send_task(TASK, ignore_result=True)
             except KombuError as error:
                 raise self._broker.unavailable(error) from None
-            for key in (keys.TICKETS, keys.CELERY_BINDING):
-                client.expire(key, keys.DATA_SECONDS)
+            let_celery_keys_expire(client.pipeline()).execute()
 
     def close(self) -> None:
         self._app.producer_pool.force_close_all(close_pool=False)

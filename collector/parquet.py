@@ -56,10 +56,15 @@ def _sync(path: Path) -> None:
         os.close(descriptor)
 
 
+def with_dictionaries(schema: pa.Schema) -> pa.Schema:
+    """A schema whose repetitive columns have room for the values of any number of chunks."""
+    text = pa.dictionary(pa.int32(), pa.string())
+    return pa.schema(f.with_type(text) if f.name in REPETITIVE else f for f in schema)
+
+
 def write_results(path: Path, schema: pa.Schema, tables: Iterable[pa.Table]) -> None:
     """Write each table as a row group. Readers see `schema`, with plain strings."""
-    text = pa.dictionary(pa.int32(), pa.string())
-    physical = pa.schema(f.with_type(text) if f.name in REPETITIVE else f for f in schema)
+    physical = with_dictionaries(schema)
     whole_numbers = [field.name for field in schema if field.type in (pa.int32(), pa.int64())]
     with pq.ParquetWriter(
         path,

@@ -10,12 +10,13 @@ import pyarrow as pa
 
 from sichuan.collector.claim import Claim
 from sichuan.collector.output import PartNote
-from sichuan.collector.parquet import whole_file, write_results, write_text
+from sichuan.collector.parquet import whole_file, with_dictionaries, write_results, write_text
 from sichuan.collector.tally import Tally
 from sichuan.schemas.chunks import Solved
 from sichuan.schemas.ranges import Span
 
 _HELD_BYTES = 32 << 20
+_MANY_BATCHES = 32  # beyond this, one copy costs less than counting each by itself
 _HELD_SECONDS = 5  # so that a killed collector loses no more work than this
 
 
@@ -79,8 +80,9 @@ class Collector:
         started, output = time.thread_time(), self._output
         part, note_file = output.part_file(run.span[0]), output.note_file(run.span[0])
         batches = [solved.table for solved in run.results]
-        if len(batches) > 32:
-            batches = [pa.concat_batches(batches)]  # each batch has a fixed cost
+        if len(batches) > _MANY_BATCHES:
+            schema = with_dictionaries(batches[0].schema)
+            batches = [pa.concat_batches([batch.cast(schema) for batch in batches])]
         tally = Tally()
         for batch in batches:
             tally.add(Tally.of(batch))

@@ -89,7 +89,7 @@ class Receiver:
             self._patience.wait_for(self._no_producer + (" with the same input" if note else ""))
 
     def announce_finish(self, job: Job) -> None:
-        """Repeat the news until the producer has left. The rows are safe whether it hears or not."""
+        """Repeat the news until the producer has left. The rows are safe either way."""
         deadline = time.monotonic() + 3 * keys.SEAT_SECONDS
         while time.monotonic() < deadline:
             try:

@@ -42,7 +42,7 @@ class Results:
     def batches(
         self, columns: Sequence[str] | None = None, encoded: bool = False
     ) -> Iterator[pa.RecordBatch]:
-        """The rows in order. If `encoded`, repetitive text comes as dictionaries, which is faster."""
+        """The rows in order. If `encoded`, repetitive text comes as dictionaries."""
         names = [
             name
             for name in dict.fromkeys(columns or self.schema.names)

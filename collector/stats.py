@@ -35,7 +35,7 @@ class _Counted:
 def statistics(outputs: Sequence[Results], by: Sequence[str]) -> dict[str, Any]:
     """The summary of all the rows, with `groups` if `by` and `outputs` if there are several."""
     by = list(dict.fromkeys(by))
-    whole, each = _Counted(), []
+    whole, each = _Counted(), list[dict[str, Any]]()
     for results in outputs:
         counted = _count(results, by)
         output, job, stored = results.output, results.job, _kept_summary(results)

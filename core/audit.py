@@ -63,7 +63,7 @@ def audit(case: Case, rules: Rules) -> Audit:
 
 
 def _audit_search(board: Board, row: Mapping[str, Any], rules: Rules) -> Audit:
-    implied = {
+    implied: dict[str, dict[str, Any]] = {
         "solved": {"solvable": True, "answer": None, "error": None},
         "impossible": {"solvable": False, "answer": NO_ANSWER, "error": None},
         "unknown": {"solvable": None, "answer": None, "error": "budget_exhausted"},

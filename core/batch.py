@@ -1,6 +1,7 @@
 """The way into the core: an Arrow array of boards in, result columns out."""
 
 import threading
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -46,6 +47,8 @@ def solve_boards(
     else:
         _solve_friends(found, numbered, legend, out)
         wins = (out.status == SOLVED) * settings.playouts  # no move is a mistake
+    if not numbered:
+        name_characters(found.cells, found.shapes, found.faults)
     for side, stated in (("height", heights), ("width", widths)):
         if stated is not None:
             check_stated_side(found, side, stated.fill_null(UNUSABLE).to_numpy())
@@ -74,7 +77,7 @@ def crashed_board(settings: Settings) -> dict[str, pa.Array]:
 
 def _workspace(record_type: np.dtype[np.void]) -> Record:
     """This thread's record of a type, kept so that its pages are faulted in only once."""
-    records = _per_thread.__dict__
+    records: dict[Any, Record] = vars(_per_thread)
     if record_type not in records:
         records[record_type] = blank(record_type)
     return records[record_type]
@@ -112,8 +115,6 @@ def _solve_wide(
             settings.seed,
             wins,
         )
-    if not numbered:
-        name_characters(found.cells, found.shapes, found.faults)
     return searches, wins
 
 

@@ -7,7 +7,7 @@ from sichuan.core import faults
 from sichuan.core.faults import record
 from sichuan.core.jit import Record, kernel, routine
 from sichuan.core.machine import lowest_bit, pointer, signed
-from sichuan.core.shapes import Bytes, Records, Shapes, character_at
+from sichuan.core.shapes import Bytes, Records, Shapes, character_at, characters
 from sichuan.schemas import board
 from sichuan.schemas.board import EMPTY, LETTERS, UNUSABLE, WALL
 
@@ -41,8 +41,7 @@ def find_text_fault(text: Bytes, shape: Record, legend: NDArray[np.int32], fault
         classic = lowest != ILLEGAL and not odd
         for cell in range(size):
             if not WALL <= holds[signed(cells[cell])] <= LETTERS:
-                code = character_at(text, shape.start + cell, shape.start + size)
-                record(fault, faults.BAD_CHARACTER, cell // width, cell % width, code, classic)
+                record(fault, faults.BAD_NUMBER, cell // width, cell % width, 0, classic)
                 return
     if not once:
         record(fault, faults.NO_TILES, 0, 0, 0, 0)
@@ -78,13 +77,23 @@ def spell_numbers(numbers: NDArray[np.int32], shapes: Records, found: Records, t
 
 @kernel
 def name_characters(text: Bytes, shapes: Records, found: Records) -> None:
-    """Turn faults in numbers that were made from text back into faults in that text."""
+    """Turn each bad cell of a text board into the character that a person sees there."""
     for index in range(len(shapes)):
         shape, fault = shapes[index], found[index]
-        if fault.cause == faults.BAD_NUMBER:
-            cell = shape.start + fault.row * shape.width + fault.column
-            code = character_at(text, cell, shape.start + signed(shape.height) * shape.width)
-            record(fault, faults.BAD_CHARACTER, fault.row, fault.column, code, 0)
+        if fault.cause != faults.BAD_NUMBER:
+            continue
+        start, height, width = signed(shape.start), signed(shape.height), signed(shape.width)
+        cell = start + fault.row * width + fault.column
+        fault.cause, fault.value = (
+            faults.BAD_CHARACTER,
+            character_at(text, cell, start + height * width),
+        )
+        # Rows of as many bytes may still differ in characters, and that comes first.
+        first = characters(text, start, start + width)
+        for row in range(height - 1, 0, -1):
+            count = characters(text, start + row * width, start + (row + 1) * width)
+            if count != first:
+                record(fault, faults.RAGGED, row, 0, first, count)
 
 
 def check_stated_side(found: Shapes, side: str, stated: NDArray[np.int32]) -> None:

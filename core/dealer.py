@@ -18,6 +18,7 @@ from sichuan.schemas.board import WALL
 
 SHUFFLE, KNOT, BACKWARDS, DEEP, PEEL = range(5)
 _TRIES = 400
+_MOST_OFFERS = 48
 
 DECK = layout(
     seed=np.int64,
@@ -55,10 +56,11 @@ def deal(
         shuffle_cells(deck, game, way == KNOT)
         for index in range(2 * deck.pairs, 2 * deck.pairs + deck.walls):
             cells[deck.order[index]] = WALL
+        offers = 1 + attempts[board] % _MOST_OFFERS if way == DEEP else 1
         if way == PEEL:
             dealt[board] = peel(deck, game, cells)
         else:
-            dealt[board] = way <= KNOT or build_backwards(deck, game, cells, way == DEEP)
+            dealt[board] = way <= KNOT or build_backwards(deck, game, cells, offers)
         label_pairs(deck, game, cells)
 
 
@@ -113,37 +115,55 @@ def hold_over(game: Record, tile: int, cell: int, width: int) -> None:
 
 
 @step
-def in_the_way(game: Record, tile: int, a: int, b: int) -> bool:
-    """Whether a tile is on the edge of the rectangle that two others span."""
-    (row, column), (r1, c1), (r2, c2) = place_of(game, tile), place_of(game, a), place_of(game, b)
-    inside = min(r1, r2) <= row <= max(r1, r2) and min(c1, c2) <= column <= max(c1, c2)
-    return inside and (row in (r1, r2) or column in (c1, c2))
+def toggle_pair(game: Record, a: int) -> None:
+    """Put the pair that starts with tile `a` on the board, or take it off again."""
+    for tile in (a, a + 1):
+        row, column = place_of(game, tile)
+        toggle(game, row, column)
+        game.grid[row, column] ^= tile + 1
 
 
 @step
-def build_backwards(deck: Record, game: Record, cells: Pointer, deep: bool) -> bool:
+def ease(game: Record, newest: int) -> int:
+    """How many earlier pairs have a route past the newest. The one just before counts thrice."""
+    toggle_pair(game, newest)
+    total = 0
+    for a in range(0, newest, 2):
+        look(game, a)
+        look(game, a + 1)
+        total += joined(game, a, a + 1) * (3 if a == newest - 2 else 1)
+    toggle_pair(game, newest)
+    return total
+
+
+@step
+def build_backwards(deck: Record, game: Record, cells: Pointer, offers: int) -> bool:
     """Place each pair where it has a route past those before it, which will be removed after it.
 
-    A `deep` board tries to put each pair in the way of the one before, which makes more waves.
+    Of several `offers` of such a place, it takes the one that is most in the others' way.
     """
     game.kinds = 0
     set_up(game, cells, deck.height, deck.width)
     for a in range(0, 2 * deck.pairs, 2):
-        found = False
-        for tried in range(_TRIES):
-            for tile in (a, a + 1):
-                swap(deck.order, tile, free_index(deck, game, tile))
-                hold_over(game, tile, deck.order[tile], deck.width)
-            picky = deep and a > 0 and tried < _TRIES // 2
-            found = joined(game, a, a + 1) and not (picky and not in_the_way(game, a, a - 2, a - 1))
-            if found:
-                break
+        found = least = first = second = 0
+        for _ in range(_TRIES):
+            i, j = free_index(deck, game, a), free_index(deck, game, a)
+            hold_over(game, a, deck.order[i], deck.width)
+            hold_over(game, a + 1, deck.order[j], deck.width)
+            if i != j and joined(game, a, a + 1):
+                score = ease(game, a) if offers > 1 else 0
+                if not found or score < least:
+                    least, first, second = score, i, j
+                found += 1
+                if found == offers:
+                    break
         if not found:
             return False
+        swap(deck.order, a, first)
+        swap(deck.order, a + 1, first if second == a else second)
         for tile in (a, a + 1):
-            row, column = place_of(game, tile)
-            toggle(game, row, column)
-            game.grid[row, column] = tile + 1
+            hold_over(game, tile, deck.order[tile], deck.width)
+        toggle_pair(game, a)
     return True
 
 

@@ -20,7 +20,7 @@ from sichuan.schemas.results import IMPOSSIBLE, SOLVED, UNKNOWN
 _MEMORY_WORDS = 1 << 22
 _ROOM = 29
 
-# One depth of the search: the rank last tried, and the next few. More are listed when those run out.
+# One depth of the search: the rank last tried, and the next few. More are listed as needed.
 LEVEL = layout(tried=np.int64, listed=np.int64, unlisted=np.bool_, ranks=(np.int64, _ROOM))
 DEEPEST = TILES // 2 + 1
 TRAIL = layout(

@@ -2,6 +2,7 @@
 
 import functools
 import struct
+from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -45,17 +46,20 @@ def record(fault: Record, cause: int, row: int, column: int, value: int, count: 
 def describe(faults: NDArray[np.void], numbered: bool, wide: bool) -> tuple[pa.Array, pa.Array]:
     """The `error` and `message` columns. Each distinct fault is worded once."""
     sound = faults["cause"] == NONE
+    if sound.all():
+        errors, messages = (pa.nulls(len(faults), index) for index in (pa.int8(), pa.int32()))
+        return _texts(errors, ERRORS), _texts(messages, [])
     codes = _ERROR_OF_CAUSE[faults["cause"]]
-    errors = pa.DictionaryArray.from_arrays(pa.array(codes, mask=sound), ERRORS, safe=False)
     at_fault = pa.py_buffer(np.packbits(~sound, bitorder="little"))
     records = pa.Array.from_buffers(
         pa.binary(FAULT.itemsize), len(faults), [at_fault, pa.py_buffer(faults.view(np.uint8))]
     ).dictionary_encode()
     sentences = [_sentence(fault, numbered, wide) for fault in records.dictionary.to_pylist()]
-    messages = pa.DictionaryArray.from_arrays(
-        records.indices, pa.array(sentences, pa.string()), safe=False
-    )
-    return errors, messages
+    return _texts(pa.array(codes, mask=sound), ERRORS), _texts(records.indices, sentences)
+
+
+def _texts(indices: pa.Array, texts: Sequence[str]) -> pa.Array:
+    return pa.DictionaryArray.from_arrays(indices, pa.array(texts, pa.string()), safe=False)
 
 
 @functools.lru_cache(maxsize=1 << 15)
@@ -87,14 +91,15 @@ def _sentence(fault: bytes, numbered: bool, wide: bool) -> str:
         if count % 2:
             return f"{found}; add or remove one, so that all have partners"
         return f"{found}; keep two" + (", or use --copies any" if wide else _CLASSIC_HINT)
+    cells = "1 cell" if count == 1 else f"{count} cells"
     return {
         MISSING: "the board is missing or has no cells; fill it in, or remove it",
         TOO_TALL: f"the board has {count} rows; cut it to at most {MAX_SIDE}",
-        TOO_WIDE: f"row {row + 1} has {count} cells; cut it to at most {MAX_SIDE}",
+        TOO_WIDE: f"row {row + 1} has {cells}; cut it to at most {MAX_SIDE}",
         TOO_MANY_KINDS: f"{where} holds one kind too many; use at most {MAX_KINDS} kinds of tile",
-        RAGGED: f"row {row + 1} has {count} cells but row 1 has {value}; make all rows one length",
-        WRONG_HEIGHT: f"the board has {count} rows but its height is given as {value}; correct one",
-        WRONG_WIDTH: f"the board has {count} columns but its width is given as {value}; correct one",
+        RAGGED: f"row {row + 1} has {cells} but row 1 has {value}; make all rows one length",
+        WRONG_HEIGHT: f"the board's height is {count} but is given as {value}; correct one",
+        WRONG_WIDTH: f"the board's width is {count} but is given as {value}; correct one",
         NO_TILES: "the board has no tiles; add at least one pair",
         OUT_OF_BUDGET: "the search ran out of steps before it had a verdict; raise --budget",
         CRASHED: "this board crashed a worker three times; please report it as a bug",

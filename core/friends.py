@@ -12,7 +12,15 @@ from numpy.typing import NDArray
 
 from sichuan.core.checks import find_text_fault
 from sichuan.core.jit import Pointer, Record, kernel, step
-from sichuan.core.machine import bit_count, clock_ns, lowest_bit, pointer, shift_right, signed
+from sichuan.core.machine import (
+    bit_count,
+    clock_ns,
+    lowest_bit,
+    pointer,
+    prefetch,
+    shift_right,
+    signed,
+)
 from sichuan.core.memory import layout
 from sichuan.core.shapes import Bytes, Records
 from sichuan.core.vectors import (
@@ -21,6 +29,7 @@ from sichuan.core.vectors import (
     bytes_equal,
     classify,
     halves_in_use,
+    occupied,
     split_places,
     union_of,
 )
@@ -28,8 +37,14 @@ from sichuan.core.verdicts import Verdicts, close_order, open_row
 from sichuan.schemas.board import MAX_SIDE
 
 _CELLS = MAX_SIDE * MAX_SIDE
+_LOOK_AHEAD = 2048  # the processor's own prefetching stops at each page
+_LARGE = 512  # cells
 _A = ord("A")
 _BOTH_ROUTES = 1 | 1 << 32
+
+# How many letters stand on each of the 64 routes, bit-sliced: the first word holds every count's
+# lowest bit, the second the next, and so on, so that all the counts change at once.
+Counts = tuple[int, int, int, int, int]
 
 WORKSPACE = layout(
     places=(np.uint32, LANES),  # per letter: the cell numbers of its tiles, counted from 1
@@ -39,6 +54,8 @@ WORKSPACE = layout(
     rows=(np.int64, (MAX_SIDE, 2)),
     columns=(np.int64, (MAX_SIDE, 2)),
     walls=(np.uint16, _CELLS + BLOCK),  # cell numbers
+    spots=(np.uint16, _CELLS + BLOCK),  # of a large board: the cells that hold something
+    gathered=(np.uint8, _CELLS + BLOCK),  # and what they hold
     last_board=(np.uint8, _CELLS + BLOCK),
 )
 
@@ -60,15 +77,22 @@ def solve_friends(
             shape = shapes[board]
             height, width = signed(shape.height), signed(shape.width)
             cells = with_room_to_overread(text, shape.start, height * width, work)
-            letters, walls = find_tiles(cells, height * width, case_bit, work)
+            if height * width < _LARGE:
+                letters, walls = find_tiles(cells, height * width, case_bit, work)
+            else:
+                letters, walls = find_scattered_tiles(cells, height * width, case_bit, work)
             if letters:
                 index_routes(work, height, width)
                 walled = routes_through_walls(work, walls, width)
-                cleared, forced, remaining = remove_in_order(work, letters, walled, order)
-                out.opening_moves[board], out.waves[board] = count_waves(work, letters, walled)
+                counts = find_blocks(work, letters)
+                ready = letters & letters_with_a_route(~(counts[0] | above_one(counts) | walled))
+                cleared, forced, stuck = remove_in_order(
+                    work, letters, ready, counts, walled, order
+                )
+                out.waves[board] = count_waves(work, letters, ready, stuck, walled)
                 out.pairs[board], out.walls[board] = bit_count(letters), walls
-                out.forced_moves[board] = forced
-                close_order(out, board, cleared, remaining)
+                out.opening_moves[board], out.forced_moves[board] = bit_count(ready), forced
+                close_order(out, board, cleared, stuck)
             else:
                 find_text_fault(text, shape, legend, faults[board])
         after = clock_ns()
@@ -108,6 +132,30 @@ def find_tiles(cells: Pointer, size: int, case_bit: int, work: Record) -> tuple[
     letters, paired = halves_in_use(places)
     sound = (illegal == 0) & (letters == paired) & (tile_count == 2 * bit_count(letters))
     return letters * sound, wall_count
+
+
+@step
+def find_scattered_tiles(cells: Pointer, size: int, case_bit: int, work: Record) -> tuple[int, int]:
+    """`find_tiles` for a large board, which is mostly empty: squeeze out the empty cells first."""
+    spots, gathered = pointer(work.spots, 0), pointer(work.gathered, 0)
+    count, whole_blocks = 0, size & -BLOCK
+    for start in range(0, whole_blocks, BLOCK):
+        prefetch(cells, start + _LOOK_AHEAD)
+        count = append_cells(spots, count, start, occupied(cells, start))
+    last = occupied(cells, whole_blocks) & ~(-1 << (size - whole_blocks))
+    count = append_cells(spots, count, whole_blocks, last)
+    for index in range(count):
+        gathered[index] = cells[signed(spots[index])]
+    letters, wall_count = find_tiles(gathered, count, case_bit, work)
+    places, walls, remaining = pointer(work.places, 0), pointer(work.walls, 0), letters
+    while remaining:
+        letter = lowest_bit(remaining)
+        remaining &= remaining - 1
+        first, second = signed(places[letter]) >> 16, signed(places[letter]) & 0xFFFF
+        places[letter] = (signed(spots[first - 1]) + 1) << 16 | (signed(spots[second - 1]) + 1)
+    for index in range(wall_count):
+        walls[index] = spots[signed(walls[index])]
+    return letters, wall_count
 
 
 @step
@@ -166,31 +214,48 @@ def letters_with_a_route(open_routes: int) -> int:
 
 
 @step
+def find_blocks(work: Record, letters: int) -> Counts:
+    """Note which routes each letter blocks, and count the letters on each route."""
+    lines, zero = pointer(work.lines, 0), signed(0)
+    counts = zero, zero, zero, zero, zero
+    while letters:
+        letter = lowest_bit(letters)
+        letters &= letters - 1
+        first = routes_through(work, lines[letter], lines[letter + 3 * LANES])
+        second = routes_through(work, lines[letter + LANES], lines[letter + 2 * LANES])
+        routes = pointer(work.blocks, 0)[letter] = (first | second) & ~(_BOTH_ROUTES << letter)
+        counts = count_up(counts, routes)
+    return counts
+
+
+@step
+def count_up(counts: Counts, carry: int) -> Counts:
+    ones, twos, fours, eights, sixteens = counts
+    ones, carry = ones ^ carry, ones & carry
+    twos, carry = twos ^ carry, twos & carry
+    fours, carry = fours ^ carry, fours & carry
+    return ones, twos, fours, eights ^ carry, sixteens ^ (eights & carry)
+
+
+@step
+def count_down(counts: Counts, borrow: int) -> Counts:
+    ones, twos, fours, eights, sixteens = counts
+    ones, borrow = ones ^ borrow, ~ones & borrow
+    twos, borrow = twos ^ borrow, ~twos & borrow
+    fours, borrow = fours ^ borrow, ~fours & borrow
+    return ones, twos, fours, eights ^ borrow, sixteens ^ (~eights & borrow)
+
+
+@step
+def above_one(counts: Counts) -> int:
+    return counts[1] | counts[2] | counts[3] | counts[4]
+
+
+@step
 def remove_in_order(
-    work: Record, letters: int, walled: int, order: Pointer
+    work: Record, letters: int, ready: int, counts: Counts, walled: int, order: Pointer
 ) -> tuple[int, int, int]:
-    """Keep removing the first free letter. Return the moves, the forced ones, and what is left.
-
-    Each route has a count of the letters on it. The 64 counts are bit-sliced: `ones` holds every
-    count's lowest bit, `twos` the next, and so on, so that all of them change at once.
-    """
-    lines, blocks = pointer(work.lines, 0), pointer(work.blocks, 0)
-    ones = twos = fours = eights = sixteens = 0
-    uncounted = letters
-    while uncounted:
-        letter = lowest_bit(uncounted)
-        uncounted &= uncounted - 1
-        carry = routes_through(work, signed(lines[letter]), signed(lines[letter + 3 * LANES]))
-        carry |= routes_through(
-            work, signed(lines[letter + LANES]), signed(lines[letter + 2 * LANES])
-        )
-        carry = blocks[letter] = carry & ~(_BOTH_ROUTES << letter)
-        ones, carry = ones ^ carry, ones & carry
-        twos, carry = twos ^ carry, twos & carry
-        fours, carry = fours ^ carry, fours & carry
-        eights, sixteens = eights ^ carry, sixteens | eights & carry
-
-    ready = letters & letters_with_a_route(~(ones | twos | fours | eights | sixteens | walled))
+    """Keep removing the first free letter. Return the moves, the forced ones, and what is left."""
     moves = forced = 0
     while ready:
         letter = lowest_bit(ready)
@@ -201,26 +266,18 @@ def remove_in_order(
         forced += ready == 0
         # Routes open where this letter was the only one. Asking before the counts change keeps
         # the subtraction off the path to the next move.
-        borrow = blocks[letter]
-        opened = borrow & ~(twos | fours | eights | sixteens | walled)
-        ready |= letters & letters_with_a_route(opened)
-        ones, borrow = ones ^ borrow, ~ones & borrow
-        twos, borrow = twos ^ borrow, ~twos & borrow
-        fours, borrow = fours ^ borrow, ~fours & borrow
-        eights, sixteens = eights ^ borrow, sixteens ^ (~eights & borrow)
+        routes = pointer(work.blocks, 0)[letter]
+        ready |= letters & letters_with_a_route(routes & ~(above_one(counts) | walled))
+        counts = count_down(counts, routes)
     return moves, forced, letters
 
 
 @step
-def count_waves(work: Record, letters: int, walled: int) -> tuple[int, int]:
-    """Remove every free letter at once, again and again. Return the first count, and the rounds."""
-    opening = waves = 0
-    while True:
-        ready = letters & letters_with_a_route(
-            ~(union_of(pointer(work.blocks, 0), letters) | walled)
-        )
-        if not ready:
-            return opening, waves
-        opening = opening if waves else bit_count(ready)
+def count_waves(work: Record, letters: int, ready: int, stuck: int, walled: int) -> int:
+    """Remove every free letter at once, again and again, until only the stuck ones are left."""
+    waves = signed(ready != 0)
+    letters ^= ready
+    while letters != stuck:
+        letters &= ~letters_with_a_route(~(union_of(pointer(work.blocks, 0), letters) | walled))
         waves += 1
-        letters ^= ready
+    return waves

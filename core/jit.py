@@ -6,7 +6,6 @@ import hashlib
 import logging
 import os
 import tempfile
-import threading
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -65,7 +64,7 @@ def kernel(function: Function) -> Function:
     def call(*arguments: Any) -> Any:
         if not compiled.signatures:
             # Workers start together: one compiles, and the others load what it cached.
-            with _loading, open(folder / "lock", "w") as lock:
+            with open(folder / f"{function.__name__}.lock", "w") as lock:
                 fcntl.flock(lock, fcntl.LOCK_EX)
                 with event.install_listener("numba:compile", _notice):
                     compiled.compile(tuple(map(numba.typeof, arguments)))
@@ -86,7 +85,7 @@ def _cache_folder() -> Path:
     folder = Path(root, digest.hexdigest()[:16])
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
-        (folder / "lock").touch()
+        (folder / "writable").touch()
         return folder
     log.warning("%s is not writable, so every run compiles; set SICHUAN_CACHE to a folder", root)
     _scratch.append(tempfile.TemporaryDirectory(prefix="sichuan-"))
@@ -106,5 +105,4 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
 
 
 _notice = _CompileNotice()
-_loading = threading.Lock()
 _scratch: list[tempfile.TemporaryDirectory[str]] = []  # removed when the process ends

@@ -80,6 +80,15 @@ def wrapping_multiply(builder: Any, left: Any, right: Any) -> Any:
     return builder.mul(left, right)
 
 
+@instruction(types.void, types.CPointer(types.uint8), types.int64)
+def prefetch(builder: Any, cells: Any, index: Any) -> None:
+    """Start loading `cells[index]` into the cache. An address that is not there is ignored."""
+    flag = ir.IntType(32)
+    signature = ir.FunctionType(ir.VoidType(), [cells.type, flag, flag, flag])
+    fetch = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
+    builder.call(fetch, [builder.gep(cells, [index]), flag(0), flag(3), flag(1)])
+
+
 @instruction(types.int64)
 def clock_ns(builder: Any) -> Any:
     timespec = cgutils.alloca_once(builder, WORD, size=2)

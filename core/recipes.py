@@ -51,29 +51,32 @@ class Recipe:
         pairs, gates, room = self.pairs, self.gates, len(self.open_cells)
         most_kinds = MAX_KINDS if is_wide(self.rules) else LETTERS
         has_waves = self.rules.gravity == "none" and self.kinds == pairs <= LETTERS
-        refusals = {
-            f"{pairs} pairs and {self.walls} walls need {2 * pairs + self.walls} cells, but the "
-            f"board has {room}; lower --pairs or --walls, or raise --size": 2 * pairs + self.walls
-            > room,
-            f"these rules allow {most_kinds} kinds of tile, not {self.kinds}; lower --pairs or "
-            "--kinds, or use --rules classic": self.kinds > most_kinds,
-            f"{pairs} pairs cannot have {self.kinds} kinds; lower --kinds": self.kinds > pairs,
-            f"with two copies of each tile, {pairs} pairs are {pairs} kinds; leave out --kinds, or "
-            "use --copies any": self.rules.copies == 2 and self.kinds != pairs,
-            "only letters in pairs, without gravity, have waves; leave out --min-waves": gates.min_waves
-            is not None
-            and not has_waves,
-            f"{pairs} pairs cannot take {gates.min_waves} waves; lower --min-waves": (
-                gates.min_waves or 0
+        needed = 2 * pairs + self.walls
+        if needed > room:
+            raise UsageError(
+                f"{pairs} pairs and {self.walls} walls need {needed} cells, but the board has "
+                f"{room}; lower --pairs or --walls, or raise --size"
             )
-            > pairs,
-            "a solvable board has at least one opening move; raise --max-opening-moves": gates.max_opening_moves
-            == 0
-            and bool(self.solvable),
-        }
-        for message, applies in refusals.items():
-            if applies:
-                raise UsageError(message)
+        if self.kinds > most_kinds:
+            raise UsageError(
+                f"these rules allow {most_kinds} kinds of tile, not {self.kinds}; "
+                "lower --pairs or --kinds, or use --rules classic"
+            )
+        if self.kinds > pairs:
+            raise UsageError(f"{pairs} pairs cannot have {self.kinds} kinds; lower --kinds")
+        if self.rules.copies == 2 and self.kinds != pairs:
+            raise UsageError(
+                f"with two copies of each tile, {pairs} pairs are {pairs} kinds; "
+                "leave out --kinds, or use --copies any"
+            )
+        if gates.min_waves is not None and not has_waves:
+            raise UsageError(
+                "only letters in pairs, without gravity, have waves; leave out --min-waves"
+            )
+        if (gates.min_waves or 0) > pairs:
+            raise UsageError(f"{pairs} pairs take at most {pairs} waves; lower --min-waves")
+        if gates.max_opening_moves == 0 and self.solvable:
+            raise UsageError("a solvable board has an opening move; raise --max-opening-moves")
 
 
 class Maker:
@@ -88,7 +91,13 @@ class Maker:
         deck["template"][: template.size] = np.where(template == SLOT, EMPTY, template).ravel()
         self._batch = max(1, _BATCH_CELLS // template.size)
         # Enough attempts for a board that one deal in some thousands gives, in a few seconds.
-        self._patience = max(8, min(50_000, 20_000_000 // (template.size + recipe.pairs**2)))
+        self._patience = max(
+            8,
+            min(
+                50_000,
+                20_000_000 // (template.size + recipe.pairs**2 * (10 if recipe.is_gated else 1)),
+            ),
+        )
 
     def batches(self, count: int) -> Iterator[Grids]:
         """`count` boards. The first batches are small, so that a hopeless request fails soon."""

@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 from sichuan.core import faults
 from sichuan.core.faults import FAULT, record
 from sichuan.core.jit import Record, kernel, routine, step
-from sichuan.core.machine import pointer, signed
+from sichuan.core.machine import lowest_bit, pointer, signed
 from sichuan.core.memory import frozen, scratch
+from sichuan.core.vectors import BLOCK, copy_row
 from sichuan.schemas.board import MAX_SIDE, UNUSABLE
 from sichuan.schemas.columns import JOINED, NUMBERS
 
@@ -67,12 +68,13 @@ def _flatten(rows: pa.Array) -> tuple[NDArray[Any], Offsets]:
 
 
 def _split(boards: pa.Array) -> tuple[Bytes, Offsets, Offsets]:
-    text, ends = _bytes(boards), _offsets(boards)
-    size = max(int(ends[-1]) - int(ends[0]), 0)
-    cells = scratch(size + 1, np.uint8)
-    row_ends = scratch(size + len(boards) + 2, np.int32)
+    ends = _offsets(boards)
+    text = _bytes(boards)[max(ends[0], 0) : max(ends[-1], 0)]
+    padded, cells = (scratch(len(text) + BLOCK, np.uint8) for _ in range(2))
+    padded[: len(text)] = text
+    row_ends = scratch(len(text) + len(boards) + 1, np.int32)
     board_ends = np.zeros(len(boards) + 1, np.int32)
-    rows = _split_rows(text, ends, cells, row_ends, board_ends)
+    rows = _split_rows(padded, ends - ends[0], cells, row_ends, board_ends)
     return frozen(cells), frozen(row_ends[: rows + 1]), frozen(board_ends)
 
 
@@ -86,20 +88,18 @@ def _split_rows(
     text: Bytes, ends: Offsets, cells: Bytes, row_ends: Offsets, board_ends: Offsets
 ) -> int:
     """Copy the text without its row separators, noting where rows and boards end."""
-    source, target, row_end = pointer(text, 0), pointer(cells, 0), pointer(row_ends, 0)
-    size = rows = row_end[0] = 0
-    done, limit = max(ends[0], 0), min(ends[-1], len(text))
+    source, row_end = pointer(text, 0), pointer(row_ends, 0)
+    size = rows = row_end[0] = done = 0
     for board in range(len(ends) - 1):
-        start, stop = done, min(max(ends[board + 1], done), limit)
-        done = max(stop, done)
-        while stop > start and _ends_row(source[stop - 1]):
+        at = done
+        stop = done = max(min(ends[board + 1], len(text) - BLOCK), at)
+        while stop > at and _ends_row(source[stop - 1]):
             stop -= 1
-        for index in range(start, stop):
-            byte = source[index]
-            if not _ends_row(byte):
-                target[size] = byte
-                size += 1
-            elif not (byte == _LF and index > start and source[index - 1] == _CR):
+        while at < stop:
+            length = min(lowest_bit(copy_row(pointer(text, at), pointer(cells, size))), stop - at)
+            at, size = at + length, size + length
+            if length < BLOCK and at < stop:
+                at += 2 if source[at] == _CR and source[at + 1] == _LF else 1
                 rows += 1
                 row_end[rows] = size
         rows += 1
@@ -133,7 +133,7 @@ def _measure(
 def _find_fault(ends: Offsets, text: Bytes, fault: Record) -> None:
     """Say why rows make no board. Here they are measured in characters, as people see them."""
     height = len(ends) - 1
-    first_width = _characters(text, ends[0], ends[1])
+    first_width = characters(text, ends[0], ends[1])
     record(fault, faults.MISSING, 0, 0, 0, 0)
     if ends[height] <= ends[0]:
         return
@@ -141,7 +141,7 @@ def _find_fault(ends: Offsets, text: Bytes, fault: Record) -> None:
         record(fault, faults.TOO_TALL, 0, 0, 0, height)
         return
     for row in range(height):
-        width = _characters(text, ends[row], ends[row + 1])
+        width = characters(text, ends[row], ends[row + 1])
         if width > MAX_SIDE:
             record(fault, faults.TOO_WIDE, row, 0, 0, width)
             return
@@ -159,10 +159,10 @@ def _find_fault(ends: Offsets, text: Bytes, fault: Record) -> None:
 
 
 @step
-def _characters(text: Bytes, start: int, stop: int) -> int:
-    count = signed(stop) - start
+def characters(text: Bytes, start: int, stop: int) -> int:
+    count, data = stop - start, pointer(text, 0)
     for index in range(max(start, 0) + 1, min(stop, len(text))):
-        count -= text[index] & 0xC0 == 0x80 and text[index - 1] >= 0x80
+        count -= (data[index] & 0xC0 == 0x80) & (data[index - 1] >= 0x80)
     return count
 
 

@@ -43,6 +43,26 @@ def _mask(builder: Any, flags: Any) -> Any:
     return builder.zext(builder.bitcast(flags, ir.IntType(flags.type.count)), WORD)
 
 
+def _any_of(builder: Any, block: Any, symbols: str) -> Any:
+    tests = (builder.icmp_unsigned("==", block, block.type(ord(symbol))) for symbol in symbols)
+    return functools.reduce(builder.or_, tests)
+
+
+@instruction(types.int64, _BYTES, types.int64)
+def occupied(builder: Any, cells: Any, start: Any) -> Any:
+    """A mask of the cells that are not empty, among 64 from `start`."""
+    block = _load(builder, builder.gep(cells, [start]), _vector(8, BLOCK))
+    return builder.not_(_mask(builder, _any_of(builder, block, EMPTY_SYMBOLS)))
+
+
+@instruction(types.int64, _BYTES, _BYTES)
+def copy_row(builder: Any, source: Any, target: Any) -> Any:
+    """Copy 64 bytes, and return a mask of those that end a row."""
+    block = _load(builder, source, _vector(8, BLOCK))
+    _store(builder, block, target)
+    return _mask(builder, _any_of(builder, block, "/\r\n"))
+
+
 @instruction(types.UniTuple(types.int64, 3), _BYTES, types.int64, types.int64)
 def classify(builder: Any, cells: Any, start: Any, case_bit: Any) -> Any:
     """Masks of the letters, the walls and the legal cells among 64 cells from `start`.
@@ -52,14 +72,10 @@ def classify(builder: Any, cells: Any, start: Any, case_bit: Any) -> Any:
     vector = _vector(8, BLOCK)
     block = _load(builder, builder.gep(cells, [start]), vector)
 
-    def any_of(symbols: str) -> Any:
-        tests = (builder.icmp_unsigned("==", block, vector(ord(symbol))) for symbol in symbols)
-        return functools.reduce(builder.or_, tests)
-
     upper = builder.and_(block, _splat(builder, builder.not_(case_bit), vector))
     letters = builder.icmp_unsigned("<", builder.sub(upper, vector(ord("A"))), vector(LETTERS))
-    walls = any_of(WALL_SYMBOLS)
-    legal = builder.or_(builder.or_(letters, walls), any_of(EMPTY_SYMBOLS))
+    walls = _any_of(builder, block, WALL_SYMBOLS)
+    legal = builder.or_(builder.or_(letters, walls), _any_of(builder, block, EMPTY_SYMBOLS))
     return tuple(_mask(builder, flags) for flags in (letters, walls, legal))
 
 

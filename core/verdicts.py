@@ -38,7 +38,7 @@ class Verdicts(NamedTuple):
         return cls(
             np.full(count, INVALID, np.int8),
             *(pairs, walls, cleared, opening_moves, forced_moves, waves),
-            solve_ns=scratch(count, np.int64, zeroed=True),
+            solve_ns=scratch(count, np.int64),
             answer=scratch(count * most_letters, np.uint8),
             answer_ends=numbers[6],
             stuck=scratch(count * most_letters, np.uint8),

@@ -18,7 +18,7 @@ from urllib.parse import unquote
 import pyarrow as pa
 
 from sichuan.schemas.errors import InputError, cause_of
-from sichuan.schemas.reading import Reading, ReadingByPath, matches
+from sichuan.schemas.reading import SETTINGS_FILE, Reading, ReadingByPath, matches
 from sichuan.schemas.secrets import redacted
 
 log = logging.getLogger(__name__)
@@ -100,7 +100,7 @@ def find_files(
             plain = "." not in PurePosixPath(file.path).name
             if named or file.format_by_name or (plain and file.format_by_content == "parquet"):
                 files.setdefault(file.path, file)
-            else:
+            elif not file.path.endswith(SETTINGS_FILE):
                 passed_over.append(file.shown)
     if passed_over:
         count = "1 file" if len(passed_over) == 1 else f"{len(passed_over):,} files"

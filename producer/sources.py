@@ -50,8 +50,8 @@ class Roles:
         board = only_board([name for name in named if holds_boards(types[name])] or named[:1])
         if not holds_boards(types[board]):
             raise Unreadable(
-                f"the column {board!r} holds {types[board]}; a board is a list of strings, a string "
-                "or a list of lists of integers; name another column with --board-column"
+                f"the column {board!r} holds {types[board]}; a board is a list of strings, "
+                "a string or a list of lists of integers; name another column with --board-column"
             )
         id_name = find_name(types, [reading.id_column or "id"])
         if reading.id_column and not id_name:

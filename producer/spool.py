@@ -9,6 +9,7 @@ import os
 import tempfile
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
@@ -91,7 +92,7 @@ class SpooledSource(Source):
         self.types |= {name: common_type(types) for name, types in seen.items()}
         self.groups, self._unnamed = spans_of(sizes), unnamed
         if unnamed or not sizes:
-            self.roles = Roles(**vars(self.roles) | {"id": self.roles.id or _ROLES.id})
+            self.roles = replace(self.roles, id=self.roles.id or _ROLES.id)
             self.types[str(self.roles.id)] = pa.string() if sizes else pa.null()
 
     def read(self, wanted: Ranges, columns: Sequence[str]) -> Iterator[tuple[int, pa.RecordBatch]]:

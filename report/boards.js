@@ -63,7 +63,10 @@ function showPosition({ tiles, showRoute }, steps, position) {
   const route = steps[position - 1]?.[1] ?? [];
   const ends = [route[0], route.at(-1)].map(String);
   const present = new Set([...standing.values()].map(([, tile]) => tile));
-  for (const [, tile] of tiles) tile.classList.toggle("gone", !present.has(tile));
+  for (const [, tile] of tiles) {
+    tile.classList.toggle("gone", !present.has(tile));
+    tile.classList.remove("active");
+  }
   for (const [key, [cell, tile]] of standing) {
     moveTo(tile, cell);
     tile.classList.toggle("active", ends.includes(key));

@@ -85,7 +85,8 @@ def as_github(pack: Sequence[Checked]) -> str:
             command = "warning" if finding.is_warning else "error"
             title = value(f"{finding.code} in {level.name}")
             lines.append(
-                f"::{command} file={value(level.file)}{line},title={title}::{data(_in_full(level, finding))}"
+                f"::{command} file={value(level.file)}{line},title={title}"
+                f"::{data(_in_full(level, finding))}"
             )
     return "\n".join([*lines, verdict(pack)])
 

@@ -89,7 +89,8 @@ def _job_verdict(summary: Summary) -> str:
         return f"The one board is {'solvable' if summary.solved else 'impossible'}."
     if summary.solved == valid:
         return f"All {boards} are solvable."
-    return f"{'At least ' * bool(summary.unknown)}{percent(summary.solvable_rate)} of {boards} are solvable."
+    share = "At least " * bool(summary.unknown) + percent(summary.solvable_rate)
+    return f"{share} of {boards} are solvable."
 
 
 def pack_page(pack: Sequence[Checked], cards: Sequence[Card]) -> str:

@@ -45,7 +45,7 @@ def explanation_text(explanation: Explanation) -> str:
         lines = [headline + (f": {result.answer}" if result.answer else ""), *picture]
         lines.append("routes, as (row,column) from 1:")
         for number, step in enumerate(explanation.steps, 1):
-            falls = f", then {counted(len(step.falls), 'tile')} {'falls' if len(step.falls) == 1 else 'fall'}"
+            falls = f", which drops {counted(len(step.falls), 'tile')}"
             lines.append(
                 f"{number:>4}. {step.tile}  {_route(step.route)}{falls if step.falls else ''}"
             )
@@ -58,7 +58,8 @@ def explanation_text(explanation: Explanation) -> str:
     for blocked in reason.routes[:_ROUTES_SHOWN]:
         blocker = "a wall" if blocked.blocker == "*" else blocked.blocker
         lines.append(
-            f"  {blocked.tile}: {_route(blocked.route)} is blocked by {blocker} at {place(blocked.cell)}"
+            f"  {blocked.tile}: {_route(blocked.route)} is blocked "
+            f"by {blocker} at {place(blocked.cell)}"
         )
     if len(reason.routes) > _ROUTES_SHOWN:
         lines.append(f"  and {len(reason.routes) - _ROUTES_SHOWN} more routes, which --json lists")

@@ -14,7 +14,7 @@ _ERRORS_SHOWN = 3
 
 
 def table(rows: Sequence[Sequence[object]], left: int = 1) -> str:
-    """Aligned columns that are never cut or wrapped. The first `left` are text, the rest figures."""
+    """Columns that are never cut or wrapped. The first `left` are text, the rest figures."""
     cells = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
 

@@ -50,7 +50,7 @@ class Chunk:
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         values = _unpack(data)
-        return cls(**values | {"settings": Settings.from_dict(values["settings"])})
+        return cls(settings=Settings.from_dict(values.pop("settings")), **values)
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 from sichuan.schemas.board import MAX_SIDE
 from sichuan.schemas.errors import UsageError
 
+SETTINGS_FILE = "sichuan.toml"
 FIRST_LINES = ("auto", "title", "size", "row")
 
 # The usual names of each column, the most telling first, in the form that `plain_name` gives.

@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sichuan.cli import flags
-from sichuan.config import FILE_NAME, TYPES, Options
+from sichuan.config import TYPES, Options
 from sichuan.report.words import counted, printable
 from sichuan.schemas.board import SLOT
 from sichuan.schemas.errors import InputError, UsageError
 from sichuan.schemas.findings import Gates
+from sichuan.schemas.reading import SETTINGS_FILE
 
 if TYPE_CHECKING:
     from sichuan.packs import Entry
@@ -157,7 +158,7 @@ def validate(inputs: tuple[str, ...], style: str, report: Path | None, **shared:
     """
     options = Options(shared)
     if not (inputs or options.inputs):
-        raise UsageError(f"name the levels to check, or list them as `inputs` in a {FILE_NAME}")
+        raise UsageError(f"name the levels to check, or list them as `inputs` in a {SETTINGS_FILE}")
     from sichuan.packs import read_pack
     from sichuan.report.findings import FORMATS
     from sichuan.validation import check_pack

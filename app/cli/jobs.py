@@ -101,9 +101,9 @@ def produce(
     from sichuan import cluster, jobs
     from sichuan.report.words import counted, printable
 
-    opened = jobs.Request(inputs, Options(shared).reading_and_settings, keep).open()
-    cluster.produce(opened, job, broker, wait)
-    click.echo(f"{printable(job)}: {counted(opened.job.rows, 'board')} collected")
+    request = jobs.Request(inputs, Options(shared).reading_and_settings, keep)
+    boards = cluster.produce(request, job, broker, wait)
+    click.echo(f"{printable(job)}: {counted(boards, 'board')} collected")
 
 
 @click.command()

@@ -49,7 +49,7 @@ def verify(inputs: tuple[str, ...], out: Path, sample: int | None, **shared: Any
 
     results = Results(out)
     options, rules = (
-        Options(shared, results.job and results.job.shared_flags()),
+        Options(shared, results.job.shared_flags() if results.job else None),
         Rules(**results.rules or {}),
     )
     if set(flags.RULES[:-1]) & set(options.flags) and not play_alike(
@@ -73,7 +73,8 @@ def verify(inputs: tuple[str, ...], out: Path, sample: int | None, **shared: Any
     lines[-1] += counted(counts["problems"], "problem") if counts["problems"] else "all correct"
     if counts["proved"] or counts["unproved"]:
         lines.append(
-            f"impossible verdicts: {counts['proved']:,} proved again, {counts['unproved']:,} too large for the reference to prove"
+            f"impossible verdicts: {counts['proved']:,} proved again, "
+            f"{counts['unproved']:,} too large for the reference to prove"
         )
     click.echo("\n".join(map(printable, lines)))
     return 1 if counts["problems"] else 0

@@ -112,17 +112,18 @@ def _cells(row: Any, reading: Reading) -> str | list[Any]:
     return words if len(words) > 1 and apart else row
 
 
-def _from_cells(rows: list[str | list[Any]], reading: Reading) -> list[Any]:
+def _from_cells(rows: list[Any], reading: Reading) -> list[Any]:
     if all(isinstance(row, str) for row in rows):
-        return [row if row.isascii() else _encodable(row) for row in rows]  # type: ignore[union-attr]
+        return [row if row.isascii() else _encodable(row) for row in rows]
     if all(type(cell) is int and -2 < cell < 2**31 for row in rows for cell in row):
-        return [list(row) for row in rows]  # type: ignore[arg-type]
+        return [list(row) for row in rows]
     meanings = [
         (reading.empty_code, ("", *board.EMPTY_SYMBOLS), board.EMPTY),
         (reading.wall_code, tuple(board.WALL_SYMBOLS), board.WALL),
         (reading.slot_code, (), board.SLOT),
     ]
-    numbers, symbols = {}, {"": board.EMPTY_SYMBOLS[0]}
+    numbers: dict[str, int] = {}
+    symbols = {"": board.EMPTY_SYMBOLS[0]}
     for (codes, usual, number), symbol in zip(meanings, ".*?", strict=True):
         # Numeric codes are rewritten later, so a word stands in as the pack's own number.
         own = next((n for code in codes if (n := as_number(code)) is not None), number)
@@ -143,5 +144,5 @@ def _word(cell: object) -> str:
     return "" if cell is None else str(cell).strip()
 
 
-def _encodable(text: Any) -> str:
+def _encodable(text: str) -> str:
     return text.encode(errors="replace").decode()

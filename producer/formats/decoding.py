@@ -8,7 +8,7 @@ import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import IO, Any
+from typing import Any
 
 from sichuan.producer.files import InputFile
 from sichuan.schemas.errors import InputError
@@ -58,7 +58,7 @@ def too_long(file: InputFile, line: int) -> InputError:
 
 
 @contextmanager
-def _bytes_of(file: InputFile) -> Iterator[IO[bytes]]:
+def _bytes_of(file: InputFile) -> Iterator[Any]:
     with file.reading_errors(), file.open() as native:
         raw: Any = io.BufferedReader(native)
         try:

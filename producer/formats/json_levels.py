@@ -89,7 +89,9 @@ class _Finder:
     def __init__(self, reading: Reading) -> None:
         self.reading = reading
         self.board_names = functools.lru_cache(64)(lambda names: board_names(names, reading))
-        self.fields = functools.lru_cache(64)(lambda *names: Fields.among(*names, reading))
+        self.fields = functools.lru_cache(64)(
+            lambda names, board: Fields.among(names, board, reading)
+        )
 
     def in_document(self, document: Any, line: int) -> Iterator[Level]:
         if self._has_records(document):

@@ -1,0 +1,20 @@
+ARG PYTHON_IMAGE=python:3.13-slim
+FROM ${PYTHON_IMAGE}
+
+ENV PATH=/opt/sichuan/bin:$PATH SICHUAN_CACHE=/var/cache/sichuan
+COPY . /src
+RUN python3 -m venv /opt/sichuan \
+    && pip install --no-cache-dir /src \
+    && install /src/docker/as-owner.sh /usr/local/bin/as-owner \
+    && rm -rf /src \
+    && useradd --create-home --uid 10001 sichuan \
+    && install -d -o sichuan "$SICHUAN_CACHE"
+
+USER sichuan
+WORKDIR /home/sichuan
+# Compile the kernels now, so that a worker starts solving at once.
+RUN python -c "import sichuan; [sichuan.solve(board, rules=sichuan.Rules(**rules), playouts=1) \
+    for board in ('AA', [[1, 1]]) for rules in ({}, {'bends': 2}, {'gravity': 'down'})]; \
+    import pyarrow; sichuan.solve_table(pyarrow.table({'board': ['AA']}))"
+
+ENTRYPOINT ["sichuan"]

@@ -1,0 +1,106 @@
+"""What the benchmarks share: boards, baselines, clocks and tables."""
+
+import functools
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import workloads
+
+from sichuan.report.terminal import table
+
+HERE = Path(__file__).parent
+WORK = HERE.parent / "build" / "bench"
+WORK.mkdir(parents=True, exist_ok=True)
+SICHUAN = [sys.executable, "-P", "-m", "sichuan"]
+MILLION = 1_000_000
+
+
+@functools.cache
+def grids(workload: str, count: int) -> np.ndarray:
+    path = WORK / f"{workload}-{count}.npy"
+    if not path.exists():
+        np.save(path, workloads.make(workload, count))
+    return np.load(path)
+
+
+def as_lists(boards: np.ndarray) -> pa.Array:
+    """Boards of ASCII codes as lists of strings."""
+    count, height, width = boards.shape
+    row_ends = pa.py_buffer(np.arange(count * height + 1, dtype=np.int32) * width)
+    buffers = [None, row_ends, pa.py_buffer(boards.tobytes())]
+    rows = pa.Array.from_buffers(pa.string(), count * height, buffers)
+    return pa.ListArray.from_arrays(np.arange(count + 1, dtype=np.int32) * height, rows)
+
+
+def level_file(millions: int) -> Path:
+    """One million `level` boards, so many times over, as pyarrow writes them by default."""
+    path = WORK / f"level-{millions}m.parquet"
+    if not path.exists():
+        boards = pa.table({"board": as_lists(grids("level", MILLION))})
+        pq.write_table(pa.concat_tables([boards] * millions), path.with_suffix(".tmp"))
+        path.with_suffix(".tmp").rename(path)
+    return path
+
+
+def baseline(name: str, lines: bytes, *arguments: str) -> tuple[list[str], float]:
+    """The answers of a C++ baseline, and its nanoseconds per board."""
+    program, boards = WORK / name, WORK / "boards.txt"
+    if not program.exists():
+        source = HERE / f"{name}.cpp"
+        subprocess.run(
+            ["c++", "-std=c++17", "-O3", "-march=native", source, "-o", program], check=True
+        )
+    boards.write_bytes(lines)
+    done = subprocess.run([program, boards, *arguments], capture_output=True, text=True, check=True)
+    return done.stdout.split(), float(done.stderr.split()[0])
+
+
+def seconds(work: Callable[[], object], passes: int = 1) -> float:
+    """The best of so many passes."""
+
+    def once() -> float:
+        started = time.perf_counter()
+        work()
+        return time.perf_counter() - started
+
+    return min(once() for _ in range(passes))
+
+
+def solve_command(source: Path, engine: str = "threads", *flags: str) -> list[str | Path]:
+    return [
+        *SICHUAN,
+        "solve",
+        source,
+        "-o",
+        WORK / "out",
+        "--engine",
+        engine,
+        "--overwrite",
+        "-q",
+        *flags,
+    ]
+
+
+def quietly(command: Sequence[str | Path], check: bool = True) -> None:
+    subprocess.run(command, check=check, stdout=subprocess.DEVNULL)
+
+
+def require(condition: bool, what: str) -> None:
+    if not condition:
+        sys.exit(f"wrong answers: {what}")
+
+
+def against(ratio: float, target: float, at_most: bool = False) -> list[str]:
+    met = ratio <= target if at_most else ratio >= target
+    return [f"{ratio:,.2f}x", f"{'at most ' * at_most}{target:,g}x", "met" if met else "MISSED"]
+
+
+def show(*rows: Sequence[object]) -> None:
+    width = len(rows[0])
+    print(table([[*row, *[""] * (width - len(row))] for row in rows]), flush=True)

@@ -1,0 +1,34 @@
+"""Every benchmark in one run: `make bench`, or `make bench ARGS="core search"` for some.
+
+Answers are checked first, and speeds are ratios to a baseline measured beside them.
+"""
+
+import argparse
+import platform
+
+import inputs
+import kernels
+import pipeline
+
+from sichuan.schemas.process import usable_cores
+
+USUAL = {
+    "core": kernels.core,
+    "search": kernels.search,
+    "job": pipeline.job,
+    "stages": pipeline.stages,
+    "inputs": inputs.awkward_inputs,
+    "memory": pipeline.memory,
+    "text": inputs.text,
+}
+ON_REQUEST = {"scale": pipeline.scale}
+
+if __name__ == "__main__":
+    every = USUAL | ON_REQUEST
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help=f"any of {', '.join(every)}")
+    names = parser.parse_args().names or USUAL
+    print(f"{platform.machine()}, {usable_cores()} cores, Python {platform.python_version()}")
+    for name in names:
+        print(f"\n{name}: {every[name].__doc__}", flush=True)
+        every[name]()

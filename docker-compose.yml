@@ -1,0 +1,57 @@
+# A cluster on one machine. docs/cluster.md explains the variables.
+#
+#   docker compose up --build --scale worker=4 --exit-code-from collector
+
+x-sichuan: &sichuan
+  build:
+    context: .
+    args:
+      PYTHON_IMAGE: ${SICHUAN_PYTHON_IMAGE:-python:3.13-slim}
+  init: true
+  environment:
+    SICHUAN_BROKER: redis://redis:6379
+  depends_on:
+    redis:
+      condition: service_healthy
+  healthcheck:
+    test: ["CMD", "sichuan", "status"]
+    interval: 20s
+    timeout: 15s
+
+services:
+  redis:
+    image: ${SICHUAN_REDIS_IMAGE:-redis:8}
+    user: redis
+    # Redis holds nothing that a job needs to resume, and is not published to the host.
+    command: ["redis-server", "--save", "", "--protected-mode", "no"]
+    restart: on-failure
+    healthcheck:
+      test: ["CMD-SHELL", "redis-cli ping | grep -q PONG"]
+      interval: 2s
+      retries: 15
+
+  producer:
+    <<: *sichuan
+    user: root # only until as-owner drops it
+    entrypoint: ["as-owner", "/input", "sichuan"]
+    command: produce /input --job compose ${SICHUAN_PRODUCE_FLAGS:-}
+    volumes:
+      - ${SICHUAN_INPUT:-./examples/sample}:/input:ro
+
+  worker:
+    <<: *sichuan
+    command: worker --wait 0 ${SICHUAN_WORKER_FLAGS:-}
+    restart: on-failure
+    stop_grace_period: 30s
+    healthcheck:
+      test: ["CMD-SHELL", "sichuan status --json | grep -q \"$$(cat /etc/hostname)-\""]
+      interval: 20s
+      timeout: 15s
+
+  collector:
+    <<: *sichuan
+    user: root # only until as-owner drops it
+    entrypoint: ["as-owner", "/output", "sichuan"]
+    command: collect --job compose -o /output ${SICHUAN_COLLECT_FLAGS:-}
+    volumes:
+      - ${SICHUAN_OUTPUT:-./out}:/output

@@ -1,0 +1,179 @@
+"""The shipped Dockerfile and compose files, on a real engine."""
+
+import os
+import secrets
+import shutil
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from support import ROOT, THREADS, lasting, results, run, summary, wait_until, write
+from support.cluster import Command
+
+pytestmark = pytest.mark.slow
+OFFICIAL = ["python:3.13-slim", "redis:8"]
+HOST_USER = 4321
+
+
+def succeeds(*command):
+    return subprocess.run(command, capture_output=True).returncode == 0
+
+
+def docker(*arguments):
+    return subprocess.run(
+        ["docker", *arguments], capture_output=True, text=True, check=True
+    ).stdout.strip()
+
+
+class Compose:
+    def __init__(self, program, environment):
+        self.project = f"sichuan-test-{secrets.token_hex(3)}"
+        self.command = [*program, "-p", self.project, "-f", ROOT / "docker-compose.yml"]
+        self.environment = environment
+
+    def __call__(self, *arguments, code=0):
+        done = subprocess.run(
+            [*self.command, *arguments],
+            env=self.environment,
+            capture_output=True,
+            text=True,
+            timeout=1500,
+        )
+        assert done.returncode == code, done.stdout + done.stderr
+        return done.stdout + done.stderr
+
+    def containers(self, service):
+        labels = {"project": self.project, "service": service}
+        return docker(
+            "ps", "-aq", *(f"-f=label=com.docker.compose.{k}={v}" for k, v in labels.items())
+        ).split()
+
+    def exit_code(self, service):
+        (container,) = self.containers(service)
+        wait_until(lambda: docker("inspect", "-f", "{{.State.Running}}", container) == "false", 400)
+        return int(docker("inspect", "-f", "{{.State.ExitCode}}", container))
+
+
+@pytest.fixture(scope="module")
+def project(needs):
+    needs("docker")
+    if not succeeds("docker", "info"):
+        needs.lacks("no Docker engine is running")
+    environment = dict(os.environ)
+    if not succeeds("docker", "buildx", "version"):
+        environment["DOCKER_BUILDKIT"] = "0"
+    if not succeeds("docker", "image", "inspect", *OFFICIAL):
+        if os.geteuid() or not shutil.which("debootstrap"):
+            needs.lacks(f"pull {' and '.join(OFFICIAL)}, or run as root with debootstrap")
+        subprocess.run(
+            [ROOT / "scripts" / "stand-in-images.sh", sys.executable], check=True, env=environment
+        )
+        environment |= {
+            f"SICHUAN_{name.upper()}_IMAGE": f"sichuan-stand-in-{name}"
+            for name in ("python", "redis")
+        }
+    program = (
+        ["docker", "compose"]
+        if succeeds("docker", "compose", "version")
+        else [needs("docker-compose")]
+    )
+    built = Compose(program, environment)
+    yield built
+    built("down", "--rmi", "local", "--timeout", "1")
+
+
+@pytest.fixture
+def compose(project, tmp_path):
+    command, environment = project.command, project.environment
+    project.environment = environment | {"SICHUAN_OUTPUT": str(tmp_path / "out")}
+    yield project
+    project("down", "--timeout", "1")
+    project.command, project.environment = command, environment
+
+
+def test_one_command_solves_the_sample(compose):
+    log = compose("up", "--build", "--scale", "worker=4", "--exit-code-from", "collector")
+    assert "compiling" not in log.partition("Attaching to")[2]
+    run("solve", ROOT / "examples" / "sample", "-o", "expected", *THREADS)
+    assert lasting("out").equals(lasting("expected"))
+    for path in (Path("out"), *Path("out").rglob("*")):
+        assert path.stat().st_mode & 0o006 == 0o006
+    assert Path("out/summary.json").stat().st_uid != 0
+    assert (
+        docker("inspect", "-f", "{{len .HostConfig.PortBindings}}", *compose.containers("redis"))
+        == "0"
+    )
+
+
+def test_a_job_survives_faults_and_later_runs_end_by_themselves(compose, tmp_path):
+    Path("out").mkdir()
+    run(
+        "generate",
+        "in/boards.parquet",
+        "--count",
+        8_000_000,
+        "--size",
+        "6x6",
+        "--pairs",
+        9,
+        "--solvable",
+        0.6,
+    )
+    run("solve", "in", "-o", "expected", *THREADS)
+    if not os.geteuid():
+        os.chown("out", HOST_USER, HOST_USER)
+    compose.environment |= {
+        "SICHUAN_INPUT": str(tmp_path / "in"),
+        "SICHUAN_WORKER_FLAGS": "--workers 1",
+    }
+    compose("up", "--build", "-d", "--scale", "worker=3")
+    killed, cut_off, survivor = compose.containers("worker")
+    wait_until(lambda: list(Path("out/results.parquet").glob("part-*")))
+    docker("kill", killed)
+    docker("network", "disconnect", f"{compose.project}_default", cut_off)
+    docker("restart", "-t", "0", *compose.containers("redis"))
+    assert not Path("out/summary.json").exists()
+    assert (compose.exit_code("collector"), compose.exit_code("producer")) == (0, 0)
+    assert lasting("out").equals(lasting("expected"))
+    assert Path("out/summary.json").stat().st_uid == Path("out").stat().st_uid
+    assert docker("exec", survivor, "id", "-un") == "sichuan"
+    wait_until(lambda: docker("inspect", "-f", "{{.State.Health.Status}}", survivor) == "healthy")
+
+    compose("down", "--timeout", "1")
+    again = ["up", "--exit-code-from", "collector"]
+    assert "already finished" in compose(*again)
+    compose.environment["SICHUAN_INPUT"] = str(write(tmp_path / "other.parquet", ["AA"]))
+    assert "belongs to another job" in compose(*again, code=2)
+    compose.environment["SICHUAN_COLLECT_FLAGS"] = "--overwrite"
+    compose(*again)
+    assert results("out")["answer"].to_pylist() == ["A"]
+
+
+def test_a_worker_outside_joins_with_a_password_over_tls(compose, request, tmp_path):
+    subprocess.run([ROOT / "docker" / "make-tls.sh", "127.0.0.1"], check=True, capture_output=True)
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        address = "{}:{}".format(*probe.getsockname())
+    compose.command = [*compose.command, "-f", ROOT / "docker-compose.remote.yml"]
+    compose.environment |= {
+        "SICHUAN_PASSWORD": "hunter2",
+        "SICHUAN_LISTEN": address,
+        "SICHUAN_TLS": str(tmp_path / "tls"),
+    }
+    compose("up", "--build", "-d", "--scale", "worker=0")
+    url = f"rediss://:hunter2@{address}?ssl_ca_certs={tmp_path}/tls/redis.crt"
+    assert (
+        "CERTIFICATE_VERIFY_FAILED"
+        in run("status", "--broker", url.partition("?")[0], code=3).stderr
+    )
+    assert (
+        "refused the user or password"
+        in run("status", "--broker", url.replace("hunter2", "x"), code=2).stderr
+    )
+    worker = Command(["worker", "--workers", 1], {"SICHUAN_BROKER": url})
+    request.addfinalizer(worker.close)
+    assert compose.exit_code("collector") == 0
+    assert all(name.startswith(socket.gethostname()) for name in summary("out")["workers"])
+    assert "hunter2" not in compose("logs") + worker.said

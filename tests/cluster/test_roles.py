@@ -1,0 +1,137 @@
+import json
+import signal
+from pathlib import Path
+
+import pytest
+
+from sichuan.broker.connection import Broker
+from sichuan.producer.sender import window
+
+from support import ANSWERS, EXAMPLES, lasting, results, run, wait_until, write
+from support.cluster import Cluster, patched
+
+
+def status(cluster):
+    return json.loads(run("status", "--json", "--broker", cluster.redis.url).stdout)
+
+
+def test_roles_start_in_any_order_say_what_they_wait_for_and_leave_only_expiring_keys(cluster):
+    collector = cluster.start("collect", "--job", "a:b *", "-o", "out")
+    collector.says("waiting for a producer")
+    producer = cluster.start("produce", write("b.parquet", EXAMPLES), "--job", "a:b *")
+    producer.says("waiting for a worker")
+    (job,) = status(cluster)["jobs"]
+    assert (job["name"], job["boards"], job["done"], job["chunks_waiting"]) == ("a:b *", 5, 0, 1)
+    cluster.worker()
+    assert "5 boards collected" in producer.ends()
+    collector.ends()
+    assert results("out")["answer"].to_pylist() == ANSWERS
+    assert "1 live worker" in run("status", "--broker", cluster.redis.url).stdout
+    assert cluster.keys() == ["sichuan:job:a%3Ab%20%2A:end"]
+    wait_until(lambda: all(cluster.redis.client.ttl(key) != -1 for key in cluster.keys("*")))
+
+    for command in cluster.job("b.parquet", "out", name="a:b *"):
+        said = command.ends()
+    assert "already finished" in said
+    for command in cluster.job(write("c.parquet", ["AA"]), "out", name="a:b *"):
+        assert "belongs to another job" in command.ends(2)
+
+
+def test_a_short_job_is_not_starved_by_a_long_one_and_cancel_frees_that_one(
+    cluster, sample, tmp_path
+):
+    cluster.worker(**patched(tmp_path, "time.sleep(2 * (len(chunk) > 5))"))
+    long_job = cluster.job(sample[0], "long", name="long")
+    wait_until(lambda: len(cluster.keys("*:in:*")) > 4)
+    run("solve", write("b.parquet", EXAMPLES), "-o", "short", "--broker", cluster.redis.url)
+    assert results("short")["answer"].to_pylist() == ANSWERS
+    assert not Path("long/summary.json").exists()
+    run("cancel", "--job", "long", "--broker", cluster.redis.url)
+    for command in long_job:
+        assert "was cancelled" in command.ends(3)
+    wait_until(lambda: cluster.keys() == ["sichuan:job:long:end"])
+    run("cancel", "--job", "other", "--broker", cluster.redis.url, code=2)
+    cluster.worker()
+    for command in cluster.job(sample[0], "long", name="long"):
+        command.ends()
+    assert lasting("long").equals(lasting(sample[1]))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "missing"),
+    [
+        (["produce", "b.parquet", "--job", "j"], "a collector"),
+        (["collect", "--job", "j", "-o", "out"], "a producer"),
+        (["solve", "b.parquet", "-o", "out"], "a worker"),
+        (["solve", "b.parquet", "-o", "out"], "Redis"),
+        (["worker", "--workers", 1], "Redis"),
+    ],
+)
+def test_waiting_ends_with_exit_code_3(cluster, arguments, missing):
+    write("b.parquet", EXAMPLES)
+    if missing == "Redis":
+        cluster.redis.kill()
+    assert f"of waiting for {missing}" in cluster.start(*arguments, "--wait", 2).ends(3)
+
+
+def test_a_stalled_collector_bounds_redis_and_a_second_collector_is_refused(cluster, sample):
+    producer, collector = cluster.job(sample[0], "out")
+    wait_until(lambda: cluster.keys("*:in:*"))
+    collector.process.send_signal(signal.SIGSTOP)
+    assert "another process is writing" in cluster.start(
+        "collect", "--job", "other", "-o", "out"
+    ).ends(2)
+    assert "another process is writing" in cluster.start("solve", sample[0], "-o", "out").ends(2)
+    cluster.worker()
+    producer.says("waiting for a collector")
+    wait_until(lambda: not cluster.keys("*:in:*"))
+    assert 0 < len(cluster.keys("*:out:*")) <= window(1) < window(8)
+    collector.process.send_signal(signal.SIGCONT)
+    producer.ends()
+    assert lasting("out").equals(lasting(sample[1]))
+
+
+def test_a_job_name_has_one_producer(cluster):
+    first = cluster.start("produce", write("a.parquet", ["AA"]), "--job", "j")
+    first.says("waiting for a collector")
+    assert "already has a producer" in cluster.start(
+        "produce", write("b.parquet", ["BB"]), "--job", "j"
+    ).ends(2)
+    assert first.process.poll() is None
+
+
+def test_a_worker_of_another_version_says_so(cluster, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(
+        "from sichuan.broker import keys\nkeys.PROTOCOL, keys.TICKETS = 99, 'sichuan:99:tickets'"
+    )
+    worker = cluster.worker(PYTHONPATH=str(tmp_path))
+    solve = cluster.start("solve", write("b.parquet", EXAMPLES), "-o", "out")
+    worker.says("it speaks protocol 1 and this worker speaks 99")
+    solve.says("speak protocol 99, not 1")
+
+
+def test_passwords_appear_nowhere(compiled, tmp_path):
+    with Cluster(password="hunter2") as cluster:
+        url, boards = cluster.redis.url, write("b.parquet", EXAMPLES)
+        worker = cluster.worker()
+        said = [cluster.start("solve", boards, "-o", "out").ends()]
+        assert "hunter2" not in str([child.cmdline() for child in worker.children()])
+        said.append(run("status", "--broker", url.replace("hunter2", "hunter22"), code=2).stderr)
+        said += [
+            run("status", "--broker", bad, code=2).stderr
+            for bad in ("rdis://:hunter2@x", ":hunter2@x", "redis://:hunter2/x@y")
+        ]
+        cluster.redis.kill()
+        said.append(run("status", "--broker", url, code=3).stderr)
+        worker.says("waiting for Redis")
+        assert "hunter2" not in str([*said, worker.said])
+    assert not any(
+        b"hunter2" in file.read_bytes() for file in tmp_path.rglob("*") if file.is_file()
+    )
+
+
+def test_celery_is_told_to_check_certificates():
+    assert (
+        Broker("rediss://:p%40@localhost").celery_url
+        == "rediss://:p%40@localhost:6379/0?ssl_cert_reqs=required"
+    )

@@ -1,0 +1,52 @@
+import os
+import shutil
+
+import pytest
+
+import sichuan
+
+from support import THREADS, run
+from support.cluster import Cluster
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("SICHUAN_BROKER", raising=False)
+
+
+@pytest.fixture(scope="session")
+def compiled():
+    """Tests with deadlines must not spend them on the compiler."""
+    for rules in (sichuan.Rules(), sichuan.Rules.named("classic")):
+        sichuan.solve(["AA"], rules=rules)
+
+
+@pytest.fixture(scope="session")
+def sample(tmp_path_factory, compiled):
+    """A file of several chunks and row groups, and its undisturbed output."""
+    folder = tmp_path_factory.mktemp("sample")
+    boards, out = folder / "boards.parquet", folder / "out"
+    run("generate", boards, "--count", 600_000, "--size", "6x6", "--pairs", 9, "--solvable", 0.6)
+    run("solve", boards, "-o", out, *THREADS)
+    return boards, out
+
+
+@pytest.fixture
+def cluster(compiled):
+    with Cluster() as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def needs():
+    """Skip without a program, except where the run has promised to provide them all."""
+
+    def find(*names):
+        if found := next(filter(None, map(shutil.which, names)), None):
+            return found
+        lacks(f"{names[0]} is not installed")
+        return None
+
+    lacks = find.lacks = pytest.fail if os.environ.get("SICHUAN_TEST_EVERYTHING") else pytest.skip
+    return find

@@ -1,0 +1,104 @@
+import json
+import random
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+import sichuan
+
+from support import ROOT, run, write
+from support.boards import any_board
+
+MARKUP = "<img src=x onerror=\"document.title='run'\"><!--</script>"
+
+
+@pytest.fixture(scope="module")
+def browser(needs):
+    program = needs("chromium", "chromium-browser", "google-chrome")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@contextmanager
+def opened(browser, path, **options):
+    """The page, which must log no error, request nothing and fit its window."""
+    url, troubles, page = Path(path).resolve().as_uri(), [], browser.new_page(**options)
+    page.on("console", lambda message: message.type == "error" and troubles.append(message.text))
+    page.on("pageerror", troubles.append)
+    page.on("request", lambda request: request.url != url and troubles.append(request.url))
+    page.goto(url)
+    page.wait_for_selector("body[data-ready]")
+    yield page
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    assert page.locator("img").count() == 0
+    assert troubles == []
+    assert Path(path).stat().st_size < 3_000_000
+    page.close()
+
+
+@pytest.mark.parametrize(("width", "scheme"), [(1280, "light"), (360, "dark")])
+def test_a_report_draws_its_charts_and_steps_through_a_solution(browser, width, scheme):
+    chance = random.Random(1)
+    boards = [any_board(chance, 8, 12) for _ in range(2000)] + [["A<"]]
+    path = write("<img src=x>.parquet", boards, id=[MARKUP] * 2001, note=[MARKUP] * 2001)
+    summary = sichuan.solve_files(path, "out", engine="threads", keep="note")
+    with opened(
+        browser, "out/report.html", viewport={"width": width, "height": 800}, color_scheme=scheme
+    ) as page:
+        assert (
+            page.inner_text("h1")
+            == f"{summary.solvable_rate:.1%} of 2,000 valid boards are solvable."
+        )
+        assert page.locator(".chart .plot-container").count() == page.locator(".chart").count() == 8
+        card, answer = page.locator(".card").first, summary.examples[0]["answer"]
+        assert card.locator("h3").inner_text() == f"Board {MARKUP}"
+        for gone, letter in enumerate(answer):
+            card.locator(".next").click()
+            assert card.locator(".active").all_text_contents() == [letter] * 2
+            assert card.locator(".gone").count() == 2 * gone
+            assert card.locator(".route").get_attribute("points")
+        card.locator(".next").click()
+        assert card.locator("output").inner_text() == "cleared"
+        assert page.locator(".gallery").last.locator(".marked").count() >= 12
+
+
+def test_the_player_shows_falling_tiles_and_routes_outside(browser):
+    sichuan.solve_files(
+        write("b.parquet", ["B*B/A*A"]),
+        "out",
+        engine="threads",
+        rules=sichuan.Rules.named("classic", gravity="up"),
+    )
+    with opened(browser, "out/report.html") as page:
+        assert page.locator(".chart").count() == 0
+        tiles = page.locator(".board g:not(.wall)")
+        page.click(".next")
+        assert any(
+            not 0 < float(point.split(",")[1]) < 20
+            for point in page.get_attribute(".route", "points").split()
+        )
+        page.click(".next")
+        standing = [
+            tile.get_attribute("style")
+            for tile in tiles.all()
+            if "gone" not in tile.get_attribute("class")
+        ]
+        assert standing == [f"transform: translate({x}px, 0px);" for x in (0, 20)]
+
+
+def test_a_pack_report_draws_every_level_with_faults_first(browser):
+    Path("odd.json").write_text(json.dumps([{"id": MARKUP, "board": ["<b>", "A"]}, {"id": "none"}]))
+    run("validate", ROOT / "examples" / "pack", "odd.json", "--report", "pack.html", code=1)
+    with opened(browser, "pack.html") as page:
+        assert page.inner_text("h1") == "5 of 11 levels have faults."
+        assert page.locator(".card h3").all_inner_texts()[:5] == [
+            "Level 3",
+            "Level 5",
+            "Level 7",
+            MARKUP,
+            "none",
+        ]
+        assert page.locator(".board").count() == 10
+        assert "The difficulty curve" in page.locator("h2").all_inner_texts()

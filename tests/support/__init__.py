@@ -1,0 +1,59 @@
+"""What the tests share: cases, running the command, and waiting."""
+
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+ROOT = Path(__file__).parents[2]
+CASES = ROOT / "tests" / "cases"
+SICHUAN = [sys.executable, "-P", "-m", "sichuan"]
+EXAMPLES = ["DBA/C*A/CDB", "NRYN/ARYA", ".ZI./M.**/MZU./.IU.", "AB/BA", "DBF/G*F/GDB"]
+ANSWERS = ["ABCD", "RYAN", "MUZI", "IMPOSSIBLE", "FBGD"]
+THREADS = ["--engine", "threads"]
+
+
+def cases(name):
+    return [json.loads(line) for line in (CASES / name).read_text("utf-8").splitlines()]
+
+
+def run(*arguments, code=0, **options):
+    """Run the command as a user would. It must end with `code`, and never with a traceback."""
+    done = subprocess.run(
+        [*SICHUAN, *map(str, arguments)], capture_output=True, text=True, timeout=240, **options
+    )
+    assert "Traceback" not in done.stderr, done.stderr
+    assert done.returncode == code, done.stdout + done.stderr
+    return done
+
+
+def wait_until(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (outcome := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.03)
+    return outcome
+
+
+def write(path, boards, row_group_size=None, **columns):
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    pq.write_table(pa.table({"board": boards, **columns}), path, row_group_size=row_group_size)
+    return path
+
+
+def results(out):
+    return pq.read_table(out if str(out).endswith(".parquet") else Path(out) / "results.parquet")
+
+
+def lasting(out):
+    """An output's rows without the two columns that differ from run to run."""
+    return results(out).drop_columns(["solve_ns", "worker"])
+
+
+def summary(out):
+    return json.loads((Path(out) / "summary.json").read_text())
