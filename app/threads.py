@@ -2,49 +2,50 @@
 
 import threading
 from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
 
+from sichuan.producer.background import Background
 from sichuan.producer.inputs import Inputs
 from sichuan.producer.pacing import Cutter
-from sichuan.producer.readahead import ReadAhead
+from sichuan.producer.readahead import read_ahead
 from sichuan.producer.sources import TableSource
-from sichuan.schemas.chunks import Chunk, Solved
+from sichuan.schemas.chunks import Solved
 from sichuan.schemas.pace import Pace
 from sichuan.schemas.process import usable_cores
 from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.reading import Reading
 from sichuan.schemas.rules import Settings
 
+_SPARE_RESULTS = 8  # so that solving goes on while a part is being written
+
 
 def solve_in_threads(
     inputs: Inputs, rows: Ranges, workers: int, meanwhile: Callable[[], Any] = bool
 ) -> Generator[Solved, None, None]:
     """The results of `rows`, as they come. `meanwhile` is called several times a second."""
-    pool, pace = ThreadPoolExecutor(workers, "thread"), Pace()
-    running: set[Future[Solved]] = set()
-    try:
-        with ReadAhead(inputs, rows) as reader:
-            cutter = Cutter(reader, inputs.settings, len(rows))
-            while running or not cutter.finished:
-                has_room = len(running) < 2 * workers + 2 and not cutter.finished
-                if has_room and (chunk := cutter.take(pace.boards_per_chunk, workers, timeout=0.2)):
-                    running.add(pool.submit(_solve, chunk))
-                done, running = wait(running, 0 if has_room else 0.2, FIRST_COMPLETED)
-                for future in done:
-                    pace.add(future.result())
-                    yield future.result()
+    taking, pace = threading.Lock(), Pace()
+
+    def work(name: str) -> Generator[Solved, None, None]:
+        from sichuan.worker.solving import solve_chunk  # Numba loads while the input is decoded
+
+        while not cutter.finished:
+            with taking:
+                chunk = cutter.take(pace.boards_per_chunk, workers, timeout=0.2)
+            if chunk:
+                pace.add(solved := solve_chunk(chunk, name))
+                yield solved
+
+    with read_ahead(inputs, rows) as reader:
+        cutter = Cutter(reader, inputs.settings, len(rows))
+        threads = [partial(work, f"thread-{number}") for number in range(1, workers + 1)]
+        with Background(threads, room=workers + _SPARE_RESULTS) as results:
+            while not results.finished:
+                if solved := results.take(timeout=0.2):
+                    yield solved
                 meanwhile()
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
-
-
-def _solve(chunk: Chunk) -> Solved:
-    from sichuan.worker.solving import solve_chunk  # Numba loads while the input is being decoded
-
-    return solve_chunk(chunk, threading.current_thread().name.replace("_", "-"))
 
 
 def solve_in_memory(

@@ -5,6 +5,7 @@ import functools
 import hashlib
 import logging
 import os
+import re
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
@@ -75,11 +76,12 @@ def kernel(function: Function) -> Function:
 
 @functools.cache
 def _cache_folder() -> Path:
-    """A folder named for all the sources, since Numba notices changes in one file only."""
+    """A folder named for every compiled source, since Numba notices changes in one file only."""
     here = Path(__file__).parent
     digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
     constants = (here.parent / "schemas" / name for name in ("board.py", "results.py", "rules.py"))
-    for source in [*sorted(here.glob("*.py")), *constants]:
+    compiled = (p for p in here.glob("*.py") if re.search(b"numba|@step|@kernel", p.read_bytes()))
+    for source in [*sorted(compiled), *constants]:
         digest.update(source.read_bytes())
     root = os.environ.get("SICHUAN_CACHE") or platformdirs.user_cache_dir("sichuan")
     folder = Path(root, digest.hexdigest()[:16])

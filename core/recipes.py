@@ -95,7 +95,7 @@ class Maker:
             8,
             min(
                 50_000,
-                20_000_000 // (template.size + recipe.pairs**2 * (10 if recipe.is_gated else 1)),
+                20_000_000 // (template.size + recipe.pairs**2 * (3 if recipe.is_gated else 1)),
             ),
         )
 

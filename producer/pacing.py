@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from sichuan.producer.readahead import ReadAhead
+from sichuan.producer.background import Background
 from sichuan.schemas.chunks import Chunk
 from sichuan.schemas.rules import Settings, is_wide
 
@@ -10,9 +10,9 @@ _CHUNKS_PER_WORKER = 4  # that the last rows are cut into, so that all workers e
 
 
 class Cutter:
-    """Hands out what a `ReadAhead` decodes, in pieces of the right size."""
+    """Hands out decoded chunks, in pieces of the right size."""
 
-    def __init__(self, reader: ReadAhead, settings: Settings, rows: int) -> None:
+    def __init__(self, reader: Background[Chunk], settings: Settings, rows: int) -> None:
         self._reader, self._left = reader, rows
         self._searching = is_wide(settings.rules)
         self._held: deque[Chunk] = deque()

@@ -14,7 +14,7 @@ from sichuan.broker.stream import Stream, Trouble
 from sichuan.broker.tickets import Tickets
 from sichuan.producer.inputs import Inputs
 from sichuan.producer.pacing import Cutter
-from sichuan.producer.readahead import ReadAhead
+from sichuan.producer.readahead import read_ahead
 from sichuan.schemas.chunks import Chunk
 from sichuan.schemas.errors import JobError, SichuanError
 from sichuan.schemas.ranges import Ranges, Span
@@ -97,7 +97,7 @@ class Sender:
             self._reading.close()
             self._again.clear()
             wanted = needed - self._out
-            reader = self._reading.enter_context(ReadAhead(self._inputs, wanted))
+            reader = self._reading.enter_context(read_ahead(self._inputs, wanted))
             self._cutter, self._serving = (
                 Cutter(reader, self._job.settings, len(wanted)),
                 note["token"],

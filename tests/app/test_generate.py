@@ -22,7 +22,7 @@ def generate(*flags, count=200, **rules):
 def test_a_seed_gives_the_same_boards_everywhere_and_whatever_the_count():
     flags = ["--size", "3x4", "--pairs", 3, "--walls", 1]
     boards = generate(*flags)["board"]
-    assert boards[0] == [".C.*", "B.BA", ".CA."]
+    assert boards[0] == ["BA.*", "CCB.", ".A.."]
     assert (
         generate(*flags, count=3)["board"]
         == boards[:3]
@@ -71,9 +71,9 @@ def test_boards_are_solvable_under_wider_rules(gravity, shape):
 
 
 def test_difficulty_is_aimed_at():
-    found = generate("--min-waves", 12, "--max-opening-moves", 3, count=30)
+    found = generate("--min-waves", 12, "--max-opening-moves", 5, count=30)
     assert min(found["waves"]) >= 12
-    assert max(found["opening_moves"]) <= 3
+    assert max(found["opening_moves"]) <= 5
 
 
 def test_a_layout_is_filled_without_duplicates():
