@@ -1,6 +1,5 @@
 """Wiring the roles of a job to Redis, in one process or each in its own."""
 
-import math
 import secrets
 import time
 from collections.abc import Callable, Iterator
@@ -36,7 +35,7 @@ def solve_through_redis(
         supervisor = stack.enter_context(Supervisor(broker, workers))
         from sichuan.producer.sender import Sender  # Celery loads while the workers start
 
-        sender = Sender(inputs, channel, Patience(math.inf, quiet=True))
+        sender = Sender(inputs, channel, wait, alone=False)
         sending = stack.enter_context(ThreadPoolExecutor(1)).submit(sender.run)
         stack.callback(sender.stop)
 
@@ -59,7 +58,7 @@ def produce(request: Request, name: str, url: str, wait: float) -> int:
         except SichuanError as error:
             _pass_on(error, channel, only_if_no_producer=True)
             raise
-        sender = Sender(inputs, channel, Patience(wait))
+        sender = Sender(inputs, channel, wait, alone=True)
         with _seated(sender.seat, channel):
             sender.run()
             _quietly(channel.clear)

@@ -15,7 +15,7 @@ from sichuan.producer.files import find_files
 from sichuan.producer.inputs import Inputs, open_sources
 from sichuan.report.progress import progress
 from sichuan.reporting import job_report
-from sichuan.schemas.errors import UsageError
+from sichuan.schemas.errors import OutputError, UsageError
 from sichuan.schemas.process import DEFAULT_WAIT, usable_cores
 from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.reading import Reading
@@ -78,6 +78,10 @@ def solve(
 ) -> Summary:
     started, output, engine = time.time(), Output(path), engine.chosen()
     inputs = request.open(without=output.own_paths)
+    own = output.results.resolve()
+    for file in (source.file for source in inputs.sources):
+        if Path(file.path).resolve().is_relative_to(own):
+            raise OutputError(f"{file.shown}: the output would replace this input; name another")
     rows = inputs.shard(*shard) if shard else Ranges([(0, inputs.job.rows)])
 
     def run(collector: Collector) -> None:

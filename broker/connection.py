@@ -39,6 +39,10 @@ class Unavailable(Exception):
     """Redis is down, cut off, frozen or full. It may come back."""
 
 
+class Refused(Unavailable):
+    """Redis answers, but will not store this much."""
+
+
 class Broker:
     def __init__(self, url: str) -> None:
         self.url = url.replace("redis+socket://", "unix://", 1)
@@ -78,7 +82,8 @@ class Broker:
         cause = cause_of(error).rpartition("caused error: ")[2]
         if password := self._address.get("password"):
             cause = cause.replace(password, "***")
-        return Unavailable(f"Redis at {self.shown} ({cause})")
+        kind = Refused if isinstance(error, redis.ResponseError) else Unavailable
+        return kind(f"Redis at {self.shown} ({cause})")
 
     def run(self, script: str, names: list[str], *arguments: Any) -> Any:
         with self.redis() as client:

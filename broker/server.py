@@ -1,6 +1,6 @@
 """A private Redis on a Unix socket, for a job that runs on one machine."""
 
-import os
+import re
 import shutil
 import socket
 import subprocess
@@ -13,7 +13,7 @@ from pathlib import Path
 
 from sichuan.schemas.errors import JobError, UsageError
 
-_LONGEST_FOLDER = 70  # a socket's whole path must be under 104 bytes
+_LONGEST_FOLDER = 70  # a socket's whole path must be under 104 bytes, and fit in a URL
 
 
 def find_server() -> str | None:
@@ -32,8 +32,9 @@ def require_server() -> str:
 @contextmanager
 def private_server() -> Iterator[str]:
     """Start a server that only this user can reach, and give its URL."""
-    server, short = require_server(), len(os.fsencode(tempfile.gettempdir())) <= _LONGEST_FOLDER
-    folder = Path(tempfile.mkdtemp(prefix="sichuan-", dir=None if short else "/tmp"))
+    server, usual = require_server(), tempfile.gettempdir()
+    fits = re.fullmatch(r"[\w/.-]+", usual, re.ASCII) and len(usual) <= _LONGEST_FOLDER
+    folder = Path(tempfile.mkdtemp(prefix="sichuan-", dir=usual if fits else "/tmp"))
     address = str(folder / "redis")
     options = ["--port", "0", "--unixsocket", address, "--unixsocketperm", "700", "--save", ""]
     guard = [sys.executable, "-I", "-S", str(Path(__file__).with_name("guard.py")), str(folder)]

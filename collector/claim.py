@@ -27,6 +27,8 @@ class Claim:
 
     def __init__(self, output: Output, job: Job, rows: Ranges, overwrite: bool) -> None:
         self.output, self.job, self.rows, self._overwrite = output, job, rows, overwrite
+        # One shard never starts a finished job again, which would undo the others' work.
+        self._again = overwrite and len(rows) == job.rows
         self.was_finished = False
         self.missing = Ranges()
 
@@ -36,7 +38,7 @@ class Claim:
             stored = output.stored_job()
             self._refuse_foreign_files(stored)
             self._refuse_another_job(stored)
-            if output.is_single_file and self._is_done(stored) and not self._overwrite:
+            if output.is_single_file and self._is_done(stored) and not self._again:
                 self.was_finished = True
                 return self
             self._open_locks()
@@ -61,11 +63,17 @@ class Claim:
         output = self.output
         if output.folder.exists() and not output.folder.is_dir():
             raise OutputError(f"{output.folder}: a file is in the way; name another output")
-        # Another shard may be setting the output up at this moment.
-        taken = [p for p in (output.results, output.summary_file, output.report_file) if p.exists()]
-        if taken and not (stored or output.stored_job()):
+        visible = (output.results, output.summary_file, output.report_file)
+        taken = [path for path in visible if path.exists()]
+        if output.is_single_file:
+            foreign = [output.path] if output.path.exists() and not output.embedded_job() else []
+            ours = stored or output.stored_summary()
+        else:
+            # Another shard may be setting the output up at this moment.
+            foreign, ours = [], stored or output.stored_job()
+        if foreign := foreign or ([] if ours else taken):
             raise OutputError(
-                f"{taken[0]}: sichuan did not write this, and will not replace it; "
+                f"{foreign[0]}: sichuan did not write this, and will not replace it; "
                 "move it, or name another output"
             )
 
@@ -106,7 +114,7 @@ class Claim:
         output = self.output
         self._refuse_another_job(stored)
         same = stored is not None and stored.fingerprint == self.job.fingerprint
-        if stored and self._overwrite and (not same or output.is_finished()):
+        if not same or (self._again and output.is_finished()):
             self._lock(_EVERY_ROW)
             self._remove(_EVERY_ROW)
             fcntl.lockf(self._rows_lock, fcntl.LOCK_UN)

@@ -73,12 +73,8 @@ class Output:
 
     def stored_job(self) -> Job | None:
         """The job that this output belongs to, if it is a job's."""
-        text = None
-        if (self.state / "job.json").is_file():
-            text = (self.state / "job.json").read_bytes()
-        elif self.is_single_file and self.path.is_file():
-            with suppress(pa.ArrowException, OSError):
-                text = (pq.read_metadata(self.path).metadata or {}).get(JOB_KEY)
+        file = self.state / "job.json"
+        text = file.read_bytes() if file.is_file() else self.embedded_job()
         if text is None:
             return None
         try:
@@ -90,6 +86,13 @@ class Output:
                 f"{self.state / 'job.json'}: damaged ({cause_of(error)}); "
                 f"remove {self.folder} and solve again"
             ) from None
+
+    def embedded_job(self) -> bytes | None:
+        """What a finished NAME.parquet says of its job."""
+        with suppress(pa.ArrowException, OSError):
+            if self.is_single_file:
+                return (pq.read_metadata(self.path).metadata or {}).get(JOB_KEY)
+        return None
 
     def is_finished(self) -> bool:
         if self.is_single_file:

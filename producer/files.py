@@ -129,6 +129,8 @@ def _expand(text: str, skipped: set[str]) -> Iterator[tuple[InputFile, bool]]:
     try:
         if text == "-":
             yield _copy_of(sys.stdin.buffer, "stdin"), True
+        elif text.startswith("file:///"):
+            yield from _expand(unquote(text.removeprefix("file://")), skipped)
         elif re.match(r"\w[\w+]+://", text):
             yield from _remote(text)
         elif os.path.isdir(text):
@@ -173,10 +175,9 @@ def _globbed(pattern: str, skipped: set[str]) -> Iterator[tuple[InputFile, bool]
         raise InputError(f"{pattern}: {problem}; check the name")
     root = _fixed_folder(pattern)
     for match in found:
-        real = Path(os.path.realpath(match))
-        if _is_hidden(os.path.relpath(match, root or ".")) or skipped & set(
-            map(str, [real, *real.parents])
-        ):
+        relative = Path(os.path.relpath(match, root or "."))
+        steps = (os.path.realpath(root / step) for step in [relative, *relative.parents[:-1]])
+        if _is_hidden(str(relative)) or skipped.intersection(steps):
             continue
         if os.path.isdir(match):
             yield from ((_local(path, root), False) for path in _walk(match, set(skipped)))

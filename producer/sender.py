@@ -1,6 +1,7 @@
 """The producer's side of the protocol: keep a window of chunks out until all are collected."""
 
 import logging
+import math
 import threading
 import time
 from collections import Counter, deque
@@ -8,7 +9,7 @@ from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 
 from sichuan.broker.channel import Channel, Note, Seat
-from sichuan.broker.connection import Unavailable
+from sichuan.broker.connection import Refused, Unavailable
 from sichuan.broker.patience import Patience
 from sichuan.broker.stream import Stream, Trouble
 from sichuan.broker.tickets import Tickets
@@ -32,11 +33,13 @@ def window(workers: int) -> int:
 
 
 class Sender:
-    def __init__(self, inputs: Inputs, channel: Channel, patience: Patience) -> None:
+    def __init__(self, inputs: Inputs, channel: Channel, wait: float, alone: bool) -> None:
+        """Unless it runs `alone`, the collector beside it says what the job waits for."""
         self.seat = Seat(channel, "producer", identity=inputs.job.fingerprint)
         self._stopping = threading.Event()
         self._inputs, self._job = inputs, inputs.job
-        self._channel, self._patience = channel, patience
+        self._channel, self._room = channel, Patience(wait)
+        self._patience = Patience(wait if alone else math.inf, quiet=not alone)
         self._stream = Stream(channel.broker, channel.name, inputs.job.fingerprint)
         self._tickets = Tickets(channel.broker)
         self._reading = ExitStack()
@@ -58,7 +61,8 @@ class Sender:
                         return
                 except Unavailable as trouble:
                     self._next_tick = 0
-                    self._patience.wait_for(str(trouble), pause=0.2)
+                    patience = self._room if isinstance(trouble, Refused) else self._patience
+                    patience.wait_for(str(trouble), pause=0.2)
 
     def stop(self) -> None:
         """Make `run` return soon, from another thread."""
@@ -128,6 +132,8 @@ class Sender:
         lost, self._unseen = unseen & self._unseen, unseen - self._unseen
         for span in sorted(lost):
             self._send(self._out[span])
+        if self._out and not unseen:
+            self._room.satisfied()
         if survey.waiting:
             self._stream.keep_waiting()
             self._tickets.add(len(survey.waiting) - survey.tickets)

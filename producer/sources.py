@@ -120,8 +120,9 @@ class ParquetSource(Source):
             parquet = pq.ParquetFile(raw, pre_buffer=False, buffer_size=1 << 20)
             stored = [name for name in columns if name in parquet.schema_arrow.names]
             try:
-                for start, stop in wanted:
-                    yield from self._read_span(parquet, start, stop, stored)
+                for start, stop in Ranges(g for g in self.groups if wanted & [g]):
+                    inside = (wanted & [(start, stop)]).spans
+                    yield from self._read_span(parquet, inside[0][0], inside[-1][1], stored)
             finally:
                 self._require_unchanged(raw)
 

@@ -21,6 +21,8 @@ import sys, tomllib
 project = tomllib.load(open(sys.argv[1], 'rb'))
 print(*project['project']['dependencies'], *project['build-system']['requires'], sep='\n')
 " "$project/pyproject.toml" > "$root/requirements.txt"
+# pip goes by this Python's markers, and redis-py needs one more package on Debian's.
+echo async-timeout >> "$root/requirements.txt"
 "$python" -m pip download --quiet --only-binary :all: --python-version 3.11.2 \
     --dest "$root/context/wheels" --requirement "$root/requirements.txt"
 cat > "$root/context/Dockerfile" <<END

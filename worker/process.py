@@ -14,15 +14,18 @@ from sichuan.schemas.process import BROKER_VARIABLE, start_lean
 if __name__ == "__main__":
     start_lean()
 
-from sichuan.broker.connection import Broker, Unavailable
+from sichuan.broker.connection import Broker, Refused, Unavailable
 from sichuan.broker.desk import Desk, Lease
+from sichuan.broker.patience import Patience
 from sichuan.broker.tickets import TASK, celery_app
+from sichuan.schemas.chunks import Solved
 from sichuan.schemas.errors import SichuanError, cause_of
 from sichuan.worker.solving import solve_chunk
 from sichuan.worker.supervisor import STALLED
 
 _BEAT_SECONDS = 1
 _IDLE_BEATS = 6
+_FULL_SECONDS = 60
 
 
 class Solver:
@@ -36,7 +39,7 @@ class Solver:
         try:
             self._lease = lease = self._desk.take()
             if lease and (chunk := self._desk.read(lease)):
-                self._desk.deliver(lease, solve_chunk(chunk, self._desk.worker))
+                self._deliver(lease, solve_chunk(chunk, self._desk.worker))
             elif lease:
                 self._desk.give_up()
         except Unavailable:
@@ -45,6 +48,15 @@ class Solver:
             self._desk.give_up(error=f"{type(error).__name__}: {cause_of(error)}")
         finally:
             self._lease = None
+
+    def _deliver(self, lease: Lease, solved: Solved) -> None:
+        """A full Redis is waited for, since solving the chunk again would not make room."""
+        patience = Patience(_FULL_SECONDS)
+        while True:
+            try:
+                return self._desk.deliver(lease, solved)
+            except Refused as trouble:
+                patience.wait_for(str(trouble), pause=0.5)
 
     def keep_alive(self) -> None:
         """Renew the lease, which works during a slow chunk because the core releases the GIL.

@@ -2,7 +2,7 @@
 
 import gc
 import logging
-import os
+import re
 import signal
 import sys
 from typing import NoReturn
@@ -13,6 +13,7 @@ from sichuan.cli import boards, jobs, outputs, workers
 from sichuan.report.words import printable
 from sichuan.schemas.errors import SichuanError
 from sichuan.schemas.process import start_lean
+from sichuan.schemas.secrets import redacted
 
 log = logging.getLogger("sichuan")
 
@@ -69,6 +70,7 @@ def _run() -> int:
     try:
         return sichuan.main(prog_name="sichuan", standalone_mode=False) or 0
     except click.ClickException as error:
+        error.message = re.sub(r"\w+://\S+", lambda url: redacted(url[0]), error.message)
         error.show()
         return error.exit_code
     except SichuanError as error:
@@ -76,4 +78,4 @@ def _run() -> int:
         return error.exit_code
     except (KeyboardInterrupt, click.Abort):
         log.error("interrupted; a job resumes with the same command")
-        os._exit(_INTERRUPTED)  # a thread may be deep in a search
+        return _INTERRUPTED

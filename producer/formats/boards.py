@@ -32,17 +32,17 @@ def read_rows(
     value: Any, reading: Reading, height: int | None = None, width: int | None = None
 ) -> Rows:
     """The rows of a board. `height` and `width` are stated beside it, and fold a flat one."""
+    if value is None or value in ("", [""]) or isinstance(value, dict):
+        return None
     if isinstance(value, str):
         value = _split(value, reading)
-    elif value is None or isinstance(value, dict):
-        return None
     elif not isinstance(value, list):
         value = [str(value)]
     if reading.size:
         height, width = reading.size
     if value and not any(isinstance(item, list) for item in value):
         texts = all(isinstance(item, str) for item in value)
-        if not texts or (width and width > 1 and all(len(item) <= 1 for item in value)):
+        if not texts or (width and width > 1 and _are_cells(value, height, width)):
             if not (height or width):
                 raise Unreadable(
                     "a flat list of cells could be any size; "
@@ -55,6 +55,12 @@ def read_rows(
         side = max(width or -(-len(flat) // (height or 1)), 1)
         return [flat[start : start + side] for start in range(0, len(flat), side)]
     return rows
+
+
+def _are_cells(texts: list[str], height: int | None, width: int) -> bool:
+    """Whether texts are the cells of a flat board, rather than its rows."""
+    numbers = len(texts) == width * (height or 0) and None not in map(as_number, texts)
+    return numbers or all(len(text) <= 1 for text in texts)
 
 
 def parse_list(text: str) -> list[Any]:

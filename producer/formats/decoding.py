@@ -42,7 +42,7 @@ def read_lines(file: InputFile) -> Iterator[str]:
                 if not line.isascii() or "\x1a" in line:
                     line = _INVISIBLE.sub("", line)
                     line.encode()  # fails at a byte that did not decode
-                yield line
+                yield "\n" if line.startswith("```") else line  # a fence, if it was pasted
         except UnicodeError:
             raise InputError(
                 f"{file.shown}:{max(count, 1)}: this is not {encoding} text; "

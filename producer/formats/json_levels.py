@@ -15,7 +15,9 @@ from sichuan.schemas.level import Level
 from sichuan.schemas.reading import Reading
 
 _PACK_KEYS = ("levels", "boards", "stages", "puzzles", "maps", "layouts")
-_PLAIN_JSON = json.JSONDecoder(object_pairs_hook=unique_keys, parse_float=as_typed)
+_PLAIN_JSON = json.JSONDecoder(
+    object_pairs_hook=unique_keys, parse_float=as_typed, parse_constant=str
+)
 
 
 def read_json(file: InputFile) -> Iterator[Level]:

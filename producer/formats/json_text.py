@@ -56,7 +56,7 @@ def parse_documents(text: str, first_line: int = 1) -> list[Any]:
     text = without_extras(text)
     breaks = [match.start() for match in re.finditer("\n", text)]
     decoder: Any = json.JSONDecoder(
-        object_pairs_hook=unique_keys, parse_float=as_typed, strict=False
+        object_pairs_hook=unique_keys, parse_float=as_typed, parse_constant=str, strict=False
     )
     depth = 0
 

@@ -37,7 +37,8 @@ def read_workbook(file: InputFile) -> Iterator[Level]:
             log.warning("%s: passed over the sheet %r, which holds no board", file.shown, title)
             continue
         levels = list(Sheet(file, title).levels(rows))
-        if len(levels) == 1 and levels[0].id is None and not re.fullmatch(r"Sheet ?1?", title):
+        is_named = not re.fullmatch(r"Sheet ?1?", title)
+        if len(levels) == 1 and is_named and (levels[0].id is None or not levels[0].fields):
             levels[0].id = title
         yield from levels
 

@@ -10,10 +10,10 @@ from sichuan.producer.files import InputFile
 from sichuan.producer.formats.boards import Unreadable, as_number, read_rows
 from sichuan.producer.formats.decoding import MAX_LINE, read_lines
 from sichuan.producer.formats.places import fault_at
-from sichuan.producer.formats.records import Fields, board_names, no_column, only_board
+from sichuan.producer.formats.records import Fields, board_names, find_name, no_column, only_board
 from sichuan.schemas.board import EMPTY_SYMBOLS
 from sichuan.schemas.level import Level
-from sichuan.schemas.reading import Reading
+from sichuan.schemas.reading import ID_NAMES, Reading
 
 HEAD = 30  # rows that are searched for a header
 DELIMITERS = "\t;,|"
@@ -87,7 +87,8 @@ class Table:
         if self.reading.size and len(head[0].cells) <= 2:
             columns = {len(head[0].cells) - 1}
         lone = all(len(row.filled) <= 1 for row in head)
-        if lone and not columns and not self.reading.board_column:
+        headed = find_name(head[0].filled, ID_NAMES[:2]) is not None
+        if lone and not columns and not headed and not self.reading.board_column:
             yield from self._grids([*head, *rest])
             return
         first = head[0].cells

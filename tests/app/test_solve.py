@@ -209,3 +209,56 @@ def test_a_container_limit_lowers_the_number_of_workers(tmp_path):
     assert usable_cores(tmp_path) == unlimited
     (tmp_path / "cpu.max").write_text("50000 100000\n")
     assert usable_cores(tmp_path) == 1
+
+
+@pytest.mark.parametrize(
+    ("out", "rows"), [("r.parquet", "r.parquet"), ("out", "out/results.parquet")]
+)
+def test_an_output_never_replaces_its_own_input(out, rows):
+    run("solve", write("b.parquet", EXAMPLES), "-o", out, "--keep", "board", *THREADS)
+    run("solve", rows, "-o", out, "--overwrite", *THREADS, code=2)
+    assert results(out)["answer"].to_pylist() == ANSWERS
+
+
+def test_what_an_earlier_single_file_left_behind_misleads_no_later_job():
+    write("b.parquet", EXAMPLES[:4], row_group_size=2)
+    solve = ["solve", "b.parquet", "-o", "r.parquet", *THREADS]
+    run(*solve, "--shard", "1/2")
+    theirs = write("r.parquet", ["mine"]).read_bytes()
+    run(*solve, code=2)
+    assert Path("r.parquet").read_bytes() == theirs
+    for leftover in ("r.parquet", ".r.parquet.job/.state/job.json"):
+        Path(leftover).unlink()
+    write("b.parquet", ["ZZ"] * 4)
+    for _ in range(2):
+        run(*solve)
+        assert results("r.parquet")["answer"].to_pylist() == ["Z"] * 4
+        Path("r.parquet").unlink()
+
+
+def test_a_late_shard_does_not_undo_the_others():
+    for shard in ("2/2", "1/2"):
+        run(
+            "solve",
+            write("b.parquet", EXAMPLES),
+            "-o",
+            "out",
+            "--shard",
+            shard,
+            "--overwrite",
+            *THREADS,
+        )
+    assert results("out")["answer"].to_pylist() == ANSWERS
+
+
+def test_an_output_inside_its_input_is_passed_over(tmp_path):
+    write("data/b.parquet", EXAMPLES)
+    for source, out in ((f"file://{tmp_path}/data", "data/out"), ("data/*.parquet", "data")):
+        run("solve", source, "-o", out, *THREADS)
+        assert "already finished" in run("solve", source, "-o", out, *THREADS).stderr
+
+
+def test_a_temporary_folder_of_any_name_will_do(tmp_path):
+    (folder := tmp_path / "ws@tmp %41").mkdir()
+    run("solve", "-", "-o", "out", *CELERY, input="AA", env=os.environ | {"TMPDIR": str(folder)})
+    assert not list(folder.iterdir())

@@ -105,3 +105,12 @@ def test_a_full_or_frozen_redis_is_waited_out(sample):
 def test_every_kind_of_fault_at_random_changes_no_row(compiled, tmp_path):
     struck, _ = chaos(tmp_path, faults=len(FAULTS), boards=1_000_000, seed=1, pause=0.7)
     assert len(struck) == len(FAULTS)
+
+
+def test_a_redis_with_no_room_for_a_chunk_is_no_silent_hang(compiled):
+    with Cluster("--maxmemory", "5mb") as cluster:
+        cluster.worker()
+        wait_until(cluster.workers_present)
+        write("b.parquet", ["AA"], note=["x" * 8_000_000])
+        solve = cluster.start("solve", "b.parquet", "-o", "out", "--keep", "note", "--wait", 4)
+        assert "maxmemory" in solve.ends(3)

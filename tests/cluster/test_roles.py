@@ -121,6 +121,7 @@ def test_passwords_appear_nowhere(compiled, tmp_path):
             run("status", "--broker", bad, code=2).stderr
             for bad in ("rdis://:hunter2@x", ":hunter2@x", "redis://:hunter2/x@y")
         ]
+        said.append(run("status", "--broker", url, url, code=2).stderr)
         cluster.redis.kill()
         said.append(run("status", "--broker", url, code=3).stderr)
         worker.says("waiting for Redis")

@@ -186,3 +186,10 @@ def test_input_that_changes_during_a_job_is_refused():
     write("b.parquet", ["BB"])
     with pytest.raises(sichuan.SichuanError, match="changed while the job ran"):
         list(inputs.chunks(Ranges([(0, 1)])))
+
+
+def test_rows_between_holes_are_read_once():
+    write("b.parquet", ["AA"] * 100, row_group_size=30)
+    inputs = Request(["b.parquet"], lambda _: (Reading(), Settings())).open()
+    wanted = [(1, 2), (5, 6), (10, 30), (95, 100)]
+    assert [chunk.span for chunk in inputs.chunks(Ranges(wanted))] == wanted

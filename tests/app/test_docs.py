@@ -1,0 +1,55 @@
+"""The manual's examples run as they are written."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import sichuan
+from sichuan.config import Options
+
+from support import ROOT, results
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+
+
+@pytest.mark.slow
+def test_the_commands_and_programs_run():
+    shutil.copytree(ROOT / "examples", "examples")
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    pages = [ROOT / "docs" / f"{name}.md" for name in ("commands", "level-packs", "results")]
+    lines = [line for page in pages for block in blocks(page, "sh") for line in block.splitlines()]
+    assert len(lines) > 12
+    for line in lines:
+        done = subprocess.run(line, shell=True, env=environment, capture_output=True, text=True)
+        assert done.returncode == ("# exit code 1" in line), line + done.stderr
+    for program in (block for page in PAGES for block in blocks(page, "python")):
+        subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_the_sample_text_and_settings_are_read():
+    Path("pack.txt").write_text(blocks(ROOT / "docs" / "input.md", "text")[0])
+    sichuan.solve_files("pack.txt", "out", engine="threads")
+    assert results("out")["answer"].to_pylist() == ["ABCD", "RYAN", "IMPOSSIBLE", "MUZI", "FBGD"]
+    Path("sichuan.toml").write_text(blocks(ROOT / "docs" / "level-packs.md", "toml")[0])
+    assert Options({}).profile(Path("levels/onet/1.txt")).reading.wall_code == ("9", "z")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_somewhere(page):
+    for target, heading in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        path = page.parent / (target or page.name)
+        assert path.exists()
+        if heading:
+            titles = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
+            assert heading in [
+                re.sub(r"[^\w-]", "", title.lower().replace(" ", "-")) for title in titles
+            ]

@@ -1,0 +1,111 @@
+"""What programs and stored outputs rely on. Add to these lists; never take from them."""
+
+import dataclasses
+import inspect
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+import sichuan
+from sichuan.cli import sichuan as command_line
+
+from support import ANSWERS, CASES, THREADS, results, run, summary, write
+
+RULES = "--rules --bends --outside --no-outside --copies --gravity --budget"
+LEGEND = "--board-column --empty-code --wall-code"
+READING = f"{RULES} {LEGEND} --id-column --exclude --size --encoding --first-line"
+READING += " --case-sensitive --no-case-sensitive"
+GATES = "--min-waves --max-opening-moves --slot-code --kinds"
+QUIET = "-q --quiet"
+SENDING = f"--broker --keep --wait --playouts --seed {QUIET} {READING}"
+COMMANDS = {
+    "generate": f"--count --size --pairs --walls --solvable --seed --layout --unique {QUIET} "
+    f"{RULES} {LEGEND} {GATES}",
+    "solve": f"-o --output --workers --engine --shard --overwrite {SENDING}",
+    "produce": f"--job {SENDING}",
+    "worker": f"--broker --workers --wait {QUIET}",
+    "collect": f"--job -o --output --broker --overwrite --wait {QUIET}",
+    "status": "--broker --json",
+    "cancel": "--job --broker",
+    "validate": "--format --report --strict --no-strict --deals --min-solvable --playouts --seed "
+    f"{QUIET} {GATES} {READING}",
+    "explain": f"--id --svg --json {READING}",
+    "verify": f"--results --sample --seed {QUIET} {READING}",
+    "stats": "--by --json",
+    "report": "-o --output",
+    "export": "-o --output --status --hardest",
+}
+TABLE = "board_column id_column keep case_sensitive playouts seed"
+NAMES = {
+    "solution": "m n board",
+    "solve": "board rules case_sensitive playouts seed",
+    "explain": "board rules case_sensitive",
+    "solve_table": f"table rules {TABLE}",
+    "solve_files": f"inputs output rules engine workers broker overwrite {TABLE}",
+    "Rules": "bends outside copies gravity budget",
+    "Explanation": "board result steps reason repair",
+    "Result": "status solvable answer height width pairs walls cleared stuck opening_moves "
+    "forced_moves waves solve_ns error message moves nodes win_rate",
+}
+COLUMNS = """row:int64 id:string source:string source_row:int64 status:string solvable:bool
+answer:string height:int32 width:int32 pairs:int32 walls:int32 cleared:int32 stuck:string
+opening_moves:int32 forced_moves:int32 waves:int32 solve_ns:int64 worker:string error:string
+message:string"""
+
+
+def test_the_commands_and_their_flags():
+    found = {
+        name: {flag for p in command.params for flag in p.opts + p.secondary_opts if flag[0] == "-"}
+        for name, command in command_line.commands.items()
+    }
+    assert found == {name: set(flags.split()) for name, flags in COMMANDS.items()}
+    for name, command in command_line.commands.items():
+        assert re.search(rf"Example:\s+sichuan {name} ", command.help)
+
+
+def test_the_python_names_and_their_arguments():
+    assert set(sichuan.__all__) == {*NAMES, "SichuanError", "Summary"}
+    assert all(getattr(sichuan, name).__doc__ for name in sichuan.__all__)
+    for name, arguments in NAMES.items():
+        assert list(inspect.signature(getattr(sichuan, name)).parameters) == arguments.split()
+    assert {field.name for field in dataclasses.fields(sichuan.Summary)} >= set(
+        summary(CASES / "format-1" / "finished")
+    )
+
+
+def test_the_result_schema():
+    write("b.parquet", ["AA"], id=["x"])
+    sichuan.solve_files("b.parquet", "plain", engine="threads")
+    sichuan.solve_files(
+        "b.parquet", "wide", engine="threads", rules=sichuan.Rules(bends=2), playouts=1
+    )
+    plain, wide = results("plain").schema, results("wide").schema
+    assert [f"{field.name}:{field.type}" for field in plain] == COLUMNS.split()
+    assert wide.names == [*plain.names, "moves", "nodes", "win_rate"]
+    move = "struct<row1: int32, column1: int32, row2: int32, column2: int32>"
+    assert str(wide.field("moves").type.value_type) == move
+    stamp = json.loads(wide.metadata[b"sichuan"])
+    assert (stamp["format"], stamp["rules"]["bends"]) == (1, 2)
+
+
+@pytest.mark.parametrize(
+    ("out", "boards", "notice"),
+    [
+        ("finished", 6, "already finished"),
+        ("half-finished", 3, "resuming"),
+        ("single.parquet", 6, "already finished"),
+    ],
+)
+def test_an_output_of_format_1_opens_and_resumes(out, boards, notice):
+    shutil.copytree(CASES / "format-1", Path(), dirs_exist_ok=True)
+    assert json.loads(run("stats", out, "--json", "--by", "tier").stdout)["boards"] == boards
+    run("report", out, "-o", "page.html")
+    run("export", out, "-o", "rows.csv")
+    done = run("solve", "boards.parquet", "-o", out, "--keep", "tier", *THREADS)
+    assert notice in done.stderr
+    assert "6: 4 solved, 1 impossible, 1 invalid" in done.stdout
+    assert results(out)["answer"].to_pylist() == [*ANSWERS, None]
+    run("verify", "boards.parquet", "--results", out)
