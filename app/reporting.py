@@ -22,7 +22,7 @@ def job_report(summary: Summary) -> str:
     for row in summary.examples:
         board = Board.parse(row["board"], row["case_sensitive"])
         title = f"Row {row['row']:,}" if row["id"] is None else f"Board {row['id']}"
-        card = title, _facts(board, row), board.symbols()
+        card = title, [_facts(board, row)], board.symbols()
         if row["status"] == "solved":
             hardest.append(Card(*card, steps=_steps(board, row, rules)))
         else:
@@ -40,9 +40,7 @@ def pack_report(pack: Sequence[Checked]) -> str:
         cards.append(
             Card(
                 title=level.name,
-                facts=" · ".join(
-                    filter(None, [f"#{number}", level.where, _facts(board, row) if board else ""])
-                ),
+                facts=[f"#{number} · {level.where}", *([_facts(board, row)] if board else [])],
                 board=[cells[:MAX_SIDE] for cells in picture(level.rows)[:MAX_SIDE]],
                 steps=_steps(board, row, level.settings.rules) if board and row["solvable"] else (),
                 reason=level.reason,

@@ -9,6 +9,7 @@ import platform
 import inputs
 import kernels
 import pipeline
+import rates
 
 from sichuan.schemas.process import usable_cores
 
@@ -21,7 +22,7 @@ USUAL = {
     "memory": pipeline.memory,
     "text": inputs.text,
 }
-ON_REQUEST = {"scale": pipeline.scale}
+ON_REQUEST = {"scale": pipeline.scale, "rates": rates.rates}
 
 if __name__ == "__main__":
     every = USUAL | ON_REQUEST

@@ -47,8 +47,8 @@ function plot(element, chart) {
     paper_bgcolor: "transparent",
     plot_bgcolor: "transparent",
     font: { family: "system-ui, sans-serif", size: 12, color: colour("faint") },
-    xaxis: { ...axis, type, showgrid: false, ...wholeTicks(chart.x), ...xaxis },
-    yaxis: { ...axis, rangemode: "tozero", ticklabelstandoff: 4, ...(yaxis ?? wholeTicks(chart.y, true)) },
+    xaxis: { ...axis, type, showgrid: false, tickangle: chart.x.length > 10 && type === "category" ? "auto" : 0, ticklabelstandoff: 3, ...wholeTicks(chart.x), ...xaxis },
+    yaxis: { ...axis, rangemode: "tozero", zeroline: true, zerolinecolor: colour("line"), ticklabelstandoff: 4, ...(yaxis ?? wholeTicks(chart.y, true)) },
   };
   const series = { x: chart.x, y: chart.y, name: "", marker: { color: colour("blue"), size: 7 }, ...trace };
   return Plotly.react(element, [series], layout, { displayModeBar: false, responsive: true });

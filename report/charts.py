@@ -28,11 +28,11 @@ def job_sections(summary: Summary) -> list[dict[str, Any]]:
             _rates("By size", "size", _commonest_sizes(summary.by_size)),
             _bars(
                 "How far impossible boards get",
-                "share of their pairs that can be removed",
-                [(f"{10 * t}%", n) for t, n in enumerate(progress)],
+                "% of their pairs that can be removed",
+                [(str(10 * t), n) for t, n in enumerate(progress)],
             ),
         ],
-        "How hard the solvable ones are": [
+        "How hard the rest are": [
             *(
                 _counts(*words, difficulty[name]["histogram"])
                 for name, words in _DIFFICULTY.items()
@@ -142,11 +142,18 @@ def _logarithmic(
     bins = Counter[float]()
     for value, count in histogram:
         bins[(math.floor(10 * math.log10(max(value, 1))) + 0.5) / 10] += count
-    chart = _bars(title, f"{axis}, log scale", sorted(bins.items()))
+    # A few stragglers, such as boards whose thread was paused, would squeeze the rest flat.
+    spare, axis = bins.total() // 1000, f"{axis}, log scale"
+    whole = len(bins)
+    while len(bins) > 1 and bins[max(bins)] <= spare:
+        spare -= bins.pop(max(bins))
+    chart = _bars(
+        title, axis + ", without the top 0.1%" * (len(bins) < whole), sorted(bins.items())
+    )
     if not chart:
         return None
     powers = range(math.floor(min(bins)), math.ceil(max(bins)) + 1)
-    ticks = [m * 10**p for p in powers for m in ((1, 3) if len(powers) < 4 else (1,))]
+    ticks = [m * 10**p for p in powers for m in ((1, 2, 5) if len(powers) < 4 else (1,))]
     return chart | {
         "kind": "logarithmic",
         "labels": [spell(round(10**x)) for x in chart["x"]],

@@ -30,7 +30,7 @@ class Card:
     """A drawn board."""
 
     title: str
-    facts: str
+    facts: Sequence[str]  # lines
     board: Sequence[Sequence[str]]
     steps: Sequence[Step] = ()
     reason: Reason | None = None
@@ -150,7 +150,7 @@ def _card_data(card: Card) -> dict[str, Any]:
     routes = card.reason.routes if card.reason else ()
     return {
         "title": printable(card.title)[:200],
-        "facts": printable(card.facts),
+        "facts": "\n".join(map(printable, card.facts)),
         "board": card.board,
         "steps": [[step.tile, step.route, step.falls] for step in card.steps],
         "marks": [*card.marks, *(card.reason.cells if card.reason else ())],

@@ -44,7 +44,7 @@ def explanation_svg(explanation: Explanation, name: str | None) -> str:
     )
     title += f" (the first {most} are shown)" if len(explanation.steps) > most else ""
     width = max((columns + 2) * _CELL, 120 if explanation.steps else 260)
-    captions = [wrap(printable(panel.caption), (width - _CELL) * 2 // 13) for panel in panels]
+    captions = [wrap(printable(panel.caption), (width - _CELL) // 7) for panel in panels]
     height = (rows + 2) * _CELL + 16 * max(map(len, captions))
     across = max(1, min(len(panels), _PAGE // width))
     size = max(across * width, 9 * len(title) + 2 * _CELL), 40 + height * -(-len(panels) // across)

@@ -107,7 +107,7 @@ def test_a_job_may_be_moved_with_its_input():
     assert "already finished" in run("solve", "there/b.parquet", "-o", "there/out", *THREADS).stderr
 
 
-@pytest.mark.parametrize(("file", "out"), [("out/summary.json", "out"), ("b.parquet", "b.parquet")])
+@pytest.mark.parametrize(("file", "out"), [("out/summary.json", "out"), ("c.parquet", "c.parquet")])
 def test_a_file_that_sichuan_did_not_write_is_never_replaced(file, out):
     write("b.parquet", EXAMPLES)
     before = write(file, EXAMPLES).read_bytes()
