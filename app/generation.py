@@ -1,6 +1,8 @@
 """Writing generated boards to a file."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
@@ -8,19 +10,58 @@ import pyarrow as pa
 
 from sichuan.collector.export import ENDINGS, write_rows
 from sichuan.collector.parquet import whole_file
-from sichuan.config import Options
+from sichuan.config import Options, Profile
 from sichuan.core.grids import Grids, as_numbers, as_text
 from sichuan.core.recipes import Maker, Recipe
 from sichuan.packs import read_pack
-from sichuan.schemas.board import EMPTY, LETTERS, MAX_SIDE, SLOT, Board
+from sichuan.schemas.board import EMPTY, LETTERS, MAX_KINDS, MAX_SIDE, SLOT, Board
 from sichuan.schemas.columns import NUMBERS
 from sichuan.schemas.errors import InputError, UsageError
+from sichuan.schemas.findings import Gates
 
 _TEXT_ENDINGS = (".txt", ".lvl")
 _DIGITS = 10
 
 
-def read_layout(name: str, options: Options) -> Grids:
+@dataclass(frozen=True)
+class Shape:
+    """What was asked of the boards' shape. Whatever is None has a default."""
+
+    size: tuple[int, int] | None
+    pairs: int | None
+    walls: int | None
+    layout: str | None
+
+
+def recipe_for(
+    shape: Shape, solvable: Fraction | None, unique: bool, options: Options, profile: Profile
+) -> Recipe:
+    if shape.layout:
+        template, walls = _read_layout(shape.layout, options), shape.walls or 0
+    else:
+        template = np.zeros(shape.size or (10, 10), np.int32)
+        walls = 6 if shape.walls is None else shape.walls
+    slots, rules = int((template == SLOT).sum()), profile.settings.rules
+    if slots % 2 and not (shape.pairs or walls):
+        raise UsageError(
+            f"{shape.layout}: its {slots} slots cannot be filled with pairs; add or remove one"
+        )
+    pairs = shape.pairs or max((slots - walls) // 2, 0) or LETTERS
+    usual_kinds = pairs if rules.copies == 2 else min(-(-pairs // 2), MAX_KINDS)
+    return Recipe(
+        template=template,
+        pairs=pairs,
+        walls=walls,
+        kinds=profile.gates.kinds or usual_kinds,
+        solvable=solvable,
+        seed=profile.settings.seed,
+        rules=rules,
+        gates=Gates() if solvable is None else profile.gates,
+        unique=unique,
+    )
+
+
+def _read_layout(name: str, options: Options) -> Grids:
     """A designer's layout: its walls and empty cells stay, and every other cell is a slot."""
     entry, *others = read_pack([name], options)
     if others:

@@ -124,7 +124,7 @@ class Inputs:
                 spent = time.thread_time() - started
                 case_sensitive = source.file.reading.case_sensitive
                 chunk = Chunk(
-                    first + row, source.file.name, row, table, self.settings, case_sensitive, spent
+                    first + row, table, source.file.name, row, self.settings, case_sensitive, spent
                 )
                 self._warn_of_mixed_case(chunk)
                 yield from (chunk.cut(*span) for span in wanted & [chunk.span])

@@ -14,17 +14,9 @@ BOARD, HEIGHT, WIDTH = "\0board", "\0height", "\0width"
 
 
 @dataclass(frozen=True)
-class Chunk:
-    """Consecutive rows of one file, ready to solve."""
-
+class _Rows:
     first_row: int
-    source: str
-    source_row: int
     table: pa.RecordBatch
-    settings: Settings
-    case_sensitive: bool = False
-    read_seconds: float = 0
-    condemned: bool = False  # its one board crashes workers, so the core must not see it
 
     def __len__(self) -> int:
         return self.table.num_rows
@@ -32,6 +24,18 @@ class Chunk:
     @property
     def span(self) -> Span:
         return self.first_row, self.first_row + len(self)
+
+
+@dataclass(frozen=True)
+class Chunk(_Rows):
+    """Consecutive rows of one file, ready to solve."""
+
+    source: str
+    source_row: int
+    settings: Settings
+    case_sensitive: bool = False
+    read_seconds: float = 0
+    condemned: bool = False  # its one board crashes workers, so the core must not see it
 
     def cut(self, start: int, stop: int) -> Self:
         """The rows of the job from `start` up to `stop`, which are all in this chunk."""
@@ -54,20 +58,11 @@ class Chunk:
 
 
 @dataclass(frozen=True)
-class Solved:
+class Solved(_Rows):
     """The result rows of a chunk."""
 
-    first_row: int
-    table: pa.RecordBatch
     examples: list[dict[str, Any]] = field(default_factory=list)
     seconds: dict[str, float] = field(default_factory=dict)  # by stage
-
-    def __len__(self) -> int:
-        return self.table.num_rows
-
-    @property
-    def span(self) -> Span:
-        return self.first_row, self.first_row + len(self)
 
     def cut(self, start: int, stop: int) -> Self:
         if (start, stop) == self.span:

@@ -16,7 +16,7 @@ jobs:
         include:
           - { os: ubuntu-latest, python: "3.11", targets: lint test }
           - { os: ubuntu-latest, python: "3.11", targets: oldest }
-          - { os: ubuntu-latest, python: "3.14", targets: test }
+          - { os: ubuntu-latest, python: "3.15", targets: test }
           - { os: ubuntu-latest, python: "3.13", targets: test-slow }
           - { os: macos-latest, python: "3.13", targets: test }
     runs-on: ${{ matrix.os }}

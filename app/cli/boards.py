@@ -12,18 +12,16 @@ import click
 from sichuan.cli import flags
 from sichuan.config import TYPES, Options
 from sichuan.report.words import counted, printable
-from sichuan.schemas.board import SLOT
 from sichuan.schemas.errors import InputError, UsageError
-from sichuan.schemas.findings import Gates
 from sichuan.schemas.reading import SETTINGS_FILE
 
 if TYPE_CHECKING:
     from sichuan.packs import Entry
 
 
-def _share(text: str) -> Fraction | str:
+def _share(text: str) -> Fraction | None:
     if text in ("all", "any"):
-        return Fraction(1) if text == "all" else text
+        return Fraction(1) if text == "all" else None
     if not re.fullmatch(r"0|1(\.0*)?|0?\.\d{0,12}\d", text):
         raise UsageError(f"--solvable {text}: use all, any, or a share from 0 to 1 such as 0.6")
     return Fraction(text)
@@ -70,7 +68,7 @@ def generate(
     size: tuple[int, int] | None,
     pairs: int | None,
     walls: int | None,
-    solvable: Fraction | str,
+    solvable: Fraction | None,
     layout: str | None,
     unique: bool,
     **shared: Any,
@@ -84,37 +82,14 @@ def generate(
       sichuan generate boards.parquet --count 1000000 --solvable 0.6
       sichuan generate deals.txt --count 5 --rules classic --size 8x18 --pairs 72 --walls 0
     """
-    import numpy as np
-
     from sichuan import generation
-    from sichuan.core.recipes import Recipe
     from sichuan.report.progress import progress
 
     options = Options(shared | {"size": size if layout else None})
-    profile = options.profile(out)
-    template = (
-        generation.read_layout(layout, options) if layout else np.zeros(size or (10, 10), np.int32)
-    )
-    slots, rules = int((template == SLOT).sum()), profile.settings.rules
-    if slots % 2 and pairs is None:
-        raise UsageError(
-            f"{layout}: its {slots} slots cannot be filled with pairs; add or remove one"
-        )
-    if isinstance(solvable, str) and set(flags.DIFFICULTY) & set(options.flags):
+    if solvable is None and set(flags.DIFFICULTY) & set(options.flags):
         raise UsageError("a plain shuffle aims at no difficulty; use --solvable all, or a share")
-    walls = (0 if layout else 6) if walls is None else walls
-    pairs = pairs or max((slots - walls) // 2, 0) or 26
-    recipe = Recipe(
-        template=template,
-        pairs=pairs,
-        walls=walls,
-        kinds=profile.gates.kinds or (pairs if rules.copies == 2 else min(-(-pairs // 2), 255)),
-        solvable=None if isinstance(solvable, str) else solvable,
-        seed=profile.settings.seed,
-        rules=rules,
-        gates=Gates() if isinstance(solvable, str) else profile.gates,
-        unique=unique,
-    )
+    shape = generation.Shape(size, pairs, walls, layout)
+    recipe = generation.recipe_for(shape, solvable, unique, options, options.profile(out))
     with progress(count) as advance:
         generation.generate(out, recipe, count, advance)
     click.echo(f"wrote {counted(count, 'board')} to {printable(out)}")
