@@ -132,7 +132,7 @@ class Options:
 
     def profile(self, path: Path | None = None) -> Profile:
         """The flags for one file, or for boards that come from none."""
-        relative = os.path.relpath(path, self.file.parent) if path and self.file else ""
+        relative = self._relative(path)
         overrides = [
             values for globs, values in self._overrides if relative and matches(relative, globs)
         ]
@@ -150,6 +150,17 @@ class Options:
         if repr(merged) not in self._profiles:
             self._profiles[repr(merged)] = Profile.of(merged)
         return self._profiles[repr(merged)]
+
+    def warn_of_idle_overrides(self, paths: set[str]) -> None:
+        """A mistyped path would switch its checks off without a word."""
+        for globs, _ in self._overrides:
+            if not any(matches(self._relative(Path(path)), globs) for path in paths):
+                log.warning(
+                    "%s: the override for %s matches no level file", SETTINGS_FILE, ", ".join(globs)
+                )
+
+    def _relative(self, path: Path | None) -> str:
+        return os.path.relpath(path, self.file.parent) if path and self.file else ""
 
     def reading_and_settings(self, path: Path) -> tuple[Reading, Settings]:
         profile = self.profile(path)

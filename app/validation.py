@@ -81,6 +81,9 @@ def _findings(entry: Entry, level: Checked) -> Iterator[Finding]:
                 "correct the answer, or the board",
             )
     yield from mistaken_layout(level)
+    if level.board and not level.board.numbered and _is_digits_with_zeros(level.board):
+        message = "its zeros count as tiles"
+        yield Finding("warning", "zero_is_a_tile", message, "use --empty-code 0 if they are empty")
     if (
         is_wide(rules)
         and not reading.case_sensitive
@@ -88,6 +91,11 @@ def _findings(entry: Entry, level: Checked) -> Iterator[Finding]:
     ):
         message = f"{letter} and {letter.lower()} count as one kind"
         yield Finding("warning", "mixed_case", message, "use --case-sensitive if they are two")
+
+
+def _is_digits_with_zeros(board: Board) -> bool:
+    tiles = "".join(board.symbol(kind) for kind in set().union(*board.rows) if kind > 0)
+    return tiles.isdigit() and "0" in tiles
 
 
 def _marks(level: Checked, case_sensitive: bool) -> tuple[Cell, ...]:

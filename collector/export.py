@@ -11,7 +11,6 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from pyarrow import csv
 
-from sichuan.collector.output import Output
 from sichuan.collector.parquet import whole_file
 from sichuan.collector.results import Results
 from sichuan.schemas.columns import as_text, plain_values
@@ -48,10 +47,16 @@ def _hardest(batches: Iterable[pa.RecordBatch], count: int) -> Iterator[pa.Recor
     return iter(best(held) if held else [])
 
 
-def check_target(target: Path, output: Output) -> None:
+def check_target(target: Path, results: Results) -> None:
     """Refuse a target that is of no known format, or that would spoil something."""
     if target.suffix.lower() not in ("", *ENDINGS):
         raise UsageError(f"{target}: the ending names no format; use one of {' '.join(ENDINGS)}")
+    output, inputs = results.output, results.job.files if results.job else {}
+    size = target.stat().st_size if target.is_file() else None
+    if any(
+        Path(name).name == target.name and d.startswith(f"{size}:") for name, d in inputs.items()
+    ):
+        raise UsageError(f"{target}: this is the job's input; export to another place")
     own = (output.results, output.state, output.summary_file)
     if any(target.resolve().is_relative_to(path.resolve()) for path in own):
         raise UsageError(f"{target}: this is part of the output itself; export to another place")

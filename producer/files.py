@@ -91,11 +91,12 @@ def find_files(
     """The input files in order. Those in `without` are the job's own output."""
     skipped = {os.path.realpath(path) for path in without}
     files: dict[str, InputFile] = {}
-    passed_over = []
+    passed_over, excluded = [], 0
     for text in inputs:
         for file, named in _expand(text, skipped):
             file = replace(file, reading=reading_for(Path(file.shown)))
             if matches(file.shown, file.reading.exclude):
+                excluded += 1
                 continue
             plain = "." not in PurePosixPath(file.path).name
             if named or file.format_by_name or (plain and file.format_by_content == "parquet"):
@@ -105,6 +106,11 @@ def find_files(
     if passed_over:
         count = "1 file" if len(passed_over) == 1 else f"{len(passed_over):,} files"
         log.info("passed over %s of no known format, such as %s", count, passed_over[0])
+    if excluded and not files:
+        raise InputError(
+            f"{', '.join(map(redacted, inputs))}: every level file is excluded; "
+            f"change --exclude, or `exclude` in {SETTINGS_FILE}"
+        )
     if not files:
         raise InputError(
             f"{', '.join(map(redacted, inputs))}: no level files found; name a file outright, "

@@ -1,6 +1,8 @@
 """Every Arrow form of a board column, turned into the three that the core takes."""
 
+import functools
 import itertools
+import logging
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -13,6 +15,8 @@ from sichuan.schemas import board
 from sichuan.schemas.columns import JOINED, NUMBERS, ROWS, decoded
 from sichuan.schemas.level import Rows
 from sichuan.schemas.reading import Reading
+
+log = logging.getLogger(__name__)
 
 _TEXTS = ("string", "large_string", "string_view", "binary", "large_binary", "binary_view")
 _LISTS = (
@@ -84,6 +88,9 @@ def relabel(boards: pa.Array, reading: Reading) -> pa.Array:
         return _list_like(boards, relabel(boards.flatten(), reading))
     if pa.types.is_integer(boards.type):
         cells = boards
+        own_empty = set(map(as_number, reading.empty_code)) - {None}
+        if own_empty and 0 not in map(as_number, meanings) and pc.any(pc.equal(boards, 0)).as_py():
+            _warn_of_zeros()
         for code, (number, _) in meanings.items():
             if (value := as_number(code)) is not None:
                 cells = pc.if_else(pc.equal(boards, value), pa.scalar(number, boards.type), cells)
@@ -113,6 +120,11 @@ def first_in_both_cases(boards: pa.Array) -> tuple[int, str] | None:
         if letter := board.letter_in_both_cases(decoded(texts[index].as_py())):
             return index, letter
     return None
+
+
+@functools.cache
+def _warn_of_zeros() -> None:
+    log.warning("0 is read as empty too; number the tiles from 1, or confirm with --empty-code 0")
 
 
 def to_int32(numbers: pa.Array) -> pa.Array:

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from sichuan.producer.files import InputFile
 from sichuan.producer.formats.decoding import read_lines
 from sichuan.producer.formats.json_levels import read_json, read_json_lines
+from sichuan.producer.formats.places import fault_at
+from sichuan.producer.formats.records import no_column
 from sichuan.producer.formats.tables import HEAD, header_delimiter, read_table
 from sichuan.producer.formats.text import read_text
 from sichuan.schemas.errors import InputError
@@ -17,12 +19,21 @@ _JSON_OBJECT = re.compile(r'(\s|//.*\n|\[)*+\{(\s|//.*\n)*+"[^"\n]*"\s*:')
 
 def read_levels(file: InputFile, file_format: str) -> Iterator[Level]:
     """The levels of a file in any format but Parquet and Arrow."""
-    if file_format == "xlsx":
-        from sichuan.producer.formats.sheets import read_workbook  # openpyxl is slow to import
+    readers = {"table": read_table, "json": read_json, "jsonl": read_json_lines, "xlsx": _read_xlsx}
+    level, named = None, False
+    for level in readers.get(file_format, _read_by_content)(file):
+        named |= level.id is not None
+        yield level
+    if level and level.fields and file.reading.id_column and not named:
+        raise fault_at(
+            file, level.place, no_column("id", "--id-column", file.reading.id_column, level.fields)
+        )
 
-        return read_workbook(file)
-    readers = {"table": read_table, "json": read_json, "jsonl": read_json_lines}
-    return readers.get(file_format, _read_by_content)(file)
+
+def _read_xlsx(file: InputFile) -> Iterator[Level]:
+    from sichuan.producer.formats.sheets import read_workbook  # openpyxl is slow to import
+
+    return read_workbook(file)
 
 
 def _read_by_content(file: InputFile) -> Iterator[Level]:

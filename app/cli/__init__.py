@@ -1,6 +1,7 @@
 """The command line. Commands import what they need when they run, so that `--help` is instant."""
 
 import gc
+import io
 import logging
 import re
 import signal
@@ -70,8 +71,8 @@ def _run() -> int:
     try:
         return sichuan.main(prog_name="sichuan", standalone_mode=False) or 0
     except click.ClickException as error:
-        error.message = re.sub(r"\w+://\S+", lambda url: redacted(url[0]), error.message)
-        error.show()
+        error.show(shown := io.StringIO())
+        sys.stderr.write(re.sub(r"\w+://\S+@\S+", lambda url: redacted(url[0]), shown.getvalue()))
         return error.exit_code
     except SichuanError as error:
         log.error("error: %s", error)

@@ -88,6 +88,8 @@ def generate(
     options = Options(shared | {"size": size if layout else None})
     if solvable is None and set(flags.DIFFICULTY) & set(options.flags):
         raise UsageError("a plain shuffle aims at no difficulty; use --solvable all, or a share")
+    if layout and out.resolve() == Path(layout).resolve():
+        raise UsageError(f"{out}: the boards would replace their layout; name another file")
     shape = generation.Shape(size, pairs, walls, layout)
     recipe = generation.recipe_for(shape, solvable, unique, options, options.profile(out))
     with progress(count) as advance:
@@ -107,7 +109,7 @@ def generate(
 @click.option(
     "--report",
     metavar="FILE.html",
-    type=flags.PATH,
+    type=flags.ending_in(".html", ".htm"),
     help="Also write a page with every level drawn.",
 )
 @flags.quiet
@@ -139,6 +141,8 @@ def validate(inputs: tuple[str, ...], style: str, report: Path | None, **shared:
     from sichuan.validation import check_pack
 
     pack = check_pack(read_pack(list(inputs or options.inputs), options))
+    if not inputs:
+        options.warn_of_idle_overrides({level.file for level in pack})
     if "deals" in options.flags and all(level.result["status"] != "layout" for level in pack):
         raise UsageError(
             "--deals found no layout; name the cells that are dealt to with --slot-code"
@@ -155,7 +159,7 @@ def validate(inputs: tuple[str, ...], style: str, report: Path | None, **shared:
 @click.command(context_settings={"ignore_unknown_options": True})
 @click.argument("board", metavar="BOARD-OR-FILE")
 @click.option("--id", "wanted", metavar="ID", help="Which level of a file that has several.")
-@click.option("--svg", metavar="FILE", type=flags.PATH, help="Also draw it.")
+@click.option("--svg", metavar="FILE.svg", type=flags.ending_in(".svg"), help="Also draw it.")
 @flags.as_json
 @flags.shared(*flags.RULES, *flags.READING)
 def explain(board: str, wanted: str | None, svg: Path | None, as_json: bool, **shared: Any) -> None:

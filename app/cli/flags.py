@@ -86,6 +86,17 @@ def shared(*names: str) -> Decorator:
     )
 
 
+def ending_in(*endings: str) -> Callable[[str], Path]:
+    """A path to write to. The ending keeps a slip of the shell from overwriting a level."""
+
+    def convert(text: str) -> Path:
+        if not text.lower().endswith(endings):
+            raise ValueError(f"{text} must end in {endings[0]}")
+        return Path(text)
+
+    return convert
+
+
 def broker(required: bool = True) -> Decorator:
     words = "The Redis to use, such as redis://localhost:6379."
     return click.option(

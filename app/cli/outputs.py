@@ -115,7 +115,7 @@ def stats(outs: tuple[Path, ...], by: tuple[str, ...], as_json: bool) -> None:
     "--output",
     "page",
     metavar="FILE.html",
-    type=flags.PATH,
+    type=flags.ending_in(".html", ".htm"),
     help="[default: the output's own report.html]",
 )
 def report(out: Path, page: Path | None) -> None:
@@ -132,8 +132,6 @@ def report(out: Path, page: Path | None) -> None:
 
     results = Results(out)
     page = page or results.output.report_file
-    if page.suffix.lower() not in (".html", ".htm"):
-        raise UsageError(f"{page}: a report is a page; end its name in .html")
     write_text(page, job_report(summary_of(results)))
     click.echo(f"wrote {printable(page)}")
 
@@ -175,7 +173,7 @@ def export(out: Path, target: Path, statuses: tuple[str, ...], hardest: int | No
     from sichuan.collector.results import Results
 
     results, counts = Results(out), Counter[str]()
-    check_target(target, results.output)
+    check_target(target, results)
 
     def rows() -> Iterator[Any]:
         for batch in chosen_rows(results, list(statuses), hardest):

@@ -20,6 +20,10 @@ class Unreadable(InputError):
     """A fault whose file and place the caller adds."""
 
 
+class NoColumn(Unreadable):
+    """A table or a record lacks the column that is looked for."""
+
+
 def as_number(cell: object) -> int | None:
     if isinstance(cell, str):
         return int(cell.replace("−", "-").partition(".")[0]) if _NUMBER.fullmatch(cell) else None
@@ -141,13 +145,17 @@ def _from_cells(rows: list[Any], reading: Reading) -> list[Any]:
     letters = [word for word in words if values[word] is None and word not in numbers]
     found = [value for value in values.values() if value is not None]
     if not found or (letters and all(0 <= value <= 9 for value in found)):
-        return [_encodable("".join(symbols.get(word, word) for word in row)) for row in grid]
+        return [
+            _encodable("".join(symbols.get(w, w if len(w) == 1 else "\ufffd") for w in row))
+            for row in grid
+        ]
     numbers |= {w: n for w, n in values.items() if n is not None and abs(n) < 2**31}
     return [[numbers.get(word, board.UNUSABLE) for word in row] for row in grid]
 
 
 def _word(cell: object) -> str:
-    return "" if cell is None else str(cell).strip()
+    word = "" if cell is None else str(cell).strip()
+    return word.lower() if isinstance(cell, bool) else word
 
 
 def _encodable(text: str) -> str:

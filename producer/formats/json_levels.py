@@ -2,6 +2,7 @@
 
 import functools
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -87,6 +88,19 @@ def _is_board(value: Any) -> bool:
     return not nested and 2 * sum(len(text) > 1 for text in texts) <= len(cells)
 
 
+def _is_joined(value: Any) -> bool:
+    return isinstance(value, str) and bool(re.fullmatch(r"[A-Z.*#_-]+(/[A-Z.*#_-]+)+", value))
+
+
+def _has_rows_of_cells(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(row, list) for row in value)
+
+
+def _is_grid_of_words(key: str, value: Any) -> bool:
+    """Under a name that can only mean one board, lists of words are its cells, not more boards."""
+    return bool(find_name([key], ("board", "grid"))) and _has_rows_of_cells(value)
+
+
 class _Finder:
     def __init__(self, reading: Reading) -> None:
         self.reading = reading
@@ -113,6 +127,10 @@ class _Finder:
         if isinstance(value, dict) and (key := find_name(value, _PACK_KEYS)):
             return self.no_board(value[key])
         names = value if isinstance(value, dict) else []
+        if candidates := self.board_names(tuple(names)):
+            return Unreadable(
+                f"{candidates[0]!r} holds no rows of cells; write the board as a grid"
+            )
         return no_column("board", "--board-column", self.reading.board_column, names)
 
     def missing(self, item: Any, line: int, key: str | None = None) -> Level:
@@ -124,9 +142,15 @@ class _Finder:
 
     def _board_keys(self, record: dict[str, Any]) -> list[str]:
         keys = self.board_names(tuple(record))
-        boards = [key for key in keys if _is_board(record[key])]
+        boards = [
+            key for key in keys if _is_board(record[key]) or _is_grid_of_words(key, record[key])
+        ]
         lists = [key for key in boards if isinstance(record[key], list)]
-        if find_name(record, _PACK_KEYS) and not lists:
+        if (
+            boards
+            and not lists
+            and (find_name(record, _PACK_KEYS) or any(map(self._has_records, record.values())))
+        ):
             return []  # a pack with a field such as "layout": "square"
         return lists or boards or [key for key in keys if record[key] is None]
 
@@ -156,13 +180,18 @@ class _Finder:
             return
         items = list(node.items()) if isinstance(node, dict) else [(None, item) for item in node]
         known = {k for _, v in items if isinstance(v, dict) and self._board_keys(v) for k in v}
+        is_pack = bool(key and find_name([key], _PACK_KEYS)) or (
+            isinstance(node, list) and bool(known)
+        )
         for name, item in items:
-            if self._has_records(item):
+            holds_pack = isinstance(item, dict) and find_name(item, _PACK_KEYS)
+            named_pack = name and isinstance(item, list | dict) and find_name([name], _PACK_KEYS)
+            if self._has_records(item) or holds_pack or named_pack:
                 yield from self._records(item, line, name)
-            elif name is None and known:
-                yield from list(self._unnamed(item, line)) or [self.missing(item, line)]
-            elif isinstance(item, dict) and known.intersection(item):
+            elif isinstance(item, dict) and (is_pack or known.intersection(item)):
                 yield self.missing(item, line, name)
+            elif is_pack and (name is None or isinstance(item, list) or _is_joined(item)):
+                yield from list(self._bare(item, line, name)) or [self.missing(item, line, name)]
 
     def _unnamed(self, item: Any, line: int) -> Iterator[Level]:
         return iter(()) if isinstance(item, dict) else self._bare(item, line)
@@ -171,15 +200,16 @@ class _Finder:
         """Boards that stand by themselves in lists, or under their names."""
         line = getattr(node, "line", line)
         if isinstance(node, dict):
-            if pack := find_name(node, _PACK_KEYS) or next(
-                iter(self.board_names(tuple(node))), None
-            ):
-                yield from self._bare(node[pack], line)
-                return
-            named = all(isinstance(value, str) and "/" in value for value in node.values())
+            packs = [find_name(node, _PACK_KEYS), *self.board_names(tuple(node))]
             for name, value in node.items():
-                if named or isinstance(value, list | dict):
-                    yield from self._bare(value, line, name)
+                # Beside a list of levels, a list of words such as tags is no board.
+                is_words = any(packs) and _is_board(value) and not _has_rows_of_cells(value)
+                if (
+                    name in packs
+                    or _is_joined(value)
+                    or (isinstance(value, list | dict) and not is_words)
+                ):
+                    yield from self._bare(value, line, None if name in packs else name)
         elif isinstance(node, list) and not _is_board(node):
             for item in node:
                 empty = item is None or item == []

@@ -1,9 +1,21 @@
-"""Giving a fault its file and place."""
+"""Giving a fault or a warning its file and place."""
+
+import logging
 
 from sichuan.producer.files import InputFile
+from sichuan.producer.formats.boards import NoColumn
 from sichuan.schemas.errors import InputError
 from sichuan.schemas.level import located
 
+log = logging.getLogger(__name__)
 
-def fault_at(file: InputFile, place: int | str, problem: object) -> InputError:
-    return InputError(f"{located(file.shown, place)}: {problem}")
+
+def fault_at(file: InputFile, place: int | str, problem: Exception | str) -> InputError:
+    kind = NoColumn if isinstance(problem, NoColumn) else InputError
+    return kind(f"{located(file.shown, place)}: {problem}")
+
+
+def warn_of_unused_title(file: InputFile, place: int | str, title: str) -> None:
+    log.warning(
+        "%s: %.60r was read as a title, but no board follows it", located(file.shown, place), title
+    )

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from sichuan.producer.formats.boards import Unreadable, as_number, read_rows
+from sichuan.producer.formats.boards import NoColumn, Unreadable, as_number, read_rows
 from sichuan.schemas.level import Level
 from sichuan.schemas.reading import (
     BOARD_NAMES,
@@ -48,7 +48,7 @@ def only_board(candidates: list[str]) -> str:
 def no_column(role: str, flag: str, wanted: str | None, names: Iterable[str]) -> Unreadable:
     listed = ", ".join(map(repr, names)) or "none"
     missing = f"{role} column {wanted!r}" if wanted else f"{role} column"
-    return Unreadable(f"there is no {missing}; the columns are {listed}; name one with {flag}")
+    return NoColumn(f"there is no {missing}; the columns are {listed}; name one with {flag}")
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ import openpyxl
 from openpyxl.utils import get_column_letter
 
 from sichuan.producer.files import InputFile
+from sichuan.producer.formats.boards import NoColumn
 from sichuan.producer.formats.tables import Row, Table, clean
 from sichuan.schemas.errors import InputError, SichuanError, cause_of
 from sichuan.schemas.level import Level
@@ -20,6 +21,9 @@ log = logging.getLogger(__name__)
 
 MAX_UNPACKED = 1 << 29
 MAX_CELLS = 50_000_000
+_UNCALCULATED = re.compile(
+    rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>'
+)
 
 
 class Sheet(Table):
@@ -32,18 +36,25 @@ class Sheet(Table):
 
 
 def read_workbook(file: InputFile) -> Iterator[Level]:
+    found, passed_over, refusal = False, [], None
     for title, rows in _sheets(file):
-        if rows and _is_prose(rows, file):
-            log.warning("%s: passed over the sheet %r, which holds no board", file.shown, title)
-            continue
-        levels = list(Sheet(file, title).levels(rows))
-        is_named = not re.fullmatch(r"Sheet ?1?", title)
-        if len(levels) == 1 and is_named and (levels[0].id is None or not levels[0].fields):
+        try:
+            levels = [] if _is_prose(rows) else list(Sheet(file, title).levels(rows))
+        except NoColumn as error:
+            levels, refusal = [], refusal or error
+        is_named = not re.fullmatch(r"Sheet ?\d*", title)
+        if len(levels) == 1 and not levels[0].fields and (is_named or levels[0].id is None):
             levels[0].id = title
+        passed_over += [title] if not levels and (rows or is_named) else []
+        found |= bool(levels)
         yield from levels
+    if refusal and not found:
+        raise refusal
+    for title in passed_over:
+        log.warning("%s: passed over the sheet %r, which holds no board", file.shown, title)
 
 
-def _is_prose(rows: list[Row], file: InputFile) -> bool:
+def _is_prose(rows: list[Row]) -> bool:
     """Whether a sheet holds only notes: no cell could be a board, a row or a tile."""
     cells = [cell for row in rows for cell in row.filled]
     return bool(cells) and all(
@@ -54,10 +65,7 @@ def _is_prose(rows: list[Row], file: InputFile) -> bool:
 def _sheets(file: InputFile) -> Iterator[tuple[str, list[Row]]]:
     try:
         with file.open() as raw, warnings.catch_warnings(action="ignore"):
-            if sum(entry.file_size for entry in zipfile.ZipFile(raw).infolist()) > MAX_UNPACKED:
-                raise InputError(
-                    f"{file.shown}: it unpacks to over {MAX_UNPACKED >> 20} MB; save it as CSV"
-                )
+            _check_archive(zipfile.ZipFile(raw), file)
             workbook = openpyxl.load_workbook(raw, read_only=True, data_only=True)
             sheets = [(sheet.title, list(_rows(sheet, file))) for sheet in workbook.worksheets]
     except SichuanError:
@@ -68,6 +76,19 @@ def _sheets(file: InputFile) -> Iterator[tuple[str, list[Row]]]:
             "save it again as an Excel workbook without a password"
         ) from None
     return iter(sheets)
+
+
+def _check_archive(archive: zipfile.ZipFile, file: InputFile) -> None:
+    if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED:
+        raise InputError(
+            f"{file.shown}: it unpacks to over {MAX_UNPACKED >> 20} MB; save it as CSV"
+        )
+    for name in archive.namelist():
+        if name.startswith("xl/worksheets/") and (cell := _UNCALCULATED.search(archive.read(name))):
+            raise InputError(
+                f"{file.shown}:{cell[1].decode()}: this formula has no value yet, and would be "
+                "read as blank; open the workbook in a spreadsheet program and save it"
+            )
 
 
 def _rows(sheet: Any, file: InputFile) -> Iterator[Row]:

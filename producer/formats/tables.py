@@ -9,6 +9,7 @@ from typing import NamedTuple
 from sichuan.producer.files import InputFile
 from sichuan.producer.formats.boards import Unreadable, as_number, read_rows
 from sichuan.producer.formats.decoding import MAX_LINE, read_lines
+from sichuan.producer.formats.lines import NUMBERED_TITLE, is_cell
 from sichuan.producer.formats.places import fault_at
 from sichuan.producer.formats.records import Fields, board_names, find_name, no_column, only_board
 from sichuan.schemas.board import EMPTY_SYMBOLS
@@ -108,33 +109,38 @@ class Table:
                 name = row.cells[0] or None if column else None
                 yield Level(read_rows(value, self.reading), self.place(row, column), name)
 
-    def _is_cell(self, text: str) -> bool:
-        codes = (*self.reading.empty_code, *self.reading.wall_code, *self.reading.slot_code)
-        return len(text) <= 1 or text in codes or as_number(text) is not None
-
     def _is_grid(self, rows: list[Row]) -> bool:
         cells = [cell for row in rows if len(row.filled) > 1 for cell in row.filled]
         whole = any(_WHOLE_BOARD.search(cell) for cell in cells)
-        return bool(cells) and not whole and sum(map(self._is_cell, cells)) > 0.8 * len(cells)
+        return (
+            bool(cells)
+            and not whole
+            and sum(is_cell(cell, self.reading) for cell in cells) > 0.8 * len(cells)
+        )
 
     def _is_title(self, row: Row) -> bool:
         text = row.filled[0] if len(row.filled) == 1 else ""
-        return not self._is_cell(text) and bool(re.search(r"\s|[A-Z][a-z]|[^\x00-\x7f]", text))
+        return not is_cell(text, self.reading) and bool(
+            re.search(r"\s|[A-Z][a-z]|[^\x00-\x7f]", text)
+        )
 
     def _grids(self, rows: list[Row]) -> Iterator[Level]:
         """Blank cells are empty cells. So are blank rows, unless empty cells are spelled out."""
         spelled = {"0", *EMPTY_SYMBOLS, *self.reading.empty_code}
         blank_ends_board = any(spelled.intersection(row.cells) for row in rows)
-        title, block = None, list[Row]()
+        title: Row | None = None
+        block: list[Row] = []
         for row in [*rows, None]:
             titled = row is not None and self._is_title(row)
             if row and not titled and (row.filled or (row.cells and not blank_ends_board)):
                 block.append(row)
                 continue
             if any(row.filled for row in block):
-                yield self._grid(block, title)
+                yield self._grid(block, title.filled[0] if title else None)
                 title = None
-            block, title = [], row.filled[0] if row and titled else title
+            elif title and (titled or not row) and NUMBERED_TITLE.fullmatch(title.filled[0]):
+                yield Level(None, self.place(title, 0), title.filled[0])
+            block, title = [], row if titled else title
 
     def _grid(self, block: list[Row], title: str | None) -> Level:
         used = [(r, c) for r, row in enumerate(block) for c, cell in enumerate(row.cells) if cell]
@@ -160,10 +166,18 @@ class _Peekable(Iterable[Row]):
 
 def find_header(rows: list[Row], reading: Reading) -> int | None:
     """The index of the row that names a board column. A title above it may be such a word too."""
-    found = [index for index, row in enumerate(rows) if board_names(row.filled, reading)]
+    found = [
+        index
+        for index, row in enumerate(rows)
+        if board_names(row.filled, reading) and not _holds_a_board(row)
+    ]
     return next(
         (index for index in found if len(rows[index].filled) > 1), found[0] if found else None
     )
+
+
+def _holds_a_board(row: Row) -> bool:
+    return any(_WHOLE_BOARD.search(cell) and cell.isupper() for cell in row.cells)
 
 
 def clean(cell: str, reading: Reading) -> str:

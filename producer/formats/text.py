@@ -8,17 +8,24 @@ from typing import Any, NamedTuple
 from sichuan.producer.files import InputFile
 from sichuan.producer.formats.boards import QUOTES, Unreadable, as_number, parse_list, read_rows
 from sichuan.producer.formats.decoding import MAX_LINE, too_long
-from sichuan.producer.formats.places import fault_at
+from sichuan.producer.formats.lines import (
+    NUMBERED_TITLE,
+    as_name,
+    fits_beside,
+    is_cells,
+    is_prose,
+    is_remark,
+    is_whole_board,
+    name_and_board,
+    width_of,
+)
+from sichuan.producer.formats.places import fault_at, warn_of_unused_title
 from sichuan.schemas.board import MAX_SIDE
 from sichuan.schemas.level import Level
 
-_KEYWORD = r"(level|stage|lvl|board|puzzle|map|round|case|test|example)"
-_NUMBERED_TITLE = re.compile(rf"[#=\-\s]*{_KEYWORD}[\s#_.:-]*\d.*", re.IGNORECASE)
 _SIZE = re.compile(r"(\d{1,3})(?:\s*[,x×]\s*|\s+)(\d{1,3})")
 _PLAIN_JOINED = re.compile(r"[\w.*#-]+(/[\w.*#-]+)+", re.ASCII)
-_NAMED = re.compile(r"(?P<name>[^:=\t]+)(?::|=|\t)\s*+(?P<board>.*/.*)")
 _LIST_START = re.compile(r"(?P<name>[^\[{]*[:=]|)\s*+(?P<list>[\[{].*)")
-_WORD = re.compile(r"[^\W\d_]{2}")
 _MOST_ROWS = 100_000
 
 
@@ -44,7 +51,6 @@ class _Parser:
         self.block: list[Line] = []
         self.number = 1  # the line at fault, if there is one
         self.joined = False  # whether the lines since the last empty one are a board each
-        self.count = 0
 
     def levels(self, raw_lines: Iterable[str]) -> Iterator[Level]:
         padding = "\n" if " " in self.reading.empty_code else None
@@ -59,29 +65,42 @@ class _Parser:
 
     def _take(self, line: Line, rest: Iterator[Line]) -> Iterator[Level]:
         text = re.sub(r"(^|\s)//.*", "", line.text).rstrip() if "//" in line.text else line.text
-        if self._is_remark(text) or (line.text and not text):
-            if _NUMBERED_TITLE.fullmatch(text):
-                yield from self._start_title(Line(line.number, text))
-            return
-        line = Line(line.number, text)
-        if not text or re.fullmatch(r"={3,}|~{3,}", text):
+        reading, is_comment = self.reading, bool(line.text and not text)
+        line, between_walls = Line(line.number, text), bool(self.block) and text.endswith("#")
+        if is_comment or (is_remark(text) and not between_walls):
+            if NUMBERED_TITLE.fullmatch(text):
+                yield from self._start_title(line)
+        elif not text or re.fullmatch(r"={3,}|~{3,}", text):
             yield from self._end_block()
             self.joined = False
-        elif _NUMBERED_TITLE.fullmatch(text.strip("[]")) and not re.search(r"[/\[{]", text[1:]):
+        elif self._is_heading(text):
             yield from self._start_title(line)
         elif pasted := _LIST_START.fullmatch(text):
             yield from self._end_block()
             yield from self._list(Line(line.number, pasted["list"]), pasted["name"], rest)
-        elif self._is_joined(text):
+        elif is_whole_board(text, reading) or (self.joined and "/" in text):
             yield from self._end_block(one_a_line=True)
             self.joined = True
             yield self._one_line(line)
-        elif (self.joined or self.reading.size) and not self._is_prose(text):
+        elif (self.joined or reading.size) and not is_prose(text, reading):
             yield from self._flat_or_row(line)
-        elif (self.block or self.joined) and self._is_prose(text):
+        elif (self.block or self.joined) and self._interrupts(text):
             yield from self._start_title(line)
         else:
             self._add(line)
+
+    def _is_heading(self, text: str) -> bool:
+        """`Level 3` and `[Forest]` are titles wherever they stand, unless a board follows on."""
+        if re.fullmatch(r"\[[A-Z][a-z]{2,}[\w ]*\]", text):
+            return True
+        has_list = re.search(r"[:=]\s*[\[{]", text)
+        numbered = NUMBERED_TITLE.fullmatch(as_name(text))
+        return bool(numbered) and not has_list and not is_whole_board(text, self.reading)
+
+    def _interrupts(self, text: str) -> bool:
+        """Whether a line straight after a board is the next one's title, not a mistyped row."""
+        fits = bool(self.block) and fits_beside(text, self.block[-1].text, self.reading)
+        return is_prose(text, self.reading) and (text.endswith(":") or not fits)
 
     def _add(self, line: Line) -> None:
         self.block.append(line)
@@ -96,7 +115,7 @@ class _Parser:
         if (
             self.joined
             or self.reading.size is None
-            or self._width(line.text) != self.reading.size[1]
+            or width_of(line.text, self.reading) != self.reading.size[1]
         ):
             yield from self._end_block()
             yield self._one_line(line)
@@ -105,40 +124,15 @@ class _Parser:
         else:
             self._add(line)
 
-    def _is_remark(self, text: str) -> bool:
-        """`#` is also a wall, so only words after it make a comment."""
-        return bool(re.match(r"(#+|;+)\s", text) and _WORD.search(text)) or text.startswith(";")
-
-    def _is_prose(self, text: str) -> bool:
-        spaced = " " not in self.reading.empty_code and len(text.split()) > 1
-        worded = re.search(r"[A-Z][a-z]|[^\W\d_\x00-\x7f]{2}", text) and not self._is_cells(text)
-        return bool(text.endswith(":") or (spaced and worded))
-
-    def _is_cells(self, text: str) -> bool:
-        codes = (*self.reading.empty_code, *self.reading.wall_code, *self.reading.slot_code)
-        words = re.split(r"[\s,]+", text)
-        return all(len(word) <= 1 or word in codes or as_number(word) is not None for word in words)
-
-    def _is_joined(self, text: str) -> bool:
-        if "/" not in text:
-            return False
-        board = named["board"] if (named := _NAMED.fullmatch(text)) else text
-        return not any(self._is_prose(row.strip()) for row in board.split("/"))
-
-    def _width(self, text: str) -> int:
-        rows = read_rows([text], type(self.reading)(empty_code=self.reading.empty_code))
-        return len(rows[0]) if rows else 0
-
     def _level(self, rows: Any, number: int, size: tuple[int, int] | None = None) -> Level:
         title, self.title = self.title, None
-        self.count += 1
-        name = title.text.strip("#=:[] \t").strip("- ") if title else None
+        name = as_name(title.text) if title else None
         return Level(rows, title.number if title else number, name, *size or ())
 
     def _one_line(self, line: Line) -> Level:
         self.number, text = line.number, line.text.rstrip(",")
-        if named := _NAMED.fullmatch(text):
-            self.title, text = Line(line.number, named["name"]), named["board"]
+        name, text = name_and_board(text)
+        self.title = Line(line.number, name) if name else self.title
         size = None if "/" in text else self.reading.size
         return self._level(read_rows(text, self.reading), line.number, size)
 
@@ -149,8 +143,12 @@ class _Parser:
 
     def _end_title(self) -> Iterator[Level]:
         """A numbered title with nothing under it is a level that has lost its board."""
-        if self.title and _NUMBERED_TITLE.fullmatch(self.title.text):
-            yield self._level(None, 0)
+        if self.title and not is_remark(self.title.text):
+            if NUMBERED_TITLE.fullmatch(as_name(self.title.text)):
+                yield self._level(None, 0)
+            else:
+                warn_of_unused_title(self.file, *self.title)
+        self.title = None
 
     def _list(self, line: Line, name: str, rest: Iterator[Line]) -> Iterator[Level]:
         self.number, parts, depth, size = line.number, [], 0, 0
@@ -181,8 +179,9 @@ class _Parser:
                 yield self._level(self._rows(block[start + 1 : stop]), self.number, size)
                 start = stop
             elif self._is_title(block, start):
-                yield from self._end_title()
-                self.title = block[start]
+                if not self._is_subtitle(block, start):
+                    yield from self._end_title()
+                    self.title = block[start]
                 start += 1
             elif one_a_line:
                 yield self._one_line(block[start])
@@ -190,6 +189,11 @@ class _Parser:
             else:
                 yield self._level(self._rows(block[start:]), self.number)
                 return
+
+    def _is_subtitle(self, block: list[Line], start: int) -> bool:
+        """Whether a line such as `Difficulty: easy` stands between a title and its board."""
+        follows = self.title is not None and self.title.number == block[0].number - 1
+        return follows and start + 1 < len(block)
 
     def _rows(self, lines: list[Line]) -> Any:
         return read_rows([line.text for line in lines], self.reading)
@@ -228,13 +232,17 @@ class _Parser:
         text, body = block[start].text, [line.text for line in block[start + 1 : start + 4]]
         if self.reading.first_line in ("title", "row"):
             return self.reading.first_line == "title" and start == 0 and not self.title
-        if self._is_prose(text):
+        if is_prose(text, self.reading):
             return True
-        if self._is_cells(text) or " " in self.reading.empty_code or not re.search(r"\w", text):
+        if (
+            is_cells(text, self.reading)
+            or " " in self.reading.empty_code
+            or not re.search(r"\w", text)
+        ):
             return False
         if body and self._size_at(block, start + 1):
             return True
-        fits = bool(body) and self._width(body[0]) in (len(text), len(text.replace(" ", "")))
+        fits = bool(body) and fits_beside(text, body[0], self.reading)
         if " " in text:
             return not fits
         lower_case = re.search("[a-z]{2}", text) and not re.search("[a-z]", "".join(body))

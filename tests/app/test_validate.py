@@ -216,3 +216,22 @@ def test_a_first_run_says_that_it_is_compiling(tmp_path):
         True,
         False,
     ]
+
+
+def test_no_command_writes_over_its_own_input():
+    levels = pack("id,board\n1,AA\n", "p.csv")
+    run("solve", levels, "-o", "out", "--engine", "threads")
+    run("validate", levels, "--report", levels, code=2)
+    run("explain", levels, "--svg", levels, code=2)
+    run("generate", levels, "--count", 1, "--layout", levels, code=2)
+    run("export", "out", "-o", levels, code=2)
+    assert Path(levels).read_text() == "id,board\n1,AA\n"
+
+
+def test_settings_that_do_nothing_are_pointed_out():
+    pack("0110\n0220\n")
+    pack('rules = "classic"\n[[override]]\npath = "levles/*"\nmin-waves = 9\n', "sichuan.toml")
+    done = run("validate")
+    assert "the override for levles/* matches no level file" in done.stderr
+    assert "zero_is_a_tile" in done.stdout
+    assert "every level file is excluded" in run("validate", "--exclude", "*.txt", code=2).stderr

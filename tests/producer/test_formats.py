@@ -93,6 +93,41 @@ def test_every_form_gives_its_answers_however_it_is_saved(form):
             '{"id": NaN, "m": "2", "n": "2", "data": ["14", "14", "0", "-1"]}',
             [("NaN", "N")],
         ),
+        (
+            "a.txt",
+            "a: ABAB\nLevel 2: B/B\nLevel 3: CC\nd: AB/Ba A\n",
+            [("a", "IMPOSSIBLE"), ("Level 2", "B"), ("Level 3", "C"), ("d", "ragged_rows")],
+        ),
+        ("a.txt", "# # # #\n# A A #\n# AB B#\n", [("a", "ragged_rows")]),
+        ("a.txt", "AABB\nCc Dd\nEEFF\n", [("a", "ragged_rows")]),
+        (
+            "a.txt",
+            "# Level 1 is easy\nLevel 1 [new]\nDifficulty: easy\nAA\n\n[Forest]\nBB\n",
+            [("Level 1 [new]", "A"), ("Forest", "B")],
+        ),
+        (
+            "a.csv",
+            "Level 1,\nA,A\nLevel 2,\nLevel 3,\nB,B\n",
+            [("Level 1", "A"), ("Level 2", "missing_board"), ("Level 3", "B")],
+        ),
+        ("a.csv", "a,A/A\nmap,B/B\n", [("a", "A"), ("map", "B")]),
+        (
+            "a.json",
+            '[{"levels": [{"id": 1, "grid": "AA"}]}, {"levels": [{"id": 2, "gird": "BB"}]}]',
+            [(1, "A"), (2, "missing_board")],
+        ),
+        (
+            "a.json",
+            '{"levels": {"a": {"board": "AA"}, "b": {"bord": 1}, "c": ["CC"]}}',
+            [("a", "A"), ("b", "missing_board"), ("c", "C")],
+        ),
+        (
+            "a.json",
+            '{"levels": [["AA"]], "tags": ["new"], "bonus": [["BB"]], "c": "C/C"}',
+            [("a#1", "A"), ("a#2", "B"), ("c", "C")],
+        ),
+        ("a.json", '{"map": "noon", "items": [{"id": 1, "board": "AA"}]}', [(1, "A")]),
+        ("a.json", '{"id": 1, "grid": [["b1", "b2"], ["b2", "b1"]]}', [(1, "bad_character")]),
         ("a.txt", "{{1,1},{2,2}}", [("a", "AB")]),
         ("a.json", '[["AA"], ["AB", "BA"]]', [("a#1", "A"), ("a#2", "IMPOSSIBLE")]),
         ("a.json", '{"one": ["AA"], "two": [[2, 2]]}', [("one", "A"), ("two", "B")]),
@@ -235,3 +270,27 @@ def test_the_text_parser_does_ten_times_the_work_for_ten_times_the_text(unit):
         return len(count)
 
     assert calls(3000) < 11 * calls(300)
+
+
+def test_what_is_passed_over_or_doubtful_gets_a_warning(caplog):
+    assert answers(read_text("a.txt", "Dark Cave\n\nIce Lake\nAA\n\nAB BA\n")) == ["A"]
+    read_text("b.txt", "0 1 -1\n0 1 -1\n", empty_code=("-1",))
+    book = openpyxl.Workbook()
+    book.active.append(["A", "A"])
+    for row in (["Symbol", "Meaning"], ["A", "apple"]):
+        (book["Legend"] if "Legend" in book else book.create_sheet("Legend")).append(row)
+    book.save("c.xlsx")
+    assert answers(read("c.xlsx")) == ["A"]
+    for words in (
+        "a.txt:1: 'Dark Cave'",
+        "a.txt:6: 'AB BA'",
+        "0 is read as empty",
+        "sheet 'Legend'",
+    ):
+        assert words in caplog.text
+    book.active["C1"] = "=A1"
+    book.save("c.xlsx")
+    with pytest.raises(sichuan.SichuanError, match="C1: this formula has no value"):
+        read("c.xlsx")
+    with pytest.raises(sichuan.SichuanError, match="no id column 'nme'"):
+        read_text("d.json", '{"name": "x", "board": "AA"}', id_column="nme")

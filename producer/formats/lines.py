@@ -1,0 +1,63 @@
+"""What one line of text looks like: a row, a title, a comment or a whole board."""
+
+import re
+from collections import Counter
+
+from sichuan.producer.formats.boards import as_number, read_rows
+from sichuan.schemas.reading import Reading
+
+_KEYWORD = r"(level|stage|lvl|board|puzzle|map|round|case|test|example)"
+NUMBERED_TITLE = re.compile(rf"[#=\-\s]*{_KEYWORD}[\s#_.:-]*\d.*", re.IGNORECASE)
+_NAMED = re.compile(r"(?P<name>[^:=\t]+)(?::|=|\t)\s*+(?P<board>.*/.*|[A-Z.*#_-]+)")
+_WORD = re.compile(r"[^\W\d_]{2}")
+
+
+def is_remark(text: str) -> bool:
+    """`#` is also a wall, so only words after it make a comment."""
+    return bool(re.match(r"#+\s", text) and _WORD.search(text)) or text.startswith(";")
+
+
+def is_cell(word: str, reading: Reading) -> bool:
+    codes = (*reading.empty_code, *reading.wall_code, *reading.slot_code)
+    return len(word) <= 1 or word in codes or as_number(word) is not None
+
+
+def is_cells(text: str, reading: Reading) -> bool:
+    return all(is_cell(word, reading) for word in re.split(r"[\s,]+", text))
+
+
+def is_prose(text: str, reading: Reading) -> bool:
+    spaced = " " not in reading.empty_code and len(text.split()) > 1
+    worded = re.search(r"[A-Z][a-z]|[^\W\d_\x00-\x7f]{2}", text) and not is_cells(text, reading)
+    return bool(text.endswith(":") or (spaced and worded))
+
+
+def name_and_board(text: str) -> tuple[str | None, str]:
+    """The two halves of `name: BOARD`. Without a `/`, only letters that pair up are a board."""
+    named = _NAMED.fullmatch(text)
+    if not named:
+        return None, text
+    counts = Counter(filter(str.isalpha, named["board"])).values()
+    paired = bool(counts) and not any(count % 2 for count in counts)
+    return (named["name"], named["board"]) if paired or "/" in named["board"] else (None, text)
+
+
+def is_whole_board(text: str, reading: Reading) -> bool:
+    name, board = name_and_board(text)
+    rows = board.split("/")
+    return bool(name or len(rows) > 1) and not any(is_prose(row.strip(), reading) for row in rows)
+
+
+def width_of(text: str, reading: Reading) -> int:
+    rows = read_rows([text], Reading(empty_code=reading.empty_code))
+    return len(rows[0]) if rows else 0
+
+
+def fits_beside(text: str, row: str, reading: Reading) -> bool:
+    """Whether a line is as long as a row, give or take stray spaces."""
+    return width_of(row, reading) in (len(text), len(text.replace(" ", "")))
+
+
+def as_name(title: str) -> str:
+    name = title.strip("#=: \t").strip("- ")
+    return name[1:-1] if name.startswith("[") and name.endswith("]") else name
