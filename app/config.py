@@ -32,7 +32,7 @@ def _encoding(name: str) -> str:
 
 _COUNT, _POSITIVE = click.IntRange(0, 2**63 - 1), click.IntRange(1, 2**63 - 1)
 # What each flag takes. The command line and the file both go through these.
-TYPES: dict[str, click.ParamType[Any]] = {
+TYPES: dict[str, Any] = {
     name: click.types.convert_type(kind)
     for name, kind in {
         "rules": click.Choice(list(PRESETS)),
