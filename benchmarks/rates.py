@@ -1,64 +1,36 @@
 """How often a shuffled deal cannot be cleared, by the same commands that a user would run."""
 
 import json
+import subprocess
+from contextlib import suppress
 
-from common import SICHUAN, WORK, quietly, show, solve_command
+from common import SICHUAN, WORK, quietly, solve_command
 
-# Height, width, kinds, and deals without gravity and with it: about ten minutes in all.
-DEALS = [
-    (6, 14, 21, 2_000_000, 1_500_000),
-    (8, 18, 36, 120_000, 40_000),
-    (12, 24, 36, 350_000, 250_000),
-    (16, 30, 36, 150_000, 90_000),
-]
+SECONDS = 70  # for each of eight lines
+# Height, width, kinds, and more deals than that time allows on two cores.
+DEALS = [(6, 14, 21, 2_000_000), (8, 18, 36, 150_000), (12, 24, 36, 300_000), (16, 30, 36, 150_000)]
 
 
 def rates() -> None:
-    """unsolvable deals under the classic rules"""
-    rows, path = [], WORK / "deals.parquet"
-    for height, width, kinds, *counts in DEALS:
-        for gravity, count in zip(("none", "down"), counts, strict=True):
-            size, rules = f"{height}x{width}", ["--rules", "classic", "--gravity", gravity]
-            deal = f"--size {size} --pairs {height * width // 2} --kinds {kinds} --count {count}"
-            quietly(
-                [
-                    *SICHUAN,
-                    "generate",
-                    path,
-                    *rules,
-                    *deal.split(),
-                    "--walls=0",
-                    "--solvable=any",
-                    "-q",
-                ]
-            )
-            quietly(solve_command(path, "threads", *rules))
-            found = json.loads((WORK / "out" / "summary.json").read_text())
+    """unsolvable deals under the classic rules, from as many as ten minutes allow"""
+    path = WORK / "deals.parquet"
+    for height, width, kinds, count in DEALS:
+        size = f"{height}x{width}"
+        deal = f"--size {size} --pairs {height * width // 2} --kinds {kinds} --count {count}"
+        deal += " --rules classic --walls 0 --solvable any --quiet"
+        quietly([*SICHUAN, "generate", path, *deal.split()])
+        for gravity in ("none", "down"):
+            command = solve_command(path, "threads", "--rules", "classic", "--gravity", gravity)
+            with subprocess.Popen(command, stdout=subprocess.DEVNULL) as solving:
+                with suppress(subprocess.TimeoutExpired):
+                    solving.wait(SECONDS)
+                solving.terminate()
+            stats = subprocess.check_output([*SICHUAN, "stats", WORK / "out", "--json"])
+            found = json.loads(stats)
             low, high = found["solvable_interval"]
-            tally = (f"{found[name]:,}" for name in ("boards", "impossible", "unknown"))
-            shares = (f"{share:.4%}" for share in (found["impossible"] / count, 1 - high, 1 - low))
-            rows.append(
-                [
-                    size,
-                    kinds,
-                    gravity,
-                    *tally,
-                    *shares,
-                    f"{sum(found['stage_seconds'].values()):.0f}",
-                ]
+            counts = ", ".join(f"{found[n]:,} {n}" for n in ("boards", "impossible", "unknown"))
+            print(
+                f"{size}, {kinds} kinds, gravity {gravity}: {counts}: "
+                f"{found['impossible'] / found['boards']:.4%} ({1 - high:.4%} to {1 - low:.4%})",
+                flush=True,
             )
-    show(
-        [
-            "size",
-            "kinds",
-            "gravity",
-            "deals",
-            "impossible",
-            "unknown",
-            "rate",
-            "from",
-            "to",
-            "CPU s",
-        ],
-        *rows,
-    )

@@ -14,7 +14,7 @@ _PROOF_CELLS = 100_000  # positions times cells that a second proof of "impossib
 
 class Audit(NamedTuple):
     problem: str | None = None
-    proved_impossible: bool | None = None  # None unless the row says impossible
+    proved: bool | None = None  # whether an `impossible` verdict was proved again
 
 
 class Case(NamedTuple):

@@ -40,6 +40,8 @@ def solve_boards(
     that the input states, as int32.
     """
     numbered, wide = boards.type == NUMBERS, is_wide(settings.rules)
+    if wide:  # a search gets thin slices of large chunks, and works on a copy of all their cells
+        boards = pa.concat_arrays([boards])
     found, legend = measure(boards), _LEGENDS[case_sensitive]
     out = Verdicts.allocate(len(boards), most_letters=2 * LETTERS if wide else LETTERS)
     if wide:

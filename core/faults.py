@@ -66,23 +66,10 @@ def _texts(indices: pa.Array, texts: Sequence[str]) -> pa.Array:
 def _sentence(fault: bytes, numbered: bool, wide: bool) -> str:
     cause, row, column, value, count = struct.unpack("5i", fault)
     where = place((row, column))
-    if cause == BAD_CHARACTER:
-        # A negative value is a byte that is not UTF-8.
-        held = f"the byte 0x{-value:02X}" if value < 0 else repr(chr(value))
-        tiles = "letters and digits" if wide else "A to Z"
-        hint = _CLASSIC_HINT if count else ""
-        return (
-            f"{where} holds {held}; use {tiles} for tiles, '.' for empty and '*' for walls, "
-            f"or name it with --empty-code or --wall-code{hint}"
-        )
-    if cause == BAD_NUMBER:
-        held = "no usable number" if value == UNUSABLE else str(value)
-        tiles = "positive numbers" if wide else "1 to 26"
-        hint = _CLASSIC_HINT if count else ""
-        return (
-            f"{where} holds {held}; use {tiles} for tiles, 0 for empty and -1 for walls, "
-            f"or name it with --empty-code or --wall-code{hint}"
-        )
+    if cause in (BAD_CHARACTER, BAD_NUMBER):
+        held, legal = (_bad_character if cause == BAD_CHARACTER else _bad_number)(value, wide)
+        advice = f"use {legal}, or name it with --empty-code or --wall-code"
+        return f"{where} holds {held}; {advice}{_CLASSIC_HINT if count else ''}"
     if cause == UNPAIRED:
         tile = f"tile {label(value, numbered)}"
         if count == 1:
@@ -104,3 +91,16 @@ def _sentence(fault: bytes, numbered: bool, wide: bool) -> str:
         OUT_OF_BUDGET: "the search ran out of steps before it had a verdict; raise --budget",
         CRASHED: "this board crashed a worker three times; please report it as a bug",
     }[cause]
+
+
+def _bad_character(code: int, wide: bool) -> tuple[str, str]:
+    """What a cell holds and what it may hold. A negative code is a byte that is not UTF-8."""
+    held = f"the byte 0x{-code:02X}" if code < 0 else repr(chr(code))
+    tiles = "letters and digits" if wide else "A to Z"
+    return held, f"{tiles} for tiles, '.' for empty and '*' for walls"
+
+
+def _bad_number(number: int, wide: bool) -> tuple[str, str]:
+    held = "no usable number" if number == UNUSABLE else str(number)
+    tiles = "positive numbers" if wide else "1 to 26"
+    return held, f"{tiles} for tiles, 0 for empty and -1 for walls"

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 
 from sichuan.producer.files import InputFile
 from sichuan.producer.formats.decoding import read_lines
+from sichuan.producer.formats.delimited import header_delimiter, read_table
 from sichuan.producer.formats.json_levels import read_json, read_json_lines
 from sichuan.producer.formats.places import fault_at
 from sichuan.producer.formats.records import no_column
-from sichuan.producer.formats.tables import HEAD, header_delimiter, read_table
+from sichuan.producer.formats.tables import HEAD
 from sichuan.producer.formats.text import read_text
 from sichuan.schemas.errors import InputError
 from sichuan.schemas.level import Level

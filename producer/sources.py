@@ -93,8 +93,15 @@ def partition_types(file: InputFile) -> dict[str, pa.DataType]:
     return {key: pa.scalar(value).type for key, value in file.partitions.items()}
 
 
-def rows_per_chunk(bytes_per_row: float) -> int:
-    return max(1, min(CHUNK_ROWS, int(CHUNK_BYTES / max(bytes_per_row, 1))))
+def bytes_per_row(rows: pa.Table | pa.RecordBatch) -> float:
+    try:
+        return rows.nbytes / max(len(rows), 1)
+    except pa.ArrowTypeError:  # older versions cannot measure a slice of a view
+        return rows.get_total_buffer_size() / max(len(rows), 1)
+
+
+def rows_per_chunk(row_bytes: float) -> int:
+    return max(1, min(CHUNK_ROWS, int(CHUNK_BYTES / max(row_bytes, 1))))
 
 
 class ParquetSource(Source):
@@ -170,7 +177,7 @@ class TableSource(Source):
 
     def read(self, wanted: Ranges, columns: Sequence[str]) -> Iterator[tuple[int, pa.RecordBatch]]:
         table, row = self._table.select(columns), 0
-        for batch in table.to_batches(rows_per_chunk(table.nbytes / len(table))):
+        for batch in table.to_batches(rows_per_chunk(bytes_per_row(table))):
             if len(batch):
                 yield row, batch
                 row += len(batch)

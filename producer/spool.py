@@ -24,6 +24,7 @@ from sichuan.producer.sources import (
     CHUNK_ROWS,
     Roles,
     Source,
+    bytes_per_row,
     content_digest,
     partition_types,
     rows_per_chunk,
@@ -129,7 +130,7 @@ class SpooledSource(Source):
                 batch.validate(
                     full=True
                 )  # unlike Parquet's, these buffers come as they were stored
-                size = rows_per_chunk(batch.nbytes / max(len(batch), 1))
+                size = rows_per_chunk(bytes_per_row(batch))
                 yield from (batch.slice(start, size) for start in range(0, len(batch), size))
 
     def _level_batches(

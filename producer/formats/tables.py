@@ -1,6 +1,5 @@
 """Levels in rows of cells, from CSV or a sheet: a board to a row, or a cell to a cell."""
 
-import csv
 import itertools
 import re
 from collections.abc import Iterable, Iterator
@@ -8,7 +7,6 @@ from typing import NamedTuple
 
 from sichuan.producer.files import InputFile
 from sichuan.producer.formats.boards import Unreadable, as_number, read_rows
-from sichuan.producer.formats.decoding import MAX_LINE, read_lines
 from sichuan.producer.formats.lines import NUMBERED_TITLE, is_cell
 from sichuan.producer.formats.places import fault_at
 from sichuan.producer.formats.records import Fields, board_names, find_name, no_column, only_board
@@ -17,7 +15,6 @@ from sichuan.schemas.level import Level
 from sichuan.schemas.reading import ID_NAMES, Reading
 
 HEAD = 30  # rows that are searched for a header
-DELIMITERS = "\t;,|"
 _WHOLE_BOARD = re.compile(r"^[\[{]|^[\w.*#-]+([/\n][\w.*#-]+)+$")
 _FORMULA_GUARD = re.compile(r"^'(?='*[-=+@\t\r])")
 
@@ -36,6 +33,7 @@ class Table:
 
     def __init__(self, file: InputFile) -> None:
         self.file, self.reading = file, file.reading
+        self.current = Row(1, [])  # the row at fault, if there is one
 
     def place(self, row: Row, column: int) -> int | str:
         return row.number
@@ -43,7 +41,7 @@ class Table:
     def levels(self, rows: Iterable[Row]) -> Iterator[Level]:
         rows = itertools.dropwhile(lambda row: not row.filled, rows)
         head = list(itertools.islice(rows, HEAD))
-        self.current = head[0] if head else Row(1, [])
+        self.current = head[0] if head else self.current
         try:
             header = find_header(head, self.reading)
             if header is not None:
@@ -59,13 +57,15 @@ class Table:
 
     def _under_header(self, header: Row, rows: Iterable[Row]) -> Iterator[Level]:
         self.current, names = header, header.cells
-        board = only_board(self._board_columns(names, rows := _Peekable(rows)))
+        filled = (row for row in rows if row.filled)
+        first = list(itertools.islice(filled, 1))
+        board = only_board(self._board_columns(names, first))
         fields, column = Fields.among(names, board, self.reading), names.index(board)
         if self.reading.id_column and not fields.id:
             raise no_column("id", "--id-column", self.reading.id_column, header.filled)
-        for row in rows:
+        for row in itertools.chain(first, filled):
             self.current = row
-            if not row.filled or row.cells == names:
+            if row.cells == names:
                 continue
             if any(row.cells[len(names) :]):
                 raise Unreadable(
@@ -75,11 +75,11 @@ class Table:
             record = dict(itertools.zip_longest(names, row.cells[: len(names)], fillvalue=""))
             yield fields.level(record, self.place(row, column), self.reading)
 
-    def _board_columns(self, names: list[str], rows: "_Peekable") -> list[str]:
+    def _board_columns(self, names: list[str], first: list[Row]) -> list[str]:
         """Of several likely names, those that do not head small numbers, as `rows` may."""
         candidates = board_names(names, self.reading)
-        first = dict(zip(names, rows.peek().cells, strict=False))
-        return [name for name in candidates if as_number(first.get(name)) is None] or candidates
+        values = dict(zip(names, first[0].cells, strict=False)) if first else {}
+        return [name for name in candidates if as_number(values.get(name)) is None] or candidates
 
     def _without_header(self, head: list[Row], rest: Iterable[Row]) -> Iterator[Level]:
         columns = {
@@ -152,18 +152,6 @@ class Table:
         return Level(read_rows(rows, self.reading), self.place(block[0], left), title)
 
 
-class _Peekable(Iterable[Row]):
-    def __init__(self, rows: Iterable[Row]) -> None:
-        self.rest = (row for row in rows if row.filled)
-        self.first = list(itertools.islice(self.rest, 1))
-
-    def peek(self) -> Row:
-        return self.first[0] if self.first else Row(0, [])
-
-    def __iter__(self) -> Iterator[Row]:
-        return itertools.chain(self.first, self.rest)
-
-
 def find_header(rows: list[Row], reading: Reading) -> int | None:
     """The index of the row that names a board column. A title above it may be such a word too."""
     found = [
@@ -183,55 +171,3 @@ def _holds_a_board(row: Row) -> bool:
 def clean(cell: str, reading: Reading) -> str:
     cell = cell if " " in reading.empty_code else cell.strip()
     return _FORMULA_GUARD.sub("", cell) if cell.startswith("'") else cell
-
-
-def _split(lines: Iterable[str], delimiter: str, reading: Reading) -> Iterator[Row]:
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=" " not in reading.empty_code)
-    start = 1
-    for cells in reader:
-        yield Row(start, [clean(cell, reading) for cell in cells])
-        start = reader.line_num + 1
-
-
-def header_delimiter(head: list[str], reading: Reading) -> str | None:
-    """The delimiter with which one of these lines is a header of several columns."""
-    for delimiter in DELIMITERS:
-        rows = list(_split(head, delimiter, reading))
-        index = find_header(rows, reading)
-        if index is not None and len(rows[index].cells) > 1:
-            return delimiter
-    return None
-
-
-def read_table(file: InputFile) -> Iterator[Level]:
-    csv.field_size_limit(max(MAX_LINE, csv.field_size_limit()))
-    lines = read_lines(file)
-    head = list(itertools.islice(lines, 4 * HEAD))
-    if head and re.fullmatch(r'"?sep=.\"?\s*', head[0], re.IGNORECASE):
-        delimiter, head[0] = head[0].lstrip('"')[4], "\n"
-    else:
-        delimiter = header_delimiter(head, file.reading) or _commonest_delimiter(head, file.reading)
-    # A last line that is one open quote would swallow it, so an unclosed quote shows.
-    end = "\x00end"
-    rows = _split(itertools.chain(head, lines, ["\n", end]), delimiter, file.reading)
-
-    def checked() -> Iterator[Row]:
-        row = Row(0, [])
-        try:
-            for row in rows:
-                if row.cells == [end]:
-                    return
-                if row.cells and row.cells[-1].endswith(end):
-                    raise fault_at(file, row.number, "a quote is never closed; add the missing one")
-                yield row
-        except csv.Error as error:
-            raise fault_at(file, row.number + 1, f"{error}; check the quotes here") from None
-
-    return Table(file).levels(checked())
-
-
-def _commonest_delimiter(head: list[str], reading: Reading) -> str:
-    unquoted = re.sub(r'"[^"]*"', "", "".join(head))
-    lone_header = any(board_names([line.strip()], reading) for line in head)
-    best = max(",\t;", key=unquoted.count)
-    return "\x1f" if lone_header else best  # one column: nothing separates
