@@ -81,7 +81,12 @@ def _findings(entry: Entry, level: Checked) -> Iterator[Finding]:
                 "correct the answer, or the board",
             )
     yield from mistaken_layout(level)
-    if level.board and not level.board.numbered and _is_digits_with_zeros(level.board):
+    if (
+        is_wide(rules)
+        and level.board
+        and not level.board.numbered
+        and _is_digits_with_zeros(level.board)
+    ):
         message = "its zeros count as tiles"
         yield Finding("warning", "zero_is_a_tile", message, "use --empty-code 0 if they are empty")
     if (

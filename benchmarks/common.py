@@ -35,7 +35,8 @@ def as_lists(boards: np.ndarray) -> pa.Array:
     row_ends = pa.py_buffer(np.arange(count * height + 1, dtype=np.int32) * width)
     buffers = [None, row_ends, pa.py_buffer(boards.tobytes())]
     rows = pa.Array.from_buffers(pa.string(), count * height, buffers)
-    return pa.ListArray.from_arrays(np.arange(count + 1, dtype=np.int32) * height, rows)
+    lists = pa.ListArray.from_arrays(np.arange(count + 1, dtype=np.int32) * height, rows)
+    return pa.concat_arrays([lists])  # in Arrow's own memory, as decoded boards are
 
 
 def level_file(millions: int) -> Path:

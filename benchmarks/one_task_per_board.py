@@ -59,7 +59,9 @@ def run(boards: list[list[str]]) -> tuple[list[str], float]:
             "--without-gossip",
         ]
         environment = os.environ | {"C_FORCE_ROOT": "1", "PYTHONWARNINGS": "ignore"}
-        with subprocess.Popen([*command, *options], cwd=HERE, env=environment) as workers:
+        with subprocess.Popen(
+            [*command, *options], cwd=HERE, env=environment, stdout=subprocess.DEVNULL
+        ) as workers:
             try:
                 answer.delay(boards[0]).get(timeout=60)
                 started = time.perf_counter()

@@ -42,18 +42,15 @@ class Tally:
     def of(cls, results: pa.RecordBatch, listing: bool = True) -> Self:
         tally = cls()
         status = _status_codes(results["status"])
-        counts, solved = tally.counts, status == SOLVED
+        counts, solved = tally.counts, np.flatnonzero(status == SOLVED)
         counts["status"] = _histogram(status)
         counts["errors"], counts["workers"] = _texts(results["error"]), _texts(results["worker"])
         height, width, pairs, walls = (numbers(results[name]) for name in _FIGURES[:4])
-        for name, values in (
-            ("size", height * SIZE_BASE + width),
-            ("pairs", pairs),
-            ("walls", walls),
-        ):
-            counts[name] = _histogram(values * len(STATUSES) + status)
+        shapes = {"size": height * SIZE_BASE + width, "pairs": pairs, "walls": walls}
+        for name, values in shapes.items():
+            counts[name] = _by_status(values, status, counts["status"])
         for name in DIFFICULTY:
-            counts[name] = _histogram(np.where(solved, numbers(results[name]), ABSENT))
+            counts[name] = _histogram(numbers(results[name]).take(solved))
         stuck = np.flatnonzero(status == IMPOSSIBLE)
         cleared = numbers(results["cleared"])[stuck]
         counts["cleared"], counts["tenths"] = (
@@ -70,9 +67,10 @@ class Tally:
         counts["sums"]["solve_ns"] = int(times.sum()) + results["solve_ns"].null_count
         tally.longest_ns = int(times.max(initial=0))
         if listing:
+            valid = np.flatnonzero(status != INVALID)
             tally.first_errors = {code: _first_error(results, code) for code in counts["errors"]}
-            tally.slowest = _listed(results, np.where(status == INVALID, ABSENT, times))
-            tally.hardest = _listed(results, np.where(solved, hardness(results), ABSENT))
+            tally.slowest = _listed(results, times.take(valid), valid)
+            tally.hardest = _listed(results, hardness(results).take(solved), solved)
         return tally
 
     def add(self, other: "Tally") -> None:
@@ -123,6 +121,14 @@ def _histogram(values: NDArray[Any]) -> Counter[Any]:
     return Counter({k: n for k, n in zip(keys.tolist(), counts.tolist(), strict=True) if k >= 0})
 
 
+def _by_status(
+    values: NDArray[Any], status: NDArray[np.int8], totals: Counter[int]
+) -> Counter[Any]:
+    if len(values) and values.min() == values.max() >= 0:  # as in most generated sets
+        return Counter({int(values[0]) * len(STATUSES) + code: n for code, n in totals.items()})
+    return _histogram(values * len(STATUSES) + status)
+
+
 def _log_histogram(values: NDArray[Any]) -> Counter[Any]:
     return _histogram(values.astype(np.float32).view(np.int32) >> _DROPPED_BITS)
 
@@ -155,9 +161,11 @@ def _first_error(results: pa.RecordBatch, code: str) -> dict[str, Any]:
     }
 
 
-def _listed(results: pa.RecordBatch, scores: NDArray[np.int64]) -> list[dict[str, Any]]:
+def _listed(
+    results: pa.RecordBatch, scores: NDArray[np.int64], among: NDArray[np.intp]
+) -> list[dict[str, Any]]:
     names = [name for name in (*_NAMING, *_FIGURES) if name in results.schema.names]
-    rows = pc.take(results.select(names), highest(scores, LISTED))
+    rows = pc.take(results.select(names), among[highest(scores, LISTED)])
     if "id" in names:
         return [
             row | {"id": plain}

@@ -1,30 +1,21 @@
 """The way into the core: an Arrow array of boards in, result columns out."""
 
-import threading
-from typing import Any
-
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from sichuan.core import faults
 from sichuan.core.checks import byte_legend, check_stated_side, name_characters, spell_numbers
-from sichuan.core.falling import DEEPEST, LEVEL, TRAIL
 from sichuan.core.friends import WORKSPACE, solve_friends
-from sichuan.core.game import new_game
-from sichuan.core.jit import Record
-from sichuan.core.lessons import PLAN
-from sichuan.core.memory import blank, frozen, scratch
+from sichuan.core.memory import frozen, scratch, workspace
 from sichuan.core.shapes import Shapes, measure
 from sichuan.core.verdicts import Verdicts, column, to_columns, validity
-from sichuan.core.wide import Searches, play_out, solve_with_gravity, solve_without_gravity
 from sichuan.schemas.board import LETTERS, UNUSABLE
-from sichuan.schemas.columns import MOVES, NUMBERS
+from sichuan.schemas.columns import NUMBERS
 from sichuan.schemas.results import INVALID, SOLVED, UNKNOWN
 from sichuan.schemas.rules import Settings, is_wide
 
 _LEGENDS = {flag: byte_legend(flag) for flag in (False, True)}
-_per_thread = threading.local()
 
 
 def solve_boards(
@@ -45,7 +36,9 @@ def solve_boards(
     found, legend = measure(boards), _LEGENDS[case_sensitive]
     out = Verdicts.allocate(len(boards), most_letters=2 * LETTERS if wide else LETTERS)
     if wide:
-        searches, wins = _solve_wide(found, numbered, legend, settings, out)
+        from sichuan.core import searching  # the default rules start sooner without it
+
+        searches, wins = searching.solve_wide(found, numbered, legend, settings, out)
     else:
         _solve_friends(found, numbered, legend, out)
         wins = (out.status == SOLVED) * settings.playouts  # no move is a mistake
@@ -59,7 +52,7 @@ def solve_boards(
     columns = to_columns(out, found.shapes)
     columns["error"], columns["message"] = faults.describe(found.faults, numbered, wide)
     if wide:
-        columns["moves"] = _moves_column(searches, out.status == SOLVED)
+        columns["moves"] = searching.moves_column(searches, out.status == SOLVED)
         columns["nodes"] = column(searches.nodes, validity(out.status != INVALID))
     if settings.playouts:
         columns["win_rate"] = column(wins / settings.playouts, validity(out.status != INVALID))
@@ -77,52 +70,9 @@ def crashed_board(settings: Settings) -> dict[str, pa.Array]:
     return columns | {"solve_ns": pa.nulls(1, pa.int64())}
 
 
-def _workspace(record_type: np.dtype[np.void]) -> Record:
-    """This thread's record of a type, kept so that its pages are faulted in only once."""
-    records: dict[Any, Record] = vars(_per_thread)
-    if record_type not in records:
-        records[record_type] = blank(record_type)
-    return records[record_type]
-
-
 def _solve_friends(found: Shapes, numbered: bool, legend: NDArray[np.int32], out: Verdicts) -> None:
     text = found.cells
     if numbered:
         text = scratch(len(found.cells), np.uint8)
         spell_numbers(found.cells, found.shapes, found.faults, text)
-    solve_friends(frozen(text), found.shapes, found.faults, legend, _workspace(WORKSPACE), out)
-
-
-def _solve_wide(
-    found: Shapes, numbered: bool, legend: NDArray[np.int32], settings: Settings, out: Verdicts
-) -> tuple[Searches, NDArray[np.int64]]:
-    count, game = len(found.shapes), new_game(settings.rules)
-    cells = found.cells if numbered else frozen(legend.take(found.cells))
-    boards = cells, found.shapes, found.faults
-    moves = scratch(4 * (len(cells) // 2), np.int32).reshape(4, len(cells) // 2)
-    searches = Searches(np.zeros(count, np.int64), np.zeros(count + 1, np.int32), moves)
-    if settings.rules.gravity == "none":
-        letters = LETTERS if numbered else 2 * LETTERS
-        solve_without_gravity(*boards, letters, game, _workspace(PLAN), out, searches)
-    else:
-        solve_with_gravity(*boards, game, _workspace(TRAIL), scratch(DEEPEST, LEVEL), out, searches)
-    wins = np.isin(out.status, (SOLVED, UNKNOWN)).astype(np.int64)
-    if settings.playouts:
-        play_out(
-            cells,
-            found.shapes,
-            np.zeros_like(found.faults),
-            game,
-            settings.playouts,
-            settings.seed,
-            wins,
-        )
-    return searches, wins
-
-
-def _moves_column(searches: Searches, solved: NDArray[np.bool_]) -> pa.Array:
-    cells = [column(part[: searches.move_ends[-1]], None) for part in searches.moves]
-    moves = pa.StructArray.from_arrays(cells, fields=list(MOVES.value_type))
-    lists = pa.ListArray.from_arrays(column(searches.move_ends, None), moves, MOVES)
-    # Parquet cannot store a null list that covers values, which a mask alone might leave.
-    return lists.take(column(np.arange(len(solved)), validity(solved)))
+    solve_friends(frozen(text), found.shapes, found.faults, legend, workspace(WORKSPACE), out)

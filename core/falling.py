@@ -11,13 +11,14 @@ import numpy as np
 from sichuan.core.chance import mix
 from sichuan.core.game import TILES, restart
 from sichuan.core.jit import Record, routine, step
-from sichuan.core.machine import bit_length, pointer, shift_right, signed
+from sichuan.core.machine import bit_length, pointer, signed
 from sichuan.core.memory import layout
 from sichuan.core.moves import ANY_RANK, list_moves, play, tiles_in, unplay
 from sichuan.core.shapes import Records
 from sichuan.schemas.results import IMPOSSIBLE, SOLVED, UNKNOWN
 
-_MEMORY_WORDS = 1 << 22
+_MOST_SLOTS = 1 << 20
+_MEMORY_WORDS = 3 * _MOST_SLOTS
 _ROOM = 29
 
 # One depth of the search: the rank last tried, and the next few. More are listed as needed.
@@ -29,7 +30,8 @@ TRAIL = layout(
     slots=np.int64,
     hash=np.int64,
     gone=(np.int64, TILES // 64),  # the set of removed tiles
-    memory=(np.int64, _MEMORY_WORDS),  # slots of a stamp and a set
+    stamps=(np.int64, _MOST_SLOTS),  # per slot: the board that filled it
+    memory=(np.int64, _MEMORY_WORDS),  # per slot: a set
 )
 
 
@@ -37,7 +39,7 @@ TRAIL = layout(
 def search_moves(game: Record, trail: Record, levels: Records) -> int:
     trail.board += 1
     trail.words = (game.tiles + 63) >> 6
-    trail.slots = 1 << (bit_length(_MEMORY_WORDS // (trail.words + 1)) - 1)
+    trail.slots = min(_MOST_SLOTS, 1 << (bit_length(_MEMORY_WORDS // trail.words) - 1))
     verdict, attempt = UNKNOWN, 0
     allowance = signed(game.tiles)
     while verdict == UNKNOWN and game.steps < game.budget:
@@ -107,23 +109,23 @@ def flip(trail: Record, rank: int) -> tuple[int, int]:
 
 @step
 def _slot(trail: Record) -> int:
-    return (shift_right(trail.hash, 1) & (trail.slots - 1)) * (trail.words + 1)
+    return trail.hash & (trail.slots - 1)
 
 
 @step
 def remember_dead_end(trail: Record) -> None:
     slot = _slot(trail)
-    trail.memory[slot] = trail.board
+    trail.stamps[slot] = trail.board
     for word in range(trail.words):
-        trail.memory[slot + 1 + word] = trail.gone[word]
+        trail.memory[slot * trail.words + word] = trail.gone[word]
 
 
 @step
 def leads_to_dead_end(trail: Record, rank: int) -> bool:
     flip(trail, rank)
     slot = _slot(trail)
-    known = trail.memory[slot] == trail.board
-    for word in range(trail.words):
-        known &= trail.memory[slot + 1 + word] == trail.gone[word]
+    known = trail.stamps[slot] == trail.board
+    for word in range(trail.words if known else 0):
+        known &= trail.memory[slot * trail.words + word] == trail.gone[word]
     flip(trail, rank)
     return bool(known)

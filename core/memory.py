@@ -1,5 +1,6 @@
 """Arrays for kernels to fill."""
 
+import threading
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,8 @@ import pyarrow as pa
 from numpy.typing import DTypeLike, NDArray
 
 from sichuan.core.jit import Record
+
+_per_thread = threading.local()
 
 
 def scratch(count: int, dtype: DTypeLike, zeroed: bool = False) -> NDArray[Any]:
@@ -31,3 +34,11 @@ def frozen(array: NDArray[Any]) -> NDArray[Any]:
     """Arrow's buffers may or may not be writable, and Numba would compile for each."""
     array.flags.writeable = False
     return array
+
+
+def workspace(record_type: np.dtype[np.void]) -> Record:
+    """This thread's record of a type, kept so that its pages are faulted in only once."""
+    records: dict[Any, Record] = vars(_per_thread)
+    if record_type not in records:
+        records[record_type] = blank(record_type)
+    return records[record_type]

@@ -1,5 +1,7 @@
 """What the command line and the worker processes have in common."""
 
+import ctypes
+import gc
 import math
 import os
 import sys
@@ -8,6 +10,7 @@ from pathlib import Path
 
 BROKER_VARIABLE = "SICHUAN_BROKER"
 DEFAULT_WAIT = 300  # seconds without Redis or another role, before giving up
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
 
 
 class _Unwanted:
@@ -19,13 +22,18 @@ class _Unwanted:
 
 
 def start_lean() -> None:
-    """Skip start-up work that sichuan never needs. Only for processes that sichuan owns.
+    """Skip work that sichuan never needs. Only for processes that sichuan owns.
 
     Where they are installed, pyarrow imports pandas and Numba imports SciPy, and NumPy's linear
     algebra starts a thread for every core. Together that is about half a second.
     """
     sys.meta_path.insert(0, _Unwanted())
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(100_000)  # imports and levels make many objects, and few cycles
+    # glibc would hand each chunk's megabytes back to the system, and fault them in again.
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_MMAP_THRESHOLD, 32 << 20)
+        mallopt(_TRIM_THRESHOLD, 64 << 20)
 
 
 def usable_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
