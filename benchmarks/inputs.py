@@ -78,7 +78,7 @@ def _per_byte(boards: pa.Array, row_group_size: int = 1 << 17) -> float:
 
 
 def text() -> None:
-    """`validate` on text packs, half of them impossible, with a warm cache"""
+    """`validate` on text packs of `level` boards, with a warm cache"""
 
     def validate(count: int) -> float:
         lines = workloads.as_lines(grids("level", MILLION)[:count])

@@ -15,7 +15,7 @@ from sichuan.core.game import (
     toggle,
 )
 from sichuan.core.jit import Pointer, Record, routine, step
-from sichuan.core.machine import lowest_bit, pointer, signed
+from sichuan.core.machine import bit_count, lowest_bit, pointer, signed
 from sichuan.core.vectors import LANES, exposed
 from sichuan.schemas.board import EMPTY, WALL
 
@@ -121,16 +121,19 @@ def _rank(game: Record, a: int, b: int, seed: int, guided: bool) -> int:
     tiles = a << _TILE_BITS | b
     draw = mix(seed, tiles) & (_CHANCE - 1)
     if guided:
-        # Measured on shuffled boards: finish a kind first, and prefer tiles that drop no others.
-        on_top = _is_on_top(game, a) + _is_on_top(game, b)
-        draw += _CHANCE * 2 * (game.left_of[game.kind[a]] == 2) + _CHANCE * 3 // 8 * on_top
+        # Measured on shuffled boards: finish a kind first, and prefer tiles that drop no others
+        # and columns that are already low.
+        draw += (
+            _CHANCE * 2 * (game.left_of[game.kind[a]] == 2) + _appeal(game, a) + _appeal(game, b)
+        )
     return draw << 2 * _TILE_BITS | tiles
 
 
 @step
-def _is_on_top(game: Record, tile: int) -> int:
+def _appeal(game: Record, tile: int) -> int:
     row, column = place_of(game, tile)
-    return signed(game.grid[row - 1, column] <= EMPTY)
+    on_top, gaps = game.grid[row - 1, column] <= EMPTY, bit_count(~game.column_bits[column])
+    return _CHANCE * 3 // 8 * on_top + _CHANCE // 24 * gaps
 
 
 @step
