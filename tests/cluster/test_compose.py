@@ -114,7 +114,7 @@ def test_a_job_survives_faults_and_later_runs_end_by_themselves(compose, tmp_pat
         "generate",
         "in/boards.parquet",
         "--count",
-        8_000_000,
+        12_000_000,
         "--size",
         "6x6",
         "--pairs",
