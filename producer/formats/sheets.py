@@ -13,7 +13,8 @@ from openpyxl.utils import get_column_letter
 
 from sichuan.producer.files import InputFile
 from sichuan.producer.formats.boards import NoColumn
-from sichuan.producer.formats.tables import Row, Table, clean
+from sichuan.producer.formats.lines import is_cell
+from sichuan.producer.formats.tables import Row, Table, clean, holds_a_board
 from sichuan.schemas.errors import InputError, SichuanError, cause_of
 from sichuan.schemas.level import Level
 
@@ -41,6 +42,8 @@ def read_workbook(file: InputFile) -> Iterator[Level]:
         try:
             levels = [] if _is_prose(rows) else list(Sheet(file, title).levels(rows))
         except NoColumn as error:
+            if any(_may_hold_tiles(row, file) for row in rows):
+                raise
             levels, refusal = [], refusal or error
         is_named = not re.fullmatch(r"Sheet ?\d*", title)
         if len(levels) == 1 and not levels[0].fields and (is_named or levels[0].id is None):
@@ -52,6 +55,11 @@ def read_workbook(file: InputFile) -> Iterator[Level]:
         raise refusal
     for title in passed_over:
         log.warning("%s: passed over the sheet %r, which holds no board", file.shown, title)
+
+
+def _may_hold_tiles(row: Row, file: InputFile) -> bool:
+    """Whether a row is more than a line of a legend, which has one symbol and its meaning."""
+    return holds_a_board(row) or sum(is_cell(cell, file.reading) for cell in row.filled) > 1
 
 
 def _is_prose(rows: list[Row]) -> bool:

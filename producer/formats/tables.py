@@ -157,14 +157,14 @@ def find_header(rows: list[Row], reading: Reading) -> int | None:
     found = [
         index
         for index, row in enumerate(rows)
-        if board_names(row.filled, reading) and not _holds_a_board(row)
+        if board_names(row.filled, reading) and not holds_a_board(row)
     ]
     return next(
         (index for index in found if len(rows[index].filled) > 1), found[0] if found else None
     )
 
 
-def _holds_a_board(row: Row) -> bool:
+def holds_a_board(row: Row) -> bool:
     return any(_WHOLE_BOARD.search(cell) and cell.isupper() for cell in row.cells)
 
 

@@ -294,3 +294,15 @@ def test_what_is_passed_over_or_doubtful_gets_a_warning(caplog):
         read("c.xlsx")
     with pytest.raises(sichuan.SichuanError, match="no id column 'nme'"):
         read_text("d.json", '{"name": "x", "board": "AA"}', id_column="nme")
+
+
+@pytest.mark.parametrize("rows", [[["B", "B", "Remarks"]], [["key", "puzzle"], ["x1", "BB/CC"]]])
+def test_a_sheet_that_may_hold_a_level_is_never_passed_over(rows):
+    book = openpyxl.Workbook()
+    book.active.append(["A", "A"])
+    sheet = book.create_sheet("Two")
+    for row in rows:
+        sheet.append(row)
+    book.save("a.xlsx")
+    with pytest.raises(sichuan.SichuanError, match="Two!A1: there is no board column"):
+        read("a.xlsx")
