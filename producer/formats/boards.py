@@ -32,6 +32,11 @@ def as_number(cell: object) -> int | None:
     return None
 
 
+def is_cell(word: str, reading: Reading) -> bool:
+    codes = (*reading.empty_code, *reading.wall_code, *reading.slot_code)
+    return len(word) <= 1 or word in codes or as_number(word) is not None
+
+
 def read_rows(
     value: Any, reading: Reading, height: int | None = None, width: int | None = None
 ) -> Rows:
@@ -117,8 +122,7 @@ def _cells(row: Any, reading: Reading) -> str | list[Any]:
         return row
     row = row.strip().replace("…", "...").replace("–", "-")
     words = re.split(r"\s*,\s*|\s+", row.rstrip(","))
-    codes = {*reading.empty_code, *reading.wall_code, *reading.slot_code}
-    apart = all(len(word) <= 1 or word in codes or as_number(word) is not None for word in words)
+    apart = all(is_cell(word, reading) for word in words)
     return words if len(words) > 1 and apart else row
 
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from sichuan.producer.formats.boards import as_number, read_rows
+from sichuan.producer.formats.boards import is_cell, read_rows
 from sichuan.schemas.reading import Reading
 
 _KEYWORD = r"(level|stage|lvl|board|puzzle|map|round|case|test|example)"
@@ -15,11 +15,6 @@ _WORD = re.compile(r"[^\W\d_]{2}")
 def is_remark(text: str) -> bool:
     """`#` is also a wall, so only words after it make a comment."""
     return bool(re.match(r"#+\s", text) and _WORD.search(text)) or text.startswith(";")
-
-
-def is_cell(word: str, reading: Reading) -> bool:
-    codes = (*reading.empty_code, *reading.wall_code, *reading.slot_code)
-    return len(word) <= 1 or word in codes or as_number(word) is not None
 
 
 def is_cells(text: str, reading: Reading) -> bool:

@@ -12,8 +12,7 @@ import openpyxl
 from openpyxl.utils import get_column_letter
 
 from sichuan.producer.files import InputFile
-from sichuan.producer.formats.boards import NoColumn
-from sichuan.producer.formats.lines import is_cell
+from sichuan.producer.formats.boards import NoColumn, is_cell
 from sichuan.producer.formats.tables import Row, Table, clean, holds_a_board
 from sichuan.schemas.errors import InputError, SichuanError, cause_of
 from sichuan.schemas.level import Level

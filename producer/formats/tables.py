@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from sichuan.producer.files import InputFile
-from sichuan.producer.formats.boards import Unreadable, as_number, read_rows
-from sichuan.producer.formats.lines import NUMBERED_TITLE, is_cell
+from sichuan.producer.formats.boards import Unreadable, as_number, is_cell, read_rows
+from sichuan.producer.formats.lines import NUMBERED_TITLE
 from sichuan.producer.formats.places import fault_at
 from sichuan.producer.formats.records import Fields, board_names, find_name, no_column, only_board
 from sichuan.schemas.board import EMPTY_SYMBOLS
