@@ -45,8 +45,10 @@ def read_workbook(file: InputFile) -> Iterator[Level]:
                 raise
             levels, refusal = [], refusal or error
         is_named = not re.fullmatch(r"Sheet ?\d*", title)
-        if len(levels) == 1 and not levels[0].fields and (is_named or levels[0].id is None):
-            levels[0].id = title
+        # Every workbook has a first sheet of this name, so it cannot tell levels apart.
+        is_first = re.fullmatch(r"Sheet ?1?", title)
+        if len(levels) == 1 and not levels[0].fields and not is_first:
+            levels[0].id = title if is_named else levels[0].id or title
         passed_over += [title] if not levels and (rows or is_named) else []
         found |= bool(levels)
         yield from levels

@@ -306,3 +306,11 @@ def test_a_sheet_that_may_hold_a_level_is_never_passed_over(rows):
     book.save("a.xlsx")
     with pytest.raises(sichuan.SichuanError, match="Two!A1: there is no board column"):
         read("a.xlsx")
+
+
+def test_a_level_on_the_default_sheet_is_named_after_its_file():
+    book = openpyxl.Workbook()
+    book.active.title = "Sheet1"
+    book.active.append(["A", "A"])
+    book.save("hall.xlsx")
+    assert read("hall.xlsx") == [("hall", "A")]
