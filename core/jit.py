@@ -5,7 +5,6 @@ import functools
 import hashlib
 import logging
 import os
-import re
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
@@ -74,17 +73,19 @@ def kernel(function: Function) -> Function:
     return cast(Function, call)
 
 
+def cache_key(core: Path) -> str:
+    """A digest of every source that may be compiled, since Numba notices changes in one only."""
+    constants = (core.parent / "schemas" / name for name in ("board.py", "results.py", "rules.py"))
+    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
+    for source in [*sorted(core.rglob("*.py")), *constants]:
+        digest.update(source.read_bytes())
+    return digest.hexdigest()[:16]
+
+
 @functools.cache
 def _cache_folder() -> Path:
-    """A folder named for every compiled source, since Numba notices changes in one file only."""
-    here = Path(__file__).parent
-    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
-    constants = (here.parent / "schemas" / name for name in ("board.py", "results.py", "rules.py"))
-    compiled = (p for p in here.glob("*.py") if re.search(b"numba|@step|@kernel", p.read_bytes()))
-    for source in [*sorted(compiled), *constants]:
-        digest.update(source.read_bytes())
     root = os.environ.get("SICHUAN_CACHE") or platformdirs.user_cache_dir("sichuan")
-    folder = Path(root, digest.hexdigest()[:16])
+    folder = Path(root, cache_key(Path(__file__).parent))
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "writable").touch()
