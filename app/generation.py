@@ -11,8 +11,8 @@ import pyarrow as pa
 from sichuan.collector.export import ENDINGS, write_rows
 from sichuan.collector.parquet import whole_file
 from sichuan.config import Options, Profile
-from sichuan.core.grids import Grids, as_numbers, as_text
-from sichuan.core.recipes import Maker, Recipe
+from sichuan.core.boards.grids import Grids, as_numbers, as_text
+from sichuan.core.generate.generator import Maker, Recipe
 from sichuan.packs import read_pack
 from sichuan.schemas.board import EMPTY, LETTERS, MAX_KINDS, MAX_SIDE, SLOT, Board
 from sichuan.schemas.columns import NUMBERS

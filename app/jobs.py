@@ -11,12 +11,12 @@ from sichuan.broker.server import find_server, require_server
 from sichuan.collector.claim import Claim
 from sichuan.collector.output import Output
 from sichuan.collector.parts import Collector
+from sichuan.core.native.runtime import DEFAULT_WAIT, usable_cores
 from sichuan.producer.files import find_files
 from sichuan.producer.inputs import Inputs, open_sources
 from sichuan.report.progress import progress
 from sichuan.reporting import job_report
 from sichuan.schemas.errors import OutputError, UsageError
-from sichuan.schemas.process import DEFAULT_WAIT, usable_cores
 from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.reading import Reading
 from sichuan.schemas.rules import Settings

@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from sichuan.core.batch import solve_boards
-from sichuan.core.grids import Grids, as_numbers
+from sichuan.core.boards.grids import Grids, as_numbers
+from sichuan.core.native.runtime import usable_cores
+from sichuan.core.solvers.batch import solve_boards
 from sichuan.packs import Entry
 from sichuan.producer.formats.boards import as_number
 from sichuan.report.words import percent
 from sichuan.schemas.board import EMPTY_SYMBOLS, SLOT, WALL_SYMBOLS, Board, picture
 from sichuan.schemas.errors import UsageError
 from sichuan.schemas.findings import Checked, Finding
-from sichuan.schemas.process import usable_cores
 from sichuan.schemas.reading import KINDS_NAMES
 from sichuan.schemas.rules import Settings
 from sichuan.schemas.summary import solvability
@@ -94,7 +94,7 @@ def check_layout(entry: Entry, layout: Board, level: Checked) -> Iterator[Findin
 
 
 def _deal(entry: Entry, layout: Board, pairs: int, where: str) -> Counter[str]:
-    from sichuan.core.recipes import Maker, Recipe
+    from sichuan.core.generate.generator import Maker, Recipe
 
     gates, (rules, seed) = (
         entry.profile.gates,

@@ -11,7 +11,8 @@ from typing import Any
 import pyarrow as pa
 
 from sichuan.config import Options, Profile
-from sichuan.core.batch import solve_boards
+from sichuan.core.native.runtime import usable_cores
+from sichuan.core.solvers.batch import solve_boards
 from sichuan.producer.files import InputFile, find_files
 from sichuan.producer.formats.boards import read_rows
 from sichuan.producer.formats.records import find_name
@@ -23,7 +24,6 @@ from sichuan.schemas.chunks import BOARD, HEIGHT, WIDTH
 from sichuan.schemas.columns import NUMBERS, decoded, plain_values
 from sichuan.schemas.errors import InputError
 from sichuan.schemas.level import Level
-from sichuan.schemas.process import usable_cores
 from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.reading import ANSWER_NAMES, KINDS_NAMES, Reading
 from sichuan.schemas.rules import Settings, is_wide

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sichuan.core.reasons import reason_for, steps_of
+from sichuan.core.explain.reasons import reason_for, steps_of
 from sichuan.report.words import counted, percent
 from sichuan.schemas.board import MAX_SIDE, Board, picture
 from sichuan.schemas.explanation import Step

@@ -5,9 +5,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from sichuan.core.batch import solve_boards
-from sichuan.core.reasons import reason_for, steps_of
+from sichuan.core.explain.reasons import reason_for, steps_of
 from sichuan.core.repair import find_repair
+from sichuan.core.solvers.batch import solve_boards
 from sichuan.producer.formats.boards import as_number, read_rows
 from sichuan.producer.forms import runs_of_one_form
 from sichuan.schemas.board import Board, picture

@@ -7,6 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from sichuan.core.native.runtime import usable_cores
 from sichuan.producer.background import Background
 from sichuan.producer.inputs import Inputs
 from sichuan.producer.pacing import Cutter
@@ -14,7 +15,6 @@ from sichuan.producer.readahead import read_ahead
 from sichuan.producer.sources import TableSource
 from sichuan.schemas.chunks import Solved
 from sichuan.schemas.pace import Pace
-from sichuan.schemas.process import usable_cores
 from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.reading import Reading
 from sichuan.schemas.rules import Settings

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from sichuan.core.grids import likeness
-from sichuan.core.reasons import reason_for
+from sichuan.core.boards.grids import likeness
+from sichuan.core.explain.reasons import reason_for
 from sichuan.core.repair import find_repair
 from sichuan.layouts import check_layout, layout_of, mistaken_layout
 from sichuan.packs import Entry, solve_pack

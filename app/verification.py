@@ -15,11 +15,11 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from sichuan.collector.results import Results
-from sichuan.core.audit import Case, audit_all
+from sichuan.core.native.runtime import usable_cores
+from sichuan.core.proofs.audit import Case, audit_all
 from sichuan.producer.inputs import Inputs
 from sichuan.schemas.chunks import BOARD, HEIGHT, WIDTH, Chunk
 from sichuan.schemas.columns import decoded, plain_values, result_schema
-from sichuan.schemas.process import usable_cores
 from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.ranking import numbers
 from sichuan.schemas.rules import is_wide

@@ -7,7 +7,7 @@ import pyarrow as pa
 import workloads
 from common import HERE, against, as_lists, baseline, grids, require, seconds, show
 
-from sichuan.core.batch import solve_boards
+from sichuan.core.solvers.batch import solve_boards
 from sichuan.schemas.columns import JOINED, ROWS
 from sichuan.schemas.rules import Rules, Settings
 

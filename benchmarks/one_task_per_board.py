@@ -10,9 +10,9 @@ from common import HERE
 
 from sichuan.broker.connection import Broker
 from sichuan.broker.server import private_server
-from sichuan.core import reference
+from sichuan.core.native.runtime import usable_cores
+from sichuan.core.proofs import reference
 from sichuan.schemas.board import EMPTY, Board
-from sichuan.schemas.process import usable_cores
 from sichuan.schemas.rules import Rules
 
 app = Celery("one_task_per_board")

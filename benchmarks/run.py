@@ -11,7 +11,7 @@ import kernels
 import pipeline
 import rates
 
-from sichuan.schemas.process import usable_cores
+from sichuan.core.native.runtime import usable_cores
 
 USUAL = {
     "core": kernels.core,

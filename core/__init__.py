@@ -1,1 +1,1 @@
-"""Arrays in, arrays out: the kernels, the plain reference, explanations and dealing."""
+"""Arrays in, arrays out: everything that knows the rules of the game."""

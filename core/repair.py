@@ -6,8 +6,8 @@ from itertools import islice
 
 import numpy as np
 
-from sichuan.core.batch import solve_boards
-from sichuan.core.grids import as_numbers
+from sichuan.core.boards.grids import as_numbers
+from sichuan.core.solvers.batch import solve_boards
 from sichuan.schemas.board import EMPTY, WALL, Board, Cell, place
 from sichuan.schemas.explanation import Reason, Repair
 from sichuan.schemas.rules import Rules, Settings

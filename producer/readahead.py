@@ -2,10 +2,10 @@
 
 from collections.abc import Generator, Iterator
 
+from sichuan.core.native.runtime import usable_cores
 from sichuan.producer.background import Background
 from sichuan.producer.inputs import Inputs
 from sichuan.schemas.chunks import Chunk
-from sichuan.schemas.process import usable_cores
 from sichuan.schemas.ranges import Ranges
 
 _MOST_THREADS = 4  # one decodes about as fast as a worker solves, and four outrun a collector

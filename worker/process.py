@@ -9,7 +9,7 @@ import threading
 import time
 from contextlib import suppress
 
-from sichuan.schemas.process import BROKER_VARIABLE, start_lean
+from sichuan.core.native.runtime import BROKER_VARIABLE, start_lean
 
 if __name__ == "__main__":
     start_lean()

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from sichuan.core.batch import crashed_board, solve_boards
-from sichuan.core.verdicts import column
+from sichuan.core.solvers.batch import crashed_board, solve_boards
+from sichuan.core.solvers.verdicts import column
 from sichuan.schemas.chunks import BOARD, HEIGHT, WIDTH, Chunk, Solved
 from sichuan.schemas.columns import decoded, plain_values, repeated
 from sichuan.schemas.ranking import ABSENT, GALLERY, hardness, highest, numbers

@@ -11,9 +11,9 @@ from typing import NoReturn
 import click
 
 from sichuan.cli import boards, jobs, outputs, workers
+from sichuan.core.native.runtime import start_lean
 from sichuan.report.words import printable
 from sichuan.schemas.errors import SichuanError
-from sichuan.schemas.process import start_lean
 from sichuan.schemas.secrets import redacted
 
 log = logging.getLogger("sichuan")

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from sichuan.config import REPEATABLE, TYPES
-from sichuan.schemas.process import BROKER_VARIABLE, DEFAULT_WAIT
+from sichuan.core.native.runtime import BROKER_VARIABLE, DEFAULT_WAIT
 from sichuan.schemas.rules import DEFAULT_BUDGET
 
 Decorator = Callable[[Any], Any]

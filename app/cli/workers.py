@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 import click
 
 from sichuan.cli import flags
+from sichuan.core.native.runtime import usable_cores
 from sichuan.schemas.errors import JobError
-from sichuan.schemas.process import usable_cores
 
 if TYPE_CHECKING:
     from sichuan.broker.connection import Broker

@@ -6,7 +6,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import sichuan
-from sichuan.core.grids import likeness
+from sichuan.core.boards.grids import likeness
 from sichuan.schemas.board import Board
 
 from support import results, run

@@ -12,7 +12,7 @@ import psutil
 import pyarrow.parquet as pq
 import pytest
 
-from sichuan.schemas.process import usable_cores
+from sichuan.core.native.runtime import usable_cores
 
 from support import (
     ANSWERS,

@@ -4,7 +4,7 @@ import random
 import pytest
 
 import sichuan
-from sichuan.core import reference
+from sichuan.core.proofs import reference
 from sichuan.schemas.board import EMPTY, WALL, Board
 
 from support.boards import FRIENDS, any_board, shuffled

@@ -1,7 +1,7 @@
 import shutil
 from pathlib import Path
 
-from sichuan.core.jit import cache_key
+from sichuan.core.native.jit import cache_key
 
 from support import ROOT
 

@@ -4,8 +4,8 @@ from string import ascii_uppercase
 
 import pyarrow as pa
 
-from sichuan.core import reference
-from sichuan.core.batch import solve_boards
+from sichuan.core.proofs import reference
+from sichuan.core.solvers.batch import solve_boards
 from sichuan.schemas.board import Board
 from sichuan.schemas.columns import ROWS
 from sichuan.schemas.rules import Rules, Settings

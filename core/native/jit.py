@@ -85,7 +85,7 @@ def cache_key(core: Path) -> str:
 @functools.cache
 def _cache_folder() -> Path:
     root = os.environ.get("SICHUAN_CACHE") or platformdirs.user_cache_dir("sichuan")
-    folder = Path(root, cache_key(Path(__file__).parent))
+    folder = Path(root, cache_key(Path(__file__).parents[1]))
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "writable").touch()

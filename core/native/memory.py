@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import DTypeLike, NDArray
 
-from sichuan.core.jit import Record
+from sichuan.core.native.jit import Record
 
 _per_thread = threading.local()
 

@@ -4,12 +4,17 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from sichuan.core import faults
-from sichuan.core.checks import byte_legend, check_stated_side, name_characters, spell_numbers
-from sichuan.core.friends import WORKSPACE, solve_friends
-from sichuan.core.memory import frozen, scratch, workspace
-from sichuan.core.shapes import Shapes, measure
-from sichuan.core.verdicts import Verdicts, column, to_columns, validity
+from sichuan.core.boards import faults
+from sichuan.core.boards.checks import (
+    byte_legend,
+    check_stated_side,
+    name_characters,
+    spell_numbers,
+)
+from sichuan.core.boards.shapes import Shapes, measure
+from sichuan.core.native.memory import frozen, scratch, workspace
+from sichuan.core.solvers.default_rules import WORKSPACE, solve_friends
+from sichuan.core.solvers.verdicts import Verdicts, column, to_columns, validity
 from sichuan.schemas.board import LETTERS, UNUSABLE
 from sichuan.schemas.columns import NUMBERS
 from sichuan.schemas.results import INVALID, SOLVED, UNKNOWN
@@ -36,9 +41,9 @@ def solve_boards(
     found, legend = measure(boards), _LEGENDS[case_sensitive]
     out = Verdicts.allocate(len(boards), most_letters=2 * LETTERS if wide else LETTERS)
     if wide:
-        from sichuan.core import searching  # the default rules start sooner without it
+        from sichuan.core.solvers import search  # the default rules start sooner without it
 
-        searches, wins = searching.solve_wide(found, numbered, legend, settings, out)
+        searches, wins = search.solve_wide(found, numbered, legend, settings, out)
     else:
         _solve_friends(found, numbered, legend, out)
         wins = (out.status == SOLVED) * settings.playouts  # no move is a mistake
@@ -52,7 +57,7 @@ def solve_boards(
     columns = to_columns(out, found.shapes)
     columns["error"], columns["message"] = faults.describe(found.faults, numbered, wide)
     if wide:
-        columns["moves"] = searching.moves_column(searches, out.status == SOLVED)
+        columns["moves"] = search.moves_column(searches, out.status == SOLVED)
         columns["nodes"] = column(searches.nodes, validity(out.status != INVALID))
     if settings.playouts:
         columns["win_rate"] = column(wins / settings.playouts, validity(out.status != INVALID))

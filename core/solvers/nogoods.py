@@ -6,10 +6,10 @@ each of its choices. The entries that share a first tile are linked, newest firs
 
 import numpy as np
 
-from sichuan.core.game import TILES
-from sichuan.core.jit import Record, routine, step
-from sichuan.core.machine import signed
-from sichuan.core.memory import layout
+from sichuan.core.boards.position import TILES
+from sichuan.core.native.intrinsics import signed
+from sichuan.core.native.jit import Record, routine, step
+from sichuan.core.native.memory import layout
 
 FREE = -1
 _WORDS = 1 << 22

@@ -7,11 +7,11 @@ that those do not go together, drops one of them, keeps the rest and plays again
 blames no choice proves the board impossible.
 """
 
-from sichuan.core.chance import below
-from sichuan.core.game import joined, look, note_move, put_back, restart, take, tiles_of
-from sichuan.core.jit import Record, routine, step
-from sichuan.core.lessons import FREE, choice_at, forget, is_ruled_out, learn
-from sichuan.core.machine import signed
+from sichuan.core.boards.position import joined, look, note_move, put_back, restart, take, tiles_of
+from sichuan.core.native.intrinsics import signed
+from sichuan.core.native.jit import Record, routine, step
+from sichuan.core.native.random import below
+from sichuan.core.solvers.nogoods import FREE, choice_at, forget, is_ruled_out, learn
 from sichuan.schemas.results import IMPOSSIBLE, SOLVED, UNKNOWN
 
 

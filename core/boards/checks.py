@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from sichuan.core import faults
-from sichuan.core.faults import record
-from sichuan.core.jit import Record, kernel, routine
-from sichuan.core.machine import lowest_bit, pointer, signed
-from sichuan.core.shapes import Bytes, Records, Shapes, character_at, characters
+from sichuan.core.boards import faults
+from sichuan.core.boards.faults import record
+from sichuan.core.boards.shapes import Bytes, Records, Shapes, character_at, characters
+from sichuan.core.native.intrinsics import lowest_bit, pointer, signed
+from sichuan.core.native.jit import Record, kernel, routine
 from sichuan.schemas import board
 from sichuan.schemas.board import EMPTY, LETTERS, UNUSABLE, WALL
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from sichuan.core import reference
-from sichuan.core.reference import Pair
+from sichuan.core.proofs import reference
+from sichuan.core.proofs.reference import Pair
 from sichuan.schemas.board import TILE_SYMBOLS, WALL, Board
 from sichuan.schemas.explanation import BlockedRoute, Reason, Step
 from sichuan.schemas.rules import Rules

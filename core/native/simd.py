@@ -9,7 +9,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 
-from sichuan.core.machine import WORD, instruction
+from sichuan.core.native.intrinsics import WORD, instruction
 from sichuan.schemas.board import EMPTY_SYMBOLS, LETTERS, WALL_SYMBOLS
 
 BLOCK = 64  # cells that `classify` reads at once

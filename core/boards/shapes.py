@@ -10,12 +10,12 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from sichuan.core import faults
-from sichuan.core.faults import FAULT, record
-from sichuan.core.jit import Record, kernel, routine, step
-from sichuan.core.machine import lowest_bit, pointer, signed
-from sichuan.core.memory import frozen, scratch
-from sichuan.core.vectors import BLOCK, copy_row
+from sichuan.core.boards import faults
+from sichuan.core.boards.faults import FAULT, record
+from sichuan.core.native.intrinsics import lowest_bit, pointer, signed
+from sichuan.core.native.jit import Record, kernel, routine, step
+from sichuan.core.native.memory import frozen, scratch
+from sichuan.core.native.simd import BLOCK, copy_row
 from sichuan.schemas.board import MAX_SIDE, UNUSABLE
 from sichuan.schemas.columns import JOINED, NUMBERS
 

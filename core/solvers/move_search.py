@@ -8,13 +8,13 @@ order. The memory holds those sets whole, so a proof never rests on a hash.
 
 import numpy as np
 
-from sichuan.core.chance import mix
-from sichuan.core.game import TILES, restart
-from sichuan.core.jit import Record, routine, step
-from sichuan.core.machine import bit_length, pointer, signed
-from sichuan.core.memory import layout
-from sichuan.core.moves import ANY_RANK, list_moves, play, tiles_in, unplay
-from sichuan.core.shapes import Records
+from sichuan.core.boards.moves import ANY_RANK, list_moves, play, tiles_in, unplay
+from sichuan.core.boards.position import TILES, restart
+from sichuan.core.boards.shapes import Records
+from sichuan.core.native.intrinsics import bit_length, pointer, signed
+from sichuan.core.native.jit import Record, routine, step
+from sichuan.core.native.memory import layout
+from sichuan.core.native.random import mix
 from sichuan.schemas.results import IMPOSSIBLE, SOLVED, UNKNOWN
 
 _MOST_SLOTS = 1 << 20

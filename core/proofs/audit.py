@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from sichuan.core import reference
-from sichuan.core.reasons import moves_of
+from sichuan.core.explain.reasons import moves_of
+from sichuan.core.proofs import reference
 from sichuan.schemas.board import TILE_SYMBOLS, Board, StoredBoard
 from sichuan.schemas.results import NO_ANSWER
 from sichuan.schemas.rules import Rules, is_wide

@@ -5,15 +5,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sichuan.core import faults
-from sichuan.core.falling import search_moves
-from sichuan.core.game import joined, load, look, note_move, restart, take
-from sichuan.core.jit import Pointer, Record, kernel, routine, step
-from sichuan.core.machine import bit_count, clock_ns, lowest_bit, pointer, signed
-from sichuan.core.moves import count_wins, draw_move
-from sichuan.core.pairing import search_pairings
-from sichuan.core.shapes import Records
-from sichuan.core.verdicts import (
+from sichuan.core.boards import faults
+from sichuan.core.boards.moves import count_wins, draw_move
+from sichuan.core.boards.position import joined, load, look, note_move, restart, take
+from sichuan.core.boards.shapes import Records
+from sichuan.core.native.intrinsics import bit_count, clock_ns, lowest_bit, pointer, signed
+from sichuan.core.native.jit import Pointer, Record, kernel, routine, step
+from sichuan.core.solvers.move_search import search_moves
+from sichuan.core.solvers.pairing_search import search_pairings
+from sichuan.core.solvers.verdicts import (
     NULL,
     Verdicts,
     close_order,

@@ -1,7 +1,6 @@
 """Making and unmaking moves, with the tiles falling, and playing at random."""
 
-from sichuan.core.chance import mix
-from sichuan.core.game import (
+from sichuan.core.boards.position import (
     LINES,
     NO_GRAVITY,
     TILES,
@@ -14,9 +13,10 @@ from sichuan.core.game import (
     take,
     toggle,
 )
-from sichuan.core.jit import Pointer, Record, routine, step
-from sichuan.core.machine import bit_count, lowest_bit, pointer, signed
-from sichuan.core.vectors import LANES, exposed
+from sichuan.core.native.intrinsics import bit_count, lowest_bit, pointer, signed
+from sichuan.core.native.jit import Pointer, Record, routine, step
+from sichuan.core.native.random import mix
+from sichuan.core.native.simd import LANES, exposed
 from sichuan.schemas.board import EMPTY, WALL
 
 ANY_RANK = 1 << 62

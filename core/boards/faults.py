@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from sichuan.core.jit import Record, step
+from sichuan.core.native.jit import Record, step
 from sichuan.schemas.board import MAX_KINDS, MAX_SIDE, UNUSABLE, label, place
 from sichuan.schemas.results import ERRORS
 

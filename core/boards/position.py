@@ -6,11 +6,11 @@ board is turned so that gravity, if there is any, points down. Tiles are numbere
 
 import numpy as np
 
-from sichuan.core import faults
-from sichuan.core.faults import record
-from sichuan.core.jit import Pointer, Record, routine, step
-from sichuan.core.machine import bit_length, signed
-from sichuan.core.memory import blank, layout
+from sichuan.core.boards import faults
+from sichuan.core.boards.faults import record
+from sichuan.core.native.intrinsics import bit_length, signed
+from sichuan.core.native.jit import Pointer, Record, routine, step
+from sichuan.core.native.memory import blank, layout
 from sichuan.schemas.board import EMPTY, MAX_KINDS, MAX_SIDE, WALL
 from sichuan.schemas.rules import GRAVITIES, Rules
 

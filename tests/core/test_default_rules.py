@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from sichuan.core import reference
+from sichuan.core.proofs import reference
 from sichuan.schemas.board import Board
 from sichuan.schemas.columns import JOINED, NUMBERS, ROWS
 
@@ -138,7 +138,7 @@ def test_each_board_has_its_own_time():
 
 @pytest.mark.skipif("NUMBA_CPU_NAME" in os.environ, reason="this is that run")
 @pytest.mark.parametrize(
-    "file", ["test_friends.py", pytest.param("test_wide.py", marks=pytest.mark.slow)]
+    "file", ["test_default_rules.py", pytest.param("test_wider_rules.py", marks=pytest.mark.slow)]
 )
 def test_it_all_holds_on_a_plain_cpu_with_bounds_checks(file):
     environment = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_BOUNDSCHECK": "1"}

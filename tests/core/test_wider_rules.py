@@ -6,8 +6,8 @@ import pyarrow as pa
 import pytest
 
 from sichuan import Rules
-from sichuan.core import reference
-from sichuan.core.reasons import moves_of
+from sichuan.core.explain.reasons import moves_of
+from sichuan.core.proofs import reference
 from sichuan.schemas.board import Board
 from sichuan.schemas.columns import JOINED, NUMBERS
 from sichuan.schemas.rules import GRAVITIES, is_wide

@@ -4,13 +4,18 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from sichuan.core.falling import DEEPEST, LEVEL, TRAIL
-from sichuan.core.game import new_game
-from sichuan.core.lessons import PLAN
-from sichuan.core.memory import frozen, scratch, workspace
-from sichuan.core.shapes import Shapes
-from sichuan.core.verdicts import Verdicts, column, validity
-from sichuan.core.wide import Searches, play_out, solve_with_gravity, solve_without_gravity
+from sichuan.core.boards.position import new_game
+from sichuan.core.boards.shapes import Shapes
+from sichuan.core.native.memory import frozen, scratch, workspace
+from sichuan.core.solvers.move_search import DEEPEST, LEVEL, TRAIL
+from sichuan.core.solvers.nogoods import PLAN
+from sichuan.core.solvers.verdicts import Verdicts, column, validity
+from sichuan.core.solvers.wider_rules import (
+    Searches,
+    play_out,
+    solve_with_gravity,
+    solve_without_gravity,
+)
 from sichuan.schemas.board import LETTERS
 from sichuan.schemas.columns import MOVES
 from sichuan.schemas.results import SOLVED, UNKNOWN

@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from sichuan.core.jit import Pointer, step
-from sichuan.core.machine import lowest_bit, pointer
-from sichuan.core.memory import scratch
+from sichuan.core.native.intrinsics import lowest_bit, pointer
+from sichuan.core.native.jit import Pointer, step
+from sichuan.core.native.memory import scratch
 from sichuan.schemas.board import TILE_SYMBOLS
 from sichuan.schemas.results import IMPOSSIBLE, INVALID, NO_ANSWER, SOLVED, STATUSES
 

@@ -7,13 +7,13 @@ walls. Kinds are given to those pairs afterwards, at random.
 import numpy as np
 from numpy.typing import NDArray
 
-from sichuan.core.chance import below, mix
-from sichuan.core.game import TILES, given_cell, joined, look, place_of, set_up, toggle
-from sichuan.core.grids import Grids
-from sichuan.core.jit import Pointer, Record, kernel, step
-from sichuan.core.machine import pointer, signed
-from sichuan.core.memory import layout
-from sichuan.core.moves import play
+from sichuan.core.boards.grids import Grids
+from sichuan.core.boards.moves import play
+from sichuan.core.boards.position import TILES, given_cell, joined, look, place_of, set_up, toggle
+from sichuan.core.native.intrinsics import pointer, signed
+from sichuan.core.native.jit import Pointer, Record, kernel, step
+from sichuan.core.native.memory import layout
+from sichuan.core.native.random import below, mix
 from sichuan.schemas.board import WALL
 
 SHUFFLE, KNOT, BACKWARDS, DEEP, PEEL = range(5)

@@ -8,11 +8,11 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from sichuan.core import dealer
-from sichuan.core.batch import solve_boards
-from sichuan.core.game import new_game
-from sichuan.core.grids import Grids, as_numbers, likeness
-from sichuan.core.memory import blank
+from sichuan.core.boards.grids import Grids, as_numbers, likeness
+from sichuan.core.boards.position import new_game
+from sichuan.core.generate import dealer
+from sichuan.core.native.memory import blank
+from sichuan.core.solvers.batch import solve_boards
 from sichuan.schemas.board import EMPTY, LETTERS, MAX_KINDS, SLOT
 from sichuan.schemas.errors import UsageError
 from sichuan.schemas.findings import Gates

@@ -1,7 +1,7 @@
 """Random numbers that are the same on every machine and with every NumPy: SplitMix64."""
 
-from sichuan.core.jit import Record, step
-from sichuan.core.machine import shift_right, wrapping_add, wrapping_multiply
+from sichuan.core.native.intrinsics import shift_right, wrapping_add, wrapping_multiply
+from sichuan.core.native.jit import Record, step
 
 _GOLDEN = 0x9E3779B97F4A7C15 - (1 << 64)
 _FIRST = 0xBF58476D1CE4E5B9 - (1 << 64)

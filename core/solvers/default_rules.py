@@ -10,9 +10,9 @@ pair's first tile along its row, and bit `32 + letter` the one that leaves it al
 import numpy as np
 from numpy.typing import NDArray
 
-from sichuan.core.checks import find_text_fault
-from sichuan.core.jit import Pointer, Record, kernel, step
-from sichuan.core.machine import (
+from sichuan.core.boards.checks import find_text_fault
+from sichuan.core.boards.shapes import Bytes, Records
+from sichuan.core.native.intrinsics import (
     bit_count,
     clock_ns,
     lowest_bit,
@@ -21,9 +21,9 @@ from sichuan.core.machine import (
     shift_right,
     signed,
 )
-from sichuan.core.memory import layout
-from sichuan.core.shapes import Bytes, Records
-from sichuan.core.vectors import (
+from sichuan.core.native.jit import Pointer, Record, kernel, step
+from sichuan.core.native.memory import layout
+from sichuan.core.native.simd import (
     BLOCK,
     LANES,
     bytes_equal,
@@ -33,7 +33,7 @@ from sichuan.core.vectors import (
     split_places,
     union_of,
 )
-from sichuan.core.verdicts import Verdicts, close_order, open_row
+from sichuan.core.solvers.verdicts import Verdicts, close_order, open_row
 from sichuan.schemas.board import MAX_SIDE
 
 _CELLS = MAX_SIDE * MAX_SIDE

@@ -1,0 +1,1 @@
+"""Boards as kernels see them: shapes, checks, positions, routes and moves."""

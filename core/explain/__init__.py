@@ -1,0 +1,1 @@
+"""Why a board is solvable, or is not."""

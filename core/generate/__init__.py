@@ -1,0 +1,1 @@
+"""Dealing new boards."""

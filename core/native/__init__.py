@@ -1,0 +1,1 @@
+"""What is close to the machine: the compiler, intrinsics, SIMD, memory and cores."""

@@ -1,0 +1,1 @@
+"""What verdicts are checked against. It shares no code with the solvers."""

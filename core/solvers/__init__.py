@@ -1,0 +1,1 @@
+"""The solvers, one a file. `batch.py` is the way in."""
