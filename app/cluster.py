@@ -16,7 +16,7 @@ from sichuan.collector.output import Output
 from sichuan.collector.parts import Collector
 from sichuan.collector.receiver import Receiver
 from sichuan.jobs import Request, fill
-from sichuan.producer.inputs import Inputs
+from sichuan.readers.dataset import Inputs
 from sichuan.schemas.errors import InputError, OutputError, SichuanError
 from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.summary import Summary

@@ -12,8 +12,8 @@ from sichuan.collector.claim import Claim
 from sichuan.collector.output import Output
 from sichuan.collector.parts import Collector
 from sichuan.core.native.runtime import DEFAULT_WAIT, usable_cores
-from sichuan.producer.files import find_files
-from sichuan.producer.inputs import Inputs, open_sources
+from sichuan.readers.dataset import Inputs, open_sources
+from sichuan.readers.files import find_files
 from sichuan.report.progress import progress
 from sichuan.reporting import job_report
 from sichuan.schemas.errors import OutputError, UsageError

@@ -12,7 +12,7 @@ from sichuan.core.boards.grids import Grids, as_numbers
 from sichuan.core.native.runtime import usable_cores
 from sichuan.core.solvers.batch import solve_boards
 from sichuan.packs import Entry
-from sichuan.producer.formats.boards import as_number
+from sichuan.readers.formats.cells import as_number
 from sichuan.report.words import percent
 from sichuan.schemas.board import EMPTY_SYMBOLS, SLOT, WALL_SYMBOLS, Board, picture
 from sichuan.schemas.errors import UsageError

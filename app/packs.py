@@ -13,12 +13,12 @@ import pyarrow as pa
 from sichuan.config import Options, Profile
 from sichuan.core.native.runtime import usable_cores
 from sichuan.core.solvers.batch import solve_boards
-from sichuan.producer.files import InputFile, find_files
-from sichuan.producer.formats.boards import read_rows
-from sichuan.producer.formats.records import find_name
-from sichuan.producer.forms import is_numbered, relabel, runs_of_one_form
-from sichuan.producer.inputs import Inputs, open_sources
-from sichuan.producer.levels import default_id, read_levels
+from sichuan.readers.arrow_boards import is_numbered, relabel, runs_of_one_form
+from sichuan.readers.dataset import Inputs, open_sources
+from sichuan.readers.files import InputFile, find_files
+from sichuan.readers.formats.cells import read_rows
+from sichuan.readers.formats.dispatch import default_id, read_levels
+from sichuan.readers.formats.records import find_name
 from sichuan.schemas.board import split_rows
 from sichuan.schemas.chunks import BOARD, HEIGHT, WIDTH
 from sichuan.schemas.columns import NUMBERS, decoded, plain_values

@@ -9,10 +9,10 @@ import pyarrow as pa
 
 from sichuan.core.native.runtime import usable_cores
 from sichuan.producer.background import Background
-from sichuan.producer.inputs import Inputs
 from sichuan.producer.pacing import Cutter
 from sichuan.producer.readahead import read_ahead
-from sichuan.producer.sources import TableSource
+from sichuan.readers.dataset import Inputs
+from sichuan.readers.sources import TableSource
 from sichuan.schemas.chunks import Solved
 from sichuan.schemas.pace import Pace
 from sichuan.schemas.ranges import Ranges

@@ -12,7 +12,7 @@ from sichuan.core.explain.reasons import reason_for
 from sichuan.core.repair import find_repair
 from sichuan.layouts import check_layout, layout_of, mistaken_layout
 from sichuan.packs import Entry, solve_pack
-from sichuan.producer.formats.boards import QUOTES
+from sichuan.readers.formats.cells import QUOTES
 from sichuan.report.words import counted
 from sichuan.schemas.board import Board, Cell, letter_in_both_cases, picture
 from sichuan.schemas.errors import UsageError

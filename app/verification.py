@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from sichuan.collector.results import Results
 from sichuan.core.native.runtime import usable_cores
 from sichuan.core.proofs.audit import Case, audit_all
-from sichuan.producer.inputs import Inputs
+from sichuan.readers.dataset import Inputs
 from sichuan.schemas.chunks import BOARD, HEIGHT, WIDTH, Chunk
 from sichuan.schemas.columns import decoded, plain_values, result_schema
 from sichuan.schemas.ranges import Ranges

@@ -1,1 +1,1 @@
-"""Files to chunks of boards, and queueing them."""
+"""What to send to the workers, and when."""

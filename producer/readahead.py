@@ -4,7 +4,7 @@ from collections.abc import Generator, Iterator
 
 from sichuan.core.native.runtime import usable_cores
 from sichuan.producer.background import Background
-from sichuan.producer.inputs import Inputs
+from sichuan.readers.dataset import Inputs
 from sichuan.schemas.chunks import Chunk
 from sichuan.schemas.ranges import Ranges
 

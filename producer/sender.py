@@ -13,9 +13,9 @@ from sichuan.broker.connection import Refused, Unavailable
 from sichuan.broker.patience import Patience
 from sichuan.broker.stream import Stream, Trouble
 from sichuan.broker.tickets import Tickets
-from sichuan.producer.inputs import Inputs
 from sichuan.producer.pacing import Cutter
 from sichuan.producer.readahead import read_ahead
+from sichuan.readers.dataset import Inputs
 from sichuan.schemas.chunks import Chunk
 from sichuan.schemas.errors import JobError, SichuanError
 from sichuan.schemas.ranges import Ranges, Span

@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from sichuan.producer.files import InputFile
-from sichuan.producer.formats.boards import QUOTES, Unreadable, as_number, parse_list, read_rows
-from sichuan.producer.formats.decoding import MAX_LINE, too_long
-from sichuan.producer.formats.lines import (
+from sichuan.readers.files import InputFile
+from sichuan.readers.formats.cells import QUOTES, Unreadable, as_number, parse_list, read_rows
+from sichuan.readers.formats.encoding import MAX_LINE, too_long
+from sichuan.readers.formats.places import fault_at, warn_of_unused_title
+from sichuan.readers.formats.text_lines import (
     NUMBERED_TITLE,
     as_name,
     fits_beside,
@@ -19,7 +20,6 @@ from sichuan.producer.formats.lines import (
     name_and_board,
     width_of,
 )
-from sichuan.producer.formats.places import fault_at, warn_of_unused_title
 from sichuan.schemas.board import MAX_SIDE
 from sichuan.schemas.level import Level
 

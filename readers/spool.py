@@ -14,12 +14,12 @@ from typing import Any
 
 import pyarrow as pa
 
-from sichuan.producer.files import InputFile
-from sichuan.producer.formats.records import find_name
-from sichuan.producer.forms import is_numbered
-from sichuan.producer.levels import default_id, read_levels
-from sichuan.producer.passing import column_of, common_type
-from sichuan.producer.sources import (
+from sichuan.readers.arrow_boards import is_numbered
+from sichuan.readers.files import InputFile
+from sichuan.readers.formats.dispatch import default_id, read_levels
+from sichuan.readers.formats.records import find_name
+from sichuan.readers.kept_columns import column_of, common_type
+from sichuan.readers.sources import (
     CHUNK_BYTES,
     CHUNK_ROWS,
     Roles,

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from sichuan.producer.formats.boards import is_cell, read_rows
+from sichuan.readers.formats.cells import is_cell, read_rows
 from sichuan.schemas.reading import Reading
 
 _KEYWORD = r"(level|stage|lvl|board|puzzle|map|round|case|test|example)"

@@ -5,11 +5,11 @@ import itertools
 import re
 from collections.abc import Iterable, Iterator
 
-from sichuan.producer.files import InputFile
-from sichuan.producer.formats.decoding import MAX_LINE, read_lines
-from sichuan.producer.formats.places import fault_at
-from sichuan.producer.formats.records import board_names
-from sichuan.producer.formats.tables import HEAD, Row, Table, clean, find_header
+from sichuan.readers.files import InputFile
+from sichuan.readers.formats.encoding import MAX_LINE, read_lines
+from sichuan.readers.formats.places import fault_at
+from sichuan.readers.formats.records import board_names
+from sichuan.readers.formats.tables import HEAD, Row, Table, clean, find_header
 from sichuan.schemas.level import Level
 from sichuan.schemas.reading import Reading
 

@@ -4,14 +4,14 @@ import itertools
 import re
 from collections.abc import Iterator
 
-from sichuan.producer.files import InputFile
-from sichuan.producer.formats.decoding import read_lines
-from sichuan.producer.formats.delimited import header_delimiter, read_table
-from sichuan.producer.formats.json_levels import read_json, read_json_lines
-from sichuan.producer.formats.places import fault_at
-from sichuan.producer.formats.records import no_column
-from sichuan.producer.formats.tables import HEAD
-from sichuan.producer.formats.text import read_text
+from sichuan.readers.files import InputFile
+from sichuan.readers.formats.csv import header_delimiter, read_table
+from sichuan.readers.formats.encoding import read_lines
+from sichuan.readers.formats.json_levels import read_json, read_json_lines
+from sichuan.readers.formats.places import fault_at
+from sichuan.readers.formats.records import no_column
+from sichuan.readers.formats.tables import HEAD
+from sichuan.readers.formats.text import read_text
 from sichuan.schemas.errors import InputError
 from sichuan.schemas.level import Level
 
@@ -32,7 +32,7 @@ def read_levels(file: InputFile, file_format: str) -> Iterator[Level]:
 
 
 def _read_xlsx(file: InputFile) -> Iterator[Level]:
-    from sichuan.producer.formats.sheets import read_workbook  # openpyxl is slow to import
+    from sichuan.readers.formats.xlsx import read_workbook  # openpyxl is slow to import
 
     return read_workbook(file)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from sichuan.producer.formats.boards import NoColumn, Unreadable, as_number, read_rows
+from sichuan.readers.formats.cells import NoColumn, Unreadable, as_number, read_rows
 from sichuan.schemas.level import Level
 from sichuan.schemas.reading import (
     BOARD_NAMES,

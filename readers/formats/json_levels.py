@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from sichuan.producer.files import InputFile
-from sichuan.producer.formats.boards import Unreadable, as_number, read_rows
-from sichuan.producer.formats.decoding import MAX_LINE, read_lines, too_long
-from sichuan.producer.formats.json_text import JsonFault, as_typed, parse_documents, unique_keys
-from sichuan.producer.formats.places import fault_at
-from sichuan.producer.formats.records import Fields, board_names, find_name, no_column, only_board
+from sichuan.readers.files import InputFile
+from sichuan.readers.formats.cells import Unreadable, as_number, read_rows
+from sichuan.readers.formats.encoding import MAX_LINE, read_lines, too_long
+from sichuan.readers.formats.json_syntax import JsonFault, as_typed, parse_documents, unique_keys
+from sichuan.readers.formats.places import fault_at
+from sichuan.readers.formats.records import Fields, board_names, find_name, no_column, only_board
 from sichuan.schemas.level import Level
 from sichuan.schemas.reading import Reading
 

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from sichuan.producer.files import InputFile
-from sichuan.producer.formats.boards import Unreadable, as_number, is_cell, read_rows
-from sichuan.producer.formats.lines import NUMBERED_TITLE
-from sichuan.producer.formats.places import fault_at
-from sichuan.producer.formats.records import Fields, board_names, find_name, no_column, only_board
+from sichuan.readers.files import InputFile
+from sichuan.readers.formats.cells import Unreadable, as_number, is_cell, read_rows
+from sichuan.readers.formats.places import fault_at
+from sichuan.readers.formats.records import Fields, board_names, find_name, no_column, only_board
+from sichuan.readers.formats.text_lines import NUMBERED_TITLE
 from sichuan.schemas.board import EMPTY_SYMBOLS
 from sichuan.schemas.level import Level
 from sichuan.schemas.reading import ID_NAMES, Reading

@@ -7,7 +7,7 @@ import json.scanner
 import re
 from typing import Any
 
-from sichuan.producer.formats.boards import MAX_NESTING, Unreadable
+from sichuan.readers.formats.cells import MAX_NESTING, Unreadable
 
 _STRING = r'"(?:[^"\\\n]|\\.)*+"?'
 _COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)

@@ -11,10 +11,10 @@ from typing import Any, Self
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from sichuan.producer.files import InputFile
-from sichuan.producer.formats.boards import Unreadable
-from sichuan.producer.formats.records import board_names, find_name, no_column, only_board
-from sichuan.producer.forms import holds_boards, nesting
+from sichuan.readers.arrow_boards import holds_boards, nesting
+from sichuan.readers.files import InputFile
+from sichuan.readers.formats.cells import Unreadable
+from sichuan.readers.formats.records import board_names, find_name, no_column, only_board
 from sichuan.schemas.errors import InputError, cause_of
 from sichuan.schemas.ranges import Ranges, Span
 from sichuan.schemas.reading import HEIGHT_NAMES, WIDTH_NAMES, Reading

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from sichuan.producer.files import InputFile
+from sichuan.readers.files import InputFile
 from sichuan.schemas.errors import InputError
 
 log = logging.getLogger(__name__)

@@ -8,13 +8,13 @@ from typing import Any
 
 import pyarrow as pa
 
-from sichuan.producer.files import InputFile
-from sichuan.producer.formats.boards import Unreadable
-from sichuan.producer.formats.records import find_name
-from sichuan.producer.forms import canonical, first_in_both_cases, to_int32
-from sichuan.producer.passing import common_type, conform
-from sichuan.producer.sources import ParquetSource, Source, spans_of
-from sichuan.producer.spool import Spool, SpooledSource
+from sichuan.readers.arrow_boards import canonical, first_in_both_cases, to_int32
+from sichuan.readers.files import InputFile
+from sichuan.readers.formats.cells import Unreadable
+from sichuan.readers.formats.records import find_name
+from sichuan.readers.kept_columns import common_type, conform
+from sichuan.readers.sources import ParquetSource, Source, spans_of
+from sichuan.readers.spool import Spool, SpooledSource
 from sichuan.schemas.chunks import BOARD, HEIGHT, WIDTH, Chunk
 from sichuan.schemas.columns import RESERVED, result_schema
 from sichuan.schemas.errors import InputError, UsageError

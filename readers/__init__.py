@@ -1,0 +1,1 @@
+"""Files to boards. `dataset.py` is the way in."""
