@@ -11,12 +11,12 @@ from sichuan.broker.channel import Channel, Ended, Ending, Seat
 from sichuan.broker.connection import Broker, Unavailable
 from sichuan.broker.patience import Patience
 from sichuan.broker.server import private_server
-from sichuan.collector.claim import Claim, require_unclaimed
-from sichuan.collector.output import Output
-from sichuan.collector.parts import Collector
+from sichuan.collector.collect import Collector
 from sichuan.collector.receiver import Receiver
 from sichuan.jobs import Request, fill
 from sichuan.readers.dataset import Inputs
+from sichuan.results.output import Output
+from sichuan.results.writer import Claim, require_unclaimed
 from sichuan.schemas.errors import InputError, OutputError, SichuanError
 from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.summary import Summary

@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from sichuan.collector.export import ENDINGS, write_rows
-from sichuan.collector.parquet import whole_file
 from sichuan.config import Options, Profile
 from sichuan.core.boards.grids import Grids, as_numbers, as_text
 from sichuan.core.generate.generator import Maker, Recipe
 from sichuan.packs import read_pack
+from sichuan.results.export import ENDINGS, write_rows
+from sichuan.results.storage import whole_file
 from sichuan.schemas.board import EMPTY, LETTERS, MAX_KINDS, MAX_SIDE, SLOT, Board
 from sichuan.schemas.columns import NUMBERS
 from sichuan.schemas.errors import InputError, UsageError

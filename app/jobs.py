@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sichuan.broker.server import find_server, require_server
-from sichuan.collector.claim import Claim
-from sichuan.collector.output import Output
-from sichuan.collector.parts import Collector
+from sichuan.collector.collect import Collector
 from sichuan.core.native.runtime import DEFAULT_WAIT, usable_cores
 from sichuan.readers.dataset import Inputs, open_sources
 from sichuan.readers.files import find_files
 from sichuan.report.progress import progress
 from sichuan.reporting import job_report
+from sichuan.results.output import Output
+from sichuan.results.writer import Claim
 from sichuan.schemas.errors import OutputError, UsageError
 from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.reading import Reading

@@ -14,14 +14,14 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from sichuan.collector.results import Results
 from sichuan.core.native.runtime import usable_cores
 from sichuan.core.proofs.audit import Case, audit_all
 from sichuan.readers.dataset import Inputs
+from sichuan.results.ranking import numbers
+from sichuan.results.reader import Results
 from sichuan.schemas.chunks import BOARD, HEIGHT, WIDTH, Chunk
 from sichuan.schemas.columns import decoded, plain_values, result_schema
 from sichuan.schemas.ranges import Ranges
-from sichuan.schemas.ranking import numbers
 from sichuan.schemas.rules import is_wide
 
 log = logging.getLogger(__name__)

@@ -35,10 +35,10 @@ from sichuan.broker.connection import Broker
 from sichuan.broker.desk import Desk
 from sichuan.broker.server import private_server
 from sichuan.broker.stream import Stream
-from sichuan.collector.parquet import REPETITIVE, whole_file, write_results
-from sichuan.collector.tally import Tally
 from sichuan.core.native.runtime import usable_cores
 from sichuan.jobs import Request
+from sichuan.results.storage import REPETITIVE, whole_file, write_results
+from sichuan.results.tally import Tally
 from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.reading import Reading
 from sichuan.schemas.rules import Settings

@@ -1,1 +1,1 @@
-"""Results to Parquet, and their statistics."""
+"""Results, as they come, to the output."""

@@ -11,8 +11,8 @@ from sichuan.broker.channel import Channel, Ending, Note, Seat
 from sichuan.broker.connection import Unavailable
 from sichuan.broker.patience import Patience
 from sichuan.broker.stream import Stream
-from sichuan.collector.output import Output
-from sichuan.collector.parts import Collector
+from sichuan.collector.collect import Collector
+from sichuan.results.output import Output
 from sichuan.schemas.job import Job
 from sichuan.schemas.pace import Pace
 

@@ -8,9 +8,9 @@ import pyarrow as pa
 
 from sichuan.core.solvers.batch import crashed_board, solve_boards
 from sichuan.core.solvers.verdicts import column
+from sichuan.results.ranking import ABSENT, GALLERY, hardness, highest, numbers
 from sichuan.schemas.chunks import BOARD, HEIGHT, WIDTH, Chunk, Solved
 from sichuan.schemas.columns import decoded, plain_values, repeated
-from sichuan.schemas.ranking import ABSENT, GALLERY, hardness, highest, numbers
 from sichuan.schemas.results import IMPOSSIBLE, SOLVED
 
 _MOST_PAIRS_SHOWN = 300

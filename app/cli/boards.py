@@ -149,8 +149,8 @@ def validate(inputs: tuple[str, ...], style: str, report: Path | None, **shared:
         )
     click.echo(FORMATS[style](pack))
     if report:
-        from sichuan.collector.parquet import write_text
         from sichuan.reporting import pack_report
+        from sichuan.results.storage import write_text
 
         write_text(report, pack_report(pack))
     return 0 if all(level.passes for level in pack) else 1
@@ -195,8 +195,8 @@ def explain(board: str, wanted: str | None, svg: Path | None, as_json: bool, **s
         json.dumps(named | explanation.to_dict()) if as_json else explanation_text(explanation)
     )
     if svg:
-        from sichuan.collector.parquet import write_text
         from sichuan.report.svg import explanation_svg
+        from sichuan.results.storage import write_text
 
         write_text(svg, explanation_svg(explanation, str(entry.name) if is_file else None))
 

@@ -130,8 +130,8 @@ def collect(job: str, output: Path, broker: str, overwrite: bool, wait: float) -
 
 
 def _print(summary: Summary, path: Path) -> None:
-    from sichuan.collector.output import Output
     from sichuan.report.terminal import job_summary
+    from sichuan.results.output import Output
 
     output = Output(path)
     places = (

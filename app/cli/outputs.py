@@ -43,9 +43,9 @@ def verify(inputs: tuple[str, ...], out: Path, sample: int | None, **shared: Any
       sichuan verify boards.parquet --results out --sample 10000
     """
     from sichuan import verification
-    from sichuan.collector.results import Results
     from sichuan.jobs import Request
     from sichuan.report.progress import progress
+    from sichuan.results.reader import Results
 
     results = Results(out)
     options, rules = (
@@ -96,9 +96,9 @@ def stats(outs: tuple[Path, ...], by: tuple[str, ...], as_json: bool) -> None:
     Example:
       sichuan stats out --by size --by walls
     """
-    from sichuan.collector.results import Results
-    from sichuan.collector.stats import statistics
     from sichuan.report import terminal
+    from sichuan.results.reader import Results
+    from sichuan.results.stats import statistics
 
     figures = statistics([Results(out) for out in outs], by)
     click.echo(
@@ -125,10 +125,10 @@ def report(out: Path, page: Path | None) -> None:
     Example:
       sichuan report out -o report.html
     """
-    from sichuan.collector.parquet import write_text
-    from sichuan.collector.results import Results
-    from sichuan.collector.stats import summary_of
     from sichuan.reporting import job_report
+    from sichuan.results.reader import Results
+    from sichuan.results.stats import summary_of
+    from sichuan.results.storage import write_text
 
     results = Results(out)
     page = page or results.output.report_file
@@ -169,8 +169,8 @@ def export(out: Path, target: Path, statuses: tuple[str, ...], hardest: int | No
     Example:
       sichuan export out -o hardest.csv --status solved --hardest 1000
     """
-    from sichuan.collector.export import check_target, chosen_rows, write_rows
-    from sichuan.collector.results import Results
+    from sichuan.results.export import check_target, chosen_rows, write_rows
+    from sichuan.results.reader import Results
 
     results, counts = Results(out), Counter[str]()
     check_target(target, results)

@@ -13,10 +13,10 @@ from sichuan.core.boards.position import new_game
 from sichuan.core.generate import dealer
 from sichuan.core.native.memory import blank
 from sichuan.core.solvers.batch import solve_boards
+from sichuan.results.ranking import numbers
 from sichuan.schemas.board import EMPTY, LETTERS, MAX_KINDS, SLOT
 from sichuan.schemas.errors import UsageError
 from sichuan.schemas.findings import Gates
-from sichuan.schemas.ranking import numbers
 from sichuan.schemas.results import IMPOSSIBLE
 from sichuan.schemas.rules import Rules, Settings, is_wide
 

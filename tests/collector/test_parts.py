@@ -1,10 +1,10 @@
 import random
 from pathlib import Path
 
-from sichuan.collector.claim import Claim
-from sichuan.collector.output import Output
-from sichuan.collector.parts import Collector
+from sichuan.collector.collect import Collector
 from sichuan.jobs import Request
+from sichuan.results.output import Output
+from sichuan.results.writer import Claim
 from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.reading import Reading
 from sichuan.schemas.rules import Settings

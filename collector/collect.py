@@ -8,10 +8,10 @@ from typing import Self
 
 import pyarrow as pa
 
-from sichuan.collector.claim import Claim
-from sichuan.collector.output import PartNote
-from sichuan.collector.parquet import whole_file, with_dictionaries, write_results, write_text
-from sichuan.collector.tally import Tally
+from sichuan.results.output import PartNote
+from sichuan.results.storage import whole_file, with_dictionaries, write_results, write_text
+from sichuan.results.tally import Tally
+from sichuan.results.writer import Claim
 from sichuan.schemas.chunks import Solved
 from sichuan.schemas.ranges import Span
 

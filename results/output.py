@@ -21,8 +21,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from sichuan.collector.figures import summarise
-from sichuan.collector.tally import Tally
+from sichuan.results.summary import summarise
+from sichuan.results.tally import Tally
 from sichuan.schemas.columns import FORMAT
 from sichuan.schemas.errors import OutputError, cause_of
 from sichuan.schemas.job import Job

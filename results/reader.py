@@ -9,8 +9,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from sichuan.collector.output import Output
-from sichuan.collector.parquet import REPETITIVE
+from sichuan.results.output import Output
+from sichuan.results.storage import REPETITIVE
 from sichuan.schemas.columns import FORMAT, METADATA_KEY, result_schema
 from sichuan.schemas.errors import InputError, cause_of
 from sichuan.schemas.rules import Settings

@@ -11,11 +11,11 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from pyarrow import csv
 
-from sichuan.collector.parquet import whole_file
-from sichuan.collector.results import Results
+from sichuan.results.ranking import hardness, highest
+from sichuan.results.reader import Results
+from sichuan.results.storage import whole_file
 from sichuan.schemas.columns import as_text, plain_values
 from sichuan.schemas.errors import UsageError
-from sichuan.schemas.ranking import hardness, highest
 
 ENDINGS = (".parquet", ".csv", ".tsv", ".jsonl", ".ndjson", ".json")
 _GROUP_BYTES = 1 << 24

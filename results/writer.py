@@ -10,8 +10,8 @@ from typing import Self
 
 import pyarrow.parquet as pq
 
-from sichuan.collector.output import JOB_KEY, PART_NAME, Output
-from sichuan.collector.parquet import REPETITIVE, disk_errors, whole_file, write_results, write_text
+from sichuan.results.output import JOB_KEY, PART_NAME, Output
+from sichuan.results.storage import REPETITIVE, disk_errors, whole_file, write_results, write_text
 from sichuan.schemas.errors import OutputError
 from sichuan.schemas.job import Job
 from sichuan.schemas.ranges import Ranges

@@ -10,9 +10,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sichuan.collector.figures import group_figures, summarise
-from sichuan.collector.results import Results
-from sichuan.collector.tally import COLUMNS, Tally
+from sichuan.results.reader import Results
+from sichuan.results.summary import group_figures, summarise
+from sichuan.results.tally import COLUMNS, Tally
 from sichuan.schemas.columns import plain_values
 from sichuan.schemas.errors import UsageError
 from sichuan.schemas.summary import Summary

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from itertools import accumulate
 from typing import Any
 
-from sichuan.collector.tally import DIFFICULTY, SIZE_BASE, Tally, bucket_bounds
+from sichuan.results.tally import DIFFICULTY, SIZE_BASE, Tally, bucket_bounds
 from sichuan.schemas.columns import FORMAT
 from sichuan.schemas.results import STATUSES
 from sichuan.schemas.summary import Summary, solvability

@@ -11,9 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from sichuan.results.ranking import ABSENT, GALLERY, hardest_first, hardness, highest, numbers
 from sichuan.schemas.board import MAX_SIDE
 from sichuan.schemas.columns import plain_values
-from sichuan.schemas.ranking import ABSENT, GALLERY, hardest_first, hardness, highest, numbers
 from sichuan.schemas.results import IMPOSSIBLE, INVALID, SOLVED, STATUSES
 
 DIFFICULTY = ("waves", "opening_moves", "forced_moves")

@@ -1,0 +1,1 @@
+"""The output of a job: storage, parts, statistics and export."""
