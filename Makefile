@@ -2,7 +2,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
-FOLDERS := app broker collector core producer readers report results schemas worker
+FOLDERS := app broker collector core levels producer readers report results schemas worker
 export PATH := $(BIN):$(PATH):$(abspath $(VENV))/redis/bin
 
 .PHONY: demo test test-slow lint format bench chaos screenshot oldest redis clean

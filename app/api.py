@@ -27,7 +27,7 @@ def solution(m: int, n: int, board: Sequence[str]) -> str:
     Raises:
         SichuanError: If the board is invalid, or is not of that size.
     """
-    from sichuan.single import solve_one
+    from sichuan.levels.explain import solve_one
 
     _, row = solve_one(board, Settings(), size=(m, n))
     if row["error"]:
@@ -49,7 +49,7 @@ def solve(
     `playouts`, `win_rate` is the share of so many seeded random plays that clear the board.
     For many boards, `solve_table` is hundreds of times faster than a loop.
     """
-    from sichuan.single import solve_one
+    from sichuan.levels.explain import solve_one
 
     _, row = solve_one(board, Settings(rules or Rules(), playouts, seed), case_sensitive)
     return Result._from_row(row)
@@ -59,7 +59,7 @@ def explain(
     board: AnyBoard, *, rules: Rules | None = None, case_sensitive: bool = False
 ) -> Explanation:
     """A board's moves with their routes, or why it is impossible and one edit that repairs it."""
-    from sichuan.single import explain_result, solve_one
+    from sichuan.levels.explain import explain_result, solve_one
 
     settings = Settings(rules or Rules())
     return explain_result(

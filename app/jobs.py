@@ -12,8 +12,8 @@ from sichuan.collector.collect import Collector
 from sichuan.core.native.runtime import DEFAULT_WAIT, usable_cores
 from sichuan.readers.dataset import Inputs, open_sources
 from sichuan.readers.files import find_files
+from sichuan.report.cards import job_report
 from sichuan.report.progress import progress
-from sichuan.reporting import job_report
 from sichuan.results.output import Output
 from sichuan.results.writer import Claim
 from sichuan.schemas.errors import OutputError, UsageError

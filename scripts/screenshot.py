@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 from playwright.sync_api import sync_playwright
 
 import sichuan
-from sichuan.cli.boards import generate
+from sichuan.cli.levels import generate
 
 WORK = Path("build", "screenshot")
 SORTS = list(

@@ -10,7 +10,7 @@ from typing import NoReturn
 
 import click
 
-from sichuan.cli import boards, jobs, outputs, workers
+from sichuan.cli import cluster, jobs, levels, outputs
 from sichuan.core.native.runtime import start_lean
 from sichuan.report.words import printable
 from sichuan.schemas.errors import SichuanError
@@ -23,15 +23,15 @@ _INTERRUPTED = 130
 
 @click.group(
     commands=[
-        boards.generate,
+        levels.generate,
         jobs.solve,
         jobs.produce,
-        workers.worker,
+        cluster.worker,
         jobs.collect,
-        workers.status,
-        workers.cancel,
-        boards.validate,
-        boards.explain,
+        cluster.status,
+        cluster.cancel,
+        levels.validate,
+        levels.explain,
         outputs.verify,
         outputs.stats,
         outputs.report,

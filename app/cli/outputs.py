@@ -125,7 +125,7 @@ def report(out: Path, page: Path | None) -> None:
     Example:
       sichuan report out -o report.html
     """
-    from sichuan.reporting import job_report
+    from sichuan.report.cards import job_report
     from sichuan.results.reader import Results
     from sichuan.results.stats import summary_of
     from sichuan.results.storage import write_text

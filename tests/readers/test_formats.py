@@ -10,7 +10,7 @@ import pytest
 
 import sichuan
 from sichuan.config import Options
-from sichuan.packs import read_pack, solve_pack
+from sichuan.levels.pack import read_pack, solve_pack
 
 from support import ANSWERS, CASES, EXAMPLES, THREADS, results, run
 

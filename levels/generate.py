@@ -11,7 +11,7 @@ import pyarrow as pa
 from sichuan.config import Options, Profile
 from sichuan.core.boards.grids import Grids, as_numbers, as_text
 from sichuan.core.generate.generator import Maker, Recipe
-from sichuan.packs import read_pack
+from sichuan.levels.pack import read_pack
 from sichuan.results.export import ENDINGS, write_rows
 from sichuan.results.storage import whole_file
 from sichuan.schemas.board import EMPTY, LETTERS, MAX_KINDS, MAX_SIDE, SLOT, Board
@@ -79,7 +79,7 @@ def _read_layout(name: str, options: Options) -> Grids:
     return np.where(grid > EMPTY, SLOT, grid).astype(np.int32)
 
 
-def generate(path: Path, recipe: Recipe, count: int, advance: Callable[[int], None]) -> None:
+def write_boards(path: Path, recipe: Recipe, count: int, advance: Callable[[int], None]) -> None:
     if path.suffix.lower() not in (*ENDINGS, *_TEXT_ENDINGS):
         raise UsageError(
             f"{path}: the ending names no format; use one of {' '.join(ENDINGS + _TEXT_ENDINGS)}"

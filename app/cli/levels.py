@@ -16,7 +16,7 @@ from sichuan.schemas.errors import InputError, UsageError
 from sichuan.schemas.reading import SETTINGS_FILE
 
 if TYPE_CHECKING:
-    from sichuan.packs import Entry
+    from sichuan.levels.pack import Entry
 
 
 def _share(text: str) -> Fraction | None:
@@ -82,7 +82,7 @@ def generate(
       sichuan generate boards.parquet --count 1000000 --solvable 0.6
       sichuan generate deals.txt --count 5 --rules classic --size 8x18 --pairs 72 --walls 0
     """
-    from sichuan import generation
+    from sichuan.levels.generate import Shape, recipe_for, write_boards
     from sichuan.report.progress import progress
 
     options = Options(shared | {"size": size if layout else None})
@@ -90,10 +90,10 @@ def generate(
         raise UsageError("a plain shuffle aims at no difficulty; use --solvable all, or a share")
     if layout and out.resolve() == Path(layout).resolve():
         raise UsageError(f"{out}: the boards would replace their layout; name another file")
-    shape = generation.Shape(size, pairs, walls, layout)
-    recipe = generation.recipe_for(shape, solvable, unique, options, options.profile(out))
+    shape = Shape(size, pairs, walls, layout)
+    recipe = recipe_for(shape, solvable, unique, options, options.profile(out))
     with progress(count) as advance:
-        generation.generate(out, recipe, count, advance)
+        write_boards(out, recipe, count, advance)
     click.echo(f"wrote {counted(count, 'board')} to {printable(out)}")
 
 
@@ -136,9 +136,9 @@ def validate(inputs: tuple[str, ...], style: str, report: Path | None, **shared:
     options = Options(shared)
     if not (inputs or options.inputs):
         raise UsageError(f"name the levels to check, or list them as `inputs` in a {SETTINGS_FILE}")
-    from sichuan.packs import read_pack
+    from sichuan.levels.checks import check_pack
+    from sichuan.levels.pack import read_pack
     from sichuan.report.findings import FORMATS
-    from sichuan.validation import check_pack
 
     pack = check_pack(read_pack(list(inputs or options.inputs), options))
     if not inputs:
@@ -149,7 +149,7 @@ def validate(inputs: tuple[str, ...], style: str, report: Path | None, **shared:
         )
     click.echo(FORMATS[style](pack))
     if report:
-        from sichuan.reporting import pack_report
+        from sichuan.report.cards import pack_report
         from sichuan.results.storage import write_text
 
         write_text(report, pack_report(pack))
@@ -170,9 +170,9 @@ def explain(board: str, wanted: str | None, svg: Path | None, as_json: bool, **s
       sichuan explain 'DBA/C*A/CDB' --svg moves.svg
       sichuan explain levels/pack.txt --id 'Level 3'
     """
-    from sichuan.packs import entry_from_text, read_pack, solve_pack
+    from sichuan.levels.explain import explain_result
+    from sichuan.levels.pack import entry_from_text, read_pack, solve_pack
     from sichuan.report.pictures import explanation_text
-    from sichuan.single import explain_result
 
     options = Options(shared)
     is_file = (

@@ -11,7 +11,7 @@ import numpy as np
 from sichuan.core.boards.grids import Grids, as_numbers
 from sichuan.core.native.runtime import usable_cores
 from sichuan.core.solvers.batch import solve_boards
-from sichuan.packs import Entry
+from sichuan.levels.pack import Entry
 from sichuan.readers.formats.cells import as_number
 from sichuan.report.words import percent
 from sichuan.schemas.board import EMPTY_SYMBOLS, SLOT, WALL_SYMBOLS, Board, picture

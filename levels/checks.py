@@ -9,9 +9,9 @@ import numpy as np
 
 from sichuan.core.boards.grids import likeness
 from sichuan.core.explain.reasons import reason_for
-from sichuan.core.repair import find_repair
-from sichuan.layouts import check_layout, layout_of, mistaken_layout
-from sichuan.packs import Entry, solve_pack
+from sichuan.levels.layouts import check_layout, layout_of, mistaken_layout
+from sichuan.levels.pack import Entry, solve_pack
+from sichuan.levels.repairs import find_repair
 from sichuan.readers.formats.cells import QUOTES
 from sichuan.report.words import counted
 from sichuan.schemas.board import Board, Cell, letter_in_both_cases, picture

@@ -6,8 +6,8 @@ from typing import Any
 import pyarrow as pa
 
 from sichuan.core.explain.reasons import reason_for, steps_of
-from sichuan.core.repair import find_repair
 from sichuan.core.solvers.batch import solve_boards
+from sichuan.levels.repairs import find_repair
 from sichuan.readers.arrow_boards import runs_of_one_form
 from sichuan.readers.formats.cells import as_number, read_rows
 from sichuan.schemas.board import Board, picture

@@ -1,0 +1,1 @@
+"""What designers do with level packs: checks, layouts, generating and repairs."""
