@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from sichuan.schemas.errors import InputError, UsageError
 from sichuan.schemas.explanation import Explanation
-from sichuan.schemas.reading import Reading
+from sichuan.schemas.reading import ReadOptions
 from sichuan.schemas.results import Result
-from sichuan.schemas.rules import Rules, Settings
+from sichuan.schemas.rules import Rules, SolveOptions
 from sichuan.schemas.summary import Summary
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ def solution(m: int, n: int, board: Sequence[str]) -> str:
     """
     from sichuan.levels.explain import solve_one
 
-    _, row = solve_one(board, Settings(), size=(m, n))
+    _, row = solve_one(board, SolveOptions(), size=(m, n))
     if row["error"]:
         raise InputError(f"{row['error']}: {row['message']}")
     return row["answer"]
@@ -51,7 +51,7 @@ def solve(
     """
     from sichuan.levels.explain import solve_one
 
-    _, row = solve_one(board, Settings(rules or Rules(), playouts, seed), case_sensitive)
+    _, row = solve_one(board, SolveOptions(rules or Rules(), playouts, seed), case_sensitive)
     return Result._from_row(row)
 
 
@@ -61,7 +61,7 @@ def explain(
     """A board's moves with their routes, or why it is impossible and one edit that repairs it."""
     from sichuan.levels.explain import explain_result, solve_one
 
-    settings = Settings(rules or Rules())
+    settings = SolveOptions(rules or Rules())
     return explain_result(
         *solve_one(board, settings, case_sensitive), settings.rules, case_sensitive
     )
@@ -88,8 +88,12 @@ def solve_table(
     """
     from sichuan.threads import solve_in_memory
 
-    reading = Reading(board_column=board_column, id_column=id_column, case_sensitive=case_sensitive)
-    return solve_in_memory(table, reading, Settings(rules or Rules(), playouts, seed), _names(keep))
+    reading = ReadOptions(
+        board_column=board_column, id_column=id_column, case_sensitive=case_sensitive
+    )
+    return solve_in_memory(
+        table, reading, SolveOptions(rules or Rules(), playouts, seed), _names(keep)
+    )
 
 
 def solve_files(
@@ -121,8 +125,10 @@ def solve_files(
     paths = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
     if not paths:
         raise UsageError("inputs is empty; name at least one file, folder or glob")
-    reading = Reading(board_column=board_column, id_column=id_column, case_sensitive=case_sensitive)
-    settings = Settings(rules or Rules(), playouts, seed)
+    reading = ReadOptions(
+        board_column=board_column, id_column=id_column, case_sensitive=case_sensitive
+    )
+    settings = SolveOptions(rules or Rules(), playouts, seed)
     request = jobs.Request(
         [os.fspath(path) for path in paths], lambda _: (reading, settings), _names(keep)
     )

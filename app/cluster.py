@@ -7,16 +7,16 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
-from sichuan.broker.channel import Channel, Ended, Ending, Seat
+from sichuan.broker.channel import Ended, Ending, JobState, RoleLock
 from sichuan.broker.connection import Broker, Unavailable
-from sichuan.broker.patience import Patience
 from sichuan.broker.server import private_server
+from sichuan.broker.waiting import WaitLimit
 from sichuan.collector.collect import Collector
 from sichuan.collector.receiver import Receiver
 from sichuan.jobs import Request, fill
-from sichuan.readers.dataset import Inputs
+from sichuan.readers.dataset import Dataset
 from sichuan.results.output import Output
-from sichuan.results.writer import Claim, require_unclaimed
+from sichuan.results.writer import OutputWriter, require_unclaimed
 from sichuan.schemas.errors import InputError, OutputError, SichuanError
 from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.summary import Summary
@@ -24,12 +24,17 @@ from sichuan.worker.supervisor import Supervisor
 
 
 def solve_through_redis(
-    inputs: Inputs, output: Output, collector: Collector, url: str | None, workers: int, wait: float
+    inputs: Dataset,
+    output: Output,
+    collector: Collector,
+    url: str | None,
+    workers: int,
+    wait: float,
 ) -> None:
     """The producer in a thread and the collector here, over the protocol that a cluster uses."""
     with ExitStack() as stack:
         broker = stack.enter_context(closing(Broker(url or stack.enter_context(private_server()))))
-        channel = Channel(broker, f"{output.path.name}-{secrets.token_hex(4)}")
+        channel = JobState(broker, f"{output.path.name}-{secrets.token_hex(4)}")
         if url:
             stack.callback(_quietly, lambda: channel.clear(ending_too=True))
         supervisor = stack.enter_context(Supervisor(broker, workers))
@@ -44,7 +49,7 @@ def solve_through_redis(
             if sending.done():
                 sending.result()
 
-        Receiver(channel, output, Patience(wait)).receive(inputs.job, collector, check)
+        Receiver(channel, output, WaitLimit(wait)).receive(inputs.job, collector, check)
 
 
 def produce(request: Request, name: str, url: str, wait: float) -> int:
@@ -52,7 +57,7 @@ def produce(request: Request, name: str, url: str, wait: float) -> int:
     from sichuan.producer.sender import Sender
 
     with closing(Broker(url)) as broker:
-        channel = Channel(broker, name)
+        channel = JobState(broker, name)
         try:
             inputs = request.open()
         except SichuanError as error:
@@ -72,11 +77,11 @@ def collect(
     output = Output(path)
     require_unclaimed(output)
     with closing(Broker(url)) as broker:
-        channel = Channel(broker, name)
-        receiver = Receiver(channel, output, Patience(wait))
+        channel = JobState(broker, name)
+        receiver = Receiver(channel, output, WaitLimit(wait))
         with _seated(receiver.seat, channel):
             job = receiver.meet_producer()
-            claim = Claim(output, job, Ranges([(0, job.rows)]), overwrite)
+            claim = OutputWriter(output, job, Ranges([(0, job.rows)]), overwrite)
             summary = fill(
                 claim, "celery", time.time(), lambda collector: receiver.receive(job, collector)
             )
@@ -87,7 +92,7 @@ def collect(
 
 
 @contextmanager
-def _seated(seat: Seat, channel: Channel) -> Iterator[None]:
+def _seated(seat: RoleLock, channel: JobState) -> Iterator[None]:
     """Leave the seat at the end. An error that waiting cannot cure ends the other role too."""
     try:
         yield
@@ -101,7 +106,7 @@ def _seated(seat: Seat, channel: Channel) -> Iterator[None]:
         _quietly(seat.leave)
 
 
-def _pass_on(error: SichuanError, channel: Channel, only_if_no_producer: bool = False) -> None:
+def _pass_on(error: SichuanError, channel: JobState, only_if_no_producer: bool = False) -> None:
     with suppress(Unavailable, SichuanError):
         if not (only_if_no_producer and channel.look("producer")[0]):
             channel.end(Ending("failed", None, str(error), error.exit_code))

@@ -13,8 +13,8 @@ import click
 
 from sichuan.schemas.errors import UsageError, cause_of
 from sichuan.schemas.findings import Gates
-from sichuan.schemas.reading import FIRST_LINES, SETTINGS_FILE, Reading, matches, parse_size
-from sichuan.schemas.rules import GRAVITIES, PRESETS, Rules, Settings
+from sichuan.schemas.reading import FIRST_LINES, SETTINGS_FILE, ReadOptions, matches, parse_size
+from sichuan.schemas.rules import GRAVITIES, PRESETS, Rules, SolveOptions
 
 log = logging.getLogger(__name__)
 
@@ -68,8 +68,8 @@ REPEATABLE = ("exclude", "empty_code", "wall_code", "slot_code")
 class Profile:
     """All the flags, as they stand for one file."""
 
-    reading: Reading
-    settings: Settings
+    reading: ReadOptions
+    settings: SolveOptions
     gates: Gates
 
     @classmethod
@@ -83,8 +83,8 @@ class Profile:
         if rules.get("copies") == "2":
             rules["copies"] = 2
         named = Rules.named(values.get("rules", "friends"), **rules)
-        settings = Settings(named, values.get("playouts", 0), values.get("seed", 0))
-        return cls(Reading(**among(Reading)), settings, Gates(**among(Gates)))
+        settings = SolveOptions(named, values.get("playouts", 0), values.get("seed", 0))
+        return cls(ReadOptions(**among(ReadOptions)), settings, Gates(**among(Gates)))
 
 
 class Options:
@@ -162,7 +162,7 @@ class Options:
     def _relative(self, path: Path | None) -> str:
         return os.path.relpath(path, self.file.parent) if path and self.file else ""
 
-    def reading_and_settings(self, path: Path) -> tuple[Reading, Settings]:
+    def reading_and_settings(self, path: Path) -> tuple[ReadOptions, SolveOptions]:
         profile = self.profile(path)
         return profile.reading, profile.settings
 

@@ -10,16 +10,16 @@ from pathlib import Path
 from sichuan.broker.server import find_server, require_server
 from sichuan.collector.collect import Collector
 from sichuan.core.native.runtime import DEFAULT_WAIT, usable_cores
-from sichuan.readers.dataset import Inputs, open_sources
+from sichuan.readers.dataset import Dataset, open_sources
 from sichuan.readers.files import find_files
 from sichuan.report.cards import job_report
 from sichuan.report.progress import progress
 from sichuan.results.output import Output
-from sichuan.results.writer import Claim
+from sichuan.results.writer import OutputWriter
 from sichuan.schemas.errors import OutputError, UsageError
 from sichuan.schemas.ranges import Ranges
-from sichuan.schemas.reading import Reading
-from sichuan.schemas.rules import Settings
+from sichuan.schemas.reading import ReadOptions
+from sichuan.schemas.rules import SolveOptions
 from sichuan.schemas.summary import Summary
 
 log = logging.getLogger(__name__)
@@ -30,10 +30,10 @@ class Request:
     """The input that a user names, and how to read and solve each file of it."""
 
     inputs: Sequence[str]
-    options_for: Callable[[Path], tuple[Reading, Settings]]
+    options_for: Callable[[Path], tuple[ReadOptions, SolveOptions]]
     keep: Sequence[str] = ()
 
-    def open(self, without: Sequence[Path] = ()) -> Inputs:
+    def open(self, without: Sequence[Path] = ()) -> Dataset:
         files = find_files(self.inputs, lambda path: self.options_for(path)[0], without)
         by_settings = {self.options_for(Path(file.shown))[1]: file for file in files}
         if len(by_settings) > 1:
@@ -41,7 +41,7 @@ class Request:
             raise UsageError(
                 f"a job has one set of rules, but {first} and {second} differ; solve them apart"
             )
-        return Inputs(open_sources(files, self.keep), next(iter(by_settings)), self.keep)
+        return Dataset(open_sources(files, self.keep), next(iter(by_settings)), self.keep)
 
 
 @dataclass(frozen=True)
@@ -101,10 +101,12 @@ def solve(
             for solved in results:
                 collector.add(solved)
 
-    return fill(Claim(output, inputs.job, rows, overwrite), str(engine.name), started, run)
+    return fill(OutputWriter(output, inputs.job, rows, overwrite), str(engine.name), started, run)
 
 
-def fill(claim: Claim, engine: str, started: float, run: Callable[[Collector], None]) -> Summary:
+def fill(
+    claim: OutputWriter, engine: str, started: float, run: Callable[[Collector], None]
+) -> Summary:
     """Have `run` collect the claimed rows that are missing, then finish the output."""
     with claim:
         if claim.was_finished:

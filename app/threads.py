@@ -11,24 +11,24 @@ from sichuan.core.native.runtime import usable_cores
 from sichuan.producer.background import Background
 from sichuan.producer.pacing import Cutter
 from sichuan.producer.readahead import read_ahead
-from sichuan.readers.dataset import Inputs
+from sichuan.readers.dataset import Dataset
 from sichuan.readers.sources import TableSource
-from sichuan.schemas.chunks import Solved
+from sichuan.schemas.chunks import ChunkResult
 from sichuan.schemas.pace import Pace
 from sichuan.schemas.ranges import Ranges
-from sichuan.schemas.reading import Reading
-from sichuan.schemas.rules import Settings
+from sichuan.schemas.reading import ReadOptions
+from sichuan.schemas.rules import SolveOptions
 
 _SPARE_RESULTS = 8  # so that solving goes on while a part is being written
 
 
 def solve_in_threads(
-    inputs: Inputs, rows: Ranges, workers: int, meanwhile: Callable[[], Any] = bool
-) -> Generator[Solved, None, None]:
+    inputs: Dataset, rows: Ranges, workers: int, meanwhile: Callable[[], Any] = bool
+) -> Generator[ChunkResult, None, None]:
     """The results of `rows`, as they come. `meanwhile` is called several times a second."""
     taking, pace = threading.Lock(), Pace()
 
-    def work(name: str) -> Generator[Solved, None, None]:
+    def work(name: str) -> Generator[ChunkResult, None, None]:
         from sichuan.worker.solving import solve_chunk  # Numba loads while the input is decoded
 
         while not cutter.finished:
@@ -49,9 +49,9 @@ def solve_in_threads(
 
 
 def solve_in_memory(
-    table: Any, reading: Reading, settings: Settings, keep: Sequence[str]
+    table: Any, reading: ReadOptions, settings: SolveOptions, keep: Sequence[str]
 ) -> pa.Table:
-    inputs = Inputs([TableSource(table, reading)], settings, keep)
+    inputs = Dataset([TableSource(table, reading)], settings, keep)
     schema = inputs.job.schema
     results = solve_in_threads(inputs, Ranges([(0, inputs.job.rows)]), usable_cores())
     ordered = sorted(results, key=lambda solved: solved.first_row)

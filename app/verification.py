@@ -16,9 +16,9 @@ from numpy.typing import NDArray
 
 from sichuan.core.native.runtime import usable_cores
 from sichuan.core.proofs.audit import Case, audit_all
-from sichuan.readers.dataset import Inputs
+from sichuan.readers.dataset import Dataset
 from sichuan.results.ranking import numbers
-from sichuan.results.reader import Results
+from sichuan.results.reader import OutputReader
 from sichuan.schemas.chunks import BOARD, HEIGHT, WIDTH, Chunk
 from sichuan.schemas.columns import decoded, plain_values, result_schema
 from sichuan.schemas.ranges import Ranges
@@ -41,7 +41,11 @@ class Verification:
 
 
 def verify(
-    inputs: Inputs, results: Results, sample: int | None, seed: int, advance: Callable[[int], None]
+    inputs: Dataset,
+    results: OutputReader,
+    sample: int | None,
+    seed: int,
+    advance: Callable[[int], None],
 ) -> Verification:
     found, total = Verification(), inputs.job.rows
     if results.job and results.job.files != inputs.job.files:
@@ -81,7 +85,7 @@ def verify(
     return found
 
 
-def _check_coverage(results: Results, total: int, found: Verification) -> None:
+def _check_coverage(results: OutputReader, total: int, found: Verification) -> None:
     seen, doubled, highest, disorder = Ranges(), Ranges(), -1, Ranges()
     for batch in results.batches(["row"]):
         rows = numbers(batch["row"])
@@ -105,7 +109,9 @@ def _check_coverage(results: Results, total: int, found: Verification) -> None:
             found.report(f"rows {fault}: {rows_at_fault}", len(rows_at_fault))
 
 
-def _cases(inputs: Inputs, results: Results, picked: NDArray[np.int64] | None) -> Iterator[Case]:
+def _cases(
+    inputs: Dataset, results: OutputReader, picked: NDArray[np.int64] | None
+) -> Iterator[Case]:
     """Each result row beside its board. Both come in order, so each is read once."""
     groups = inputs.groups()
     if picked is not None:

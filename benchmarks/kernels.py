@@ -9,7 +9,7 @@ from common import HERE, against, as_lists, baseline, grids, require, seconds, s
 
 from sichuan.core.solvers.batch import solve_boards
 from sichuan.schemas.columns import JOINED, ROWS
-from sichuan.schemas.rules import Rules, Settings
+from sichuan.schemas.rules import Rules, SolveOptions
 
 
 def core() -> None:
@@ -20,7 +20,7 @@ def core() -> None:
             as_lists(grids(name, count)).view(ROWS),
             workloads.as_lines(grids(name, count)),
         )
-        solve = partial(solve_boards, boards, Settings())
+        solve = partial(solve_boards, boards, SolveOptions())
         require(solve()["answer"].to_pylist() == baseline("rescan", lines)[0], name)
         # In turns, so that a noisy neighbour slows both. Each side is the best of 15 passes.
         rounds = [(baseline("rescan", lines)[1], seconds(solve, 5) * 1e9 / count) for _ in range(3)]
@@ -35,7 +35,7 @@ def search() -> None:
     texts = [json.loads(case)["board"] for case in cases]
     boards, rows = pa.array(texts, JOINED), []
     for gravity, flags, target in (("none", [], 20), ("down", ["gravity"], 10)):
-        solve = partial(solve_boards, boards, Settings(Rules.named("classic", gravity=gravity)))
+        solve = partial(solve_boards, boards, SolveOptions(Rules.named("classic", gravity=gravity)))
         verdicts, theirs = baseline("search", "\n".join(texts).encode(), *flags)
         results = solve()
         statuses = results["status"].to_pylist()

@@ -37,11 +37,11 @@ from sichuan.broker.server import private_server
 from sichuan.broker.stream import Stream
 from sichuan.core.native.runtime import usable_cores
 from sichuan.jobs import Request
-from sichuan.results.storage import REPETITIVE, whole_file, write_results
+from sichuan.results.storage import REPETITIVE, atomic_write, write_results
 from sichuan.results.tally import Tally
 from sichuan.schemas.ranges import Ranges
-from sichuan.schemas.reading import Reading
-from sichuan.schemas.rules import Settings
+from sichuan.schemas.reading import ReadOptions
+from sichuan.schemas.rules import SolveOptions
 from sichuan.worker.solving import solve_chunk
 
 PARTS = WORK / "out" / "results.parquet"
@@ -102,7 +102,7 @@ def _floor(path: Path, results: pa.Table) -> None:
 
 def stages() -> None:
     """where the time of a `level` board goes, with one stage running at a time"""
-    inputs = Request([str(level_file(1))], lambda _: (Reading(), Settings())).open()
+    inputs = Request([str(level_file(1))], lambda _: (ReadOptions(), SolveOptions())).open()
     spent = Counter[str]()
 
     @contextmanager
@@ -131,8 +131,8 @@ def stages() -> None:
                     batches.append(stream.take_result(1).table)
                 with stage("statistics"):
                     Tally.of(batches[-1])
-            with stage("write"), whole_file(WORK / "part.parquet") as aside, stage("encode"):
-                write_results(aside, inputs.job.schema, [pa.Table.from_batches(batches)])
+            with stage("write"), atomic_write(WORK / "part.parquet") as temp_path, stage("encode"):
+                write_results(temp_path, inputs.job.schema, [pa.Table.from_batches(batches)])
             spent["write"] -= spent["encode"]
     rows = (
         [name, f"{took * 1e3:.0f}", f"{took / spent.total():.0%}"] for name, took in spent.items()

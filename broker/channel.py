@@ -33,7 +33,7 @@ class Ending:
     exit_code: int = JobError.exit_code
 
 
-class Channel:
+class JobState:
     """The keys of one job's name."""
 
     def __init__(self, broker: Broker, name: str) -> None:
@@ -67,14 +67,14 @@ class Channel:
         self.broker.disappear(keys.JOBS, self.name)
 
 
-class Seat:
+class RoleLock:
     """The place of a job's one producer, or of its one collector.
 
     A newly started command takes over from one of the same `identity`, which is its own killed
     run. It waits for any other to lapse, and is refused if that does not happen.
     """
 
-    def __init__(self, channel: Channel, role: Role, identity: str) -> None:
+    def __init__(self, channel: JobState, role: Role, identity: str) -> None:
         self.token = secrets.token_hex(8)
         self.is_held = False
         self._channel, self._role, self._identity = channel, role, identity

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from sichuan.broker import keys
 from sichuan.broker.connection import NOW, Broker, Unavailable, let_celery_keys_expire
-from sichuan.schemas.chunks import Chunk, Solved
+from sichuan.schemas.chunks import Chunk, ChunkResult
 
 # Streams take turns, the one served longest ago first, so that no job starves another.
 _TAKE = (
@@ -68,7 +68,7 @@ class Desk:
             data = client.get(f"{lease.stream}:in:{lease.chunk}")
         return Chunk.from_bytes(data) if data else None
 
-    def deliver(self, lease: Lease, solved: Solved) -> None:
+    def deliver(self, lease: Lease, solved: ChunkResult) -> None:
         with self.broker.redis() as client:
             # The bytes go by themselves, since a script would copy them twice more.
             client.set(f"{lease.stream}:out:{lease.chunk}", solved.to_bytes(), ex=keys.DATA_SECONDS)

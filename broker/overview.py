@@ -3,7 +3,7 @@
 from typing import Any
 
 from sichuan.broker import keys
-from sichuan.broker.channel import Channel, Ending
+from sichuan.broker.channel import Ending, JobState
 from sichuan.broker.connection import Broker
 from sichuan.broker.stream import Stream
 from sichuan.schemas.errors import UsageError
@@ -22,7 +22,7 @@ def status(broker: Broker) -> dict[str, Any]:
 
 
 def _job_status(broker: Broker, name: str) -> dict[str, Any]:
-    channel = Channel(broker, name)
+    channel = JobState(broker, name)
     (producer, ending), (collector, _) = channel.look("producer"), channel.look("collector")
     state = (
         "waiting for a producer"
@@ -46,7 +46,7 @@ def _job_status(broker: Broker, name: str) -> dict[str, Any]:
 
 
 def cancel(broker: Broker, name: str) -> None:
-    channel = Channel(broker, name)
+    channel = JobState(broker, name)
     if not channel.exists():
         raise UsageError(f"there is no job {name!r} at {broker.shown}; `sichuan status` lists them")
     channel.end(Ending("cancelled"))

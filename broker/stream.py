@@ -6,7 +6,7 @@ from typing import Any
 
 from sichuan.broker import keys
 from sichuan.broker.connection import NOW, Broker
-from sichuan.schemas.chunks import Chunk, Solved
+from sichuan.schemas.chunks import Chunk, ChunkResult
 from sichuan.schemas.job import Job
 from sichuan.schemas.ranges import Span
 
@@ -36,7 +36,7 @@ class Survey:
 
 
 @dataclass(frozen=True)
-class Trouble:
+class ChunkFailure:
     span: Span
     worker: str
     error: str | None  # what the task raised, or None if it crashed its process
@@ -84,16 +84,18 @@ class Stream:
         waiting, solving, done = (set(map(keys.span_of, place)) for place in places)
         return Survey(waiting, solving, done, tickets)
 
-    def take_troubles(self) -> list[Trouble]:
+    def take_troubles(self) -> list[ChunkFailure]:
         with self._broker.redis() as client:
             reports = client.lpop(self._key("trouble"), 1000) or []
-        return [Trouble(keys.span_of(chunk), *rest) for chunk, *rest in map(json.loads, reports)]
+        return [
+            ChunkFailure(keys.span_of(chunk), *rest) for chunk, *rest in map(json.loads, reports)
+        ]
 
-    def take_result(self, timeout: float) -> Solved | None:
+    def take_result(self, timeout: float) -> ChunkResult | None:
         with self._broker.redis() as client:
             popped = client.blpop([self._key("done")], timeout)
             data = popped and client.getdel(self._key("out", popped[1].decode()))
-        return Solved.from_bytes(data) if data else None
+        return ChunkResult.from_bytes(data) if data else None
 
     def wake_producer(self) -> None:
         wake = self._key("wake")

@@ -9,10 +9,10 @@ from typing import Self
 import pyarrow as pa
 
 from sichuan.results.output import PartNote
-from sichuan.results.storage import whole_file, with_dictionaries, write_results, write_text
+from sichuan.results.storage import atomic_write, with_dictionaries, write_results, write_text
 from sichuan.results.tally import Tally
-from sichuan.results.writer import Claim
-from sichuan.schemas.chunks import Solved
+from sichuan.results.writer import OutputWriter
+from sichuan.schemas.chunks import ChunkResult
 from sichuan.schemas.ranges import Span
 
 _HELD_BYTES = 32 << 20
@@ -24,7 +24,7 @@ _HELD_SECONDS = 5  # so that a killed collector loses no more work than this
 class _Run:
     """Consecutive results that will become one part."""
 
-    results: list[Solved]
+    results: list[ChunkResult]
     size: int
     since: float
 
@@ -35,7 +35,7 @@ class _Run:
 
 class Collector:
     def __init__(
-        self, claim: Claim, engine: str, started: float, progress: Callable[[int], None]
+        self, claim: OutputWriter, engine: str, started: float, progress: Callable[[int], None]
     ) -> None:
         self.needed = claim.missing  # neither on disk nor held here
         self.last_write = started
@@ -56,7 +56,7 @@ class Collector:
     def done(self) -> int:
         return self._rows - len(self.needed)
 
-    def add(self, solved: Solved) -> None:
+    def add(self, solved: ChunkResult) -> None:
         for start, stop in self.needed & [solved.span]:
             piece = solved.cut(start, stop)
             run = self._runs.pop(start, None) or _Run([], 0, time.monotonic())
@@ -89,10 +89,12 @@ class Collector:
         for solved in run.results:
             tally.add_examples(solved.examples)
             tally.counts["seconds"].update(solved.seconds)
-        with whole_file(part, output.aside(part)) as aside:
-            write_results(aside, self._job.stamped_schema, [pa.Table.from_batches(batches)])
+        with atomic_write(part, output.temp_path(part)) as temp_path:
+            write_results(temp_path, self._job.stamped_schema, [pa.Table.from_batches(batches)])
             tally.counts["seconds"].update({"write": time.thread_time() - started})
             period = round(1000 * self.last_write), round(1000 * (now := time.time()))
-            note = PartNote(run.span, aside.stat().st_size, self._engine, period, tally.to_dict())
-            write_text(note_file, json.dumps(vars(note)), output.aside(note_file))
+            note = PartNote(
+                run.span, temp_path.stat().st_size, self._engine, period, tally.to_dict()
+            )
+            write_text(note_file, json.dumps(vars(note)), output.temp_path(note_file))
         self.last_write = now

@@ -7,10 +7,10 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from sichuan.broker import keys
-from sichuan.broker.channel import Channel, Ending, Note, Seat
+from sichuan.broker.channel import Ending, JobState, Note, RoleLock
 from sichuan.broker.connection import Unavailable
-from sichuan.broker.patience import Patience
 from sichuan.broker.stream import Stream
+from sichuan.broker.waiting import WaitLimit
 from sichuan.collector.collect import Collector
 from sichuan.results.output import Output
 from sichuan.schemas.job import Job
@@ -21,10 +21,10 @@ _TICK_SECONDS = 0.5
 
 
 class Receiver:
-    def __init__(self, channel: Channel, output: Output, patience: Patience) -> None:
+    def __init__(self, channel: JobState, output: Output, wait_limit: WaitLimit) -> None:
         identity = f"{socket.gethostname()}:{os.path.abspath(output.path)!a}"
-        self.seat = Seat(channel, "collector", identity)
-        self._channel, self._patience = channel, patience
+        self.seat = RoleLock(channel, "collector", identity)
+        self._channel, self._wait_limit = channel, wait_limit
         self._no_producer = f"a producer of the job {channel.name!r}"
 
     def _until(self, attempt: Callable[[], T | None]) -> T:
@@ -33,7 +33,7 @@ class Receiver:
                 if (outcome := attempt()) is not None:
                     return outcome
             except Unavailable as trouble:
-                self._patience.wait_for(str(trouble), pause=0.2)
+                self._wait_limit.wait_for(str(trouble), pause=0.2)
 
     def meet_producer(self) -> Job:
         """The job of a producer that answers us, and so is not the echo of a dead one."""
@@ -42,9 +42,9 @@ class Receiver:
             self.seat.hold(fingerprint=None)
             note, _ = self.seat.meet("producer")
             if note and note["greeting"] == self.seat.token and (job := self._stream(note).job()):
-                self._patience.satisfied()
+                self._wait_limit.satisfied()
                 return job
-            self._patience.wait_for(self._no_producer, pause=0.05)
+            self._wait_limit.wait_for(self._no_producer, pause=0.05)
             return None
 
         return self._until(attempt)
@@ -84,9 +84,9 @@ class Receiver:
     def _watch_the_others(self, job: Job) -> None:
         note, _ = self.seat.meet("producer")
         if note and note["fingerprint"] == job.fingerprint:
-            self._patience.watch_workers(self._channel.broker)
+            self._wait_limit.watch_workers(self._channel.broker)
         else:
-            self._patience.wait_for(self._no_producer + (" with the same input" if note else ""))
+            self._wait_limit.wait_for(self._no_producer + (" with the same input" if note else ""))
 
     def announce_finish(self, job: Job) -> None:
         """Repeat the news until the producer has left. The rows are safe either way."""

@@ -16,13 +16,13 @@ from sichuan.readers.formats.cells import QUOTES
 from sichuan.report.words import counted
 from sichuan.schemas.board import Board, Cell, letter_in_both_cases, picture
 from sichuan.schemas.errors import UsageError
-from sichuan.schemas.findings import MANY_FINDINGS, Checked, Finding, Gates
+from sichuan.schemas.findings import MANY_FINDINGS, CheckedLevel, Finding, Gates
 from sichuan.schemas.reading import ANSWER_NAMES
 from sichuan.schemas.results import NO_ANSWER
 from sichuan.schemas.rules import is_wide
 
 
-def check_pack(entries: list[Entry]) -> list[Checked]:
+def check_pack(entries: list[Entry]) -> list[CheckedLevel]:
     for profile in {entry.profile for entry in entries}:
         if profile.gates.min_waves is not None and profile.settings.rules.gravity != "none":
             raise UsageError(
@@ -32,7 +32,7 @@ def check_pack(entries: list[Entry]) -> list[Checked]:
             raise UsageError("--min-solvable is a share of deals; add --deals N")
     pack, duplicates = [], _Duplicates()
     for entry, result in zip(entries, solve_pack(entries), strict=True):
-        level = Checked(
+        level = CheckedLevel(
             entry.file.shown, entry.level.place, entry.level.rows, result, entry.profile.settings
         )
         if layout := layout_of(entry, result):
@@ -53,7 +53,7 @@ def check_pack(entries: list[Entry]) -> list[Checked]:
     return pack
 
 
-def _findings(entry: Entry, level: Checked) -> Iterator[Finding]:
+def _findings(entry: Entry, level: CheckedLevel) -> Iterator[Finding]:
     result, rules, reading = level.result, level.settings.rules, entry.profile.reading
     expected = entry.field(ANSWER_NAMES)
     expected = expected and str(expected).strip().strip(QUOTES)
@@ -103,7 +103,7 @@ def _is_digits_with_zeros(board: Board) -> bool:
     return tiles.isdigit() and "0" in tiles
 
 
-def _marks(level: Checked, case_sensitive: bool) -> tuple[Cell, ...]:
+def _marks(level: CheckedLevel, case_sensitive: bool) -> tuple[Cell, ...]:
     """The cells that an error's message speaks of."""
     found = re.search(r"row (\d+)(?:, column (\d+))?", level.result["message"])
     if not found:
@@ -122,7 +122,7 @@ def _marks(level: Checked, case_sensitive: bool) -> tuple[Cell, ...]:
     )
 
 
-def _too_easy(level: Checked, gates: Gates) -> Iterator[Finding]:
+def _too_easy(level: CheckedLevel, gates: Gates) -> Iterator[Finding]:
     waves, opening = level.result["waves"], level.result["opening_moves"]
     if gates.min_waves is not None and waves is None:
         raise UsageError(
@@ -143,7 +143,7 @@ def _too_easy(level: Checked, gates: Gates) -> Iterator[Finding]:
         )
 
 
-def _offer_repair(level: Checked) -> None:
+def _offer_repair(level: CheckedLevel) -> None:
     assert level.board
     assert level.reason
     repair = find_repair(level.board, level.reason, level.settings.rules)
@@ -154,10 +154,10 @@ def _offer_repair(level: Checked) -> None:
 
 class _Duplicates:
     def __init__(self) -> None:
-        self._ids: dict[str, Checked] = {}
-        self._boards: dict[Any, Checked] = {}
+        self._ids: dict[str, CheckedLevel] = {}
+        self._boards: dict[Any, CheckedLevel] = {}
 
-    def of(self, entry: Entry, level: Checked) -> Iterator[Finding]:
+    def of(self, entry: Entry, level: CheckedLevel) -> Iterator[Finding]:
         if (
             entry.level.id is not None
             and (first := self._ids.setdefault(level.name, level)) is not level

@@ -14,19 +14,19 @@ from sichuan.schemas.board import Board, picture
 from sichuan.schemas.errors import UsageError
 from sichuan.schemas.explanation import Explanation
 from sichuan.schemas.level import Rows
-from sichuan.schemas.reading import Reading
+from sichuan.schemas.reading import ReadOptions
 from sichuan.schemas.results import Result
-from sichuan.schemas.rules import Rules, Settings
+from sichuan.schemas.rules import Rules, SolveOptions
 
 
 def solve_one(
     board: Any,
-    settings: Settings,
+    settings: SolveOptions,
     case_sensitive: bool = False,
     size: tuple[Any, Any] | None = None,
 ) -> tuple[Rows, dict[str, Any]]:
     """A board from Python as rows, and its result columns."""
-    rows = read_rows(_plain(board), Reading())
+    rows = read_rows(_plain(board), ReadOptions())
     sides = [as_number(_plain(side)) for side in size or ()]
     if any(side is None or not 0 <= side < 2**31 for side in sides):
         raise UsageError(f"the height and width cannot be {size}; use whole numbers")

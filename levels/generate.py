@@ -10,10 +10,10 @@ import pyarrow as pa
 
 from sichuan.config import Options, Profile
 from sichuan.core.boards.grids import Grids, as_numbers, as_text
-from sichuan.core.generate.generator import Maker, Recipe
+from sichuan.core.generate.generator import BoardGenerator, Recipe
 from sichuan.levels.pack import read_pack
 from sichuan.results.export import ENDINGS, write_rows
-from sichuan.results.storage import whole_file
+from sichuan.results.storage import atomic_write
 from sichuan.schemas.board import EMPTY, LETTERS, MAX_KINDS, MAX_SIDE, SLOT, Board
 from sichuan.schemas.columns import NUMBERS
 from sichuan.schemas.errors import InputError, UsageError
@@ -92,7 +92,7 @@ def write_boards(path: Path, recipe: Recipe, count: int, advance: Callable[[int]
 
     def batches() -> Iterator[pa.RecordBatch]:
         done = 0
-        for grids in Maker(recipe).batches(count):
+        for grids in BoardGenerator(recipe).batches(count):
             if not numbered and recipe.kinds > LETTERS:
                 grids[grids > LETTERS] += (
                     LETTERS  # digits follow the capitals, so case never matters
@@ -105,7 +105,7 @@ def write_boards(path: Path, recipe: Recipe, count: int, advance: Callable[[int]
             advance(done)
 
     if path.suffix.lower() in _TEXT_ENDINGS:
-        with whole_file(path) as aside, aside.open("w") as file:
+        with atomic_write(path) as temp_path, temp_path.open("w") as file:
             file.writelines(_blocks(batches()))
     else:
         write_rows(path, schema, batches())

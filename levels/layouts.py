@@ -16,9 +16,9 @@ from sichuan.readers.formats.cells import as_number
 from sichuan.report.words import percent
 from sichuan.schemas.board import EMPTY_SYMBOLS, SLOT, WALL_SYMBOLS, Board, picture
 from sichuan.schemas.errors import UsageError
-from sichuan.schemas.findings import Checked, Finding
+from sichuan.schemas.findings import CheckedLevel, Finding
 from sichuan.schemas.reading import KINDS_NAMES
-from sichuan.schemas.rules import Settings
+from sichuan.schemas.rules import SolveOptions
 from sichuan.schemas.summary import solvability
 
 _FEWEST_SLOTS = 5  # a board of one kind with fewer tiles may well be a first lesson
@@ -34,7 +34,7 @@ def layout_of(entry: Entry, result: dict[str, Any]) -> Board | None:
     return None
 
 
-def mistaken_layout(level: Checked) -> Iterator[Finding]:
+def mistaken_layout(level: CheckedLevel) -> Iterator[Finding]:
     if len(set().union(*level.rows or ())) > len(EMPTY_SYMBOLS + WALL_SYMBOLS) + 1:
         return
     tiles = Counter(
@@ -51,7 +51,7 @@ def mistaken_layout(level: Checked) -> Iterator[Finding]:
         )
 
 
-def check_layout(entry: Entry, layout: Board, level: Checked) -> Iterator[Finding]:
+def check_layout(entry: Entry, layout: Board, level: CheckedLevel) -> Iterator[Finding]:
     gates, slots = entry.profile.gates, sum(row.count(SLOT) for row in layout.rows)
     level.result |= {
         "status": "layout",
@@ -94,7 +94,7 @@ def check_layout(entry: Entry, layout: Board, level: Checked) -> Iterator[Findin
 
 
 def _deal(entry: Entry, layout: Board, pairs: int, where: str) -> Counter[str]:
-    from sichuan.core.generate.generator import Maker, Recipe
+    from sichuan.core.generate.generator import BoardGenerator, Recipe
 
     gates, (rules, seed) = (
         entry.profile.gates,
@@ -121,11 +121,11 @@ def _deal(entry: Entry, layout: Board, pairs: int, where: str) -> Counter[str]:
         raise UsageError(f"{where}: {error}") from None
 
     def statuses(grids: Grids) -> list[str]:
-        return solve_boards(as_numbers(grids), Settings(rules))["status"].to_pylist()
+        return solve_boards(as_numbers(grids), SolveOptions(rules))["status"].to_pylist()
 
     counts = Counter[str]()
     with ThreadPoolExecutor(usable_cores()) as pool:
-        for grids in Maker(recipe).batches(gates.deals or 0):
+        for grids in BoardGenerator(recipe).batches(gates.deals or 0):
             for found in pool.map(
                 statuses, np.array_split(grids, min(len(grids), 8 * usable_cores()))
             ):

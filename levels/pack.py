@@ -14,7 +14,7 @@ from sichuan.config import Options, Profile
 from sichuan.core.native.runtime import usable_cores
 from sichuan.core.solvers.batch import solve_boards
 from sichuan.readers.arrow_boards import is_numbered, relabel, runs_of_one_form
-from sichuan.readers.dataset import Inputs, open_sources
+from sichuan.readers.dataset import Dataset, open_sources
 from sichuan.readers.files import InputFile, find_files
 from sichuan.readers.formats.cells import read_rows
 from sichuan.readers.formats.dispatch import default_id, read_levels
@@ -25,8 +25,8 @@ from sichuan.schemas.columns import NUMBERS, decoded, plain_values
 from sichuan.schemas.errors import InputError
 from sichuan.schemas.level import Level
 from sichuan.schemas.ranges import Ranges
-from sichuan.schemas.reading import ANSWER_NAMES, KINDS_NAMES, Reading
-from sichuan.schemas.rules import Settings, is_wide
+from sichuan.schemas.reading import ANSWER_NAMES, KINDS_NAMES, ReadOptions
+from sichuan.schemas.rules import SolveOptions, is_wide
 from sichuan.schemas.secrets import redacted
 
 log = logging.getLogger(__name__)
@@ -74,7 +74,7 @@ def entry_from_text(text: str, options: Options) -> Entry:
     return Entry(InputFile("", "the board", ""), 0, level, None, profile)
 
 
-def _relabelled(levels: Iterator[Level], reading: Reading) -> Iterator[Level]:
+def _relabelled(levels: Iterator[Level], reading: ReadOptions) -> Iterator[Level]:
     if not (reading.empty_code or reading.wall_code or reading.slot_code):
         return levels
     listed = list(levels)
@@ -88,7 +88,7 @@ def _typed_levels(file: InputFile) -> Iterator[Level]:
     keep = list(
         filter(None, (find_name(source.types, names) for names in (ANSWER_NAMES, KINDS_NAMES)))
     )
-    inputs = Inputs([source], Settings(), keep)
+    inputs = Dataset([source], SolveOptions(), keep)
     kept = inputs.job.schema.names[len(inputs.job.schema) - len(keep) :]
     for chunk in inputs.chunks(Ranges([(0, source.rows)])):
         table = chunk.table

@@ -8,9 +8,9 @@ import numpy as np
 
 from sichuan.core.boards.grids import as_numbers
 from sichuan.core.solvers.batch import solve_boards
-from sichuan.schemas.board import EMPTY, WALL, Board, Cell, place
+from sichuan.schemas.board import EMPTY, WALL, Board, Cell, cell_name
 from sichuan.schemas.explanation import Reason, Repair
-from sichuan.schemas.rules import Rules, Settings
+from sichuan.schemas.rules import Rules, SolveOptions
 
 # Where the search finds no particular tiles at fault, only so many edits are tried, so far each.
 _SEARCHED_EDITS = 2000
@@ -31,7 +31,7 @@ def find_repair(board: Board, reason: Reason, rules: Rules) -> Repair | None:
         grids, each = np.repeat(grid[None], len(batch), axis=0), np.arange(len(batch))
         grids[each, r1, c1] = grid[r2, c2]
         grids[each, r2, c2] = np.where(grid[r1, c1] == WALL, EMPTY, grid[r1, c1])
-        results = solve_boards(as_numbers(grids), Settings(rules))
+        results = solve_boards(as_numbers(grids), SolveOptions(rules))
         if (index := results["solvable"].index(True).as_py()) >= 0:
             edited = Board(tuple(map(tuple, grids[index].tolist())), board.numbered)
             return _described(board, batch[index], edited, results["answer"][index].as_py())
@@ -64,10 +64,13 @@ def _edits(board: Board, reason: Reason) -> Iterator[Edit]:
 def _described(board: Board, edit: Edit, edited: Board, answer: str | None) -> Repair:
     a, b = edit
     if a == b:
-        name, words = "remove_wall", f"removing the wall at {place(a)}"
+        name, words = "remove_wall", f"removing the wall at {cell_name(a)}"
     elif board[b] == EMPTY:
-        name, words = "move_tile", f"moving {board.symbol(board[a])} from {place(a)} to {place(b)}"
+        name, words = (
+            "move_tile",
+            f"moving {board.symbol(board[a])} from {cell_name(a)} to {cell_name(b)}",
+        )
     else:
-        name, words = "swap_tiles", f"swapping {place(a)} with {place(b)}"
+        name, words = "swap_tiles", f"swapping {cell_name(a)} with {cell_name(b)}"
     message = f"{words} makes it solvable" + (f" ({answer})" if answer else "")
     return Repair(name, tuple(dict.fromkeys(edit)), message, answer, edited.symbols())

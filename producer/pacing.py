@@ -4,7 +4,7 @@ from collections import deque
 
 from sichuan.producer.background import Background
 from sichuan.schemas.chunks import Chunk
-from sichuan.schemas.rules import Settings, is_wide
+from sichuan.schemas.rules import SolveOptions, is_wide
 
 _CHUNKS_PER_WORKER = 4  # that the last rows are cut into, so that all workers end together
 
@@ -12,7 +12,7 @@ _CHUNKS_PER_WORKER = 4  # that the last rows are cut into, so that all workers e
 class Cutter:
     """Hands out decoded chunks, in pieces of the right size."""
 
-    def __init__(self, reader: Background[Chunk], settings: Settings, rows: int) -> None:
+    def __init__(self, reader: Background[Chunk], settings: SolveOptions, rows: int) -> None:
         self._reader, self._left = reader, rows
         self._searching = is_wide(settings.rules)
         self._held: deque[Chunk] = deque()

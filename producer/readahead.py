@@ -4,7 +4,7 @@ from collections.abc import Generator, Iterator
 
 from sichuan.core.native.runtime import usable_cores
 from sichuan.producer.background import Background
-from sichuan.readers.dataset import Inputs
+from sichuan.readers.dataset import Dataset
 from sichuan.schemas.chunks import Chunk
 from sichuan.schemas.ranges import Ranges
 
@@ -12,7 +12,7 @@ _MOST_THREADS = 4  # one decodes about as fast as a worker solves, and four outr
 _ROWS_PER_TURN = 1 << 20  # a thread reads on for this long, so that parts come out large
 
 
-def read_ahead(inputs: Inputs, wanted: Ranges) -> Background[Chunk]:
+def read_ahead(inputs: Dataset, wanted: Ranges) -> Background[Chunk]:
     """The wanted rows as chunks, in order within each thread's turn but not between turns."""
     turns = iter(list(_turns(inputs, wanted)))
 
@@ -24,7 +24,7 @@ def read_ahead(inputs: Inputs, wanted: Ranges) -> Background[Chunk]:
     return Background([read] * threads, room=threads + 2)
 
 
-def _turns(inputs: Inputs, wanted: Ranges) -> Iterator[Ranges]:
+def _turns(inputs: Dataset, wanted: Ranges) -> Iterator[Ranges]:
     start = 0
     for _, stop in inputs.groups():
         if stop - start >= _ROWS_PER_TURN or stop == inputs.job.rows:

@@ -8,14 +8,14 @@ from collections import Counter, deque
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 
-from sichuan.broker.channel import Channel, Note, Seat
+from sichuan.broker.channel import JobState, Note, RoleLock
 from sichuan.broker.connection import Refused, Unavailable
-from sichuan.broker.patience import Patience
-from sichuan.broker.stream import Stream, Trouble
+from sichuan.broker.stream import ChunkFailure, Stream
 from sichuan.broker.tickets import Tickets
+from sichuan.broker.waiting import WaitLimit
 from sichuan.producer.pacing import Cutter
 from sichuan.producer.readahead import read_ahead
-from sichuan.readers.dataset import Inputs
+from sichuan.readers.dataset import Dataset
 from sichuan.schemas.chunks import Chunk
 from sichuan.schemas.errors import JobError, SichuanError
 from sichuan.schemas.ranges import Ranges, Span
@@ -33,13 +33,13 @@ def window(workers: int) -> int:
 
 
 class Sender:
-    def __init__(self, inputs: Inputs, channel: Channel, wait: float, alone: bool) -> None:
+    def __init__(self, inputs: Dataset, channel: JobState, wait: float, alone: bool) -> None:
         """Unless it runs `alone`, the collector beside it says what the job waits for."""
-        self.seat = Seat(channel, "producer", identity=inputs.job.fingerprint)
+        self.seat = RoleLock(channel, "producer", identity=inputs.job.fingerprint)
         self._stopping = threading.Event()
         self._inputs, self._job = inputs, inputs.job
-        self._channel, self._room = channel, Patience(wait)
-        self._patience = Patience(wait if alone else math.inf, quiet=not alone)
+        self._channel, self._room = channel, WaitLimit(wait)
+        self._wait_limit = WaitLimit(wait if alone else math.inf, quiet=not alone)
         self._stream = Stream(channel.broker, channel.name, inputs.job.fingerprint)
         self._tickets = Tickets(channel.broker)
         self._reading = ExitStack()
@@ -61,8 +61,8 @@ class Sender:
                         return
                 except Unavailable as trouble:
                     self._next_tick = 0
-                    patience = self._room if isinstance(trouble, Refused) else self._patience
-                    patience.wait_for(str(trouble), pause=0.2)
+                    wait_limit = self._room if isinstance(trouble, Refused) else self._wait_limit
+                    wait_limit.wait_for(str(trouble), pause=0.2)
 
     def stop(self) -> None:
         """Make `run` return soon, from another thread."""
@@ -83,11 +83,11 @@ class Sender:
         if note and note["token"] != self._collector:
             self._collector, self._next_tick = note["token"], 0
         elif not note or note["fingerprint"] != self._job.fingerprint:
-            self._patience.wait_for(f"a collector of the job {self._channel.name!r}", pause=0.02)
+            self._wait_limit.wait_for(f"a collector of the job {self._channel.name!r}", pause=0.02)
         else:
             self._forget_collected(note)
             if is_tick or not self._workers:
-                self._workers = self._patience.watch_workers(self._channel.broker)
+                self._workers = self._wait_limit.watch_workers(self._channel.broker)
             if is_tick:
                 self._recover()
             self._send_more(note)
@@ -138,7 +138,7 @@ class Sender:
             self._stream.keep_waiting()
             self._tickets.add(len(survey.waiting) - survey.tickets)
 
-    def _blame(self, chunk: Chunk, trouble: Trouble) -> None:
+    def _blame(self, chunk: Chunk, trouble: ChunkFailure) -> None:
         rows, crashed = Ranges([chunk.span]), trouble.error is None
         if crashed and len(chunk) > 1:
             log.warning("rows %s crashed the worker %s; splitting them", rows, trouble.worker)

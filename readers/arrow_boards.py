@@ -14,7 +14,7 @@ from sichuan.readers.formats.cells import as_number, read_rows
 from sichuan.schemas import board
 from sichuan.schemas.columns import JOINED, NUMBERS, ROWS, decoded
 from sichuan.schemas.level import Rows
-from sichuan.schemas.reading import Reading
+from sichuan.schemas.reading import ReadOptions
 
 log = logging.getLogger(__name__)
 
@@ -47,7 +47,9 @@ def holds_boards(column_type: pa.DataType) -> bool:
     return depth <= 2 and leaf != "other" and (depth, leaf) != (0, "numbers")
 
 
-def canonical(boards: pa.Array, reading: Reading, widths: pa.Array | None) -> Iterator[pa.Array]:
+def canonical(
+    boards: pa.Array, reading: ReadOptions, widths: pa.Array | None
+) -> Iterator[pa.Array]:
     """The boards in order, as one array or, where text and numbers alternate, as several."""
     depth, leaf = nesting(boards.type)
     if leaf == "null":
@@ -75,7 +77,7 @@ def runs_of_one_form(boards: Sequence[Rows]) -> Iterator[pa.Array]:
         yield pa.array(list(run), NUMBERS if numbered else ROWS)
 
 
-def relabel(boards: pa.Array, reading: Reading) -> pa.Array:
+def relabel(boards: pa.Array, reading: ReadOptions) -> pa.Array:
     """Rewrite a pack's own codes as the standard ones."""
     meanings = {
         **dict.fromkeys(reading.empty_code, (board.EMPTY, board.EMPTY_SYMBOLS[0])),

@@ -20,8 +20,8 @@ from sichuan.schemas.columns import RESERVED, result_schema
 from sichuan.schemas.errors import InputError, UsageError
 from sichuan.schemas.job import Job
 from sichuan.schemas.ranges import Ranges, Span
-from sichuan.schemas.reading import Reading
-from sichuan.schemas.rules import Settings, is_wide
+from sichuan.schemas.reading import ReadOptions
+from sichuan.schemas.rules import SolveOptions, is_wide
 
 log = logging.getLogger(__name__)
 
@@ -36,8 +36,10 @@ def open_sources(files: Sequence[InputFile], keep: Sequence[str] = ()) -> list[S
     ]
 
 
-class Inputs:
-    def __init__(self, sources: list[Source], settings: Settings, keep: Sequence[str] = ()) -> None:
+class Dataset:
+    def __init__(
+        self, sources: list[Source], settings: SolveOptions, keep: Sequence[str] = ()
+    ) -> None:
         self.sources, self.settings = sources, settings
         self._warned = False
         self.spans = spans_of([source.rows for source in sources])
@@ -81,7 +83,7 @@ class Inputs:
     def _flags(self, keep: Sequence[str]) -> dict[str, Any]:
         """The reading flags that are set: one value where all files share it, else one a file."""
         flags: dict[str, Any] = {"keep": list(dict.fromkeys(keep))} if keep else {}
-        for flag, default in asdict(Reading()).items():
+        for flag, default in asdict(ReadOptions()).items():
             by_file = {s.file.name: getattr(s.file.reading, flag) for s in self.sources}
             values = set(by_file.values())
             if flag not in ("exclude", "slot_code") and values != {default}:

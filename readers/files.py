@@ -18,7 +18,7 @@ from urllib.parse import unquote
 import pyarrow as pa
 
 from sichuan.schemas.errors import InputError, cause_of
-from sichuan.schemas.reading import SETTINGS_FILE, Reading, ReadingByPath, matches
+from sichuan.schemas.reading import SETTINGS_FILE, ReadingByPath, ReadOptions, matches
 from sichuan.schemas.secrets import redacted
 
 log = logging.getLogger(__name__)
@@ -43,7 +43,7 @@ class InputFile:
     root: str  # the folder that was named, or the one that holds the file
     filesystem: Any = None  # pyarrow's, or None for a local file
     name: str = ""  # relative to all the roots, as results name it
-    reading: Reading = field(default_factory=Reading)
+    reading: ReadOptions = field(default_factory=ReadOptions)
 
     def open(self) -> pa.NativeFile:
         if self.filesystem:

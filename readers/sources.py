@@ -17,7 +17,7 @@ from sichuan.readers.formats.cells import Unreadable
 from sichuan.readers.formats.records import board_names, find_name, no_column, only_board
 from sichuan.schemas.errors import InputError, cause_of
 from sichuan.schemas.ranges import Ranges, Span
-from sichuan.schemas.reading import HEIGHT_NAMES, WIDTH_NAMES, Reading
+from sichuan.schemas.reading import HEIGHT_NAMES, WIDTH_NAMES, ReadOptions
 
 CHUNK_BYTES = 1 << 22
 CHUNK_ROWS = 1 << 15
@@ -162,7 +162,7 @@ class ParquetSource(Source):
 class TableSource(Source):
     """A pyarrow, pandas or polars table that is already in memory."""
 
-    def __init__(self, table: Any, reading: Reading) -> None:
+    def __init__(self, table: Any, reading: ReadOptions) -> None:
         self.file = InputFile("/table", "the table", "/", name="table", reading=reading)
         try:
             self._table = pa.table(table)

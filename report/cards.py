@@ -7,7 +7,7 @@ from sichuan.core.explain.reasons import reason_for, steps_of
 from sichuan.report.words import counted, percent
 from sichuan.schemas.board import MAX_SIDE, Board, picture
 from sichuan.schemas.explanation import Step
-from sichuan.schemas.findings import Checked
+from sichuan.schemas.findings import CheckedLevel
 from sichuan.schemas.rules import Rules
 from sichuan.schemas.summary import Summary
 
@@ -31,7 +31,7 @@ def job_report(summary: Summary) -> str:
     return job_page(summary, hardest, impossible)
 
 
-def pack_report(pack: Sequence[Checked]) -> str:
+def pack_report(pack: Sequence[CheckedLevel]) -> str:
     from sichuan.report.page import Card, pack_page
 
     cards = []

@@ -7,10 +7,10 @@ from xml.etree import ElementTree
 from sichuan.report.pictures import draw
 from sichuan.report.words import counted, percent, printable
 from sichuan.schemas.board import picture
-from sichuan.schemas.findings import MANY_FINDINGS, Checked, Finding
+from sichuan.schemas.findings import MANY_FINDINGS, CheckedLevel, Finding
 
 
-def _headline(level: Checked, finding: Finding) -> str:
+def _headline(level: CheckedLevel, finding: Finding) -> str:
     headline = (
         f'{level.where}: {finding.category}[{finding.code}] "{level.name}": {finding.message}'
     )
@@ -18,12 +18,12 @@ def _headline(level: Checked, finding: Finding) -> str:
     return printable("./" * headline.lstrip().startswith("::") + headline).replace("##[", "# #[")
 
 
-def _in_full(level: Checked, finding: Finding) -> str:
+def _in_full(level: CheckedLevel, finding: Finding) -> str:
     board = draw(picture(level.rows), finding.marks)
     return "\n".join([_headline(level, finding), *board, f"help: {printable(finding.help)}"])
 
 
-def verdict(pack: Sequence[Checked]) -> str:
+def verdict(pack: Sequence[CheckedLevel]) -> str:
     failed = sum(not level.passes for level in pack)
     warnings = sum(finding.is_warning for level in pack for finding in level.findings)
     outcome = f"{failed:,} with faults" if failed else "no faults"
@@ -32,7 +32,7 @@ def verdict(pack: Sequence[Checked]) -> str:
     )
 
 
-def as_text(pack: Sequence[Checked]) -> str:
+def as_text(pack: Sequence[CheckedLevel]) -> str:
     found = [(level, finding) for level in pack for finding in level.findings]
     if len(found) > MANY_FINDINGS:
         lines = [_headline(*pair) for pair in found]
@@ -53,7 +53,7 @@ def as_text(pack: Sequence[Checked]) -> str:
     return "\n".join([*lines, verdict(pack)])
 
 
-def as_json(pack: Sequence[Checked]) -> str:
+def as_json(pack: Sequence[CheckedLevel]) -> str:
     def described(finding: Finding) -> dict[str, object]:
         severity = "warning" if finding.is_warning else "error"
         words = {"code": finding.code, "message": finding.message, "help": finding.help}
@@ -71,7 +71,7 @@ def as_json(pack: Sequence[Checked]) -> str:
     return json.dumps({"ok": all(level.passes for level in pack), "boards": boards})
 
 
-def as_github(pack: Sequence[Checked]) -> str:
+def as_github(pack: Sequence[CheckedLevel]) -> str:
     def data(text: str) -> str:
         return text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
 
@@ -91,7 +91,7 @@ def as_github(pack: Sequence[Checked]) -> str:
     return "\n".join([*lines, verdict(pack)])
 
 
-def as_junit(pack: Sequence[Checked]) -> str:
+def as_junit(pack: Sequence[CheckedLevel]) -> str:
     counts = {"tests": str(len(pack)), "failures": str(sum(not level.passes for level in pack))}
     root = ElementTree.Element("testsuites", counts)
     suite = ElementTree.SubElement(root, "testsuite", counts, name="sichuan validate", errors="0")
@@ -111,7 +111,7 @@ def as_junit(pack: Sequence[Checked]) -> str:
     return ElementTree.tostring(root, "us-ascii", xml_declaration=True).decode()
 
 
-FORMATS: dict[str, Callable[[Sequence[Checked]], str]] = {
+FORMATS: dict[str, Callable[[Sequence[CheckedLevel]], str]] = {
     "text": as_text,
     "json": as_json,
     "github": as_github,

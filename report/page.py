@@ -16,7 +16,7 @@ from sichuan.report import charts, words
 from sichuan.report.words import counted, duration, interval, percent, printable
 from sichuan.schemas.board import Cell
 from sichuan.schemas.explanation import Reason, Step
-from sichuan.schemas.findings import Checked
+from sichuan.schemas.findings import CheckedLevel
 from sichuan.schemas.results import STATUSES
 from sichuan.schemas.rules import Rules
 from sichuan.schemas.summary import Summary
@@ -93,7 +93,7 @@ def _job_verdict(summary: Summary) -> str:
     return f"{share} of {boards} are solvable."
 
 
-def pack_page(pack: Sequence[Checked], cards: Sequence[Card]) -> str:
+def pack_page(pack: Sequence[CheckedLevel], cards: Sequence[Card]) -> str:
     failed = sum(not level.passes for level in pack)
     levels = counted(len(pack), "level")
     verdict = (

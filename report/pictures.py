@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from sichuan.report.words import counted, printable
-from sichuan.schemas.board import Cell, place
+from sichuan.schemas.board import Cell, cell_name
 from sichuan.schemas.explanation import Explanation
 
 _MOST_ROWS, _MOST_COLUMNS = 24, 36
@@ -29,7 +29,7 @@ def draw(symbols: Sequence[Sequence[str]], marks: Collection[Cell] = ()) -> list
         )
         lines.append(("   " + "".join(framed)).rstrip())
     if height > _MOST_ROWS or width > _MOST_COLUMNS:
-        lines.append(f"    (part of the board, from {place((top, left))})")
+        lines.append(f"    (part of the board, from {cell_name((top, left))})")
     return lines
 
 
@@ -59,7 +59,7 @@ def explanation_text(explanation: Explanation) -> str:
         blocker = "a wall" if blocked.blocker == "*" else blocked.blocker
         lines.append(
             f"  {blocked.tile}: {_route(blocked.route)} is blocked "
-            f"by {blocker} at {place(blocked.cell)}"
+            f"by {blocker} at {cell_name(blocked.cell)}"
         )
     if len(reason.routes) > _ROUTES_SHOWN:
         lines.append(f"  and {len(reason.routes) - _ROUTES_SHOWN} more routes, which --json lists")

@@ -12,8 +12,8 @@ import pyarrow.parquet as pq
 from pyarrow import csv
 
 from sichuan.results.ranking import hardness, highest
-from sichuan.results.reader import Results
-from sichuan.results.storage import whole_file
+from sichuan.results.reader import OutputReader
+from sichuan.results.storage import atomic_write
 from sichuan.schemas.columns import as_text, plain_values
 from sichuan.schemas.errors import UsageError
 
@@ -25,7 +25,7 @@ _FORMULA = r"^('*[-=+@\t\r])"
 
 
 def chosen_rows(
-    results: Results, statuses: list[str], hardest: int | None
+    results: OutputReader, statuses: list[str], hardest: int | None
 ) -> Iterator[pa.RecordBatch]:
     batches = results.batches()
     if statuses:
@@ -47,7 +47,7 @@ def _hardest(batches: Iterable[pa.RecordBatch], count: int) -> Iterator[pa.Recor
     return iter(best(held) if held else [])
 
 
-def check_target(target: Path, results: Results) -> None:
+def check_target(target: Path, results: OutputReader) -> None:
     """Refuse a target that is of no known format, or that would spoil something."""
     if target.suffix.lower() not in ("", *ENDINGS):
         raise UsageError(f"{target}: the ending names no format; use one of {' '.join(ENDINGS)}")
@@ -70,16 +70,16 @@ def write_rows(path: Path, schema: pa.Schema, batches: Iterable[pa.RecordBatch])
     if not ending:
         groups = enumerate(_row_groups(batches, schema))
         for number, run in itertools.groupby(groups, lambda group: group[0] // _GROUPS_PER_FILE):
-            with whole_file(path / f"rows-{number:05}.parquet") as aside:
-                _write_parquet(aside, schema, (table for _, table in run))
+            with atomic_write(path / f"rows-{number:05}.parquet") as temp_path:
+                _write_parquet(temp_path, schema, (table for _, table in run))
         return
-    with whole_file(path) as aside:
+    with atomic_write(path) as temp_path:
         if ending == ".parquet":
-            _write_parquet(aside, schema, _row_groups(batches, schema))
+            _write_parquet(temp_path, schema, _row_groups(batches, schema))
         elif ending in (".csv", ".tsv"):
-            _write_csv(aside, schema, batches, "," if ending == ".csv" else "\t")
+            _write_csv(temp_path, schema, batches, "," if ending == ".csv" else "\t")
         else:
-            _write_json(aside, batches, as_array=ending == ".json")
+            _write_json(temp_path, batches, as_array=ending == ".json")
 
 
 def _row_groups(batches: Iterable[pa.RecordBatch], schema: pa.Schema) -> Iterator[pa.Table]:

@@ -68,7 +68,7 @@ class Output:
     def note_file(self, first_row: int) -> Path:
         return self.state / f"part-{first_row:012}.json"
 
-    def aside(self, path: Path) -> Path:
+    def temp_path(self, path: Path) -> Path:
         return self.state / f"{path.name}.tmp"
 
     def stored_job(self) -> Job | None:

@@ -13,12 +13,12 @@ from sichuan.results.output import Output
 from sichuan.results.storage import REPETITIVE
 from sichuan.schemas.columns import FORMAT, METADATA_KEY, result_schema
 from sichuan.schemas.errors import InputError, cause_of
-from sichuan.schemas.rules import Settings
+from sichuan.schemas.rules import SolveOptions
 
 _BATCH_ROWS = 1 << 16
 
 
-class Results:
+class OutputReader:
     def __init__(self, path: Path) -> None:
         is_parts = path.name == "results.parquet" and path.is_dir()
         self.output = output = Output(path.parent if is_parts else path)
@@ -30,7 +30,7 @@ class Results:
         if self._files:
             with _read_errors(self._files[0]):
                 self.schema = pq.read_schema(self._files[0])
-        if not set(result_schema(Settings(), None, []).names) <= set(self.schema.names):
+        if not set(result_schema(SolveOptions(), None, []).names) <= set(self.schema.names):
             raise InputError(f"{path}: no results here; name the -o of `sichuan solve`")
         stamp = json.loads((self.schema.metadata or {}).get(METADATA_KEY, "{}"))
         if stamp.get("format", FORMAT) > FORMAT:

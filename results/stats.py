@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sichuan.results.reader import Results
+from sichuan.results.reader import OutputReader
 from sichuan.results.summary import group_figures, summarise
 from sichuan.results.tally import COLUMNS, Tally
 from sichuan.schemas.columns import plain_values
@@ -32,7 +32,7 @@ class _Counted:
             self.groups[key].add(tally)
 
 
-def statistics(outputs: Sequence[Results], by: Sequence[str]) -> dict[str, Any]:
+def statistics(outputs: Sequence[OutputReader], by: Sequence[str]) -> dict[str, Any]:
     """The summary of all the rows, with `groups` if `by` and `outputs` if there are several."""
     by = list(dict.fromkeys(by))
     whole, each = _Counted(), list[dict[str, Any]]()
@@ -55,12 +55,12 @@ def statistics(outputs: Sequence[Results], by: Sequence[str]) -> dict[str, Any]:
     return _figures(whole, by, rules, engine, seconds, finished) | {"outputs": each}
 
 
-def summary_of(results: Results) -> Summary:
+def summary_of(results: OutputReader) -> Summary:
     """An output's summary, counted from its rows only if nothing else is left of the job."""
     return _kept_summary(results) or Summary._from_dict(statistics([results], []))
 
 
-def _kept_summary(results: Results) -> Summary | None:
+def _kept_summary(results: OutputReader) -> Summary | None:
     output, job = results.output, results.job
     return output.stored_summary() or (
         output.summarise(job) if job and output.state.is_dir() else None
@@ -89,7 +89,7 @@ def _sort_key(key: Key) -> list[tuple[int, Any]]:
     return list(map(rank, key))
 
 
-def _count(results: Results, by: Sequence[str]) -> _Counted:
+def _count(results: OutputReader, by: Sequence[str]) -> _Counted:
     for name in by:
         if name not in (*results.schema.names, "size"):
             raise UsageError(

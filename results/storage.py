@@ -28,23 +28,23 @@ def disk_errors(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def whole_file(path: Path, aside: Path | None = None) -> Iterator[Path]:
+def atomic_write(path: Path, temp_path: Path | None = None) -> Iterator[Path]:
     """A path to write to, which becomes `path` only if all goes well."""
-    aside = aside or path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    temp_path = temp_path or path.with_name(f".{path.name}.{os.getpid()}.tmp")
     with disk_errors(path):
-        if not aside.parent.is_dir():
-            aside.parent.mkdir(parents=True)
+        if not temp_path.parent.is_dir():
+            temp_path.parent.mkdir(parents=True)
         try:
-            yield aside
-            _sync(aside)
-            os.replace(aside, path)
+            yield temp_path
+            _sync(temp_path)
+            os.replace(temp_path, path)
             _sync(path.parent)
         finally:
-            aside.unlink(missing_ok=True)
+            temp_path.unlink(missing_ok=True)
 
 
-def write_text(path: Path, text: str, aside: Path | None = None) -> None:
-    with whole_file(path, aside) as file:
+def write_text(path: Path, text: str, temp_path: Path | None = None) -> None:
+    with atomic_write(path, temp_path) as file:
         file.write_text(text, encoding="utf-8")
 
 

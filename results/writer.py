@@ -11,7 +11,7 @@ from typing import Self
 import pyarrow.parquet as pq
 
 from sichuan.results.output import JOB_KEY, PART_NAME, Output
-from sichuan.results.storage import REPETITIVE, disk_errors, whole_file, write_results, write_text
+from sichuan.results.storage import REPETITIVE, atomic_write, disk_errors, write_results, write_text
 from sichuan.schemas.errors import OutputError
 from sichuan.schemas.job import Job
 from sichuan.schemas.ranges import Ranges
@@ -22,7 +22,7 @@ _EVERY_ROW = Ranges([(0, 2**62)])
 _claimed_here: set[Path] = set()
 
 
-class Claim:
+class OutputWriter:
     """Holds a lock on `rows`, as a byte range of one file, so that shards lock side by side."""
 
     def __init__(self, output: Output, job: Job, rows: Ranges, overwrite: bool) -> None:
@@ -122,7 +122,7 @@ class Claim:
         self._lock(self.rows)
         if not same or not (output.state / "job.json").exists():
             job_file = output.state / "job.json"
-            write_text(job_file, self.job.to_json(), output.aside(job_file))
+            write_text(job_file, self.job.to_json(), output.temp_path(job_file))
         output.parts.mkdir(exist_ok=True)
         self.missing = self.rows - output.covered()
         self.was_finished = same and self._is_done(stored)
@@ -159,14 +159,16 @@ class Claim:
     def _complete(self, summary: Summary, report: str) -> None:
         output, job = self.output, self.job
         if not job.rows:
-            with whole_file(output.part_file(0), output.aside(output.part_file(0))) as aside:
-                write_results(aside, job.stamped_schema, [])
+            with atomic_write(
+                output.part_file(0), output.temp_path(output.part_file(0))
+            ) as temp_path:
+                write_results(temp_path, job.stamped_schema, [])
         texts = {
             output.summary_file: json.dumps(summary.to_dict(), indent=1),
             output.report_file: report,
         }
         for path, text in texts.items():
-            write_text(path, text + "\n", output.aside(path))
+            write_text(path, text + "\n", output.temp_path(path))
         if output.is_single_file:
             self._merge_parts()
         else:
@@ -177,8 +179,8 @@ class Claim:
         schema = schema.with_metadata(schema.metadata | {JOB_KEY: self.job.to_json()})
         parts = (output.part_file(note.span[0]) for note in output.notes())
         tables = (pq.ParquetFile(part, read_dictionary=REPETITIVE).read() for part in parts)
-        with whole_file(output.path, output.aside(output.path)) as aside:
-            write_results(aside, schema, tables)
+        with atomic_write(output.path, output.temp_path(output.path)) as temp_path:
+            write_results(temp_path, schema, tables)
         for path in [output.state / "job.json", *_part_files(output), *output.state.glob("*.lock")]:
             path.unlink()
         for folder in (output.parts, output.state, output.folder):

@@ -44,7 +44,7 @@ def split_rows(text: str) -> list[str]:
     return _ROW_END.split(text.rstrip("/\r\n"))
 
 
-def place(cell: Cell) -> str:
+def cell_name(cell: Cell) -> str:
     """A cell as messages name it, counting from 1."""
     return f"row {cell[0] + 1}, column {cell[1] + 1}"
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 import pyarrow as pa
 
 from sichuan.schemas.ranges import Span
-from sichuan.schemas.rules import Settings
+from sichuan.schemas.rules import SolveOptions
 
 # The columns of a chunk that are for the core. The others pass through to the output.
 BOARD, HEIGHT, WIDTH = "\0board", "\0height", "\0width"
@@ -32,7 +32,7 @@ class Chunk(_Rows):
 
     source: str
     source_row: int
-    settings: Settings
+    settings: SolveOptions
     case_sensitive: bool = False
     read_seconds: float = 0
     condemned: bool = False  # its one board crashes workers, so the core must not see it
@@ -54,11 +54,11 @@ class Chunk(_Rows):
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         values = _unpack(data)
-        return cls(settings=Settings.from_dict(values.pop("settings")), **values)
+        return cls(settings=SolveOptions.from_dict(values.pop("settings")), **values)
 
 
 @dataclass(frozen=True)
-class Solved(_Rows):
+class ChunkResult(_Rows):
     """The result rows of a chunk."""
 
     examples: list[dict[str, Any]] = field(default_factory=list)

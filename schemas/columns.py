@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from sichuan.schemas.results import Move
-from sichuan.schemas.rules import Settings, is_wide
+from sichuan.schemas.rules import SolveOptions, is_wide
 
 FORMAT = 1
 METADATA_KEY = b"sichuan"
@@ -44,7 +44,9 @@ _PLAYOUTS = [("win_rate", pa.float64())]
 RESERVED = frozenset(["row", "id", "source", "source_row", *dict(_VERDICT + _SEARCH + _PLAYOUTS)])
 
 
-def result_schema(settings: Settings, id_type: pa.DataType | None, kept: pa.Schema) -> pa.Schema:
+def result_schema(
+    settings: SolveOptions, id_type: pa.DataType | None, kept: pa.Schema
+) -> pa.Schema:
     """The columns of a job's output."""
     return pa.schema(
         [

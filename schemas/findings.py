@@ -6,7 +6,7 @@ from typing import Any
 from sichuan.schemas.board import Board, Cell
 from sichuan.schemas.explanation import Reason
 from sichuan.schemas.level import Rows, located
-from sichuan.schemas.rules import Settings
+from sichuan.schemas.rules import SolveOptions
 
 MANY_FINDINGS = 20  # beyond this, findings take a line each and repairs are left to `explain`
 
@@ -35,14 +35,14 @@ class Finding:
 
 
 @dataclass
-class Checked:
+class CheckedLevel:
     """One level, with everything that was found out about it."""
 
     file: str
     place: int | str
     rows: Rows
     result: dict[str, Any]  # its result columns
-    settings: Settings
+    settings: SolveOptions
     board: Board | None = None  # if it is valid
     reason: Reason | None = None
     findings: list[Finding] = field(default_factory=list)

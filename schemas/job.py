@@ -10,7 +10,7 @@ from typing import Any, Self
 import pyarrow as pa
 
 from sichuan.schemas.columns import FORMAT, METADATA_KEY
-from sichuan.schemas.rules import Settings, is_wide
+from sichuan.schemas.rules import SolveOptions, is_wide
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Job:
 
     files: dict[str, str]  # each file's relative name and digest, in order
     flags: dict[str, Any]  # the flags off their defaults that change rows or columns
-    settings: Settings
+    settings: SolveOptions
     schema: pa.Schema
     rows: int
 
@@ -85,5 +85,5 @@ class Job:
     def from_json(cls, text: str | bytes) -> Self:
         values = json.loads(text)
         schema = pa.ipc.read_schema(pa.py_buffer(base64.b64decode(values["schema"])))
-        settings = Settings.from_dict(values["settings"])
+        settings = SolveOptions.from_dict(values["settings"])
         return cls(values["files"], values["flags"], settings, schema, values["rows"])

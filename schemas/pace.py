@@ -1,6 +1,6 @@
 """How many boards of a search make a chunk."""
 
-from sichuan.schemas.chunks import Solved
+from sichuan.schemas.chunks import ChunkResult
 
 _CHUNK_SECONDS = 0.2
 _MEMORY = 0.95
@@ -12,7 +12,7 @@ class Pace:
     def __init__(self) -> None:
         self._boards = self._seconds = 0.0
 
-    def add(self, solved: Solved) -> None:
+    def add(self, solved: ChunkResult) -> None:
         self._boards = _MEMORY * self._boards + len(solved)
         self._seconds = _MEMORY * self._seconds + solved.seconds["solve"]
 

@@ -22,7 +22,7 @@ KINDS_NAMES = ("kinds",)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reading:
+class ReadOptions:
     """The reading flags."""
 
     board_column: str | None = None
@@ -42,7 +42,7 @@ class Reading:
             raise UsageError(f"the code {twice[0]!r} is given two meanings; keep one")
 
 
-ReadingByPath = Callable[[Path], Reading]
+ReadingByPath = Callable[[Path], ReadOptions]
 
 
 def plain_name(name: str) -> str:

@@ -73,7 +73,7 @@ def play_alike(one: Rules, other: Rules) -> bool:
 
 
 @dataclass(frozen=True)
-class Settings:
+class SolveOptions:
     """Everything that the core needs besides the boards."""
 
     rules: Rules = field(default_factory=Rules)

@@ -16,9 +16,9 @@ if __name__ == "__main__":
 
 from sichuan.broker.connection import Broker, Refused, Unavailable
 from sichuan.broker.desk import Desk, Lease
-from sichuan.broker.patience import Patience
 from sichuan.broker.tickets import TASK, celery_app
-from sichuan.schemas.chunks import Solved
+from sichuan.broker.waiting import WaitLimit
+from sichuan.schemas.chunks import ChunkResult
 from sichuan.schemas.errors import SichuanError, cause_of
 from sichuan.worker.solving import solve_chunk
 from sichuan.worker.supervisor import STALLED
@@ -28,7 +28,7 @@ _IDLE_BEATS = 6
 _FULL_SECONDS = 60
 
 
-class Solver:
+class ChunkRunner:
     def __init__(self, desk: Desk) -> None:
         self._desk = desk
         self._lease: Lease | None = None
@@ -49,14 +49,14 @@ class Solver:
         finally:
             self._lease = None
 
-    def _deliver(self, lease: Lease, solved: Solved) -> None:
+    def _deliver(self, lease: Lease, solved: ChunkResult) -> None:
         """A full Redis is waited for, since solving the chunk again would not make room."""
-        patience = Patience(_FULL_SECONDS)
+        wait_limit = WaitLimit(_FULL_SECONDS)
         while True:
             try:
                 return self._desk.deliver(lease, solved)
             except Refused as trouble:
-                patience.wait_for(str(trouble), pause=0.5)
+                wait_limit.wait_for(str(trouble), pause=0.5)
 
     def keep_alive(self) -> None:
         """Renew the lease, which works during a slow chunk because the core releases the GIL.
@@ -89,7 +89,7 @@ def main(name: str) -> None:
     for library in ("celery", "kombu"):
         logging.getLogger(library).setLevel(logging.CRITICAL + 1)
     broker = Broker(os.environ[BROKER_VARIABLE])
-    solver, app = Solver(Desk(broker, name)), celery_app(broker)
+    solver, app = ChunkRunner(Desk(broker, name)), celery_app(broker)
 
     @app.task(name=TASK)
     def solve_next_chunk() -> None:

@@ -9,7 +9,7 @@ import pyarrow as pa
 from sichuan.core.solvers.batch import crashed_board, solve_boards
 from sichuan.core.solvers.verdicts import column
 from sichuan.results.ranking import ABSENT, GALLERY, hardness, highest, numbers
-from sichuan.schemas.chunks import BOARD, HEIGHT, WIDTH, Chunk, Solved
+from sichuan.schemas.chunks import BOARD, HEIGHT, WIDTH, Chunk, ChunkResult
 from sichuan.schemas.columns import decoded, plain_values, repeated
 from sichuan.schemas.results import IMPOSSIBLE, SOLVED
 
@@ -17,7 +17,7 @@ _MOST_PAIRS_SHOWN = 300
 _SHOWN = ("row", "status", "answer", "opening_moves", "waves", "nodes", "moves")
 
 
-def solve_chunk(chunk: Chunk, worker: str) -> Solved:
+def solve_chunk(chunk: Chunk, worker: str) -> ChunkResult:
     started, count = time.thread_time(), len(chunk)
     passing = dict(zip(chunk.table.schema.names, chunk.table.columns, strict=True))
     boards, heights, widths = (passing.pop(name, None) for name in (BOARD, HEIGHT, WIDTH))
@@ -34,7 +34,7 @@ def solve_chunk(chunk: Chunk, worker: str) -> Solved:
     table = pa.record_batch(origin | verdicts | passing)
     examples = _examples(chunk, table)
     seconds = {"read": chunk.read_seconds, "solve": time.thread_time() - started}
-    return Solved(chunk.first_row, table, examples, seconds)
+    return ChunkResult(chunk.first_row, table, examples, seconds)
 
 
 def _examples(chunk: Chunk, results: pa.RecordBatch) -> list[dict[str, Any]]:

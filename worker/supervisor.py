@@ -14,7 +14,7 @@ from typing import Self
 from sichuan.broker import keys
 from sichuan.broker.connection import Broker, Unavailable
 from sichuan.broker.desk import Desk
-from sichuan.broker.patience import Patience
+from sichuan.broker.waiting import WaitLimit
 from sichuan.core.native.runtime import BROKER_VARIABLE
 from sichuan.schemas.errors import JobError, SichuanError
 
@@ -115,17 +115,17 @@ def _fate(code: int) -> str:
 
 def serve(broker: Broker, count: int, wait: float, stopping: threading.Event) -> None:
     """Run workers until `stopping` is set, and say what keeps them from working."""
-    patience, warned = Patience(wait), set[str]()
+    wait_limit, warned = WaitLimit(wait), set[str]()
     with Supervisor(broker, count) as supervisor:
         log.info("%d worker%s serving %s", count, "s" * (count != 1), broker.shown)
         while not stopping.is_set():
             supervisor.check()
             try:
                 jobs = broker.present(keys.JOBS)
-                patience.satisfied()
+                wait_limit.satisfied()
             except Unavailable as trouble:
                 jobs = {}
-                patience.wait_for(str(trouble))
+                wait_limit.wait_for(str(trouble))
             for name, protocol in jobs.items():
                 if protocol != keys.PROTOCOL and name not in warned:
                     warned.add(name)

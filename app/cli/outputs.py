@@ -13,9 +13,9 @@ from sichuan.cli import flags
 from sichuan.config import Options
 from sichuan.report.words import counted, printable
 from sichuan.schemas.errors import UsageError
-from sichuan.schemas.reading import Reading
+from sichuan.schemas.reading import ReadOptions
 from sichuan.schemas.results import STATUSES
-from sichuan.schemas.rules import Rules, Settings, play_alike
+from sichuan.schemas.rules import Rules, SolveOptions, play_alike
 
 log = logging.getLogger(__name__)
 
@@ -45,9 +45,9 @@ def verify(inputs: tuple[str, ...], out: Path, sample: int | None, **shared: Any
     from sichuan import verification
     from sichuan.jobs import Request
     from sichuan.report.progress import progress
-    from sichuan.results.reader import Results
+    from sichuan.results.reader import OutputReader
 
-    results = Results(out)
+    results = OutputReader(out)
     options, rules = (
         Options(shared, results.job.shared_flags() if results.job else None),
         Rules(**results.rules or {}),
@@ -57,8 +57,8 @@ def verify(inputs: tuple[str, ...], out: Path, sample: int | None, **shared: Any
     ):
         raise UsageError(f"{out} was solved under other rules ({rules}); leave out the rule flags")
 
-    def options_for(path: Path) -> tuple[Reading, Settings]:
-        return options.profile(path).reading, Settings(rules)
+    def options_for(path: Path) -> tuple[ReadOptions, SolveOptions]:
+        return options.profile(path).reading, SolveOptions(rules)
 
     opened = Request(inputs, options_for).open(without=results.output.own_paths)
     with progress(min(sample or opened.job.rows, opened.job.rows)) as advance:
@@ -97,10 +97,10 @@ def stats(outs: tuple[Path, ...], by: tuple[str, ...], as_json: bool) -> None:
       sichuan stats out --by size --by walls
     """
     from sichuan.report import terminal
-    from sichuan.results.reader import Results
+    from sichuan.results.reader import OutputReader
     from sichuan.results.stats import statistics
 
-    figures = statistics([Results(out) for out in outs], by)
+    figures = statistics([OutputReader(out) for out in outs], by)
     click.echo(
         json.dumps(figures, indent=1)
         if as_json
@@ -126,11 +126,11 @@ def report(out: Path, page: Path | None) -> None:
       sichuan report out -o report.html
     """
     from sichuan.report.cards import job_report
-    from sichuan.results.reader import Results
+    from sichuan.results.reader import OutputReader
     from sichuan.results.stats import summary_of
     from sichuan.results.storage import write_text
 
-    results = Results(out)
+    results = OutputReader(out)
     page = page or results.output.report_file
     write_text(page, job_report(summary_of(results)))
     click.echo(f"wrote {printable(page)}")
@@ -170,9 +170,9 @@ def export(out: Path, target: Path, statuses: tuple[str, ...], hardest: int | No
       sichuan export out -o hardest.csv --status solved --hardest 1000
     """
     from sichuan.results.export import check_target, chosen_rows, write_rows
-    from sichuan.results.reader import Results
+    from sichuan.results.reader import OutputReader
 
-    results, counts = Results(out), Counter[str]()
+    results, counts = OutputReader(out), Counter[str]()
     check_target(target, results)
 
     def rows() -> Iterator[Any]:

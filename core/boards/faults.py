@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from sichuan.core.native.jit import Record, step
-from sichuan.schemas.board import MAX_KINDS, MAX_SIDE, UNUSABLE, label, place
+from sichuan.core.native.jit import Record, inline
+from sichuan.schemas.board import MAX_KINDS, MAX_SIDE, UNUSABLE, cell_name, label
 from sichuan.schemas.results import ERRORS
 
 FAULT = np.dtype([(name, np.int32) for name in ("cause", "row", "column", "value", "count")])
@@ -37,7 +37,7 @@ _ERROR_OF_CAUSE = np.array([0, 0, 1, 1, 1, 2, 3, 3, 4, 4, 5, 6, 7, 8], np.int8)
 _CLASSIC_HINT = "; for a Shisen-Sho or Onet board, use --rules classic"
 
 
-@step
+@inline
 def record(fault: Record, cause: int, row: int, column: int, value: int, count: int) -> None:
     fault.cause, fault.row, fault.column = cause, row, column
     fault.value, fault.count = value, count
@@ -65,7 +65,7 @@ def _texts(indices: pa.Array, texts: Sequence[str]) -> pa.Array:
 @functools.lru_cache(maxsize=1 << 15)
 def _sentence(fault: bytes, numbered: bool, wide: bool) -> str:
     cause, row, column, value, count = struct.unpack("5i", fault)
-    where = place((row, column))
+    where = cell_name((row, column))
     if cause in (BAD_CHARACTER, BAD_NUMBER):
         held, legal = (_bad_character if cause == BAD_CHARACTER else _bad_number)(value, wide)
         advice = f"use {legal}, or name it with --empty-code or --wall-code"

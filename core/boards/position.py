@@ -9,8 +9,8 @@ import numpy as np
 from sichuan.core.boards import faults
 from sichuan.core.boards.faults import record
 from sichuan.core.native.intrinsics import bit_length, signed
-from sichuan.core.native.jit import Pointer, Record, routine, step
-from sichuan.core.native.memory import blank, layout
+from sichuan.core.native.jit import Pointer, Record, inline, routine
+from sichuan.core.native.memory import blank, record_type
 from sichuan.schemas.board import EMPTY, MAX_KINDS, MAX_SIDE, WALL
 from sichuan.schemas.rules import GRAVITIES, Rules
 
@@ -19,14 +19,14 @@ LINES = MAX_SIDE + 2
 NO_GRAVITY, _DOWN, _UP, _LEFT, _RIGHT = range(len(GRAVITIES))
 _WIDEST_BITBOARD = 61  # with its ring, a line then fits the positive bits of a word
 
-GAME = layout(
+POSITION = record_type(
     bends=np.int64,
     outside=np.bool_,
     pairs_only=np.bool_,
     gravity=np.int64,
     budget=np.int64,
     steps=np.int64,
-    chance=np.int64,  # the state of the random numbers for dealing
+    random=np.int64,  # the state of the random numbers for dealing
     height=np.int64,
     width=np.int64,
     large=np.bool_,  # too large for bitboards, so routes are walked
@@ -45,7 +45,7 @@ GAME = layout(
     row_bits=(np.int64, LINES),
     column_bits=(np.int64, LINES),
     grid=(np.int16, (LINES, LINES)),  # EMPTY, WALL, or a tile's number plus 1
-    # The grid by kinds, for vectors: 0 if empty, else the kind plus 1. A wall may look like a tile.
+    # The grid by kinds, for vectors: 0 if empty, else the kind plus 1. A wall may update_reach like a tile.
     faces=(np.uint8, (LINES, LINES)),
     opening=(np.int16, (LINES, LINES)),
     kind=(np.uint8, TILES),
@@ -60,62 +60,66 @@ GAME = layout(
 )
 
 
-def new_game(rules: Rules) -> Record:
-    game = blank(GAME)
-    game["bends"], game["outside"], game["budget"] = rules.bends, rules.outside, rules.budget
-    game["pairs_only"], game["gravity"] = rules.copies == 2, GRAVITIES.index(rules.gravity)
-    return game
+def new_position(rules: Rules) -> Record:
+    position = blank(POSITION)
+    position["bends"], position["outside"], position["budget"] = (
+        rules.bends,
+        rules.outside,
+        rules.budget,
+    )
+    position["pairs_only"], position["gravity"] = rules.copies == 2, GRAVITIES.index(rules.gravity)
+    return position
 
 
 @routine
-def load(game: Record, cells: Pointer, height: int, width: int, fault: Record) -> None:
+def load(position: Record, cells: Pointer, height: int, width: int, fault: Record) -> None:
     """Set up a board of numbers, or record its first fault."""
-    _count_kinds(game, cells, height * width, width, fault)
+    _count_kinds(position, cells, height * width, width, fault)
     if not fault.cause:
-        _check_pairs(game, cells, height * width, width, fault)
+        _check_pairs(position, cells, height * width, width, fault)
     if not fault.cause:
-        set_up(game, cells, height, width)
+        set_up(position, cells, height, width)
 
 
-@step
-def _rank(game: Record, value: int) -> int:
-    low, high = 0, game.kinds
+@inline
+def _rank(position: Record, value: int) -> int:
+    low, high = 0, position.kinds
     while low < high:
         middle = (low + high) >> 1
-        low, high = (middle + 1, high) if game.value[middle] < value else (low, middle)
+        low, high = (middle + 1, high) if position.value[middle] < value else (low, middle)
     return low
 
 
-@step
-def _count_kinds(game: Record, cells: Pointer, size: int, width: int, fault: Record) -> None:
-    game.kinds = game.walls = 0
+@inline
+def _count_kinds(position: Record, cells: Pointer, size: int, width: int, fault: Record) -> None:
+    position.kinds = position.walls = 0
     for cell in range(size):
         held = cells[cell]
-        game.walls += held == WALL
+        position.walls += held == WALL
         if held < WALL and not fault.cause:
             record(fault, faults.BAD_NUMBER, cell // width, cell % width, held, 0)
         if held <= EMPTY:
             continue
-        kind = _rank(game, held)
-        if kind == game.kinds or game.value[kind] != held:
-            if game.kinds == MAX_KINDS:
+        kind = _rank(position, held)
+        if kind == position.kinds or position.value[kind] != held:
+            if position.kinds == MAX_KINDS:
                 record(fault, faults.TOO_MANY_KINDS, cell // width, cell % width, 0, 0)
                 return
-            for later in range(game.kinds, kind, -1):
-                game.value[later] = game.value[later - 1]
-                game.left_of[later] = game.left_of[later - 1]
-            game.value[kind], game.left_of[kind] = held, 0
-            game.kinds += 1
-        game.left_of[kind] += 1
+            for later in range(position.kinds, kind, -1):
+                position.value[later] = position.value[later - 1]
+                position.left_of[later] = position.left_of[later - 1]
+            position.value[kind], position.left_of[kind] = held, 0
+            position.kinds += 1
+        position.left_of[kind] += 1
 
 
-@step
-def _check_pairs(game: Record, cells: Pointer, size: int, width: int, fault: Record) -> None:
-    if not game.kinds:
+@inline
+def _check_pairs(position: Record, cells: Pointer, size: int, width: int, fault: Record) -> None:
+    if not position.kinds:
         record(fault, faults.NO_TILES, 0, 0, 0, 0)
-    for kind in range(game.kinds):
-        count, value = game.left_of[kind], game.value[kind]
-        if count % 2 or (game.pairs_only and count > 2 and not fault.cause):
+    for kind in range(position.kinds):
+        count, value = position.left_of[kind], position.value[kind]
+        if count % 2 or (position.pairs_only and count > 2 and not fault.cause):
             cell = 0
             while cell < size and cells[cell] != value:
                 cell += 1
@@ -125,177 +129,177 @@ def _check_pairs(game: Record, cells: Pointer, size: int, width: int, fault: Rec
 
 
 @routine
-def set_up(game: Record, cells: Pointer, height: int, width: int) -> None:
+def set_up(position: Record, cells: Pointer, height: int, width: int) -> None:
     """Lay out a board whose kinds have been counted."""
-    sideways = game.gravity >= _LEFT
-    game.height, game.width = (width, height) if sideways else (height, width)
-    game.row_step, game.column_step = (1, width) if sideways else (width, 1)
-    game.origin = -game.row_step - game.column_step
-    if game.gravity == _UP or game.gravity == _LEFT:
-        game.origin += (game.height + 1) * game.row_step
-        game.row_step = -game.row_step
-    game.large = max(height, width) > _WIDEST_BITBOARD
+    sideways = position.gravity >= _LEFT
+    position.height, position.width = (width, height) if sideways else (height, width)
+    position.row_step, position.column_step = (1, width) if sideways else (width, 1)
+    position.origin = -position.row_step - position.column_step
+    if position.gravity == _UP or position.gravity == _LEFT:
+        position.origin += (position.height + 1) * position.row_step
+        position.row_step = -position.row_step
+    position.large = max(height, width) > _WIDEST_BITBOARD
 
-    game.first[0] = 0
-    for kind in range(game.kinds):
-        game.first[kind + 1] = game.first[kind] + game.left_of[kind]
-        game.left_of[kind] = 0
-    game.tiles = game.first[game.kinds]
-    for row in range(game.height + 2):
-        for column in range(game.width + 2):
-            held = EMPTY if game.outside else WALL
-            if 0 < row <= game.height and 0 < column <= game.width:
-                held = cells[given_cell(game, row, column)]
+    position.first[0] = 0
+    for kind in range(position.kinds):
+        position.first[kind + 1] = position.first[kind] + position.left_of[kind]
+        position.left_of[kind] = 0
+    position.tiles = position.first[position.kinds]
+    for row in range(position.height + 2):
+        for column in range(position.width + 2):
+            held = EMPTY if position.outside else WALL
+            if 0 < row <= position.height and 0 < column <= position.width:
+                held = cells[given_cell(position, row, column)]
             if held > EMPTY:
-                kind = _rank(game, held)
-                game.left_of[kind] += 1
-                held = signed(game.first[kind] + game.left_of[kind])
-                game.kind[held - 1] = kind
-            game.opening[row, column] = held
-    restart(game)
+                kind = _rank(position, held)
+                position.left_of[kind] += 1
+                held = signed(position.first[kind] + position.left_of[kind])
+                position.kind[held - 1] = kind
+            position.opening[row, column] = held
+    restart(position)
 
 
 @routine
-def restart(game: Record) -> None:
+def restart(position: Record) -> None:
     """Go back to the opening position."""
-    game.left = game.moves = 0
-    for kind in range(game.kinds):
-        game.left_of[kind] = 0
-    for row in range(game.height + 2):
-        game.row_bits[row] = -1 << ((game.width + 2) & 63)
-    for column in range(game.width + 2):
-        game.column_bits[column] = -1 << ((game.height + 2) & 63)
-    for row in range(game.height + 2):
-        for column in range(game.width + 2):
-            held = game.grid[row, column] = game.opening[row, column]
-            game.faces[row, column] = held
+    position.left = position.moves = 0
+    for kind in range(position.kinds):
+        position.left_of[kind] = 0
+    for row in range(position.height + 2):
+        position.row_bits[row] = -1 << ((position.width + 2) & 63)
+    for column in range(position.width + 2):
+        position.column_bits[column] = -1 << ((position.height + 2) & 63)
+    for row in range(position.height + 2):
+        for column in range(position.width + 2):
+            held = position.grid[row, column] = position.opening[row, column]
+            position.faces[row, column] = held
             if held == WALL:
-                toggle(game, row, column)
+                toggle(position, row, column)
             elif held != EMPTY:
-                game.row[held - 1], game.column[held - 1] = row, column
-                put_back(game, held - 1)
+                position.row[held - 1], position.column[held - 1] = row, column
+                put_back(position, held - 1)
 
 
-@step
-def given_cell(game: Record, row: int, column: int) -> int:
-    return game.origin + row * game.row_step + column * game.column_step
+@inline
+def given_cell(position: Record, row: int, column: int) -> int:
+    return position.origin + row * position.row_step + column * position.column_step
 
 
-@step
-def tiles_of(game: Record, kind: int) -> tuple[int, int]:
-    return signed(game.first[kind]), signed(game.first[kind + 1])
+@inline
+def tiles_of(position: Record, kind: int) -> tuple[int, int]:
+    return signed(position.first[kind]), signed(position.first[kind + 1])
 
 
-@step
-def place_of(game: Record, tile: int) -> tuple[int, int]:
-    return signed(game.row[tile]), signed(game.column[tile])
+@inline
+def place_of(position: Record, tile: int) -> tuple[int, int]:
+    return signed(position.row[tile]), signed(position.column[tile])
 
 
-@step
-def toggle(game: Record, row: int, column: int) -> None:
-    game.row_bits[row] ^= 1 << (column & 63)
-    game.column_bits[column] ^= 1 << (row & 63)
+@inline
+def toggle(position: Record, row: int, column: int) -> None:
+    position.row_bits[row] ^= 1 << (column & 63)
+    position.column_bits[column] ^= 1 << (row & 63)
 
 
-@step
-def take(game: Record, tile: int) -> None:
+@inline
+def take(position: Record, tile: int) -> None:
     """Lift a tile off the board. It remembers its cell."""
-    row, column = place_of(game, tile)
-    toggle(game, row, column)
-    game.grid[row, column] = game.faces[row, column] = EMPTY
-    game.present[tile] = False
-    game.left_of[game.kind[tile]] -= 1
-    game.left -= 1
+    row, column = place_of(position, tile)
+    toggle(position, row, column)
+    position.grid[row, column] = position.faces[row, column] = EMPTY
+    position.present[tile] = False
+    position.left_of[position.kind[tile]] -= 1
+    position.left -= 1
 
 
-@step
-def put_back(game: Record, tile: int) -> None:
-    row, column = place_of(game, tile)
-    toggle(game, row, column)
-    game.grid[row, column], game.faces[row, column] = tile + 1, game.kind[tile] + 1
-    game.present[tile] = True
-    game.left_of[game.kind[tile]] += 1
-    game.left += 1
+@inline
+def put_back(position: Record, tile: int) -> None:
+    row, column = place_of(position, tile)
+    toggle(position, row, column)
+    position.grid[row, column], position.faces[row, column] = tile + 1, position.kind[tile] + 1
+    position.present[tile] = True
+    position.left_of[position.kind[tile]] += 1
+    position.left += 1
 
 
-@step
-def note_move(game: Record, a: int, b: int) -> None:
-    first = given_cell(game, *place_of(game, a))
-    second = given_cell(game, *place_of(game, b))
-    game.played[2 * game.moves] = min(first, second)
-    game.played[2 * game.moves + 1] = max(first, second)
-    game.moves += 1
+@inline
+def note_move(position: Record, a: int, b: int) -> None:
+    first = given_cell(position, *place_of(position, a))
+    second = given_cell(position, *place_of(position, b))
+    position.played[2 * position.moves] = min(first, second)
+    position.played[2 * position.moves + 1] = max(first, second)
+    position.moves += 1
 
 
-@step
-def _free_run(line: int, position: int) -> int:
-    """The bits round `position`, itself included, up to the nearest occupied one on each side."""
-    after, before = line & (-2 << position), line & ~(-1 << position)
+@inline
+def _free_run(line: int, bit: int) -> int:
+    """The bits round `bit`, itself included, up to the nearest occupied one on each side."""
+    after, before = line & (-2 << bit), line & ~(-1 << bit)
     return ((after & -after) - 1) & (-1 << bit_length(before))
 
 
-@step
-def look(game: Record, tile: int) -> None:
-    """Note how far a tile can slide. `joined` needs this for both tiles."""
-    row, column = place_of(game, tile)
-    game.reach[tile, 0] = _free_run(game.row_bits[row], column & 63)
-    game.reach[tile, 1] = _free_run(game.column_bits[column], row & 63)
+@inline
+def update_reach(position: Record, tile: int) -> None:
+    """Note how far a tile can slide. `has_route` needs this for both tiles."""
+    row, column = place_of(position, tile)
+    position.reach[tile, 0] = _free_run(position.row_bits[row], column & 63)
+    position.reach[tile, 1] = _free_run(position.column_bits[column], row & 63)
 
 
-@step
-def joined(game: Record, a: int, b: int) -> bool:
+@inline
+def has_route(position: Record, a: int, b: int) -> bool:
     """Whether a route joins two tiles: both slide one way, and a straight line crosses between."""
-    columns = game.reach[a, 0] & game.reach[b, 0]
-    rows = game.reach[a, 1] & game.reach[b, 1]
-    if not (columns | rows | game.large):
+    columns = position.reach[a, 0] & position.reach[b, 0]
+    rows = position.reach[a, 1] & position.reach[b, 1]
+    if not (columns | rows | position.large):
         return False
-    return _crossing(game, a, b, columns, rows)
+    return _crossing(position, a, b, columns, rows)
 
 
 @routine
-def _crossing(game: Record, a: int, b: int, columns: int, rows: int) -> bool:
-    (r1, c1), (r2, c2) = place_of(game, a), place_of(game, b)
-    if game.bends == 0 and r1 != r2 and c1 != c2:
+def _crossing(position: Record, a: int, b: int, columns: int, rows: int) -> bool:
+    (r1, c1), (r2, c2) = place_of(position, a), place_of(position, b)
+    if position.bends == 0 and r1 != r2 and c1 != c2:
         return False
-    if game.large:
-        return _walk(game, r1, c1, r2, c2, False) or _walk(game, c1, r1, c2, r2, True)
-    if game.bends < 2:
+    if position.large:
+        return _walk(position, r1, c1, r2, c2, False) or _walk(position, c1, r1, c2, r2, True)
+    if position.bends < 2:
         columns &= 1 << c1 | 1 << c2
         rows &= 1 << r1 | 1 << r2
     if columns and r1 != r2:
         for row in range(min(r1, r2) + 1, max(r1, r2)):
-            columns &= ~game.row_bits[row]
+            columns &= ~position.row_bits[row]
         if columns:
             return True
     if rows and c1 != c2:
         for column in range(min(c1, c2) + 1, max(c1, c2)):
-            rows &= ~game.column_bits[column]
+            rows &= ~position.column_bits[column]
         return rows != 0
     return False
 
 
-@step
-def _is_free(game: Record, line: int, place: int, turned: bool) -> bool:
-    return (game.grid[place, line] if turned else game.grid[line, place]) == EMPTY
+@inline
+def _is_free(position: Record, line: int, place: int, turned: bool) -> bool:
+    return (position.grid[place, line] if turned else position.grid[line, place]) == EMPTY
 
 
 @routine
-def _walk(game: Record, line1: int, place1: int, line2: int, place2: int, turned: bool) -> bool:
+def _walk(position: Record, line1: int, place1: int, line2: int, place2: int, turned: bool) -> bool:
     """`_crossing` cell by cell. The tiles slide along rows, or along columns if `turned`."""
     if line1 == line2:
         return False
-    low, high = 0, (game.height if turned else game.width) + 1
+    low, high = 0, (position.height if turned else position.width) + 1
     for line, place in ((line1, place1), (line2, place2)):
         start = stop = place
-        while start > low and _is_free(game, line, start - 1, turned):
+        while start > low and _is_free(position, line, start - 1, turned):
             start -= 1
-        while stop < high and _is_free(game, line, stop + 1, turned):
+        while stop < high and _is_free(position, line, stop + 1, turned):
             stop += 1
         low, high = max(low, start), min(high, stop)
     for place in range(low, high + 1):
-        if game.bends == 2 or place in (place1, place2):
+        if position.bends == 2 or place in (place1, place2):
             line = min(line1, line2) + 1
-            while line < max(line1, line2) and _is_free(game, line, place, turned):
+            while line < max(line1, line2) and _is_free(position, line, place, turned):
                 line += 1
             if line == max(line1, line2):
                 return True

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from sichuan.core.boards import faults
 from sichuan.core.boards.faults import FAULT, record
 from sichuan.core.native.intrinsics import lowest_bit, pointer, signed
-from sichuan.core.native.jit import Record, kernel, routine, step
+from sichuan.core.native.jit import Record, inline, kernel, routine
 from sichuan.core.native.memory import frozen, scratch
 from sichuan.core.native.simd import BLOCK, copy_row
 from sichuan.schemas.board import MAX_SIDE, UNUSABLE
@@ -78,7 +78,7 @@ def _split(boards: pa.Array) -> tuple[Bytes, Offsets, Offsets]:
     return frozen(cells), frozen(row_ends[: rows + 1]), frozen(board_ends)
 
 
-@step
+@inline
 def _ends_row(byte: int) -> bool:
     return (byte == _SLASH) | (byte == _LF) | (byte == _CR)
 
@@ -158,7 +158,7 @@ def _find_fault(ends: Offsets, text: Bytes, fault: Record) -> None:
                 return
 
 
-@step
+@inline
 def characters(text: Bytes, start: int, stop: int) -> int:
     count, data = stop - start, pointer(text, 0)
     for index in range(max(start, 0) + 1, min(stop, len(text))):

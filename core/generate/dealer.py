@@ -9,10 +9,18 @@ from numpy.typing import NDArray
 
 from sichuan.core.boards.grids import Grids
 from sichuan.core.boards.moves import play
-from sichuan.core.boards.position import TILES, given_cell, joined, look, place_of, set_up, toggle
+from sichuan.core.boards.position import (
+    TILES,
+    given_cell,
+    has_route,
+    place_of,
+    set_up,
+    toggle,
+    update_reach,
+)
 from sichuan.core.native.intrinsics import pointer, signed
-from sichuan.core.native.jit import Pointer, Record, kernel, step
-from sichuan.core.native.memory import layout
+from sichuan.core.native.jit import Pointer, Record, inline, kernel
+from sichuan.core.native.memory import record_type
 from sichuan.core.native.random import below, mix
 from sichuan.schemas.board import WALL
 
@@ -20,7 +28,7 @@ SHUFFLE, KNOT, BACKWARDS, DEEP, PEEL = range(5)
 _TRIES = 400
 _MOST_OFFERS = 48
 
-DECK = layout(
+DECK = record_type(
     seed=np.int64,
     pairs=np.int64,
     walls=np.int64,
@@ -40,7 +48,7 @@ DECK = layout(
 @kernel
 def deal(
     deck: Record,
-    game: Record,
+    position: Record,
     indices: NDArray[np.int64],
     attempts: NDArray[np.int64],
     ways: NDArray[np.int64],
@@ -49,28 +57,28 @@ def deal(
 ) -> None:
     size = deck.height * deck.width
     for board in range(len(indices)):
-        game.chance = mix(mix(deck.seed, indices[board]), attempts[board])
+        position.random = mix(mix(deck.seed, indices[board]), attempts[board])
         cells, way = pointer(grids, board * size), ways[board]
         for cell in range(size):
             cells[cell] = deck.template[cell]
-        shuffle_cells(deck, game, way == KNOT)
+        shuffle_cells(deck, position, way == KNOT)
         for index in range(2 * deck.pairs, 2 * deck.pairs + deck.walls):
             cells[deck.order[index]] = WALL
         offers = 1 + attempts[board] % _MOST_OFFERS if way == DEEP else 1
         if way == PEEL:
-            dealt[board] = peel(deck, game, cells)
+            dealt[board] = peel(deck, position, cells)
         else:
-            dealt[board] = way <= KNOT or build_backwards(deck, game, cells, offers)
-        label_pairs(deck, game, cells)
+            dealt[board] = way <= KNOT or build_backwards(deck, position, cells, offers)
+        label_pairs(deck, position, cells)
 
 
-@step
+@inline
 def swap(values: Record, a: int, b: int) -> None:
     values[a], values[b] = values[b], values[a]
 
 
-@step
-def shuffle_cells(deck: Record, game: Record, knot: bool) -> None:
+@inline
+def shuffle_cells(deck: Record, position: Record, knot: bool) -> None:
     """With `knot`, on a board with every cell open, the first two pairs cross each other."""
     for index in range(deck.open_count):
         deck.order[index] = deck.open_cells[index]
@@ -78,10 +86,10 @@ def shuffle_cells(deck: Record, game: Record, knot: bool) -> None:
     if knot:
         width, fixed = deck.width, 4
         if deck.height > 1 and width > 1:
-            corner = below(game, deck.height - 1) * width + below(game, width - 1)
+            corner = below(position, deck.height - 1) * width + below(position, width - 1)
             knotted = (corner, corner + width + 1, corner + 1, corner + width)
         else:
-            corner = below(game, deck.open_count - 3)
+            corner = below(position, deck.open_count - 3)
             knotted = (corner, corner + 2, corner + 1, corner + 3)
         for index in range(fixed):
             found = index
@@ -89,69 +97,69 @@ def shuffle_cells(deck: Record, game: Record, knot: bool) -> None:
                 found += 1
             swap(deck.order, index, found)
     for index in range(fixed, 2 * deck.pairs + deck.walls):
-        swap(deck.order, index, index + below(game, deck.open_count - index))
+        swap(deck.order, index, index + below(position, deck.open_count - index))
 
 
-@step
-def label_pairs(deck: Record, game: Record, cells: Pointer) -> None:
+@inline
+def label_pairs(deck: Record, position: Record, cells: Pointer) -> None:
     for pair in range(deck.pairs):
         deck.labels[pair] = pair % deck.kinds + 1
-        swap(deck.labels, pair, below(game, pair + 1))
+        swap(deck.labels, pair, below(position, pair + 1))
     for index in range(2 * deck.pairs):
         cells[deck.order[index]] = deck.labels[index // 2]
 
 
-@step
-def free_index(deck: Record, game: Record, placed: int) -> int:
+@inline
+def free_index(deck: Record, position: Record, placed: int) -> int:
     """A random index into the order, other than those of the walls and the tiles placed."""
-    index = placed + below(game, deck.open_count - deck.walls - placed)
+    index = placed + below(position, deck.open_count - deck.walls - placed)
     return index + deck.walls * (index >= 2 * deck.pairs)
 
 
-@step
-def hold_over(game: Record, tile: int, cell: int, width: int) -> None:
-    game.row[tile], game.column[tile] = cell // width + 1, cell % width + 1
-    look(game, tile)
+@inline
+def hold_over(position: Record, tile: int, cell: int, width: int) -> None:
+    position.row[tile], position.column[tile] = cell // width + 1, cell % width + 1
+    update_reach(position, tile)
 
 
-@step
-def toggle_pair(game: Record, a: int) -> None:
+@inline
+def toggle_pair(position: Record, a: int) -> None:
     """Put the pair that starts with tile `a` on the board, or take it off again."""
     for tile in (a, a + 1):
-        row, column = place_of(game, tile)
-        toggle(game, row, column)
-        game.grid[row, column] ^= tile + 1
+        row, column = place_of(position, tile)
+        toggle(position, row, column)
+        position.grid[row, column] ^= tile + 1
 
 
-@step
-def ease(game: Record, newest: int) -> int:
+@inline
+def ease(position: Record, newest: int) -> int:
     """How many earlier pairs have a route past the newest. The one just before counts thrice."""
-    toggle_pair(game, newest)
+    toggle_pair(position, newest)
     total = 0
     for a in range(0, newest, 2):
-        look(game, a)
-        look(game, a + 1)
-        total += joined(game, a, a + 1) * (3 if a == newest - 2 else 1)
-    toggle_pair(game, newest)
+        update_reach(position, a)
+        update_reach(position, a + 1)
+        total += has_route(position, a, a + 1) * (3 if a == newest - 2 else 1)
+    toggle_pair(position, newest)
     return total
 
 
-@step
-def build_backwards(deck: Record, game: Record, cells: Pointer, offers: int) -> bool:
+@inline
+def build_backwards(deck: Record, position: Record, cells: Pointer, offers: int) -> bool:
     """Place each pair where it has a route past those before it, which will be removed after it.
 
     Of several `offers` of such a place, it takes the one that is most in the others' way.
     """
-    game.kinds = 0
-    set_up(game, cells, deck.height, deck.width)
+    position.kinds = 0
+    set_up(position, cells, deck.height, deck.width)
     for a in range(0, 2 * deck.pairs, 2):
         found = least = first = second = 0
         for _ in range(_TRIES):
-            i, j = free_index(deck, game, a), free_index(deck, game, a)
-            hold_over(game, a, deck.order[i], deck.width)
-            hold_over(game, a + 1, deck.order[j], deck.width)
-            if i != j and joined(game, a, a + 1):
-                score = ease(game, a) if offers > 1 else 0
+            i, j = free_index(deck, position, a), free_index(deck, position, a)
+            hold_over(position, a, deck.order[i], deck.width)
+            hold_over(position, a + 1, deck.order[j], deck.width)
+            if i != j and has_route(position, a, a + 1):
+                score = ease(position, a) if offers > 1 else 0
                 if not found or score < least:
                     least, first, second = score, i, j
                 found += 1
@@ -162,13 +170,13 @@ def build_backwards(deck: Record, game: Record, cells: Pointer, offers: int) -> 
         swap(deck.order, a, first)
         swap(deck.order, a + 1, first if second == a else second)
         for tile in (a, a + 1):
-            hold_over(game, tile, deck.order[tile], deck.width)
-        toggle_pair(game, a)
+            hold_over(position, tile, deck.order[tile], deck.width)
+        toggle_pair(position, a)
     return True
 
 
-@step
-def peel(deck: Record, game: Record, cells: Pointer) -> bool:
+@inline
+def peel(deck: Record, position: Record, cells: Pointer) -> bool:
     """Play a board of blank tiles to its end. Tiles that leave together become a pair.
 
     This is what works on full boards and under gravity, where a move cannot be made backwards.
@@ -176,38 +184,40 @@ def peel(deck: Record, game: Record, cells: Pointer) -> bool:
     tiles = 2 * deck.pairs
     for index in range(tiles):
         cells[deck.order[index]] = 1
-    game.kinds, game.value[0], game.left_of[0] = 1, 1, tiles
-    set_up(game, cells, deck.height, deck.width)
+    position.kinds, position.value[0], position.left_of[0] = 1, 1, tiles
+    set_up(position, cells, deck.height, deck.width)
     for tile in range(tiles):
-        row, column = place_of(game, tile)
-        deck.origin[tile] = given_cell(game, row, column)
+        row, column = place_of(position, tile)
+        deck.origin[tile] = given_cell(position, row, column)
         deck.standing[tile] = tile
-        swap(deck.standing, tile, below(game, tile + 1))
+        swap(deck.standing, tile, below(position, tile + 1))
     for gone in range(0, tiles, 2):
         # Neighbours can always leave together, and a board of those is no puzzle.
-        if not (pick_pair(deck, game, gone, 16, 2) or pick_pair(deck, game, gone, tiles, 1)):
+        if not (
+            pick_pair(deck, position, gone, 16, 2) or pick_pair(deck, position, gone, tiles, 1)
+        ):
             return False
         a, b = deck.standing[gone], deck.standing[gone + 1]
         deck.order[gone], deck.order[gone + 1] = deck.origin[a], deck.origin[b]
-        play(game, a, b)
+        play(position, a, b)
     return True
 
 
-@step
-def pick_pair(deck: Record, game: Record, gone: int, tries: int, nearest: int) -> bool:
+@inline
+def pick_pair(deck: Record, position: Record, gone: int, tries: int, nearest: int) -> bool:
     """Bring two joined tiles, at least `nearest` steps apart, to the front of those standing."""
     left = 2 * deck.pairs - gone
-    start = below(game, left)
+    start = below(position, left)
     for tried in range(min(tries, left)):
         first = gone + (start + tried) % left
         a = signed(deck.standing[first])
-        look(game, a)
+        update_reach(position, a)
         for second in range(gone, gone + left):
             b = signed(deck.standing[second])
-            (r1, c1), (r2, c2) = place_of(game, a), place_of(game, b)
+            (r1, c1), (r2, c2) = place_of(position, a), place_of(position, b)
             if abs(r1 - r2) + abs(c1 - c2) >= nearest:
-                look(game, b)
-                if joined(game, a, b):
+                update_reach(position, b)
+                if has_route(position, a, b):
                     swap(deck.standing, gone, first)
                     swap(deck.standing, gone + 1, first if second == gone else second)
                     return True

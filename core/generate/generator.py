@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sichuan.core.boards.grids import Grids, as_numbers, likeness
-from sichuan.core.boards.position import new_game
+from sichuan.core.boards.position import new_position
 from sichuan.core.generate import dealer
 from sichuan.core.native.memory import blank
 from sichuan.core.solvers.batch import solve_boards
@@ -18,7 +18,7 @@ from sichuan.schemas.board import EMPTY, LETTERS, MAX_KINDS, SLOT
 from sichuan.schemas.errors import UsageError
 from sichuan.schemas.findings import Gates
 from sichuan.schemas.results import IMPOSSIBLE
-from sichuan.schemas.rules import Rules, Settings, is_wide
+from sichuan.schemas.rules import Rules, SolveOptions, is_wide
 
 Indices = NDArray[np.int64]
 _BATCH_CELLS = 1 << 21
@@ -79,10 +79,13 @@ class Recipe:
             raise UsageError("a solvable board has an opening move; raise --max-opening-moves")
 
 
-class Maker:
+class BoardGenerator:
     def __init__(self, recipe: Recipe) -> None:
         self._recipe, self._seen = recipe, set[bytes]()
-        self._game, self._deck = new_game(replace(recipe.rules, copies="any")), blank(dealer.DECK)
+        self._position, self._deck = (
+            new_position(replace(recipe.rules, copies="any")),
+            blank(dealer.DECK),
+        )
         deck, template, cells = self._deck, recipe.template, recipe.open_cells
         for name in ("seed", "pairs", "walls", "kinds"):
             deck[name] = getattr(recipe, name)
@@ -91,7 +94,7 @@ class Maker:
         deck["template"][: template.size] = np.where(template == SLOT, EMPTY, template).ravel()
         self._batch = max(1, _BATCH_CELLS // template.size)
         # Enough attempts for a board that one deal in some thousands gives, in a few seconds.
-        self._patience = max(
+        self._most_attempts = max(
             8,
             min(
                 50_000,
@@ -113,7 +116,7 @@ class Maker:
             while (key := likeness(boards[at], self._recipe.rules)) in self._seen:
                 one = slice(at, at + 1)
                 boards[one], attempts[one] = self._first_fit(indices[one], attempts[one] + 1)
-                if attempts[at] > min(self._patience, 2000):
+                if attempts[at] > min(self._most_attempts, 2000):
                     raise UsageError(
                         f"only about {len(self._seen):,} different boards of this sort could be "
                         "found; lower --count, or leave out --unique"
@@ -126,7 +129,7 @@ class Maker:
         boards, fits = self._deal(indices, attempts)
         pending, attempts, width = np.flatnonzero(~fits), attempts.copy(), 1
         while len(pending):
-            if attempts[pending].max() >= self._patience:
+            if attempts[pending].max() >= self._most_attempts:
                 raise self._refusal(indices[pending[0]])
             tried = (attempts[pending, None] + np.arange(1, width + 1)).ravel()
             grids, fits = self._deal(np.repeat(indices[pending], width), tried)
@@ -151,11 +154,11 @@ class Maker:
             np.empty(len(indices), np.bool_),
         )
         ways = np.where(solvable, self._solvable_ways(attempts), self._other_ways(attempts))
-        dealer.deal(self._deck, self._game, indices, attempts, ways, grids, fits)
+        dealer.deal(self._deck, self._position, indices, attempts, ways, grids, fits)
         impossible = ~solvable & (recipe.solvable is not None)
         checked = np.flatnonzero(fits & (impossible | recipe.is_gated))
         if len(checked):
-            settings = Settings(replace(recipe.rules, budget=_CHECK_STEPS))
+            settings = SolveOptions(replace(recipe.rules, budget=_CHECK_STEPS))
             results = solve_boards(as_numbers(grids[checked]), settings)
             passes = numbers(results["waves"]) >= (recipe.gates.min_waves or -1)
             if recipe.gates.max_opening_moves is not None:
@@ -185,4 +188,4 @@ class Maker:
             sort, fix = "hard enough", "relax --min-waves or --max-opening-moves, or add pairs"
         else:
             sort, fix = "solvable", "use fewer walls or pairs, or a larger board"
-        return UsageError(f"none of {self._patience:,} deals came out {sort}; {fix}")
+        return UsageError(f"none of {self._most_attempts:,} deals came out {sort}; {fix}")

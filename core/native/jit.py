@@ -26,7 +26,7 @@ Pointer = Any
 _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
-def step(function: Function) -> Function:
+def inline(function: Function) -> Function:
     """A named step of a kernel, inlined where it is called."""
     return _inner(function, forceinline=True)
 

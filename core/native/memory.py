@@ -20,14 +20,14 @@ def scratch(count: int, dtype: DTypeLike, zeroed: bool = False) -> NDArray[Any]:
     return memory.view(dtype)
 
 
-def layout(**fields: Any) -> np.dtype[np.void]:
+def record_type(**fields: Any) -> np.dtype[np.void]:
     """A record type. A field is a type, or a type and the shape of an array of it."""
     return np.dtype(list(fields.items()), align=True)
 
 
-def blank(record_type: np.dtype[np.void]) -> Record:
+def blank(dtype: np.dtype[np.void]) -> Record:
     """One record of zeros. The system supplies its pages only as they are touched."""
-    return np.zeros(1, record_type)[0]
+    return np.zeros(1, dtype)[0]
 
 
 def frozen(array: NDArray[Any]) -> NDArray[Any]:
@@ -36,9 +36,9 @@ def frozen(array: NDArray[Any]) -> NDArray[Any]:
     return array
 
 
-def workspace(record_type: np.dtype[np.void]) -> Record:
+def workspace(dtype: np.dtype[np.void]) -> Record:
     """This thread's record of a type, kept so that its pages are faulted in only once."""
     records: dict[Any, Record] = vars(_per_thread)
-    if record_type not in records:
-        records[record_type] = blank(record_type)
-    return records[record_type]
+    if dtype not in records:
+        records[dtype] = blank(dtype)
+    return records[dtype]

@@ -14,7 +14,7 @@ _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
 
 
 class _Unwanted:
-    """An import hook under which pandas and SciPy look as if they were not installed."""
+    """An import hook under which pandas and SciPy update_reach as if they were not installed."""
 
     def find_spec(self, name: str, *_: object) -> None:
         if name in ("pandas", "scipy"):

@@ -13,19 +13,19 @@ from sichuan.core.boards.checks import (
 )
 from sichuan.core.boards.shapes import Shapes, measure
 from sichuan.core.native.memory import frozen, scratch, workspace
-from sichuan.core.solvers.default_rules import WORKSPACE, solve_friends
+from sichuan.core.solvers.default_rules import WORKSPACE, solve_default_rules
 from sichuan.core.solvers.verdicts import Verdicts, column, to_columns, validity
 from sichuan.schemas.board import LETTERS, UNUSABLE
 from sichuan.schemas.columns import NUMBERS
 from sichuan.schemas.results import INVALID, SOLVED, UNKNOWN
-from sichuan.schemas.rules import Settings, is_wide
+from sichuan.schemas.rules import SolveOptions, is_wide
 
 _LEGENDS = {flag: byte_legend(flag) for flag in (False, True)}
 
 
 def solve_boards(
     boards: pa.Array,
-    settings: Settings,
+    settings: SolveOptions,
     case_sensitive: bool = False,
     heights: pa.Array | None = None,
     widths: pa.Array | None = None,
@@ -45,7 +45,7 @@ def solve_boards(
 
         searches, wins = search.solve_wide(found, numbered, legend, settings, out)
     else:
-        _solve_friends(found, numbered, legend, out)
+        _solve_default_rules(found, numbered, legend, out)
         wins = (out.status == SOLVED) * settings.playouts  # no move is a mistake
     if not numbered:
         name_characters(found.cells, found.shapes, found.faults)
@@ -64,7 +64,7 @@ def solve_boards(
     return columns
 
 
-def crashed_board(settings: Settings) -> dict[str, pa.Array]:
+def crashed_board(settings: SolveOptions) -> dict[str, pa.Array]:
     """The columns of one board that no worker survives."""
     columns = solve_boards(pa.nulls(1, pa.binary()), settings)
     fault = np.array([(faults.CRASHED, 0, 0, 0, 0)], faults.FAULT)
@@ -75,9 +75,11 @@ def crashed_board(settings: Settings) -> dict[str, pa.Array]:
     return columns | {"solve_ns": pa.nulls(1, pa.int64())}
 
 
-def _solve_friends(found: Shapes, numbered: bool, legend: NDArray[np.int32], out: Verdicts) -> None:
+def _solve_default_rules(
+    found: Shapes, numbered: bool, legend: NDArray[np.int32], out: Verdicts
+) -> None:
     text = found.cells
     if numbered:
         text = scratch(len(found.cells), np.uint8)
         spell_numbers(found.cells, found.shapes, found.faults, text)
-    solve_friends(frozen(text), found.shapes, found.faults, legend, workspace(WORKSPACE), out)
+    solve_default_rules(frozen(text), found.shapes, found.faults, legend, workspace(WORKSPACE), out)

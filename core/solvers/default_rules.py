@@ -21,8 +21,8 @@ from sichuan.core.native.intrinsics import (
     shift_right,
     signed,
 )
-from sichuan.core.native.jit import Pointer, Record, kernel, step
-from sichuan.core.native.memory import layout
+from sichuan.core.native.jit import Pointer, Record, inline, kernel
+from sichuan.core.native.memory import record_type
 from sichuan.core.native.simd import (
     BLOCK,
     LANES,
@@ -46,7 +46,7 @@ _BOTH_ROUTES = 1 | 1 << 32
 # lowest bit, the second the next, and so on, so that all the counts change at once.
 Counts = tuple[int, int, int, int, int]
 
-WORKSPACE = layout(
+WORKSPACE = record_type(
     places=(np.uint32, LANES),  # per letter: the cell numbers of its tiles, counted from 1
     lines=(np.uint8, (4, LANES)),  # per letter: first row, second row, second column, first column
     blocks=(np.int64, LANES),  # per letter: the routes that its tiles stand on
@@ -61,7 +61,7 @@ WORKSPACE = layout(
 
 
 @kernel
-def solve_friends(
+def solve_default_rules(
     text: Bytes,
     shapes: Records,
     faults: Records,
@@ -99,7 +99,7 @@ def solve_friends(
         out.solve_ns[board], before = after - before, after
 
 
-@step
+@inline
 def with_room_to_overread(text: Bytes, start: int, size: int, work: Record) -> Pointer:
     """The board's cells, copied if reading whole blocks would pass the end of the buffer."""
     if start + size + BLOCK <= len(text):
@@ -109,7 +109,7 @@ def with_room_to_overread(text: Bytes, start: int, size: int, work: Record) -> P
     return pointer(work.last_board, 0)
 
 
-@step
+@inline
 def find_tiles(cells: Pointer, size: int, case_bit: int, work: Record) -> tuple[int, int]:
     """Note the tiles and walls. Return the letters, or none on a bad board, and the wall count."""
     places, wall_cells = pointer(work.places, 0), pointer(work.walls, 0)
@@ -134,7 +134,7 @@ def find_tiles(cells: Pointer, size: int, case_bit: int, work: Record) -> tuple[
     return letters * sound, wall_count
 
 
-@step
+@inline
 def find_scattered_tiles(cells: Pointer, size: int, case_bit: int, work: Record) -> tuple[int, int]:
     """`find_tiles` for a large board, which is mostly empty: squeeze out the empty cells first."""
     spots, gathered = pointer(work.spots, 0), pointer(work.gathered, 0)
@@ -158,7 +158,7 @@ def find_scattered_tiles(cells: Pointer, size: int, case_bit: int, work: Record)
     return letters, wall_count
 
 
-@step
+@inline
 def append_cells(cells: Pointer, count: int, start: int, mask: int) -> int:
     """Append the cells of a mask. Four at a time, wanted or not, is cheaper than a branch each."""
     total = count + bit_count(mask)
@@ -171,7 +171,7 @@ def append_cells(cells: Pointer, count: int, start: int, mask: int) -> int:
             return total
 
 
-@step
+@inline
 def index_routes(work: Record, height: int, width: int) -> None:
     """Fill the tables of `routes_through`."""
     split_places(pointer(work.places, 0), width, pointer(work.lines, 0))
@@ -179,7 +179,7 @@ def index_routes(work: Record, height: int, width: int) -> None:
     index_lines(pointer(work.lines, 2 * LANES), width, pointer(work.columns, 0), 1)
 
 
-@step
+@inline
 def index_lines(lines: Pointer, count: int, table: Pointer, along_slot: int) -> None:
     between = 0  # the routes with a tile on either side of this line
     for line in range(count):
@@ -190,14 +190,14 @@ def index_lines(lines: Pointer, count: int, table: Pointer, along_slot: int) -> 
         between ^= along ^ ending
 
 
-@step
+@inline
 def routes_through(work: Record, row: int, column: int) -> int:
     """A route crosses a cell if it runs along the row and reaches the column, or the reverse."""
     by_row, by_column = pointer(work.rows, 2 * row), pointer(work.columns, 2 * column)
     return by_row[0] & by_column[0] | by_row[1] & by_column[1]
 
 
-@step
+@inline
 def routes_through_walls(work: Record, count: int, width: int) -> int:
     inverse = (1 << 23) // width + 1  # exact for every cell number
     walled = 0
@@ -208,12 +208,12 @@ def routes_through_walls(work: Record, count: int, width: int) -> int:
     return walled
 
 
-@step
+@inline
 def letters_with_a_route(open_routes: int) -> int:
     return open_routes | shift_right(open_routes, 32)
 
 
-@step
+@inline
 def find_blocks(work: Record, letters: int) -> Counts:
     """Note which routes each letter blocks, and count the letters on each route."""
     lines, zero = pointer(work.lines, 0), signed(0)
@@ -228,7 +228,7 @@ def find_blocks(work: Record, letters: int) -> Counts:
     return counts
 
 
-@step
+@inline
 def count_up(counts: Counts, carry: int) -> Counts:
     ones, twos, fours, eights, sixteens = counts
     ones, carry = ones ^ carry, ones & carry
@@ -237,7 +237,7 @@ def count_up(counts: Counts, carry: int) -> Counts:
     return ones, twos, fours, eights ^ carry, sixteens ^ (eights & carry)
 
 
-@step
+@inline
 def count_down(counts: Counts, borrow: int) -> Counts:
     ones, twos, fours, eights, sixteens = counts
     ones, borrow = ones ^ borrow, ~ones & borrow
@@ -246,12 +246,12 @@ def count_down(counts: Counts, borrow: int) -> Counts:
     return ones, twos, fours, eights ^ borrow, sixteens ^ (~eights & borrow)
 
 
-@step
+@inline
 def above_one(counts: Counts) -> int:
     return counts[1] | counts[2] | counts[3] | counts[4]
 
 
-@step
+@inline
 def remove_in_order(
     work: Record, letters: int, ready: int, counts: Counts, walled: int, order: Pointer
 ) -> tuple[int, int, int]:
@@ -272,7 +272,7 @@ def remove_in_order(
     return moves, forced, letters
 
 
-@step
+@inline
 def count_waves(work: Record, letters: int, ready: int, stuck: int, walled: int) -> int:
     """Remove every free letter at once, again and again, until only the stuck ones are left."""
     waves = signed(ready != 0)

@@ -12,8 +12,8 @@ from sichuan.core.boards.moves import ANY_RANK, list_moves, play, tiles_in, unpl
 from sichuan.core.boards.position import TILES, restart
 from sichuan.core.boards.shapes import Records
 from sichuan.core.native.intrinsics import bit_length, pointer, signed
-from sichuan.core.native.jit import Record, routine, step
-from sichuan.core.native.memory import layout
+from sichuan.core.native.jit import Record, inline, routine
+from sichuan.core.native.memory import record_type
 from sichuan.core.native.random import mix
 from sichuan.schemas.results import IMPOSSIBLE, SOLVED, UNKNOWN
 
@@ -22,9 +22,9 @@ _MEMORY_WORDS = 3 * _MOST_SLOTS
 _ROOM = 29
 
 # One depth of the search: the rank last tried, and the next few. More are listed as needed.
-LEVEL = layout(tried=np.int64, listed=np.int64, unlisted=np.bool_, ranks=(np.int64, _ROOM))
-DEEPEST = TILES // 2 + 1
-TRAIL = layout(
+FRAME = record_type(tried=np.int64, listed=np.int64, unlisted=np.bool_, ranks=(np.int64, _ROOM))
+MAX_DEPTH = TILES // 2 + 1
+TRANSPOSITIONS = record_type(
     board=np.int64,  # stamps the memory, which then needs no clearing between boards
     words=np.int64,
     slots=np.int64,
@@ -36,96 +36,98 @@ TRAIL = layout(
 
 
 @routine
-def search_moves(game: Record, trail: Record, levels: Records) -> int:
-    trail.board += 1
-    trail.words = (game.tiles + 63) >> 6
-    trail.slots = min(_MOST_SLOTS, 1 << (bit_length(_MEMORY_WORDS // trail.words) - 1))
+def search_moves(position: Record, table: Record, frames: Records) -> int:
+    table.board += 1
+    table.words = (position.tiles + 63) >> 6
+    table.slots = min(_MOST_SLOTS, 1 << (bit_length(_MEMORY_WORDS // table.words) - 1))
     verdict, attempt = UNKNOWN, 0
-    allowance = signed(game.tiles)
-    while verdict == UNKNOWN and game.steps < game.budget:
-        restart(game)
-        verdict = descend(game, trail, levels, attempt, min(game.steps + allowance, game.budget))
+    allowance = signed(position.tiles)
+    while verdict == UNKNOWN and position.steps < position.budget:
+        restart(position)
+        verdict = descend(
+            position, table, frames, attempt, min(position.steps + allowance, position.budget)
+        )
         attempt += 1
         allowance += allowance // 32 + 1
     return verdict
 
 
-@step
-def descend(game: Record, trail: Record, levels: Records, attempt: int, limit: int) -> int:
-    trail.hash = 0
-    for word in range(trail.words):
-        trail.gone[word] = 0
-    enter(levels[0])
-    while game.left:
-        if game.steps >= limit:
+@inline
+def descend(position: Record, table: Record, frames: Records, attempt: int, limit: int) -> int:
+    table.hash = 0
+    for word in range(table.words):
+        table.gone[word] = 0
+    enter(frames[0])
+    while position.left:
+        if position.steps >= limit:
             return UNKNOWN
-        rank = next_move(game, trail, levels, attempt)
+        rank = next_move(position, table, frames, attempt)
         if rank >= 0:
-            game.steps += 1
-            play(game, *flip(trail, rank))
-            enter(levels[game.moves])
-        elif game.moves:
-            remember_dead_end(trail)
-            unplay(game, *flip(trail, levels[game.moves - 1].tried))
+            position.steps += 1
+            play(position, *flip(table, rank))
+            enter(frames[position.moves])
+        elif position.moves:
+            remember_dead_end(table)
+            unplay(position, *flip(table, frames[position.moves - 1].tried))
         else:
             return IMPOSSIBLE
     return SOLVED
 
 
-@step
-def next_move(game: Record, trail: Record, levels: Records, attempt: int) -> int:
+@inline
+def next_move(position: Record, table: Record, frames: Records, attempt: int) -> int:
     """The highest rank here that is not yet tried and is no known dead end, or -1."""
-    level = levels[game.moves]
-    ranks = pointer(level.ranks, 0)
-    while level.listed or level.unlisted:
-        if not level.listed:
-            count = list_moves(game, mix(trail.hash, attempt), True, level.tried, ranks, _ROOM)
-            level.listed, level.unlisted = min(count, _ROOM), count > _ROOM
+    frame = frames[position.moves]
+    ranks = pointer(frame.ranks, 0)
+    while frame.listed or frame.unlisted:
+        if not frame.listed:
+            count = list_moves(position, mix(table.hash, attempt), True, frame.tried, ranks, _ROOM)
+            frame.listed, frame.unlisted = min(count, _ROOM), count > _ROOM
             continue
         best = 0
-        for index in range(1, level.listed):
+        for index in range(1, frame.listed):
             best = index if ranks[index] > ranks[best] else best
-        level.listed -= 1
-        level.tried, ranks[best] = ranks[best], ranks[level.listed]
-        if not leads_to_dead_end(trail, level.tried):
-            return level.tried
+        frame.listed -= 1
+        frame.tried, ranks[best] = ranks[best], ranks[frame.listed]
+        if not leads_to_dead_end(table, frame.tried):
+            return frame.tried
     return -1
 
 
-@step
-def enter(level: Record) -> None:
-    level.tried, level.listed, level.unlisted = ANY_RANK, 0, True
+@inline
+def enter(frame: Record) -> None:
+    frame.tried, frame.listed, frame.unlisted = ANY_RANK, 0, True
 
 
-@step
-def flip(trail: Record, rank: int) -> tuple[int, int]:
+@inline
+def flip(table: Record, rank: int) -> tuple[int, int]:
     """Move the two tiles of a move into the set of removed tiles, or out of it."""
     tiles = tiles_in(rank)
     for tile in tiles:
-        trail.gone[tile >> 6] ^= 1 << (tile & 63)
-        trail.hash ^= mix(0, tile)
+        table.gone[tile >> 6] ^= 1 << (tile & 63)
+        table.hash ^= mix(0, tile)
     return tiles
 
 
-@step
-def _slot(trail: Record) -> int:
-    return trail.hash & (trail.slots - 1)
+@inline
+def _slot(table: Record) -> int:
+    return table.hash & (table.slots - 1)
 
 
-@step
-def remember_dead_end(trail: Record) -> None:
-    slot = _slot(trail)
-    trail.stamps[slot] = trail.board
-    for word in range(trail.words):
-        trail.memory[slot * trail.words + word] = trail.gone[word]
+@inline
+def remember_dead_end(table: Record) -> None:
+    slot = _slot(table)
+    table.stamps[slot] = table.board
+    for word in range(table.words):
+        table.memory[slot * table.words + word] = table.gone[word]
 
 
-@step
-def leads_to_dead_end(trail: Record, rank: int) -> bool:
-    flip(trail, rank)
-    slot = _slot(trail)
-    known = trail.stamps[slot] == trail.board
-    for word in range(trail.words if known else 0):
-        known &= trail.memory[slot * trail.words + word] == trail.gone[word]
-    flip(trail, rank)
+@inline
+def leads_to_dead_end(table: Record, rank: int) -> bool:
+    flip(table, rank)
+    slot = _slot(table)
+    known = table.stamps[slot] == table.board
+    for word in range(table.words if known else 0):
+        known &= table.memory[slot * table.words + word] == table.gone[word]
+    flip(table, rank)
     return bool(known)

@@ -7,7 +7,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from sichuan.core.native.intrinsics import lowest_bit, pointer
-from sichuan.core.native.jit import Pointer, step
+from sichuan.core.native.jit import Pointer, inline
 from sichuan.core.native.memory import scratch
 from sichuan.schemas.board import TILE_SYMBOLS
 from sichuan.schemas.results import IMPOSSIBLE, INVALID, NO_ANSWER, SOLVED, STATUSES
@@ -46,7 +46,7 @@ class Verdicts(NamedTuple):
         )
 
 
-@step
+@inline
 def open_row(out: Verdicts, board: int) -> Pointer:
     """Start a board's texts as empty, and return where the letters of its order go."""
     out.answer_ends[board + 1] = out.answer_ends[board]
@@ -54,7 +54,7 @@ def open_row(out: Verdicts, board: int) -> Pointer:
     return pointer(out.answer, out.answer_ends[board])
 
 
-@step
+@inline
 def spell_impossible(out: Verdicts, board: int) -> None:
     answer = pointer(out.answer, out.answer_ends[board])
     for index in range(len(_NO_ANSWER)):
@@ -62,7 +62,7 @@ def spell_impossible(out: Verdicts, board: int) -> None:
     out.answer_ends[board + 1] += len(_NO_ANSWER)
 
 
-@step
+@inline
 def close_order(out: Verdicts, board: int, cleared: int, remaining: int) -> None:
     """Record an order of `cleared` letters, after which the mask of letters `remaining` stays."""
     out.cleared[board] = cleared
@@ -80,7 +80,7 @@ def close_order(out: Verdicts, board: int, cleared: int, remaining: int) -> None
     out.stuck_ends[board + 1] += count
 
 
-@step
+@inline
 def letter_of(index: int) -> int:
     return pointer(_SYMBOLS, 0)[index]
 

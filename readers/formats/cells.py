@@ -6,7 +6,7 @@ from typing import Any
 from sichuan.schemas import board
 from sichuan.schemas.errors import InputError
 from sichuan.schemas.level import Rows
-from sichuan.schemas.reading import Reading
+from sichuan.schemas.reading import ReadOptions
 
 MAX_NESTING = 64
 QUOTES = "\"'“”‘’„"
@@ -32,13 +32,13 @@ def as_number(cell: object) -> int | None:
     return None
 
 
-def is_cell(word: str, reading: Reading) -> bool:
+def is_cell(word: str, reading: ReadOptions) -> bool:
     codes = (*reading.empty_code, *reading.wall_code, *reading.slot_code)
     return len(word) <= 1 or word in codes or as_number(word) is not None
 
 
 def read_rows(
-    value: Any, reading: Reading, height: int | None = None, width: int | None = None
+    value: Any, reading: ReadOptions, height: int | None = None, width: int | None = None
 ) -> Rows:
     """The rows of a board. `height` and `width` are stated beside it, and fold a flat one."""
     if value is None or value in ("", [""]) or isinstance(value, dict):
@@ -96,7 +96,7 @@ def parse_list(text: str) -> list[Any]:
     return stack[0]
 
 
-def _split(text: str, reading: Reading) -> list[Any]:
+def _split(text: str, reading: ReadOptions) -> list[Any]:
     if _PLAIN.fullmatch(text):
         return text.rstrip("/").split("/")
     text = _trimmed(text, reading)
@@ -110,11 +110,11 @@ def _split(text: str, reading: Reading) -> list[Any]:
     return rows
 
 
-def _trimmed(text: str, reading: Reading) -> str:
+def _trimmed(text: str, reading: ReadOptions) -> str:
     return text.strip("\r\n") if " " in reading.empty_code else text.strip()
 
 
-def _cells(row: Any, reading: Reading) -> str | list[Any]:
+def _cells(row: Any, reading: ReadOptions) -> str | list[Any]:
     """A row as one text, or as a list where its cells stand apart."""
     if not isinstance(row, str):
         return row if isinstance(row, list) else [] if row is None else [row]
@@ -126,7 +126,7 @@ def _cells(row: Any, reading: Reading) -> str | list[Any]:
     return words if len(words) > 1 and apart else row
 
 
-def _from_cells(rows: list[Any], reading: Reading) -> list[Any]:
+def _from_cells(rows: list[Any], reading: ReadOptions) -> list[Any]:
     if all(isinstance(row, str) for row in rows):
         return [row if row.isascii() else _encodable(row) for row in rows]
     if all(type(cell) is int and -2 < cell < 2**31 for row in rows for cell in row):

@@ -11,12 +11,12 @@ from sichuan.readers.formats.places import fault_at
 from sichuan.readers.formats.records import board_names
 from sichuan.readers.formats.tables import HEAD, Row, Table, clean, find_header
 from sichuan.schemas.level import Level
-from sichuan.schemas.reading import Reading
+from sichuan.schemas.reading import ReadOptions
 
 DELIMITERS = "\t;,|"
 
 
-def _split(lines: Iterable[str], delimiter: str, reading: Reading) -> Iterator[Row]:
+def _split(lines: Iterable[str], delimiter: str, reading: ReadOptions) -> Iterator[Row]:
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=" " not in reading.empty_code)
     start = 1
     for cells in reader:
@@ -24,7 +24,7 @@ def _split(lines: Iterable[str], delimiter: str, reading: Reading) -> Iterator[R
         start = reader.line_num + 1
 
 
-def header_delimiter(head: list[str], reading: Reading) -> str | None:
+def header_delimiter(head: list[str], reading: ReadOptions) -> str | None:
     """The delimiter with which one of these lines is a header of several columns."""
     for delimiter in DELIMITERS:
         rows = list(_split(head, delimiter, reading))
@@ -61,7 +61,7 @@ def read_table(file: InputFile) -> Iterator[Level]:
     return Table(file).levels(checked())
 
 
-def _commonest_delimiter(head: list[str], reading: Reading) -> str:
+def _commonest_delimiter(head: list[str], reading: ReadOptions) -> str:
     unquoted = re.sub(r'"[^"]*"', "", "".join(head))
     lone_header = any(board_names([line.strip()], reading) for line in head)
     best = max(",\t;", key=unquoted.count)

@@ -9,11 +9,11 @@ from typing import Any
 from sichuan.readers.files import InputFile
 from sichuan.readers.formats.cells import Unreadable, as_number, read_rows
 from sichuan.readers.formats.encoding import MAX_LINE, read_lines, too_long
-from sichuan.readers.formats.json_syntax import JsonFault, as_typed, parse_documents, unique_keys
+from sichuan.readers.formats.json_syntax import JsonError, as_typed, parse_documents, unique_keys
 from sichuan.readers.formats.places import fault_at
 from sichuan.readers.formats.records import Fields, board_names, find_name, no_column, only_board
 from sichuan.schemas.level import Level
-from sichuan.schemas.reading import Reading
+from sichuan.schemas.reading import ReadOptions
 
 _PACK_KEYS = ("levels", "boards", "stages", "puzzles", "maps", "layouts")
 _PLAIN_JSON = json.JSONDecoder(
@@ -32,7 +32,7 @@ def read_json(file: InputFile) -> Iterator[Level]:
         documents = parse_documents("".join(lines))
         pack = documents[0] if len(documents) == 1 else documents
         levels = list(_Finder(file.reading).in_document(pack, 1))
-    except JsonFault as fault:
+    except JsonError as fault:
         raise fault_at(file, fault.line, fault) from None
     yield from levels
 
@@ -42,7 +42,7 @@ def read_json_lines(file: InputFile) -> Iterator[Level]:
     for number, line in enumerate(read_lines(file), 1):
         try:
             documents = _parse_line(line, number)
-        except JsonFault as fault:
+        except JsonError as fault:
             if not found and not boardless and line.rstrip().endswith(("[", "{")):
                 yield from read_json(file)  # one document over many lines
                 return
@@ -57,7 +57,7 @@ def read_json_lines(file: InputFile) -> Iterator[Level]:
                     boardless.clear()
                 yield from levels
                 found += len(levels)
-        except JsonFault as fault:
+        except JsonError as fault:
             raise fault_at(file, number, fault) from None
         if len(boardless) > 1000:
             break
@@ -102,7 +102,7 @@ def _is_grid_of_words(key: str, value: Any) -> bool:
 
 
 class _Finder:
-    def __init__(self, reading: Reading) -> None:
+    def __init__(self, reading: ReadOptions) -> None:
         self.reading = reading
         self.board_names = functools.lru_cache(64)(lambda names: board_names(names, reading))
         self.fields = functools.lru_cache(64)(
@@ -115,7 +115,7 @@ class _Finder:
             return
         levels = [] if self.reading.board_column else list(self._bare(document, line))
         if not levels and document not in ([], {}) and not self._is_empty_pack(document):
-            raise JsonFault(getattr(document, "line", line), str(self.no_board(document)))
+            raise JsonError(getattr(document, "line", line), str(self.no_board(document)))
         yield from levels
 
     def in_item(self, item: Any, line: int) -> Iterator[Level]:
@@ -164,7 +164,7 @@ class _Finder:
         try:
             level = self.fields(tuple(record), board).level(record, line, self.reading)
         except Unreadable as error:
-            raise JsonFault(line, str(error)) from None
+            raise JsonError(line, str(error)) from None
         level.id = key if level.id is None else level.id
         return level
 
@@ -175,7 +175,7 @@ class _Finder:
             try:
                 board = only_board(keys)
             except Unreadable as error:
-                raise JsonFault(line, str(error)) from None
+                raise JsonError(line, str(error)) from None
             yield self._level(node, board, line, key)
             return
         items = list(node.items()) if isinstance(node, dict) else [(None, item) for item in node]
@@ -218,4 +218,4 @@ class _Finder:
             try:
                 yield Level(read_rows(node, self.reading), line, key)
             except Unreadable as error:
-                raise JsonFault(line, str(error)) from None
+                raise JsonError(line, str(error)) from None

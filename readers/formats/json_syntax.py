@@ -15,7 +15,7 @@ _TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*+[\]}}])")
 _FLAT_LIST = re.compile(r"[-\d\s,]*+\]")
 
 
-class JsonFault(Unreadable):
+class JsonError(Unreadable):
     def __init__(self, line: int, problem: str) -> None:
         super().__init__(problem)
         self.line = line
@@ -74,10 +74,10 @@ def parse_documents(text: str, first_line: int = 1) -> list[Any]:
                 value, end = (
                     _FAST.raw_decode(text, start - 1) if flat else parse(position, *arguments)
                 )
-            except JsonFault:
+            except JsonError:
                 raise
             except Unreadable as error:
-                raise JsonFault(line_at(start), str(error)) from None
+                raise JsonError(line_at(start), str(error)) from None
             value, depth = kind(value), depth - 1
             value.line = line_at(start)
             return value, end
@@ -107,7 +107,7 @@ def parse_documents(text: str, first_line: int = 1) -> list[Any]:
         )
         column = offset - text.rfind("\n", 0, offset)
         problem = f"this is not JSON ({reason.lower()}, column {column}); correct it there"
-        raise JsonFault(line_at(offset), problem) from None
+        raise JsonError(line_at(offset), problem) from None
     return documents
 
 

@@ -11,7 +11,7 @@ from sichuan.schemas.reading import (
     HEIGHT_NAMES,
     ID_NAMES,
     WIDTH_NAMES,
-    Reading,
+    ReadOptions,
     plain_name,
 )
 
@@ -28,7 +28,7 @@ def find_name(names: Iterable[str], wanted: Sequence[str]) -> str | None:
     return None
 
 
-def board_names(names: Iterable[str], reading: Reading) -> list[str]:
+def board_names(names: Iterable[str], reading: ReadOptions) -> list[str]:
     """The names that may be the board's. One called `board` settles it."""
     names = list(names)
     for wanted in ([reading.board_column],) if reading.board_column else (["board"], BOARD_NAMES):
@@ -61,7 +61,7 @@ class Fields:
     width: str | None
 
     @classmethod
-    def among(cls, names: Sequence[str], board: str, reading: Reading) -> Self:
+    def among(cls, names: Sequence[str], board: str, reading: ReadOptions) -> Self:
         others = [name for name in names if name != board]
         return cls(
             board,
@@ -70,7 +70,7 @@ class Fields:
             find_name(others, (*WIDTH_NAMES, "columns", "cols")),
         )
 
-    def level(self, record: dict[str, Any], place: int | str, reading: Reading) -> Level:
+    def level(self, record: dict[str, Any], place: int | str, reading: ReadOptions) -> Level:
         height, width = (_side(record, name) for name in (self.height, self.width))
         rows = read_rows(record.get(self.board), reading, height, width)
         name = record.get(self.id) if self.id else None

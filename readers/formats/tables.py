@@ -12,7 +12,7 @@ from sichuan.readers.formats.records import Fields, board_names, find_name, no_c
 from sichuan.readers.formats.text_lines import NUMBERED_TITLE
 from sichuan.schemas.board import EMPTY_SYMBOLS
 from sichuan.schemas.level import Level
-from sichuan.schemas.reading import ID_NAMES, Reading
+from sichuan.schemas.reading import ID_NAMES, ReadOptions
 
 HEAD = 30  # rows that are searched for a header
 _WHOLE_BOARD = re.compile(r"^[\[{]|^[\w.*#-]+([/\n][\w.*#-]+)+$")
@@ -152,7 +152,7 @@ class Table:
         return Level(read_rows(rows, self.reading), self.place(block[0], left), title)
 
 
-def find_header(rows: list[Row], reading: Reading) -> int | None:
+def find_header(rows: list[Row], reading: ReadOptions) -> int | None:
     """The index of the row that names a board column. A title above it may be such a word too."""
     found = [
         index
@@ -168,6 +168,6 @@ def holds_a_board(row: Row) -> bool:
     return any(_WHOLE_BOARD.search(cell) and cell.isupper() for cell in row.cells)
 
 
-def clean(cell: str, reading: Reading) -> str:
+def clean(cell: str, reading: ReadOptions) -> str:
     cell = cell if " " in reading.empty_code else cell.strip()
     return _FORMULA_GUARD.sub("", cell) if cell.startswith("'") else cell

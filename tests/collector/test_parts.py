@@ -4,10 +4,10 @@ from pathlib import Path
 from sichuan.collector.collect import Collector
 from sichuan.jobs import Request
 from sichuan.results.output import Output
-from sichuan.results.writer import Claim
+from sichuan.results.writer import OutputWriter
 from sichuan.schemas.ranges import Ranges
-from sichuan.schemas.reading import Reading
-from sichuan.schemas.rules import Settings
+from sichuan.schemas.reading import ReadOptions
+from sichuan.schemas.rules import SolveOptions
 from sichuan.worker.solving import solve_chunk
 
 from support import ANSWERS, EXAMPLES, THREADS, results, run, write
@@ -16,14 +16,14 @@ from support import ANSWERS, EXAMPLES, THREADS, results, run, write
 def test_results_in_any_order_doubled_and_overlapping_give_each_row_once():
     chance, rows = random.Random(1), Ranges([(0, 200)])
     inputs = Request(
-        [str(write("b.parquet", EXAMPLES * 40))], lambda _: (Reading(), Settings())
+        [str(write("b.parquet", EXAMPLES * 40))], lambda _: (ReadOptions(), SolveOptions())
     ).open()
     (chunk,) = inputs.chunks(rows)
     pieces = [piece for size in (3, 7, 7, 20) for piece in chunk.pieces(size)]
     chance.shuffle(pieces)
     for run_of_pieces in (pieces[:15], pieces[15:30], pieces[30:]):
         with (
-            Claim(Output(Path("out")), inputs.job, rows, False) as claim,
+            OutputWriter(Output(Path("out")), inputs.job, rows, False) as claim,
             Collector(claim, "test", 0, int) as collector,
         ):
             for piece in run_of_pieces:

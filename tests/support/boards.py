@@ -8,7 +8,7 @@ from sichuan.core.proofs import reference
 from sichuan.core.solvers.batch import solve_boards
 from sichuan.schemas.board import Board
 from sichuan.schemas.columns import ROWS
-from sichuan.schemas.rules import Rules, Settings
+from sichuan.schemas.rules import Rules, SolveOptions
 
 FRIENDS = Rules()
 
@@ -32,7 +32,7 @@ def any_board(chance, largest, most_pairs=26, kinds=None):
 
 def solved(boards, rules=FRIENDS, form=ROWS, **options):
     array = boards if isinstance(boards, pa.Array) else pa.array(boards, form)
-    settings = Settings(rules, options.pop("playouts", 0), options.pop("seed", 0))
+    settings = SolveOptions(rules, options.pop("playouts", 0), options.pop("seed", 0))
     table = pa.table(solve_boards(array, settings, **options))
     table.validate(full=True)
     return table.to_pylist()

@@ -13,7 +13,7 @@ _SILENT_SECONDS = 3
 _REMINDER_SECONDS = 30
 
 
-class Patience:
+class WaitLimit:
     def __init__(self, seconds: float, quiet: bool = False) -> None:
         self._seconds, self._quiet = seconds, quiet
         self._since: float | None = None
