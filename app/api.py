@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from sichuan.schemas.errors import InputError, UsageError
 from sichuan.schemas.explanation import Explanation
-from sichuan.schemas.reading import ReadOptions
+from sichuan.schemas.options import Profile, ReadOptions, SolveOptions
 from sichuan.schemas.results import Result
-from sichuan.schemas.rules import Rules, SolveOptions
+from sichuan.schemas.rules import Rules
 from sichuan.schemas.summary import Summary
 
 if TYPE_CHECKING:
@@ -29,10 +29,10 @@ def solution(m: int, n: int, board: Sequence[str]) -> str:
     """
     from sichuan.levels.explain import solve_one
 
-    _, row = solve_one(board, SolveOptions(), size=(m, n))
-    if row["error"]:
-        raise InputError(f"{row['error']}: {row['message']}")
-    return row["answer"]
+    _, result = solve_one(board, SolveOptions(), size=(m, n))
+    if result.answer is None:
+        raise InputError(f"{result.error}: {result.message}")
+    return result.answer
 
 
 def solve(
@@ -51,8 +51,7 @@ def solve(
     """
     from sichuan.levels.explain import solve_one
 
-    _, row = solve_one(board, SolveOptions(rules or Rules(), playouts, seed), case_sensitive)
-    return Result._from_row(row)
+    return solve_one(board, SolveOptions(rules or Rules(), playouts, seed), case_sensitive)[1]
 
 
 def explain(
@@ -61,10 +60,8 @@ def explain(
     """A board's moves with their routes, or why it is impossible and one edit that repairs it."""
     from sichuan.levels.explain import explain_result, solve_one
 
-    settings = SolveOptions(rules or Rules())
-    return explain_result(
-        *solve_one(board, settings, case_sensitive), settings.rules, case_sensitive
-    )
+    options = SolveOptions(rules or Rules())
+    return explain_result(*solve_one(board, options, case_sensitive), options.rules, case_sensitive)
 
 
 def solve_table(
@@ -86,14 +83,13 @@ def solve_table(
     Raises:
         SichuanError: If the table has no board column.
     """
-    from sichuan.threads import solve_in_memory
+    from sichuan import jobs
 
-    reading = ReadOptions(
+    read = ReadOptions(
         board_column=board_column, id_column=id_column, case_sensitive=case_sensitive
     )
-    return solve_in_memory(
-        table, reading, SolveOptions(rules or Rules(), playouts, seed), _names(keep)
-    )
+    profile = Profile(read, SolveOptions(rules or Rules(), playouts, seed))
+    return jobs.solve_table(table, profile, _names(keep))
 
 
 def solve_files(
@@ -121,18 +117,17 @@ def solve_files(
             job cannot finish. In the last case the same call resumes it.
     """
     from sichuan import jobs
+    from sichuan.readers.dataset import Inputs
 
     paths = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
     if not paths:
         raise UsageError("inputs is empty; name at least one file, folder or glob")
-    reading = ReadOptions(
+    read = ReadOptions(
         board_column=board_column, id_column=id_column, case_sensitive=case_sensitive
     )
-    settings = SolveOptions(rules or Rules(), playouts, seed)
-    request = jobs.Request(
-        [os.fspath(path) for path in paths], lambda _: (reading, settings), _names(keep)
-    )
-    return jobs.solve(request, Path(output), jobs.Engine(engine, workers, broker), overwrite)
+    profile = Profile(read, SolveOptions(rules or Rules(), playouts, seed))
+    named = Inputs(list(map(os.fspath, paths)), lambda _: profile, _names(keep))
+    return jobs.solve(named, Path(output), jobs.Engine(engine, workers, broker), overwrite)
 
 
 def _names(keep: str | Sequence[str]) -> list[str]:

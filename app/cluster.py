@@ -13,10 +13,10 @@ from sichuan.broker.server import private_server
 from sichuan.broker.waiting import WaitLimit
 from sichuan.collector.collect import Collector
 from sichuan.collector.receiver import Receiver
-from sichuan.jobs import Request, fill
-from sichuan.readers.dataset import Dataset
-from sichuan.results.output import Output
-from sichuan.results.writer import OutputWriter, require_unclaimed
+from sichuan.filling import fill
+from sichuan.readers.dataset import Dataset, Inputs
+from sichuan.results.output import Output, output_at
+from sichuan.results.writer import OutputWriter, require_no_writer
 from sichuan.schemas.errors import InputError, OutputError, SichuanError
 from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.summary import Summary
@@ -24,7 +24,7 @@ from sichuan.worker.supervisor import Supervisor
 
 
 def solve_through_redis(
-    inputs: Dataset,
+    dataset: Dataset,
     output: Output,
     collector: Collector,
     url: str | None,
@@ -40,7 +40,7 @@ def solve_through_redis(
         supervisor = stack.enter_context(Supervisor(broker, workers))
         from sichuan.producer.sender import Sender  # Celery loads while the workers start
 
-        sender = Sender(inputs, channel, wait, alone=False)
+        sender = Sender(dataset, channel, wait, alone=False)
         sending = stack.enter_context(ThreadPoolExecutor(1)).submit(sender.run)
         stack.callback(sender.stop)
 
@@ -49,41 +49,41 @@ def solve_through_redis(
             if sending.done():
                 sending.result()
 
-        Receiver(channel, output, WaitLimit(wait)).receive(inputs.job, collector, check)
+        Receiver(channel, output, WaitLimit(wait)).receive(dataset.job, collector, check)
 
 
-def produce(request: Request, name: str, url: str, wait: float) -> int:
+def produce(inputs: Inputs, name: str, url: str, wait: float) -> int:
     """Return the number of boards, once all are collected."""
     from sichuan.producer.sender import Sender
 
     with closing(Broker(url)) as broker:
         channel = JobState(broker, name)
         try:
-            inputs = request.open()
+            dataset = inputs.open()
         except SichuanError as error:
             _pass_on(error, channel, only_if_no_producer=True)
             raise
-        sender = Sender(inputs, channel, wait, alone=True)
+        sender = Sender(dataset, channel, wait, alone=True)
         with _seated(sender.seat, channel):
             sender.run()
             _quietly(channel.clear)
-        return inputs.job.rows
+        return dataset.job.rows
 
 
 def collect(
     name: str, path: Path, url: str, overwrite: bool, wait: float, safe: Callable[[], None]
 ) -> Summary:
     """`safe` is called once the output is complete, before the producer is told."""
-    output = Output(path)
-    require_unclaimed(output)
+    output = output_at(path)
+    require_no_writer(output)
     with closing(Broker(url)) as broker:
         channel = JobState(broker, name)
         receiver = Receiver(channel, output, WaitLimit(wait))
         with _seated(receiver.seat, channel):
             job = receiver.meet_producer()
-            claim = OutputWriter(output, job, Ranges([(0, job.rows)]), overwrite)
+            writer = OutputWriter(output, job, Ranges([(0, job.rows)]), overwrite)
             summary = fill(
-                claim, "celery", time.time(), lambda collector: receiver.receive(job, collector)
+                writer, "celery", time.time(), lambda collector: receiver.receive(job, collector)
             )
             safe()
             receiver.announce_finish(job)

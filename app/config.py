@@ -1,102 +1,66 @@
-"""The flags that say how to read, solve and judge boards, from the command and `sichuan.toml`."""
+"""The options of each file, from the command line and from `sichuan.toml`."""
 
-import codecs
 import difflib
 import logging
 import os
 import tomllib
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import click
 
+from sichuan.readers.globs import matches
 from sichuan.schemas.errors import UsageError, cause_of
-from sichuan.schemas.findings import Gates
-from sichuan.schemas.reading import FIRST_LINES, SETTINGS_FILE, ReadOptions, matches, parse_size
-from sichuan.schemas.rules import GRAVITIES, PRESETS, Rules, SolveOptions
+from sichuan.schemas.options import CONFIG_FILE, Gates, Profile, ReadOptions, SolveOptions
+from sichuan.schemas.rules import Rules
 
 log = logging.getLogger(__name__)
 
-Values = dict[str, Any]
-_PRESET_FLAGS = ("bends", "outside", "copies", "gravity")
+Values = dict[str, Any]  # by the names of `OPTIONS`
+OPTIONS = {f.name: f for group in (SolveOptions, Rules, ReadOptions, Gates) for f in fields(group)}
 
 
-def _encoding(name: str) -> str:
-    try:
-        b"".decode(name) or b" ".decode(name, errors="ignore")
-        return codecs.lookup(name).name
-    except LookupError:
-        raise UsageError(f"there is no encoding {name!r}; try utf-8, cp949 or cp1252") from None
+def names_in(group: type) -> list[str]:
+    return [field.name for field in fields(group)]
 
 
-_COUNT, _POSITIVE = click.IntRange(0, 2**63 - 1), click.IntRange(1, 2**63 - 1)
-# What each flag takes. The command line and the file both go through these.
-TYPES: dict[str, Any] = {
-    name: click.types.convert_type(kind)
-    for name, kind in {
-        "rules": click.Choice(list(PRESETS)),
-        "bends": click.IntRange(0, 2),
-        "outside": bool,
-        "copies": click.Choice(["2", "any"]),
-        "gravity": click.Choice(GRAVITIES),
-        "budget": _POSITIVE,
-        "playouts": _COUNT,
-        "seed": _COUNT,
-        "board_column": str,
-        "id_column": str,
-        "exclude": str,
-        "case_sensitive": bool,
-        "size": parse_size,
-        "empty_code": str,
-        "wall_code": str,
-        "slot_code": str,
-        "encoding": _encoding,
-        "first_line": click.Choice(FIRST_LINES),
-        "min_waves": _COUNT,
-        "max_opening_moves": _COUNT,
-        "min_solvable": click.FloatRange(0, 1),
-        "deals": _POSITIVE,
-        "kinds": click.IntRange(1, 255),
-        "strict": bool,
-    }.items()
-}
-REPEATABLE = ("exclude", "empty_code", "wall_code", "slot_code")
+PLAY = ["rules", *(name for name in names_in(Rules) if name != "budget")]  # what a preset settles
 
 
-@dataclass(frozen=True)
-class Profile:
-    """All the flags, as they stand for one file."""
-
-    reading: ReadOptions
-    settings: SolveOptions
-    gates: Gates
-
-    @classmethod
-    def of(cls, values: Values) -> "Profile":
-        def among(kind: type) -> Values:
-            return {
-                field.name: values[field.name] for field in fields(kind) if field.name in values
-            }
-
-        rules = among(Rules)
-        if rules.get("copies") == "2":
-            rules["copies"] = 2
-        named = Rules.named(values.get("rules", "friends"), **rules)
-        settings = SolveOptions(named, values.get("playouts", 0), values.get("seed", 0))
-        return cls(ReadOptions(**among(ReadOptions)), settings, Gates(**among(Gates)))
+def is_repeatable(name: str) -> bool:
+    return name in OPTIONS and OPTIONS[name].default == ()
 
 
-class Options:
+def parser_of(name: str) -> Any:
+    """The command line and the file both go through this."""
+    values = OPTIONS[name].metadata["flag"].values
+    if isinstance(values, range):
+        return click.IntRange(values.start, values.stop - 1)
+    if isinstance(OPTIONS[name].default, bool):
+        return click.BOOL
+    if isinstance(values, tuple):
+        return click.Choice(values)
+    return click.FloatRange(0, 1) if values is float else click.types.convert_type(values)
+
+
+def _profile(values: Values) -> Profile:
+    def among(group: type) -> Values:
+        return {name: values[name] for name in names_in(group) if name in values}
+
+    rules = Rules.named(values.get("rules", "friends"), **among(Rules))
+    solve = SolveOptions(**among(SolveOptions) | {"rules": rules})
+    return Profile(ReadOptions(**among(ReadOptions)), solve, Gates(**among(Gates)))
+
+
+class Config:
     """Flags over the file's overrides by path, over the file's own values, over `defaults`."""
 
     def __init__(self, flags: Values, defaults: Values | None = None) -> None:
-        self.flags = {
-            name: value for name, value in flags.items() if value is not None and value != ()
-        }
+        self.flags = {name: value for name, value in flags.items() if value not in (None, ())}
         self._defaults = defaults or {}
         here = Path.cwd()
-        found = (folder / SETTINGS_FILE for folder in (here, *here.parents))
+        found = (folder / CONFIG_FILE for folder in (here, *here.parents))
         self.file = next(filter(Path.is_file, found), None)
         self._values: Values = {}
         self._overrides: list[tuple[list[str], Values]] = []
@@ -139,16 +103,15 @@ class Options:
         merged: Values = {}
         for layer in (self._defaults, self._values, *overrides, self.flags):
             # A set of rules is named whole, and only the flags beside or above it change it.
-            merged = {
-                k: v for k, v in merged.items() if "rules" not in layer or k not in _PRESET_FLAGS
-            } | layer
+            reset = PLAY if "rules" in layer else ()
+            merged = {k: v for k, v in merged.items() if k not in reset} | layer
         # The file's globs are relative to it, wherever the command runs.
         globs = [glob for layer in (self._values, *overrides) for glob in layer.get("exclude", ())]
         merged["exclude"] = (
             ("*",) if relative and matches(relative, globs) else self.flags.get("exclude", ())
         )
         if repr(merged) not in self._profiles:
-            self._profiles[repr(merged)] = Profile.of(merged)
+            self._profiles[repr(merged)] = _profile(merged)
         return self._profiles[repr(merged)]
 
     def warn_of_idle_overrides(self, paths: set[str]) -> None:
@@ -156,15 +119,11 @@ class Options:
         for globs, _ in self._overrides:
             if not any(matches(self._relative(Path(path)), globs) for path in paths):
                 log.warning(
-                    "%s: the override for %s matches no level file", SETTINGS_FILE, ", ".join(globs)
+                    "%s: the override for %s matches no level file", CONFIG_FILE, ", ".join(globs)
                 )
 
     def _relative(self, path: Path | None) -> str:
         return os.path.relpath(path, self.file.parent) if path and self.file else ""
-
-    def reading_and_settings(self, path: Path) -> tuple[ReadOptions, SolveOptions]:
-        profile = self.profile(path)
-        return profile.reading, profile.settings
 
 
 def _texts(value: Any) -> list[str]:
@@ -175,9 +134,9 @@ def _checked(table: Values) -> Values:
     values = {}
     for key, value in table.items():
         name = key.replace("-", "_")
-        name = name.removesuffix("s") if name.removesuffix("s") in REPEATABLE else name
-        if name not in TYPES or isinstance(value, dict):
-            close = difflib.get_close_matches(name, [*TYPES, "inputs", "override"], 1)
+        name = name.removesuffix("s") if is_repeatable(name.removesuffix("s")) else name
+        if name not in OPTIONS or isinstance(value, dict):
+            close = difflib.get_close_matches(name, [*OPTIONS, "inputs", "override"], 1)
             fix = (
                 f"did you mean {close[0].replace('_', '-')}?"
                 if close and close[0] != name
@@ -187,8 +146,8 @@ def _checked(table: Values) -> Values:
         try:
             values[name] = (
                 tuple(_texts(value))
-                if name in REPEATABLE
-                else TYPES[name].convert(str(value), None, None)
+                if is_repeatable(name)
+                else parser_of(name).convert(str(value), None, None)
             )
         except click.BadParameter as error:
             raise UsageError(f"{key}: {error.message} Correct it.") from None

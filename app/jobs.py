@@ -2,50 +2,32 @@
 
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
+import pyarrow as pa
+
 from sichuan.broker.server import find_server, require_server
 from sichuan.collector.collect import Collector
-from sichuan.core.native.runtime import DEFAULT_WAIT, usable_cores
-from sichuan.readers.dataset import Dataset, open_sources
-from sichuan.readers.files import find_files
-from sichuan.report.cards import job_report
-from sichuan.report.progress import progress
-from sichuan.results.output import Output
+from sichuan.core.native.runtime import usable_cores
+from sichuan.filling import fill
+from sichuan.readers.dataset import Dataset, Inputs
+from sichuan.readers.sources import TableSource
+from sichuan.results.output import output_at
 from sichuan.results.writer import OutputWriter
 from sichuan.schemas.errors import OutputError, UsageError
-from sichuan.schemas.ranges import Ranges
-from sichuan.schemas.reading import ReadOptions
-from sichuan.schemas.rules import SolveOptions
+from sichuan.schemas.options import DEFAULT_WAIT, Profile
 from sichuan.schemas.summary import Summary
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Request:
-    """The input that a user names, and how to read and solve each file of it."""
-
-    inputs: Sequence[str]
-    options_for: Callable[[Path], tuple[ReadOptions, SolveOptions]]
-    keep: Sequence[str] = ()
-
-    def open(self, without: Sequence[Path] = ()) -> Dataset:
-        files = find_files(self.inputs, lambda path: self.options_for(path)[0], without)
-        by_settings = {self.options_for(Path(file.shown))[1]: file for file in files}
-        if len(by_settings) > 1:
-            first, second, *_ = (f"{file.shown} ({s.rules})" for s, file in by_settings.items())
-            raise UsageError(
-                f"a job has one set of rules, but {first} and {second} differ; solve them apart"
-            )
-        return Dataset(open_sources(files, self.keep), next(iter(by_settings)), self.keep)
-
-
-@dataclass(frozen=True)
 class Engine:
+    """Where a job runs: "celery" or "threads", on how many local workers, and on which Redis."""
+
     name: str | None = None
     workers: int | None = None
     broker: str | None = None
@@ -70,58 +52,42 @@ class Engine:
 
 
 def solve(
-    request: Request,
+    inputs: Inputs,
     path: Path,
     engine: Engine,
     overwrite: bool,
     shard: tuple[int, int] | None = None,
 ) -> Summary:
-    started, output, engine = time.time(), Output(path), engine.chosen()
-    inputs = request.open(without=output.own_paths)
-    own = output.results.resolve()
-    for file in (source.file for source in inputs.sources):
+    started, output, engine = time.time(), output_at(path), engine.chosen()
+    dataset, own = inputs.open(without=output.own_paths), output.results.resolve()
+    for file in (source.file for source in dataset.sources):
         if Path(file.path).resolve().is_relative_to(own):
             raise OutputError(f"{file.shown}: the output would replace this input; name another")
-    rows = inputs.shard(*shard) if shard else Ranges([(0, inputs.job.rows)])
 
-    def run(collector: Collector) -> None:
-        if engine.name == "celery":
-            from sichuan.cluster import solve_through_redis
+    def in_threads(collector: Collector) -> None:
+        from sichuan.worker.threads import solve_in_threads
 
-            solve_through_redis(
-                inputs, output, collector, engine.broker, engine.workers or 0, engine.wait
-            )
-            return
-        from sichuan.threads import solve_in_threads
-
-        results = solve_in_threads(
-            inputs, collector.needed, engine.workers or 1, collector.write_what_is_due
-        )
-        with closing(results):
+        with closing(solve_in_threads(dataset, collector.needed, engine.workers or 1)) as results:
             for solved in results:
-                collector.add(solved)
+                if solved:
+                    collector.add(solved)
+                collector.write_what_is_due()
 
-    return fill(OutputWriter(output, inputs.job, rows, overwrite), str(engine.name), started, run)
+    def through_redis(collector: Collector) -> None:
+        from sichuan.cluster import solve_through_redis
+
+        workers = engine.workers or 0
+        solve_through_redis(dataset, output, collector, engine.broker, workers, engine.wait)
+
+    rows = dataset.shard(*shard) if shard else dataset.rows
+    run = through_redis if engine.name == "celery" else in_threads
+    return fill(OutputWriter(output, dataset.job, rows, overwrite), str(engine.name), started, run)
 
 
-def fill(
-    claim: OutputWriter, engine: str, started: float, run: Callable[[Collector], None]
-) -> Summary:
-    """Have `run` collect the claimed rows that are missing, then finish the output."""
-    with claim:
-        if claim.was_finished:
-            log.info("%s is already finished; --overwrite solves it again", claim.output.path)
-        elif done := len(claim.rows) - len(claim.missing):
-            log.info("resuming: %s of %s boards are done", f"{done:,}", f"{len(claim.rows):,}")
-        if claim.missing:
-            with (
-                progress(len(claim.rows)) as advance,
-                Collector(claim, engine, started, advance) as collector,
-            ):
-                run(collector)
-            started = collector.last_write
-        summary = claim.finish(engine, started, job_report)
-        if not summary.finished:
-            missing = Ranges([(0, claim.job.rows)]) - claim.output.covered()
-            log.warning("this shard is done; rows still missing: %s", missing)
-        return summary
+def solve_table(table: object, profile: Profile, keep: Sequence[str]) -> pa.Table:
+    from sichuan.worker.threads import solve_in_memory
+
+    dataset = Dataset([TableSource(table, profile)], keep)
+    schema = dataset.job.schema
+    batches = (batch.select(schema.names).cast(schema) for batch in solve_in_memory(dataset))
+    return pa.Table.from_batches(batches, schema)

@@ -17,10 +17,9 @@ from numpy.typing import NDArray
 from sichuan.core.native.runtime import usable_cores
 from sichuan.core.proofs.audit import Case, audit_all
 from sichuan.readers.dataset import Dataset
-from sichuan.results.ranking import numbers
 from sichuan.results.reader import OutputReader
 from sichuan.schemas.chunks import BOARD, HEIGHT, WIDTH, Chunk
-from sichuan.schemas.columns import decoded, plain_values, result_schema
+from sichuan.schemas.columns import decoded, numbers, plain_values, result_schema
 from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.rules import is_wide
 
@@ -31,6 +30,8 @@ _PROBLEMS_KEPT = 20
 
 @dataclass
 class Verification:
+    """What checking an output found."""
+
     problems: list[str] = field(default_factory=list)  # the first few
     counts: Counter[str] = field(default_factory=Counter)  # checked, problems, proved, unproved
 
@@ -41,24 +42,28 @@ class Verification:
 
 
 def verify(
-    inputs: Dataset,
+    dataset: Dataset,
     results: OutputReader,
     sample: int | None,
     seed: int,
     advance: Callable[[int], None],
 ) -> Verification:
-    found, total = Verification(), inputs.job.rows
-    if results.job and results.job.files != inputs.job.files:
+    found, total = Verification(), dataset.job.rows
+    if results.job and results.job.files != dataset.job.files:
         log.warning(
             "%s may be of other input: %s",
             results.output.path,
-            inputs.job.difference_from(results.job),
+            dataset.job.difference_from(results.job),
         )
     _check_coverage(results, total, found)
     picked = None
     if sample is not None and sample < total:
         picked = np.sort(np.random.default_rng(seed).choice(total, sample, replace=False))
-    cases, cores, rules = _cases(inputs, results, picked), usable_cores(), inputs.settings.rules
+    cases, cores, rules = (
+        _cases(dataset, results, picked),
+        usable_cores(),
+        dataset.job.options.rules,
+    )
     size = 4 if is_wide(rules) else 200
     running: deque[tuple[list[Case], Future[Any]]] = deque()
 
@@ -110,18 +115,20 @@ def _check_coverage(results: OutputReader, total: int, found: Verification) -> N
 
 
 def _cases(
-    inputs: Dataset, results: OutputReader, picked: NDArray[np.int64] | None
+    dataset: Dataset, results: OutputReader, picked: NDArray[np.int64] | None
 ) -> Iterator[Case]:
     """Each result row beside its board. Both come in order, so each is read once."""
-    groups = inputs.groups()
+    groups = dataset.groups()
     if picked is not None:
         groups = [
             (a, b) for a, b in groups if np.searchsorted(picked, a) < np.searchsorted(picked, b)
         ]
-    chunks = inputs.chunks(Ranges(groups))
+    chunks = dataset.chunks(Ranges(groups))
     chunk = next(chunks, None)
     columns = [
-        name for name in result_schema(inputs.settings, pa.null(), []).names if name != "message"
+        name
+        for name in result_schema(dataset.job.options, pa.null(), []).names
+        if name != "message"
     ]
     for batch in results.batches(columns):
         if picked is not None:

@@ -9,7 +9,8 @@ from common import HERE, against, as_lists, baseline, grids, require, seconds, s
 
 from sichuan.core.solvers.batch import solve_boards
 from sichuan.schemas.columns import JOINED, ROWS
-from sichuan.schemas.rules import Rules, SolveOptions
+from sichuan.schemas.options import SolveOptions
+from sichuan.schemas.rules import Rules
 
 
 def core() -> None:

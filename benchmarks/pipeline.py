@@ -36,12 +36,10 @@ from sichuan.broker.desk import Desk
 from sichuan.broker.server import private_server
 from sichuan.broker.stream import Stream
 from sichuan.core.native.runtime import usable_cores
-from sichuan.jobs import Request
+from sichuan.readers.dataset import Inputs
 from sichuan.results.storage import REPETITIVE, atomic_write, write_results
 from sichuan.results.tally import Tally
 from sichuan.schemas.ranges import Ranges
-from sichuan.schemas.reading import ReadOptions
-from sichuan.schemas.rules import SolveOptions
 from sichuan.worker.solving import solve_chunk
 
 PARTS = WORK / "out" / "results.parquet"
@@ -102,7 +100,7 @@ def _floor(path: Path, results: pa.Table) -> None:
 
 def stages() -> None:
     """where the time of a `level` board goes, with one stage running at a time"""
-    inputs = Request([str(level_file(1))], lambda _: (ReadOptions(), SolveOptions())).open()
+    dataset = Inputs([str(level_file(1))]).open()
     spent = Counter[str]()
 
     @contextmanager
@@ -112,10 +110,10 @@ def stages() -> None:
         spent[name] += time.perf_counter() - started
 
     with private_server() as url, closing(Broker(url)) as broker:
-        stream, desk = Stream(broker, "stages", inputs.job.fingerprint), Desk(broker, "worker")
+        stream, desk = Stream(broker, "stages", dataset.job.fingerprint), Desk(broker, "worker")
         for _ in range(2):  # the first pass warms the caches and the memory pools
             spent.clear()
-            chunks, batches = inputs.chunks(Ranges([(0, MILLION)])), []
+            chunks, batches = dataset.chunks(Ranges([(0, MILLION)])), []
             while True:
                 with stage("decode"):
                     chunk = next(chunks, None)
@@ -132,7 +130,7 @@ def stages() -> None:
                 with stage("statistics"):
                     Tally.of(batches[-1])
             with stage("write"), atomic_write(WORK / "part.parquet") as temp_path, stage("encode"):
-                write_results(temp_path, inputs.job.schema, [pa.Table.from_batches(batches)])
+                write_results(temp_path, dataset.job.schema, [pa.Table.from_batches(batches)])
             spent["write"] -= spent["encode"]
     rows = (
         [name, f"{took * 1e3:.0f}", f"{took / spent.total():.0%}"] for name, took in spent.items()
@@ -163,9 +161,9 @@ def _watched(command: list[str | Path]) -> list[str]:
     ]
 
 
-def _growth(inputs: dict[int, Path]) -> None:
+def _growth(dataset: dict[int, Path]) -> None:
     rows = []
-    for millions, path in inputs.items():
+    for millions, path in dataset.items():
         rows.append([f"solve, {millions} million", *_watched(solve_command(path, "celery"))])
         rows.append(
             [

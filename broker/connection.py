@@ -12,8 +12,7 @@ from redis.connection import parse_url
 from redis.retry import Retry
 
 from sichuan.broker import keys
-from sichuan.schemas.errors import UsageError, cause_of
-from sichuan.schemas.secrets import redacted
+from sichuan.schemas.errors import UsageError, cause_of, redacted
 
 SOCKET_SECONDS = 8
 

@@ -34,13 +34,15 @@ class _Run:
 
 
 class Collector:
+    """Holds results until enough consecutive rows, or time, make a part."""
+
     def __init__(
-        self, claim: OutputWriter, engine: str, started: float, progress: Callable[[int], None]
+        self, writer: OutputWriter, engine: str, started: float, progress: Callable[[int], None]
     ) -> None:
-        self.needed = claim.missing  # neither on disk nor held here
+        self.needed = writer.missing  # neither on disk nor held here
         self.last_write = started
-        self._output, self._job = claim.output, claim.job
-        self._engine, self._progress, self._rows = engine, progress, len(claim.rows)
+        self._output, self._job = writer.output, writer.job
+        self._engine, self._progress, self._rows = engine, progress, len(writer.rows)
         self._runs: dict[int, _Run] = {}  # by the row after their last
         progress(self.done)
 

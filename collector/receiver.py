@@ -13,8 +13,8 @@ from sichuan.broker.stream import Stream
 from sichuan.broker.waiting import WaitLimit
 from sichuan.collector.collect import Collector
 from sichuan.results.output import Output
+from sichuan.schemas.chunks import Pace
 from sichuan.schemas.job import Job
-from sichuan.schemas.pace import Pace
 
 T = TypeVar("T")
 _TICK_SECONDS = 0.5

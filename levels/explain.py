@@ -1,6 +1,5 @@
 """One board at a time: solving it, and explaining its result."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import pyarrow as pa
@@ -14,25 +13,22 @@ from sichuan.schemas.board import Board, picture
 from sichuan.schemas.errors import UsageError
 from sichuan.schemas.explanation import Explanation
 from sichuan.schemas.level import Rows
-from sichuan.schemas.reading import ReadOptions
+from sichuan.schemas.options import ReadOptions, SolveOptions
 from sichuan.schemas.results import Result
-from sichuan.schemas.rules import Rules, SolveOptions
+from sichuan.schemas.rules import Rules
 
 
 def solve_one(
-    board: Any,
-    settings: SolveOptions,
-    case_sensitive: bool = False,
-    size: tuple[Any, Any] | None = None,
-) -> tuple[Rows, dict[str, Any]]:
-    """A board from Python as rows, and its result columns."""
+    board: Any, options: SolveOptions, case_sensitive: bool = False, size: tuple[Any, ...] = ()
+) -> tuple[Rows, Result]:
+    """A board from Python as rows, and its result."""
     rows = read_rows(_plain(board), ReadOptions())
-    sides = [as_number(_plain(side)) for side in size or ()]
+    sides = [as_number(_plain(side)) for side in size]
     if any(side is None or not 0 <= side < 2**31 for side in sides):
         raise UsageError(f"the height and width cannot be {size}; use whole numbers")
     stated = (pa.array([side], pa.int32()) for side in sides)
-    columns = solve_boards(next(runs_of_one_form([rows])), settings, case_sensitive, *stated)
-    return rows, {name: column[0].as_py() for name, column in columns.items()}
+    columns = solve_boards(next(runs_of_one_form([rows])), options, case_sensitive, *stated)
+    return rows, Result._from_row({name: column[0].as_py() for name, column in columns.items()})
 
 
 def _plain(value: Any) -> Any:
@@ -43,14 +39,12 @@ def _plain(value: Any) -> Any:
     return _plain(value.tolist()) if hasattr(value, "tolist") else value
 
 
-def explain_result(
-    rows: Rows, row: Mapping[str, Any], rules: Rules, case_sensitive: bool
-) -> Explanation:
-    result, symbols = Result._from_row(row), picture(rows, case_sensitive)
+def explain_result(rows: Rows, result: Result, rules: Rules, case_sensitive: bool) -> Explanation:
+    symbols = picture(rows, case_sensitive)
     if result.solvable is None:
         return Explanation(symbols, result)
     board = Board.parse(rows, case_sensitive)
     if result.solvable:
-        return Explanation(symbols, result, steps_of(board, row, rules))
-    reason = reason_for(board, row, rules)
+        return Explanation(symbols, result, steps_of(board, result, rules))
+    reason = reason_for(board, result, rules)
     return Explanation(symbols, result, (), reason, find_repair(board, reason, rules))

@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from sichuan.config import Options, Profile
 from sichuan.core.boards.grids import Grids, as_numbers, as_text
 from sichuan.core.generate.generator import BoardGenerator, Recipe
 from sichuan.levels.pack import read_pack
@@ -16,8 +15,9 @@ from sichuan.results.export import ENDINGS, write_rows
 from sichuan.results.storage import atomic_write
 from sichuan.schemas.board import EMPTY, LETTERS, MAX_KINDS, MAX_SIDE, SLOT, Board
 from sichuan.schemas.columns import NUMBERS
+from sichuan.schemas.config import Gates, Profile
 from sichuan.schemas.errors import InputError, UsageError
-from sichuan.schemas.findings import Gates
+from sichuan.schemas.options import ProfileByPath
 
 _TEXT_ENDINGS = (".txt", ".lvl")
 _DIGITS = 10
@@ -34,14 +34,18 @@ class Shape:
 
 
 def recipe_for(
-    shape: Shape, solvable: Fraction | None, unique: bool, options: Options, profile: Profile
+    shape: Shape,
+    solvable: Fraction | None,
+    unique: bool,
+    profile: Profile,
+    profile_for: ProfileByPath,
 ) -> Recipe:
     if shape.layout:
-        template, walls = _read_layout(shape.layout, options), shape.walls or 0
+        template, walls = _read_layout(shape.layout, profile_for), shape.walls or 0
     else:
         template = np.zeros(shape.size or (10, 10), np.int32)
         walls = 6 if shape.walls is None else shape.walls
-    slots, rules = int((template == SLOT).sum()), profile.settings.rules
+    slots, rules = int((template == SLOT).sum()), profile.solve.rules
     if slots % 2 and not (shape.pairs or walls):
         raise UsageError(
             f"{shape.layout}: its {slots} slots cannot be filled with pairs; add or remove one"
@@ -54,25 +58,25 @@ def recipe_for(
         walls=walls,
         kinds=profile.gates.kinds or usual_kinds,
         solvable=solvable,
-        seed=profile.settings.seed,
+        seed=profile.solve.seed,
         rules=rules,
         gates=Gates() if solvable is None else profile.gates,
         unique=unique,
     )
 
 
-def _read_layout(name: str, options: Options) -> Grids:
+def _read_layout(name: str, profile_for: ProfileByPath) -> Grids:
     """A designer's layout: its walls and empty cells stay, and every other cell is a slot."""
-    entry, *others = read_pack([name], options)
+    level, *others = read_pack([name], profile_for).levels
     if others:
         raise InputError(f"{name}: it holds {len(others) + 1} levels; --layout takes a file of one")
     try:
-        grid = np.array(Board.parse(entry.level.rows).rows, np.int32)
+        grid = np.array(Board.parse(level.rows).rows, np.int32)
     except (KeyError, IndexError, TypeError, ValueError):
         grid = np.empty((0, 0), np.int32)
     if not grid.size or max(grid.shape) > MAX_SIDE or grid.min() < SLOT:
         raise InputError(
-            f"{name}:{entry.level.place}: a layout is a rectangle of up to {MAX_SIDE} x {MAX_SIDE} "
+            f"{name}:{level.place}: a layout is a rectangle of up to {MAX_SIDE} x {MAX_SIDE} "
             "with '?' for slots, '.' for empty and '*' for walls; "
             "name other symbols with --slot-code, --empty-code or --wall-code"
         )
@@ -95,7 +99,7 @@ def write_boards(path: Path, recipe: Recipe, count: int, advance: Callable[[int]
         for grids in BoardGenerator(recipe).batches(count):
             if not numbered and recipe.kinds > LETTERS:
                 grids[grids > LETTERS] += (
-                    LETTERS  # digits follow the capitals, so case never matters
+                    LETTERS  # digits follow the capitals, so case is no matter
                 )
             ids = pa.array(np.arange(done, done + len(grids)), pa.int64())
             yield pa.record_batch(
@@ -114,14 +118,9 @@ def write_boards(path: Path, recipe: Recipe, count: int, advance: Callable[[int]
 def _blocks(batches: Iterable[pa.RecordBatch]) -> Iterator[str]:
     for batch in batches:
         for level in batch.to_pylist():
-            rows = [
-                row if isinstance(row, str) else " ".join(f"{c:3}" for c in row)
-                for row in level["board"]
-            ]
-            # Joined rows leave no doubt where a line of one or two numbers might be a size.
-            doubtful = not isinstance(level["board"][0], str) and len(level["board"][0]) <= 2
-            yield (
-                f"Level {level['id']}\n"
-                + (str(level["board"]) if doubtful else "\n".join(rows))
-                + "\n\n"
-            )
+            rows = level["board"]
+            if not isinstance(rows[0], str):
+                # A pasted list leaves no doubt where a line of one or two numbers might be a size.
+                spaced = [" ".join(f"{cell:3}" for cell in row) for row in rows]
+                rows = spaced if len(rows[0]) > 2 else [str(rows)]
+            yield "\n".join([f"Level {level['id']}", *rows, "\n"])

@@ -1,137 +1,95 @@
 """Reading a level pack whole, and solving each level under its own rules."""
 
-import itertools
+import json
 import logging
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import pyarrow as pa
 
-from sichuan.config import Options, Profile
-from sichuan.core.native.runtime import usable_cores
-from sichuan.core.solvers.batch import solve_boards
-from sichuan.readers.arrow_boards import is_numbered, relabel, runs_of_one_form
+from sichuan.readers.arrow_boards import runs_of_one_form
+from sichuan.readers.columns import ANSWER_NAMES, KINDS_NAMES, find_name
 from sichuan.readers.dataset import Dataset, open_sources
-from sichuan.readers.files import InputFile, find_files
+from sichuan.readers.discovery import find_files
 from sichuan.readers.formats.cells import read_rows
-from sichuan.readers.formats.dispatch import default_id, read_levels
-from sichuan.readers.formats.records import find_name
+from sichuan.readers.sources import Source, TableSource
+from sichuan.readers.spool import PLACE
 from sichuan.schemas.board import split_rows
-from sichuan.schemas.chunks import BOARD, HEIGHT, WIDTH
+from sichuan.schemas.chunks import BOARD, DEFECT
 from sichuan.schemas.columns import NUMBERS, decoded, plain_values
-from sichuan.schemas.errors import InputError
-from sichuan.schemas.level import Level
+from sichuan.schemas.errors import InputError, redacted
+from sichuan.schemas.findings import CheckedLevel
+from sichuan.schemas.level import PackLevel, Rows
+from sichuan.schemas.options import Profile, ProfileByPath
 from sichuan.schemas.ranges import Ranges
-from sichuan.schemas.reading import ANSWER_NAMES, KINDS_NAMES, ReadOptions
-from sichuan.schemas.rules import SolveOptions, is_wide
-from sichuan.schemas.secrets import redacted
+from sichuan.schemas.results import Defect, Result
+from sichuan.worker.threads import solve_in_memory
 
 log = logging.getLogger(__name__)
 
 
-@dataclass
-class Entry:
-    """A level of a pack. Its rows are in the standard legend."""
+class Pack:
+    """The levels of some files. They are read and solved as a job's boards are."""
 
-    file: InputFile
-    index: int
-    level: Level
-    name: Any
-    profile: Profile
+    def __init__(self, sources: list[Source]) -> None:
+        self._dataset = dataset = Dataset(sources, bare=True)
+        boards = (rows for c in dataset.chunks(dataset.rows) for rows in _rows_of(c.table[BOARD]))
+        self.levels = [level for source in sources for level in _levels(source, boards)]
 
-    def field(self, names: tuple[str, ...]) -> Any:
-        value = self.level.fields.get(find_name(self.level.fields, names) or "\0")
-        return None if value == "" else value
-
-
-def read_pack(inputs: list[str], options: Options) -> list[Entry]:
-    entries = []
-    for file in find_files(inputs, lambda path: options.profile(path).reading):
-        is_typed = (file_format := file.format) in ("parquet", "arrow")
-        levels = list(
-            _typed_levels(file)
-            if is_typed
-            else _relabelled(read_levels(file, file_format), file.reading)
-        )
-        if not levels:
-            log.warning("%s holds no levels", file.shown)
-        profile = options.profile(Path(file.shown))
-        for index, level in enumerate(levels):
-            name = default_id(file, index, len(levels)) if level.id is None else level.id
-            entries.append(Entry(file, index, level, name, profile))
-    if not entries:
-        raise InputError(f"{', '.join(map(redacted, inputs))}: no levels found; check the input")
-    return entries
-
-
-def entry_from_text(text: str, options: Options) -> Entry:
-    """A board that was typed on the command line."""
-    profile = options.profile()
-    (level,) = _relabelled(iter([Level(read_rows(text, profile.reading), 1)]), profile.reading)
-    return Entry(InputFile("", "the board", ""), 0, level, None, profile)
-
-
-def _relabelled(levels: Iterator[Level], reading: ReadOptions) -> Iterator[Level]:
-    if not (reading.empty_code or reading.wall_code or reading.slot_code):
-        return levels
-    listed = list(levels)
-    runs = runs_of_one_form([level.rows for level in listed])
-    boards = (decoded(rows) for run in runs for rows in relabel(run, reading).to_pylist())
-    return (replace(level, rows=rows) for level, rows in zip(listed, boards, strict=True))
-
-
-def _typed_levels(file: InputFile) -> Iterator[Level]:
-    (source,) = open_sources([file])
-    keep = list(
-        filter(None, (find_name(source.types, names) for names in (ANSWER_NAMES, KINDS_NAMES)))
-    )
-    inputs = Dataset([source], SolveOptions(), keep)
-    kept = inputs.job.schema.names[len(inputs.job.schema) - len(keep) :]
-    for chunk in inputs.chunks(Ranges([(0, source.rows)])):
-        table = chunk.table
-        blank: Any = [] if table[BOARD].type == NUMBERS else ""  # for a null row
-        columns = {name: plain_values(table[name]) for name in table.schema.names if name != BOARD}
-        for index, stored in enumerate(map(decoded, table[BOARD].to_pylist())):
-            row = {name: values[index] for name, values in columns.items()}
-            rows = (
-                split_rows(stored)
-                if isinstance(stored, str)
-                else stored and [r or blank for r in stored]
+    def solve(self, start: int = 0, stop: int | None = None) -> list[CheckedLevel]:
+        levels = self.levels[start:stop]
+        batches = solve_in_memory(self._dataset, Ranges([(start, start + len(levels))]))
+        rows = (row for batch in batches for row in batch.to_pylist())
+        return [
+            CheckedLevel(
+                **vars(level),
+                result=Result._from_row(row),
+                defect=row[DEFECT] and Defect(*json.loads(row[DEFECT])),
             )
-            fields = {name: row[column] for name, column in zip(keep, kept, strict=True)}
-            place = f"row {chunk.first_row + index + 1}"
-            yield Level(rows, place, row.get("id"), row.get(HEIGHT), row.get(WIDTH), fields)
+            for level, row in zip(levels, rows, strict=True)
+        ]
 
 
-def solve_pack(entries: list[Entry]) -> list[dict[str, Any]]:
-    """Each level's result columns."""
-    batches = []
-    for (profile, _), run in itertools.groupby(
-        entries, lambda e: (e.profile, is_numbered(e.level.rows))
-    ):
-        size = 8 if is_wide(profile.settings.rules) else 4096
-        while batch := list(itertools.islice(run, size)):
-            batches.append(batch)
-    with ThreadPoolExecutor(usable_cores()) as pool:
-        results = list(itertools.chain.from_iterable(pool.map(_solve, batches)))
-    return [
-        {"row": row, "id": entry.name, "source": entry.file.name, "source_row": entry.index}
-        | result
-        | {"worker": "validate"}
-        for row, (entry, result) in enumerate(zip(entries, results, strict=True))
-    ]
+def read_pack(inputs: Sequence[str], profile_for: ProfileByPath) -> Pack:
+    sources = open_sources(find_files(inputs, profile_for), (*ANSWER_NAMES, *KINDS_NAMES))
+    for source in (source for source in sources if not source.rows):
+        log.warning("%s holds no levels", source.file.shown)
+    if not (pack := Pack(sources)).levels:
+        raise InputError(f"{', '.join(map(redacted, inputs))}: no levels found; check the input")
+    return pack
 
 
-def _solve(batch: list[Entry]) -> list[dict[str, Any]]:
-    profile, levels = batch[0].profile, [entry.level for entry in batch]
-    boards = next(runs_of_one_form([level.rows for level in levels]))
-    sizes = (
-        pa.array([getattr(level, side) for level in levels], pa.int32())
-        for side in ("height", "width")
-    )
-    return pa.table(
-        solve_boards(boards, profile.settings, profile.reading.case_sensitive, *sizes)
-    ).to_pylist()
+def typed_pack(text: str, profile: Profile) -> Pack:
+    """One board that was typed on the command line."""
+    boards = next(runs_of_one_form([read_rows(text, profile.read)]))
+    options = replace(profile.read, board_column=None, id_column=None, size=None)
+    return Pack([TableSource({"board": boards}, replace(profile, read=options))])
+
+
+def _rows_of(boards: pa.Array) -> Iterator[Rows]:
+    blank = list if boards.type == NUMBERS else str  # for a null row
+    for board in map(decoded, boards.to_pylist()):
+        yield (
+            split_rows(board) if isinstance(board, str) else board and [r or blank() for r in board]
+        )
+
+
+def _levels(source: Source, boards: Iterator[Rows]) -> Iterator[PackLevel]:
+    file, found = source.file, (find_name(source.types, n) for n in (ANSWER_NAMES, KINDS_NAMES))
+    names = [source.columns.id, PLACE, *found]
+    stored = [name for name in names if name and name in source.types] or [source.columns.board]
+    for first, batch in source.read(Ranges(source.groups), stored):
+        columns = (plain_values(source.column(batch, name)) for name in names)
+        for row, (name, place, expected, kinds) in enumerate(zip(*columns, strict=True), first):
+            yield PackLevel(
+                file=file.shown,
+                source=file.name,
+                source_row=row,
+                place=place or f"row {row + 1}",
+                id=file.default_id(row, source.rows) if name is None else name,
+                is_named=name is not None,
+                rows=next(boards),
+                profile=file.profile,
+                expected=expected,
+                kinds=kinds,
+            )

@@ -10,7 +10,8 @@ from sichuan.core.boards.grids import as_numbers
 from sichuan.core.solvers.batch import solve_boards
 from sichuan.schemas.board import EMPTY, WALL, Board, Cell, cell_name
 from sichuan.schemas.explanation import Reason, Repair
-from sichuan.schemas.rules import Rules, SolveOptions
+from sichuan.schemas.options import SolveOptions
+from sichuan.schemas.rules import Rules
 
 # Where the search finds no particular tiles at fault, only so many edits are tried, so far each.
 _SEARCHED_EDITS = 2000

@@ -5,7 +5,7 @@ import math
 import threading
 import time
 from collections import Counter, deque
-from contextlib import ExitStack, closing, suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 
 from sichuan.broker.channel import JobState, Note, RoleLock
@@ -13,8 +13,7 @@ from sichuan.broker.connection import Refused, Unavailable
 from sichuan.broker.stream import ChunkFailure, Stream
 from sichuan.broker.tickets import Tickets
 from sichuan.broker.waiting import WaitLimit
-from sichuan.producer.pacing import Cutter
-from sichuan.producer.readahead import read_ahead
+from sichuan.readers.chunker import Chunker
 from sichuan.readers.dataset import Dataset
 from sichuan.schemas.chunks import Chunk
 from sichuan.schemas.errors import JobError, SichuanError
@@ -33,17 +32,16 @@ def window(workers: int) -> int:
 
 
 class Sender:
-    def __init__(self, inputs: Dataset, channel: JobState, wait: float, alone: bool) -> None:
+    def __init__(self, dataset: Dataset, channel: JobState, wait: float, alone: bool) -> None:
         """Unless it runs `alone`, the collector beside it says what the job waits for."""
-        self.seat = RoleLock(channel, "producer", identity=inputs.job.fingerprint)
+        self.seat = RoleLock(channel, "producer", identity=dataset.job.fingerprint)
         self._stopping = threading.Event()
-        self._inputs, self._job = inputs, inputs.job
+        self._inputs, self._job = dataset, dataset.job
         self._channel, self._room = channel, WaitLimit(wait)
         self._wait_limit = WaitLimit(wait if alone else math.inf, quiet=not alone)
-        self._stream = Stream(channel.broker, channel.name, inputs.job.fingerprint)
+        self._stream = Stream(channel.broker, channel.name, dataset.job.fingerprint)
         self._tickets = Tickets(channel.broker)
-        self._reading = ExitStack()
-        self._cutter: Cutter | None = None
+        self._chunker: Chunker | None = None
         self._collector: str | None = None  # the token of the collector that has been greeted
         self._serving: str | None = None  # and of the one whose rows are being read
         self._out: dict[Span, Chunk] = {}
@@ -54,7 +52,7 @@ class Sender:
 
     def run(self) -> None:
         """Return when every row is safely collected."""
-        with self._reading, closing(self._tickets):
+        with closing(self._tickets):
             while not self._stopping.is_set():
                 try:
                     if self._step():
@@ -98,23 +96,17 @@ class Sender:
         self._out = {span: chunk for span, chunk in self._out.items() if needed & [span]}
         if note["token"] != self._serving:
             # A new collector also needs what the last one had taken but not written.
-            self._reading.close()
             self._again.clear()
-            wanted = needed - self._out
-            reader = self._reading.enter_context(read_ahead(self._inputs, wanted))
-            self._cutter, self._serving = (
-                Cutter(reader, self._job.settings, len(wanted)),
-                note["token"],
-            )
+            self._chunker, self._serving = Chunker(self._dataset, needed - self._out), note["token"]
 
     def _send_more(self, note: Note) -> None:
-        assert self._cutter
-        if len(self._out) >= window(self._workers) or (self._cutter.finished and not self._again):
+        assert self._chunker
+        if len(self._out) >= window(self._workers) or not (self._chunker.left or self._again):
             self._stream.sleep_until_woken(0.1)
         elif self._again:
             self._send(self._again.popleft())
-        elif chunk := self._cutter.take(note["boards_per_chunk"], self._workers, timeout=0.1):
-            self._send(chunk)
+        else:
+            self._send(self._chunker.take(note["boards_per_chunk"], self._workers))
 
     def _send(self, chunk: Chunk) -> None:
         self._out[chunk.span] = chunk

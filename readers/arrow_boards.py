@@ -14,7 +14,7 @@ from sichuan.readers.formats.cells import as_number, read_rows
 from sichuan.schemas import board
 from sichuan.schemas.columns import JOINED, NUMBERS, ROWS, decoded
 from sichuan.schemas.level import Rows
-from sichuan.schemas.reading import ReadOptions
+from sichuan.schemas.options import ReadOptions
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +48,7 @@ def holds_boards(column_type: pa.DataType) -> bool:
 
 
 def canonical(
-    boards: pa.Array, reading: ReadOptions, widths: pa.Array | None
+    boards: pa.Array, options: ReadOptions, widths: pa.Array | None
 ) -> Iterator[pa.Array]:
     """The boards in order, as one array or, where text and numbers alternate, as several."""
     depth, leaf = nesting(boards.type)
@@ -57,15 +57,15 @@ def canonical(
         return
     boards = _plain(boards)
     if (depth, leaf) == (1, "numbers"):
-        sides = [reading.size[1]] * len(boards) if reading.size else widths
+        sides = [options.size[1]] * len(boards) if options.size else widths
         boards = _fold(boards, pa.array(sides, pa.int32()).fill_null(2**31 - 1).to_numpy())
-    elif reading.size and boards.type == JOINED and _is_flat_ascii(boards):
-        boards = _fold(boards, np.full(len(boards), reading.size[1]))
-    elif leaf == "text" and (depth == 2 or reading.size or _has_pasted_lists(boards)):
-        loose = [read_rows(decoded(value), reading) for value in boards.to_pylist()]
-        yield from (relabel(run, reading) for run in runs_of_one_form(loose))
+    elif options.size and boards.type == JOINED and _is_flat_ascii(boards):
+        boards = _fold(boards, np.full(len(boards), options.size[1]))
+    elif leaf == "text" and (depth == 2 or options.size or _has_pasted_lists(boards)):
+        loose = [read_rows(decoded(value), options) for value in boards.to_pylist()]
+        yield from (relabel(run, options) for run in runs_of_one_form(loose))
         return
-    yield relabel(boards, reading)
+    yield relabel(boards, options)
 
 
 def is_numbered(rows: Rows) -> bool:
@@ -77,20 +77,20 @@ def runs_of_one_form(boards: Sequence[Rows]) -> Iterator[pa.Array]:
         yield pa.array(list(run), NUMBERS if numbered else ROWS)
 
 
-def relabel(boards: pa.Array, reading: ReadOptions) -> pa.Array:
+def relabel(boards: pa.Array, options: ReadOptions) -> pa.Array:
     """Rewrite a pack's own codes as the standard ones."""
     meanings = {
-        **dict.fromkeys(reading.empty_code, (board.EMPTY, board.EMPTY_SYMBOLS[0])),
-        **dict.fromkeys(reading.wall_code, (board.WALL, board.WALL_SYMBOLS[0])),
-        **dict.fromkeys(reading.slot_code, (board.SLOT, board.SLOT_SYMBOL)),
+        **dict.fromkeys(options.empty_code, (board.EMPTY, board.EMPTY_SYMBOLS[0])),
+        **dict.fromkeys(options.wall_code, (board.WALL, board.WALL_SYMBOLS[0])),
+        **dict.fromkeys(options.slot_code, (board.SLOT, board.SLOT_SYMBOL)),
     }
     if not meanings:
         return boards
     if pa.types.is_list(boards.type):
-        return _list_like(boards, relabel(boards.flatten(), reading))
+        return _list_like(boards, relabel(boards.flatten(), options))
     if pa.types.is_integer(boards.type):
         cells = boards
-        own_empty = set(map(as_number, reading.empty_code)) - {None}
+        own_empty = set(map(as_number, options.empty_code)) - {None}
         if own_empty and 0 not in map(as_number, meanings) and pc.any(pc.equal(boards, 0)).as_py():
             _warn_of_zeros()
         for code, (number, _) in meanings.items():
@@ -100,7 +100,7 @@ def relabel(boards: pa.Array, reading: ReadOptions) -> pa.Array:
     table = np.arange(256, dtype=np.uint8)
     for code, (_, symbol) in meanings.items():
         if len(code) == 1 and code.isascii():
-            table[list((code if reading.case_sensitive else code + code.swapcase()).encode())] = (
+            table[list((code if options.case_sensitive else code + code.swapcase()).encode())] = (
                 ord(symbol)
             )
     valid, ends, data = boards.buffers()

@@ -3,21 +3,19 @@
 import hashlib
 import io
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise
-from typing import Any, Self
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from sichuan.readers.arrow_boards import holds_boards, nesting
+from sichuan.readers.columns import ColumnMap
 from sichuan.readers.files import InputFile
 from sichuan.readers.formats.cells import Unreadable
-from sichuan.readers.formats.records import board_names, find_name, no_column, only_board
 from sichuan.schemas.errors import InputError, cause_of
+from sichuan.schemas.options import Profile
 from sichuan.schemas.ranges import Ranges, Span
-from sichuan.schemas.reading import HEIGHT_NAMES, WIDTH_NAMES, ReadOptions
 
 CHUNK_BYTES = 1 << 22
 CHUNK_ROWS = 1 << 15
@@ -25,60 +23,38 @@ _FIRST_ROWS = 256
 _DIGEST_BYTES = 1 << 16
 
 
-@dataclass(frozen=True)
-class Roles:
-    """Which column of a file is which."""
-
-    board: str
-    id: str | None = None
-    height: str | None = None
-    width: str | None = None
-
-    @classmethod
-    def of(cls, file: InputFile, types: dict[str, pa.DataType]) -> Self:
-        try:
-            return cls._find(file, types)
-        except Unreadable as error:
-            raise InputError(f"{file.shown}: {error}") from None
-
-    @classmethod
-    def _find(cls, file: InputFile, types: dict[str, pa.DataType]) -> Self:
-        reading = file.reading
-        named = board_names(types, reading)
-        if not named:
-            raise no_column("board", "--board-column", reading.board_column, types)
-        board = only_board([name for name in named if holds_boards(types[name])] or named[:1])
-        if not holds_boards(types[board]):
-            raise Unreadable(
-                f"the column {board!r} holds {types[board]}; a board is a list of strings, "
-                "a string or a list of lists of integers; name another column with --board-column"
-            )
-        id_name = find_name(types, [reading.id_column or "id"])
-        if reading.id_column and not id_name:
-            raise no_column("id", "--id-column", reading.id_column, types)
-        flat = nesting(types[board]) == (1, "numbers")
-        numbers = [n for n, t in types.items() if pa.types.is_integer(t) or pa.types.is_floating(t)]
-        # Beside a board that has rows of its own, `height` and `width` may mean anything.
-        height = find_name(numbers, HEIGHT_NAMES if flat else HEIGHT_NAMES[:1])
-        width = find_name(numbers, WIDTH_NAMES if flat else WIDTH_NAMES[:1])
-        if flat and not (width or reading.size):
-            raise Unreadable(
-                f"the column {board!r} holds flat lists that could be any size; "
-                "add a `width` column, or use --size HEIGHTxWIDTH"
-            )
-        return cls(board, id_name, height, width)
-
-
 class Source(ABC):
+    """One input file, opened: its columns, its digest and its rows."""
+
     file: InputFile
     digest: str
     types: dict[str, pa.DataType]
-    roles: Roles
+    columns: ColumnMap
+    field_names: Iterable[str] = ()  # of columns that were not read
     groups: list[Span]  # its rows, in the pieces that can be read by themselves
 
     @property
     def rows(self) -> int:
         return self.groups[-1][1] if self.groups else 0
+
+    def find_columns(self, schema: pa.Schema) -> None:
+        if len(set(schema.names)) < len(schema.names):
+            raise InputError(f"{self.file.shown}: two columns have one name; rename one")
+        self.types = partition_types(self.file) | {field.name: field.type for field in schema}
+        try:
+            self.columns = ColumnMap.of_schema(self.types, self.file.options)
+        except Unreadable as error:
+            raise InputError(f"{self.file.shown}: {error}") from None
+
+    def column(self, batch: pa.RecordBatch, name: str | None) -> pa.Array:
+        """A column of a batch, or what the file's folders say, or else nulls."""
+        if name in batch.schema.names:
+            return batch[name]
+        return pa.repeat(self.file.partitions.get(str(name)), len(batch))
+
+    def with_default_ids(self, batch: pa.RecordBatch, first: int) -> pa.RecordBatch:
+        """Only formats that people write give a name to levels that have none."""
+        return batch
 
     @abstractmethod
     def read(self, wanted: Ranges, columns: Sequence[str]) -> Iterator[tuple[int, pa.RecordBatch]]:
@@ -105,14 +81,15 @@ def rows_per_chunk(row_bytes: float) -> int:
 
 
 class ParquetSource(Source):
+    """A Parquet file, which is read a row group at a time."""
+
     def __init__(self, file: InputFile) -> None:
         self.file = file
         with file.reading_errors("it may be cut short, or not be Parquet"), file.open() as raw:
             parquet = pq.ParquetFile(raw)
             self.digest, metadata = _digest(raw), parquet.metadata
             schema = parquet.schema_arrow
-        self.types = types_of(file, schema)
-        self.roles = Roles.of(file, self.types)
+        self.find_columns(schema)
         self.groups = spans_of(
             [metadata.row_group(g).num_rows for g in range(metadata.num_row_groups)]
         )
@@ -162,8 +139,8 @@ class ParquetSource(Source):
 class TableSource(Source):
     """A pyarrow, pandas or polars table that is already in memory."""
 
-    def __init__(self, table: Any, reading: ReadOptions) -> None:
-        self.file = InputFile("/table", "the table", "/", name="table", reading=reading)
+    def __init__(self, table: Any, profile: Profile) -> None:
+        self.file = InputFile("/table", "the table", "/", name="table", profile=profile)
         try:
             self._table = pa.table(table)
         except (TypeError, ValueError, pa.ArrowException) as error:
@@ -172,8 +149,7 @@ class TableSource(Source):
                 "pass a pyarrow, pandas or polars table whose columns each hold one type"
             ) from None
         self.digest, self.groups = "", [(0, len(self._table))]
-        self.types = types_of(self.file, self._table.schema)
-        self.roles = Roles.of(self.file, self.types)
+        self.find_columns(self._table.schema)
 
     def read(self, wanted: Ranges, columns: Sequence[str]) -> Iterator[tuple[int, pa.RecordBatch]]:
         table, row = self._table.select(columns), 0
@@ -181,12 +157,6 @@ class TableSource(Source):
             if len(batch):
                 yield row, batch
                 row += len(batch)
-
-
-def types_of(file: InputFile, schema: pa.Schema) -> dict[str, pa.DataType]:
-    if len(set(schema.names)) < len(schema.names):
-        raise InputError(f"{file.shown}: two columns have one name; rename one")
-    return partition_types(file) | {field.name: field.type for field in schema}
 
 
 def _decoded_bytes(batch: pa.RecordBatch) -> float:

@@ -15,21 +15,19 @@ from typing import Any
 import pyarrow as pa
 
 from sichuan.readers.arrow_boards import is_numbered
+from sichuan.readers.columns import ColumnMap, find_name
 from sichuan.readers.files import InputFile
-from sichuan.readers.formats.dispatch import default_id, read_levels
-from sichuan.readers.formats.records import find_name
+from sichuan.readers.formats.dispatch import read_levels
 from sichuan.readers.kept_columns import column_of, common_type
 from sichuan.readers.sources import (
     CHUNK_BYTES,
     CHUNK_ROWS,
-    Roles,
     Source,
     bytes_per_row,
     content_digest,
     partition_types,
     rows_per_chunk,
     spans_of,
-    types_of,
 )
 from sichuan.schemas.chunks import HEIGHT, WIDTH
 from sichuan.schemas.columns import NUMBERS
@@ -37,7 +35,8 @@ from sichuan.schemas.errors import JobError, cause_of
 from sichuan.schemas.level import Level
 from sichuan.schemas.ranges import Ranges
 
-_ROLES = Roles("board", "\0id", HEIGHT, WIDTH)
+PLACE = "\0place"
+_COLUMNS = ColumnMap("board", "\0id", HEIGHT, WIDTH)
 
 
 class Spool:
@@ -72,11 +71,13 @@ class Spool:
 
 
 class SpooledSource(Source):
+    """A file of any other format, parsed once into the spool."""
+
     def __init__(
         self, file: InputFile, file_format: str, keep: Sequence[str], spool: Spool
     ) -> None:
         self.file, self._spool, self.digest = file, spool, content_digest(file)
-        self.types, self.roles = partition_types(file), _ROLES
+        self.types, self.columns = partition_types(file), _COLUMNS
         self.field_names: dict[str, None] = {}
         if file_format == "arrow":
             batches = self._arrow_batches()
@@ -87,31 +88,30 @@ class SpooledSource(Source):
         for batch in batches:
             self._places.append(spool.put(batch))
             sizes.append(len(batch))
-            unnamed |= not self.roles.id or batch[self.roles.id].null_count > 0
+            unnamed |= not self.columns.id or batch[self.columns.id].null_count > 0
             for field in batch.schema:
                 seen.setdefault(field.name, set()).add(field.type)
         self.types |= {name: common_type(types) for name, types in seen.items()}
         self.groups, self._unnamed = spans_of(sizes), unnamed
         if unnamed or not sizes:
-            self.roles = replace(self.roles, id=self.roles.id or _ROLES.id)
-            self.types[str(self.roles.id)] = pa.string() if sizes else pa.null()
+            self.columns = replace(self.columns, id=self.columns.id or _COLUMNS.id)
+            self.types[str(self.columns.id)] = pa.string() if sizes else pa.null()
 
     def read(self, wanted: Ranges, columns: Sequence[str]) -> Iterator[tuple[int, pa.RecordBatch]]:
         for span, place in zip(self.groups, self._places, strict=True):
             if wanted & [span]:
-                batch = self._spool.get(*place)
-                yield span[0], self._named(batch, span[0]) if self._unnamed else batch
+                yield span[0], self._spool.get(*place)
 
-    def _named(self, batch: pa.RecordBatch, first: int) -> pa.RecordBatch:
+    def with_default_ids(self, batch: pa.RecordBatch, first: int) -> pa.RecordBatch:
+        if not self._unnamed:
+            return batch
         columns = dict(zip(batch.schema.names, batch.columns, strict=True))
-        given = columns.get(self.roles.id, pa.nulls(len(batch))).to_pylist()
-        columns[self.roles.id] = column_of(
-            [
-                default_id(self.file, i, self.rows) if v is None else v
-                for i, v in enumerate(given, first)
-            ]
-        )
-        return pa.record_batch(columns)
+        given = columns.get(self.columns.id, pa.nulls(len(batch))).to_pylist()
+        ids = [
+            self.file.default_id(i, self.rows) if v is None else v
+            for i, v in enumerate(given, first)
+        ]
+        return pa.record_batch(columns | {self.columns.id: column_of(ids)})
 
     def _arrow_batches(self) -> Iterator[pa.RecordBatch]:
         with (
@@ -124,12 +124,9 @@ class SpooledSource(Source):
             else:
                 raw.seek(0)
                 batches = reader = pa.ipc.open_stream(raw)
-            self.types = types_of(self.file, reader.schema)
-            self.roles = Roles.of(self.file, self.types)
+            self.find_columns(reader.schema)
             for batch in batches:
-                batch.validate(
-                    full=True
-                )  # unlike Parquet's, these buffers come as they were stored
+                batch.validate(full=True)  # unlike Parquet's, these buffers come as stored
                 size = rows_per_chunk(bytes_per_row(batch))
                 yield from (batch.slice(start, size) for start in range(0, len(batch), size))
 
@@ -142,17 +139,16 @@ class SpooledSource(Source):
                     [v.rows for v in batch], NUMBERS if numbered else pa.list_(pa.string())
                 )
                 columns: dict[Any, pa.Array] = {
-                    _ROLES.id: column_of([level.id for level in batch]),
-                    _ROLES.height: pa.array([level.height for level in batch], pa.int32()),
-                    _ROLES.width: pa.array([level.width for level in batch], pa.int32()),
+                    _COLUMNS.id: column_of([level.id for level in batch]),
+                    PLACE: column_of([level.place for level in batch]),
+                    _COLUMNS.height: pa.array([level.height for level in batch], pa.int32()),
+                    _COLUMNS.width: pa.array([level.width for level in batch], pa.int32()),
                 }
-                names = (
-                    dict.fromkeys(name for level in batch for name in level.fields) if keep else {}
-                )
+                names = {name: None for level in batch for name in level.fields} if keep else {}
                 self.field_names |= names
                 for name in filter(None, (find_name(names, [wanted]) for wanted in keep)):
                     columns[name] = column_of([level.fields.get(name) for level in batch])
-                yield pa.record_batch(columns | {_ROLES.board: boards})
+                yield pa.record_batch(columns | {_COLUMNS.board: boards})
 
 
 def _up_to_a_chunk(levels: Iterator[Level]) -> Iterator[Level]:

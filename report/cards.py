@@ -42,7 +42,9 @@ def pack_report(pack: Sequence[CheckedLevel]) -> str:
                 title=level.name,
                 facts=[f"#{number} · {level.where}", *([_facts(board, row)] if board else [])],
                 board=[cells[:MAX_SIDE] for cells in picture(level.rows)[:MAX_SIDE]],
-                steps=_steps(board, row, level.settings.rules) if board and row["solvable"] else (),
+                steps=_steps(board, row, level.profile.solve.rules)
+                if board and row["solvable"]
+                else (),
                 reason=level.reason,
                 marks=[cell for finding in level.findings for cell in finding.marks],
                 notes=[(finding.code, finding.message, finding.help) for finding in level.findings],

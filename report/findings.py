@@ -1,12 +1,16 @@
 """A checked pack as text, JSON, GitHub annotations or JUnit XML."""
 
+import functools
 import json
 from collections.abc import Callable, Sequence
 from xml.etree import ElementTree
 
+import pyarrow as pa
+
 from sichuan.report.pictures import draw
 from sichuan.report.words import counted, percent, printable
 from sichuan.schemas.board import picture
+from sichuan.schemas.columns import result_schema
 from sichuan.schemas.findings import MANY_FINDINGS, CheckedLevel, Finding
 
 
@@ -40,16 +44,13 @@ def as_text(pack: Sequence[CheckedLevel]) -> str:
     else:
         lines = [_in_full(*pair) + "\n" for pair in found]
     for level in pack:
-        if deals := level.result.get("deals"):
+        if deals := level.deals:
             low, high = map(percent, deals["unsolvable_interval"])
             share = (
                 f"{percent(deals['unsolvable_rate'])} of {deals['count']:,} deals are unsolvable"
             )
-            lines.append(
-                printable(
-                    f'layout {level.where} "{level.name}": {share} (95% interval {low} to {high})'
-                )
-            )
+            line = f'layout {level.where} "{level.name}": {share} (95% interval {low} to {high})'
+            lines.append(printable(line))
     return "\n".join([*lines, verdict(pack)])
 
 
@@ -59,15 +60,15 @@ def as_json(pack: Sequence[CheckedLevel]) -> str:
         words = {"code": finding.code, "message": finding.message, "help": finding.help}
         return words | {"severity": severity, "cells": finding.marks}
 
-    boards = [
-        level.result
-        | {
-            "file": level.file,
-            "place": level.place,
-            "findings": list(map(described, level.findings)),
-        }
-        for level in pack
-    ]
+    def columns(row: int, level: CheckedLevel) -> dict[str, object]:
+        known = vars(level) | level.result._to_row() | {"row": row, "worker": "validate"}
+        found = {name: known[name] for name in column_names(level.profile.solve)}
+        found |= {"deals": level.deals} if level.deals else {}
+        findings = list(map(described, level.findings))
+        return found | {"file": level.file, "place": level.place, "findings": findings}
+
+    column_names = functools.cache(lambda options: result_schema(options, pa.null(), []).names)
+    boards = [columns(row, level) for row, level in enumerate(pack)]
     return json.dumps({"ok": all(level.passes for level in pack), "boards": boards})
 
 

@@ -112,7 +112,7 @@ def pack_page(pack: Sequence[CheckedLevel], cards: Sequence[Card]) -> str:
         galleries[
             "Faults" if not level.passes else "Warnings" if level.findings else "Levels that pass"
         ].append(card)
-    rules = "; ".join(dict.fromkeys(str(level.settings.rules) for level in pack))
+    rules = "; ".join(dict.fromkeys(str(level.profile.solve.rules) for level in pack))
     return _render(verdict, [f"Rules: {rules}"], headline, charts.pack_sections(results), galleries)
 
 

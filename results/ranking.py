@@ -7,14 +7,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-ABSENT = -1
+from sichuan.schemas.columns import ABSENT, numbers
+
 GALLERY = 6  # boards of each sort that a job keeps for its report
 _HAS_WAVES = 1 << 60
-
-
-def numbers(column: pa.Array | pa.ChunkedArray) -> NDArray[Any]:
-    """A column of counts, with ABSENT for null."""
-    return (column.fill_null(ABSENT) if column.null_count else column).to_numpy()
 
 
 def hardness(results: pa.RecordBatch | pa.Table) -> NDArray[np.int64]:

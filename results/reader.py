@@ -9,23 +9,23 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from sichuan.results.output import Output
+from sichuan.results.output import output_at
 from sichuan.results.storage import REPETITIVE
 from sichuan.schemas.columns import FORMAT, METADATA_KEY, result_schema
 from sichuan.schemas.errors import InputError, cause_of
-from sichuan.schemas.rules import SolveOptions
+from sichuan.schemas.options import SolveOptions
 
 _BATCH_ROWS = 1 << 16
 
 
 class OutputReader:
+    """The rows of an output, with the job and the rules that they came from."""
+
     def __init__(self, path: Path) -> None:
         is_parts = path.name == "results.parquet" and path.is_dir()
-        self.output = output = Output(path.parent if is_parts else path)
+        self.output = output = output_at(path.parent if is_parts else path)
         self.job = output.stored_job()
-        whole = output.is_single_file and path.is_file()
-        self.finished = whole or output.is_finished()
-        self._files = [path] if whole else sorted(output.parts.glob("*.parquet"))
+        self.finished, self._files = output.seal.exists(), output.part_files()
         self.schema: pa.Schema = self.job.stamped_schema if self.job else pa.schema([])
         if self._files:
             with _read_errors(self._files[0]):
@@ -36,7 +36,7 @@ class OutputReader:
         if stamp.get("format", FORMAT) > FORMAT:
             raise InputError(f"{path}: a newer sichuan wrote it; upgrade to open it")
         self.rules: dict[str, Any] | None = stamp.get(
-            "rules", self.job and vars(self.job.settings.rules)
+            "rules", self.job and vars(self.job.options.rules)
         )
 
     def batches(

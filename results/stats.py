@@ -23,6 +23,8 @@ Key = tuple[Any, ...]
 
 @dataclass
 class _Counted:
+    """The tally of all rows, and of each group."""
+
     total: Tally = field(default_factory=Tally)
     groups: defaultdict[Key, Tally] = field(default_factory=lambda: defaultdict(Tally))
 

@@ -11,9 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from sichuan.results.ranking import ABSENT, GALLERY, hardest_first, hardness, highest, numbers
+from sichuan.results.ranking import GALLERY, hardest_first, hardness, highest
 from sichuan.schemas.board import MAX_SIDE
-from sichuan.schemas.columns import plain_values
+from sichuan.schemas.columns import ABSENT, numbers, plain_values
 from sichuan.schemas.results import IMPOSSIBLE, INVALID, SOLVED, STATUSES
 
 DIFFICULTY = ("waves", "opening_moves", "forced_moves")
@@ -30,6 +30,8 @@ _DROPPED_BITS = 17
 
 @dataclass
 class Tally:
+    """Histograms and leading rows of some results."""
+
     # Histograms by name. Those of size, pairs and walls count `value * 4 + status`.
     counts: defaultdict[str, Counter[Any]] = field(default_factory=lambda: defaultdict(Counter))
     longest_ns: int = 0

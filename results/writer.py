@@ -4,14 +4,12 @@ import fcntl
 import json
 import os
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Self
 
-import pyarrow.parquet as pq
-
-from sichuan.results.output import JOB_KEY, PART_NAME, Output
-from sichuan.results.storage import REPETITIVE, atomic_write, disk_errors, write_results, write_text
+from sichuan.results.output import Output
+from sichuan.results.storage import atomic_write, disk_errors, write_results, write_text
 from sichuan.schemas.errors import OutputError
 from sichuan.schemas.job import Job
 from sichuan.schemas.ranges import Ranges
@@ -19,7 +17,7 @@ from sichuan.schemas.summary import Summary
 
 _EVERY_ROW = Ranges([(0, 2**62)])
 # A process does not conflict with its own POSIX locks, so it keeps a list as well.
-_claimed_here: set[Path] = set()
+_open_here: set[Path] = set()
 
 
 class OutputWriter:
@@ -35,15 +33,13 @@ class OutputWriter:
     def __enter__(self) -> Self:
         output = self.output
         with ExitStack() as self._held, disk_errors(output.path):
-            stored = output.stored_job()
-            self._refuse_foreign_files(stored)
-            self._refuse_another_job(stored)
-            if output.is_single_file and self._is_done(stored) and not self._again:
+            self._refuse_foreign_files()
+            if self._is_ours() and output.is_finished(self.job) and not self._again:
                 self.was_finished = True
                 return self
             self._open_locks()
             with self._alone():
-                self._prepare(output.stored_job())
+                self._prepare()
             held = self._held.pop_all()
         self._held = held
         return self
@@ -51,45 +47,32 @@ class OutputWriter:
     def __exit__(self, *_: object) -> None:
         self._held.close()
 
-    def _is_done(self, stored: Job | None) -> bool:
-        output = self.output
-        files = (output.summary_file, output.report_file)
-        there = output.is_single_file or (
-            all(map(Path.exists, files)) and len(output.covered()) == self.job.rows
-        )
-        return bool(stored) and output.is_finished() and there
-
-    def _refuse_foreign_files(self, stored: Job | None) -> None:
-        output = self.output
-        if output.folder.exists() and not output.folder.is_dir():
-            raise OutputError(f"{output.folder}: a file is in the way; name another output")
-        visible = (output.results, output.summary_file, output.report_file)
-        taken = [path for path in visible if path.exists()]
-        if output.is_single_file:
-            foreign = [output.path] if output.path.exists() and not output.embedded_job() else []
-            ours = stored or output.stored_summary()
-        else:
-            # Another shard may be setting the output up at this moment.
-            foreign, ours = [], stored or output.stored_job()
-        if foreign := foreign or ([] if ours else taken):
+    def _refuse_foreign_files(self) -> None:
+        folder = self.output.folder
+        if folder.exists() and not folder.is_dir():
+            raise OutputError(f"{folder}: a file is in the way; name another output")
+        if foreign := self.output.foreign_files():
             raise OutputError(
                 f"{foreign[0]}: sichuan did not write this, and will not replace it; "
                 "move it, or name another output"
             )
 
-    def _refuse_another_job(self, stored: Job | None) -> None:
+    def _is_ours(self) -> bool:
+        """Whether the output holds this job. Another is refused, unless it is to be replaced."""
+        stored = self.output.stored_job()
         if stored and stored.fingerprint != self.job.fingerprint and not self._overwrite:
             raise OutputError(
                 f"{self.output.path} belongs to another job: {self.job.difference_from(stored)}; "
                 "name another output, or use --overwrite"
             )
+        return stored is not None and stored.fingerprint == self.job.fingerprint
 
     def _open_locks(self) -> None:
         state = self.output.state.resolve()
-        if state in _claimed_here:
+        if state in _open_here:
             raise _in_use(self.output)
-        _claimed_here.add(state)
-        self._held.callback(_claimed_here.discard, state)
+        _open_here.add(state)
+        self._held.callback(_open_here.discard, state)
         state.mkdir(parents=True, exist_ok=True)
         self._rows_lock, self._job_lock = (
             self._held.enter_context((state / name).open("a")) for name in ("rows.lock", "job.lock")
@@ -110,87 +93,50 @@ class OutputWriter:
         except (BlockingIOError, PermissionError):
             raise _in_use(self.output) from None
 
-    def _prepare(self, stored: Job | None) -> None:
+    def _prepare(self) -> None:
         output = self.output
-        self._refuse_another_job(stored)
-        same = stored is not None and stored.fingerprint == self.job.fingerprint
-        if not same or (self._again and output.is_finished()):
+        if not self._is_ours() or (self._again and output.seal.exists()):
             self._lock(_EVERY_ROW)
             self._remove(_EVERY_ROW)
             fcntl.lockf(self._rows_lock, fcntl.LOCK_UN)
-            same = False
+            write_text(output.job_file, self.job.to_json(), output.temp_path(output.job_file))
         self._lock(self.rows)
-        if not same or not (output.state / "job.json").exists():
-            job_file = output.state / "job.json"
-            write_text(job_file, self.job.to_json(), output.temp_path(job_file))
         output.parts.mkdir(exist_ok=True)
-        self.missing = self.rows - output.covered()
-        self.was_finished = same and self._is_done(stored)
+        self.missing = self.rows & output.missing(self.job)
         if self.missing:
             self._remove(self.missing)
 
     def _remove(self, rows: Ranges) -> None:
         """Remove what says that the job is done, and our own files that start in `rows`."""
         output = self.output
-        for path in (output.success, output.summary_file, output.report_file):
+        for path in (output.seal, output.summary_file, output.report_file):
             path.unlink(missing_ok=True)
-        if output.is_single_file:
-            output.path.unlink(missing_ok=True)
-        for path in _part_files(output):
-            first = int(path.name[5:17])
-            if rows is _EVERY_ROW or rows & [(first, first + 1)]:
+        for path in output.working_files():
+            if rows & [(first := int(path.name[5:17]), first + 1)]:
                 path.unlink(missing_ok=True)
 
     def finish(self, engine: str, since: float, render: Callable[[Summary], str]) -> Summary:
         """The summary so far. If no row is missing any more, the output is completed first."""
         output, job = self.output, self.job
-        if self.was_finished and (summary := output.stored_summary()):
-            return summary
-        if self.was_finished and output.is_single_file:
-            raise OutputError(f"{output.summary_file}: missing or damaged; use --overwrite")
-        with disk_errors(output.path), self._alone():
-            if self._is_done(job) and (summary := output.stored_summary()):
-                return summary  # another shard got here first
+        with disk_errors(output.path), nullcontext() if self.was_finished else self._alone():
+            if output.is_finished(job) and (summary := output.stored_summary()):
+                return summary  # by an earlier run, or by another shard
             summary = output.summarise(job, engine, since)
             if summary.finished:
                 self._complete(summary, render(summary))
+            elif not output.missing(job):
+                raise OutputError(f"{output.summary_file}: missing or damaged; use --overwrite")
             return summary
 
     def _complete(self, summary: Summary, report: str) -> None:
         output, job = self.output, self.job
         if not job.rows:
-            with atomic_write(
-                output.part_file(0), output.temp_path(output.part_file(0))
-            ) as temp_path:
+            with atomic_write(part := output.part_file(0), output.temp_path(part)) as temp_path:
                 write_results(temp_path, job.stamped_schema, [])
-        texts = {
-            output.summary_file: json.dumps(summary.to_dict(), indent=1),
-            output.report_file: report,
-        }
-        for path, text in texts.items():
+        figures = json.dumps(summary.to_dict(), indent=1)
+        for path, text in ((output.summary_file, figures), (output.report_file, report)):
             write_text(path, text + "\n", output.temp_path(path))
-        if output.is_single_file:
-            self._merge_parts()
-        else:
-            output.success.touch()
-
-    def _merge_parts(self) -> None:
-        output, schema = self.output, self.job.stamped_schema
-        schema = schema.with_metadata(schema.metadata | {JOB_KEY: self.job.to_json()})
-        parts = (output.part_file(note.span[0]) for note in output.notes())
-        tables = (pq.ParquetFile(part, read_dictionary=REPETITIVE).read() for part in parts)
-        with atomic_write(output.path, output.temp_path(output.path)) as temp_path:
-            write_results(temp_path, schema, tables)
-        for path in [output.state / "job.json", *_part_files(output), *output.state.glob("*.lock")]:
-            path.unlink()
-        for folder in (output.parts, output.state, output.folder):
-            with suppress(OSError):
-                folder.rmdir()
-
-
-def _part_files(output: Output) -> list[Path]:
-    paths = (path for folder in (output.parts, output.state) for path in folder.glob("part-*"))
-    return [path for path in paths if PART_NAME.fullmatch(path.name)]
+        output.close(job)
 
 
 def _in_use(output: Output) -> OutputError:
@@ -199,7 +145,7 @@ def _in_use(output: Output) -> OutputError:
     )
 
 
-def require_unclaimed(output: Output) -> None:
+def require_no_writer(output: Output) -> None:
     """Refuse at once an output that is being written, before waiting for anything else."""
     with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
         descriptor = os.open(output.state / "rows.lock", os.O_WRONLY)

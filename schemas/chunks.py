@@ -6,11 +6,12 @@ from typing import Any, Self
 
 import pyarrow as pa
 
+from sichuan.schemas.options import SolveOptions
 from sichuan.schemas.ranges import Span
-from sichuan.schemas.rules import SolveOptions
 
 # The columns of a chunk that are for the core. The others pass through to the output.
 BOARD, HEIGHT, WIDTH = "\0board", "\0height", "\0width"
+DEFECT = "\0defect"  # beside the result columns: each `Defect` as JSON
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Chunk(_Rows):
 
     source: str
     source_row: int
-    settings: SolveOptions
+    options: SolveOptions
     case_sensitive: bool = False
     read_seconds: float = 0
     condemned: bool = False  # its one board crashes workers, so the core must not see it
@@ -49,12 +50,12 @@ class Chunk(_Rows):
         return [self.cut(first, min(first + rows, stop)) for first in range(start, stop, rows)]
 
     def to_bytes(self) -> memoryview:
-        return _pack(self.table, vars(self) | {"settings": asdict(self.settings)})
+        return _pack(self.table, vars(self) | {"options": asdict(self.options)})
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         values = _unpack(data)
-        return cls(settings=SolveOptions.from_dict(values.pop("settings")), **values)
+        return cls(options=SolveOptions.from_dict(values.pop("options")), **values)
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,22 @@ class ChunkResult(_Rows):
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         return cls(**_unpack(data))
+
+
+class Pace:
+    """A running estimate of how long one board of a search takes."""
+
+    def __init__(self) -> None:
+        self._boards = self._seconds = 0.0
+
+    def add(self, solved: ChunkResult) -> None:
+        self._boards = 0.95 * self._boards + len(solved)
+        self._seconds = 0.95 * self._seconds + solved.seconds["solve"]
+
+    @property
+    def boards_per_chunk(self) -> int:
+        """A fifth of a second's worth: one at first, then growing no faster than the evidence."""
+        return max(1, int(min(0.2 / self._seconds, 1) * self._boards)) if self._seconds else 1
 
 
 def _pack(table: pa.RecordBatch, values: dict[str, Any]) -> memoryview:

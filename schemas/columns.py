@@ -5,10 +5,13 @@ import math
 from typing import Any
 
 import pyarrow as pa
+from numpy.typing import NDArray
 
+from sichuan.schemas.options import SolveOptions
 from sichuan.schemas.results import Move
-from sichuan.schemas.rules import SolveOptions, is_wide
+from sichuan.schemas.rules import is_wide
 
+ABSENT = -1
 FORMAT = 1
 METADATA_KEY = b"sichuan"
 
@@ -44,9 +47,7 @@ _PLAYOUTS = [("win_rate", pa.float64())]
 RESERVED = frozenset(["row", "id", "source", "source_row", *dict(_VERDICT + _SEARCH + _PLAYOUTS)])
 
 
-def result_schema(
-    settings: SolveOptions, id_type: pa.DataType | None, kept: pa.Schema
-) -> pa.Schema:
+def result_schema(options: SolveOptions, id_type: pa.DataType | None, kept: pa.Schema) -> pa.Schema:
     """The columns of a job's output."""
     return pa.schema(
         [
@@ -55,8 +56,8 @@ def result_schema(
             ("source", pa.string()),
             ("source_row", pa.int64()),
             *_VERDICT,
-            *(_SEARCH if is_wide(settings.rules) else []),
-            *(_PLAYOUTS if settings.playouts else []),
+            *(_SEARCH if is_wide(options.rules) else []),
+            *(_PLAYOUTS if options.playouts else []),
             *kept,
         ]
     )
@@ -98,3 +99,8 @@ def as_text(value: Any) -> str | None:
     as_json = isinstance(value, list | dict | bool)
     text = json.dumps(value, ensure_ascii=False, default=as_text) if as_json else str(value)
     return text if text.isascii() else text.encode(errors="backslashreplace").decode()
+
+
+def numbers(column: pa.Array | pa.ChunkedArray) -> NDArray[Any]:
+    """A column of counts, with ABSENT for null."""
+    return (column.fill_null(ABSENT) if column.null_count else column).to_numpy()

@@ -1,5 +1,7 @@
 """The errors that reach a user. Each message names the place, the cause and the fix."""
 
+import re
+
 
 class SichuanError(Exception):
     """The base of every error that sichuan raises."""
@@ -29,3 +31,12 @@ def cause_of(error: BaseException) -> str:
     """A library's error as one short clause."""
     text = getattr(error, "strerror", None) or str(error) or type(error).__name__
     return " ".join(text.split())[:300].rstrip(".")
+
+
+def redacted(url: str) -> str:
+    """A URL without its user, password and query. Other text is returned as it is."""
+    if "://" not in url:
+        return re.sub(r"^[^/]*:.*@", "", url)
+    scheme, rest = url.split("://", 1)
+    rest = re.sub(r"[?&]password=.*", "", rest, flags=re.DOTALL)
+    return f"{scheme}://{rest.rpartition('@')[2].partition('?')[0]}"

@@ -9,6 +9,8 @@ from sichuan.schemas.results import Result
 
 @dataclass(frozen=True)
 class Step:
+    """One move of a solution, with its route."""
+
     tile: str
     cells: tuple[Cell, Cell]
     route: tuple[Cell, ...]  # its ends and corners; -1 and the board's size are the outside ring
@@ -17,6 +19,8 @@ class Step:
 
 @dataclass(frozen=True)
 class BlockedRoute:
+    """A route of one pair, and the first thing in its way."""
+
     tile: str
     route: tuple[Cell, ...]
     blocker: str  # a tile, or "*" for a wall
@@ -25,6 +29,8 @@ class BlockedRoute:
 
 @dataclass(frozen=True)
 class Reason:
+    """Why a board cannot be cleared."""
+
     code: str  # walled, deadlock or no_solution
     message: str
     tiles: tuple[str, ...] = ()
@@ -41,6 +47,8 @@ class Reason:
 
 @dataclass(frozen=True)
 class Repair:
+    """One edit that makes a board solvable."""
+
     edit: str  # remove_wall, move_tile or swap_tiles
     cells: tuple[Cell, ...]
     message: str
@@ -64,5 +72,4 @@ class Explanation:
     def to_dict(self) -> dict[str, Any]:
         """The explanation as `sichuan explain --json` prints it."""
         values = asdict(self)
-        moves = self.result.moves and [move._asdict() for move in self.result.moves]
-        return values.pop("result") | {"moves": moves} | values
+        return values.pop("result") | self.result._to_row() | values

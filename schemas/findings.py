@@ -1,28 +1,20 @@
-"""What `validate` says about a level, and the limits that it holds levels to."""
+"""What `validate` says about a level."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TypedDict
 
 from sichuan.schemas.board import Board, Cell
 from sichuan.schemas.explanation import Reason
-from sichuan.schemas.level import Rows, located
-from sichuan.schemas.rules import SolveOptions
+from sichuan.schemas.level import PackLevel
+from sichuan.schemas.results import Defect, Result
 
 MANY_FINDINGS = 20  # beyond this, findings take a line each and repairs are left to `explain`
 
 
-@dataclass(frozen=True, kw_only=True)
-class Gates:
-    min_waves: int | None = None
-    max_opening_moves: int | None = None
-    min_solvable: float | None = None
-    deals: int | None = None
-    kinds: int | None = None
-    strict: bool = False
-
-
 @dataclass(frozen=True)
 class Finding:
+    """One thing that is wrong with a level, and what helps."""
+
     category: str  # invalid, impossible, unknown, error or warning
     code: str
     message: str
@@ -34,26 +26,29 @@ class Finding:
         return self.category == "warning"
 
 
-@dataclass
-class CheckedLevel:
-    """One level, with everything that was found out about it."""
+class DealRates(TypedDict):
+    """How many deals of a layout can be cleared. The intervals are Wilson's, at 95%."""
 
-    file: str
-    place: int | str
-    rows: Rows
-    result: dict[str, Any]  # its result columns
-    settings: SolveOptions
+    count: int
+    solved: int
+    impossible: int
+    unknown: int
+    solvable_rate: float
+    solvable_interval: list[float]
+    unsolvable_rate: float
+    unsolvable_interval: list[float]
+
+
+@dataclass(kw_only=True)
+class CheckedLevel(PackLevel):
+    """A level, with everything that was found out about it."""
+
+    result: Result
+    defect: Defect | None
     board: Board | None = None  # if it is valid
     reason: Reason | None = None
+    deals: DealRates | None = None
     findings: list[Finding] = field(default_factory=list)
-
-    @property
-    def where(self) -> str:
-        return located(self.file, self.place)
-
-    @property
-    def name(self) -> str:
-        return str(self.result["id"])
 
     @property
     def passes(self) -> bool:

@@ -10,7 +10,8 @@ from typing import Any, Self
 import pyarrow as pa
 
 from sichuan.schemas.columns import FORMAT, METADATA_KEY
-from sichuan.schemas.rules import SolveOptions, is_wide
+from sichuan.schemas.options import SolveOptions
+from sichuan.schemas.rules import is_wide
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class Job:
 
     files: dict[str, str]  # each file's relative name and digest, in order
     flags: dict[str, Any]  # the flags off their defaults that change rows or columns
-    settings: SolveOptions
+    options: SolveOptions
     schema: pa.Schema
     rows: int
 
@@ -29,17 +30,17 @@ class Job:
         return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:24]
 
     def _all_flags(self) -> dict[str, Any]:
-        flags = asdict(self.settings.rules) | self.flags
-        if not is_wide(self.settings.rules):
+        flags = asdict(self.options.rules) | self.flags
+        if not is_wide(self.options.rules):
             del flags["budget"]
-        if self.settings.playouts:
-            flags |= {"playouts": self.settings.playouts, "seed": self.settings.seed}
+        if self.options.playouts:
+            flags |= {"playouts": self.options.playouts, "seed": self.options.seed}
         return json.loads(json.dumps(flags))
 
     def shared_flags(self) -> dict[str, Any]:
         """The rule and reading flags that hold for all files, as the command line gives them."""
         flags = {k: tuple(v) if isinstance(v, list) else v for k, v in self.flags.items()}
-        return asdict(self.settings.rules) | {
+        return asdict(self.options.rules) | {
             k: v for k, v in flags.items() if not isinstance(v, dict)
         }
 
@@ -64,7 +65,7 @@ class Job:
         """The schema with what every part says about itself."""
         stamp = {
             "format": FORMAT,
-            "rules": asdict(self.settings.rules),
+            "rules": asdict(self.options.rules),
             "fingerprint": self.fingerprint,
         }
         return self.schema.with_metadata({METADATA_KEY: json.dumps(stamp)})
@@ -75,7 +76,7 @@ class Job:
                 "format": FORMAT,
                 "files": self.files,
                 "flags": self.flags,
-                "settings": asdict(self.settings),
+                "settings": asdict(self.options),
                 "schema": base64.b64encode(self.schema.serialize()).decode(),
                 "rows": self.rows,
             }
@@ -85,5 +86,5 @@ class Job:
     def from_json(cls, text: str | bytes) -> Self:
         values = json.loads(text)
         schema = pa.ipc.read_schema(pa.py_buffer(base64.b64decode(values["schema"])))
-        settings = SolveOptions.from_dict(values["settings"])
-        return cls(values["files"], values["flags"], settings, schema, values["rows"])
+        options = SolveOptions.from_dict(values["settings"])
+        return cls(values["files"], values["flags"], options, schema, values["rows"])

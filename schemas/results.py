@@ -22,6 +22,20 @@ ERRORS = (
 )
 
 
+class Defect(NamedTuple):
+    """Why a board has no verdict. With a row but no column, the whole row is to blame."""
+
+    error: str
+    problem: str
+    advice: str
+    row: int | None = None
+    column: int | None = None
+
+    @property
+    def message(self) -> str:
+        return f"{self.problem}; {self.advice}"
+
+
 class Move(NamedTuple):
     """The two cells of a move, counting from 0, in the position of that moment."""
 
@@ -56,7 +70,9 @@ class Result:
 
     @classmethod
     def _from_row(cls, row: Mapping[str, Any]) -> Self:
-        values = {field.name: row[field.name] for field in fields(cls) if field.name in row}
-        if values.get("moves") is not None:
-            values["moves"] = tuple(Move(**move) for move in values["moves"])
+        values: dict[str, Any] = {field.name: row.get(field.name) for field in fields(cls)}
+        values["moves"] = values["moves"] and tuple(Move(**move) for move in values["moves"])
         return cls(**values)
+
+    def _to_row(self) -> dict[str, Any]:
+        return vars(self) | {"moves": self.moves and [move._asdict() for move in self.moves]}

@@ -1,9 +1,10 @@
-"""The rules of the game, and the other settings that change a board's result."""
+"""The rules of the game."""
 
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, fields, replace
 from typing import Any, Literal, Self, get_args
 
 from sichuan.schemas.errors import UsageError
+from sichuan.schemas.flag import POSITIVE, flag
 
 Gravity = Literal["none", "down", "up", "left", "right"]
 GRAVITIES: tuple[Gravity, ...] = get_args(Gravity)
@@ -11,39 +12,30 @@ PRESETS: dict[str, dict[str, Any]] = {
     "friends": {},
     "classic": {"bends": 2, "outside": True, "copies": "any"},
 }
-DEFAULT_BUDGET = 2_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
 class Rules:
-    """Which moves are legal. The defaults are the `friends` rules.
+    """Which moves are legal. The fields are the rule flags, and the defaults are `friends`.
 
-    Attributes:
-        bends: The most bends in a route.
-        outside: Whether routes may use a ring of empty cells round the board.
-        copies: 2, or "any": each kind occurs an even number of times, and any two match.
-        gravity: Which way the tiles slide after each move.
-        budget: Search steps per board before the verdict is `unknown`.
+    `copies` is 2, or "any": each kind occurs an even number of times, and any two match.
     """
 
-    bends: int = 1
-    outside: bool = False
-    copies: Literal[2, "any"] = 2
-    gravity: Gravity = "none"
-    budget: int = DEFAULT_BUDGET
+    bends: int = flag(1, (0, 1, 2), "0|1|2", "Most bends in a route.")
+    outside: bool = flag(False, (True, False), None, "Let routes go round the board.")
+    copies: Literal[2, "any"] = flag(2, (2, "any"), None, "any: each kind occurs in even numbers.")
+    gravity: Gravity = flag("none", GRAVITIES, None, "Which way tiles slide after each move.")
+    budget: int = flag(2_000_000, POSITIVE, "N", "Search steps per board before it is unknown.")
 
     def __post_init__(self) -> None:
-        for name, allowed in (
-            ("bends", (0, 1, 2)),
-            ("outside", (True, False)),
-            ("copies", (2, "any")),
-            ("gravity", GRAVITIES),
-        ):
-            value = getattr(self, name)
-            if not any(type(value) is type(option) and value == option for option in allowed):
-                options = ", ".join(map(repr, allowed))
-                raise UsageError(f"{name} cannot be {value!r}; use one of {options}")
-        _require_count("budget", self.budget, least=1)
+        for rule in fields(self):
+            value, legal = getattr(self, rule.name), rule.metadata["flag"].values
+            if isinstance(legal, tuple) and (type(value), value) not in [
+                (type(v), v) for v in legal
+            ]:
+                listed = ", ".join(map(repr, legal))
+                raise UsageError(f"{rule.name} cannot be {value!r}; use one of {listed}")
+        require_count("budget", self.budget, least=1)
 
     @classmethod
     def named(cls, name: str, **overrides: Any) -> Self:
@@ -56,9 +48,9 @@ class Rules:
         name = "classic" if self.copies == "any" and self.bends == 2 else "friends"
         preset = Rules.named(name)
         extras = [
-            f"{flag} {str(value).lower()}"
-            for flag, value in asdict(self).items()
-            if value != getattr(preset, flag)
+            f"{rule} {str(value).lower()}"
+            for rule, value in asdict(self).items()
+            if value != getattr(preset, rule)
         ]
         return ", ".join([name, *extras])
 
@@ -72,25 +64,6 @@ def play_alike(one: Rules, other: Rules) -> bool:
     return replace(one, budget=other.budget) == other
 
 
-@dataclass(frozen=True)
-class SolveOptions:
-    """Everything that the core needs besides the boards."""
-
-    rules: Rules = field(default_factory=Rules)
-    playouts: int = 0
-    seed: int = 0
-
-    def __post_init__(self) -> None:
-        if not isinstance(self.rules, Rules):
-            raise UsageError(f"rules must be a sichuan.Rules, not {self.rules!r}")
-        _require_count("playouts", self.playouts, least=0)
-        _require_count("seed", self.seed, least=0)
-
-    @classmethod
-    def from_dict(cls, values: dict[str, Any]) -> Self:
-        return cls(Rules(**values["rules"]), values["playouts"], values["seed"])
-
-
-def _require_count(name: str, value: object, least: int) -> None:
+def require_count(name: str, value: object, least: int) -> None:
     if type(value) is not int or not least <= value < 2**63:
         raise UsageError(f"{name} cannot be {value!r}; use a whole number from {least} up")

@@ -9,7 +9,8 @@ import threading
 import time
 from contextlib import suppress
 
-from sichuan.core.native.runtime import BROKER_VARIABLE, start_lean
+from sichuan.core.native.runtime import start_lean
+from sichuan.schemas.options import BROKER_VARIABLE
 
 if __name__ == "__main__":
     start_lean()

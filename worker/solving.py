@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from sichuan.core.native.memory import column
 from sichuan.core.solvers.batch import crashed_board, solve_boards
-from sichuan.core.solvers.verdicts import column
-from sichuan.results.ranking import ABSENT, GALLERY, hardness, highest, numbers
+from sichuan.results.ranking import GALLERY, hardness, highest
 from sichuan.schemas.chunks import BOARD, HEIGHT, WIDTH, Chunk, ChunkResult
-from sichuan.schemas.columns import decoded, plain_values, repeated
+from sichuan.schemas.columns import ABSENT, decoded, numbers, plain_values, repeated
 from sichuan.schemas.results import IMPOSSIBLE, SOLVED
 
 _MOST_PAIRS_SHOWN = 300
@@ -22,9 +22,9 @@ def solve_chunk(chunk: Chunk, worker: str) -> ChunkResult:
     passing = dict(zip(chunk.table.schema.names, chunk.table.columns, strict=True))
     boards, heights, widths = (passing.pop(name, None) for name in (BOARD, HEIGHT, WIDTH))
     if chunk.condemned:
-        verdicts = crashed_board(chunk.settings)
+        verdicts = crashed_board(chunk.options)
     else:
-        verdicts = solve_boards(boards, chunk.settings, chunk.case_sensitive, heights, widths)
+        verdicts = solve_boards(boards, chunk.options, chunk.case_sensitive, heights, widths)
     origin = {
         "row": column(np.arange(chunk.first_row, chunk.first_row + count), None),
         "source": repeated(chunk.source, count),

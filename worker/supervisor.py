@@ -15,8 +15,8 @@ from sichuan.broker import keys
 from sichuan.broker.connection import Broker, Unavailable
 from sichuan.broker.desk import Desk
 from sichuan.broker.waiting import WaitLimit
-from sichuan.core.native.runtime import BROKER_VARIABLE
 from sichuan.schemas.errors import JobError, SichuanError
+from sichuan.schemas.options import BROKER_VARIABLE
 
 log = logging.getLogger(__name__)
 

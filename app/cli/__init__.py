@@ -13,8 +13,7 @@ import click
 from sichuan.cli import cluster, jobs, levels, outputs
 from sichuan.core.native.runtime import start_lean
 from sichuan.report.words import printable
-from sichuan.schemas.errors import SichuanError
-from sichuan.schemas.secrets import redacted
+from sichuan.schemas.errors import SichuanError, redacted
 
 log = logging.getLogger("sichuan")
 

@@ -30,12 +30,7 @@ def _connected(url: str) -> Iterator["Broker"]:
 
 @click.command()
 @flags.broker()
-@click.option(
-    "--workers",
-    metavar="N",
-    type=click.IntRange(1, 4096),
-    help="Worker processes.  [default: one per core]",
-)
+@flags.number("--workers", 1, 4096, "Worker processes.  [default: one per core]")
 @flags.wait
 @flags.quiet
 def worker(broker: str, workers: int | None, wait: float) -> None:

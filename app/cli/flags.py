@@ -1,6 +1,5 @@
 """The flags that several commands share."""
 
-import functools
 import logging
 import math
 from collections.abc import Callable
@@ -9,81 +8,44 @@ from typing import Any
 
 import click
 
-from sichuan.config import REPEATABLE, TYPES
-from sichuan.core.native.runtime import BROKER_VARIABLE, DEFAULT_WAIT
-from sichuan.schemas.rules import DEFAULT_BUDGET
+from sichuan.config import OPTIONS, is_repeatable, names_in, parser_of
+from sichuan.schemas.options import BROKER_VARIABLE, DEFAULT_WAIT, ReadOptions, SolveOptions
+from sichuan.schemas.rules import Rules
 
 Decorator = Callable[[Any], Any]
 PATH = click.Path(path_type=Path)
 
-_HELP = {
-    "rules": (None, "classic is --bends 2 --outside --copies any.  [default: friends]"),
-    "bends": ("0|1|2", "Most bends in a route.  [default: 1]"),
-    "outside": (None, "Let routes go round the outside of the board."),
-    "copies": (None, "any: each kind occurs an even number of times.  [default: 2]"),
-    "gravity": (None, "Which way tiles slide after each move.  [default: none]"),
-    "budget": ("N", f"Search steps per board before it is unknown.  [default: {DEFAULT_BUDGET}]"),
-    "playouts": ("N", "Add win_rate: the share of N random plays that clear the board."),
-    "seed": ("S", "Seed of whatever is random.  [default: 0]"),
-    "board_column": ("NAME", "The column or key that holds the board."),
-    "id_column": ("NAME", "The column or key that names the board."),
-    "exclude": ("GLOB", "Leave out matching files and folders."),
-    "case_sensitive": (None, "Count a and A as two kinds."),
-    "size": ("HxW", "Height and width of boards that are stored as one flat line."),
-    "empty_code": ("CODE", "A symbol or number that means empty."),
-    "wall_code": ("CODE", "A symbol or number that means wall."),
-    "slot_code": ("CODE", "A symbol or number that marks a slot of a layout, as ? does."),
-    "encoding": ("NAME", "The encoding of text files.  [default: detected]"),
-    "first_line": (None, "What a text block's first line is, where that is in doubt."),
-    "min_waves": ("N", "A solvable board must take at least N waves."),
-    "max_opening_moves": ("N", "A solvable board must open with at most N moves."),
-    "min_solvable": ("SHARE", "At least this share of a layout's deals must be solvable."),
-    "deals": ("N", "Deal each layout N times."),
-    "kinds": ("N", "How many kinds of tile to deal."),
-    "strict": (None, "Count warnings as faults."),
-}
-RULES = ("rules", "bends", "outside", "copies", "gravity", "budget")
-LEGEND = ("empty_code", "wall_code")
-READING = (
-    "board_column",
-    "id_column",
-    "exclude",
-    "case_sensitive",
-    "size",
-    *LEGEND,
-    "encoding",
-    "first_line",
-)
-PLAYOUTS = ("playouts", "seed")
-DIFFICULTY = ("min_waves", "max_opening_moves")
+RULES = ["rules", *names_in(Rules)]
+PLAYOUTS = [name for name in names_in(SolveOptions) if name != "rules"]
+READING = [name for name in names_in(ReadOptions) if name != "slot_code"]  # jobs have no layouts
+DIFFICULTY = ["min_waves", "max_opening_moves"]
 
 
 class _Shared(click.Option):
+    """An option whose help leaves out its range, which is only there to refuse nonsense."""
+
     def get_help_extra(self, context: click.Context) -> Any:
-        return {}  # the ranges are only there to refuse nonsense
+        return {}
 
 
 def shared(*names: str) -> Decorator:
     """Flags that `sichuan.toml` can set too. One that is not given is None."""
 
-    def option(name: str) -> Decorator:
-        flag, (metavar, words) = name.replace("_", "-"), _HELP[name]
-        if TYPES[name] is click.BOOL:
-            return click.option(f"--{flag}/--no-{flag}", default=None, help=words)
-        repeatable = name in REPEATABLE
-        words += " Repeatable." * repeatable
-        return click.option(
-            f"--{flag}",
-            cls=_Shared,
-            type=TYPES[name],
-            metavar=metavar,
-            multiple=repeatable,
-            help=words,
-        )
+    def decorate(command: Any) -> Any:
+        for name in reversed(names):
+            flag, default, parser = name.replace("_", "-"), OPTIONS[name].default, parser_of(name)
+            (_, metavar, words), multiple = OPTIONS[name].metadata["flag"], is_repeatable(name)
+            words += " Repeatable." * multiple + (f"  [default: {default}]" if default else "")
+            spelling = f"--{flag}/--no-{flag}" if parser is click.BOOL else f"--{flag}"
+            typed = {"type": parser, "metavar": metavar, "multiple": multiple, "default": None}
+            command = click.option(spelling, cls=_Shared, help=words, **typed)(command)
+        return command
 
-    return lambda command: functools.reduce(
-        lambda inner, name: option(name)(inner), reversed(names), command
-    )
+    return decorate
+
+
+def number(flag: str, least: int, most: int | None, help: str, **settings: Any) -> Decorator:
+    return click.option(flag, metavar="N", type=click.IntRange(least, most), help=help, **settings)
 
 
 def ending_in(*endings: str) -> Callable[[str], Path]:

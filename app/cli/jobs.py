@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from sichuan.cli import flags
-from sichuan.config import Options
+from sichuan.config import Config
 from sichuan.schemas.errors import UsageError
 from sichuan.schemas.summary import Summary
 
@@ -23,12 +23,7 @@ def _shard(text: str) -> tuple[int, int]:
 @click.command()
 @flags.inputs
 @flags.output
-@click.option(
-    "--workers",
-    metavar="N",
-    type=click.IntRange(0, 4096),
-    help="Local workers.  [default: one per core; none with --broker]",
-)
+@flags.number("--workers", 0, 4096, "Local workers.  [default: one per core; none with --broker]")
 @flags.broker(required=False)
 @click.option(
     "--engine",
@@ -69,11 +64,9 @@ def solve(
     given = click.get_current_context().get_parameter_source("broker")
     if engine == "threads" and given is click.core.ParameterSource.COMMANDLINE:
         raise UsageError("--engine threads uses no broker; leave out one of the two flags")
-    request = jobs.Request(inputs, Options(shared).reading_and_settings, keep)
-    _print(
-        jobs.solve(request, output, jobs.Engine(engine, workers, broker, wait), overwrite, shard),
-        output,
-    )
+    named = jobs.Inputs(inputs, Config(shared).profile, keep)
+    chosen = jobs.Engine(engine, workers, broker, wait)
+    _print(jobs.solve(named, output, chosen, overwrite, shard), output)
 
 
 @click.command()
@@ -101,8 +94,7 @@ def produce(
     from sichuan import cluster, jobs
     from sichuan.report.words import counted, printable
 
-    request = jobs.Request(inputs, Options(shared).reading_and_settings, keep)
-    boards = cluster.produce(request, job, broker, wait)
+    boards = cluster.produce(jobs.Inputs(inputs, Config(shared).profile, keep), job, broker, wait)
     click.echo(f"{printable(job)}: {counted(boards, 'board')} collected")
 
 
@@ -131,9 +123,9 @@ def collect(job: str, output: Path, broker: str, overwrite: bool, wait: float) -
 
 def _print(summary: Summary, path: Path) -> None:
     from sichuan.report.terminal import job_summary
-    from sichuan.results.output import Output
+    from sichuan.results.output import output_at
 
-    output = Output(path)
+    output = output_at(path)
     places = (
         [output.results, output.summary_file, output.report_file]
         if summary.finished

@@ -5,18 +5,16 @@ import os
 import re
 from fractions import Fraction
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from sichuan.cli import flags
-from sichuan.config import TYPES, Options
+from sichuan.config import Config, names_in, parser_of
 from sichuan.report.words import counted, printable
-from sichuan.schemas.errors import InputError, UsageError
-from sichuan.schemas.reading import SETTINGS_FILE
-
-if TYPE_CHECKING:
-    from sichuan.levels.pack import Entry
+from sichuan.schemas.config import CONFIG_FILE, Gates
+from sichuan.schemas.errors import InputError, UsageError, redacted
+from sichuan.schemas.level import PackLevel
 
 
 def _share(text: str) -> Fraction | None:
@@ -29,24 +27,12 @@ def _share(text: str) -> Fraction | None:
 
 @click.command()
 @click.argument("out", type=flags.PATH)
+@flags.number("--count", 0, 10**12, "How many boards.", required=True)
 @click.option(
-    "--count", metavar="N", type=click.IntRange(0, 10**12), required=True, help="How many boards."
+    "--size", metavar="HxW", type=parser_of("size"), help="Height and width.  [default: 10x10]"
 )
-@click.option(
-    "--size", metavar="HxW", type=TYPES["size"], help="Height and width.  [default: 10x10]"
-)
-@click.option(
-    "--pairs",
-    metavar="N",
-    type=click.IntRange(min=1),
-    help="Pairs on each board.  [default: 26, or as a layout has slots]",
-)
-@click.option(
-    "--walls",
-    metavar="N",
-    type=click.IntRange(min=0),
-    help="Walls at random places.  [default: 6, or 0 with a layout]",
-)
+@flags.number("--pairs", 1, None, "Pairs on each board.  [default: 26, or as a layout has slots]")
+@flags.number("--walls", 0, None, "Walls at random places.  [default: 6, or 0 with a layout]")
 @click.option(
     "--solvable",
     metavar="all|any|SHARE",
@@ -59,9 +45,8 @@ def _share(text: str) -> Fraction | None:
     "--unique", is_flag=True, help="No board is another one rotated, mirrored or relettered."
 )
 @flags.quiet
-@flags.shared(
-    "seed", "kinds", *flags.DIFFICULTY, *flags.RULES, "board_column", *flags.LEGEND, "slot_code"
-)
+@flags.shared("seed", "kinds", *flags.DIFFICULTY, *flags.RULES)
+@flags.shared("board_column", "empty_code", "wall_code", "slot_code")
 def generate(
     out: Path,
     count: int,
@@ -85,13 +70,13 @@ def generate(
     from sichuan.levels.generate import Shape, recipe_for, write_boards
     from sichuan.report.progress import progress
 
-    options = Options(shared | {"size": size if layout else None})
-    if solvable is None and set(flags.DIFFICULTY) & set(options.flags):
+    config = Config(shared | {"size": size if layout else None})
+    if solvable is None and set(flags.DIFFICULTY) & set(config.flags):
         raise UsageError("a plain shuffle aims at no difficulty; use --solvable all, or a share")
     if layout and out.resolve() == Path(layout).resolve():
         raise UsageError(f"{out}: the boards would replace their layout; name another file")
     shape = Shape(size, pairs, walls, layout)
-    recipe = recipe_for(shape, solvable, unique, options, options.profile(out))
+    recipe = recipe_for(shape, solvable, unique, config.profile(out), config.profile)
     with progress(count) as advance:
         write_boards(out, recipe, count, advance)
     click.echo(f"wrote {counted(count, 'board')} to {printable(out)}")
@@ -113,17 +98,7 @@ def generate(
     help="Also write a page with every level drawn.",
 )
 @flags.quiet
-@flags.shared(
-    "strict",
-    *flags.DIFFICULTY,
-    "deals",
-    "slot_code",
-    "kinds",
-    "min_solvable",
-    *flags.RULES,
-    *flags.PLAYOUTS,
-    *flags.READING,
-)
+@flags.shared(*names_in(Gates), *flags.RULES, *flags.PLAYOUTS, *flags.READING, "slot_code")
 def validate(inputs: tuple[str, ...], style: str, report: Path | None, **shared: Any) -> int:
     """Check a level pack, and say why each broken level is broken. Exit code 1 on faults.
 
@@ -133,17 +108,17 @@ def validate(inputs: tuple[str, ...], style: str, report: Path | None, **shared:
     Example:
       sichuan validate levels/ --min-waves 3 --report pack.html
     """
-    options = Options(shared)
-    if not (inputs or options.inputs):
-        raise UsageError(f"name the levels to check, or list them as `inputs` in a {SETTINGS_FILE}")
+    config = Config(shared)
+    if not (inputs or config.inputs):
+        raise UsageError(f"name the levels to check, or list them as `inputs` in a {CONFIG_FILE}")
     from sichuan.levels.checks import check_pack
     from sichuan.levels.pack import read_pack
     from sichuan.report.findings import FORMATS
 
-    pack = check_pack(read_pack(list(inputs or options.inputs), options))
+    pack = check_pack(read_pack(inputs or config.inputs, config.profile))
     if not inputs:
-        options.warn_of_idle_overrides({level.file for level in pack})
-    if "deals" in options.flags and all(level.result["status"] != "layout" for level in pack):
+        config.warn_of_idle_overrides({level.file for level in pack})
+    if "deals" in config.flags and all(level.result.status != "layout" for level in pack):
         raise UsageError(
             "--deals found no layout; name the cells that are dealt to with --slot-code"
         )
@@ -171,26 +146,17 @@ def explain(board: str, wanted: str | None, svg: Path | None, as_json: bool, **s
       sichuan explain levels/pack.txt --id 'Level 3'
     """
     from sichuan.levels.explain import explain_result
-    from sichuan.levels.pack import entry_from_text, read_pack, solve_pack
+    from sichuan.levels.pack import read_pack, typed_pack
     from sichuan.report.pictures import explanation_text
 
-    options = Options(shared)
-    is_file = (
-        board == "-"
-        or "://" in board
-        or os.path.exists(board)
-        or re.search(r"\w\.[a-z]{2,8}$", board)
-    )
-    entry = (
-        _pick(read_pack([board], options), wanted, board)
-        if is_file
-        else entry_from_text(board, options)
-    )
-    (row,), profile = solve_pack([entry]), entry.profile
-    explanation = explain_result(
-        entry.level.rows, row, profile.settings.rules, profile.reading.case_sensitive
-    )
-    named = {"id": entry.name} if is_file else {}
+    config = Config(shared)
+    is_file = board == "-" or os.path.exists(board) or re.search(r"://|\w\.[a-z]{2,8}$", board)
+    pack = read_pack([board], config.profile) if is_file else typed_pack(board, config.profile())
+    index = _pick(pack.levels, wanted, redacted(board)) if is_file else 0
+    (level,) = pack.solve(index, index + 1)
+    rules, case_sensitive = level.profile.solve.rules, level.profile.read.case_sensitive
+    explanation = explain_result(level.rows, level.result, rules, case_sensitive)
+    named = {"id": level.id} if is_file else {}
     click.echo(
         json.dumps(named | explanation.to_dict()) if as_json else explanation_text(explanation)
     )
@@ -198,21 +164,19 @@ def explain(board: str, wanted: str | None, svg: Path | None, as_json: bool, **s
         from sichuan.report.svg import explanation_svg
         from sichuan.results.storage import write_text
 
-        write_text(svg, explanation_svg(explanation, str(entry.name) if is_file else None))
+        write_text(svg, explanation_svg(explanation, level.name if is_file else None))
 
 
-def _pick(entries: "list[Entry]", wanted: str | None, source: str) -> "Entry":
-    from sichuan.schemas.secrets import redacted
-
-    found = [entry for entry in entries if wanted in (None, str(entry.name))]
+def _pick(levels: list[PackLevel], wanted: str | None, source: str) -> int:
+    found = [index for index, level in enumerate(levels) if wanted in (None, level.name)]
     if len(found) == 1:
         return found[0]
-    names = ", ".join(repr(str(entry.name)) for entry in entries[:8]) + ", ..." * (len(entries) > 8)
+    names = ", ".join(repr(level.name) for level in levels[:8]) + ", ..." * (len(levels) > 8)
     if wanted is None:
         raise UsageError(
-            f"{redacted(source)}: it holds {len(entries):,} levels; pick one of {names} with --id"
+            f"{source}: it holds {len(levels):,} levels; pick one of {names} with --id"
         )
     if found:
-        places = " and ".join(f"{entry.file.shown}:{entry.level.place}" for entry in found[:2])
+        places = " and ".join(levels[index].where for index in found[:2])
         raise InputError(f"{places} are both called {wanted!r}; rename one")
-    raise InputError(f"{redacted(source)}: no level is called {wanted!r}; the ids are {names}")
+    raise InputError(f"{source}: no level is called {wanted!r}; the ids are {names}")

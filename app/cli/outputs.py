@@ -10,12 +10,13 @@ from typing import Any
 import click
 
 from sichuan.cli import flags
-from sichuan.config import Options
+from sichuan.config import PLAY, Config
 from sichuan.report.words import counted, printable
+from sichuan.schemas.config import SolveOptions
 from sichuan.schemas.errors import UsageError
-from sichuan.schemas.reading import ReadOptions
+from sichuan.schemas.options import Profile
 from sichuan.schemas.results import STATUSES
-from sichuan.schemas.rules import Rules, SolveOptions, play_alike
+from sichuan.schemas.rules import Rules, play_alike
 
 log = logging.getLogger(__name__)
 
@@ -25,12 +26,7 @@ log = logging.getLogger(__name__)
 @click.option(
     "--results", "out", metavar="OUT", type=flags.PATH, required=True, help="The output to check."
 )
-@click.option(
-    "--sample",
-    metavar="N",
-    type=click.IntRange(min=1),
-    help="Solve only N random rows again. All are still counted.",
-)
+@flags.number("--sample", 1, None, "Solve only N random rows again. All are still counted.")
 @flags.quiet
 @flags.shared("seed", *flags.RULES, *flags.READING)
 def verify(inputs: tuple[str, ...], out: Path, sample: int | None, **shared: Any) -> int:
@@ -43,28 +39,20 @@ def verify(inputs: tuple[str, ...], out: Path, sample: int | None, **shared: Any
       sichuan verify boards.parquet --results out --sample 10000
     """
     from sichuan import verification
-    from sichuan.jobs import Request
+    from sichuan.readers.dataset import Inputs
     from sichuan.report.progress import progress
     from sichuan.results.reader import OutputReader
 
     results = OutputReader(out)
-    options, rules = (
-        Options(shared, results.job.shared_flags() if results.job else None),
-        Rules(**results.rules or {}),
-    )
-    if set(flags.RULES[:-1]) & set(options.flags) and not play_alike(
-        rules, options.profile().settings.rules
-    ):
+    config = Config(shared, results.job.shared_flags() if results.job else None)
+    rules = Rules(**results.rules or {})
+    if set(PLAY) & set(config.flags) and not play_alike(rules, config.profile().solve.rules):
         raise UsageError(f"{out} was solved under other rules ({rules}); leave out the rule flags")
 
-    def options_for(path: Path) -> tuple[ReadOptions, SolveOptions]:
-        return options.profile(path).reading, SolveOptions(rules)
-
-    opened = Request(inputs, options_for).open(without=results.output.own_paths)
+    named = Inputs(inputs, lambda path: Profile(config.profile(path).read, SolveOptions(rules)))
+    opened = named.open(without=results.output.own_paths)
     with progress(min(sample or opened.job.rows, opened.job.rows)) as advance:
-        found = verification.verify(
-            opened, results, sample, options.profile().settings.seed, advance
-        )
+        found = verification.verify(opened, results, sample, config.profile().solve.seed, advance)
     counts = found.counts
     lines = [
         *found.problems,
@@ -154,12 +142,7 @@ def report(out: Path, page: Path | None) -> None:
     multiple=True,
     help="Only rows of this status. Repeatable.",
 )
-@click.option(
-    "--hardest",
-    metavar="N",
-    type=click.IntRange(1, 10**12),
-    help="Only the N hardest, hardest first.",
-)
+@flags.number("--hardest", 1, 10**12, "Only the N hardest, hardest first.")
 def export(out: Path, target: Path, statuses: tuple[str, ...], hardest: int | None) -> None:
     """Write chosen rows of an output to a file of their own.
 

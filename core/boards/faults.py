@@ -1,6 +1,7 @@
-"""Why a board has no verdict: what kernels record, and the sentence that it becomes."""
+"""Why a board has no verdict: what kernels record, and the `Defect` that it becomes."""
 
 import functools
+import json
 import struct
 from collections.abc import Sequence
 
@@ -10,7 +11,8 @@ from numpy.typing import NDArray
 
 from sichuan.core.native.jit import Record, inline
 from sichuan.schemas.board import MAX_KINDS, MAX_SIDE, UNUSABLE, cell_name, label
-from sichuan.schemas.results import ERRORS
+from sichuan.schemas.chunks import DEFECT
+from sichuan.schemas.results import ERRORS, Defect
 
 FAULT = np.dtype([(name, np.int32) for name in ("cause", "row", "column", "value", "count")])
 
@@ -32,9 +34,19 @@ FAULT = np.dtype([(name, np.int32) for name in ("cause", "row", "column", "value
 ) = range(14)
 WRONG_SIDES = (WRONG_HEIGHT, WRONG_WIDTH)
 
-# Each cause's index in ERRORS.
-_ERROR_OF_CAUSE = np.array([0, 0, 1, 1, 1, 2, 3, 3, 4, 4, 5, 6, 7, 8], np.int8)
 _CLASSIC_HINT = "; for a Shisen-Sho or Onet board, use --rules classic"
+_WHOLE_BOARD = {
+    MISSING: Defect(
+        "missing_board", "the board is missing or has no cells", "fill it in, or remove it"
+    ),
+    NO_TILES: Defect("no_tiles", "the board has no tiles", "add at least one pair"),
+    OUT_OF_BUDGET: Defect(
+        "budget_exhausted", "the search ran out of steps before it had a verdict", "raise --budget"
+    ),
+    CRASHED: Defect(
+        "worker_crashed", "this board crashed a worker three times", "please report it as a bug"
+    ),
+}
 
 
 @inline
@@ -43,19 +55,22 @@ def record(fault: Record, cause: int, row: int, column: int, value: int, count: 
     fault.value, fault.count = value, count
 
 
-def describe(faults: NDArray[np.void], numbered: bool, wide: bool) -> tuple[pa.Array, pa.Array]:
-    """The `error` and `message` columns. Each distinct fault is worded once."""
-    sound = faults["cause"] == NONE
-    if sound.all():
-        errors, messages = (pa.nulls(len(faults), index) for index in (pa.int8(), pa.int32()))
-        return _texts(errors, ERRORS), _texts(messages, [])
-    codes = _ERROR_OF_CAUSE[faults["cause"]]
-    at_fault = pa.py_buffer(np.packbits(~sound, bitorder="little"))
-    records = pa.Array.from_buffers(
-        pa.binary(FAULT.itemsize), len(faults), [at_fault, pa.py_buffer(faults.view(np.uint8))]
-    ).dictionary_encode()
-    sentences = [_sentence(fault, numbered, wide) for fault in records.dictionary.to_pylist()]
-    return _texts(pa.array(codes, mask=sound), ERRORS), _texts(records.indices, sentences)
+def describe(faults: NDArray[np.void], numbered: bool, wide: bool) -> dict[str, pa.Array]:
+    """The columns that say what is wrong with each board. Each distinct fault is worded once."""
+    indices, defects = pa.nulls(len(faults), pa.int32()), []
+    if (at_fault := faults["cause"] != NONE).any():
+        buffers = map(
+            pa.py_buffer, (np.packbits(at_fault, bitorder="little"), faults.view(np.uint8))
+        )
+        records = pa.Array.from_buffers(pa.binary(FAULT.itemsize), len(faults), list(buffers))
+        indices = (records := records.dictionary_encode()).indices
+        defects = [_defect(fault, numbered, wide) for fault in records.dictionary.to_pylist()]
+    codes = pa.array([ERRORS.index(defect.error) for defect in defects], pa.int32())
+    return {
+        "error": _texts(codes.take(indices), ERRORS),
+        "message": _texts(indices, [defect.message for defect in defects]),
+        DEFECT: _texts(indices, list(map(json.dumps, defects))),
+    }
 
 
 def _texts(indices: pa.Array, texts: Sequence[str]) -> pa.Array:
@@ -63,34 +78,45 @@ def _texts(indices: pa.Array, texts: Sequence[str]) -> pa.Array:
 
 
 @functools.lru_cache(maxsize=1 << 15)
-def _sentence(fault: bytes, numbered: bool, wide: bool) -> str:
+def _defect(fault: bytes, numbered: bool, wide: bool) -> Defect:
     cause, row, column, value, count = struct.unpack("5i", fault)
-    where = cell_name((row, column))
+    where, at = cell_name((row, column)), (row, column)
     if cause in (BAD_CHARACTER, BAD_NUMBER):
         held, legal = (_bad_character if cause == BAD_CHARACTER else _bad_number)(value, wide)
         advice = f"use {legal}, or name it with --empty-code or --wall-code"
-        return f"{where} holds {held}; {advice}{_CLASSIC_HINT if count else ''}"
+        return Defect("bad_character", f"{where} holds {held}", advice + _CLASSIC_HINT * count, *at)
     if cause == UNPAIRED:
-        tile = f"tile {label(value, numbered)}"
-        if count == 1:
-            return f"{tile} at {where} has no partner; add one, or remove it"
-        found = f"{tile} occurs {count} times, first at {where}"
-        if count % 2:
-            return f"{found}; add or remove one, so that all have partners"
-        return f"{found}; keep two" + (", or use --copies any" if wide else _CLASSIC_HINT)
-    cells = "1 cell" if count == 1 else f"{count} cells"
-    return {
-        MISSING: "the board is missing or has no cells; fill it in, or remove it",
-        TOO_TALL: f"the board has {count} rows; cut it to at most {MAX_SIDE}",
-        TOO_WIDE: f"row {row + 1} has {cells}; cut it to at most {MAX_SIDE}",
-        TOO_MANY_KINDS: f"{where} holds one kind too many; use at most {MAX_KINDS} kinds of tile",
-        RAGGED: f"row {row + 1} has {cells} but row 1 has {value}; make all rows one length",
-        WRONG_HEIGHT: f"the board's height is {count} but is given as {value}; correct one",
-        WRONG_WIDTH: f"the board's width is {count} but is given as {value}; correct one",
-        NO_TILES: "the board has no tiles; add at least one pair",
-        OUT_OF_BUDGET: "the search ran out of steps before it had a verdict; raise --budget",
-        CRASHED: "this board crashed a worker three times; please report it as a bug",
-    }[cause]
+        return Defect("unpaired_tile", *_unpaired(label(value, numbered), count, where, wide), *at)
+    if cause in WRONG_SIDES:
+        side = "height" if cause == WRONG_HEIGHT else "width"
+        problem = f"the board's {side} is {count} but is given as {value}"
+        return Defect("size_mismatch", problem, "correct one")
+    if cause == TOO_MANY_KINDS:
+        advice = f"use at most {MAX_KINDS} kinds of tile"
+        return Defect("too_large", f"{where} holds one kind too many", advice, *at)
+    length, cut = (
+        f"row {row + 1} has {count} cell{'s' * (count != 1)}",
+        f"cut it to at most {MAX_SIDE}",
+    )
+    return (
+        _WHOLE_BOARD.get(cause)
+        or {
+            TOO_TALL: Defect("too_large", f"the board has {count} rows", cut),
+            TOO_WIDE: Defect("too_large", length, cut, row),
+            RAGGED: Defect(
+                "ragged_rows", f"{length} but row 1 has {value}", "make all rows one length", row
+            ),
+        }[cause]
+    )
+
+
+def _unpaired(tile: str, count: int, where: str, wide: bool) -> tuple[str, str]:
+    if count == 1:
+        return f"tile {tile} at {where} has no partner", "add one, or remove it"
+    found = f"tile {tile} occurs {count} times, first at {where}"
+    if count % 2:
+        return found, "add or remove one, so that all have partners"
+    return found, "keep two" + (", or use --copies any" if wide else _CLASSIC_HINT)
 
 
 def _bad_character(code: int, wide: bool) -> tuple[str, str]:

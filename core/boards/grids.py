@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from sichuan.core.solvers.verdicts import column
+from sichuan.core.native.memory import column
 from sichuan.schemas.board import SYMBOLS, TILE_SYMBOLS, WALL
 from sichuan.schemas.rules import Rules
 

@@ -4,15 +4,14 @@ from sichuan.core.boards.position import (
     LINES,
     NO_GRAVITY,
     TILES,
-    has_route,
     note_move,
     place_of,
     put_back,
     restart,
     take,
     toggle,
-    update_reach,
 )
+from sichuan.core.boards.routes import has_route, update_reach
 from sichuan.core.native.intrinsics import bit_count, lowest_bit, pointer, signed
 from sichuan.core.native.jit import Pointer, Record, inline, routine
 from sichuan.core.native.random import mix

@@ -28,6 +28,8 @@ _SLASH, _CR, _LF = b"/\r\n"
 
 
 class Shapes(NamedTuple):
+    """The cells of all the boards, with a SHAPE and a FAULT record for each."""
+
     cells: NDArray[Any]  # bytes of text, or int32 for grids of numbers
     shapes: Records
     faults: Records

@@ -1,27 +1,16 @@
 """The steps that clear a board, or the reason that none do."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
-
 from sichuan.core.proofs import reference
 from sichuan.core.proofs.reference import Pair
 from sichuan.schemas.board import TILE_SYMBOLS, WALL, Board
 from sichuan.schemas.explanation import BlockedRoute, Reason, Step
+from sichuan.schemas.results import Result
 from sichuan.schemas.rules import Rules
 
 
-def moves_of(board: Board, result: Mapping[str, Any]) -> list[Pair]:
-    """A solved board's moves, from its result columns."""
-    if result.get("moves") is not None:
-        return [((m["row1"], m["column1"]), (m["row2"], m["column2"])) for m in result["moves"]]
-    tiles = board.tiles()
-    pairs = (tiles[TILE_SYMBOLS.index(letter) + 1] for letter in result["answer"])
-    return [(first, second) for first, second in pairs]
-
-
-def steps_of(board: Board, result: Mapping[str, Any], rules: Rules) -> tuple[Step, ...]:
+def steps_of(board: Board, result: Result, rules: Rules) -> tuple[Step, ...]:
     steps = []
-    for pair in moves_of(board, result):
+    for pair in reference.moves_of(board, result.answer, result.moves):
         route = reference.open_route(board, *pair, rules)
         assert route, "the core made a move that the reference refuses"
         tile = board.symbol(board[pair[0]])
@@ -30,19 +19,15 @@ def steps_of(board: Board, result: Mapping[str, Any], rules: Rules) -> tuple[Ste
     return tuple(steps)
 
 
-def reason_for(board: Board, result: Mapping[str, Any], rules: Rules) -> Reason:
+def reason_for(board: Board, result: Result, rules: Rules) -> Reason:
     """Why an impossible board is so."""
     tiles = board.tiles()
     if rules.gravity != "none" or any(len(cells) > 2 for cells in tiles.values()):
-        if not result["opening_moves"]:
+        if not result.opening_moves:
             return Reason("no_solution", "no move is possible on the opening board")
         return Reason("no_solution", "every way of playing ends with tiles that cannot be joined")
-    if result.get("stuck"):
-        tiles = {
-            kind: cells
-            for kind, cells in tiles.items()
-            if TILE_SYMBOLS[kind - 1] in result["stuck"]
-        }
+    if result.stuck:
+        tiles = {k: cells for k, cells in tiles.items() if TILE_SYMBOLS[k - 1] in result.stuck}
 
     # For each pair, what stands on each of its routes that no wall closes.
     blockers: dict[int, list[set[int]]] = {}
@@ -65,17 +50,10 @@ def reason_for(board: Board, result: Mapping[str, Any], rules: Rules) -> Reason:
         knot = _stuck_among(knot - {kind}, blockers) or knot
     names = tuple(board.symbol(kind) for kind in sorted(knot))
     pairs = {kind: (tiles[kind][0], tiles[kind][1]) for kind in sorted(knot)}
-    return Reason(
-        "deadlock",
-        f"{_listed(names)} block each other",
-        names,
-        tuple(cell for pair in pairs.values() for cell in pair),
-        tuple(
-            r
-            for kind, pair in pairs.items()
-            for r in _blocked_routes(board, kind, pair, knot, rules)
-        ),
-    )
+    cells = tuple(cell for pair in pairs.values() for cell in pair)
+    blocked = (r for k, pair in pairs.items() for r in _blocked_routes(board, k, pair, knot, rules))
+    message = f"{', '.join(names[:-1])} and {names[-1]} block each other"
+    return Reason("deadlock", message, names, cells, tuple(blocked))
 
 
 def _stuck_among(kinds: set[int], blockers: dict[int, list[set[int]]]) -> set[int]:
@@ -95,8 +73,3 @@ def _blocked_routes(
         )
         blocked.append(BlockedRoute(board.symbol(kind), route, board.symbol(board[cell]), cell))
     return tuple(blocked)
-
-
-def _listed(names: Iterable[str]) -> str:
-    *others, last = names
-    return f"{', '.join(others)} and {last}"

@@ -9,15 +9,8 @@ from numpy.typing import NDArray
 
 from sichuan.core.boards.grids import Grids
 from sichuan.core.boards.moves import play
-from sichuan.core.boards.position import (
-    TILES,
-    given_cell,
-    has_route,
-    place_of,
-    set_up,
-    toggle,
-    update_reach,
-)
+from sichuan.core.boards.position import TILES, given_cell, place_of, set_up, toggle
+from sichuan.core.boards.routes import has_route, update_reach
 from sichuan.core.native.intrinsics import pointer, signed
 from sichuan.core.native.jit import Pointer, Record, inline, kernel
 from sichuan.core.native.memory import record_type

@@ -13,12 +13,12 @@ from sichuan.core.boards.position import new_position
 from sichuan.core.generate import dealer
 from sichuan.core.native.memory import blank
 from sichuan.core.solvers.batch import solve_boards
-from sichuan.results.ranking import numbers
 from sichuan.schemas.board import EMPTY, LETTERS, MAX_KINDS, SLOT
+from sichuan.schemas.columns import numbers
 from sichuan.schemas.errors import UsageError
-from sichuan.schemas.findings import Gates
+from sichuan.schemas.options import Gates, SolveOptions
 from sichuan.schemas.results import IMPOSSIBLE
-from sichuan.schemas.rules import Rules, SolveOptions, is_wide
+from sichuan.schemas.rules import Rules, is_wide
 
 Indices = NDArray[np.int64]
 _BATCH_CELLS = 1 << 21
@@ -28,6 +28,8 @@ _CHECK_STEPS = 2000
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
+    """What is asked of generated boards."""
+
     template: Grids  # one board. Tiles go to its SLOT cells, or else to any that are empty.
     pairs: int
     walls: int = 0
@@ -80,6 +82,8 @@ class Recipe:
 
 
 class BoardGenerator:
+    """Deals the boards of a recipe, each as often as it takes to fit."""
+
     def __init__(self, recipe: Recipe) -> None:
         self._recipe, self._seen = recipe, set[bytes]()
         self._position, self._deck = (
@@ -158,8 +162,8 @@ class BoardGenerator:
         impossible = ~solvable & (recipe.solvable is not None)
         checked = np.flatnonzero(fits & (impossible | recipe.is_gated))
         if len(checked):
-            settings = SolveOptions(replace(recipe.rules, budget=_CHECK_STEPS))
-            results = solve_boards(as_numbers(grids[checked]), settings)
+            options = SolveOptions(replace(recipe.rules, budget=_CHECK_STEPS))
+            results = solve_boards(as_numbers(grids[checked]), options)
             passes = numbers(results["waves"]) >= (recipe.gates.min_waves or -1)
             if recipe.gates.max_opening_moves is not None:
                 passes &= numbers(results["opening_moves"]) <= recipe.gates.max_opening_moves

@@ -96,6 +96,8 @@ def _cache_folder() -> Path:
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]
+    """Says once why the first run is slow."""
+
     said = False
 
     def on_start(self, _: event.Event) -> None:

@@ -1,4 +1,4 @@
-"""Arrays for kernels to fill."""
+"""Arrays for kernels to fill, and Arrow columns that share their memory."""
 
 import threading
 from typing import Any
@@ -42,3 +42,12 @@ def workspace(dtype: np.dtype[np.void]) -> Record:
     if dtype not in records:
         records[dtype] = blank(dtype)
     return records[dtype]
+
+
+def validity(present: NDArray[np.bool_]) -> pa.Buffer | None:
+    return None if present.all() else pa.py_buffer(np.packbits(present, bitorder="little"))
+
+
+def column(values: NDArray[Any], valid: pa.Buffer | None) -> pa.Array:
+    arrow_type = pa.from_numpy_dtype(values.dtype)
+    return pa.Array.from_buffers(arrow_type, len(values), [valid, pa.py_buffer(values)])

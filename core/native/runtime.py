@@ -1,4 +1,4 @@
-"""What the command line and the worker processes have in common."""
+"""The process on its machine: a quick start, the allocator, and the cores that it may use."""
 
 import ctypes
 import gc
@@ -8,8 +8,6 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-BROKER_VARIABLE = "SICHUAN_BROKER"
-DEFAULT_WAIT = 300  # seconds without Redis or another role, before giving up
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
 
 

@@ -3,16 +3,17 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from sichuan.core.explain.reasons import moves_of
 from sichuan.core.proofs import reference
 from sichuan.schemas.board import TILE_SYMBOLS, Board, StoredBoard
-from sichuan.schemas.results import NO_ANSWER
+from sichuan.schemas.results import NO_ANSWER, Move
 from sichuan.schemas.rules import Rules, is_wide
 
 _PROOF_CELLS = 100_000  # positions times cells that a second proof of "impossible" may take
 
 
 class Audit(NamedTuple):
+    """What checking one row found."""
+
     problem: str | None = None
     proved: bool | None = None  # whether an `impossible` verdict was proved again
 
@@ -39,24 +40,16 @@ def audit(case: Case, rules: Rules) -> Audit:
     if row["error"] == "worker_crashed":
         return Audit(_difference(row, {"status": "unknown", "solvable": None, "answer": None}))
     if error := reference.error_of(stored, rules, case_sensitive, size):
-        return Audit(
-            _difference(
-                row, {"status": "invalid", "error": error, "solvable": None, "answer": None}
-            )
-        )
+        invalid = {"status": "invalid", "error": error, "solvable": None, "answer": None}
+        return Audit(_difference(row, invalid))
     board = Board.parse(stored, case_sensitive)
     if not reference.has_order(board, rules):
         return _audit_search(board, row, rules)
     expected = reference.solve_in_order(board, rules) | {"error": None}
     problem = _difference(row, expected)
-    if (
-        problem
-        and row["answer"] != expected["answer"]
-        and _is_legal_order(board, row["answer"], rules)
-    ):
-        problem = (
-            f"the order {row['answer']} is legal but not the first, which is {expected['answer']}"
-        )
+    answer, first = row["answer"], expected["answer"]
+    if problem and answer != first and _is_legal_order(board, answer, rules):
+        problem = f"the order {answer} is legal but not the first, which is {first}"
     if not problem and expected["solvable"] and is_wide(rules):
         problem = _replay(board, row, rules)
     return Audit(problem, True if row["status"] == "impossible" and not problem else None)
@@ -82,7 +75,8 @@ def _audit_search(board: Board, row: Mapping[str, Any], rules: Rules) -> Audit:
 
 
 def _replay(board: Board, row: Mapping[str, Any], rules: Rules) -> str | None:
-    if row.get("moves") and reference.clears(board, moves_of(board, row), rules):
+    moves = [Move(**move) for move in row.get("moves") or ()]
+    if reference.clears(board, reference.moves_of(board, None, moves), rules):
         return None
     return "its moves do not clear the board"
 
@@ -91,7 +85,7 @@ def _is_legal_order(board: Board, answer: str | None, rules: Rules) -> bool:
     letters = [TILE_SYMBOLS[kind - 1] for kind in board.tiles()]
     if sorted(answer or "") != sorted(letters):
         return False
-    return reference.clears(board, moves_of(board, {"answer": answer}), rules)
+    return reference.clears(board, reference.moves_of(board, answer, None), rules)
 
 
 def _difference(row: Mapping[str, Any], expected: Mapping[str, Any]) -> str | None:

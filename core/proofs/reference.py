@@ -1,6 +1,6 @@
 """The plain, slow solver that the kernels are held to. It walks every route, cell by cell."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import combinations, pairwise
 from typing import Any
 
@@ -17,7 +17,7 @@ from sichuan.schemas.board import (
     legend,
     split_rows,
 )
-from sichuan.schemas.results import NO_ANSWER
+from sichuan.schemas.results import NO_ANSWER, Move
 from sichuan.schemas.rules import Rules, is_wide
 
 Route = tuple[Cell, ...]  # its two ends, with its corners between them
@@ -141,6 +141,14 @@ def play_and_watch(board: Board, pair: Pair, rules: Rules) -> tuple[Board, dict[
 
 def play(board: Board, pair: Pair, rules: Rules) -> Board:
     return play_and_watch(board, pair, rules)[0]
+
+
+def moves_of(board: Board, answer: str | None, moves: Iterable[Move] | None) -> list[Pair]:
+    """A solved board's moves, from its result."""
+    if moves is not None:
+        return [((move.row1, move.column1), (move.row2, move.column2)) for move in moves]
+    tiles = board.tiles()
+    return [(a, b) for a, b in (tiles[TILE_SYMBOLS.index(letter) + 1] for letter in answer or "")]
 
 
 def clears(board: Board, moves: list[Pair], rules: Rules) -> bool:

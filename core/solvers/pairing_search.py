@@ -7,15 +7,8 @@ that those do not go together, drops one of them, keeps the rest and plays again
 blames no choice proves the board impossible.
 """
 
-from sichuan.core.boards.position import (
-    has_route,
-    note_move,
-    put_back,
-    restart,
-    take,
-    tiles_of,
-    update_reach,
-)
+from sichuan.core.boards.position import note_move, put_back, restart, take, tiles_of
+from sichuan.core.boards.routes import has_route, update_reach
 from sichuan.core.native.intrinsics import signed
 from sichuan.core.native.jit import Record, inline, routine
 from sichuan.core.native.random import below

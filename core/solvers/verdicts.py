@@ -1,6 +1,6 @@
 """The arrays that a kernel fills, a row per board, and the Arrow columns that they become."""
 
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from sichuan.core.native.intrinsics import lowest_bit, pointer
 from sichuan.core.native.jit import Pointer, inline
-from sichuan.core.native.memory import scratch
+from sichuan.core.native.memory import column, scratch, validity
 from sichuan.schemas.board import TILE_SYMBOLS
 from sichuan.schemas.results import IMPOSSIBLE, INVALID, NO_ANSWER, SOLVED, STATUSES
 
@@ -18,6 +18,8 @@ _SYMBOLS = np.frombuffer(TILE_SYMBOLS.encode(), np.uint8)
 
 
 class Verdicts(NamedTuple):
+    """A result array for each column. Texts are their bytes, and where each row ends."""
+
     status: NDArray[np.int8]
     pairs: NDArray[np.int32]
     walls: NDArray[np.int32]
@@ -83,15 +85,6 @@ def close_order(out: Verdicts, board: int, cleared: int, remaining: int) -> None
 @inline
 def letter_of(index: int) -> int:
     return pointer(_SYMBOLS, 0)[index]
-
-
-def validity(present: NDArray[np.bool_]) -> pa.Buffer | None:
-    return None if present.all() else pa.py_buffer(np.packbits(present, bitorder="little"))
-
-
-def column(values: NDArray[Any], valid: pa.Buffer | None) -> pa.Array:
-    arrow_type = pa.from_numpy_dtype(values.dtype)
-    return pa.Array.from_buffers(arrow_type, len(values), [valid, pa.py_buffer(values)])
 
 
 def to_columns(out: Verdicts, shapes: NDArray[np.void]) -> dict[str, pa.Array]:

@@ -1,26 +1,31 @@
-"""The kernels for wider rules: each board goes to the cheapest method that is exact for it."""
+"""Wider rules: each board goes to the cheapest method that is exact for it."""
 
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from sichuan.core.boards import faults
 from sichuan.core.boards.moves import count_wins, draw_move
-from sichuan.core.boards.position import has_route, load, note_move, restart, take, update_reach
-from sichuan.core.boards.shapes import Records
-from sichuan.core.native.intrinsics import bit_count, clock_ns, lowest_bit, pointer, signed
-from sichuan.core.native.jit import Pointer, Record, inline, kernel, routine
-from sichuan.core.solvers.move_search import search_moves
+from sichuan.core.boards.position import load, new_position
+from sichuan.core.boards.shapes import Records, Shapes
+from sichuan.core.native.intrinsics import clock_ns, pointer, signed
+from sichuan.core.native.jit import Record, inline, kernel
+from sichuan.core.native.memory import column, frozen, scratch, validity, workspace
+from sichuan.core.solvers.greedy import solve_in_order
+from sichuan.core.solvers.move_search import FRAME, MAX_DEPTH, TRANSPOSITIONS, search_moves
+from sichuan.core.solvers.nogoods import PAIRING
 from sichuan.core.solvers.pairing_search import search_pairings
 from sichuan.core.solvers.verdicts import (
     NULL,
     Verdicts,
-    close_order,
-    letter_of,
     open_row,
     spell_impossible,
 )
+from sichuan.schemas.board import LETTERS
+from sichuan.schemas.columns import MOVES
+from sichuan.schemas.options import SolveOptions
 from sichuan.schemas.results import IMPOSSIBLE, SOLVED, UNKNOWN
 
 Numbers = NDArray[np.int32]
@@ -32,6 +37,36 @@ class Searches(NamedTuple):
     nodes: NDArray[np.int64]
     move_ends: Numbers
     moves: Numbers  # four rows: row1, column1, row2, column2
+
+
+def solve_wide(
+    found: Shapes, numbered: bool, legend: NDArray[np.int32], options: SolveOptions, out: Verdicts
+) -> tuple[Searches, NDArray[np.int64]]:
+    count, position = len(found.shapes), new_position(options.rules)
+    cells = found.cells if numbered else frozen(legend.take(found.cells))
+    boards = cells, found.shapes, found.faults
+    moves = scratch(4 * (len(cells) // 2), np.int32).reshape(4, len(cells) // 2)
+    searches = Searches(np.zeros(count, np.int64), np.zeros(count + 1, np.int32), moves)
+    if options.rules.gravity == "none":
+        letters = LETTERS if numbered else 2 * LETTERS
+        solve_without_gravity(*boards, letters, position, workspace(PAIRING), out, searches)
+    else:
+        solve_with_gravity(
+            *boards, position, workspace(TRANSPOSITIONS), scratch(MAX_DEPTH, FRAME), out, searches
+        )
+    wins = np.isin(out.status, (SOLVED, UNKNOWN)).astype(np.int64)
+    if options.playouts:
+        unused = np.zeros_like(found.faults)
+        play_out(cells, found.shapes, unused, position, options.playouts, options.seed, wins)
+    return searches, wins
+
+
+def moves_column(searches: Searches, solved: NDArray[np.bool_]) -> pa.Array:
+    cells = [column(part[: searches.move_ends[-1]], None) for part in searches.moves]
+    moves = pa.StructArray.from_arrays(cells, fields=list(MOVES.value_type))
+    lists = pa.ListArray.from_arrays(column(searches.move_ends, None), moves, MOVES)
+    # Parquet cannot store a null list that covers values, which a mask alone might leave.
+    return lists.take(column(np.arange(len(solved)), validity(solved)))
 
 
 @kernel
@@ -131,44 +166,3 @@ def finish(position: Record, shape: Record, out: Verdicts, searches: Searches, b
         searches.moves[half, move], searches.moves[half + 1, move] = cell // width, cell % width
     searches.move_ends[board + 1], searches.nodes[board] = start + count, position.steps
     out.solve_ns[board] = clock_ns() - out.solve_ns[board]
-
-
-@routine
-def free_pairs(position: Record, ready: int) -> int:
-    """Add to a mask of kinds those that can be removed, on a board where each kind is one pair."""
-    for kind in range(position.kinds):
-        if position.left_of[kind] and not ready >> kind & 1:
-            update_reach(position, 2 * kind)
-            update_reach(position, 2 * kind + 1)
-            ready |= signed(has_route(position, 2 * kind, 2 * kind + 1)) << kind
-    return ready
-
-
-@inline
-def remove_first(position: Record, ready: int) -> int:
-    tile = 2 * lowest_bit(ready)
-    note_move(position, tile, tile + 1)
-    take(position, tile)
-    take(position, tile + 1)
-    return ready & (ready - 1)
-
-
-@inline
-def solve_in_order(position: Record, order: Pointer, out: Verdicts, board: int) -> None:
-    """Letters in pairs leave no choice of partner, so greedy is exact and every column applies."""
-    opening = ready = free_pairs(position, 0)
-    while ready:
-        out.waves[board] += 1
-        while ready:
-            ready = remove_first(position, ready)
-        ready = free_pairs(position, ready)
-    restart(position)
-    ready = opening
-    while ready:
-        out.forced_moves[board] += bit_count(ready) == 1
-        order[position.moves] = letter_of(position.value[lowest_bit(ready)] - 1)
-        ready = free_pairs(position, remove_first(position, ready))
-    remaining = 0
-    for kind in range(position.kinds):
-        remaining |= signed(position.left_of[kind] > 0) << (position.value[kind] - 1)
-    close_order(out, board, position.moves, remaining)

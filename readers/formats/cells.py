@@ -6,7 +6,7 @@ from typing import Any
 from sichuan.schemas import board
 from sichuan.schemas.errors import InputError
 from sichuan.schemas.level import Rows
-from sichuan.schemas.reading import ReadOptions
+from sichuan.schemas.options import ReadOptions
 
 MAX_NESTING = 64
 QUOTES = "\"'“”‘’„"
@@ -32,23 +32,23 @@ def as_number(cell: object) -> int | None:
     return None
 
 
-def is_cell(word: str, reading: ReadOptions) -> bool:
-    codes = (*reading.empty_code, *reading.wall_code, *reading.slot_code)
+def is_cell(word: str, options: ReadOptions) -> bool:
+    codes = (*options.empty_code, *options.wall_code, *options.slot_code)
     return len(word) <= 1 or word in codes or as_number(word) is not None
 
 
 def read_rows(
-    value: Any, reading: ReadOptions, height: int | None = None, width: int | None = None
+    value: Any, options: ReadOptions, height: int | None = None, width: int | None = None
 ) -> Rows:
     """The rows of a board. `height` and `width` are stated beside it, and fold a flat one."""
     if value is None or value in ("", [""]) or isinstance(value, dict):
         return None
     if isinstance(value, str):
-        value = _split(value, reading)
+        value = _split(value, options)
     elif not isinstance(value, list):
         value = [str(value)]
-    if reading.size:
-        height, width = reading.size
+    if options.size:
+        height, width = options.size
     if value and not any(isinstance(item, list) for item in value):
         texts = all(isinstance(item, str) for item in value)
         if not texts or (width and width > 1 and _are_cells(value, height, width)):
@@ -58,7 +58,7 @@ def read_rows(
                     "give it `height` and `width`, or use --size HEIGHTxWIDTH"
                 )
             value = [value]
-    rows = _from_cells([_cells(row, reading) for row in value], reading)
+    rows = _from_cells([_cells(row, options) for row in value], options)
     if len(rows) == 1 and (height or width) and height != 1:
         flat = rows[0]
         side = max(width or -(-len(flat) // (height or 1)), 1)
@@ -96,10 +96,10 @@ def parse_list(text: str) -> list[Any]:
     return stack[0]
 
 
-def _split(text: str, reading: ReadOptions) -> list[Any]:
+def _split(text: str, options: ReadOptions) -> list[Any]:
     if _PLAIN.fullmatch(text):
         return text.rstrip("/").split("/")
-    text = _trimmed(text, reading)
+    text = _trimmed(text, options)
     if text.startswith(("[", "{")) and text.endswith(("]", "}")):
         items = parse_list(text)
         return items[0] if len(items) == 1 else items
@@ -110,31 +110,31 @@ def _split(text: str, reading: ReadOptions) -> list[Any]:
     return rows
 
 
-def _trimmed(text: str, reading: ReadOptions) -> str:
-    return text.strip("\r\n") if " " in reading.empty_code else text.strip()
+def _trimmed(text: str, options: ReadOptions) -> str:
+    return text.strip("\r\n") if " " in options.empty_code else text.strip()
 
 
-def _cells(row: Any, reading: ReadOptions) -> str | list[Any]:
+def _cells(row: Any, options: ReadOptions) -> str | list[Any]:
     """A row as one text, or as a list where its cells stand apart."""
     if not isinstance(row, str):
         return row if isinstance(row, list) else [] if row is None else [row]
-    if " " in reading.empty_code or _PLAIN.fullmatch(row):
+    if " " in options.empty_code or _PLAIN.fullmatch(row):
         return row
     row = row.strip().replace("…", "...").replace("–", "-")
     words = re.split(r"\s*,\s*|\s+", row.rstrip(","))
-    apart = all(is_cell(word, reading) for word in words)
+    apart = all(is_cell(word, options) for word in words)
     return words if len(words) > 1 and apart else row
 
 
-def _from_cells(rows: list[Any], reading: ReadOptions) -> list[Any]:
+def _from_cells(rows: list[Any], options: ReadOptions) -> list[Any]:
     if all(isinstance(row, str) for row in rows):
         return [row if row.isascii() else _encodable(row) for row in rows]
     if all(type(cell) is int and -2 < cell < 2**31 for row in rows for cell in row):
         return [list(row) for row in rows]
     meanings = [
-        (reading.empty_code, ("", *board.EMPTY_SYMBOLS), board.EMPTY),
-        (reading.wall_code, tuple(board.WALL_SYMBOLS), board.WALL),
-        (reading.slot_code, (), board.SLOT),
+        (options.empty_code, ("", *board.EMPTY_SYMBOLS), board.EMPTY),
+        (options.wall_code, tuple(board.WALL_SYMBOLS), board.WALL),
+        (options.slot_code, (), board.SLOT),
     ]
     numbers: dict[str, int] = {}
     symbols = {"": board.EMPTY_SYMBOLS[0]}

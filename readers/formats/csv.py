@@ -5,30 +5,30 @@ import itertools
 import re
 from collections.abc import Iterable, Iterator
 
+from sichuan.readers.columns import board_names
 from sichuan.readers.files import InputFile
 from sichuan.readers.formats.encoding import MAX_LINE, read_lines
 from sichuan.readers.formats.places import fault_at
-from sichuan.readers.formats.records import board_names
 from sichuan.readers.formats.tables import HEAD, Row, Table, clean, find_header
 from sichuan.schemas.level import Level
-from sichuan.schemas.reading import ReadOptions
+from sichuan.schemas.options import ReadOptions
 
 DELIMITERS = "\t;,|"
 
 
-def _split(lines: Iterable[str], delimiter: str, reading: ReadOptions) -> Iterator[Row]:
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=" " not in reading.empty_code)
+def _split(lines: Iterable[str], delimiter: str, options: ReadOptions) -> Iterator[Row]:
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=" " not in options.empty_code)
     start = 1
     for cells in reader:
-        yield Row(start, [clean(cell, reading) for cell in cells])
+        yield Row(start, [clean(cell, options) for cell in cells])
         start = reader.line_num + 1
 
 
-def header_delimiter(head: list[str], reading: ReadOptions) -> str | None:
+def header_delimiter(head: list[str], options: ReadOptions) -> str | None:
     """The delimiter with which one of these lines is a header of several columns."""
     for delimiter in DELIMITERS:
-        rows = list(_split(head, delimiter, reading))
-        index = find_header(rows, reading)
+        rows = list(_split(head, delimiter, options))
+        index = find_header(rows, options)
         if index is not None and len(rows[index].cells) > 1:
             return delimiter
     return None
@@ -41,10 +41,10 @@ def read_table(file: InputFile) -> Iterator[Level]:
     if head and re.fullmatch(r'"?sep=.\"?\s*', head[0], re.IGNORECASE):
         delimiter, head[0] = head[0].lstrip('"')[4], "\n"
     else:
-        delimiter = header_delimiter(head, file.reading) or _commonest_delimiter(head, file.reading)
+        delimiter = header_delimiter(head, file.options) or _commonest_delimiter(head, file.options)
     # A last line that is one open quote would swallow it, so an unclosed quote shows.
     end = "\x00end"
-    rows = _split(itertools.chain(head, lines, ["\n", end]), delimiter, file.reading)
+    rows = _split(itertools.chain(head, lines, ["\n", end]), delimiter, file.options)
 
     def checked() -> Iterator[Row]:
         row = Row(0, [])
@@ -61,8 +61,8 @@ def read_table(file: InputFile) -> Iterator[Level]:
     return Table(file).levels(checked())
 
 
-def _commonest_delimiter(head: list[str], reading: ReadOptions) -> str:
+def _commonest_delimiter(head: list[str], options: ReadOptions) -> str:
     unquoted = re.sub(r'"[^"]*"', "", "".join(head))
-    lone_header = any(board_names([line.strip()], reading) for line in head)
+    lone_header = any(board_names([line.strip()], options) for line in head)
     best = max(",\t;", key=unquoted.count)
     return "\x1f" if lone_header else best  # one column: nothing separates

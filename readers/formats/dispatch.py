@@ -4,12 +4,12 @@ import itertools
 import re
 from collections.abc import Iterator
 
+from sichuan.readers.columns import no_column
 from sichuan.readers.files import InputFile
 from sichuan.readers.formats.csv import header_delimiter, read_table
 from sichuan.readers.formats.encoding import read_lines
 from sichuan.readers.formats.json_levels import read_json, read_json_lines
 from sichuan.readers.formats.places import fault_at
-from sichuan.readers.formats.records import no_column
 from sichuan.readers.formats.tables import HEAD
 from sichuan.readers.formats.text import read_text
 from sichuan.schemas.errors import InputError
@@ -25,9 +25,9 @@ def read_levels(file: InputFile, file_format: str) -> Iterator[Level]:
     for level in readers.get(file_format, _read_by_content)(file):
         named |= level.id is not None
         yield level
-    if level and level.fields and file.reading.id_column and not named:
+    if level and level.fields and file.options.id_column and not named:
         raise fault_at(
-            file, level.place, no_column("id", "--id-column", file.reading.id_column, level.fields)
+            file, level.place, no_column("id", "--id-column", file.options.id_column, level.fields)
         )
 
 
@@ -49,12 +49,7 @@ def _read_by_content(file: InputFile) -> Iterator[Level]:
         raise InputError(f"{file.shown}:1: this is XML or HTML; save it as text, CSV or JSON")
     lone_header = bool(head) and head[0].strip().lower() == "board"
     if lone_header or (
-        len(head[0] if head else "") < 4096 and header_delimiter(head, file.reading)
+        len(head[0] if head else "") < 4096 and header_delimiter(head, file.options)
     ):
         return read_table(file)
     return read_text(file, itertools.chain(head, lines))
-
-
-def default_id(file: InputFile, index: int, count: int) -> str:
-    """The name of a level that has none."""
-    return file.stem if count == 1 else f"{file.stem}#{index + 1}"

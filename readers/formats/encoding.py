@@ -31,7 +31,7 @@ _NOT_KOREAN = re.compile("[^\x00-\x7f가-힣ㄱ-ㅣ\u2010-\u26ff\u3000-\u301f\uf
 
 def read_lines(file: InputFile) -> Iterator[str]:
     """The file's lines, each with its end as "\\n"."""
-    encoding, count = file.reading.encoding or _detect(file), 0
+    encoding, count = file.options.encoding or _detect(file), 0
     with _bytes_of(file) as raw:
         text = io.TextIOWrapper(raw, encoding, errors="surrogateescape")
         try:

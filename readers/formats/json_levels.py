@@ -6,14 +6,14 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from sichuan.readers.columns import ColumnMap, board_names, find_name, no_column, only_board
 from sichuan.readers.files import InputFile
 from sichuan.readers.formats.cells import Unreadable, as_number, read_rows
 from sichuan.readers.formats.encoding import MAX_LINE, read_lines, too_long
 from sichuan.readers.formats.json_syntax import JsonError, as_typed, parse_documents, unique_keys
 from sichuan.readers.formats.places import fault_at
-from sichuan.readers.formats.records import Fields, board_names, find_name, no_column, only_board
 from sichuan.schemas.level import Level
-from sichuan.schemas.reading import ReadOptions
+from sichuan.schemas.options import ReadOptions
 
 _PACK_KEYS = ("levels", "boards", "stages", "puzzles", "maps", "layouts")
 _PLAIN_JSON = json.JSONDecoder(
@@ -31,14 +31,14 @@ def read_json(file: InputFile) -> Iterator[Level]:
     try:
         documents = parse_documents("".join(lines))
         pack = documents[0] if len(documents) == 1 else documents
-        levels = list(_Finder(file.reading).in_document(pack, 1))
+        levels = list(_Finder(file.options).in_document(pack, 1))
     except JsonError as fault:
         raise fault_at(file, fault.line, fault) from None
     yield from levels
 
 
 def read_json_lines(file: InputFile) -> Iterator[Level]:
-    finder, found, boardless = _Finder(file.reading), 0, list[tuple[int, Any]]()
+    finder, found, boardless = _Finder(file.options), 0, list[tuple[int, Any]]()
     for number, line in enumerate(read_lines(file), 1):
         try:
             documents = _parse_line(line, number)
@@ -102,18 +102,18 @@ def _is_grid_of_words(key: str, value: Any) -> bool:
 
 
 class _Finder:
-    def __init__(self, reading: ReadOptions) -> None:
-        self.reading = reading
-        self.board_names = functools.lru_cache(64)(lambda names: board_names(names, reading))
+    def __init__(self, options: ReadOptions) -> None:
+        self.options = options
+        self.board_names = functools.lru_cache(64)(lambda names: board_names(names, options))
         self.fields = functools.lru_cache(64)(
-            lambda names, board: Fields.among(names, board, reading)
+            lambda names, board: ColumnMap.among(names, board, options)
         )
 
     def in_document(self, document: Any, line: int) -> Iterator[Level]:
         if self._has_records(document):
             yield from self._records(document, line)
             return
-        levels = [] if self.reading.board_column else list(self._bare(document, line))
+        levels = [] if self.options.board_column else list(self._bare(document, line))
         if not levels and document not in ([], {}) and not self._is_empty_pack(document):
             raise JsonError(getattr(document, "line", line), str(self.no_board(document)))
         yield from levels
@@ -131,7 +131,7 @@ class _Finder:
             return Unreadable(
                 f"{candidates[0]!r} holds no rows of cells; write the board as a grid"
             )
-        return no_column("board", "--board-column", self.reading.board_column, names)
+        return no_column("board", "--board-column", self.options.board_column, names)
 
     def missing(self, item: Any, line: int, key: str | None = None) -> Level:
         return self._level(item if isinstance(item, dict) else {}, "board", line, key)
@@ -162,7 +162,7 @@ class _Finder:
     def _level(self, record: dict[str, Any], board: str, line: int, key: str | None) -> Level:
         line = getattr(record, "line", line)
         try:
-            level = self.fields(tuple(record), board).level(record, line, self.reading)
+            level = self.fields(tuple(record), board).level(record, line, self.options)
         except Unreadable as error:
             raise JsonError(line, str(error)) from None
         level.id = key if level.id is None else level.id
@@ -216,6 +216,6 @@ class _Finder:
                 yield from [Level(None, line)] if empty else self._unnamed(item, line)
         elif node:
             try:
-                yield Level(read_rows(node, self.reading), line, key)
+                yield Level(read_rows(node, self.options), line, key)
             except Unreadable as error:
                 raise JsonError(line, str(error)) from None

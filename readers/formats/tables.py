@@ -5,14 +5,21 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from sichuan.readers.columns import (
+    ID_NAMES,
+    ColumnMap,
+    board_names,
+    find_name,
+    no_column,
+    only_board,
+)
 from sichuan.readers.files import InputFile
 from sichuan.readers.formats.cells import Unreadable, as_number, is_cell, read_rows
 from sichuan.readers.formats.places import fault_at
-from sichuan.readers.formats.records import Fields, board_names, find_name, no_column, only_board
 from sichuan.readers.formats.text_lines import NUMBERED_TITLE
 from sichuan.schemas.board import EMPTY_SYMBOLS
 from sichuan.schemas.level import Level
-from sichuan.schemas.reading import ID_NAMES, ReadOptions
+from sichuan.schemas.options import ReadOptions
 
 HEAD = 30  # rows that are searched for a header
 _WHOLE_BOARD = re.compile(r"^[\[{]|^[\w.*#-]+([/\n][\w.*#-]+)+$")
@@ -20,6 +27,8 @@ _FORMULA_GUARD = re.compile(r"^'(?='*[-=+@\t\r])")
 
 
 class Row(NamedTuple):
+    """The cells of a row, and its number in the file."""
+
     number: int
     cells: list[str]
 
@@ -32,7 +41,7 @@ class Table:
     """Reads the rows of one CSV file. A sheet changes how places are named."""
 
     def __init__(self, file: InputFile) -> None:
-        self.file, self.reading = file, file.reading
+        self.file, self.options = file, file.options
         self.current = Row(1, [])  # the row at fault, if there is one
 
     def place(self, row: Row, column: int) -> int | str:
@@ -43,12 +52,12 @@ class Table:
         head = list(itertools.islice(rows, HEAD))
         self.current = head[0] if head else self.current
         try:
-            header = find_header(head, self.reading)
+            header = find_header(head, self.options)
             if header is not None:
                 yield from self._under_header(
                     head[header], itertools.chain(head[header + 1 :], rows)
                 )
-            elif head and not self.reading.board_column and self._is_grid(head):
+            elif head and not self.options.board_column and self._is_grid(head):
                 yield from self._grids([*head, *rows])
             elif head:
                 yield from self._without_header(head, rows)
@@ -60,9 +69,9 @@ class Table:
         filled = (row for row in rows if row.filled)
         first = list(itertools.islice(filled, 1))
         board = only_board(self._board_columns(names, first))
-        fields, column = Fields.among(names, board, self.reading), names.index(board)
-        if self.reading.id_column and not fields.id:
-            raise no_column("id", "--id-column", self.reading.id_column, header.filled)
+        fields, column = ColumnMap.among(names, board, self.options), names.index(board)
+        if self.options.id_column and not fields.id:
+            raise no_column("id", "--id-column", self.options.id_column, header.filled)
         for row in itertools.chain(first, filled):
             self.current = row
             if row.cells == names:
@@ -73,11 +82,11 @@ class Table:
                     "put quotes round a cell that holds the separator"
                 )
             record = dict(itertools.zip_longest(names, row.cells[: len(names)], fillvalue=""))
-            yield fields.level(record, self.place(row, column), self.reading)
+            yield fields.level(record, self.place(row, column), self.options)
 
     def _board_columns(self, names: list[str], first: list[Row]) -> list[str]:
         """Of several likely names, those that do not head small numbers, as `rows` may."""
-        candidates = board_names(names, self.reading)
+        candidates = board_names(names, self.options)
         values = dict(zip(names, first[0].cells, strict=False)) if first else {}
         return [name for name in candidates if as_number(values.get(name)) is None] or candidates
 
@@ -85,29 +94,29 @@ class Table:
         columns = {
             i for row in head for i, cell in enumerate(row.cells) if _WHOLE_BOARD.search(cell)
         }
-        if self.reading.size and len(head[0].cells) <= 2:
+        if self.options.size and len(head[0].cells) <= 2:
             columns = {len(head[0].cells) - 1}
         lone = all(len(row.filled) <= 1 for row in head)
         headed = find_name(head[0].filled, ID_NAMES[:2]) is not None
-        if lone and not columns and not headed and not self.reading.board_column:
+        if lone and not columns and not headed and not self.options.board_column:
             yield from self._grids([*head, *rest])
             return
         first = head[0].cells
         starts_with_board = (
             len(columns) == 1
             and len(first) > min(columns)
-            and (self.reading.size or _WHOLE_BOARD.search(first[min(columns)]))
+            and (self.options.size or _WHOLE_BOARD.search(first[min(columns)]))
         )
-        if self.reading.board_column or not starts_with_board:
+        if self.options.board_column or not starts_with_board:
             names = max(head[:3], key=lambda row: len(row.filled)).filled
-            raise no_column("board", "--board-column", self.reading.board_column, names)
+            raise no_column("board", "--board-column", self.options.board_column, names)
         column = columns.pop()
         for row in itertools.chain(head, rest):
             self.current = row
             if row.filled:
                 value = row.cells[column] if column < len(row.cells) else None
                 name = row.cells[0] or None if column else None
-                yield Level(read_rows(value, self.reading), self.place(row, column), name)
+                yield Level(read_rows(value, self.options), self.place(row, column), name)
 
     def _is_grid(self, rows: list[Row]) -> bool:
         cells = [cell for row in rows if len(row.filled) > 1 for cell in row.filled]
@@ -115,18 +124,18 @@ class Table:
         return (
             bool(cells)
             and not whole
-            and sum(is_cell(cell, self.reading) for cell in cells) > 0.8 * len(cells)
+            and sum(is_cell(cell, self.options) for cell in cells) > 0.8 * len(cells)
         )
 
     def _is_title(self, row: Row) -> bool:
         text = row.filled[0] if len(row.filled) == 1 else ""
-        return not is_cell(text, self.reading) and bool(
+        return not is_cell(text, self.options) and bool(
             re.search(r"\s|[A-Z][a-z]|[^\x00-\x7f]", text)
         )
 
     def _grids(self, rows: list[Row]) -> Iterator[Level]:
         """Blank cells are empty cells. So are blank rows, unless empty cells are spelled out."""
-        spelled = {"0", *EMPTY_SYMBOLS, *self.reading.empty_code}
+        spelled = {"0", *EMPTY_SYMBOLS, *self.options.empty_code}
         blank_ends_board = any(spelled.intersection(row.cells) for row in rows)
         title: Row | None = None
         block: list[Row] = []
@@ -149,15 +158,15 @@ class Table:
         self.current = block[0]
         grid = [(row.cells + [""] * right)[left:right] for row in block]
         rows = [row[0] for row in grid] if right - left == 1 else grid
-        return Level(read_rows(rows, self.reading), self.place(block[0], left), title)
+        return Level(read_rows(rows, self.options), self.place(block[0], left), title)
 
 
-def find_header(rows: list[Row], reading: ReadOptions) -> int | None:
+def find_header(rows: list[Row], options: ReadOptions) -> int | None:
     """The index of the row that names a board column. A title above it may be such a word too."""
     found = [
         index
         for index, row in enumerate(rows)
-        if board_names(row.filled, reading) and not holds_a_board(row)
+        if board_names(row.filled, options) and not holds_a_board(row)
     ]
     return next(
         (index for index in found if len(rows[index].filled) > 1), found[0] if found else None
@@ -168,6 +177,6 @@ def holds_a_board(row: Row) -> bool:
     return any(_WHOLE_BOARD.search(cell) and cell.isupper() for cell in row.cells)
 
 
-def clean(cell: str, reading: ReadOptions) -> str:
-    cell = cell if " " in reading.empty_code else cell.strip()
+def clean(cell: str, options: ReadOptions) -> str:
+    cell = cell if " " in options.empty_code else cell.strip()
     return _FORMULA_GUARD.sub("", cell) if cell.startswith("'") else cell

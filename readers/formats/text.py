@@ -30,6 +30,8 @@ _MOST_ROWS = 100_000
 
 
 class Line(NamedTuple):
+    """A line of text, and its number in the file."""
+
     number: int
     text: str
 
@@ -46,14 +48,14 @@ class _Parser:
     """Gathers lines into a block until an empty line, a title or a list ends it."""
 
     def __init__(self, file: InputFile) -> None:
-        self.file, self.reading = file, file.reading
+        self.file, self.options = file, file.options
         self.title: Line | None = None
         self.block: list[Line] = []
         self.number = 1  # the line at fault, if there is one
         self.joined = False  # whether the lines since the last empty one are a board each
 
     def levels(self, raw_lines: Iterable[str]) -> Iterator[Level]:
-        padding = "\n" if " " in self.reading.empty_code else None
+        padding = "\n" if " " in self.options.empty_code else None
         lines = (Line(number, raw.strip(padding)) for number, raw in enumerate(raw_lines, 1))
         for line in lines:
             if _PLAIN_JOINED.fullmatch(line.text) and self.joined:
@@ -65,7 +67,7 @@ class _Parser:
 
     def _take(self, line: Line, rest: Iterator[Line]) -> Iterator[Level]:
         text = re.sub(r"(^|\s)//.*", "", line.text).rstrip() if "//" in line.text else line.text
-        reading, is_comment = self.reading, bool(line.text and not text)
+        options, is_comment = self.options, bool(line.text and not text)
         line, between_walls = Line(line.number, text), bool(self.block) and text.endswith("#")
         if is_comment or (is_remark(text) and not between_walls):
             if NUMBERED_TITLE.fullmatch(text):
@@ -78,11 +80,11 @@ class _Parser:
         elif pasted := _LIST_START.fullmatch(text):
             yield from self._end_block()
             yield from self._list(Line(line.number, pasted["list"]), pasted["name"], rest)
-        elif is_whole_board(text, reading) or (self.joined and "/" in text):
+        elif is_whole_board(text, options) or (self.joined and "/" in text):
             yield from self._end_block(one_a_line=True)
             self.joined = True
             yield self._one_line(line)
-        elif (self.joined or reading.size) and not is_prose(text, reading):
+        elif (self.joined or options.size) and not is_prose(text, options):
             yield from self._flat_or_row(line)
         elif (self.block or self.joined) and self._interrupts(text):
             yield from self._start_title(line)
@@ -95,12 +97,12 @@ class _Parser:
             return True
         has_list = re.search(r"[:=]\s*[\[{]", text)
         numbered = NUMBERED_TITLE.fullmatch(as_name(text))
-        return bool(numbered) and not has_list and not is_whole_board(text, self.reading)
+        return bool(numbered) and not has_list and not is_whole_board(text, self.options)
 
     def _interrupts(self, text: str) -> bool:
         """Whether a line straight after a board is the next one's title, not a mistyped row."""
-        fits = bool(self.block) and fits_beside(text, self.block[-1].text, self.reading)
-        return is_prose(text, self.reading) and (text.endswith(":") or not fits)
+        fits = bool(self.block) and fits_beside(text, self.block[-1].text, self.options)
+        return is_prose(text, self.options) and (text.endswith(":") or not fits)
 
     def _add(self, line: Line) -> None:
         self.block.append(line)
@@ -114,12 +116,12 @@ class _Parser:
     def _flat_or_row(self, line: Line) -> Iterator[Level]:
         if (
             self.joined
-            or self.reading.size is None
-            or width_of(line.text, self.reading) != self.reading.size[1]
+            or self.options.size is None
+            or width_of(line.text, self.options) != self.options.size[1]
         ):
             yield from self._end_block()
             yield self._one_line(line)
-        elif self.reading.size[0] == 1:
+        elif self.options.size[0] == 1:
             yield self._one_line(line)
         else:
             self._add(line)
@@ -133,8 +135,8 @@ class _Parser:
         self.number, text = line.number, line.text.rstrip(",")
         name, text = name_and_board(text)
         self.title = Line(line.number, name) if name else self.title
-        size = None if "/" in text else self.reading.size
-        return self._level(read_rows(text, self.reading), line.number, size)
+        size = None if "/" in text else self.options.size
+        return self._level(read_rows(text, self.options), line.number, size)
 
     def _start_title(self, line: Line) -> Iterator[Level]:
         yield from self._end_block()
@@ -165,7 +167,7 @@ class _Parser:
         items = parse_list("\n".join(parts))
         for item in items if all(isinstance(item, list) for item in items) else [items]:
             for value in _boards_in(item):
-                yield self._level(read_rows(value, self.reading), line.number)
+                yield self._level(read_rows(value, self.options), line.number)
 
     def _end_block(self, one_a_line: bool = False) -> Iterator[Level]:
         block, self.block = self.block, []
@@ -196,7 +198,7 @@ class _Parser:
         return follows and start + 1 < len(block)
 
     def _rows(self, lines: list[Line]) -> Any:
-        return read_rows([line.text for line in lines], self.reading)
+        return read_rows([line.text for line in lines], self.options)
 
     def _end_of_sized(self, block: list[Line], start: int, size: tuple[int, int]) -> int:
         stop = start + 1
@@ -210,11 +212,11 @@ class _Parser:
     def _size_at(self, block: list[Line], start: int) -> tuple[int, int] | None:
         """The size that a line states, if it is not itself a row of two numbers."""
         match = _SIZE.fullmatch(block[start].text)
-        if not match or self.reading.first_line in ("row", "title"):
+        if not match or self.options.first_line in ("row", "title"):
             return None
         size = int(match[1]), int(match[2])
         following = block[start + 1 : start + 2]
-        if self.reading.first_line == "size" or "x" in match[0]:
+        if self.options.first_line == "size" or "x" in match[0]:
             return size
         if not following or not all(size) or max(size) > 4 * MAX_SIDE:
             return None
@@ -230,19 +232,19 @@ class _Parser:
 
     def _is_title(self, block: list[Line], start: int) -> bool:
         text, body = block[start].text, [line.text for line in block[start + 1 : start + 4]]
-        if self.reading.first_line in ("title", "row"):
-            return self.reading.first_line == "title" and start == 0 and not self.title
-        if is_prose(text, self.reading):
+        if self.options.first_line in ("title", "row"):
+            return self.options.first_line == "title" and start == 0 and not self.title
+        if is_prose(text, self.options):
             return True
         if (
-            is_cells(text, self.reading)
-            or " " in self.reading.empty_code
+            is_cells(text, self.options)
+            or " " in self.options.empty_code
             or not re.search(r"\w", text)
         ):
             return False
         if body and self._size_at(block, start + 1):
             return True
-        fits = bool(body) and fits_beside(text, body[0], self.reading)
+        fits = bool(body) and fits_beside(text, body[0], self.options)
         if " " in text:
             return not fits
         lower_case = re.search("[a-z]{2}", text) and not re.search("[a-z]", "".join(body))
@@ -250,7 +252,7 @@ class _Parser:
         capitalised = re.fullmatch(r"[A-Z][a-z]{2,}\d*", text)
         if not (foreign or (lower_case and body) or capitalised):
             return False
-        if fits and not foreign and not self.reading.case_sensitive:
+        if fits and not foreign and not self.options.case_sensitive:
             raise Unreadable(
                 f"{text!r} could be a title or the board's first row; "
                 "say which with --first-line title or --first-line row"

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from sichuan.readers.formats.cells import is_cell, read_rows
-from sichuan.schemas.reading import ReadOptions
+from sichuan.schemas.options import ReadOptions
 
 _KEYWORD = r"(level|stage|lvl|board|puzzle|map|round|case|test|example)"
 NUMBERED_TITLE = re.compile(rf"[#=\-\s]*{_KEYWORD}[\s#_.:-]*\d.*", re.IGNORECASE)
@@ -17,13 +17,13 @@ def is_remark(text: str) -> bool:
     return bool(re.match(r"#+\s", text) and _WORD.search(text)) or text.startswith(";")
 
 
-def is_cells(text: str, reading: ReadOptions) -> bool:
-    return all(is_cell(word, reading) for word in re.split(r"[\s,]+", text))
+def is_cells(text: str, options: ReadOptions) -> bool:
+    return all(is_cell(word, options) for word in re.split(r"[\s,]+", text))
 
 
-def is_prose(text: str, reading: ReadOptions) -> bool:
-    spaced = " " not in reading.empty_code and len(text.split()) > 1
-    worded = re.search(r"[A-Z][a-z]|[^\W\d_\x00-\x7f]{2}", text) and not is_cells(text, reading)
+def is_prose(text: str, options: ReadOptions) -> bool:
+    spaced = " " not in options.empty_code and len(text.split()) > 1
+    worded = re.search(r"[A-Z][a-z]|[^\W\d_\x00-\x7f]{2}", text) and not is_cells(text, options)
     return bool(text.endswith(":") or (spaced and worded))
 
 
@@ -37,20 +37,20 @@ def name_and_board(text: str) -> tuple[str | None, str]:
     return (named["name"], named["board"]) if paired or "/" in named["board"] else (None, text)
 
 
-def is_whole_board(text: str, reading: ReadOptions) -> bool:
+def is_whole_board(text: str, options: ReadOptions) -> bool:
     name, board = name_and_board(text)
     rows = board.split("/")
-    return bool(name or len(rows) > 1) and not any(is_prose(row.strip(), reading) for row in rows)
+    return bool(name or len(rows) > 1) and not any(is_prose(row.strip(), options) for row in rows)
 
 
-def width_of(text: str, reading: ReadOptions) -> int:
-    rows = read_rows([text], ReadOptions(empty_code=reading.empty_code))
+def width_of(text: str, options: ReadOptions) -> int:
+    rows = read_rows([text], ReadOptions(empty_code=options.empty_code))
     return len(rows[0]) if rows else 0
 
 
-def fits_beside(text: str, row: str, reading: ReadOptions) -> bool:
+def fits_beside(text: str, row: str, options: ReadOptions) -> bool:
     """Whether a line is as long as a row, give or take stray spaces."""
-    return width_of(row, reading) in (len(text), len(text.replace(" ", "")))
+    return width_of(row, options) in (len(text), len(text.replace(" ", "")))
 
 
 def as_name(title: str) -> str:

@@ -27,6 +27,8 @@ _UNCALCULATED = re.compile(
 
 
 class Sheet(Table):
+    """A table whose places are named as a spreadsheet does."""
+
     def __init__(self, file: InputFile, title: str) -> None:
         super().__init__(file)
         self.title = title
@@ -60,7 +62,7 @@ def read_workbook(file: InputFile) -> Iterator[Level]:
 
 def _may_hold_tiles(row: Row, file: InputFile) -> bool:
     """Whether a row is more than a line of a legend, which has one symbol and its meaning."""
-    return holds_a_board(row) or sum(is_cell(cell, file.reading) for cell in row.filled) > 1
+    return holds_a_board(row) or sum(is_cell(cell, file.options) for cell in row.filled) > 1
 
 
 def _is_prose(rows: list[Row]) -> bool:
@@ -107,7 +109,7 @@ def _rows(sheet: Any, file: InputFile) -> Iterator[Row]:
         seen += len(cells) + 1
         if seen > MAX_CELLS:
             raise InputError(f"{file.shown}: it has over {MAX_CELLS:,} cells; save it as CSV")
-        yield Row(number, [clean(_as_typed(cell), file.reading) for cell in cells] or [""])
+        yield Row(number, [clean(_as_typed(cell), file.options) for cell in cells] or [""])
 
 
 def _as_typed(cell: Any) -> str:

@@ -2,12 +2,10 @@ import random
 from pathlib import Path
 
 from sichuan.collector.collect import Collector
-from sichuan.jobs import Request
+from sichuan.readers.dataset import Inputs
 from sichuan.results.output import Output
 from sichuan.results.writer import OutputWriter
 from sichuan.schemas.ranges import Ranges
-from sichuan.schemas.reading import ReadOptions
-from sichuan.schemas.rules import SolveOptions
 from sichuan.worker.solving import solve_chunk
 
 from support import ANSWERS, EXAMPLES, THREADS, results, run, write
@@ -15,16 +13,14 @@ from support import ANSWERS, EXAMPLES, THREADS, results, run, write
 
 def test_results_in_any_order_doubled_and_overlapping_give_each_row_once():
     chance, rows = random.Random(1), Ranges([(0, 200)])
-    inputs = Request(
-        [str(write("b.parquet", EXAMPLES * 40))], lambda _: (ReadOptions(), SolveOptions())
-    ).open()
-    (chunk,) = inputs.chunks(rows)
+    dataset = Inputs([str(write("b.parquet", EXAMPLES * 40))]).open()
+    (chunk,) = dataset.chunks(rows)
     pieces = [piece for size in (3, 7, 7, 20) for piece in chunk.pieces(size)]
     chance.shuffle(pieces)
     for run_of_pieces in (pieces[:15], pieces[15:30], pieces[30:]):
         with (
-            OutputWriter(Output(Path("out")), inputs.job, rows, False) as claim,
-            Collector(claim, "test", 0, int) as collector,
+            OutputWriter(Output(Path("out")), dataset.job, rows, False) as writer,
+            Collector(writer, "test", 0, int) as collector,
         ):
             for piece in run_of_pieces:
                 collector.add(solve_chunk(piece, "test"))

@@ -6,10 +6,10 @@ import pyarrow as pa
 import pytest
 
 from sichuan import Rules
-from sichuan.core.explain.reasons import moves_of
 from sichuan.core.proofs import reference
 from sichuan.schemas.board import Board
 from sichuan.schemas.columns import JOINED, NUMBERS
+from sichuan.schemas.results import Move
 from sichuan.schemas.rules import GRAVITIES, is_wide
 
 from support import cases
@@ -28,6 +28,10 @@ EVERY_RULES = [
         (0, 1, 2), (False, True), (2, "any"), GRAVITIES
     )
 ]
+
+
+def moves_of(board, row):
+    return reference.moves_of(board, None, [Move(**move) for move in row["moves"]])
 
 
 def assert_exact(stored, row, rules):

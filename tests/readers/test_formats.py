@@ -9,8 +9,8 @@ import pyarrow as pa
 import pytest
 
 import sichuan
-from sichuan.config import Options
-from sichuan.levels.pack import read_pack, solve_pack
+from sichuan.config import Config
+from sichuan.levels.pack import read_pack
 
 from support import ANSWERS, CASES, EXAMPLES, THREADS, results, run
 
@@ -18,8 +18,8 @@ FORMS = sorted((CASES / "forms").iterdir())
 
 
 def read(path, **flags):
-    entries = read_pack([str(path)], Options(flags))
-    return [(row["id"], row["answer"] or row["error"]) for row in solve_pack(entries)]
+    levels = read_pack([str(path)], Config(flags).profile).solve()
+    return [(level.id, level.result.answer or level.result.error) for level in levels]
 
 
 def read_text(name, text, **flags):
@@ -203,7 +203,7 @@ def test_a_workbook_holds_a_board_to_a_row_or_a_level_to_a_sheet():
     sheet["B2"], sheet["D2"], sheet["C4"], sheet["D4"] = "A", "A", "B", "B"
     book.save("pack.xlsx")
     assert read("pack.xlsx") == [("007", "AB"), ("Hall", "AB")]
-    assert [entry.level.place for entry in read_pack(["pack.xlsx"], Options({}))] == [
+    assert [level.place for level in read_pack(["pack.xlsx"], Config({}).profile).levels] == [
         "Sheet!B4",
         "Hall!B2",
     ]
@@ -225,7 +225,9 @@ def test_standard_input_and_mixed_folders_are_read():
 
 
 def test_findings_have_the_line_of_their_level():
-    places = {form.name: read_pack([str(form)], Options({}))[1].level.place for form in FORMS}
+    places = {
+        form.name: read_pack([str(form)], Config({}).profile).levels[1].place for form in FORMS
+    }
     names = ("blocks.txt", "excel-korean.csv", "levels.jsonl", "nested-grids.json")
     assert [places[name] for name in names] == [5, 7, 2, 6]
 
@@ -264,7 +266,7 @@ def test_the_text_parser_does_ten_times_the_work_for_ten_times_the_text(unit):
         count = []
         sys.setprofile(lambda *_: count.append(None))
         try:
-            read_pack(["a.txt"], Options({}))
+            read_pack(["a.txt"], Config({}).profile)
         finally:
             sys.setprofile(None)
         return len(count)

@@ -6,11 +6,9 @@ import pyarrow.parquet as pq
 import pytest
 
 import sichuan
-from sichuan.jobs import Request
+from sichuan.readers.dataset import Inputs
 from sichuan.schemas.board import Board
 from sichuan.schemas.ranges import Ranges
-from sichuan.schemas.reading import ReadOptions
-from sichuan.schemas.rules import SolveOptions
 
 from support import ANSWERS, EXAMPLES, THREADS, results, run, write
 
@@ -146,9 +144,9 @@ def test_passing_columns_keep_a_shared_type_and_are_text_otherwise():
 
 def test_chunks_stay_small_in_one_huge_row_group_of_repeated_boards():
     write("big.parquet", [["A" + "." * 126 + "A"] + ["." * 128] * 127] * 3000)
-    inputs = Request(["big.parquet"], lambda _: (ReadOptions(), SolveOptions())).open()
+    dataset = Inputs(["big.parquet"]).open()
     before, most, rows = pa.total_allocated_bytes(), 0, 0
-    for chunk in inputs.chunks(Ranges([(0, 3000)])):
+    for chunk in dataset.chunks(Ranges([(0, 3000)])):
         most, rows = max(most, pa.total_allocated_bytes() - before), rows + len(chunk)
     assert rows == 3000
     assert most < 3000 * 128 * 128 / 2
@@ -182,16 +180,14 @@ def test_unreadable_input_gets_one_line_and_exit_code_2(name, words):
 
 
 def test_input_that_changes_during_a_job_is_refused():
-    inputs = Request(
-        [str(write("b.parquet", ["AA"]))], lambda _: (ReadOptions(), SolveOptions())
-    ).open()
+    dataset = Inputs([str(write("b.parquet", ["AA"]))]).open()
     write("b.parquet", ["BB"])
     with pytest.raises(sichuan.SichuanError, match="changed while the job ran"):
-        list(inputs.chunks(Ranges([(0, 1)])))
+        list(dataset.chunks(Ranges([(0, 1)])))
 
 
 def test_rows_between_holes_are_read_once():
     write("b.parquet", ["AA"] * 100, row_group_size=30)
-    inputs = Request(["b.parquet"], lambda _: (ReadOptions(), SolveOptions())).open()
+    dataset = Inputs(["b.parquet"]).open()
     wanted = [(1, 2), (5, 6), (10, 30), (95, 100)]
-    assert [chunk.span for chunk in inputs.chunks(Ranges(wanted))] == wanted
+    assert [chunk.span for chunk in dataset.chunks(Ranges(wanted))] == wanted

@@ -8,7 +8,8 @@ from sichuan.core.proofs import reference
 from sichuan.core.solvers.batch import solve_boards
 from sichuan.schemas.board import Board
 from sichuan.schemas.columns import ROWS
-from sichuan.schemas.rules import Rules, SolveOptions
+from sichuan.schemas.options import SolveOptions
+from sichuan.schemas.rules import Rules
 
 FRIENDS = Rules()
 

@@ -1,0 +1,48 @@
+"""The solver for letters in pairs without gravity, where no move is a mistake."""
+
+from sichuan.core.boards.position import note_move, restart, take
+from sichuan.core.boards.routes import has_route, update_reach
+from sichuan.core.native.intrinsics import bit_count, lowest_bit, signed
+from sichuan.core.native.jit import Pointer, Record, inline, routine
+from sichuan.core.solvers.verdicts import Verdicts, close_order, letter_of
+
+
+@routine
+def free_pairs(position: Record, ready: int) -> int:
+    """Add to a mask of kinds those that can be removed, on a board where each kind is one pair."""
+    for kind in range(position.kinds):
+        if position.left_of[kind] and not ready >> kind & 1:
+            update_reach(position, 2 * kind)
+            update_reach(position, 2 * kind + 1)
+            ready |= signed(has_route(position, 2 * kind, 2 * kind + 1)) << kind
+    return ready
+
+
+@inline
+def remove_first(position: Record, ready: int) -> int:
+    tile = 2 * lowest_bit(ready)
+    note_move(position, tile, tile + 1)
+    take(position, tile)
+    take(position, tile + 1)
+    return ready & (ready - 1)
+
+
+@inline
+def solve_in_order(position: Record, order: Pointer, out: Verdicts, board: int) -> None:
+    """Letters in pairs leave no choice of partner, so greedy is exact and every column applies."""
+    opening = ready = free_pairs(position, 0)
+    while ready:
+        out.waves[board] += 1
+        while ready:
+            ready = remove_first(position, ready)
+        ready = free_pairs(position, ready)
+    restart(position)
+    ready = opening
+    while ready:
+        out.forced_moves[board] += bit_count(ready) == 1
+        order[position.moves] = letter_of(position.value[lowest_bit(ready)] - 1)
+        ready = free_pairs(position, remove_first(position, ready))
+    remaining = 0
+    for kind in range(position.kinds):
+        remaining |= signed(position.left_of[kind] > 0) << (position.value[kind] - 1)
+    close_order(out, board, position.moves, remaining)
