@@ -126,7 +126,7 @@ def solve_files(
         board_column=board_column, id_column=id_column, case_sensitive=case_sensitive
     )
     profile = Profile(read, SolveOptions(rules or Rules(), playouts, seed))
-    named = Inputs(list(map(os.fspath, paths)), lambda _: profile, _names(keep))
+    named = Inputs([os.fspath(path) for path in paths], lambda _: profile, _names(keep))
     return jobs.solve(named, Path(output), jobs.Engine(engine, workers, broker), overwrite)
 
 

@@ -48,8 +48,8 @@ def _profile(values: Values) -> Profile:
     def among(group: type) -> Values:
         return {name: values[name] for name in names_in(group) if name in values}
 
-    rules = Rules.named(values.get("rules", "friends"), **among(Rules))
-    solve = SolveOptions(**among(SolveOptions) | {"rules": rules})
+    values = values | {"rules": Rules.named(values.get("rules", "friends"), **among(Rules))}
+    solve = SolveOptions(**among(SolveOptions))
     return Profile(ReadOptions(**among(ReadOptions)), solve, Gates(**among(Gates)))
 
 

@@ -11,7 +11,7 @@ from sichuan.core.explain.reasons import reason_for
 from sichuan.levels.layouts import check_layout, layout_of, mistaken_layout
 from sichuan.levels.pack import Pack
 from sichuan.levels.repairs import find_repair
-from sichuan.readers.formats.cells import QUOTES
+from sichuan.readers.cells import QUOTES
 from sichuan.report.words import counted
 from sichuan.schemas.board import Board, Cell, letter_in_both_cases, picture
 from sichuan.schemas.errors import UsageError

@@ -8,7 +8,7 @@ from sichuan.core.explain.reasons import reason_for, steps_of
 from sichuan.core.solvers.batch import solve_boards
 from sichuan.levels.repairs import find_repair
 from sichuan.readers.arrow_boards import runs_of_one_form
-from sichuan.readers.formats.cells import as_number, read_rows
+from sichuan.readers.cells import as_number, read_rows
 from sichuan.schemas.board import Board, picture
 from sichuan.schemas.errors import UsageError
 from sichuan.schemas.explanation import Explanation

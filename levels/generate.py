@@ -15,9 +15,8 @@ from sichuan.results.export import ENDINGS, write_rows
 from sichuan.results.storage import atomic_write
 from sichuan.schemas.board import EMPTY, LETTERS, MAX_KINDS, MAX_SIDE, SLOT, Board
 from sichuan.schemas.columns import NUMBERS
-from sichuan.schemas.config import Gates, Profile
 from sichuan.schemas.errors import InputError, UsageError
-from sichuan.schemas.options import ProfileByPath
+from sichuan.schemas.options import Gates, Profile, ProfileByPath
 
 _TEXT_ENDINGS = (".txt", ".lvl")
 _DIGITS = 10

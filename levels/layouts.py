@@ -8,8 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from sichuan.core.boards.grids import as_numbers
+from sichuan.readers.cells import as_number
 from sichuan.readers.dataset import Dataset
-from sichuan.readers.formats.cells import as_number
 from sichuan.readers.sources import TableSource
 from sichuan.report.words import percent
 from sichuan.schemas.board import EMPTY_SYMBOLS, SLOT, WALL_SYMBOLS, Board, picture

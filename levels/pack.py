@@ -8,10 +8,10 @@ from dataclasses import replace
 import pyarrow as pa
 
 from sichuan.readers.arrow_boards import runs_of_one_form
+from sichuan.readers.cells import read_rows
 from sichuan.readers.columns import ANSWER_NAMES, KINDS_NAMES, find_name
 from sichuan.readers.dataset import Dataset, open_sources
 from sichuan.readers.discovery import find_files
-from sichuan.readers.formats.cells import read_rows
 from sichuan.readers.sources import Source, TableSource
 from sichuan.readers.spool import PLACE
 from sichuan.schemas.board import split_rows

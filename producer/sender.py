@@ -36,7 +36,7 @@ class Sender:
         """Unless it runs `alone`, the collector beside it says what the job waits for."""
         self.seat = RoleLock(channel, "producer", identity=dataset.job.fingerprint)
         self._stopping = threading.Event()
-        self._inputs, self._job = dataset, dataset.job
+        self._dataset, self._job = dataset, dataset.job
         self._channel, self._room = channel, WaitLimit(wait)
         self._wait_limit = WaitLimit(wait if alone else math.inf, quiet=not alone)
         self._stream = Stream(channel.broker, channel.name, dataset.job.fingerprint)

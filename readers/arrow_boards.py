@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from sichuan.readers.formats.cells import as_number, read_rows
+from sichuan.readers.cells import as_number, read_rows
 from sichuan.schemas import board
 from sichuan.schemas.columns import JOINED, NUMBERS, ROWS, decoded
 from sichuan.schemas.level import Rows

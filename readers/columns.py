@@ -8,7 +8,7 @@ from typing import Any, Self
 import pyarrow as pa
 
 from sichuan.readers.arrow_boards import holds_boards, nesting
-from sichuan.readers.formats.cells import NoColumn, Unreadable, as_number, read_rows
+from sichuan.readers.cells import NoColumn, Unreadable, as_number, read_rows
 from sichuan.schemas.level import Level
 from sichuan.schemas.options import ReadOptions
 

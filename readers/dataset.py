@@ -11,10 +11,10 @@ from typing import Any
 import pyarrow as pa
 
 from sichuan.readers.arrow_boards import canonical, first_in_both_cases, to_int32
+from sichuan.readers.cells import Unreadable
 from sichuan.readers.columns import find_name
 from sichuan.readers.discovery import find_files
 from sichuan.readers.files import InputFile
-from sichuan.readers.formats.cells import Unreadable
 from sichuan.readers.kept_columns import common_type, conform
 from sichuan.readers.sources import ParquetSource, Source, spans_of
 from sichuan.readers.spool import Spool, SpooledSource

@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import IO
 from urllib.parse import unquote
@@ -98,14 +99,21 @@ class _Folder:
         self.path, self.shown, self._skipped = path, path, skipped
         self.is_glob = not os.path.exists(path)
 
+    @cached_property
+    def root(self) -> str:
+        if self.is_glob:
+            return globs.fixed_folder(self.path)
+        return os.path.dirname(self.path) if self.is_file(self.path) else self.path
+
     def is_file(self, path: str) -> bool:
         return not os.path.isdir(path or ".")
 
-    def file(self, path: str, root: str) -> InputFile:
-        return InputFile(os.path.abspath(path), os.path.normpath(path), os.path.abspath(root))
+    def file(self, path: str) -> InputFile:
+        return InputFile(os.path.abspath(path), os.path.normpath(path), os.path.abspath(self.root))
 
     def list_folder(self, folder: str) -> Iterator[str]:
-        above = {os.path.realpath(path) for path in (folder, *Path(folder).parents)}
+        steps = (Path(folder), *Path(folder).parents)
+        above = {os.path.realpath(step) for step in steps if step.is_relative_to(self.root)}
         for name in os.listdir(folder or "."):  # links may lead back to a folder above
             if (real := os.path.realpath(os.path.join(folder, name))) not in above:
                 yield from [name] * (real not in self._skipped)
@@ -129,15 +137,13 @@ class _Folder:
         return globs.expand(self.path, names_in)
 
     def find(self) -> Found:
-        own_root = os.path.dirname(self.path) if self.is_file(self.path) else self.path
-        root = globs.fixed_folder(self.path) if self.is_glob else own_root
         if not (matches := self.matches() if self.is_glob else [self.path]):
             wild = globs.WILDCARD.search(self.path)
             problem = "matches no file" if wild else "no such file or folder"
             raise InputError(f"{self.shown}: {problem}; check the name")
         for match in matches:
             named = self.is_file(match) and not (self.is_glob and self.path.endswith("*"))
-            yield from ((self.file(path, root), named) for path in self.walk(match))
+            yield from ((self.file(path), named) for path in self.walk(match))
 
 
 class _Bucket(_Folder):
@@ -160,8 +166,8 @@ class _Bucket(_Folder):
     def is_file(self, path: str) -> bool:
         return path not in self._names
 
-    def file(self, path: str, root: str) -> InputFile:
-        return InputFile(path, f"{self._scheme}://{path}", root, self._filesystem)
+    def file(self, path: str) -> InputFile:
+        return InputFile(path, f"{self._scheme}://{path}", self.root, self._filesystem)
 
     def list_folder(self, folder: str) -> Iterator[str]:
         return iter(self._names.get(folder, ()))

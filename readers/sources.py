@@ -10,9 +10,9 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from sichuan.readers.cells import Unreadable
 from sichuan.readers.columns import ColumnMap
 from sichuan.readers.files import InputFile
-from sichuan.readers.formats.cells import Unreadable
 from sichuan.schemas.errors import InputError, cause_of
 from sichuan.schemas.options import Profile
 from sichuan.schemas.ranges import Ranges, Span

@@ -1,13 +1,14 @@
 """Giving the reports their boards, each with its moves or its reason."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from sichuan.core.explain.reasons import reason_for, steps_of
+from sichuan.report.page import Card, job_page, pack_page
 from sichuan.report.words import counted, percent
 from sichuan.schemas.board import MAX_SIDE, Board, picture
 from sichuan.schemas.explanation import Step
 from sichuan.schemas.findings import CheckedLevel
+from sichuan.schemas.results import Result
 from sichuan.schemas.rules import Rules
 from sichuan.schemas.summary import Summary
 
@@ -16,55 +17,49 @@ _FALLING_CELLS = 150_000
 
 
 def job_report(summary: Summary) -> str:
-    from sichuan.report.page import Card, job_page
-
     rules, hardest, impossible = Rules(**summary.rules or {}), [], []
-    for row in summary.examples:
-        board = Board.parse(row["board"], row["case_sensitive"])
-        title = f"Row {row['row']:,}" if row["id"] is None else f"Board {row['id']}"
-        card = title, [_facts(board, row)], board.symbols()
-        if row["status"] == "solved":
-            hardest.append(Card(*card, steps=_steps(board, row, rules)))
+    for example in summary.examples:
+        board, result = (
+            Board.parse(example["board"], example["case_sensitive"]),
+            Result._from_row(example),
+        )
+        title = f"Row {example['row']:,}" if example["id"] is None else f"Board {example['id']}"
+        card = title, [_facts(board, result)], board.symbols()
+        if result.status == "solved":
+            hardest.append(Card(*card, steps=_steps(board, result, rules)))
         else:
-            reason = reason_for(board, row, rules)
+            reason = reason_for(board, result, rules)
             impossible.append(Card(*card, reason=reason, notes=[(reason.code, reason.message, "")]))
     return job_page(summary, hardest, impossible)
 
 
 def pack_report(pack: Sequence[CheckedLevel]) -> str:
-    from sichuan.report.page import Card, pack_page
-
     cards = []
     for number, level in enumerate(pack, 1):
-        board, row = level.board, level.result
-        cards.append(
-            Card(
-                title=level.name,
-                facts=[f"#{number} · {level.where}", *([_facts(board, row)] if board else [])],
-                board=[cells[:MAX_SIDE] for cells in picture(level.rows)[:MAX_SIDE]],
-                steps=_steps(board, row, level.profile.solve.rules)
-                if board and row["solvable"]
-                else (),
-                reason=level.reason,
-                marks=[cell for finding in level.findings for cell in finding.marks],
-                notes=[(finding.code, finding.message, finding.help) for finding in level.findings],
-            )
+        board, result, rules = level.board, level.result, level.profile.solve.rules
+        card = Card(
+            title=level.name,
+            facts=[f"#{number} · {level.where}", *([_facts(board, result)] if board else [])],
+            board=[cells[:MAX_SIDE] for cells in picture(level.rows)[:MAX_SIDE]],
+            steps=_steps(board, result, rules) if board and result.solvable else (),
+            reason=level.reason,
+            marks=[cell for finding in level.findings for cell in finding.marks],
+            notes=[(finding.code, finding.message, finding.help) for finding in level.findings],
         )
+        cards.append(card)
     return pack_page(pack, cards)
 
 
-def _steps(board: Board, row: Mapping[str, Any], rules: Rules) -> tuple[Step, ...]:
-    work = len(row.get("moves") or ()) * board.height * board.width
-    return () if rules.gravity != "none" and work > _FALLING_CELLS else steps_of(board, row, rules)
+def _steps(board: Board, result: Result, rules: Rules) -> tuple[Step, ...]:
+    work = len(result.moves or ()) * board.height * board.width * (rules.gravity != "none")
+    return () if work > _FALLING_CELLS else steps_of(board, result, rules)
 
 
-def _facts(board: Board, row: Mapping[str, Any]) -> str:
+def _facts(board: Board, result: Result) -> str:
     facts = [f"{board.height} × {board.width}"]
-    if row["status"] == "solved":
-        effort = (
-            counted(row["waves"], "wave") if row["waves"] else counted(row["nodes"], "search step")
-        )
-        facts += [effort, counted(row["opening_moves"], "opening move")]
-    if row.get("win_rate") is not None:
-        facts.append(f"{percent(row['win_rate'], 0)} won at random")
+    if result.status == "solved":
+        effort = (result.waves, "wave") if result.waves else (result.nodes or 0, "search step")
+        facts += [counted(*effort), counted(result.opening_moves or 0, "opening move")]
+    if result.win_rate is not None:
+        facts.append(f"{percent(result.win_rate, 0)} won at random")
     return " · ".join(facts)

@@ -1,14 +1,16 @@
-"""What each chart of a report shows. The page's script hands these to Plotly."""
+"""The charts of a report, laid out in percent of their frame so that they fit any window."""
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
 
-from sichuan.report.words import duration
+from sichuan.report.words import counted, duration, interval, percent
+from sichuan.schemas.results import Result
 from sichuan.schemas.summary import Summary, solvability
 
-Chart = dict[str, Any]
+Ticks = Sequence[tuple[float, str]]
 _MOST_POINTS = 30
 _DIFFICULTY = {
     "waves": ("Waves", "rounds needed when every free pair leaves at once"),
@@ -16,75 +18,102 @@ _DIFFICULTY = {
     "forced_moves": ("Forced moves", "steps with only one pair to take"),
     "win_percent": ("Win rate", "% of random play-throughs that clear the board"),
 }
+_CURVES = {
+    "waves": "Waves",
+    "opening_moves": "Opening moves",
+    "nodes": "Search steps",
+    "win_rate": "Win rate",
+}
 
 
-def job_sections(summary: Summary) -> list[dict[str, Any]]:
+class Point(NamedTuple):
+    """A bar or a dot, with what is shown when it is pointed at."""
+
+    x: float
+    y: float
+    tip: str
+    interval: Sequence[float] = ()
+
+
+@dataclass
+class Chart:
+    """One series. `step` is the room that each point has along the x axis."""
+
+    kind: Literal["bars", "line", "dots"]
+    title: str
+    axis: str
+    points: Sequence[Point]
+    step: float = 1
+    x_ticks: Ticks = ()
+    y_ticks: Ticks = ()
+
+    def __post_init__(self) -> None:
+        least, most = self.points[0].x, self.points[-1].x
+        self._left, self._span = least - self.step / 2, most - least + self.step
+        ticks = self.x_ticks or _round_ticks(least, most)
+        self.x_ticks = [(at, text) for at, text in ticks if 0 <= self.x(at) <= 100]
+        self.y_ticks = self.y_ticks or _round_ticks(0, max(point.y for point in self.points))
+        self.bar_width = round(85 * self.step / self._span, 2)
+
+    def x(self, value: float) -> float:
+        return round(100 * (value - self._left) / self._span, 2)
+
+    def y(self, value: float) -> float:
+        return round(100 - 100 * value / self.y_ticks[-1][0], 2)
+
+
+def job_sections(summary: Summary) -> dict[str, list[Chart]]:
     """The charts by section, without those that have nothing to compare."""
-    difficulty, progress = summary.difficulty, summary.impossible_progress["by_tenth"]
+    spreads = {name: spread["histogram"] for name, spread in summary.difficulty.items() if spread}
+    tenths = [(10 * t, n) for t, n in enumerate(summary.impossible_progress["by_tenth"])]
+    sizes = sorted(summary.by_size, key=lambda group: -group["boards"])[:_MOST_POINTS]
+    times = [(low, count) for low, _, count in summary.timing_histogram]
     sections = {
         "What breaks a board": [
-            _rates("By pairs", "pairs", _binned(summary.by_pairs, "pairs")),
-            _rates("By walls", "walls", _binned(summary.by_walls, "walls")),
-            _rates("By size", "size", _commonest_sizes(summary.by_size)),
-            _bars(
-                "How far impossible boards get",
-                "% of their pairs that can be removed",
-                [(str(10 * t), n) for t, n in enumerate(progress)],
-            ),
+            _rates("pairs", _binned(summary.by_pairs, "pairs")),
+            _rates("walls", _binned(summary.by_walls, "walls")),
+            _rates("size", sorted(sizes, key=lambda g: math.prod(map(int, g["size"].split("x"))))),
+            _bars("How far impossible boards get", "% of pairs that can be removed", tenths, 10),
         ],
         "How hard the rest are": [
-            *(
-                _counts(*words, difficulty[name]["histogram"])
-                for name, words in _DIFFICULTY.items()
-                if difficulty.get(name)
-            ),
-            *(
-                [
-                    _logarithmic(
-                        "Search effort", "steps", difficulty["nodes"]["histogram"], "{:,}".format
-                    )
-                ]
-                if "nodes" in difficulty
-                else []
-            ),
+            *(_counts(*words, spreads[n]) for n, words in _DIFFICULTY.items() if n in spreads),
+            _logarithmic("Search effort", "steps", spreads.get("nodes", []), _short),
         ],
         "Where the time went": [
-            _logarithmic(
-                "Time per board",
-                "time in the core",
-                [(low, n) for low, _, n in summary.timing_histogram],
-                duration,
-            )
+            _logarithmic("Time per board", "time in the core", times, duration)
         ],
     }
-    return [
-        {"title": title, "charts": list(filter(None, charts))} for title, charts in sections.items()
-    ]
+    return {title: list(filter(None, charts)) for title, charts in sections.items()}
 
 
-def pack_sections(results: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+def pack_sections(results: Sequence[Result]) -> dict[str, list[Chart]]:
     """The difficulty of the solvable levels, in pack order."""
-    measures = {
-        "waves": "Waves",
-        "opening_moves": "Opening moves",
-        "nodes": "Search steps",
-        "win_rate": "Win rate",
-    }
     charts = []
-    for name, title in measures.items():
-        values = [row.get(name) if row["status"] == "solved" else None for row in results]
-        if len(set(values) - {None}) > 1:
-            order = list(range(1, len(values) + 1))
-            charts.append(
-                {
-                    "kind": "curve",
-                    "title": title,
-                    "axis": "level, in pack order",
-                    "x": order,
-                    "y": values,
-                }
-            )
-    return [{"title": "The difficulty curve", "charts": charts}]
+    for name, title in _CURVES.items():
+        values = [
+            (n, getattr(result, name)) for n, result in enumerate(results, 1) if result.solvable
+        ]
+        points = [Point(n, y, f"level {n}: {y:,}") for n, y in values if y is not None]
+        if len({point.y for point in points}) > 1:
+            ticks = _SHARES if name == "win_rate" else ()
+            charts.append(Chart("line", title, "level, in pack order", points, y_ticks=ticks))
+    return {"The difficulty curve": charts}
+
+
+_SHARES = [(quarter / 4, f"{25 * quarter}%") for quarter in range(5)]
+
+
+def _short(number: float) -> str:
+    units = ((1e9, "G"), (1e6, "M"), (1e4, "k"))
+    size, unit = next((found for found in units if number >= found[0]), (1, ""))
+    return f"{number / (1e3 if unit == 'k' else size):,.4g}{unit}"
+
+
+def _round_ticks(least: float, most: float) -> Ticks:
+    """At most about six round, whole numbers that reach from `least` to `most`."""
+    step = next(m * 10**p for p in range(19) for m in (1, 2, 5) if 5 * m * 10**p >= most - least)
+    multiples = range(math.floor(least / step), math.ceil(most / step) + 1)
+    return [(n * step, _short(n * step)) for n in multiples]
 
 
 def _binned(groups: list[dict[str, Any]], name: str) -> list[dict[str, Any]]:
@@ -103,59 +132,58 @@ def _binned(groups: list[dict[str, Any]], name: str) -> list[dict[str, Any]]:
     ]
 
 
-def _commonest_sizes(groups: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    commonest = sorted(groups, key=lambda group: -group["boards"])[:_MOST_POINTS]
-    return sorted(commonest, key=lambda group: math.prod(map(int, group["size"].split("x"))))
-
-
-def _rates(title: str, name: str, groups: list[dict[str, Any]]) -> Chart | None:
+def _rates(name: str, groups: list[dict[str, Any]]) -> Chart | None:
     if len(groups) < 2:
         return None
-    return {
-        "kind": "rates",
-        "title": f"Solvable {title.lower()}",
-        "axis": f"{name}; bars are 95% intervals",
-        "x": [group[name] for group in groups],
-        "y": [group["solvable_rate"] for group in groups],
-        "intervals": [group["solvable_interval"] for group in groups],
-        "boards": [group["boards"] for group in groups],
-    }
+    points, labels = [], [(i, g[name]) for i, g in enumerate(groups) if isinstance(g[name], str)]
+    for index, group in enumerate(groups):
+        rate = group["solvable_rate"]
+        tip = f"{group[name]}: {percent(rate)} of {group['boards']:,} ({interval(group)})"
+        points.append(
+            Point(index if labels else group[name], rate, tip, group["solvable_interval"])
+        )
+    words = f"Solvable by {name}", f"{name}; bars are 95% intervals"
+    return Chart("dots" if labels else "line", *words, points, 1, labels, _SHARES)
 
 
-def _bars(title: str, axis: str, points: Sequence[tuple[Any, int]]) -> Chart | None:
-    if sum(count > 0 for _, count in points) < 2:
-        return None
-    x, y = zip(*points, strict=True)
-    return {"kind": "bars", "title": title, "axis": axis, "x": x, "y": y}
+def _bars(
+    title: str,
+    axis: str,
+    bins: Sequence[tuple[float, int]],
+    step: float,
+    ticks: Ticks = (),
+    spell: Callable[[float], str] = str,
+) -> Chart | None:
+    points = [Point(x, count, f"{spell(x)}: {counted(count, 'board')}") for x, count in bins]
+    has_several = sum(count > 0 for _, count in bins) > 1
+    return Chart("bars", title, axis, points, step, ticks) if has_several else None
 
 
 def _counts(title: str, axis: str, histogram: Sequence[Sequence[int]]) -> Chart | None:
     step, bins = (histogram[-1][0] - histogram[0][0]) // (2 * _MOST_POINTS) + 1, Counter[int]()
     for value, count in histogram:
         bins[value // step * step] += count
-    return _bars(title, axis, sorted(bins.items()))
+    return _bars(title, axis, sorted(bins.items()), step)
 
 
 def _logarithmic(
-    title: str, axis: str, histogram: Sequence[Sequence[int]], spell: Any
+    title: str, axis: str, histogram: Sequence[Sequence[int]], spell: Callable[[float], str]
 ) -> Chart | None:
     bins = Counter[float]()
     for value, count in histogram:
         bins[(math.floor(10 * math.log10(max(value, 1))) + 0.5) / 10] += count
     # A few stragglers, such as boards whose thread was paused, would squeeze the rest flat.
-    spare, axis = bins.total() // 1000, f"{axis}, log scale"
-    whole = len(bins)
+    spare, whole = bins.total() // 1000, len(bins)
     while len(bins) > 1 and bins[max(bins)] <= spare:
         spare -= bins.pop(max(bins))
-    chart = _bars(
-        title, axis + ", without the top 0.1%" * (len(bins) < whole), sorted(bins.items())
+    axis += ", log scale" + ", without the top 0.1%" * (len(bins) < whole)
+    decades = max(bins, default=0) - min(bins, default=0)
+    marks = (1, 2, 3, 5, 7) if decades < 1 else (1, 2, 5) if decades < 2 else (1,)
+    ticks = [
+        (math.log10(m) + p, spell(m * 10**p))
+        for p in range(0, 15, 1 + int(decades / 6))
+        for m in marks
+    ]
+    return _bars(
+        title, axis, sorted(bins.items()), 0.1, ticks, lambda x: f"about {spell(round(10**x))}"
     )
-    if not chart:
-        return None
-    powers = range(math.floor(min(bins)), math.ceil(max(bins)) + 1)
-    ticks = [m * 10**p for p in powers for m in ((1, 2, 5) if len(powers) < 4 else (1,))]
-    return chart | {
-        "kind": "logarithmic",
-        "labels": [spell(round(10**x)) for x in chart["x"]],
-        "ticks": [[math.log10(tick), spell(tick)] for tick in ticks],
-    }

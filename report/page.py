@@ -2,9 +2,10 @@
 
 import base64
 import gzip
-import importlib.util
+import importlib.metadata
 import json
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
@@ -21,7 +22,6 @@ from sichuan.schemas.results import STATUSES
 from sichuan.schemas.rules import Rules
 from sichuan.schemas.summary import Summary
 
-_HERE = Path(__file__).parent
 _WORKERS_SHOWN = 16
 
 
@@ -47,43 +47,39 @@ def job_page(summary: Summary, hardest: Sequence[Card], impossible: Sequence[Car
         headline.append((duration(times["p50"]), "per board, median"))
     if summary.boards_per_second:
         headline.append((f"{summary.boards_per_second:,.0f}", "boards per second"))
-    busiest = sorted(summary.workers.items(), key=lambda item: -item[1])
-    stages, total = summary.stage_seconds, sum(summary.stage_seconds.values())
-    shares = {
-        "CPU time by stage": [
-            (name, duration(s * 1e9), s / total) for name, s in stages.items() if total
-        ],
-        "Boards by worker"
-        + (f" (the busiest of {len(busiest):,})" if len(busiest) > _WORKERS_SHOWN else ""): [
-            (name, f"{boards:,}", boards / summary.boards)
-            for name, boards in busiest[:_WORKERS_SHOWN]
-        ],
-    }
-    sections = charts.job_sections(summary)
-    sections[-1]["shares"] = {title: rows for title, rows in shares.items() if len(rows) > 1}
-    facts = [f"Rules: {Rules(**summary.rules)}"] if summary.rules else []
-    if summary.solvable_rate is not None:
-        facts.insert(0, f"95% interval {interval(figures)}")
+    facts = [f"95% interval {interval(figures)}"] if summary.solvable_rate is not None else []
+    facts += [f"Rules: {Rules(**summary.rules)}"] if summary.rules else []
     return _render(
-        _job_verdict(summary),
-        facts + ([] if summary.finished else ["The job is not finished"]),
-        headline,
-        sections,
+        charts.job_sections(summary),
         {"The hardest boards": hardest, "Impossible boards, and why": impossible},
-        errors=[
-            (code, count, summary.first_errors[code]) for code, count in summary.errors.items()
-        ],
+        verdict=_job_verdict(summary),
+        facts=facts + ([] if summary.finished else ["The job is not finished"]),
+        headline=headline,
+        shares={"Where the time went": _shares(summary)},
+        errors=[(code, n, summary.first_errors[code]) for code, n in summary.errors.items()],
     )
+
+
+def _shares(summary: Summary) -> dict[str, list[tuple[str, str, float]]]:
+    """Panels of names, each with a figure and its share of the whole."""
+    stages, total = summary.stage_seconds, sum(summary.stage_seconds.values())
+    busiest = Counter(summary.workers).most_common(_WORKERS_SHOWN)
+    among = f" (the busiest of {len(summary.workers):,})" * (len(summary.workers) > len(busiest))
+    panels = {
+        "CPU time by stage": [
+            (k, duration(s * 1e9), s / total) for k, s in stages.items() if total
+        ],
+        f"Boards by worker{among}": [(k, f"{n:,}", n / summary.boards) for k, n in busiest],
+    }
+    return {title: rows for title, rows in panels.items() if len(rows) > 1}
 
 
 def _job_verdict(summary: Summary) -> str:
     valid = summary.boards - summary.invalid
+    if not summary.boards:
+        return "There are no boards."
     if not valid:
-        return (
-            f"None of {counted(summary.boards, 'board')} is valid."
-            if summary.boards
-            else "There are no boards."
-        )
+        return f"None of {counted(summary.boards, 'board')} is valid."
     boards = counted(valid, "valid board" if summary.invalid else "board")
     if valid == 1 and not summary.unknown:
         return f"The one board is {'solvable' if summary.solved else 'impossible'}."
@@ -96,53 +92,40 @@ def _job_verdict(summary: Summary) -> str:
 def pack_page(pack: Sequence[CheckedLevel], cards: Sequence[Card]) -> str:
     failed = sum(not level.passes for level in pack)
     levels = counted(len(pack), "level")
-    verdict = (
-        f"{failed:,} of {levels} {'has' if failed == 1 else 'have'} faults."
-        if failed
-        else f"No faults in {levels}."
-    )
+    have = f"{failed:,} of {levels} {'has' if failed == 1 else 'have'} faults."
     results = [level.result for level in pack]
     headline = [(f"{len(pack) - failed:,}", "pass"), (f"{failed:,}", "with faults")]
     if warnings := sum(finding.is_warning for level in pack for finding in level.findings):
         headline.append((f"{warnings:,}", "warning" + "s" * (warnings > 1)))
-    if waves := [row["waves"] for row in results if row["solvable"] and row["waves"]]:
+    if waves := [result.waves for result in results if result.solvable and result.waves]:
         headline.append((f"{median(waves):g}", "waves, median"))
     galleries: dict[str, list[Card]] = {"Faults": [], "Warnings": [], "Levels that pass": []}
     for level, card in zip(pack, cards, strict=True):
-        galleries[
+        title = (
             "Faults" if not level.passes else "Warnings" if level.findings else "Levels that pass"
-        ].append(card)
-    rules = "; ".join(dict.fromkeys(str(level.profile.solve.rules) for level in pack))
-    return _render(verdict, [f"Rules: {rules}"], headline, charts.pack_sections(results), galleries)
+        )
+        galleries[title].append(card)
+    facts = ["Rules: " + "; ".join(dict.fromkeys(str(level.profile.solve.rules) for level in pack))]
+    verdict, sections = have if failed else f"No faults in {levels}.", charts.pack_sections(results)
+    return _render(sections, galleries, verdict=verdict, facts=facts, headline=headline, shares={})
 
 
 def _render(
-    verdict: str,
-    facts: list[str],
-    headline: list[tuple[str, str]],
-    sections: list[dict[str, Any]],
-    galleries: Any,
-    errors: Sequence[Any] = (),
+    sections: Mapping[str, list[charts.Chart]],
+    galleries: Mapping[str, Sequence[Card]],
+    **values: object,
 ) -> str:
-    drawn = [chart for section in sections for chart in section["charts"]]
     galleries = {title: cards for title, cards in galleries.items() if cards}
-    data = {
-        "charts": drawn,
-        "galleries": [list(map(_card_data, cards)) for cards in galleries.values()],
-    }
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_HERE), autoescape=True, trim_blocks=True
+    data = json.dumps([list(map(_card_data, cards)) for cards in galleries.values()])
+    # In base 64, no text can end its script element.
+    packed = base64.b64encode(gzip.compress(data.encode(), compresslevel=3, mtime=0)).decode()
+    loader = jinja2.FileSystemLoader(Path(__file__).parent)
+    page = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True).get_template(
+        "page.html"
     )
-    return environment.get_template("page.html").render(
-        verdict=verdict,
-        facts=facts,
-        headline=headline,
-        sections=[section for section in sections if section["charts"] or section.get("shares")],
-        galleries=galleries,
-        errors=errors,
-        words=words,
-        data=_packed(json.dumps(data, separators=(",", ":")).encode()),
-        plotly=_packed(_plotly_source()) if drawn else "",
+    licence = importlib.metadata.distribution("sichuan").read_text("licenses/LICENSE")
+    return page.render(
+        values, sections=sections, galleries=galleries, words=words, data=packed, licence=licence
     )
 
 
@@ -157,17 +140,3 @@ def _card_data(card: Card) -> dict[str, Any]:
         "blocked": [[blocked.route, blocked.cell] for blocked in routes if len(blocked.route) < 4],
         "notes": [list(map(printable, note)) for note in card.notes],
     }
-
-
-def _plotly_source() -> bytes:
-    """The script that the `plotly` package ships. Importing the package would cost far more."""
-    package = importlib.util.find_spec("plotly")
-    assert package
-    return (
-        Path(str(package.origin)).with_name("package_data").joinpath("plotly.min.js").read_bytes()
-    )
-
-
-def _packed(data: bytes) -> str:
-    """Compressed, Plotly fits a small file; in base 64, no text can end its script element."""
-    return base64.b64encode(gzip.compress(data, compresslevel=3, mtime=0)).decode()

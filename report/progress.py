@@ -36,6 +36,8 @@ def _bar(total: int) -> Iterator[Callable[[int], None]]:
     from rich.text import Text
 
     class Rate(rich.ProgressColumn):
+        """Boards a second."""
+
         def render(self, task: rich.Task) -> Text:
             return Text(f"{task.speed or 0:,.0f} boards/s")
 

@@ -24,6 +24,8 @@ text { font: 600 12px system-ui, sans-serif; fill: #1c2430; text-anchor: middle 
 
 @dataclass(frozen=True)
 class _Panel:
+    """One picture of the board."""
+
     caption: str
     board: Sequence[Sequence[str]]
     marks: Sequence[Cell] = ()
@@ -36,11 +38,9 @@ def explanation_svg(explanation: Explanation, name: str | None) -> str:
     rows, columns = len(board), max(map(len, board), default=0)
     most = max(2, _MOST_CELLS // max(rows * columns, 1))
     panels = [panel for panel, _ in zip(_panels(explanation), range(most), strict=False)]
-    title = f"{name}: " if name else ""
-    title += (
-        f"solved in {counted(len(explanation.steps), 'move')}"
-        if explanation.steps
-        else result.status
+    moves = counted(len(explanation.steps), "move")
+    title = f"{name}: " * bool(name) + (
+        f"solved in {moves}" if explanation.steps else result.status
     )
     title += f" (the first {most} are shown)" if len(explanation.steps) > most else ""
     width = max((columns + 2) * _CELL, 120 if explanation.steps else 260)
@@ -90,22 +90,13 @@ def _draw(group: Element, panel: _Panel, rows: int, columns: int) -> None:
         _add(group, "polyline", panel.style, points=points)
     for r, row in enumerate(panel.board):
         for c, symbol in enumerate(row):
+            x, y = c * _CELL, r * _CELL
             style = "marked" if (r, c) in panel.marks else "wall" if symbol == "*" else "tile"
             if symbol != "." or style == "marked":
-                _add(
-                    group,
-                    "rect",
-                    style,
-                    x=c * _CELL + 2,
-                    y=r * _CELL + 2,
-                    width=_CELL - 4,
-                    height=_CELL - 4,
-                    rx=3,
-                )
+                side = _CELL - 4
+                _add(group, "rect", style, x=x + 2, y=y + 2, width=side, height=side, rx=3)
             if symbol not in (".", "*"):
-                _add(group, "text", None, x=(c + 0.5) * _CELL, y=r * _CELL + 16).text = printable(
-                    symbol
-                )
+                _add(group, "text", None, x=x + _CELL / 2, y=y + 16).text = printable(symbol)
 
 
 def _add(parent: Element, tag: str, style: str | None, **attributes: object) -> Element:

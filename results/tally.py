@@ -15,6 +15,7 @@ from sichuan.results.ranking import GALLERY, hardest_first, hardness, highest
 from sichuan.schemas.board import MAX_SIDE
 from sichuan.schemas.columns import ABSENT, numbers, plain_values
 from sichuan.schemas.results import IMPOSSIBLE, INVALID, SOLVED, STATUSES
+from sichuan.schemas.summary import Example, FirstError
 
 DIFFICULTY = ("waves", "opening_moves", "forced_moves")
 SIZE_BASE = MAX_SIDE + 1  # a size is counted as height * SIZE_BASE + width
@@ -35,10 +36,10 @@ class Tally:
     # Histograms by name. Those of size, pairs and walls count `value * 4 + status`.
     counts: defaultdict[str, Counter[Any]] = field(default_factory=lambda: defaultdict(Counter))
     longest_ns: int = 0
-    first_errors: dict[str, dict[str, Any]] = field(default_factory=dict)  # by code
+    first_errors: dict[str, FirstError] = field(default_factory=dict)  # by code
     slowest: list[dict[str, Any]] = field(default_factory=list)
     hardest: list[dict[str, Any]] = field(default_factory=list)
-    examples: list[dict[str, Any]] = field(default_factory=list)
+    examples: list[Example] = field(default_factory=list)
 
     @classmethod
     def of(cls, results: pa.RecordBatch, listing: bool = True) -> Self:
@@ -55,10 +56,8 @@ class Tally:
             counts[name] = _histogram(numbers(results[name]).take(solved))
         stuck = np.flatnonzero(status == IMPOSSIBLE)
         cleared = numbers(results["cleared"])[stuck]
-        counts["cleared"], counts["tenths"] = (
-            _histogram(cleared),
-            _histogram(10 * cleared // pairs[stuck]),
-        )
+        counts["cleared"] = _histogram(cleared)
+        counts["tenths"] = _histogram(10 * cleared // pairs[stuck])
         if "nodes" in results.schema.names:
             counts["nodes"] = _log_histogram(numbers(results["nodes"])[solved])
         if "win_rate" in results.schema.names:
@@ -89,7 +88,7 @@ class Tally:
             earlier = self.first_errors.get(code, error)
             self.first_errors[code] = min(earlier, error, key=lambda found: found["row"])
 
-    def add_examples(self, examples: list[dict[str, Any]]) -> None:
+    def add_examples(self, examples: list[Example]) -> None:
         both = sorted(self.examples + examples, key=lambda example: example["row"])
         solved = sorted((e for e in both if e["status"] == "solved"), key=hardest_first)
         self.examples = solved[:GALLERY] + [e for e in both if e["status"] != "solved"][:GALLERY]
@@ -155,12 +154,10 @@ def _texts(column: pa.Array) -> Counter[Any]:
     return Counter({names[i]: count for i, count in _histogram(numbers(column.indices)).items()})
 
 
-def _first_error(results: pa.RecordBatch, code: str) -> dict[str, Any]:
+def _first_error(results: pa.RecordBatch, code: str) -> FirstError:
     errors = _encoded(results["error"])
     index = int(np.argmax(numbers(errors.indices) == errors.dictionary.index(code).as_py()))
-    return {
-        name: results[name][index].as_py() for name in ("row", "source", "source_row", "message")
-    }
+    return results.select(list(FirstError.__annotations__)).slice(index, 1).to_pylist()[0]
 
 
 def _listed(
@@ -168,11 +165,7 @@ def _listed(
 ) -> list[dict[str, Any]]:
     names = [name for name in (*_NAMING, *_FIGURES) if name in results.schema.names]
     rows = pc.take(results.select(names), among[highest(scores, LISTED)])
-    if "id" in names:
-        return [
-            row | {"id": plain}
-            for row, plain in zip(
-                rows.drop_columns("id").to_pylist(), plain_values(rows["id"]), strict=True
-            )
-        ]
-    return rows.to_pylist()
+    return [
+        dict(zip(names, row, strict=True))
+        for row in zip(*map(plain_values, rows.columns), strict=True)
+    ]

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from sichuan.schemas.options import SolveOptions
 from sichuan.schemas.ranges import Span
+from sichuan.schemas.summary import Example
 
 # The columns of a chunk that are for the core. The others pass through to the output.
 BOARD, HEIGHT, WIDTH = "\0board", "\0height", "\0width"
@@ -16,6 +17,8 @@ DEFECT = "\0defect"  # beside the result columns: each `Defect` as JSON
 
 @dataclass(frozen=True)
 class _Rows:
+    """Consecutive rows of a job."""
+
     first_row: int
     table: pa.RecordBatch
 
@@ -62,7 +65,7 @@ class Chunk(_Rows):
 class ChunkResult(_Rows):
     """The result rows of a chunk."""
 
-    examples: list[dict[str, Any]] = field(default_factory=list)
+    examples: list[Example] = field(default_factory=list)
     seconds: dict[str, float] = field(default_factory=dict)  # by stage
 
     def cut(self, start: int, stop: int) -> Self:

@@ -78,7 +78,8 @@ class SolveOptions:
 
     @classmethod
     def from_dict(cls, values: dict[str, Any]) -> Self:
-        return cls(**values | {"rules": Rules(**values["rules"])})
+        values = values | {"rules": Rules(**values["rules"])}
+        return cls(**values)
 
 
 @dataclass(frozen=True, kw_only=True)

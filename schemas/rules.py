@@ -21,7 +21,7 @@ class Rules:
     `copies` is 2, or "any": each kind occurs an even number of times, and any two match.
     """
 
-    bends: int = flag(1, (0, 1, 2), "0|1|2", "Most bends in a route.")
+    bends: int = flag(1, range(3), "0|1|2", "Most bends in a route.")
     outside: bool = flag(False, (True, False), None, "Let routes go round the board.")
     copies: Literal[2, "any"] = flag(2, (2, "any"), None, "any: each kind occurs in even numbers.")
     gravity: Gravity = flag("none", GRAVITIES, None, "Which way tiles slide after each move.")
@@ -30,9 +30,7 @@ class Rules:
     def __post_init__(self) -> None:
         for rule in fields(self):
             value, legal = getattr(self, rule.name), rule.metadata["flag"].values
-            if isinstance(legal, tuple) and (type(value), value) not in [
-                (type(v), v) for v in legal
-            ]:
+            if legal != POSITIVE and (type(value), value) not in [(type(v), v) for v in legal]:
                 listed = ", ".join(map(repr, legal))
                 raise UsageError(f"{rule.name} cannot be {value!r}; use one of {listed}")
         require_count("budget", self.budget, least=1)

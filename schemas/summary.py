@@ -3,9 +3,30 @@
 import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
-from typing import Any, Self
+from typing import Any, Self, TypedDict
+
+from sichuan.schemas.board import StoredBoard
 
 _Z = 1.959963984540054  # the normal distribution's 97.5th percentile
+
+
+class FirstError(TypedDict):
+    """The first row that has some error code."""
+
+    row: int
+    source: str
+    source_row: int
+    message: str
+
+
+class Example(TypedDict):
+    """A board that the report draws. It has some more of its result columns too."""
+
+    row: int
+    id: Any
+    status: str
+    board: StoredBoard
+    case_sensitive: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,7 +43,7 @@ class Summary:
     invalid: int
     unknown: int
     errors: dict[str, int]
-    first_errors: dict[str, dict[str, Any]]
+    first_errors: dict[str, FirstError]
     solvable_rate: float | None
     solvable_interval: list[float] | None
     solve_ns: dict[str, Any]
@@ -39,7 +60,7 @@ class Summary:
     timing_histogram: list[list[int]]
     slowest: list[dict[str, Any]]
     hardest: list[dict[str, Any]]
-    examples: list[dict[str, Any]]
+    examples: list[Example]
 
     def to_dict(self) -> dict[str, Any]:
         """The summary as `summary.json` holds it."""

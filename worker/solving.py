@@ -1,7 +1,7 @@
 """A chunk of boards to its result rows. Both engines run this, so it knows nothing of Redis."""
 
 import time
-from typing import Any
+from typing import cast
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +12,7 @@ from sichuan.results.ranking import GALLERY, hardness, highest
 from sichuan.schemas.chunks import BOARD, HEIGHT, WIDTH, Chunk, ChunkResult
 from sichuan.schemas.columns import ABSENT, decoded, numbers, plain_values, repeated
 from sichuan.schemas.results import IMPOSSIBLE, SOLVED
+from sichuan.schemas.summary import Example
 
 _MOST_PAIRS_SHOWN = 300
 _SHOWN = ("row", "status", "answer", "opening_moves", "waves", "nodes", "moves")
@@ -37,7 +38,7 @@ def solve_chunk(chunk: Chunk, worker: str) -> ChunkResult:
     return ChunkResult(chunk.first_row, table, examples, seconds)
 
 
-def _examples(chunk: Chunk, results: pa.RecordBatch) -> list[dict[str, Any]]:
+def _examples(chunk: Chunk, results: pa.RecordBatch) -> list[Example]:
     """The hardest solved boards and the first impossible ones, since a report has no input."""
     status = results["status"].indices.to_numpy()
     small = numbers(results["pairs"]) <= _MOST_PAIRS_SHOWN
@@ -46,7 +47,7 @@ def _examples(chunk: Chunk, results: pa.RecordBatch) -> list[dict[str, Any]]:
     shown = {name: results[name] for name in _SHOWN if name in results.schema.names}
     ids, boards = results["id"] if "id" in results.schema.names else None, chunk.table[BOARD]
     return [
-        {name: values[index].as_py() for name, values in shown.items()}
+        cast(Example, {name: values[index].as_py() for name, values in shown.items()})
         | {
             "id": None if ids is None else plain_values(ids.slice(index, 1))[0],
             "board": decoded(boards[index].as_py()),

@@ -12,9 +12,9 @@ import click
 from sichuan.cli import flags
 from sichuan.config import Config, names_in, parser_of
 from sichuan.report.words import counted, printable
-from sichuan.schemas.config import CONFIG_FILE, Gates
 from sichuan.schemas.errors import InputError, UsageError, redacted
 from sichuan.schemas.level import PackLevel
+from sichuan.schemas.options import CONFIG_FILE, Gates
 
 
 def _share(text: str) -> Fraction | None:

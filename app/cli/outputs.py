@@ -12,9 +12,8 @@ import click
 from sichuan.cli import flags
 from sichuan.config import PLAY, Config
 from sichuan.report.words import counted, printable
-from sichuan.schemas.config import SolveOptions
 from sichuan.schemas.errors import UsageError
-from sichuan.schemas.options import Profile
+from sichuan.schemas.options import Profile, SolveOptions
 from sichuan.schemas.results import STATUSES
 from sichuan.schemas.rules import Rules, play_alike
 

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from sichuan.readers.cells import Unreadable, as_number, read_rows
 from sichuan.readers.columns import ColumnMap, board_names, find_name, no_column, only_board
 from sichuan.readers.files import InputFile
-from sichuan.readers.formats.cells import Unreadable, as_number, read_rows
 from sichuan.readers.formats.encoding import MAX_LINE, read_lines, too_long
 from sichuan.readers.formats.json_syntax import JsonError, as_typed, parse_documents, unique_keys
 from sichuan.readers.formats.places import fault_at
@@ -102,6 +102,8 @@ def _is_grid_of_words(key: str, value: Any) -> bool:
 
 
 class _Finder:
+    """Tells the levels of a document from whatever else it holds."""
+
     def __init__(self, options: ReadOptions) -> None:
         self.options = options
         self.board_names = functools.lru_cache(64)(lambda names: board_names(names, options))

@@ -7,7 +7,7 @@ import json.scanner
 import re
 from typing import Any
 
-from sichuan.readers.formats.cells import MAX_NESTING, Unreadable
+from sichuan.readers.cells import MAX_NESTING, Unreadable
 
 _STRING = r'"(?:[^"\\\n]|\\.)*+"?'
 _COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
@@ -16,20 +16,24 @@ _FLAT_LIST = re.compile(r"[-\d\s,]*+\]")
 
 
 class JsonError(Unreadable):
+    """A problem at a line of a JSON text."""
+
     def __init__(self, line: int, problem: str) -> None:
         super().__init__(problem)
         self.line = line
 
 
 class Object(dict[str, Any]):
-    line: int
+    """A JSON object that knows its line."""
 
 
 class Array(list[Any]):
-    line: int
+    """A JSON array that knows its line."""
 
 
 class Text(str):
+    """A JSON string that knows its line."""
+
     line: int
 
 

@@ -2,8 +2,8 @@
 
 import logging
 
+from sichuan.readers.cells import NoColumn
 from sichuan.readers.files import InputFile
-from sichuan.readers.formats.cells import NoColumn
 from sichuan.schemas.errors import InputError
 from sichuan.schemas.level import located
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from sichuan.readers.cells import Unreadable, as_number, is_cell, read_rows
 from sichuan.readers.columns import (
     ID_NAMES,
     ColumnMap,
@@ -14,7 +15,6 @@ from sichuan.readers.columns import (
     only_board,
 )
 from sichuan.readers.files import InputFile
-from sichuan.readers.formats.cells import Unreadable, as_number, is_cell, read_rows
 from sichuan.readers.formats.places import fault_at
 from sichuan.readers.formats.text_lines import NUMBERED_TITLE
 from sichuan.schemas.board import EMPTY_SYMBOLS

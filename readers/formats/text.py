@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
+from sichuan.readers.cells import QUOTES, Unreadable, as_number, parse_list, read_rows
 from sichuan.readers.files import InputFile
-from sichuan.readers.formats.cells import QUOTES, Unreadable, as_number, parse_list, read_rows
 from sichuan.readers.formats.encoding import MAX_LINE, too_long
 from sichuan.readers.formats.places import fault_at, warn_of_unused_title
 from sichuan.readers.formats.text_lines import (

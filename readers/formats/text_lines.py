@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from sichuan.readers.formats.cells import is_cell, read_rows
+from sichuan.readers.cells import is_cell, read_rows
 from sichuan.schemas.options import ReadOptions
 
 _KEYWORD = r"(level|stage|lvl|board|puzzle|map|round|case|test|example)"

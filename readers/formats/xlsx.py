@@ -11,8 +11,8 @@ from typing import Any
 import openpyxl
 from openpyxl.utils import get_column_letter
 
+from sichuan.readers.cells import NoColumn, is_cell
 from sichuan.readers.files import InputFile
-from sichuan.readers.formats.cells import NoColumn, is_cell
 from sichuan.readers.formats.tables import Row, Table, clean, holds_a_board
 from sichuan.schemas.errors import InputError, SichuanError, cause_of
 from sichuan.schemas.level import Level

@@ -40,7 +40,7 @@ def test_the_sample_text_and_settings_are_read():
     sichuan.solve_files("pack.txt", "out", engine="threads")
     assert results("out")["answer"].to_pylist() == ["ABCD", "RYAN", "IMPOSSIBLE", "MUZI", "FBGD"]
     Path("sichuan.toml").write_text(blocks(ROOT / "docs" / "level-packs.md", "toml")[0])
-    assert Config({}).profile(Path("levels/onet/1.txt")).reading.wall_code == ("9", "z")
+    assert Config({}).profile(Path("levels/onet/1.txt")).read.wall_code == ("9", "z")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -150,13 +150,19 @@ def test_a_disk_that_takes_no_more_is_exit_code_3_and_leaves_nothing_half_writte
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
 
+    shutil.copytree(sample[1], "out")
+    first, *later = sorted(Path("out/results.parquet").glob("part-*"))
+    for part in later:
+        part.unlink()
+    before = first.read_bytes()
     assert (
         "cannot be written"
         in run("solve", sample[0], "-o", "out", *THREADS, code=3, preexec_fn=limit).stderr
     )
     assert not list(Path("out").rglob("*.tmp"))
-    assert all(pq.read_table(part) for part in Path("out/results.parquet").iterdir())
-    run("solve", sample[0], "-o", "out", *THREADS)
+    assert list(Path("out/results.parquet").iterdir()) == [first]
+    assert first.read_bytes() == before
+    assert "resuming" in run("solve", sample[0], "-o", "out", *THREADS).stderr
     assert lasting("out").equals(lasting(sample[1]))
 
 

@@ -38,9 +38,10 @@ def test_each_reason_is_true_and_minimal_and_each_repair_works(rules):
         seen |= {reason.code, repair and repair.edit}
         alone = (board.symbol(k) for k in board.tiles())
         walled = [tile for tile in alone if not reference.is_solvable(only(board, [tile]), rules)]
-        assert (reason.code, reason.tiles[0]) == (
-            ("walled", walled[0]) if walled else ("deadlock", reason.tiles[0])
-        )
+        if walled:
+            assert (reason.code, reason.tiles) == ("walled", (walled[0],))
+        else:
+            assert (reason.code, len(reason.tiles) > 1) == ("deadlock", True)
         assert not reference.legal_moves(only(board, reason.tiles), rules)
         for spared in reason.tiles:
             assert reference.is_solvable(only(board, set(reason.tiles) - {spared}), rules)

@@ -1,6 +1,6 @@
 import gzip
-import json
 import random
+import re
 import sys
 from pathlib import Path
 
@@ -11,6 +11,7 @@ import pytest
 import sichuan
 from sichuan.config import Config
 from sichuan.levels.pack import read_pack
+from sichuan.schemas.results import ERRORS
 
 from support import ANSWERS, CASES, EXAMPLES, THREADS, results, run
 
@@ -234,7 +235,7 @@ def test_findings_have_the_line_of_their_level():
 
 @pytest.mark.parametrize("form", FORMS, ids=lambda form: form.name)
 def test_a_damaged_file_gives_levels_or_a_clear_error(form):
-    chance, text, refusals = random.Random(form.name), text_of(form), []
+    chance, text, refusals, found = random.Random(form.name), text_of(form), [], []
     pieces = [
         *"[]{}\"',;:/\\\n\t #*-0919Aaé\0",
         "\n\n",
@@ -245,16 +246,18 @@ def test_a_damaged_file_gives_levels_or_a_clear_error(form):
         "2 2\n",
         "\\ud800",
     ]
-    for _ in range(250):
+    for _ in range(100):
         damaged = list(text)
         for _ in range(chance.randint(1, 6)):
             spot = chance.randrange(len(text))
             damaged[spot : spot + chance.choice([0, 1, 1, 9])] = chance.choice(["", *pieces])
         try:
-            assert json.dumps(read_text(form.name, "".join(damaged)))
+            found += answers(read_text(form.name, "".join(damaged)))
         except sichuan.SichuanError as error:
             refusals.append(str(error))
     assert all(message.startswith(form.name) and "; " in message for message in refusals)
+    assert set(found) > set(ANSWERS)
+    assert all(answer in ERRORS or re.fullmatch("[A-Z]+", answer) for answer in found)
 
 
 @pytest.mark.parametrize(

@@ -51,10 +51,14 @@ def test_every_column_form_gives_the_answers(boards):
         *ANSWERS,
         None,
     ]
+
+
+@pytest.mark.parametrize("boards", FORMS, ids=lambda array: str(array.type))
+def test_every_column_form_gives_the_answers_from_a_file(boards):
     try:
         write("boards.parquet", boards)
     except pa.ArrowNotImplementedError:
-        return  # this pyarrow cannot store the form, so no file has it
+        pytest.skip("this pyarrow cannot store the form, so no file has it")
     assert solve("boards.parquet")["answer"] == [*ANSWERS, None]
 
 

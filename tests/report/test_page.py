@@ -34,7 +34,7 @@ def opened(browser, path, **options):
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
     assert page.locator("img").count() == 0
     assert troubles == []
-    assert Path(path).stat().st_size < 3_000_000
+    assert Path(path).stat().st_size < 300_000
     page.close()
 
 
@@ -51,7 +51,11 @@ def test_a_report_draws_its_charts_and_steps_through_a_solution(browser, width, 
             page.inner_text("h1")
             == f"{summary.solvable_rate:.1%} of 2,000 valid boards are solvable."
         )
-        assert page.locator(".chart .plot-container").count() == page.locator(".chart").count() == 8
+        assert page.locator(".chart").count() == 8
+        tips = page.locator(".chart title").all_text_contents()
+        waves, boards = summary.difficulty["waves"]["histogram"][0]
+        assert f"{waves}: {boards:,} boards" in tips
+        assert "Permission is hereby granted" in page.text_content("footer")
         card, answer = page.locator(".card").first, summary.examples[0]["answer"]
         assert card.locator("h3").inner_text() == f"Board {MARKUP}"
         for gone, letter in enumerate(answer):

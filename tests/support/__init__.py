@@ -9,6 +9,8 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from support.forked import run_forked
+
 ROOT = Path(__file__).parents[2]
 CASES = ROOT / "tests" / "cases"
 SICHUAN = [sys.executable, "-P", "-m", "sichuan"]
@@ -23,9 +25,13 @@ def cases(name):
 
 def run(*arguments, code=0, **options):
     """Run the command as a user would. It must end with `code`, and never with a traceback."""
-    done = subprocess.run(
-        [*SICHUAN, *map(str, arguments)], capture_output=True, text=True, timeout=240, **options
-    )
+    words = list(map(str, arguments))
+    if options:
+        done = subprocess.run(
+            [*SICHUAN, *words], capture_output=True, text=True, timeout=240, **options
+        )
+    else:
+        done = run_forked(words, timeout=240)
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode == code, done.stdout + done.stderr
     return done

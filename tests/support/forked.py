@@ -1,0 +1,37 @@
+"""Running the command in a fork of a process that has loaded only the large libraries.
+
+That spares each run most of a second. sichuan itself is imported afresh every time.
+"""
+
+import multiprocessing
+import os
+import runpy
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+# The server finds `support` by the path, and must not find this checkout's `worker` or `schemas`.
+os.environ |= {"PYTHONPATH": str(Path(__file__).parents[1]), "PYTHONSAFEPATH": "1"}
+_CONTEXT = multiprocessing.get_context("forkserver")
+_CONTEXT.set_forkserver_preload(["support.libraries"])
+
+
+def run_forked(arguments, timeout):
+    with tempfile.TemporaryDirectory() as folder:
+        streams = [Path(folder, name) for name in ("stdout", "stderr")]
+        child = _CONTEXT.Process(target=_main, args=[arguments, streams, dict(os.environ)])
+        child.start()
+        child.join(timeout)
+        child.kill()
+        child.join()
+        return subprocess.CompletedProcess(arguments, child.exitcode, *map(Path.read_text, streams))
+
+
+def _main(arguments, streams, environment):
+    for descriptor, path in enumerate(streams, 1):
+        os.dup2(os.open(path, os.O_WRONLY | os.O_CREAT), descriptor)
+    os.environ.clear()
+    os.environ.update(environment)
+    sys.argv = ["sichuan", *arguments]
+    runpy.run_module("sichuan", run_name="__main__")
