@@ -8,6 +8,8 @@ from typing import Self
 
 MAX_SIDE = 128
 MAX_KINDS = 255
+MAX_STORED = 1 << 20  # characters or cells of one stored board, with all its punctuation
+BAD_SIZE = -1  # a height or width that is stated, but is no whole number
 
 # A cell as a number. A positive number is a tile of that kind, and 1 is `A`.
 EMPTY = 0
@@ -21,6 +23,8 @@ SLOT_SYMBOL = "?"
 SYMBOLS = {EMPTY: EMPTY_SYMBOLS[0], WALL: WALL_SYMBOLS[0], SLOT: SLOT_SYMBOL}
 TILE_SYMBOLS = string.ascii_uppercase + string.ascii_lowercase + string.digits
 LETTERS = 26
+# The printable ASCII that people put between cells and round rows.
+PUNCTUATION = " \"',;|\\[]{}"
 
 Cell = tuple[int, int]
 # A board as it is stored: rows of text, rows joined in one text, or rows of numbers.

@@ -1,18 +1,20 @@
 """Chunks of boards and of results, and their form on the wire: Arrow IPC with a JSON header."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 import pyarrow as pa
 
+from sichuan.schemas.job import Checksum
 from sichuan.schemas.options import SolveOptions
 from sichuan.schemas.ranges import Span
 from sichuan.schemas.summary import Example
 
 # The columns of a chunk that are for the core. The others pass through to the output.
 BOARD, HEIGHT, WIDTH = "\0board", "\0height", "\0width"
-DEFECT = "\0defect"  # beside the result columns: each `Defect` as JSON
+DEFECT = "\0defect"  # each `Defect` as JSON: those of the reader going in, and all coming out
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class _Rows:
 
 
 @dataclass(frozen=True)
-class Chunk(_Rows):
+class Batch(_Rows):
     """Consecutive rows of one file, ready to solve."""
 
     source: str
@@ -39,6 +41,7 @@ class Chunk(_Rows):
     options: SolveOptions
     case_sensitive: bool = False
     read_seconds: float = 0
+    checksums: Sequence[Checksum] = ()
     condemned: bool = False  # its one board crashes workers, so the core must not see it
 
     def cut(self, start: int, stop: int) -> Self:
@@ -67,6 +70,7 @@ class ChunkResult(_Rows):
 
     examples: list[Example] = field(default_factory=list)
     seconds: dict[str, float] = field(default_factory=dict)  # by stage
+    checksums: Sequence[Checksum] = ()
 
     def cut(self, start: int, stop: int) -> Self:
         if (start, stop) == self.span:

@@ -2,8 +2,11 @@
 
 import json
 import math
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
@@ -15,7 +18,8 @@ ABSENT = -1
 FORMAT = 1
 METADATA_KEY = b"sichuan"
 
-# The three forms in which boards reach the core. The producer turns every other form into these.
+# The three forms in which boards reach the core. Readers turn every other form into these, or
+# into a union of them where a column holds several.
 ROWS = pa.list_(pa.binary())
 JOINED = pa.binary()
 NUMBERS = pa.list_(pa.list_(pa.int32()))
@@ -47,7 +51,9 @@ _PLAYOUTS = [("win_rate", pa.float64())]
 RESERVED = frozenset(["row", "id", "source", "source_row", *dict(_VERDICT + _SEARCH + _PLAYOUTS)])
 
 
-def result_schema(options: SolveOptions, id_type: pa.DataType | None, kept: pa.Schema) -> pa.Schema:
+def result_schema(
+    options: SolveOptions, id_type: pa.DataType | None, kept: Iterable[pa.Field]
+) -> pa.Schema:
     """The columns of a job's output."""
     return pa.schema(
         [
@@ -69,6 +75,29 @@ def repeated(text: str, count: int) -> pa.DictionaryArray:
     return pa.DictionaryArray.from_arrays(zeros, pa.array([text], pa.string()), safe=False)
 
 
+def union_of(forms: Sequence[tuple[NDArray[np.intp], pa.Array]]) -> pa.Array:
+    """One column from the boards of each form and their places in it."""
+    used = [(places, boards) for places, boards in forms if len(places)] or forms
+    if len(used) == 1:
+        return used[0][1]
+    codes, offsets = np.empty((2, sum(len(places) for places, _ in used)), np.int32)
+    for code, (places, _) in enumerate(used):
+        codes[places], offsets[places] = code, np.arange(len(places))
+    children = [boards for _, boards in used]
+    return pa.UnionArray.from_dense(pa.array(codes, pa.int8()), pa.array(offsets), children)
+
+
+def by_form(boards: pa.Array) -> Iterator[tuple[NDArray[np.intp], pa.Array]]:
+    """The reverse of `union_of`."""
+    if not pa.types.is_union(boards.type):
+        yield np.arange(len(boards)), boards
+        return
+    boards = boards.take(np.arange(len(boards)))  # pyarrow's accessors ignore a slice's offset
+    for code in range(boards.type.num_fields):
+        if len(places := np.flatnonzero(boards.type_codes.to_numpy() == code)):
+            yield places, boards.field(code)
+
+
 def decoded(board: Any) -> Any:
     """A board from one of the three forms as Python values, with text in place of bytes."""
     if isinstance(board, list):
@@ -76,17 +105,28 @@ def decoded(board: Any) -> Any:
     return board.decode(errors="replace") if isinstance(board, bytes) else board
 
 
+def python_values(column: pa.Array) -> list[Any]:
+    """A column's values. One that Python cannot hold, such as the year 10000, is Arrow's text."""
+    try:
+        return column.to_pylist()
+    except (OverflowError, ValueError, pa.ArrowException):
+        if len(column) == 1:
+            return [" ".join(column.to_string(window=1 << 20)[1:-1].split())]
+        return [python_values(column.slice(index, 1))[0] for index in range(len(column))]
+
+
 def plain_values(column: pa.Array) -> list[Any]:
     """Values that JSON can hold: numbers, truth values and text as they are, the rest as text."""
     if pa.types.is_temporal(column.type) and not pa.types.is_interval(column.type):
-        column = column.cast(pa.string())
+        with suppress(pa.ArrowInvalid):
+            column = column.cast(pa.string())
     return [
         value
         if value is None
         or isinstance(value, int | str)
         or (isinstance(value, float) and math.isfinite(value))
         else as_text(value)
-        for value in column.to_pylist()
+        for value in python_values(column)
     ]
 
 

@@ -34,9 +34,11 @@ def cause_of(error: BaseException) -> str:
 
 
 def redacted(url: str) -> str:
-    """A URL without its user, password and query. Other text is returned as it is."""
-    if "://" not in url:
-        return re.sub(r"^[^/]*:.*@", "", url)
-    scheme, rest = url.split("://", 1)
-    rest = re.sub(r"[?&]password=.*", "", rest, flags=re.DOTALL)
-    return f"{scheme}://{rest.rpartition('@')[2].partition('?')[0]}"
+    """A URL, however mistyped, without its user, password and query. A path stays as it is."""
+    url = re.sub(
+        r"[?&;]\s*\w*(password|secret|token)\w*=.*", "", url, flags=re.DOTALL | re.IGNORECASE
+    )
+    if scheme := re.match(r"\w[\w+]*://", url):
+        return scheme[0] + url[scheme.end() :].rpartition("@")[2].partition("?")[0]
+    login, _, rest = url.rpartition("@")
+    return rest if ":" in login or "//" in login else url

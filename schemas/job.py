@@ -3,15 +3,24 @@
 import base64
 import hashlib
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import pyarrow as pa
 
 from sichuan.schemas.columns import FORMAT, METADATA_KEY
 from sichuan.schemas.options import SolveOptions
 from sichuan.schemas.rules import is_wide
+
+
+class Checksum(NamedTuple):
+    """The hash of some bytes of an input file, as they were when rows were read from them."""
+
+    source: str
+    start: int
+    stop: int
+    digest: str
 
 
 @dataclass(frozen=True)
@@ -23,6 +32,7 @@ class Job:
     options: SolveOptions
     schema: pa.Schema
     rows: int
+    stamps: dict[str, str] = field(default_factory=dict)  # while its stamp stays, a file has too
 
     @cached_property
     def fingerprint(self) -> str:
@@ -67,6 +77,7 @@ class Job:
             "format": FORMAT,
             "rules": asdict(self.options.rules),
             "fingerprint": self.fingerprint,
+            "rows": self.rows,
         }
         return self.schema.with_metadata({METADATA_KEY: json.dumps(stamp)})
 
@@ -79,6 +90,7 @@ class Job:
                 "settings": asdict(self.options),
                 "schema": base64.b64encode(self.schema.serialize()).decode(),
                 "rows": self.rows,
+                "stamps": self.stamps,
             }
         )
 
@@ -87,4 +99,11 @@ class Job:
         values = json.loads(text)
         schema = pa.ipc.read_schema(pa.py_buffer(base64.b64decode(values["schema"])))
         options = SolveOptions.from_dict(values["settings"])
-        return cls(values["files"], values["flags"], options, schema, values["rows"])
+        return cls(
+            values["files"],
+            values["flags"],
+            options,
+            schema,
+            values["rows"],
+            values.get("stamps", {}),
+        )

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from sichuan.schemas.options import Profile
+from sichuan.schemas.results import Defect
 
 Rows = list[str] | list[list[int]] | None
 
@@ -18,6 +19,7 @@ class Level:
     height: int | None = None  # as stated beside the board
     width: int | None = None
     fields: dict[str, Any] = field(default_factory=dict)  # every other column, by its own name
+    defect: Defect | None = None  # why it has no rows, if it has none
 
 
 @dataclass(kw_only=True)

@@ -1,5 +1,6 @@
 """One board's result."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any, NamedTuple, Self
@@ -19,6 +20,7 @@ ERRORS = (
     "unpaired_tile",
     "budget_exhausted",
     "worker_crashed",
+    "bad_record",
 )
 
 
@@ -34,6 +36,18 @@ class Defect(NamedTuple):
     @property
     def message(self) -> str:
         return f"{self.problem}; {self.advice}"
+
+    def to_json(self) -> str:
+        return json.dumps(self)
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        return cls(*json.loads(text))
+
+
+CRASHED = Defect(
+    "worker_crashed", "this board crashed a worker three times", "please report it as a bug"
+)
 
 
 class Move(NamedTuple):

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Self, TypedDict
 
 from sichuan.schemas.board import StoredBoard
@@ -61,6 +61,7 @@ class Summary:
     slowest: list[dict[str, Any]]
     hardest: list[dict[str, Any]]
     examples: list[Example]
+    releases: dict[str, int] = field(default_factory=dict)
 
     def to_dict(self) -> dict[str, Any]:
         """The summary as `summary.json` holds it."""
@@ -68,7 +69,7 @@ class Summary:
 
     @classmethod
     def _from_dict(cls, values: Mapping[str, Any]) -> Self:
-        return cls(**{field.name: values[field.name] for field in fields(cls)})
+        return cls(**{known.name: values[known.name] for known in fields(cls)})
 
 
 def solvability(solved: int, impossible: int, unknown: int) -> dict[str, Any]:

@@ -5,9 +5,10 @@ from numpy.typing import NDArray
 
 from sichuan.core.boards import faults
 from sichuan.core.boards.faults import record
-from sichuan.core.boards.shapes import Bytes, Records, Shapes, character_at, characters
-from sichuan.core.native.intrinsics import lowest_bit, pointer, signed
+from sichuan.core.boards.shapes import Bytes, Offsets, Records, Shapes, character_at, characters
+from sichuan.core.native.intrinsics import lowest_bit, pointer, shift_right, signed
 from sichuan.core.native.jit import Record, kernel, routine
+from sichuan.core.native.simd import BLOCK, punctuation
 from sichuan.schemas import board
 from sichuan.schemas.board import EMPTY, LETTERS, UNUSABLE, WALL
 
@@ -51,6 +52,20 @@ def find_text_fault(text: Bytes, shape: Record, legend: NDArray[np.int32], fault
         if holds[signed(cells[cell])] == kind:
             first, count = cell, count + 1
     record(fault, faults.UNPAIRED, first // width, first % width, kind, count)
+
+
+@kernel
+def find_punctuation(text: Bytes, ends: Offsets, joined: int, found: NDArray[np.bool_]) -> None:
+    """Mark the boards that hold punctuation, controls or more than ASCII. `text` fills a block."""
+    board, last = 0, ends[len(ends) - 1]
+    for start in range(ends[0], last, BLOCK):
+        at = min(start, len(text) - BLOCK)
+        mask = shift_right(punctuation(pointer(text, 0), at, joined), start - at)
+        while mask and start + lowest_bit(mask) < last:
+            while ends[board + 1] <= start + lowest_bit(mask):
+                board += 1
+            found[board] = True
+            mask &= mask - 1
 
 
 @kernel

@@ -1,16 +1,16 @@
 """Why a board has no verdict: what kernels record, and the `Defect` that it becomes."""
 
 import functools
-import json
 import struct
 from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from sichuan.core.native.jit import Record, inline
-from sichuan.schemas.board import MAX_KINDS, MAX_SIDE, UNUSABLE, cell_name, label
+from sichuan.schemas.board import BAD_SIZE, MAX_KINDS, MAX_SIDE, UNUSABLE, cell_name, label
 from sichuan.schemas.chunks import DEFECT
 from sichuan.schemas.results import ERRORS, Defect
 
@@ -30,7 +30,7 @@ FAULT = np.dtype([(name, np.int32) for name in ("cause", "row", "column", "value
     NO_TILES,
     UNPAIRED,
     OUT_OF_BUDGET,
-    CRASHED,
+    NOT_REACHED,  # the time was up before its turn
 ) = range(14)
 WRONG_SIDES = (WRONG_HEIGHT, WRONG_WIDTH)
 
@@ -43,9 +43,7 @@ _WHOLE_BOARD = {
     OUT_OF_BUDGET: Defect(
         "budget_exhausted", "the search ran out of steps before it had a verdict", "raise --budget"
     ),
-    CRASHED: Defect(
-        "worker_crashed", "this board crashed a worker three times", "please report it as a bug"
-    ),
+    NOT_REACHED: Defect("budget_exhausted", "the batch ended before this board", "solve it again"),
 }
 
 
@@ -55,8 +53,13 @@ def record(fault: Record, cause: int, row: int, column: int, value: int, count: 
     fault.value, fault.count = value, count
 
 
-def describe(faults: NDArray[np.void], numbered: bool, wide: bool) -> dict[str, pa.Array]:
-    """The columns that say what is wrong with each board. Each distinct fault is worded once."""
+def describe(
+    faults: NDArray[np.void], given: pa.Array | None, numbered: bool, wide: bool
+) -> dict[str, pa.Array]:
+    """The columns that say what is wrong with each board. Each distinct fault is worded once.
+
+    A defect that is `given`, by the reader, outranks what the kernels found.
+    """
     indices, defects = pa.nulls(len(faults), pa.int32()), []
     if (at_fault := faults["cause"] != NONE).any():
         buffers = map(
@@ -65,11 +68,15 @@ def describe(faults: NDArray[np.void], numbered: bool, wide: bool) -> dict[str, 
         records = pa.Array.from_buffers(pa.binary(FAULT.itemsize), len(faults), list(buffers))
         indices = (records := records.dictionary_encode()).indices
         defects = [_defect(fault, numbered, wide) for fault in records.dictionary.to_pylist()]
+    if given is not None:
+        given = given.dictionary_encode()
+        indices = pc.coalesce(pc.add(given.indices, pa.scalar(len(defects), pa.int32())), indices)
+        defects += map(Defect.from_json, given.dictionary.to_pylist())
     codes = pa.array([ERRORS.index(defect.error) for defect in defects], pa.int32())
     return {
         "error": _texts(codes.take(indices), ERRORS),
         "message": _texts(indices, [defect.message for defect in defects]),
-        DEFECT: _texts(indices, list(map(json.dumps, defects))),
+        DEFECT: _texts(indices, [defect.to_json() for defect in defects]),
     }
 
 
@@ -89,7 +96,8 @@ def _defect(fault: bytes, numbered: bool, wide: bool) -> Defect:
         return Defect("unpaired_tile", *_unpaired(label(value, numbered), count, where, wide), *at)
     if cause in WRONG_SIDES:
         side = "height" if cause == WRONG_HEIGHT else "width"
-        problem = f"the board's {side} is {count} but is given as {value}"
+        stated = "no whole number" if value == BAD_SIZE else value
+        problem = f"the board's {side} is {count} but is given as {stated}"
         return Defect("size_mismatch", problem, "correct one")
     if cause == TOO_MANY_KINDS:
         advice = f"use at most {MAX_KINDS} kinds of tile"

@@ -1,4 +1,4 @@
-"""Making and unmaking moves, with the tiles falling, and playing at random."""
+"""Listing, making and unmaking moves, with the tiles falling."""
 
 from sichuan.core.boards.position import (
     LINES,
@@ -160,16 +160,3 @@ def tiles_in(rank: int) -> tuple[int, int]:
 def draw_move(position: Record, seed: int) -> int:
     """Count the legal moves, and put one that is drawn evenly from them in `position.drawn`."""
     return list_moves(position, seed, False, ANY_RANK, pointer(position.drawn, 0), 1)
-
-
-@routine
-def count_wins(position: Record, playouts: int, seed: int) -> int:
-    """How many of so many random play-throughs clear the board."""
-    wins = 0
-    for playout in range(playouts):
-        restart(position)
-        stream = mix(mix(seed, 0), playout)
-        while draw_move(position, mix(stream, position.moves)):
-            play(position, *tiles_in(position.drawn[0]))
-        wins += not position.left
-    return wins

@@ -8,7 +8,7 @@ import numpy as np
 
 from sichuan.core.boards import faults
 from sichuan.core.boards.faults import record
-from sichuan.core.native.intrinsics import signed
+from sichuan.core.native.intrinsics import load_shared, pointer, signed
 from sichuan.core.native.jit import Pointer, Record, inline, routine
 from sichuan.core.native.memory import blank, record_type
 from sichuan.schemas.board import EMPTY, MAX_KINDS, MAX_SIDE, WALL
@@ -26,6 +26,7 @@ POSITION = record_type(
     gravity=np.int64,
     budget=np.int64,
     steps=np.int64,
+    stopped=(np.int64, 1),  # set by another thread, after which no result counts
     random=np.int64,  # the state of the random numbers for dealing
     height=np.int64,
     width=np.int64,
@@ -178,6 +179,11 @@ def restart(position: Record) -> None:
             elif held != EMPTY:
                 position.row[held - 1], position.column[held - 1] = row, column
                 put_back(position, held - 1)
+
+
+@inline
+def is_stopped(position: Record) -> bool:
+    return load_shared(pointer(position.stopped, 0)) != 0
 
 
 @inline

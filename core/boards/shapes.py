@@ -41,7 +41,7 @@ def measure(boards: pa.Array) -> Shapes:
         cells, row_ends, board_ends = _split(boards)
     else:
         cells, row_ends = _flatten(boards.values)
-        board_ends = _offsets(boards)
+        board_ends = offsets_of(boards)
     found = Shapes(cells, scratch(len(boards), SHAPE), scratch(len(boards), FAULT, zeroed=True))
     if boards.null_count:
         found.faults["cause"][boards.is_null().to_numpy(zero_copy_only=False)] = faults.MISSING
@@ -50,28 +50,28 @@ def measure(boards: pa.Array) -> Shapes:
     return found
 
 
-def _offsets(array: pa.Array) -> Offsets:
+def offsets_of(array: pa.Array) -> Offsets:
     if not len(array):
         return frozen(np.zeros(1, np.int32))
     return frozen(np.frombuffer(array.buffers()[1], np.int32, len(array) + 1, 4 * array.offset))
 
 
-def _bytes(array: pa.Array) -> Bytes:
+def bytes_of(array: pa.Array) -> Bytes:
     return frozen(np.frombuffer(array.buffers()[2] or b"", np.uint8))
 
 
 def _flatten(rows: pa.Array) -> tuple[NDArray[Any], Offsets]:
     if pa.types.is_binary(rows.type):
         rows = rows.fill_null(b"") if rows.null_count else rows
-        return _bytes(rows), _offsets(rows)
+        return bytes_of(rows), offsets_of(rows)
     rows = rows.fill_null([]) if rows.null_count else rows
     cells = rows.values.fill_null(UNUSABLE) if rows.values.null_count else rows.values
-    return frozen(cells.to_numpy().view()), _offsets(rows)
+    return frozen(cells.to_numpy().view()), offsets_of(rows)
 
 
 def _split(boards: pa.Array) -> tuple[Bytes, Offsets, Offsets]:
-    ends = _offsets(boards)
-    text = _bytes(boards)[max(ends[0], 0) : max(ends[-1], 0)]
+    ends = offsets_of(boards)
+    text = bytes_of(boards)[max(ends[0], 0) : max(ends[-1], 0)]
     padded, cells = (scratch(len(text) + BLOCK, np.uint8) for _ in range(2))
     padded[: len(text)] = text
     row_ends = scratch(len(text) + len(boards) + 1, np.int32)

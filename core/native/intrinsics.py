@@ -89,6 +89,12 @@ def prefetch(builder: Any, cells: Any, index: Any) -> None:
     builder.call(fetch, [builder.gep(cells, [index]), flag(0), flag(3), flag(1)])
 
 
+@instruction(types.int64, types.CPointer(types.int64))
+def load_shared(builder: Any, address: Any) -> Any:
+    """A word that another thread may change, read anew every time."""
+    return builder.load_atomic(address, "monotonic", 8, typ=WORD)
+
+
 @instruction(types.int64)
 def clock_ns(builder: Any) -> Any:
     timespec = cgutils.alloca_once(builder, WORD, size=2)

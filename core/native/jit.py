@@ -5,6 +5,7 @@ import functools
 import hashlib
 import logging
 import os
+import shutil
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
@@ -67,10 +68,21 @@ def kernel(function: Function) -> Function:
             with open(folder / f"{function.__name__}.lock", "w") as lock:
                 fcntl.flock(lock, fcntl.LOCK_EX)
                 with event.install_listener("numba:compile", _notice):
-                    compiled.compile(tuple(map(numba.typeof, arguments)))
+                    _load_or_compile(compiled, tuple(map(numba.typeof, arguments)))
         return compiled(*arguments)
 
     return cast(Function, call)
+
+
+def _load_or_compile(compiled: Any, signature: tuple[Any, ...]) -> None:
+    try:
+        compiled.compile(signature)
+    except numba.NumbaError:
+        raise
+    except Exception:  # a damaged pickle, such as a power cut leaves, may raise anything
+        for file in _cache_folder().rglob(f"*.{compiled.__name__}-*.nb?"):
+            file.unlink(missing_ok=True)
+        compiled.compile(signature)
 
 
 def cache_key(core: Path) -> str:
@@ -88,10 +100,14 @@ def _cache_folder() -> Path:
     folder = Path(root, cache_key(Path(__file__).parents[1]))
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
-        (folder / "writable").touch()
-        return folder
-    log.warning("%s is not writable, so every run compiles; set SICHUAN_CACHE to a folder", root)
+        tempfile.TemporaryFile(dir=folder).close()
+        if all(os.access(path, os.W_OK) for path in folder.iterdir()):
+            return folder
+    # Numba will not read from a folder that it cannot write to.
     _scratch.append(tempfile.TemporaryDirectory(prefix="sichuan-"))
+    for file in folder.glob("*/*.nb?"):
+        (copy := Path(_scratch[0].name, file.parent.name)).mkdir(exist_ok=True)
+        shutil.copyfile(file, copy / file.name)
     return Path(_scratch[0].name)
 
 
@@ -103,7 +119,10 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
     def on_start(self, _: event.Event) -> None:
         if not self.said:
             self.said = True
-            log.info("compiling for this machine; later runs start at once")
+            if _scratch:
+                log.warning("compiling, as every run will; set SICHUAN_CACHE to a writable folder")
+            else:
+                log.info("compiling for this machine; later runs start at once")
 
     def on_end(self, _: event.Event) -> None:
         pass

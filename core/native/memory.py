@@ -44,6 +44,10 @@ def workspace(dtype: np.dtype[np.void]) -> Record:
     return records[dtype]
 
 
+def drop_workspaces() -> None:
+    vars(_per_thread).clear()
+
+
 def validity(present: NDArray[np.bool_]) -> pa.Buffer | None:
     return None if present.all() else pa.py_buffer(np.packbits(present, bitorder="little"))
 

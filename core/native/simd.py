@@ -10,7 +10,7 @@ from llvmlite import ir
 from numba import types
 
 from sichuan.core.native.intrinsics import WORD, instruction
-from sichuan.schemas.board import EMPTY_SYMBOLS, LETTERS, WALL_SYMBOLS
+from sichuan.schemas.board import EMPTY_SYMBOLS, LETTERS, PUNCTUATION, WALL_SYMBOLS
 
 BLOCK = 64  # cells that `classify` reads at once
 LANES = 32
@@ -53,6 +53,16 @@ def occupied(builder: Any, cells: Any, start: Any) -> Any:
     """A mask of the cells that are not empty, among 64 from `start`."""
     block = _load(builder, builder.gep(cells, [start]), _vector(8, BLOCK))
     return builder.not_(_mask(builder, _any_of(builder, block, EMPTY_SYMBOLS)))
+
+
+@instruction(types.int64, _BYTES, types.int64, types.int64)
+def punctuation(builder: Any, cells: Any, start: Any, joined: Any) -> Any:
+    """A mask of what is no cell as it stands, among 64 bytes. If `joined`, line ends are fine."""
+    block = _load(builder, builder.gep(cells, [start]), _vector(8, BLOCK))
+    unprintable = builder.icmp_signed("<", block, block.type(ord(" ")))
+    found = _mask(builder, builder.or_(unprintable, _any_of(builder, block, PUNCTUATION)))
+    line_ends = builder.mul(_mask(builder, _any_of(builder, block, "\r\n")), joined)
+    return builder.xor(found, line_ends)
 
 
 @instruction(types.int64, _BYTES, _BYTES)

@@ -27,6 +27,7 @@ class Case(NamedTuple):
     id: Any
     size: tuple[int | None, int | None]
     case_sensitive: bool
+    error: str | None  # if the reader could make no board of it
 
 
 def audit_all(cases: list[Case], rules: Rules) -> list[Audit]:
@@ -34,12 +35,12 @@ def audit_all(cases: list[Case], rules: Rules) -> list[Audit]:
 
 
 def audit(case: Case, rules: Rules) -> Audit:
-    stored, row, _, name, size, case_sensitive = case
+    stored, row, _, name, size, case_sensitive, error = case
     if problem := _difference(row, {"id": name}):
         return Audit(problem)
     if row["error"] == "worker_crashed":
         return Audit(_difference(row, {"status": "unknown", "solvable": None, "answer": None}))
-    if error := reference.error_of(stored, rules, case_sensitive, size):
+    if error := error or reference.error_of(stored, rules, case_sensitive, size):
         invalid = {"status": "invalid", "error": error, "solvable": None, "answer": None}
         return Audit(_difference(row, invalid))
     board = Board.parse(stored, case_sensitive)

@@ -9,7 +9,7 @@ order. The memory holds those sets whole, so a proof never rests on a hash.
 import numpy as np
 
 from sichuan.core.boards.moves import ANY_RANK, list_moves, play, tiles_in, unplay
-from sichuan.core.boards.position import TILES, restart
+from sichuan.core.boards.position import TILES, is_stopped, restart
 from sichuan.core.boards.shapes import Records
 from sichuan.core.native.intrinsics import bit_length, pointer, signed
 from sichuan.core.native.jit import Record, inline, routine
@@ -42,7 +42,7 @@ def search_moves(position: Record, table: Record, frames: Records) -> int:
     table.slots = min(_MOST_SLOTS, 1 << (bit_length(_MEMORY_WORDS // table.words) - 1))
     verdict, attempt = UNKNOWN, 0
     allowance = signed(position.tiles)
-    while verdict == UNKNOWN and position.steps < position.budget:
+    while verdict == UNKNOWN and position.steps < position.budget and not is_stopped(position):
         restart(position)
         verdict = descend(
             position, table, frames, attempt, min(position.steps + allowance, position.budget)
@@ -59,7 +59,7 @@ def descend(position: Record, table: Record, frames: Records, attempt: int, limi
         table.gone[word] = 0
     enter(frames[0])
     while position.left:
-        if position.steps >= limit:
+        if position.steps >= limit or is_stopped(position):
             return UNKNOWN
         rank = next_move(position, table, frames, attempt)
         if rank >= 0:

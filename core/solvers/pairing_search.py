@@ -7,7 +7,7 @@ that those do not go together, drops one of them, keeps the rest and plays again
 blames no choice proves the board impossible.
 """
 
-from sichuan.core.boards.position import note_move, put_back, restart, take, tiles_of
+from sichuan.core.boards.position import is_stopped, note_move, put_back, restart, take, tiles_of
 from sichuan.core.boards.routes import has_route, update_reach
 from sichuan.core.native.intrinsics import signed
 from sichuan.core.native.jit import Record, inline, routine
@@ -32,7 +32,7 @@ def search_pairings(position: Record, pairing: Record) -> int:
         blamed = find_blame(position, pairing)
         if not blamed:
             return IMPOSSIBLE
-        if position.steps >= position.budget:
+        if position.steps >= position.budget or is_stopped(position):
             return UNKNOWN
         learn(pairing, blamed, position.tiles)
         for index in range(blamed):
@@ -47,7 +47,7 @@ def play_greedily(position: Record, pairing: Record) -> None:
     for tile in range(position.tiles):
         pairing.cited[tile] = False
     choosing = False
-    while position.left:
+    while position.left and not is_stopped(position):
         position.steps += 1
         before, kind = position.left, below(pairing, position.kinds)
         for _ in range(position.kinds):
@@ -163,7 +163,7 @@ def find_blame(position: Record, pairing: Record) -> int:
 @inline
 def lift_all(position: Record, pairing: Record) -> None:
     kind = idle = 0
-    while position.left and idle < position.kinds:
+    while position.left and idle < position.kinds and not is_stopped(position):
         position.steps += kind == 0
         idle = 0 if position.left_of[kind] and lift_kind(position, pairing, kind) else idle + 1
         kind = kind + 1 if kind + 1 < position.kinds else 0

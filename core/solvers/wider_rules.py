@@ -1,5 +1,6 @@
 """Wider rules: each board goes to the cheapest method that is exact for it."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -7,16 +8,18 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from sichuan.core.boards import faults
-from sichuan.core.boards.moves import count_wins, draw_move
-from sichuan.core.boards.position import load, new_position
+from sichuan.core.boards.moves import draw_move
+from sichuan.core.boards.position import is_stopped, load, new_position
 from sichuan.core.boards.shapes import Records, Shapes
 from sichuan.core.native.intrinsics import clock_ns, pointer, signed
 from sichuan.core.native.jit import Record, inline, kernel
 from sichuan.core.native.memory import column, frozen, scratch, validity, workspace
 from sichuan.core.solvers.greedy import solve_in_order
+from sichuan.core.solvers.limit import Limit
 from sichuan.core.solvers.move_search import FRAME, MAX_DEPTH, TRANSPOSITIONS, search_moves
 from sichuan.core.solvers.nogoods import PAIRING
 from sichuan.core.solvers.pairing_search import search_pairings
+from sichuan.core.solvers.playouts import count_wins
 from sichuan.core.solvers.verdicts import (
     NULL,
     Verdicts,
@@ -40,24 +43,30 @@ class Searches(NamedTuple):
 
 
 def solve_wide(
-    found: Shapes, numbered: bool, legend: NDArray[np.int32], options: SolveOptions, out: Verdicts
+    found: Shapes,
+    numbered: bool,
+    legend: Numbers,
+    options: SolveOptions,
+    out: Verdicts,
+    limit: Limit,
 ) -> tuple[Searches, NDArray[np.int64]]:
+    """Fill `out`, and return the searches and each board's wins at random play."""
     count, position = len(found.shapes), new_position(options.rules)
     cells = found.cells if numbered else frozen(legend.take(found.cells))
-    boards = cells, found.shapes, found.faults
+    boards = cells, found.shapes, found.faults, position, int(1e9 * limit.seconds)
     moves = scratch(4 * (len(cells) // 2), np.int32).reshape(4, len(cells) // 2)
     searches = Searches(np.zeros(count, np.int64), np.zeros(count + 1, np.int32), moves)
     if options.rules.gravity == "none":
         letters = LETTERS if numbered else 2 * LETTERS
-        solve_without_gravity(*boards, letters, position, workspace(PAIRING), out, searches)
+        solve = partial(solve_without_gravity, *boards, letters, workspace(PAIRING))
     else:
-        solve_with_gravity(
-            *boards, position, workspace(TRANSPOSITIONS), scratch(MAX_DEPTH, FRAME), out, searches
-        )
+        frames = scratch(MAX_DEPTH, FRAME)
+        solve = partial(solve_with_gravity, *boards, workspace(TRANSPOSITIONS), frames)
+    limit.run(position, partial(solve, out, searches))
     wins = np.isin(out.status, (SOLVED, UNKNOWN)).astype(np.int64)
     if options.playouts:
-        unused = np.zeros_like(found.faults)
-        play_out(cells, found.shapes, unused, position, options.playouts, options.seed, wins)
+        sound = np.zeros_like(found.faults)
+        limit.run(position, partial(play_out, *boards, sound, options.playouts, options.seed, wins))
     return searches, wins
 
 
@@ -74,19 +83,19 @@ def solve_without_gravity(
     cells: Numbers,
     shapes: Records,
     found: Records,
-    letters: int,
     position: Record,
+    nanoseconds: int,
+    letters: int,
     pairing: Record,
     out: Verdicts,
     searches: Searches,
 ) -> None:
+    deadline = clock_ns() + nanoseconds
     for board in range(len(shapes)):
         order = open_row(out, board)
-        if begin(position, cells, shapes[board], found[board], out, board):
-            if (
-                position.tiles == 2 * position.kinds
-                and position.value[position.kinds - 1] <= letters
-            ):
+        if begin(position, cells, shapes[board], found[board], out, board, deadline):
+            in_pairs = position.tiles == 2 * position.kinds
+            if in_pairs and position.value[position.kinds - 1] <= letters:
                 solve_in_order(position, order, out, board)
             else:
                 record_search(search_pairings(position, pairing), found[board], out, board)
@@ -99,14 +108,16 @@ def solve_with_gravity(
     shapes: Records,
     found: Records,
     position: Record,
+    nanoseconds: int,
     table: Record,
     frames: Records,
     out: Verdicts,
     searches: Searches,
 ) -> None:
+    deadline = clock_ns() + nanoseconds
     for board in range(len(shapes)):
         open_row(out, board)
-        if begin(position, cells, shapes[board], found[board], out, board):
+        if begin(position, cells, shapes[board], found[board], out, board, deadline):
             record_search(search_moves(position, table, frames), found[board], out, board)
         finish(position, shapes[board], out, searches, board)
 
@@ -117,14 +128,19 @@ def play_out(
     shapes: Records,
     found: Records,
     position: Record,
+    nanoseconds: int,
+    sound: Records,
     playouts: int,
     seed: int,
     wins: NDArray[np.int64],
 ) -> None:
     """Count each board's wins, where `wins` is not zero to begin with."""
+    deadline = clock_ns() + nanoseconds
     for board in range(len(shapes)):
-        if wins[board]:
-            _load(position, cells, shapes[board], found[board])
+        if board and clock_ns() > deadline:
+            found[board].cause = faults.NOT_REACHED
+        elif wins[board]:
+            _load(position, cells, shapes[board], sound[board])
             wins[board] = count_wins(position, playouts, seed)
 
 
@@ -135,10 +151,18 @@ def _load(position: Record, cells: Numbers, shape: Record, fault: Record) -> Non
 
 @inline
 def begin(
-    position: Record, cells: Numbers, shape: Record, fault: Record, out: Verdicts, board: int
+    position: Record,
+    cells: Numbers,
+    shape: Record,
+    fault: Record,
+    out: Verdicts,
+    board: int,
+    deadline: int,
 ) -> bool:
     """Start a board's clock, load it and fill in what needs no search. False on a bad board."""
     out.solve_ns[board], position.steps = clock_ns(), 0
+    if board and (out.solve_ns[board] > deadline or is_stopped(position)):
+        fault.cause = faults.NOT_REACHED
     if not fault.cause:
         _load(position, cells, shape, fault)
     if fault.cause:

@@ -1,0 +1,63 @@
+"""Ending a batch of searches early. It decides which boards are solved now, never their results."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import TypeVar
+
+from sichuan.core.native.jit import Record
+from sichuan.core.native.memory import drop_workspaces
+
+T = TypeVar("T")
+
+
+class Stopped(Exception):
+    """The batch was stopped, and has no results."""
+
+
+class Limit:
+    """After `seconds` no further board is begun, and `stop` breaks off even the present one."""
+
+    def __init__(self, seconds: float = 1e9) -> None:
+        self.seconds, self.is_stopped = seconds, False
+        self._position: Record = None
+
+    def stop(self) -> None:
+        """Call this from any thread."""
+        self.is_stopped = True
+        if self._position is not None:
+            self._position["stopped"][0] = 1
+
+    def check(self) -> None:
+        if self.is_stopped:
+            raise Stopped
+
+    def run(self, position: Record, kernels: Callable[[], T]) -> T:
+        self._position = position
+        self.check()
+        outcome = kernels()
+        self.check()
+        return outcome
+
+
+class KeyboardLimit(Limit):
+    """Lets Ctrl-C stop a search. Python handles signals only between its own instructions."""
+
+    def run(self, position: Record, kernels: Callable[[], T]) -> T:
+        if threading.current_thread() is not threading.main_thread():
+            return kernels()
+        outcome = Future[T]()
+
+        def in_background() -> None:
+            try:
+                outcome.set_result(Limit.run(self, position, kernels))
+            except Exception as error:
+                outcome.set_exception(error)
+
+        threading.Thread(target=in_background, daemon=True).start()
+        try:
+            return outcome.result()
+        except BaseException:
+            self.stop()
+            drop_workspaces()  # the search may use them for a moment longer
+            raise
