@@ -7,9 +7,9 @@ import pyarrow as pa
 from sichuan.core.explain.reasons import reason_for, steps_of
 from sichuan.core.solvers.batch import solve_boards
 from sichuan.levels.repairs import find_repair
-from sichuan.readers.arrow_boards import runs_of_one_form
-from sichuan.readers.cells import as_number, read_rows
-from sichuan.schemas.board import Board, picture
+from sichuan.readers.arrow.boards import boards_of, defects_of
+from sichuan.readers.cells import as_side, read_level
+from sichuan.schemas.board import BAD_SIZE, Board, picture
 from sichuan.schemas.errors import UsageError
 from sichuan.schemas.explanation import Explanation
 from sichuan.schemas.level import Rows
@@ -22,13 +22,16 @@ def solve_one(
     board: Any, options: SolveOptions, case_sensitive: bool = False, size: tuple[Any, ...] = ()
 ) -> tuple[Rows, Result]:
     """A board from Python as rows, and its result."""
-    rows = read_rows(_plain(board), ReadOptions())
-    sides = [as_number(_plain(side)) for side in size]
-    if any(side is None or not 0 <= side < 2**31 for side in sides):
+    sides = [as_side(_plain(side)) for side in size]
+    if None in sides or BAD_SIZE in sides:
         raise UsageError(f"the height and width cannot be {size}; use whole numbers")
-    stated = (pa.array([side], pa.int32()) for side in sides)
-    columns = solve_boards(next(runs_of_one_form([rows])), options, case_sensitive, *stated)
-    return rows, Result._from_row({name: column[0].as_py() for name, column in columns.items()})
+    heights, widths = [pa.array([side], pa.int32()) for side in sides] or (None, None)
+    level = read_level(_plain(board), ReadOptions(), 1)
+    boards, defects = boards_of([level.rows]), level.defect and defects_of([level])
+    columns = solve_boards(boards, options, case_sensitive, heights, widths, defects)
+    return level.rows, Result._from_row(
+        {name: values[0].as_py() for name, values in columns.items()}
+    )
 
 
 def _plain(value: Any) -> Any:

@@ -108,8 +108,8 @@ def write_boards(path: Path, recipe: Recipe, count: int, advance: Callable[[int]
             advance(done)
 
     if path.suffix.lower() in _TEXT_ENDINGS:
-        with atomic_write(path) as temp_path, temp_path.open("w") as file:
-            file.writelines(_blocks(batches()))
+        with atomic_write(path) as file:
+            file.writelines(map(str.encode, _blocks(batches())))
     else:
         write_rows(path, schema, batches())
 

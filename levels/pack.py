@@ -1,22 +1,22 @@
 """Reading a level pack whole, and solving each level under its own rules."""
 
-import json
 import logging
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import pyarrow as pa
 
-from sichuan.readers.arrow_boards import runs_of_one_form
-from sichuan.readers.cells import read_rows
+from sichuan.readers.arrow.kept_columns import as_unicode
 from sichuan.readers.columns import ANSWER_NAMES, KINDS_NAMES, find_name
 from sichuan.readers.dataset import Dataset, open_sources
+from sichuan.readers.decoder import Decoder
 from sichuan.readers.discovery import find_files
 from sichuan.readers.sources import Source, TableSource
 from sichuan.readers.spool import PLACE
 from sichuan.schemas.board import split_rows
 from sichuan.schemas.chunks import BOARD, DEFECT
-from sichuan.schemas.columns import NUMBERS, decoded, plain_values
+from sichuan.schemas.columns import decoded, plain_values
 from sichuan.schemas.errors import InputError, redacted
 from sichuan.schemas.findings import CheckedLevel
 from sichuan.schemas.level import PackLevel, Rows
@@ -33,8 +33,15 @@ class Pack:
 
     def __init__(self, sources: list[Source]) -> None:
         self._dataset = dataset = Dataset(sources, bare=True)
-        boards = (rows for c in dataset.chunks(dataset.rows) for rows in _rows_of(c.table[BOARD]))
-        self.levels = [level for source in sources for level in _levels(source, boards)]
+        boards = (
+            rows for batch in dataset.batches(dataset.rows) for rows in _rows_of(batch.table[BOARD])
+        )
+        files = (
+            (source, dataset.decoder(index)) for index, source in enumerate(sources) if source.rows
+        )
+        self.levels = [
+            level for source, decoder in files for level in _levels(source, decoder, boards)
+        ]
 
     def solve(self, start: int = 0, stop: int | None = None) -> list[CheckedLevel]:
         levels = self.levels[start:stop]
@@ -44,7 +51,7 @@ class Pack:
             CheckedLevel(
                 **vars(level),
                 result=Result._from_row(row),
-                defect=row[DEFECT] and Defect(*json.loads(row[DEFECT])),
+                defect=row[DEFECT] and Defect.from_json(row[DEFECT]),
             )
             for level, row in zip(levels, rows, strict=True)
         ]
@@ -61,32 +68,31 @@ def read_pack(inputs: Sequence[str], profile_for: ProfileByPath) -> Pack:
 
 def typed_pack(text: str, profile: Profile) -> Pack:
     """One board that was typed on the command line."""
-    boards = next(runs_of_one_form([read_rows(text, profile.read)]))
-    options = replace(profile.read, board_column=None, id_column=None, size=None)
-    return Pack([TableSource({"board": boards}, replace(profile, read=options))])
+    options = replace(profile.read, board_column=None, id_column=None)
+    return Pack([TableSource({"board": [os.fsencode(text)]}, replace(profile, read=options))])
 
 
 def _rows_of(boards: pa.Array) -> Iterator[Rows]:
-    blank = list if boards.type == NUMBERS else str  # for a null row
     for board in map(decoded, boards.to_pylist()):
-        yield (
-            split_rows(board) if isinstance(board, str) else board and [r or blank() for r in board]
-        )
+        if isinstance(board, str):
+            board = split_rows(board)
+        blank = list if any(isinstance(row, list) for row in board or ()) else str  # for a null row
+        yield board and [row or blank() for row in board]
 
 
-def _levels(source: Source, boards: Iterator[Rows]) -> Iterator[PackLevel]:
+def _levels(source: Source, decoder: Decoder, boards: Iterator[Rows]) -> Iterator[PackLevel]:
     file, found = source.file, (find_name(source.types, n) for n in (ANSWER_NAMES, KINDS_NAMES))
     names = [source.columns.id, PLACE, *found]
-    stored = [name for name in names if name and name in source.types] or [source.columns.board]
-    for first, batch in source.read(Ranges(source.groups), stored):
-        columns = (plain_values(source.column(batch, name)) for name in names)
+    stored = [source.columns.board, *filter(None, names)]
+    for first, table, _ in source.read(Ranges(source.groups), list(dict.fromkeys(stored))):
+        columns = (plain_values(as_unicode(decoder.column(table, name))) for name in names)
         for row, (name, place, expected, kinds) in enumerate(zip(*columns, strict=True), first):
             yield PackLevel(
                 file=file.shown,
                 source=file.name,
                 source_row=row,
                 place=place or f"row {row + 1}",
-                id=file.default_id(row, source.rows) if name is None else name,
+                id=decoder.default_id(row) if name is None else name,
                 is_named=name is not None,
                 rows=next(boards),
                 profile=file.profile,

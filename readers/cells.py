@@ -1,27 +1,53 @@
-"""One board, however it was typed, as rows of text or rows of numbers."""
+"""One board, however it was typed, as rows of text or rows of numbers.
 
+`read_rows` is the definition of what a stored value means, in every format.
+"""
+
+import functools
+import itertools
 import re
+import string
 from typing import Any
 
 from sichuan.schemas import board
+from sichuan.schemas.board import BAD_SIZE, MAX_SIDE, MAX_STORED
 from sichuan.schemas.errors import InputError
-from sichuan.schemas.level import Rows
+from sichuan.schemas.level import Level, Rows
 from sichuan.schemas.options import ReadOptions
+from sichuan.schemas.results import Defect
 
 MAX_NESTING = 64
 QUOTES = "\"'“”‘’„"
+INVISIBLE = "\ufeff\u200b\x1a"
+WITHOUT_INVISIBLE = dict.fromkeys(map(ord, INVISIBLE))
+TOO_LARGE = Defect(
+    "too_large", "the board has far too many cells", f"cut it to at most {MAX_SIDE} x {MAX_SIDE}"
+)
 _NUMBER = re.compile(r"[+\-−]?[0-9]{1,18}(\.0+)?")
-_PLAIN = re.compile(r"[A-Za-z0-9.*#_/-]*")
+_SCIENTIFIC = re.compile(r"[0-9](\.[0-9]+)?[eE]\+?[0-9]+")
+_PLAIN = re.compile(r"[A-Za-z0-9.*#_/?-]*")
+_NUMBER_ROW = re.compile(r"(?:-?[1-9][0-9]{0,8}|0)(?:(?: *, *| +)(?:-?[1-9][0-9]{0,8}|0))+")
+_LETTERS = frozenset(string.ascii_letters + board.EMPTY_SYMBOLS + board.WALL_SYMBOLS)
+_SPACED_ROW = re.compile(r"(?:[A-Za-z.*#_-] )+[A-Za-z.*#_-]")
+_JOINED = re.compile(r"[^\[{/\r\n]*[/\r\n]")
 _ROW_END = re.compile(r"\r\n|\\r\\n|\\n|[/\r\n;|]")
 _TOKEN = re.compile(rf"[\[\]{{}}]|[{QUOTES}][^{QUOTES}]*[{QUOTES}]|[^\s,;\[\]{{}}]+")
 
 
 class Unreadable(InputError):
-    """A fault whose file and place the caller adds."""
+    """A problem that ends the reading of a file. The caller adds the file and the place."""
 
 
 class NoColumn(Unreadable):
     """A table or a record lacks the column that is looked for."""
+
+
+class BadBoard(Unreadable):
+    """A value that is no board. It costs only its own row."""
+
+    def __init__(self, defect: Defect) -> None:
+        super().__init__(defect.message)
+        self.defect = defect
 
 
 def as_number(cell: object) -> int | None:
@@ -32,43 +58,97 @@ def as_number(cell: object) -> int | None:
     return None
 
 
+def as_side(value: object) -> int | None:
+    """A stated height or width, which may be BAD_SIZE. None if none is stated."""
+    if type(value) is not int:
+        text = str("" if value is None else value).translate(WITHOUT_INVISIBLE).strip()
+        if text.lower() in ("", "nan"):
+            return None
+        value = as_number(float(text) if _SCIENTIFIC.fullmatch(text) else text)
+    return value if value is not None and 0 <= value < 2**31 else BAD_SIZE
+
+
 def is_cell(word: str, options: ReadOptions) -> bool:
+    if len(word) <= 1 or as_number(word.strip(INVISIBLE)) is not None:
+        return True
     codes = (*options.empty_code, *options.wall_code, *options.slot_code)
-    return len(word) <= 1 or word in codes or as_number(word) is not None
+    return word in codes or len(word.strip(INVISIBLE)) <= 1
+
+
+@functools.cache
+def punctuation_codes(options: ReadOptions) -> dict[int, str]:
+    """A standard symbol for each of a pack's own that would otherwise be taken for punctuation."""
+    codes = options.empty_code, options.wall_code, options.slot_code
+    standard = board.EMPTY_SYMBOLS, board.WALL_SYMBOLS, board.SLOT_SYMBOL
+    return {
+        ord(code): min(symbols, key=lambda symbol: any(symbol in own for own in codes))
+        for own, symbols in zip(codes, standard, strict=True)
+        for code in own
+        if len(code) == 1 and (code in board.PUNCTUATION + "/" or not " " < code < "\x80")
+    }
+
+
+def read_level(
+    value: Any,
+    options: ReadOptions,
+    place: int | str,
+    name: Any = None,
+    size: tuple[int | None, int | None] = (None, None),
+) -> Level:
+    try:
+        return Level(read_rows(value, options, *size), place, name, *size)
+    except BadBoard as error:
+        return Level(None, place, name, defect=error.defect)
 
 
 def read_rows(
     value: Any, options: ReadOptions, height: int | None = None, width: int | None = None
 ) -> Rows:
     """The rows of a board. `height` and `width` are stated beside it, and fold a flat one."""
-    if value is None or value in ("", [""]) or isinstance(value, dict):
+    if value in (None, "", [""]) or isinstance(value, dict):
         return None
-    if isinstance(value, str):
-        value = _split(value, options)
-    elif not isinstance(value, list):
-        value = [str(value)]
-    if options.size:
-        height, width = options.size
+    _refuse_if_huge(value := value if isinstance(value, str | list) else str(value))
+    is_joined = isinstance(value, str) and bool(_JOINED.match(value))
+    value = _split(value, options) if isinstance(value, str) else value
+    height, width = options.size or (max(height or 0, 0), max(width or 0, 0))
     if value and not any(isinstance(item, list) for item in value):
-        texts = all(isinstance(item, str) for item in value)
-        if not texts or (width and width > 1 and _are_cells(value, height, width)):
-            if not (height or width):
-                raise Unreadable(
-                    "a flat list of cells could be any size; "
-                    "give it `height` and `width`, or use --size HEIGHTxWIDTH"
-                )
+        texts = ["" if item is None else item for item in value]
+        if all(isinstance(text, str) for text in texts):
+            value = (
+                [texts]
+                if width > 1 and not is_joined and _are_cells(texts, height, width)
+                else texts
+            )
+        elif height or width:
             value = [value]
+        else:
+            advice = "give it `height` and `width`, or use --size HEIGHTxWIDTH"
+            raise BadBoard(
+                Defect("size_mismatch", "a flat list of cells could be any size", advice)
+            )
     rows = _from_cells([_cells(row, options) for row in value], options)
-    if len(rows) == 1 and (height or width) and height != 1:
-        flat = rows[0]
-        side = max(width or -(-len(flat) // (height or 1)), 1)
-        return [flat[start : start + side] for start in range(0, len(flat), side)]
-    return rows
+    if len(rows) != 1 or not (height or width) or not rows[0]:
+        return rows
+    (flat,), side = rows, width or -(-len(rows[0]) // height)
+    if options.size and len(flat) != height * width and (height == 1 or not len(flat) % width):
+        problem = (
+            f"the board has {len(flat)} cells, but --size {height}x{width} has {height * width}"
+        )
+        raise BadBoard(Defect("size_mismatch", problem, "correct one"))
+    return (
+        rows if height == 1 else [flat[start : start + side] for start in range(0, len(flat), side)]
+    )
 
 
-def _are_cells(texts: list[str], height: int | None, width: int) -> bool:
+def _refuse_if_huge(value: str | list[Any]) -> None:
+    rows = () if isinstance(value, str) else (row for row in value if isinstance(row, str | list))
+    if len(value) > MAX_STORED or sum(map(len, rows)) > MAX_STORED:
+        raise BadBoard(TOO_LARGE)
+
+
+def _are_cells(texts: list[str], height: int, width: int) -> bool:
     """Whether texts are the cells of a flat board, rather than its rows."""
-    numbers = len(texts) == width * (height or 0) and None not in map(as_number, texts)
+    numbers = len(texts) == width * height and None not in map(as_number, texts)
     return numbers or all(len(text) <= 1 for text in texts)
 
 
@@ -78,11 +158,11 @@ def parse_list(text: str) -> list[Any]:
     for token in _TOKEN.findall(text):
         if token in "[{":
             if len(stack) > MAX_NESTING:
-                raise Unreadable(f"lists nest more than {MAX_NESTING} deep; flatten them")
+                raise _bad_list(f"lists nest more than {MAX_NESTING} deep", "flatten them")
             stack.append([])
         elif token in "]}":
             if len(stack) == 1:
-                raise Unreadable(f"a {token!r} closes no list; remove it, or add its partner")
+                raise _bad_list(f"a {token!r} closes no list", "remove it, or add its partner")
             finished = stack.pop()
             stack[-1].append(finished)
         elif token[0] in QUOTES:
@@ -92,35 +172,43 @@ def parse_list(text: str) -> list[Any]:
                 as_number(token) if re.fullmatch(r"0|-?[1-9]\d{0,17}", token) else token
             )
     if len(stack) > 1:
-        raise Unreadable("a list is never closed; add the missing bracket")
+        raise _bad_list("a list is never closed", "add the missing bracket")
     return stack[0]
 
 
+def _bad_list(problem: str, advice: str) -> BadBoard:
+    return BadBoard(Defect("bad_character", problem, advice))
+
+
 def _split(text: str, options: ReadOptions) -> list[Any]:
-    if _PLAIN.fullmatch(text):
+    codes = punctuation_codes(options)
+    if not codes and _PLAIN.fullmatch(text):
         return text.rstrip("/").split("/")
-    text = _trimmed(text, options)
-    if text.startswith(("[", "{")) and text.endswith(("]", "}")):
-        items = parse_list(text)
+    bare = (text := text.translate(WITHOUT_INVISIBLE)).strip()
+    if bare.startswith(("[", "{")) and bare.endswith(("]", "}")) and ord(bare[0]) not in codes:
+        items = parse_list(bare)
         return items[0] if len(items) == 1 else items
-    rows = _ROW_END.split(text.strip(QUOTES).rstrip("/;|"))
+    text = text.translate(codes).strip()
+    rows = _ROW_END.split(text.strip(QUOTES).rstrip("/;|\r\n"))
     words = re.split(r"[\s,]+", text)
-    if len(rows) == 1 and all(len(word) > 1 and as_number(word) is None for word in words):
+    if len(rows) == 1 < len(words) and all(len(w) > 1 and as_number(w) is None for w in words):
         return [word.strip(QUOTES) for word in words]
     return rows
-
-
-def _trimmed(text: str, options: ReadOptions) -> str:
-    return text.strip("\r\n") if " " in options.empty_code else text.strip()
 
 
 def _cells(row: Any, options: ReadOptions) -> str | list[Any]:
     """A row as one text, or as a list where its cells stand apart."""
     if not isinstance(row, str):
         return row if isinstance(row, list) else [] if row is None else [row]
-    if " " in options.empty_code or _PLAIN.fullmatch(row):
+    if options.empty_code or options.wall_code or options.slot_code:
+        row = row.translate(punctuation_codes(options))
+    if _PLAIN.fullmatch(row):
         return row
-    row = row.strip().replace("…", "...").replace("–", "-")
+    if _NUMBER_ROW.fullmatch(row):
+        return list(map(int, row.replace(",", " ").split()))
+    if _SPACED_ROW.fullmatch(row):
+        return row.split()
+    row = row.translate(WITHOUT_INVISIBLE).strip().replace("…", "...").replace("–", "-")
     words = re.split(r"\s*,\s*|\s+", row.rstrip(","))
     apart = all(is_cell(word, options) for word in words)
     return words if len(words) > 1 and apart else row
@@ -129,8 +217,12 @@ def _cells(row: Any, options: ReadOptions) -> str | list[Any]:
 def _from_cells(rows: list[Any], options: ReadOptions) -> list[Any]:
     if all(isinstance(row, str) for row in rows):
         return [row if row.isascii() else _encodable(row) for row in rows]
-    if all(type(cell) is int and -2 < cell < 2**31 for row in rows for cell in row):
+    cells = list(itertools.chain.from_iterable(rows))
+    kinds = set(map(type, cells))
+    if kinds <= {int} and max(map(abs, cells), default=0) < 2**31:
         return [list(row) for row in rows]
+    if kinds == {str} and set(cells) <= _LETTERS:
+        return ["".join(row) for row in rows]
     meanings = [
         (options.empty_code, ("", *board.EMPTY_SYMBOLS), board.EMPTY),
         (options.wall_code, tuple(board.WALL_SYMBOLS), board.WALL),
@@ -142,7 +234,7 @@ def _from_cells(rows: list[Any], options: ReadOptions) -> list[Any]:
         # Numeric codes are rewritten later, so a word stands in as the pack's own number.
         own = next((n for code in codes if (n := as_number(code)) is not None), number)
         numbers |= {word: own for word in (*usual, *codes) if as_number(word) is None}
-        symbols |= {code: symbol for code in codes if len(code) > 1}
+        symbols |= {code: symbol for code in codes if len(code) > 1 or not code.isascii()}
     grid = [[_word(cell) for cell in row] for row in rows]
     words = {word for row in grid for word in row}
     values = {word: as_number(word) for word in words}
@@ -158,7 +250,7 @@ def _from_cells(rows: list[Any], options: ReadOptions) -> list[Any]:
 
 
 def _word(cell: object) -> str:
-    word = "" if cell is None else str(cell).strip()
+    word = "" if cell is None else str(cell).strip().strip(INVISIBLE)
     return word.lower() if isinstance(cell, bool) else word
 
 

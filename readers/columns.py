@@ -1,14 +1,15 @@
 """Which column or field holds the board, its id and its size, in any format."""
 
+import functools
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 import pyarrow as pa
 
-from sichuan.readers.arrow_boards import holds_boards, nesting
-from sichuan.readers.cells import NoColumn, Unreadable, as_number, read_rows
+from sichuan.readers.arrow.forms import holds_boards, nesting
+from sichuan.readers.cells import NoColumn, Unreadable, as_side, read_level
 from sichuan.schemas.level import Level
 from sichuan.schemas.options import ReadOptions
 
@@ -21,6 +22,7 @@ ANSWER_NAMES = ("answer", "expected")
 KINDS_NAMES = ("kinds",)
 
 
+@functools.lru_cache(1024)
 def plain_name(name: str) -> str:
     """A column's name without its case, padding, quotes and word breaks."""
     return re.sub(r"[\s_\-\"'\ufeff\u200b]", "", name).casefold()
@@ -69,16 +71,19 @@ class ColumnMap:
     id: str | None = None
     height: str | None = None
     width: str | None = None
+    checked: bool = True  # if not, a size only folds the flat boards that it fits
 
     @classmethod
     def among(cls, names: Iterable[str], board: str, options: ReadOptions) -> Self:
         others = [name for name in names if name != board]
         ids = [options.id_column] if options.id_column else ID_NAMES
-        return cls(board, *(find_name(others, usual) for usual in (ids, HEIGHT_NAMES, WIDTH_NAMES)))
+        name, height, width = (find_name(others, n) for n in (ids, HEIGHT_NAMES, WIDTH_NAMES))
+        return cls(board, name, height, width)
 
     @classmethod
-    def of_schema(cls, types: Mapping[str, pa.DataType], options: ReadOptions) -> Self:
+    def of_schema(cls, schema: pa.Schema, partitions: Iterable[str], options: ReadOptions) -> Self:
         """A typed file has many columns of its own, so fewer names count in it."""
+        types = {field.name: field.type for field in schema}
         if not (named := board_names(types, options)):
             raise no_column("board", "--board-column", options.board_column, types)
         board = only_board([name for name in named if holds_boards(types[name])] or named[:1])
@@ -87,33 +92,38 @@ class ColumnMap:
                 f"the column {board!r} holds {types[board]}; a board is a list of strings, "
                 "a string or a list of lists of integers; name another column with --board-column"
             )
-        id_name = find_name(types, [options.id_column or "id"])
+        id_name = find_name([*types, *partitions], [options.id_column or "id"])
         if options.id_column and not id_name:
             raise no_column("id", "--id-column", options.id_column, types)
         flat = nesting(types[board]) == (1, "numbers")
-        numbers = [n for n, t in types.items() if pa.types.is_integer(t) or pa.types.is_floating(t)]
-        # Beside a board that has rows of its own, `height` and `width` may mean anything.
-        height, width = (find_name(numbers, n[: 1 + flat]) for n in (HEIGHT_NAMES, WIDTH_NAMES))
-        if flat and not (width or options.size):
+        numbers = [
+            name for name in types if nesting(types[name]) in ((0, "numbers"), (0, "floats"))
+        ]
+        others = [name for name in types if name != board and nesting(types[name]) == (0, "text")]
+        # A lone `m` or `n` of text, or of a folder, is more often a name or a month.
+        short = [find_name([*numbers, *others], names[:1]) for names in (HEIGHT_NAMES, WIDTH_NAMES)]
+        short = [name if all(short) or name in numbers else None for name in short]
+        known = [*numbers, *others, *partitions]
+        both = all(find_name(known, names[:1]) for names in (HEIGHT_NAMES, WIDTH_NAMES))
+        height, width = (
+            stated or (None if any(short) and not flat else find_name(known, names[not both :]))
+            for stated, names in zip(short, (HEIGHT_NAMES, WIDTH_NAMES), strict=True)
+        )
+        if flat and not (height or width or options.size):
             raise Unreadable(
                 f"the column {board!r} holds flat lists that could be any size; "
                 "add a `width` column, or use --size HEIGHTxWIDTH"
             )
-        return cls(board, id_name, height, width)
+        # Beside a board that has a size without them, `height` and `width` may be pixels.
+        return cls(board, id_name, height, width, any(short) or (flat and not options.size))
 
     def level(self, record: dict[str, Any], place: int | str, options: ReadOptions) -> Level:
-        height, width = (_side(record, name) for name in (self.height, self.width))
-        rows = read_rows(record.get(self.board), options, height, width)
-        name = record.get(self.id) if self.id else None
-        others = {key: value for key, value in record.items() if key != self.board}
-        return Level(rows, place, None if name == "" else name, height, width, others)
-
-
-def _side(record: dict[str, Any], name: str | None) -> int | None:
-    value = record.get(name) if name else None
-    if value is None or value == "":
-        return None
-    number = as_number(value)
-    if number is None or abs(number) >= 2**31:
-        raise Unreadable(f"{name} is {value!r}, which is no size; use a whole number, or rename it")
-    return number
+        name, height, width = (
+            key and record.get(key) for key in (self.id, self.height, self.width)
+        )
+        size = as_side(height), as_side(width)
+        level = read_level(
+            record.get(self.board), options, place, None if name == "" else name, size
+        )
+        level.fields = {key: value for key, value in record.items() if key != self.board}
+        return level

@@ -1,42 +1,50 @@
-"""All of a job's input as one run of rows, and as chunks."""
+"""All of a job's input as one run of rows."""
 
+import bisect
+import itertools
 import logging
-import time
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from dataclasses import asdict, dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
-from sichuan.readers.arrow_boards import canonical, first_in_both_cases, to_int32
-from sichuan.readers.cells import Unreadable
+from sichuan.readers.arrow.kept_columns import common_type, holds, is_text, surely_holds
 from sichuan.readers.columns import find_name
+from sichuan.readers.decoder import Decoder
 from sichuan.readers.discovery import find_files
 from sichuan.readers.files import InputFile
-from sichuan.readers.kept_columns import common_type, conform
-from sichuan.readers.sources import ParquetSource, Source, spans_of
+from sichuan.readers.foreign import refuse_other_formats
+from sichuan.readers.parquet import ParquetSource, checksum_of
+from sichuan.readers.sources import Source, Stored, spans_of
 from sichuan.readers.spool import Spool, SpooledSource
-from sichuan.schemas.chunks import BOARD, HEIGHT, WIDTH, Chunk
+from sichuan.schemas.chunks import Batch
 from sichuan.schemas.columns import RESERVED, result_schema
-from sichuan.schemas.errors import InputError, UsageError
-from sichuan.schemas.job import Job
+from sichuan.schemas.errors import UsageError
+from sichuan.schemas.job import Checksum, Job
 from sichuan.schemas.options import Profile, ProfileByPath, ReadOptions
 from sichuan.schemas.ranges import Ranges, Span
-from sichuan.schemas.rules import is_wide
 
 log = logging.getLogger(__name__)
 
 
 def open_sources(files: Sequence[InputFile], keep: Sequence[str] = ()) -> list[Source]:
     spool = Spool()
-    return [
-        ParquetSource(file)
-        if (form := file.format) == "parquet"
-        else SpooledSource(file, form, keep, spool)
-        for file in files
-    ]
+
+    def source_of(file: InputFile) -> Source:
+        if file.format_by_name == "parquet" or (
+            not file.format_by_name and file.format_by_content == "parquet"
+        ):
+            return ParquetSource(file)
+        with file.fetched() as local:
+            if (found := local.format_by_content) == "parquet":
+                return ParquetSource(file)
+            refuse_other_formats(local)
+            return SpooledSource(local, found or file.format_by_name or "text", keep, spool)
+
+    return list(map(source_of, files))
 
 
 @dataclass(frozen=True)
@@ -61,27 +69,36 @@ class Dataset:
     """Opened files as one run of rows. Unless it is `bare`, their ids go along with the boards."""
 
     def __init__(self, sources: list[Source], keep: Sequence[str] = (), bare: bool = False) -> None:
-        self.sources, self._keep, self._warned = sources, keep, bare
-        self.spans = spans_of([source.rows for source in sources])
+        self.sources, self._keep = sources, keep
+        self.spans = spans_of(source.rows for source in sources)
         self.rows = Ranges(self.spans)
         # For each column that passes through: its name in each source, where it has one.
-        self._passing = {"id": [source.columns.id for source in sources]}
+        self._kept = {"id": [source.columns.id for source in sources]}
         for name in dict.fromkeys(keep):
             output_name = name
-            while output_name in RESERVED or output_name in self._passing:
+            while output_name in RESERVED or output_name in self._kept:
                 output_name = f"input_{output_name}"
-            self._passing[output_name] = self._find_kept(name)
-        if bare or not any(self._passing["id"]):
-            del self._passing["id"]
-        self._types = {name: self._type_of(names) for name, names in self._passing.items()}
+            self._kept[output_name] = self._find_kept(name)
+        if bare or not any(self._kept["id"]):
+            del self._kept["id"]
+        self.kept_schema = pa.schema((name, self._type_of(name)) for name in self._kept)
 
     @cached_property
     def job(self) -> Job:
-        options = self.sources[0].file.profile.solve
-        kept = pa.schema([item for item in self._types.items() if item[0] != "id"])
+        options, kept = self.sources[0].file.profile.solve, self.kept_schema
         files = {source.file.name: source.digest for source in self.sources}
-        schema = result_schema(options, self._types.get("id"), kept)
-        return Job(files, self._flags(self._keep), options, schema, len(self.rows))
+        stamps = {
+            s.file.name: ":".join(s.stamp) for s in self.sources if isinstance(s, ParquetSource)
+        }
+        id_type = kept.field("id").type if "id" in kept.names else None
+        schema = result_schema(options, id_type, [field for field in kept if field.name != "id"])
+        return Job(files, self._flags(self._keep), options, schema, len(self.rows), stamps)
+
+    def adopt(self, schema: pa.Schema) -> None:
+        """Give the columns that pass through the types that an output already has for them."""
+        self.kept_schema = pa.schema(
+            schema.field(f.name) if f.name in schema.names else f for f in self.kept_schema
+        )
 
     def _find_kept(self, name: str) -> list[str | None]:
         found = [
@@ -94,10 +111,24 @@ class Dataset:
             raise UsageError(f"--keep {name}: no input has that column; the columns are {listed}")
         return found
 
-    def _type_of(self, names: list[str | None]) -> pa.DataType:
-        pairs = zip(self.sources, names, strict=True)
-        found = common_type(source.types.get(name, pa.null()) for source, name in pairs if name)
-        return pa.string() if pa.types.is_null(found) else found
+    def _type_of(self, kept: str) -> pa.DataType:
+        columns = [(s, n) for s, n in zip(self.sources, self._kept[kept], strict=True) if n]
+        columns = [(source, name) for source, name in columns if source.rows] or columns
+        types = {kind for source, name in columns for kind in source.types_of(name)}
+        common = common_type(types)
+        doubtful = (
+            stored.table[name]
+            for source, name in columns
+            if not all(surely_holds(common, kind) for kind in source.types_of(name))
+            for stored in source.read(Ranges(source.groups), [source.columns.board, name])
+            if name in stored.table.schema.names
+        )
+        if pa.types.is_null(common) or not all(holds(common, values) for values in doubtful):
+            common = pa.string()
+        if common == pa.string() and not all(map(is_text, types)):
+            found = " and ".join(sorted({str(t).partition("<")[0] for t in types} - {"null"}))
+            log.warning("the column %r holds %s, so it is written as strings", kept, found)
+        return common
 
     def _flags(self, keep: Sequence[str]) -> dict[str, Any]:
         """The reading flags that are set: one value where all files share it, else one a file."""
@@ -122,51 +153,52 @@ class Dataset:
         total = 2 * self.job.rows
         return Ranges((a, b) for a, b in self.groups() if (a + b) * count // total == index - 1)
 
-    def chunks(self, wanted: Ranges) -> Generator[Chunk, None, None]:
-        """The wanted rows, in order."""
-        for index, (first, stop) in enumerate(self.spans):
-            if wanted.spans and first < wanted.spans[-1][1] and stop > wanted.spans[0][0]:
-                yield from self._chunks_of(index, wanted & [(first, stop)])
+    def source_at(self, row: int) -> int:
+        return bisect.bisect_right(self.spans, row, key=lambda span: span[1])
 
-    def _chunks_of(self, index: int, wanted: Ranges) -> Iterator[Chunk]:
-        source, first = self.sources[index], self.spans[index][0]
-        passing = {name: names[index] for name, names in self._passing.items()}
-        columns = dict.fromkeys(filter(None, [*vars(source.columns).values(), *passing.values()]))
-        started, profile = time.thread_time(), source.file.profile
-        within = Ranges((a - first, b - first) for a, b in wanted)
-        for row, batch in source.read(within, list(columns)):
-            for table in self._tables(source, source.with_default_ids(batch, row), passing):
-                facts = profile.solve, profile.read.case_sensitive, time.thread_time() - started
-                chunk = Chunk(first + row, table, source.file.name, row, *facts)
-                self._warn_of_mixed_case(chunk)
-                yield from (chunk.cut(*span) for span in wanted & [chunk.span])
-                row, started = row + len(table), time.thread_time()
+    def decoder(self, index: int) -> Decoder:
+        source = self.sources[index]
+        return Decoder(
+            source=source.file.name,
+            first_row=self.spans[index][0],
+            rows=source.rows,
+            profile=source.file.profile,
+            columns=source.columns,
+            partitions=source.file.partitions,
+            kept={name: names[index] for name, names in self._kept.items()},
+            is_parsed=source.is_parsed,
+            has_unnamed=source.has_unnamed,
+        )
 
-    def _warn_of_mixed_case(self, chunk: Chunk) -> None:
-        if self._warned or chunk.case_sensitive or not is_wide(chunk.options.rules):
-            return
-        if found := first_in_both_cases(chunk.table[BOARD]):
-            self._warned, (index, letter) = True, found
-            log.warning(
-                "%s, board %d: %s and %s count as one kind; use --case-sensitive if they are two",
-                *(chunk.source, chunk.source_row + index + 1, letter, letter.lower()),
-            )
+    def read(self, wanted: Ranges) -> Generator[tuple[Decoder, Stored], None, None]:
+        """The wanted rows in order, as they are stored."""
+        for index in range(
+            self.source_at(wanted.spans[0][0]) if wanted else len(self.spans), len(self.spans)
+        ):
+            first = self.spans[index][0]
+            if first >= wanted.spans[-1][1]:
+                return
+            if within := Ranges((a - first, b - first) for a, b in wanted & [self.spans[index]]):
+                decoder = self.decoder(index)
+                for row, table, checksums in self.sources[index].read(
+                    within, decoder.stored_columns
+                ):
+                    for start, stop in within & [(row, row + len(table))]:
+                        yield (
+                            decoder,
+                            Stored(start, table.slice(start - row, stop - start), checksums),
+                        )
 
-    def _tables(
-        self, source: Source, batch: pa.RecordBatch, passing: dict[str, str | None]
-    ) -> Iterator[pa.RecordBatch]:
-        column = partial(source.column, batch)
-        columns = {out: conform(column(name), self._types[out]) for out, name in passing.items()}
-        for key, name in ((HEIGHT, source.columns.height), (WIDTH, source.columns.width)):
-            if name and column(name).null_count < len(batch):
-                columns[key] = to_int32(column(name))
-        start = 0
-        try:
-            for boards in canonical(
-                column(source.columns.board), source.file.options, columns.get(WIDTH)
-            ):
-                others = {name: array.slice(start, len(boards)) for name, array in columns.items()}
-                yield pa.record_batch({BOARD: boards} | others)
-                start += len(boards)
-        except Unreadable as error:
-            raise InputError(f"{source.file.shown}: {error}") from None
+    def batches(self, wanted: Ranges) -> Generator[Batch, None, None]:
+        return (decoder.decode(stored, self.kept_schema) for decoder, stored in self.read(wanted))
+
+    def first_changed(self, checksums: Iterable[Checksum]) -> str | None:
+        """The name of a file that no longer holds the bytes that results were made from."""
+        sources = {source.file.name: source for source in self.sources}
+        for name, own in itertools.groupby(checksums, lambda checksum: checksum.source):
+            source = sources[name]
+            assert isinstance(source, ParquetSource)
+            with source.opened() as raw:
+                if any(checksum_of(raw, name, (c.start, c.stop)) != c for c in own):
+                    return name
+        return None

@@ -4,28 +4,34 @@ import atexit
 import logging
 import os
 import re
-import shutil
 import sys
-import tempfile
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, NamedTuple
 from urllib.parse import unquote
 
 import pyarrow as pa
 
 from sichuan.readers import globs
-from sichuan.readers.files import FORMATS, InputFile
+from sichuan.readers.files import FORMATS, InputFile, nameless_copy
+from sichuan.readers.foreign import is_output, table_format
 from sichuan.schemas.errors import InputError, cause_of, redacted
 from sichuan.schemas.options import CONFIG_FILE, ProfileByPath
 
 log = logging.getLogger(__name__)
 
-Found = Iterator[tuple[InputFile, bool]]  # each file, and whether it was named outright
+
+class _Found(NamedTuple):
+    """A file, and what its name and its folders say about it."""
+
+    file: InputFile
+    is_named: bool = True  # outright, or by a glob that gives its ending
+    is_output: bool = False
+    table: str | None = None  # a message, if it is part of a Delta, Iceberg or Hudi table
 
 
 def find_files(
@@ -34,21 +40,25 @@ def find_files(
     """The input files in order. Those in `without` are the job's own output."""
     skipped = {os.path.realpath(path) for path in without}
     files: dict[str, InputFile] = {}
-    passed_over, excluded = [], 0
-    for text in inputs:
-        for file, named in _expand(text, skipped):
-            file = replace(file, profile=profile_for(Path(file.shown)))
-            if globs.matches(file.shown, file.options.exclude):
-                excluded += 1
-                continue
-            plain = "." not in PurePosixPath(file.path).name
-            if named or file.format_by_name or (plain and file.format_by_content == "parquet"):
-                files.setdefault(file.path, file)
-            elif not file.path.endswith(CONFIG_FILE):
-                passed_over.append(file.shown)
-    if passed_over:
-        count = "1 file" if len(passed_over) == 1 else f"{len(passed_over):,} files"
-        log.info("passed over %s of no known format, such as %s", count, passed_over[0])
+    passed_over, excluded = defaultdict[str, list[str]](list), 0
+    for found in (found for text in inputs for found in _expand(text, skipped)):
+        file = replace(found.file, profile=profile_for(Path(found.file.shown)))
+        plain = "." not in PurePosixPath(file.path).name
+        if globs.matches(file.shown, file.options.exclude):
+            excluded += 1
+        elif found.table:
+            raise InputError(found.table)
+        elif found.is_output:
+            passed_over["an earlier output"].append(file.shown)
+        elif (
+            found.is_named or file.format_by_name or (plain and file.format_by_content == "parquet")
+        ):
+            files.setdefault(file.path, file)
+        elif not file.path.endswith(CONFIG_FILE):
+            passed_over["no known format"].append(file.shown)
+    for what, names in passed_over.items():
+        count = "1 file" if len(names) == 1 else f"{len(names):,} files"
+        log.info("passed over %s of %s, such as %s", count, what, names[0])
     if excluded and not files:
         raise InputError(
             f"{', '.join(map(redacted, inputs))}: every level file is excluded; "
@@ -73,17 +83,17 @@ def _with_names(files: list[InputFile]) -> list[InputFile]:
     return [replace(file, name=name) for file, name in zip(files, printable, strict=True)]
 
 
-def _expand(text: str, skipped: set[str]) -> Found:
+def _expand(text: str, skipped: set[str]) -> Iterator[_Found]:
     try:
         if text == "-":
-            yield _copy_of(sys.stdin.buffer, "stdin"), True
+            yield _Found(_copy_of(sys.stdin.buffer, "stdin"))
         elif text.startswith("file:///"):
             yield from _expand(unquote(text.removeprefix("file://")), skipped)
         elif re.match(r"\w[\w+]+://", text):
             yield from _Bucket(text).find()
         elif os.path.exists(text) and not (os.path.isfile(text) or os.path.isdir(text)):
             with open(text, "rb") as pipe:
-                yield _copy_of(pipe, os.path.basename(text)), True
+                yield _Found(_copy_of(pipe, os.path.basename(text)))
         else:
             yield from _Folder(text, skipped).find()
     except (OSError, pa.ArrowException) as error:
@@ -96,7 +106,8 @@ class _Folder:
     """The search for one file, folder or glob on disk."""
 
     def __init__(self, path: str, skipped: set[str]) -> None:
-        self.path, self.shown, self._skipped = path, path, skipped
+        self.path, self.shown, self._skipped = path, redacted(path), skipped
+        self._names: dict[str, set[str]] = {}
         self.is_glob = not os.path.exists(path)
 
     @cached_property
@@ -111,15 +122,41 @@ class _Folder:
     def file(self, path: str) -> InputFile:
         return InputFile(os.path.abspath(path), os.path.normpath(path), os.path.abspath(self.root))
 
-    def list_folder(self, folder: str) -> Iterator[str]:
-        steps = (Path(folder), *Path(folder).parents)
-        above = {os.path.realpath(step) for step in steps if step.is_relative_to(self.root)}
-        for name in os.listdir(folder or "."):  # links may lead back to a folder above
-            if (real := os.path.realpath(os.path.join(folder, name))) not in above:
-                yield from [name] * (real not in self._skipped)
+    def list_folder(self, folder: str) -> set[str]:
+        return set(os.listdir(folder or "."))
+
+    def is_skipped(self, path: str) -> bool:
+        """The job's own output is, and so is a link that leads back to a folder above it."""
+        above = (step for step in Path(path).parents if step.is_relative_to(self.root))
+        real = os.path.realpath(path)
+        return real in self._skipped or (
+            os.path.islink(path) and real in map(os.path.realpath, above)
+        )
+
+    def names_in(self, folder: str) -> set[str]:
+        if folder not in self._names:
+            self._names[folder] = self.list_folder(folder)
+        return self._names[folder]
+
+    def any_names_in(self, folder: str) -> set[str]:
+        with suppress(OSError):
+            return self.names_in(folder)
+        return set()
 
     def visible(self, folder: str) -> list[str]:
-        return sorted(n for n in self.list_folder(folder) if not n.startswith((".", "_", "~$")))
+        names = (name for name in self.names_in(folder) if not name.startswith((".", "_", "~$")))
+        return sorted(name for name in names if not self.is_skipped(os.path.join(folder, name)))
+
+    def table_over(self, folder: str) -> str | None:
+        names = self.any_names_in(folder)
+        if kind := table_format(names, lambda name: self.any_names_in(os.path.join(folder, name))):
+            return (
+                f"{self.file(folder).shown}: this is {kind} table, whose files also hold "
+                "deleted rows; export its current rows as plain Parquet, with Spark or DuckDB"
+            )
+        above, name = os.path.split(folder.rstrip("/"))
+        is_inside = len(folder) > len(self.root) or "=" in name or name == "data"
+        return self.table_over(above) if name and is_inside else None
 
     def walk(self, path: str) -> Iterator[str]:
         if self.is_file(path):
@@ -129,21 +166,24 @@ class _Folder:
                 yield from self.walk(os.path.join(path, name))
 
     def matches(self) -> list[str]:
-        def names_in(folder: str) -> list[str]:
-            with suppress(OSError):
-                return self.visible(folder)
-            return []
+        return globs.expand(
+            self.path, lambda folder: self.visible(folder) if self.any_names_in(folder) else []
+        )
 
-        return globs.expand(self.path, names_in)
-
-    def find(self) -> Found:
+    def find(self) -> Iterator[_Found]:
         if not (matches := self.matches() if self.is_glob else [self.path]):
             wild = globs.WILDCARD.search(self.path)
             problem = "matches no file" if wild else "no such file or folder"
             raise InputError(f"{self.shown}: {problem}; check the name")
+        if not self.is_glob and self.is_file(self.path):
+            yield _Found(self.file(self.path))
+            return
         for match in matches:
-            named = self.is_file(match) and not (self.is_glob and self.path.endswith("*"))
-            yield from ((self.file(path), named) for path in self.walk(match))
+            named = self.is_file(match) and not self.path.endswith("*")
+            for path in self.walk(match):
+                folder, asked_for = os.path.dirname(path), "results.parquet" in self.path
+                output = not asked_for and is_output(PurePosixPath(path), self.names_in(folder))
+                yield _Found(self.file(path), named, output, self.table_over(folder))
 
 
 class _Bucket(_Folder):
@@ -154,23 +194,36 @@ class _Bucket(_Folder):
 
         self._filesystem, path = fs.FileSystem.from_uri(url)
         self.path, self.shown, self.is_glob = path.rstrip("/"), redacted(url), "*" in path
-        self._scheme, self._names = url.partition("://")[0], defaultdict[str, set[str]](set)
+        self._scheme, self._names = url.partition("://")[0], {}
         if self.is_glob or not self._filesystem.get_file_info(self.path).is_file:
             root = globs.fixed_folder(self.path) if self.is_glob else self.path
             self._names[root] = set()
             for info in self._filesystem.get_file_info(fs.FileSelector(root, recursive=True)):
-                steps = PurePosixPath(info.path)
-                for step in (steps, *steps.parents[:-1]) if info.is_file else ():
-                    self._names[str(step.parent)].add(step.name)
+                path = PurePosixPath(info.path)
+                for step in (path, *path.parents)[
+                    : len(path.relative_to(root).parts) * info.is_file
+                ]:
+                    self._names.setdefault(str(step.parent), set()).add(step.name)
+        self._folders = set(self._names)
 
     def is_file(self, path: str) -> bool:
-        return path not in self._names
+        return path not in self._folders
 
     def file(self, path: str) -> InputFile:
         return InputFile(path, f"{self._scheme}://{path}", self.root, self._filesystem)
 
-    def list_folder(self, folder: str) -> Iterator[str]:
-        return iter(self._names.get(folder, ()))
+    def list_folder(self, folder: str) -> set[str]:
+        """Only for folders above the listing."""
+        from pyarrow import fs
+
+        selector = fs.FileSelector(folder, allow_not_found=True)
+        is_listed = not folder or PurePosixPath(folder).is_relative_to(self.root)
+        return (
+            set() if is_listed else {i.base_name for i in self._filesystem.get_file_info(selector)}
+        )
+
+    def is_skipped(self, path: str) -> bool:
+        return False
 
     def matches(self) -> list[str]:
         return sorted(super().matches(), key=PurePosixPath)
@@ -178,7 +231,6 @@ class _Bucket(_Folder):
 
 def _copy_of(stream: IO[bytes], name: str) -> InputFile:
     """A pipe can be read once only, and a file is read more than once."""
-    with tempfile.NamedTemporaryFile(prefix="sichuan-", suffix="-pipe", delete=False) as copy:
-        atexit.register(os.unlink, copy.name)
-        shutil.copyfileobj(stream, copy)
-    return InputFile(copy.name, name, os.path.dirname(copy.name), name=name)
+    copy = nameless_copy(stream)
+    atexit.register(copy.close)
+    return InputFile(f"/dev/fd/{copy.fileno()}", name, "", name=name, copy=copy)

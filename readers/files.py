@@ -2,11 +2,14 @@
 
 import os
 import re
+import secrets
+import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
-from typing import Any
+from typing import IO, Any, NamedTuple, Self
 from urllib.parse import unquote
 
 import pyarrow as pa
@@ -23,7 +26,15 @@ FORMATS = {
     **dict.fromkeys([".jsonl", ".ndjson"], "jsonl"),
     **dict.fromkeys([".txt", ".lvl"], "text"),
 }
+REMOTE_BLOCK = 1 << 23  # in a bucket, every read is a request
 _SIGNATURES = {b"PAR1": "parquet", b"ARRO": "arrow", b"\xff" * 4: "arrow", b"PK\x03\x04": "xlsx"}
+
+
+class Stamp(NamedTuple):
+    """What changes when a file does, and costs no reading."""
+
+    version: str  # its size and time, or its ETag, which a faithful copy shares
+    identity: str  # and what tells it from such a copy
 
 
 @dataclass(frozen=True)
@@ -36,20 +47,40 @@ class InputFile:
     filesystem: Any = None  # pyarrow's, or None for a local file
     name: str = ""  # relative to all the roots, as results name it
     profile: Profile = field(default_factory=Profile)
+    copy: IO[bytes] | None = None  # a nameless file that holds its bytes, and is read instead
 
     @property
     def options(self) -> ReadOptions:
         return self.profile.read
 
     def open(self) -> pa.NativeFile:
+        if self.copy:
+            self.copy.seek(0)  # on macOS, the new handle shares this position
+            return pa.OSFile(f"/dev/fd/{self.copy.fileno()}")
         if self.filesystem:
             return self.filesystem.open_input_file(self.path)
         return pa.OSFile(os.fsencode(self.path))
 
-    def default_id(self, index: int, count: int) -> str:
-        """The name of a level that has none."""
-        stem = PurePosixPath(self.name.removesuffix(".gz")).stem
-        return stem if count == 1 else f"{stem}#{index + 1}"
+    def stamp(self, raw: pa.NativeFile) -> Stamp:
+        if self.filesystem and not self.copy:
+            metadata = raw.metadata()
+            version = f"{raw.size()}:{metadata.get('ETag') or metadata.get('Last-Modified')!r}"
+            return Stamp(version, self.path if metadata else secrets.token_hex())
+        status = os.stat(raw.fileno() if self.copy else self.path)
+        return Stamp(
+            f"{status.st_size}:{status.st_mtime_ns}", f"{status.st_ino}:{status.st_ctime_ns}"
+        )
+
+    @contextmanager
+    def fetched(self) -> Iterator[Self]:
+        """The file on this machine, for formats that are read in small pieces or several times."""
+        if not self.filesystem:
+            yield self
+            return
+        with self.reading_errors(), self.open() as raw:
+            copy = nameless_copy(raw)
+        with copy:
+            yield replace(self, copy=copy)
 
     @property
     def format_by_name(self) -> str | None:
@@ -61,14 +92,9 @@ class InputFile:
             return _SIGNATURES.get(file.read(4))
 
     @property
-    def format(self) -> str:
-        named = self.format_by_name
-        return named if named == "parquet" else self.format_by_content or named or "text"
-
-    @property
     def partitions(self) -> dict[str, Any]:
         """The columns that `key=value` folders stand for."""
-        folders = PurePosixPath(self.path).parent.relative_to(self.root).parts
+        folders = PurePosixPath(self.path).parent.relative_to(self.root).parts if self.root else ()
         pairs = (map(unquote, folder.split("=", 1)) for folder in folders if "=" in folder)
         return {key: _partition_value(value) for key, value in pairs}
 
@@ -80,6 +106,14 @@ class InputFile:
             yield
         except (OSError, EOFError, pa.ArrowException) as error:
             raise InputError(f"{self.shown}: cannot be read ({cause_of(error)}); {fix}") from None
+
+
+def nameless_copy(stream: IO[bytes]) -> IO[bytes]:
+    """A temporary file that goes when it is closed or its process ends, however that happens."""
+    copy = tempfile.TemporaryFile(prefix="sichuan-", buffering=0)  # noqa: SIM115
+    with open(copy.fileno(), "wb", closefd=False) as writer:
+        shutil.copyfileobj(stream, writer, REMOTE_BLOCK)
+    return copy
 
 
 def _partition_value(text: str) -> Any:

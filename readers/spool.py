@@ -4,39 +4,33 @@ A job needs its row count and its schema before the first chunk, and reads rows 
 fault. The spool gives text, sheets and Arrow streams what Parquet has by itself.
 """
 
+import hashlib
+import io
 import itertools
 import os
 import tempfile
 import weakref
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 import pyarrow as pa
 
-from sichuan.readers.arrow_boards import is_numbered
+from sichuan.readers.arrow.batching import BATCH_BYTES, BATCH_ROWS, rebatch
+from sichuan.readers.arrow.boards import boards_of, defects_of
+from sichuan.readers.arrow.forms import as_binary
+from sichuan.readers.arrow.kept_columns import column_of
 from sichuan.readers.columns import ColumnMap, find_name
 from sichuan.readers.files import InputFile
 from sichuan.readers.formats.dispatch import read_levels
-from sichuan.readers.kept_columns import column_of, common_type
-from sichuan.readers.sources import (
-    CHUNK_BYTES,
-    CHUNK_ROWS,
-    Source,
-    bytes_per_row,
-    content_digest,
-    partition_types,
-    rows_per_chunk,
-    spans_of,
-)
-from sichuan.schemas.chunks import HEIGHT, WIDTH
-from sichuan.schemas.columns import NUMBERS
+from sichuan.readers.sources import Source, Stored, partition_types, spans_of
+from sichuan.schemas.chunks import DEFECT, HEIGHT, WIDTH
 from sichuan.schemas.errors import JobError, cause_of
 from sichuan.schemas.level import Level
 from sichuan.schemas.ranges import Ranges
 
 PLACE = "\0place"
-_COLUMNS = ColumnMap("board", "\0id", HEIGHT, WIDTH)
+_ID = "\0id"
 
 
 class Spool:
@@ -76,85 +70,81 @@ class SpooledSource(Source):
     def __init__(
         self, file: InputFile, file_format: str, keep: Sequence[str], spool: Spool
     ) -> None:
-        self.file, self._spool, self.digest = file, spool, content_digest(file)
-        self.types, self.columns = partition_types(file), _COLUMNS
+        self.file, self._spool = replace(file, copy=None), spool
+        with file.reading_errors(), file.open() as raw:
+            size, digest = raw.size(), hashlib.file_digest(io.BufferedReader(raw), "sha256")
+        self.digest, self.is_parsed = f"{size}:{digest.hexdigest()[:24]}", file_format != "arrow"
+        self.types, self.columns = partition_types(file), ColumnMap("board", _ID, HEIGHT, WIDTH)
         self.field_names: dict[str, None] = {}
-        if file_format == "arrow":
-            batches = self._arrow_batches()
-        else:
-            batches = self._level_batches(read_levels(file, file_format), keep)
-        self._places, sizes, unnamed = [], [], False
-        seen: dict[str, set[pa.DataType]] = {}
-        for batch in batches:
+        self._places, sizes, seen = [], [], defaultdict[str, set[pa.DataType]](set)
+        levels = read_levels(file, file_format)
+        for batch in (
+            self._level_batches(levels, keep) if self.is_parsed else self._arrow_batches(file)
+        ):
             self._places.append(spool.put(batch))
             sizes.append(len(batch))
-            unnamed |= not self.columns.id or batch[self.columns.id].null_count > 0
+            ids = self.columns.id
+            self.has_unnamed |= not ids or (ids in batch.schema.names and batch[ids].null_count > 0)
             for field in batch.schema:
-                seen.setdefault(field.name, set()).add(field.type)
-        self.types |= {name: common_type(types) for name, types in seen.items()}
-        self.groups, self._unnamed = spans_of(sizes), unnamed
-        if unnamed or not sizes:
-            self.columns = replace(self.columns, id=self.columns.id or _COLUMNS.id)
-            self.types[str(self.columns.id)] = pa.string() if sizes else pa.null()
+                seen[field.name].add(field.type)
+        self.groups, self._seen = spans_of(sizes), seen
+        self.types |= {name: min(types, key=str) for name, types in seen.items()}
+        self.columns = replace(self.columns, id=self.columns.id or _ID)
 
-    def read(self, wanted: Ranges, columns: Sequence[str]) -> Iterator[tuple[int, pa.RecordBatch]]:
+    def types_of(self, name: str) -> set[pa.DataType]:
+        unnamed = {pa.string()} if name == self.columns.id and self.has_unnamed else set()
+        return (self._seen.get(name) or super().types_of(name)) | unnamed
+
+    def read(self, wanted: Ranges, columns: Sequence[str]) -> Iterator[Stored]:
         for span, place in zip(self.groups, self._places, strict=True):
             if wanted & [span]:
-                yield span[0], self._spool.get(*place)
+                batch = self._spool.get(*place)
+                yield Stored(span[0], batch.select([n for n in columns if n in batch.schema.names]))
 
-    def with_default_ids(self, batch: pa.RecordBatch, first: int) -> pa.RecordBatch:
-        if not self._unnamed:
+    def _arrow_batches(self, file: InputFile) -> Iterator[pa.RecordBatch]:
+        def checked(batch: pa.RecordBatch) -> pa.RecordBatch:
+            """Unlike Parquet's, these buffers come as they were stored. Text need not be UTF-8."""
+            for column in batch.columns:
+                column.view(as_binary(column.type)).validate(full=True)
             return batch
-        columns = dict(zip(batch.schema.names, batch.columns, strict=True))
-        given = columns.get(self.columns.id, pa.nulls(len(batch))).to_pylist()
-        ids = [
-            self.file.default_id(i, self.rows) if v is None else v
-            for i, v in enumerate(given, first)
-        ]
-        return pa.record_batch(columns | {self.columns.id: column_of(ids)})
 
-    def _arrow_batches(self) -> Iterator[pa.RecordBatch]:
-        with (
-            self.file.reading_errors("it may be cut short, or not be Arrow IPC"),
-            self.file.open() as raw,
-        ):
+        with file.reading_errors("it may be cut short, or not be Arrow IPC"), file.open() as raw:
             if raw.read_at(6, 0) == b"ARROW1":
                 reader = pa.ipc.open_file(raw)
-                batches = map(reader.get_batch, range(reader.num_record_batches))
+                stored = map(reader.get_batch, range(reader.num_record_batches))
             else:
                 raw.seek(0)
-                batches = reader = pa.ipc.open_stream(raw)
-            self.find_columns(reader.schema)
-            for batch in batches:
-                batch.validate(full=True)  # unlike Parquet's, these buffers come as stored
-                size = rows_per_chunk(bytes_per_row(batch))
-                yield from (batch.slice(start, size) for start in range(0, len(batch), size))
+                stored = reader = pa.ipc.open_stream(raw)
+            batches = rebatch(map(checked, stored))
+            first = list(itertools.islice(batches, 1))
+            self.find_columns(reader.schema, is_empty=not first)
+            yield from itertools.chain(first, batches)
 
     def _level_batches(
-        self, levels: Iterable[Level], keep: Sequence[str]
+        self, levels: Iterator[Level], keep: Sequence[str]
     ) -> Iterator[pa.RecordBatch]:
-        for numbered, run in itertools.groupby(levels, lambda level: is_numbered(level.rows)):
-            while batch := list(_up_to_a_chunk(run)):
-                boards = pa.array(
-                    [v.rows for v in batch], NUMBERS if numbered else pa.list_(pa.string())
-                )
-                columns: dict[Any, pa.Array] = {
-                    _COLUMNS.id: column_of([level.id for level in batch]),
+        while batch := list(_up_to_a_batch(levels)):
+            names = {name: None for level in batch for name in level.fields} if keep else {}
+            self.field_names |= names
+            kept = filter(None, (find_name(names, [wanted]) for wanted in keep))
+            yield pa.record_batch(
+                {name: column_of([level.fields.get(name) for level in batch]) for name in kept}
+                | {
+                    "board": boards_of([level.rows for level in batch], pa.list_(pa.string())),
+                    _ID: column_of([level.id for level in batch]),
                     PLACE: column_of([level.place for level in batch]),
-                    _COLUMNS.height: pa.array([level.height for level in batch], pa.int32()),
-                    _COLUMNS.width: pa.array([level.width for level in batch], pa.int32()),
+                    HEIGHT: pa.array([level.height for level in batch], pa.int32()),
+                    WIDTH: pa.array([level.width for level in batch], pa.int32()),
+                    DEFECT: defects_of(batch),
                 }
-                names = {name: None for level in batch for name in level.fields} if keep else {}
-                self.field_names |= names
-                for name in filter(None, (find_name(names, [wanted]) for wanted in keep)):
-                    columns[name] = column_of([level.fields.get(name) for level in batch])
-                yield pa.record_batch(columns | {_COLUMNS.board: boards})
+            )
 
 
-def _up_to_a_chunk(levels: Iterator[Level]) -> Iterator[Level]:
-    cells = 0
-    for level in itertools.islice(levels, CHUNK_ROWS // 2):
+def _up_to_a_batch(levels: Iterator[Level]) -> Iterator[Level]:
+    size = 0
+    for level in itertools.islice(levels, BATCH_ROWS // 2):
         yield level
-        cells += len(level.rows) * len(level.rows[0]) if level.rows else 0
-        if cells > CHUNK_BYTES // 2:
+        size += sum(map(len, level.rows or ())) + len(level.rows or ())
+        size += sum(len(value) for value in level.fields.values() if isinstance(value, str))
+        if size > BATCH_BYTES // 4:
             return

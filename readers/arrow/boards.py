@@ -1,187 +1,161 @@
-"""Every Arrow form of a board column, turned into the three that the core takes."""
+"""Every Arrow form of a board column, turned into the three that the core takes.
 
-import functools
-import itertools
-import logging
-from collections.abc import Iterator, Sequence
+`cells.read_rows` says what each value means. Values that it would leave as they are, or only fold,
+stay in Arrow. Any other goes through it by itself, so no row depends on its neighbours.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from sichuan.readers.cells import as_number, read_rows
-from sichuan.schemas import board
-from sichuan.schemas.columns import JOINED, NUMBERS, ROWS, decoded
-from sichuan.schemas.level import Rows
+from sichuan.readers.arrow.forms import cell_ends, ends_of, nesting, offsets, plain, to_int32
+from sichuan.readers.arrow.legends import relabel, translated
+from sichuan.readers.cells import as_side, punctuation_codes, read_level
+from sichuan.schemas.board import BAD_SIZE, MAX_STORED, UNUSABLE
+from sichuan.schemas.columns import JOINED, NUMBERS, ROWS, by_form, decoded, union_of
+from sichuan.schemas.level import Level, Rows
 from sichuan.schemas.options import ReadOptions
 
-log = logging.getLogger(__name__)
-
-_TEXTS = ("string", "large_string", "string_view", "binary", "large_binary", "binary_view")
-_LISTS = (
-    pa.ListType,
-    pa.LargeListType,
-    pa.FixedSizeListType,
-    pa.ListViewType,
-    pa.LargeListViewType,
-)
+Mask = NDArray[np.bool_]
+Counts = NDArray[np.int64]
 
 
-def nesting(column_type: pa.DataType) -> tuple[int, str]:
-    """How many lists deep a type goes, and whether it then holds text, numbers, null or other."""
-    if isinstance(column_type, _LISTS):
-        depth, leaf = nesting(column_type.value_type)
-        return depth + 1, leaf
-    if pa.types.is_dictionary(column_type):
-        return nesting(column_type.value_type)
-    if str(column_type) in _TEXTS or pa.types.is_fixed_size_binary(column_type):
-        return 0, "text"
-    if pa.types.is_integer(column_type):
-        return 0, "numbers"
-    return 0, "null" if pa.types.is_null(column_type) else "other"
+class Sizes(NamedTuple):
+    """The sizes that are stated beside some boards, as int32. `ColumnMap` explains `checked`."""
+
+    heights: pa.Array
+    widths: pa.Array
+    checked: bool
 
 
-def holds_boards(column_type: pa.DataType) -> bool:
-    depth, leaf = nesting(column_type)
-    return depth <= 2 and leaf != "other" and (depth, leaf) != (0, "numbers")
+def as_sides(column: pa.Array) -> pa.Array:
+    """`as_side` for a whole column."""
+    if pa.types.is_integer(column.type):
+        sides = to_int32(column)
+        return pc.if_else(pc.less(sides, 0), pa.scalar(BAD_SIZE, pa.int32()), sides)
+    column = column if pa.types.is_dictionary(column.type) else column.dictionary_encode()
+    texts = (
+        column.dictionary.cast(pa.large_binary())
+        if nesting(column.type)[1] == "text"
+        else column.dictionary
+    )
+    return pa.array(map(as_side, decoded(texts.to_pylist())), pa.int32()).take(column.indices)
 
 
-def canonical(
-    boards: pa.Array, options: ReadOptions, widths: pa.Array | None
-) -> Iterator[pa.Array]:
-    """The boards in order, as one array or, where text and numbers alternate, as several."""
-    depth, leaf = nesting(boards.type)
-    if leaf == "null":
-        yield pa.nulls(len(boards), JOINED)
-        return
-    boards = _plain(boards)
-    if (depth, leaf) == (1, "numbers"):
-        sides = [options.size[1]] * len(boards) if options.size else widths
-        boards = _fold(boards, pa.array(sides, pa.int32()).fill_null(2**31 - 1).to_numpy())
-    elif options.size and boards.type == JOINED and _is_flat_ascii(boards):
-        boards = _fold(boards, np.full(len(boards), options.size[1]))
-    elif leaf == "text" and (depth == 2 or options.size or _has_pasted_lists(boards)):
-        loose = [read_rows(decoded(value), options) for value in boards.to_pylist()]
-        yield from (relabel(run, options) for run in runs_of_one_form(loose))
-        return
-    yield relabel(boards, options)
+def read_boards(
+    column: pa.Array, options: ReadOptions, sizes: Sizes
+) -> tuple[pa.Array, pa.Array | None]:
+    """The boards in the standard legend, and the defects of those that could not be read."""
+    (depth, leaf), column = nesting(column.type), plain(column)
+    boards, loose, widths = column, np.ones(len(column), np.bool_), np.zeros(len(column), np.int64)
+    if (depth, leaf) in ((0, "text"), (1, "text"), (1, "numbers"), (2, "numbers")):
+        boards = translated(column, punctuation_codes(options)) if leaf == "text" else column
+        ends, cells = cell_ends(boards)
+        loose = (np.diff(ends) > MAX_STORED) | (
+            leaf == "text" and _punctuated(cells, ends, not depth)
+        )
+        is_stated = min(sizes.heights.null_count, sizes.widths.null_count) < len(column)
+        if options.size or is_stated or (depth, leaf) == (1, "numbers"):
+            widths, unusual = _folding(boards, np.diff(ends), options, sizes)
+            loose |= unusual
+        if leaf == "numbers" and cells.null_count:  # these are blank cells
+            nulls = np.flatnonzero(cells[ends[0] : ends[-1]].is_null()) + ends[0]
+            loose[np.searchsorted(ends, nulls, "right") - 1] = True
+    if not (loose.any() or widths.any()):
+        return relabel(boards, options), None
+    same, flat, odd = (
+        np.flatnonzero(m) for m in (~loose & (widths == 0), ~loose & (widths > 0), loose)
+    )
+    stated = zip(
+        sizes.heights.take(odd).to_pylist(), sizes.widths.take(odd).to_pylist(), strict=True
+    )
+    values = zip(column.take(odd).to_pylist(), stated, strict=True)
+    levels = [_read_alone(value, options, size, sizes.checked) for value, size in values]
+    forms = [(odd[places], form) for places, form in by_form(boards_of([v.rows for v in levels]))]
+    forms += [(same, boards.take(same))] if len(same) else []
+    forms += [(flat, _fold(boards.take(flat), widths[flat]))] if len(flat) else []
+    defects = None
+    if any(level.defect for level in levels):
+        defects = defects_of(levels).take(pa.array(np.cumsum(loose) - 1, mask=~loose))
+    return relabel(union_of(forms), options), defects
 
 
-def is_numbered(rows: Rows) -> bool:
-    return bool(rows and not isinstance(rows[0], str))
+def _read_alone(
+    value: Any, options: ReadOptions, size: tuple[int | None, int | None], checked: bool
+) -> Level:
+    level = read_level(value := decoded(value), options, 0, size=size)
+    rows, (height, width) = level.rows or [], size
+    fits = height in (None, len(rows)) and all(width in (None, len(row)) for row in rows)
+    if checked or options.size or (fits and len(set(map(len, rows))) == 1):
+        return level
+    return read_level(value, options, 0)
 
 
-def runs_of_one_form(boards: Sequence[Rows]) -> Iterator[pa.Array]:
-    for numbered, run in itertools.groupby(boards, is_numbered):
-        yield pa.array(list(run), NUMBERS if numbered else ROWS)
+def boards_of(boards: Sequence[Rows], text: pa.DataType = ROWS) -> pa.Array:
+    """Boards that `read_rows` gave, as a column."""
+    numbered = np.array([isinstance((rows or " ")[0], list) for rows in boards], np.bool_)
+    forms = ((np.flatnonzero(~numbered), text), (np.flatnonzero(numbered), NUMBERS))
+    return union_of([(at, pa.array([boards[i] for i in at.tolist()], form)) for at, form in forms])
 
 
-def relabel(boards: pa.Array, options: ReadOptions) -> pa.Array:
-    """Rewrite a pack's own codes as the standard ones."""
-    meanings = {
-        **dict.fromkeys(options.empty_code, (board.EMPTY, board.EMPTY_SYMBOLS[0])),
-        **dict.fromkeys(options.wall_code, (board.WALL, board.WALL_SYMBOLS[0])),
-        **dict.fromkeys(options.slot_code, (board.SLOT, board.SLOT_SYMBOL)),
-    }
-    if not meanings:
-        return boards
-    if pa.types.is_list(boards.type):
-        return _list_like(boards, relabel(boards.flatten(), options))
-    if pa.types.is_integer(boards.type):
-        cells = boards
-        own_empty = set(map(as_number, options.empty_code)) - {None}
-        if own_empty and 0 not in map(as_number, meanings) and pc.any(pc.equal(boards, 0)).as_py():
-            _warn_of_zeros()
-        for code, (number, _) in meanings.items():
-            if (value := as_number(code)) is not None:
-                cells = pc.if_else(pc.equal(boards, value), pa.scalar(number, boards.type), cells)
-        return cells
-    table = np.arange(256, dtype=np.uint8)
-    for code, (_, symbol) in meanings.items():
-        if len(code) == 1 and code.isascii():
-            table[list((code if options.case_sensitive else code + code.swapcase()).encode())] = (
-                ord(symbol)
-            )
-    valid, ends, data = boards.buffers()
-    data = pa.py_buffer(table.take(np.frombuffer(data or b"", np.uint8)))
-    boards = pa.Array.from_buffers(JOINED, len(boards), [valid, ends, data], offset=boards.offset)
-    for code, (_, symbol) in meanings.items():
-        if not code.isascii():
-            boards = pc.replace_substring(boards, code, symbol)
-    return boards
+def defects_of(levels: Sequence[Level]) -> pa.Array:
+    return pa.array([level.defect and level.defect.to_json() for level in levels], pa.string())
 
 
-def first_in_both_cases(boards: pa.Array) -> tuple[int, str] | None:
-    """The first board that holds a letter in both cases, and that letter."""
-    if boards.type == NUMBERS:
-        return None
-    texts = pc.binary_join(boards, b"") if boards.type == ROWS else boards
-    mixed = pc.and_(*(pc.match_substring_regex(texts, case) for case in ("[a-z]", "[A-Z]")))
-    for index in pc.indices_nonzero(mixed).to_pylist():
-        if letter := board.letter_in_both_cases(decoded(texts[index].as_py())):
-            return index, letter
-    return None
+def _punctuated(texts: pa.Array, ends: NDArray[np.int32], joined: bool) -> Mask:
+    from sichuan.core.boards.checks import find_punctuation  # only now is Numba needed
+    from sichuan.core.native.memory import frozen
+    from sichuan.core.native.simd import BLOCK
+
+    data, found = (
+        np.frombuffer(texts.buffers()[2] or b"", np.uint8),
+        np.zeros(len(ends) - 1, np.bool_),
+    )
+    data = np.pad(data, (0, BLOCK)) if len(data) <= BLOCK else data
+    find_punctuation(frozen(data), frozen(ends), int(joined), found)
+    return found | (joined and (data.take(ends[:-1], mode="clip") < ord(" ")) & (np.diff(ends) > 0))
 
 
-@functools.cache
-def _warn_of_zeros() -> None:
-    log.warning("0 is read as empty too; number the tiles from 1, or confirm with --empty-code 0")
+def _folding(
+    boards: pa.Array, cells: NDArray[np.int32], options: ReadOptions, sizes: Sizes
+) -> tuple[Counts, Mask]:
+    """The width of each flat board that fits its size, and which others a size may bear on."""
+    stated = options.size or [sides.fill_null(UNUSABLE).to_numpy() for sides in sizes[:2]]
+    heights, widths = (np.broadcast_to(sides, len(boards)).astype(np.int64) for sides in stated)
+    sized = (heights != UNUSABLE) | (widths != UNUSABLE)
+    if boards.type in (ROWS, NUMBERS):
+        rows = np.diff(offsets(boards))
+        as_cells = (
+            (boards.type == ROWS) & (widths > 1) & ((rows == heights * widths) | (cells <= rows))
+        )
+        return np.zeros_like(widths), sized & ((rows == 1) | as_cells)
+    flat = np.ones(len(boards), np.bool_)
+    if boards.type == JOINED:
+        has_rows = pc.match_substring_regex(boards, r"[/\r\n][^/\r\n]")
+        flat = sized & (cells > 0) & ~has_rows.fill_null(False).to_numpy(zero_copy_only=False)
+    widths = np.where(widths == UNUSABLE, cells // np.maximum(heights, 1) * sized, widths)
+    heights = np.where(heights == UNUSABLE, cells // np.maximum(widths, 1), heights)
+    fits = flat & (heights > 0) & (heights * widths == cells) & (cells > 0)
+    if boards.type == JOINED and fits.any():
+        fits &= ~np.isin(
+            np.frombuffer(boards.buffers()[2], np.uint8).take(offsets(boards)[1:] - 1),
+            list(b"/\r\n"),
+        )
+    return widths * fits, flat & ~fits
 
 
-def to_int32(numbers: pa.Array) -> pa.Array:
-    """Integers as int32, null where they do not fit."""
-    try:
-        return numbers.cast(pa.int32())
-    except pa.ArrowInvalid:
-        narrow = numbers.cast(pa.int32(), safe=False)
-        fits = pc.equal(narrow.cast(pa.float64()), numbers.cast(pa.float64(), safe=False))
-        return pc.if_else(fits, narrow, None)
-
-
-def _plain(array: pa.Array) -> pa.Array:
-    """The same values in ordinary lists, binary and int32."""
-    if array.type in (ROWS, JOINED, NUMBERS):
-        return array
-    if array.type in (pa.string(), pa.list_(pa.string())):
-        return array.view(JOINED if array.type == pa.string() else ROWS)
-    if pa.types.is_dictionary(array.type):
-        return _plain(array.dictionary).take(array.indices)
-    if isinstance(array.type, _LISTS):
-        return _list_like(array, _plain(array.flatten()))
-    return to_int32(array) if pa.types.is_integer(array.type) else array.cast(JOINED)
-
-
-def _ends(lengths: NDArray[np.integer]) -> pa.Array:
-    return pa.array(np.concatenate([[0], np.cumsum(lengths)]), pa.int32())
-
-
-def _list_like(lists: pa.Array, values: pa.Array) -> pa.Array:
-    lengths = pc.list_value_length(lists).fill_null(0).to_numpy()
-    return pa.ListArray.from_arrays(_ends(lengths), values, mask=lists.is_null())
-
-
-def _fold(flat: pa.Array, widths: NDArray[np.integer]) -> pa.Array:
+def _fold(flat: pa.Array, widths: Counts) -> pa.Array:
     """Cut each flat board into rows of its width."""
-    flat = flat.fill_null(b"" if flat.type == JOINED else [])
-    ends = np.frombuffer(flat.buffers()[1], np.int32, len(flat) + 1, 4 * flat.offset)
-    widths = np.maximum(widths, 1).astype(np.int64)
-    heights = -(-np.diff(ends) // widths)
-    board_ends = _ends(heights)
-    row = np.arange(heights.sum()) - np.repeat(board_ends.to_numpy()[:-1], heights)
-    starts = np.repeat(ends[:-1], heights) + row * np.repeat(widths, heights)
-    row_ends = pa.array(np.append(starts, ends[-1]), pa.int32())
+    ends = offsets(flat)
+    heights = np.diff(ends) // widths
+    row_ends = ends_of(np.repeat(widths, heights))
     if flat.type == JOINED:
         buffers = [None, row_ends.buffers()[1], flat.buffers()[2]]
-        rows = pa.Array.from_buffers(JOINED, len(starts), buffers)
+        rows = pa.Array.from_buffers(JOINED, len(row_ends) - 1, buffers)
     else:
         rows = pa.ListArray.from_arrays(row_ends, flat.values)
-    return pa.ListArray.from_arrays(board_ends, rows)
-
-
-def _is_flat_ascii(boards: pa.Array) -> bool:
-    return not pc.any(pc.match_substring_regex(boards, r"[^!-.0-Z^-z]")).as_py()
-
-
-def _has_pasted_lists(boards: pa.Array) -> bool:
-    return boards.type == JOINED and bool(pc.any(pc.starts_with(boards, "[")).as_py())
+    return pa.ListArray.from_arrays(ends_of(heights), rows)

@@ -5,19 +5,59 @@ from typing import Any
 
 import pyarrow as pa
 
-from sichuan.schemas.columns import as_text
+from sichuan.readers.arrow.forms import LISTS, nesting
+from sichuan.schemas.columns import as_text, python_values
 
 
 def common_type(types: Iterable[pa.DataType]) -> pa.DataType:
-    """The type that all agree on, or else string. A column of nulls agrees with anything."""
+    """The type that all widen to, or else string. A column of nulls agrees with anything."""
     distinct = {_storable(t) for t in types if not pa.types.is_null(t)}
-    return distinct.pop() if len(distinct) == 1 else pa.string() if distinct else pa.null()
+    if len(distinct) <= 1:
+        return distinct.pop() if distinct else pa.null()
+    schemas = [pa.schema([("kept", _regular(t))]) for t in sorted(distinct, key=str)]
+    try:
+        return pa.unify_schemas(schemas, promote_options="permissive").field(0).type
+    except pa.ArrowException:
+        return pa.string()
+
+
+def surely_holds(wider: pa.DataType, narrower: pa.DataType) -> bool:
+    """If not, only the values can tell: a double holds most int64s, but not all."""
+    narrower = _regular(_storable(narrower))
+    if pa.types.is_list(wider) and pa.types.is_list(narrower):
+        return surely_holds(wider.value_type, narrower.value_type)
+    is_small = nesting(narrower) in ((0, "numbers"), (0, "floats")) and narrower.bit_width <= 32
+    return is_small or narrower in (_regular(wider), pa.null()) or wider == pa.string()
+
+
+def holds(wider: pa.DataType, values: pa.Array) -> bool:
+    try:
+        back = values.cast(wider).cast(values.type)
+        return back.equals(values) or repr(python_values(back)) == repr(
+            python_values(values)
+        )  # NaN
+    except pa.ArrowException:
+        return False
+
+
+def is_text(column_type: pa.DataType) -> bool:
+    return _regular(_storable(column_type)) in (pa.string(), pa.null())
+
+
+def _regular(column_type: pa.DataType) -> pa.DataType:
+    """How wide a column's offsets are is no part of its values."""
+    if isinstance(column_type, LISTS):
+        return pa.list_(_regular(_storable(column_type.value_type)))
+    large = {pa.large_string(): pa.string(), pa.large_binary(): pa.binary()}
+    return large.get(column_type, column_type)
 
 
 def _storable(column_type: pa.DataType) -> pa.DataType:
     """Dictionaries and views are ways of holding values in memory, which chunks do not share."""
     if pa.types.is_dictionary(column_type):
         return _storable(column_type.value_type)
+    if pa.types.is_union(column_type):
+        return pa.string()
     if pa.types.is_list(column_type):
         return pa.list_(_storable(column_type.value_type))
     views = {pa.string_view(): pa.string(), pa.binary_view(): pa.binary()}
@@ -25,14 +65,42 @@ def _storable(column_type: pa.DataType) -> pa.DataType:
 
 
 def conform(array: pa.Array, column_type: pa.DataType) -> pa.Array:
-    if array.type == column_type:
-        return array
+    """A column in the type that the output has for it. ArrowException if it does not fit."""
     if array.null_count == len(array):
         return pa.nulls(len(array), column_type)
+    if pa.types.is_dictionary(array.type):
+        return conform(array.dictionary, column_type).take(array.indices)
+    array = as_unicode(array)
+    if array.type == column_type:
+        return array
     try:
-        return array.cast(column_type)
+        return pa.concat_arrays([array]).cast(column_type)
     except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
-        return pa.array(map(as_text, array.to_pylist()), column_type)
+        values = python_values(array)
+        return pa.array(map(as_text, values) if is_text(column_type) else values, column_type)
+
+
+def as_unicode(array: pa.Array) -> pa.Array:
+    """Parquet does not check that its strings are UTF-8. Stray bytes become escapes, as `\\xff`."""
+    try:
+        if "string" in str(array.type):
+            array.validate(full=True)
+    except pa.ArrowInvalid:
+        return pa.array([_escaped(value) for value in array], array.type)
+    return array
+
+
+def _escaped(value: pa.Scalar) -> Any:
+    if not value.is_valid:
+        return None
+    if pa.types.is_dictionary(value.type):
+        return _escaped(value.value)
+    if is_text(value.type):
+        return as_text(value.as_buffer().to_pybytes())
+    if pa.types.is_struct(value.type):
+        return {name: _escaped(inner) for name, inner in value.items()}
+    is_list = isinstance(value, pa.ListScalar)
+    return [_escaped(inner) for inner in value.values] if is_list else value.as_py()
 
 
 def column_of(values: list[Any]) -> pa.Array:

@@ -4,12 +4,15 @@ import csv
 import itertools
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 from sichuan.readers.columns import board_names
 from sichuan.readers.files import InputFile
-from sichuan.readers.formats.encoding import MAX_LINE, read_lines
-from sichuan.readers.formats.places import fault_at
+from sichuan.readers.foreign import refuse_other_text
+from sichuan.readers.formats.encoding import MAX_LINE, head_of, read_lines
+from sichuan.readers.formats.places import error_at
 from sichuan.readers.formats.tables import HEAD, Row, Table, clean, find_header
+from sichuan.schemas.board import MAX_STORED
 from sichuan.schemas.level import Level
 from sichuan.schemas.options import ReadOptions
 
@@ -27,7 +30,7 @@ def _split(lines: Iterable[str], delimiter: str, options: ReadOptions) -> Iterat
 def header_delimiter(head: list[str], options: ReadOptions) -> str | None:
     """The delimiter with which one of these lines is a header of several columns."""
     for delimiter in DELIMITERS:
-        rows = list(_split(head, delimiter, options))
+        rows = list(_split((line for line in head if len(line) < MAX_STORED), delimiter, options))
         index = find_header(rows, options)
         if index is not None and len(rows[index].cells) > 1:
             return delimiter
@@ -36,29 +39,35 @@ def header_delimiter(head: list[str], options: ReadOptions) -> str | None:
 
 def read_table(file: InputFile) -> Iterator[Level]:
     csv.field_size_limit(max(MAX_LINE, csv.field_size_limit()))
-    lines = read_lines(file)
-    head = list(itertools.islice(lines, 4 * HEAD))
+    return Table(file, partial(_rows, file)).levels()
+
+
+def _rows(file: InputFile) -> Iterator[Row]:
+    lines = _of_sane_width(read_lines(file), file)
+    head = head_of(lines, 4 * HEAD)
+    refuse_other_text(file, "".join(head[:1]))
     if head and re.fullmatch(r'"?sep=.\"?\s*', head[0], re.IGNORECASE):
         delimiter, head[0] = head[0].lstrip('"')[4], "\n"
     else:
         delimiter = header_delimiter(head, file.options) or _commonest_delimiter(head, file.options)
     # A last line that is one open quote would swallow it, so an unclosed quote shows.
-    end = "\x00end"
-    rows = _split(itertools.chain(head, lines, ["\n", end]), delimiter, file.options)
+    end, row = "\x00end", Row(0, [])
+    try:
+        for row in _split(itertools.chain(head, lines, ["\n", end]), delimiter, file.options):
+            if row.cells == [end]:
+                return
+            if row.cells and row.cells[-1].endswith(end):
+                raise error_at(file, row.number, "a quote is never closed; add the missing one")
+            yield row
+    except csv.Error as error:
+        raise error_at(file, row.number + 1, f"{error}; check the quotes here") from None
 
-    def checked() -> Iterator[Row]:
-        row = Row(0, [])
-        try:
-            for row in rows:
-                if row.cells == [end]:
-                    return
-                if row.cells and row.cells[-1].endswith(end):
-                    raise fault_at(file, row.number, "a quote is never closed; add the missing one")
-                yield row
-        except csv.Error as error:
-            raise fault_at(file, row.number + 1, f"{error}; check the quotes here") from None
 
-    return Table(file).levels(checked())
+def _of_sane_width(lines: Iterator[str], file: InputFile) -> Iterator[str]:
+    for number, line in enumerate(lines, 1):
+        if len(line) > MAX_STORED and max(map(line.count, DELIMITERS)) > MAX_STORED:
+            raise error_at(file, number, f"this line has over {MAX_STORED:,} cells; remove it")
+        yield line
 
 
 def _commonest_delimiter(head: list[str], options: ReadOptions) -> str:

@@ -3,16 +3,18 @@
 import itertools
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
+from sichuan.readers.cells import TOO_LARGE
 from sichuan.readers.columns import no_column
 from sichuan.readers.files import InputFile
+from sichuan.readers.foreign import refuse_other_text
 from sichuan.readers.formats.csv import header_delimiter, read_table
-from sichuan.readers.formats.encoding import read_lines
+from sichuan.readers.formats.encoding import detect_encoding, head_of, read_lines
 from sichuan.readers.formats.json_levels import read_json, read_json_lines
-from sichuan.readers.formats.places import fault_at
+from sichuan.readers.formats.places import error_at
 from sichuan.readers.formats.tables import HEAD
 from sichuan.readers.formats.text import read_text
-from sichuan.schemas.errors import InputError
 from sichuan.schemas.level import Level
 
 _JSON_OBJECT = re.compile(r'(\s|//.*\n|\[)*+\{(\s|//.*\n)*+"[^"\n]*"\s*:')
@@ -21,14 +23,26 @@ _JSON_OBJECT = re.compile(r'(\s|//.*\n|\[)*+\{(\s|//.*\n)*+"[^"\n]*"\s*:')
 def read_levels(file: InputFile, file_format: str) -> Iterator[Level]:
     """The levels of a file in any format but Parquet and Arrow."""
     readers = {"table": read_table, "json": read_json, "jsonl": read_json_lines, "xlsx": _read_xlsx}
+    if file_format != "xlsx" and not file.options.encoding:
+        options = replace(file.options, encoding=detect_encoding(file))
+        file = replace(file, profile=replace(file.profile, read=options))
     level, named = None, False
-    for level in readers.get(file_format, _read_by_content)(file):
+    for level in _unless_all_are_bad(readers.get(file_format, _read_by_content)(file), file):
         named |= level.id is not None
         yield level
     if level and level.fields and file.options.id_column and not named:
-        raise fault_at(
-            file, level.place, no_column("id", "--id-column", file.options.id_column, level.fields)
-        )
+        problem = no_column("id", "--id-column", file.options.id_column, level.fields)
+        raise error_at(file, level.place, problem)
+
+
+def _unless_all_are_bad(levels: Iterator[Level], file: InputFile) -> Iterator[Level]:
+    """A file of which no record can be read is not what it was taken for, or needs a flag."""
+    first, any_good = None, False
+    for level in levels:
+        first, any_good = first or level, any_good or level.defect in (None, TOO_LARGE)
+        yield level
+    if first and first.defect and not any_good:
+        raise error_at(file, first.place, first.defect.message)
 
 
 def _read_xlsx(file: InputFile) -> Iterator[Level]:
@@ -40,13 +54,12 @@ def _read_xlsx(file: InputFile) -> Iterator[Level]:
 def _read_by_content(file: InputFile) -> Iterator[Level]:
     """A text file, or standard input, may hold any of the text formats."""
     lines = read_lines(file)
-    head = list(itertools.islice(lines, HEAD))
+    head = head_of(lines, HEAD)
     if _JSON_OBJECT.match("".join(head)):
         objects = [line.strip() for line in head if line.strip()]
         one_a_line = len(objects) > 1 and objects[0].startswith("{") and objects[0].endswith("}")
         return read_json_lines(file) if one_a_line else read_json(file)
-    if head and head[0].lstrip().startswith(("<?xml", "<!DOCTYPE", "<html")):
-        raise InputError(f"{file.shown}:1: this is XML or HTML; save it as text, CSV or JSON")
+    refuse_other_text(file, "".join(head))
     lone_header = bool(head) and head[0].strip().lower() == "board"
     if lone_header or (
         len(head[0] if head else "") < 4096 and header_delimiter(head, file.options)

@@ -1,37 +1,54 @@
 """A file's bytes as lines of text, whatever its encoding and compression."""
 
-import codecs
 import gzip
 import io
+import itertools
 import logging
-import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from functools import partial
+from typing import Any, AnyStr
 
 from sichuan.readers.files import InputFile
 from sichuan.schemas.errors import InputError
 
 log = logging.getLogger(__name__)
 
-MAX_LINE = 1 << 26  # characters in a line, a field or a whole JSON file
-_BLOCK = 1 << 20
-_MARKS = [
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-]
-_INVISIBLE = re.compile("[\ufeff\u200b\x1a]")
-# Accented letters in Western words also pair up into valid CP949, but seldom into these.
-_NOT_KOREAN = re.compile("[^\x00-\x7f가-힣ㄱ-ㅣ\u2010-\u26ff\u3000-\u301f\uff01-\uff5e]")
+MAX_LINE = 1 << 26  # characters in a line, a field, a block of text or a whole JSON file
+_SAMPLE = 1 << 16
+_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]
+# A longer list costs accuracy on short files, so other encodings need --encoding.
+_NARROW = ["cp1252", "cp949"]
+
+
+def detect_encoding(file: InputFile) -> str:
+    with _bytes_of(file) as raw:
+        sample = raw.read(_SAMPLE)
+        if not (is_wide := sample.count(0) > len(sample) / 10):
+            lines = iter(partial(raw.readline, MAX_LINE), b"")
+            sample += next(lines, b"")
+            sample += b"".join(head_of(itertools.filterfalse(bytes.isascii, lines), 1000))
+    # The library would take a short UTF-8 file with a symbol in it for Windows-1252.
+    if not is_wide and sample.decode(errors="replace").encode() == sample:
+        return "utf-8"
+    from charset_normalizer import from_bytes
+
+    found = from_bytes(sample, cp_isolation=_WIDE if is_wide else _NARROW, threshold=0.5).best()
+    if not found:
+        raise InputError(
+            f"{file.shown}: this is not text, Parquet, Arrow or xlsx; "
+            "save it as one of those, or name its encoding with --encoding"
+        )
+    if not is_wide:
+        words = "%s is not UTF-8, so it is read as %s; --encoding overrides that"
+        log.info(words, file.shown, found.encoding)
+    return found.encoding
 
 
 def read_lines(file: InputFile) -> Iterator[str]:
     """The file's lines, each with its end as "\\n"."""
-    encoding, count = file.options.encoding or _detect(file), 0
+    encoding, count = file.options.encoding, 0
     with _bytes_of(file) as raw:
         text = io.TextIOWrapper(raw, encoding, errors="surrogateescape")
         try:
@@ -39,15 +56,26 @@ def read_lines(file: InputFile) -> Iterator[str]:
                 count += 1
                 if len(line) > MAX_LINE:
                     raise too_long(file, count)
-                if not line.isascii() or "\x1a" in line:
-                    line = _INVISIBLE.sub("", line)
+                if not line.isascii():
+                    line = line.lstrip("\ufeff")  # on any line, since files get joined
                     line.encode()  # fails at a byte that did not decode
-                yield "\n" if line.startswith("```") else line  # a fence, if it was pasted
+                # DOS ended a file with Ctrl-Z, and a pasted one may stand between fences.
+                yield "\n" if line.startswith("```") else line.rstrip("\x1a")
         except UnicodeError:
             raise InputError(
                 f"{file.shown}:{max(count, 1)}: this is not {encoding} text; "
                 "name its encoding with --encoding, or save it as UTF-8"
             ) from None
+
+
+def head_of(lines: Iterator[AnyStr], count: int) -> list[AnyStr]:
+    """The first lines, or fewer if they are very long."""
+    head, size = [], 0
+    for line in itertools.islice(lines, count):
+        head.append(line)
+        if (size := size + len(line)) > MAX_LINE // 16:
+            break
+    return head
 
 
 def too_long(file: InputFile, line: int) -> InputError:
@@ -60,53 +88,8 @@ def too_long(file: InputFile, line: int) -> InputError:
 @contextmanager
 def _bytes_of(file: InputFile) -> Iterator[Any]:
     with file.reading_errors(), file.open() as native:
-        raw: Any = io.BufferedReader(native)
+        raw: Any = io.BufferedReader(native, _SAMPLE)
         try:
             yield gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(b"\x1f\x8b") else raw
         except zlib.error as error:
             raise OSError(str(error)) from None
-
-
-def _detect(file: InputFile) -> str:
-    with _bytes_of(file) as raw:
-        head = raw.read(4096)
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
-    even, odd = head[::2].count(0), head[1::2].count(0)
-    if max(even, odd) > len(head) / 4 > 4 * min(even, odd):
-        return "utf-16-be" if even > odd else "utf-16-le"
-    if len(re.findall(b"[\x00-\x08\x0e-\x19]", head)) > len(head) / 20 + 2:
-        raise InputError(
-            f"{file.shown}: this is not text, Parquet, Arrow or xlsx; save it as one of those"
-        )
-    if _decodes(file, "utf-8"):
-        return "utf-8"
-    encoding = "cp949" if _decodes(file, "euc-kr", unless=_NOT_KOREAN) else "cp1252"
-    if encoding == "cp1252" and _decodes(
-        file, "cp949", unless=re.compile("[A-Za-z][가-힣]|[가-힣][a-z]|" + _NOT_KOREAN.pattern)
-    ):
-        encoding = "cp949"
-    log.info(
-        "%s is not UTF-8, so it is read as %s; --encoding overrides that", file.shown, encoding
-    )
-    return encoding
-
-
-def _decodes(file: InputFile, encoding: str, unless: re.Pattern[str] | None = None) -> bool:
-    decoder = codecs.getincrementaldecoder(encoding)()
-    with _bytes_of(file) as raw:
-        unbroken = 0
-        try:
-            while block := raw.read(_BLOCK):
-                text = decoder.decode(block)
-                if unless and unless.search(text):
-                    return False
-                unbroken = 0 if b"\n" in block or b"\r" in block else unbroken + len(text)
-                if unbroken > MAX_LINE:
-                    break  # reading refuses this line, so the rest does not matter
-            else:
-                decoder.decode(b"", final=True)
-        except UnicodeError:
-            return False
-    return True

@@ -1,77 +1,73 @@
 """Levels in JSON and JSON Lines, wherever in a document they are."""
 
 import functools
-import json
+import io
+import itertools
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
-from sichuan.readers.cells import Unreadable, as_number, read_rows
+from sichuan.readers.cells import Unreadable, as_number, read_level
 from sichuan.readers.columns import ColumnMap, board_names, find_name, no_column, only_board
 from sichuan.readers.files import InputFile
+from sichuan.readers.foreign import refuse_other_text
 from sichuan.readers.formats.encoding import MAX_LINE, read_lines, too_long
-from sichuan.readers.formats.json_syntax import JsonError, as_typed, parse_documents, unique_keys
-from sichuan.readers.formats.places import fault_at
+from sichuan.readers.formats.json_syntax import PLAIN, JsonError, Record, parse_documents
+from sichuan.readers.formats.places import error_at
 from sichuan.schemas.level import Level
 from sichuan.schemas.options import ReadOptions
+from sichuan.schemas.results import Defect
 
 _PACK_KEYS = ("levels", "boards", "stages", "puzzles", "maps", "layouts")
-_PLAIN_JSON = json.JSONDecoder(
-    object_pairs_hook=unique_keys, parse_float=as_typed, parse_constant=str
-)
 
 
 def read_json(file: InputFile) -> Iterator[Level]:
-    lines, size = [], 0
+    text, finder = io.StringIO(), _Finder(file.options)
     for line in read_lines(file):
-        lines.append(line)
-        size += len(line)
-        if size > MAX_LINE:
+        if text.write(line) and text.tell() > MAX_LINE:
             raise too_long(file, 1)
+    whole = text.getvalue()
+    text.close()
+    refuse_other_text(file, whole[:200].partition("\n")[0])
     try:
-        documents = parse_documents("".join(lines))
-        pack = documents[0] if len(documents) == 1 else documents
-        levels = list(_Finder(file.options).in_document(pack, 1))
-    except JsonError as fault:
-        raise fault_at(file, fault.line, fault) from None
-    yield from levels
+        documents = parse_documents(whole, finder.board_keys)
+        yield from finder.in_document(documents[0] if len(documents) == 1 else documents, 1)
+    except JsonError as error:
+        raise error_at(file, error.line, error) from None
 
 
 def read_json_lines(file: InputFile) -> Iterator[Level]:
-    finder, found, boardless = _Finder(file.options), 0, list[tuple[int, Any]]()
+    finder, any_board = _Finder(file.options), False
+    first_problem: tuple[int, Exception] | None = None
     for number, line in enumerate(read_lines(file), 1):
         try:
-            documents = _parse_line(line, number)
-        except JsonError as fault:
-            if not found and not boardless and line.rstrip().endswith(("[", "{")):
+            documents = _parse_line(line, number, finder)
+        except JsonError as error:
+            if not (any_board or first_problem) and line.rstrip().endswith(("[", "{")):
                 yield from read_json(file)  # one document over many lines
                 return
-            raise fault_at(file, number, fault) from None
+            documents, first_problem = [], first_problem or (number, error)
+            defect = Defect("bad_record", f"line {number} is no whole JSON value", "correct it")
+            yield Level(None, number, defect=defect)
         try:
             for document in documents:
                 levels = list(finder.in_item(document, number))
-                if not levels:
-                    boardless.append((number, document))
-                if levels or found:
-                    yield from (finder.missing(item, line) for line, item in boardless)
-                    boardless.clear()
-                yield from levels
-                found += len(levels)
-        except JsonError as fault:
-            raise fault_at(file, number, fault) from None
-        if len(boardless) > 1000:
-            break
-    if boardless:
-        raise fault_at(file, boardless[0][0], finder.no_board(boardless[0][1]))
+                if not (levels or first_problem):
+                    first_problem = number, finder.no_board(document)
+                any_board |= bool(levels)
+                yield from levels or [finder.missing(document, number)]
+        except JsonError as error:
+            raise error_at(file, number, error) from None
+    if first_problem and not any_board:
+        raise error_at(file, *first_problem)
 
 
-def _parse_line(line: str, number: int) -> list[Any]:
-    if line.count("[") + line.count("{") < 400:
-        try:
-            return [_PLAIN_JSON.decode(line)]
-        except (ValueError, Unreadable):
-            pass  # the slower parser forgives more, and words the fault
-    return parse_documents(line, number)
+def _parse_line(line: str, number: int, finder: "_Finder") -> list[Any]:
+    if line.count("[") + line.count("{") < 200:
+        with suppress(ValueError, Unreadable):  # the slower parser forgives more, and says why not
+            return [PLAIN.decode(line)]
+    return parse_documents(line, finder.board_keys, number)
 
 
 def _is_board(value: Any) -> bool:
@@ -82,10 +78,15 @@ def _is_board(value: Any) -> bool:
         return False
     if any(isinstance(item, str) and ("/" in item or "\n" in item) for item in value):
         return False
-    cells = [cell for item in value if isinstance(item, list) for cell in item]
-    texts = [cell for cell in cells if isinstance(cell, str) and as_number(cell) is None]
-    nested = any(isinstance(cell, list | dict) for cell in cells)
-    return not nested and 2 * sum(len(text) > 1 for text in texts) <= len(cells)
+    cells = itertools.chain.from_iterable(item for item in value if isinstance(item, list))
+    words = count = 0
+    for cell in cells:
+        count += 1
+        if type(cell) is not int:
+            if isinstance(cell, list | dict):
+                return False
+            words += isinstance(cell, str) and len(cell) > 1 and as_number(cell) is None
+    return 2 * words <= count
 
 
 def _is_joined(value: Any) -> bool:
@@ -96,9 +97,10 @@ def _has_rows_of_cells(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and all(isinstance(row, list) for row in value)
 
 
-def _is_grid_of_words(key: str, value: Any) -> bool:
-    """Under a name that can only mean one board, lists of words are its cells, not more boards."""
-    return bool(find_name([key], ("board", "grid"))) and _has_rows_of_cells(value)
+def _is_board_by_name(key: str, value: Any) -> bool:
+    """Under a name that can only mean one board, a number is one, and lists of words are cells."""
+    is_odd = _has_rows_of_cells(value) or type(value) is int
+    return is_odd and bool(find_name([key], ("board", "grid")))
 
 
 class _Finder:
@@ -115,10 +117,11 @@ class _Finder:
         if self._has_records(document):
             yield from self._records(document, line)
             return
-        levels = [] if self.options.board_column else list(self._bare(document, line))
-        if not levels and document not in ([], {}) and not self._is_empty_pack(document):
+        levels = iter(()) if self.options.board_column else self._bare(document, line)
+        first = list(itertools.islice(levels, 1))
+        if not first and document not in ([], {}) and not self._is_empty_pack(document):
             raise JsonError(getattr(document, "line", line), str(self.no_board(document)))
-        yield from levels
+        yield from itertools.chain(first, levels)
 
     def in_item(self, item: Any, line: int) -> Iterator[Level]:
         return self._records(item, line) if self._has_records(item) else self._unnamed(item, line)
@@ -142,10 +145,12 @@ class _Finder:
     def _is_empty_pack(document: Any) -> bool:
         return isinstance(document, dict) and document.get(find_name(document, _PACK_KEYS)) == []
 
-    def _board_keys(self, record: dict[str, Any]) -> list[str]:
+    def board_keys(self, record: dict[str, Any]) -> list[str]:
+        if isinstance(record, Record):
+            return record.board_keys
         keys = self.board_names(tuple(record))
         boards = [
-            key for key in keys if _is_board(record[key]) or _is_grid_of_words(key, record[key])
+            key for key in keys if _is_board(record[key]) or _is_board_by_name(key, record[key])
         ]
         lists = [key for key in boards if isinstance(record[key], list)]
         if (
@@ -158,22 +163,22 @@ class _Finder:
 
     def _has_records(self, node: Any) -> bool:
         if isinstance(node, dict):
-            return bool(self._board_keys(node)) or any(map(self._has_records, node.values()))
+            return bool(self.board_keys(node)) or any(map(self._has_records, node.values()))
         return isinstance(node, list) and any(map(self._has_records, node))
 
     def _level(self, record: dict[str, Any], board: str, line: int, key: str | None) -> Level:
-        line = getattr(record, "line", line)
-        try:
-            level = self.fields(tuple(record), board).level(record, line, self.options)
-        except Unreadable as error:
-            raise JsonError(line, str(error)) from None
+        line, values = (
+            getattr(record, "line", line),
+            record.load() if isinstance(record, Record) else record,
+        )
+        level = self.fields(tuple(record), board).level(values, line, self.options)
         level.id = key if level.id is None else level.id
         return level
 
     def _records(self, node: Any, line: int, key: str | None = None) -> Iterator[Level]:
         """The levels under a node that has some. A level's sibling without a board is a fault."""
         line = getattr(node, "line", line)
-        if isinstance(node, dict) and (keys := self._board_keys(node)):
+        if isinstance(node, dict) and (keys := self.board_keys(node)):
             try:
                 board = only_board(keys)
             except Unreadable as error:
@@ -181,7 +186,7 @@ class _Finder:
             yield self._level(node, board, line, key)
             return
         items = list(node.items()) if isinstance(node, dict) else [(None, item) for item in node]
-        known = {k for _, v in items if isinstance(v, dict) and self._board_keys(v) for k in v}
+        known = {k for _, v in items if isinstance(v, dict) and self.board_keys(v) for k in v}
         is_pack = bool(key and find_name([key], _PACK_KEYS)) or (
             isinstance(node, list) and bool(known)
         )
@@ -217,7 +222,4 @@ class _Finder:
                 empty = item is None or item == []
                 yield from [Level(None, line)] if empty else self._unnamed(item, line)
         elif node:
-            try:
-                yield Level(read_rows(node, self.options), line, key)
-            except Unreadable as error:
-                raise JsonError(line, str(error)) from None
+            yield read_level(node, self.options, line, key)

@@ -1,4 +1,4 @@
-"""Giving a fault or a warning its file and place."""
+"""Giving an error or a warning its file and place."""
 
 import logging
 
@@ -10,7 +10,7 @@ from sichuan.schemas.level import located
 log = logging.getLogger(__name__)
 
 
-def fault_at(file: InputFile, place: int | str, problem: Exception | str) -> InputError:
+def error_at(file: InputFile, place: int | str, problem: Exception | str) -> InputError:
     kind = NoColumn if isinstance(problem, NoColumn) else InputError
     return kind(f"{located(file.shown, place)}: {problem}")
 

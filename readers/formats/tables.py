@@ -1,11 +1,12 @@
-"""Levels in rows of cells, from CSV or a sheet: a board to a row, or a cell to a cell."""
+"""Levels in rows of cells, from CSV or a sheet: records under a header, or grids of tiles."""
 
 import itertools
 import re
-from collections.abc import Iterable, Iterator
+import sys
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from sichuan.readers.cells import Unreadable, as_number, is_cell, read_rows
+from sichuan.readers.cells import TOO_LARGE, Unreadable, as_number, is_cell, read_level
 from sichuan.readers.columns import (
     ID_NAMES,
     ColumnMap,
@@ -15,15 +16,16 @@ from sichuan.readers.columns import (
     only_board,
 )
 from sichuan.readers.files import InputFile
-from sichuan.readers.formats.places import fault_at
+from sichuan.readers.formats.places import error_at
 from sichuan.readers.formats.text_lines import NUMBERED_TITLE
-from sichuan.schemas.board import EMPTY_SYMBOLS
+from sichuan.schemas.board import EMPTY_SYMBOLS, MAX_SIDE
 from sichuan.schemas.level import Level
 from sichuan.schemas.options import ReadOptions
+from sichuan.schemas.results import Defect
 
 HEAD = 30  # rows that are searched for a header
 _WHOLE_BOARD = re.compile(r"^[\[{]|^[\w.*#-]+([/\n][\w.*#-]+)+$")
-_FORMULA_GUARD = re.compile(r"^'(?='*[-=+@\t\r])")
+_FORMULA_GUARD = re.compile(r"^'(?=['\s]*[-=+@]|'*[\t\r])")
 
 
 class Row(NamedTuple):
@@ -34,21 +36,22 @@ class Row(NamedTuple):
 
     @property
     def filled(self) -> list[str]:
-        return [cell for cell in self.cells if cell]
+        return list(filter(None, self.cells))
 
 
 class Table:
     """Reads the rows of one CSV file. A sheet changes how places are named."""
 
-    def __init__(self, file: InputFile) -> None:
-        self.file, self.options = file, file.options
+    def __init__(self, file: InputFile, read: Callable[[], Iterator[Row]]) -> None:
+        """`read` gives the rows from the start, each time that it is called."""
+        self.file, self.options, self._read = file, file.options, read
         self.current = Row(1, [])  # the row at fault, if there is one
 
     def place(self, row: Row, column: int) -> int | str:
         return row.number
 
-    def levels(self, rows: Iterable[Row]) -> Iterator[Level]:
-        rows = itertools.dropwhile(lambda row: not row.filled, rows)
+    def levels(self) -> Iterator[Level]:
+        rows = itertools.dropwhile(lambda row: not row.filled, self._read())
         head = list(itertools.islice(rows, HEAD))
         self.current = head[0] if head else self.current
         try:
@@ -58,11 +61,11 @@ class Table:
                     head[header], itertools.chain(head[header + 1 :], rows)
                 )
             elif head and not self.options.board_column and self._is_grid(head):
-                yield from self._grids([*head, *rows])
+                yield from self._grids()
             elif head:
                 yield from self._without_header(head, rows)
         except Unreadable as error:
-            raise fault_at(self.file, self.place(self.current, 0), error) from None
+            raise error_at(self.file, self.place(self.current, 0), error) from None
 
     def _under_header(self, header: Row, rows: Iterable[Row]) -> Iterator[Level]:
         self.current, names = header, header.cells
@@ -76,13 +79,13 @@ class Table:
             self.current = row
             if row.cells == names:
                 continue
-            if any(row.cells[len(names) :]):
-                raise Unreadable(
-                    f"this row has {len(row.cells)} cells but the header has {len(names)}; "
-                    "put quotes round a cell that holds the separator"
-                )
             record = dict(itertools.zip_longest(names, row.cells[: len(names)], fillvalue=""))
-            yield fields.level(record, self.place(row, column), self.options)
+            level = fields.level(record, self.place(row, column), self.options)
+            if any(row.cells[len(names) :]):
+                problem = f"this row has {len(row.cells)} cells but the header has {len(names)}"
+                advice = "put quotes round a cell that holds the separator"
+                level.rows, level.defect = None, Defect("bad_record", problem, advice)
+            yield level
 
     def _board_columns(self, names: list[str], first: list[Row]) -> list[str]:
         """Of several likely names, those that do not head small numbers, as `rows` may."""
@@ -99,7 +102,7 @@ class Table:
         lone = all(len(row.filled) <= 1 for row in head)
         headed = find_name(head[0].filled, ID_NAMES[:2]) is not None
         if lone and not columns and not headed and not self.options.board_column:
-            yield from self._grids([*head, *rest])
+            yield from self._grids()
             return
         first = head[0].cells
         starts_with_board = (
@@ -116,7 +119,7 @@ class Table:
             if row.filled:
                 value = row.cells[column] if column < len(row.cells) else None
                 name = row.cells[0] or None if column else None
-                yield Level(read_rows(value, self.options), self.place(row, column), name)
+                yield read_level(value, self.options, self.place(row, column), name)
 
     def _is_grid(self, rows: list[Row]) -> bool:
         cells = [cell for row in rows if len(row.filled) > 1 for cell in row.filled]
@@ -128,37 +131,59 @@ class Table:
         )
 
     def _is_title(self, row: Row) -> bool:
-        text = row.filled[0] if len(row.filled) == 1 else ""
+        text = filled[0] if len(filled := row.filled) == 1 else ""
         return not is_cell(text, self.options) and bool(
             re.search(r"\s|[A-Z][a-z]|[^\x00-\x7f]", text)
         )
 
-    def _grids(self, rows: list[Row]) -> Iterator[Level]:
+    def _grids(self) -> Iterator[Level]:
         """Blank cells are empty cells. So are blank rows, unless empty cells are spelled out."""
         spelled = {"0", *EMPTY_SYMBOLS, *self.options.empty_code}
-        blank_ends_board = any(spelled.intersection(row.cells) for row in rows)
+        blank_ends_board = any(spelled.intersection(row.filled) for row in self._read())
         title: Row | None = None
-        block: list[Row] = []
-        for row in [*rows, None]:
+        grid = _Grid()
+        for row in itertools.chain(self._read(), [None]):
             titled = row is not None and self._is_title(row)
-            if row and not titled and (row.filled or (row.cells and not blank_ends_board)):
-                block.append(row)
+            if row and not titled and (any(row.cells) or (row.cells and not blank_ends_board)):
+                grid.add(row)
                 continue
-            if any(row.filled for row in block):
-                yield self._grid(block, title.filled[0] if title else None)
+            if grid.top:
+                place, name = self.place(grid.top, grid.left), title.filled[0] if title else None
+                too_large = Level(None, place, name, defect=TOO_LARGE)
+                yield (
+                    too_large
+                    if grid.is_huge
+                    else read_level(grid.rows(), self.options, place, name)
+                )
                 title = None
             elif title and (titled or not row) and NUMBERED_TITLE.fullmatch(title.filled[0]):
                 yield Level(None, self.place(title, 0), title.filled[0])
-            block, title = [], row if titled else title
+            grid, title = _Grid(), row if titled else title
 
-    def _grid(self, block: list[Row], title: str | None) -> Level:
-        used = [(r, c) for r, row in enumerate(block) for c, cell in enumerate(row.cells) if cell]
-        left, right = min(c for _, c in used), max(c for _, c in used) + 1
-        block = block[used[0][0] : used[-1][0] + 1]
-        self.current = block[0]
-        grid = [(row.cells + [""] * right)[left:right] for row in block]
-        rows = [row[0] for row in grid] if right - left == 1 else grid
-        return Level(read_rows(rows, self.options), self.place(block[0], left), title)
+
+class _Grid:
+    """The rectangle round the filled cells of some rows. It is measured before it is padded."""
+
+    def __init__(self) -> None:
+        self.top: Row | None = None
+        self.left, self._right, self._height, self._seen = sys.maxsize, 0, 0, 0
+        self._filled: dict[int, dict[int, str]] = {}
+
+    @property
+    def is_huge(self) -> bool:
+        return self._height * (self._right - self.left) > 4 * MAX_SIDE**2
+
+    def add(self, row: Row) -> None:
+        if any(row.cells) and not self.is_huge:
+            cells = self._filled[self._seen] = {c: cell for c, cell in enumerate(row.cells) if cell}
+            self.top, self._height = self.top or row, self._seen + 1
+            self.left, self._right = min(self.left, min(cells)), max(self._right, max(cells) + 1)
+        self._seen += bool(self.top)
+
+    def rows(self) -> list[str] | list[list[str]]:
+        filled = (self._filled.get(index, {}) for index in range(self._height))
+        rows = [[cells.get(c, "") for c in range(self.left, self._right)] for cells in filled]
+        return [row[0] for row in rows] if self._right - self.left == 1 else rows
 
 
 def find_header(rows: list[Row], options: ReadOptions) -> int | None:

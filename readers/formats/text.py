@@ -3,12 +3,22 @@
 import itertools
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
-from sichuan.readers.cells import QUOTES, Unreadable, as_number, parse_list, read_rows
+from sichuan.readers.cells import (
+    INVISIBLE,
+    QUOTES,
+    WITHOUT_INVISIBLE,
+    BadBoard,
+    Unreadable,
+    as_number,
+    parse_list,
+    read_level,
+)
 from sichuan.readers.files import InputFile
 from sichuan.readers.formats.encoding import MAX_LINE, too_long
-from sichuan.readers.formats.places import fault_at, warn_of_unused_title
+from sichuan.readers.formats.places import error_at, warn_of_unused_title
 from sichuan.readers.formats.text_lines import (
     NUMBERED_TITLE,
     as_name,
@@ -26,7 +36,10 @@ from sichuan.schemas.level import Level
 _SIZE = re.compile(r"(\d{1,3})(?:\s*[,x×]\s*|\s+)(\d{1,3})")
 _PLAIN_JOINED = re.compile(r"[\w.*#-]+(/[\w.*#-]+)+", re.ASCII)
 _LIST_START = re.compile(r"(?P<name>[^\[{]*[:=]|)\s*+(?P<list>[\[{].*)")
+# Lines that can only be a row, which most lines are.
+_ROW = re.compile(r"[A-Za-z.*#_-]+|[-0-9][-0-9 ,]*|(?:[A-Za-z0-9.*_-] )+[A-Za-z0-9.*#_-]")
 _MOST_ROWS = 100_000
+_MOST_HELD = 1000
 
 
 class Line(NamedTuple):
@@ -41,7 +54,7 @@ def read_text(file: InputFile, lines: Iterable[str]) -> Iterator[Level]:
     try:
         yield from parser.levels(lines)
     except Unreadable as error:
-        raise fault_at(file, parser.number, error) from None
+        raise error_at(file, parser.number, error) from None
 
 
 class _Parser:
@@ -51,19 +64,44 @@ class _Parser:
         self.file, self.options = file, file.options
         self.title: Line | None = None
         self.block: list[Line] = []
+        self.size = 0  # of the block, in characters
+        self.typed: dict[int, str] = {}  # lines that had invisible characters
         self.number = 1  # the line at fault, if there is one
         self.joined = False  # whether the lines since the last empty one are a board each
 
     def levels(self, raw_lines: Iterable[str]) -> Iterator[Level]:
         padding = "\n" if " " in self.options.empty_code else None
-        lines = (Line(number, raw.strip(padding)) for number, raw in enumerate(raw_lines, 1))
+        lines = (self._line(number, raw, padding) for number, raw in enumerate(raw_lines, 1))
         for line in lines:
-            if _PLAIN_JOINED.fullmatch(line.text) and self.joined:
+            if self.joined and _PLAIN_JOINED.fullmatch(line.text):
                 yield self._level(line.text.split("/"), line.number)
+            elif not (self.joined or self.options.size) and _ROW.fullmatch(line.text):
+                if len(self.block) > _MOST_HELD:
+                    yield from self._end_sized_boards(line)
+                self._add(line)
             else:
                 yield from self._take(line, lines)
         yield from self._end_block()
         yield from self._end_title()
+
+    def _line(self, number: int, raw: str, padding: str | None) -> Line:
+        if not raw.isascii() and raw != (visible := raw.translate(WITHOUT_INVISIBLE)):
+            self.typed[number], raw = raw, visible
+        return Line(number, raw.strip(padding))
+
+    def _name(self, title: Line) -> str:
+        """A level's name as it was typed, with any invisible characters."""
+        name, gap = as_name(title.text), f"[{INVISIBLE}]*"
+        if title.number not in self.typed:
+            return name
+        typed = re.search(gap.join(["", *map(re.escape, name), ""]), self.typed.pop(title.number))
+        return typed[0] if typed else name
+
+    def _end_sized_boards(self, line: Line) -> Iterator[Level]:
+        """A run of boards that each start with their size needs no empty lines, nor all be held."""
+        is_size = _SIZE.fullmatch(line.text) and not _SIZE.fullmatch(self.block[-1].text)
+        if is_size and any(self._size_at(self.block, start) for start in (0, 1)):
+            yield from self._end_block()
 
     def _take(self, line: Line, rest: Iterator[Line]) -> Iterator[Level]:
         text = re.sub(r"(^|\s)//.*", "", line.text).rstrip() if "//" in line.text else line.text
@@ -106,6 +144,9 @@ class _Parser:
 
     def _add(self, line: Line) -> None:
         self.block.append(line)
+        self.size += len(line.text)
+        if self.size > MAX_LINE:
+            raise too_long(self.file, self.block[0].number)
         if len(self.block) > _MOST_ROWS and not _SIZE.fullmatch(self.block[0].text):
             self.number = self.block[0].number
             raise Unreadable(
@@ -126,17 +167,17 @@ class _Parser:
         else:
             self._add(line)
 
-    def _level(self, rows: Any, number: int, size: tuple[int, int] | None = None) -> Level:
+    def _level(self, value: Any, number: int, size: tuple[int, int] | None = None) -> Level:
         title, self.title = self.title, None
-        name = as_name(title.text) if title else None
-        return Level(rows, title.number if title else number, name, *size or ())
+        place, name = (title.number, self._name(title)) if title else (number, None)
+        return read_level(value, self.options, place, name, size or (None, None))
 
     def _one_line(self, line: Line) -> Level:
         self.number, text = line.number, line.text.rstrip(",")
         name, text = name_and_board(text)
         self.title = Line(line.number, name) if name else self.title
         size = None if "/" in text else self.options.size
-        return self._level(read_rows(text, self.options), line.number, size)
+        return self._level(text, line.number, size)
 
     def _start_title(self, line: Line) -> Iterator[Level]:
         yield from self._end_block()
@@ -164,13 +205,19 @@ class _Parser:
                 break
         if name and not re.search(r"=$", name):
             self.title = Line(line.number, name.strip(QUOTES + ":"))
-        items = parse_list("\n".join(parts))
+        try:
+            items = parse_list("\n".join(parts))
+        except BadBoard as error:
+            if depth > 0 and len(parts) > 1:
+                raise  # it has swallowed the levels after it
+            yield replace(self._level(None, line.number), defect=error.defect)
+            return
         for item in items if all(isinstance(item, list) for item in items) else [items]:
             for value in _boards_in(item):
-                yield self._level(read_rows(value, self.options), line.number)
+                yield self._level(value, line.number)
 
     def _end_block(self, one_a_line: bool = False) -> Iterator[Level]:
-        block, self.block = self.block, []
+        block, self.block, self.size = self.block, [], 0
         if block and not one_a_line and as_number(block[0].text) is not None and len(block) > 2:
             block = block[1:] if self._size_at(block, 1) else block  # a count of the boards
         start = 0
@@ -197,8 +244,8 @@ class _Parser:
         follows = self.title is not None and self.title.number == block[0].number - 1
         return follows and start + 1 < len(block)
 
-    def _rows(self, lines: list[Line]) -> Any:
-        return read_rows([line.text for line in lines], self.options)
+    def _rows(self, lines: list[Line]) -> list[str]:
+        return [line.text for line in lines]
 
     def _end_of_sized(self, block: list[Line], start: int, size: tuple[int, int]) -> int:
         stop = start + 1

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 
-from sichuan.readers.cells import is_cell, read_rows
+from sichuan.readers.cells import is_cell, read_level
 from sichuan.schemas.options import ReadOptions
 
 _KEYWORD = r"(level|stage|lvl|board|puzzle|map|round|case|test|example)"
@@ -44,7 +45,7 @@ def is_whole_board(text: str, options: ReadOptions) -> bool:
 
 
 def width_of(text: str, options: ReadOptions) -> int:
-    rows = read_rows([text], ReadOptions(empty_code=options.empty_code))
+    rows = read_level([text], replace(options, size=None) if options.size else options, 0).rows
     return len(rows[0]) if rows else 0
 
 

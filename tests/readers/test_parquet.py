@@ -150,7 +150,7 @@ def test_chunks_stay_small_in_one_huge_row_group_of_repeated_boards():
     write("big.parquet", [["A" + "." * 126 + "A"] + ["." * 128] * 127] * 3000)
     dataset = Inputs(["big.parquet"]).open()
     before, most, rows = pa.total_allocated_bytes(), 0, 0
-    for chunk in dataset.chunks(Ranges([(0, 3000)])):
+    for chunk in dataset.batches(Ranges([(0, 3000)])):
         most, rows = max(most, pa.total_allocated_bytes() - before), rows + len(chunk)
     assert rows == 3000
     assert most < 3000 * 128 * 128 / 2
@@ -187,11 +187,11 @@ def test_input_that_changes_during_a_job_is_refused():
     dataset = Inputs([str(write("b.parquet", ["AA"]))]).open()
     write("b.parquet", ["BB"])
     with pytest.raises(sichuan.SichuanError, match="changed while the job ran"):
-        list(dataset.chunks(Ranges([(0, 1)])))
+        list(dataset.batches(Ranges([(0, 1)])))
 
 
 def test_rows_between_holes_are_read_once():
     write("b.parquet", ["AA"] * 100, row_group_size=30)
     dataset = Inputs(["b.parquet"]).open()
     wanted = [(1, 2), (5, 6), (10, 30), (95, 100)]
-    assert [chunk.span for chunk in dataset.chunks(Ranges(wanted))] == wanted
+    assert [chunk.span for chunk in dataset.batches(Ranges(wanted))] == wanted

@@ -1,0 +1,1 @@
+"""Columns as Arrow holds them: their forms, their boards, their legends and their types."""
