@@ -81,7 +81,13 @@ def collect(
         receiver = Receiver(channel, output, WaitLimit(wait))
         with _seated(receiver.seat, channel):
             job = receiver.meet_producer()
-            writer = OutputWriter(output, job, Ranges([(0, job.rows)]), overwrite)
+            writer = OutputWriter(
+                output,
+                job,
+                Ranges([(0, job.rows)]),
+                overwrite,
+                lambda checksums: checksums[0].source,
+            )
             summary = fill(
                 writer, "celery", time.time(), lambda collector: receiver.receive(job, collector)
             )

@@ -6,10 +6,15 @@ from collections.abc import Callable
 from sichuan.collector.collect import Collector
 from sichuan.report.cards import job_report
 from sichuan.report.progress import progress
+from sichuan.results.output import Run
 from sichuan.results.writer import OutputWriter
+from sichuan.schemas.errors import JobError
 from sichuan.schemas.summary import Summary
 
 log = logging.getLogger(__name__)
+
+
+_ROUNDS = 3  # of solving again rows whose parts were deleted while the job ran
 
 
 def fill(
@@ -21,15 +26,26 @@ def fill(
             log.info("%s is already finished; --overwrite solves it again", writer.output.path)
         elif done := len(writer.rows) - len(writer.missing):
             log.info("resuming: %s of %s boards are done", f"{done:,}", f"{len(writer.rows):,}")
-        if writer.missing:
+        for attempt in range(_ROUNDS if writer.missing else 0):
+            if attempt:
+                log.warning(
+                    "rows missing: %s; their parts were deleted, so they are solved again",
+                    writer.missing,
+                )
             with (
                 progress(len(writer.rows)) as advance,
                 Collector(writer, engine, started, advance) as collector,
             ):
                 run(collector)
-            started = collector.last_write
-        summary = writer.finish(engine, started, job_report)
+            if not writer.find_missing():
+                break
+        summary = writer.finish(Run.since(started, engine), job_report)
         if not summary.finished:
-            missing = writer.output.missing(writer.job)
+            missing = writer.output.missing(writer.job.rows, writer.job.fingerprint)
+            if lost := missing & writer.rows:
+                raise JobError(
+                    f"{writer.output.path}: rows missing: {lost}; "
+                    "stop what deletes its parts, and run the same command again"
+                )
             log.warning("this shard is done; rows still missing: %s", missing)
         return summary

@@ -81,7 +81,12 @@ def solve(
 
     rows = dataset.shard(*shard) if shard else dataset.rows
     run = through_redis if engine.name == "celery" else in_threads
-    return fill(OutputWriter(output, dataset.job, rows, overwrite), str(engine.name), started, run)
+    return fill(
+        OutputWriter(output, dataset.job, rows, overwrite, dataset.first_changed),
+        str(engine.name),
+        started,
+        run,
+    )
 
 
 def solve_table(table: object, profile: Profile, keep: Sequence[str]) -> pa.Table:

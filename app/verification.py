@@ -3,7 +3,6 @@
 import itertools
 import logging
 import multiprocessing
-import signal
 from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
@@ -14,13 +13,14 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from sichuan.core.native.runtime import usable_cores
+from sichuan.core.native.runtime import end_with_parent, usable_cores
 from sichuan.core.proofs.audit import Case, audit_all
 from sichuan.readers.dataset import Dataset
 from sichuan.results.reader import OutputReader
-from sichuan.schemas.chunks import BOARD, HEIGHT, WIDTH, Chunk
+from sichuan.schemas.chunks import BOARD, DEFECT, HEIGHT, WIDTH, Batch
 from sichuan.schemas.columns import decoded, numbers, plain_values, result_schema
 from sichuan.schemas.ranges import Ranges
+from sichuan.schemas.results import Defect
 from sichuan.schemas.rules import is_wide
 
 log = logging.getLogger(__name__)
@@ -55,6 +55,7 @@ def verify(
             results.output.path,
             dataset.job.difference_from(results.job),
         )
+    dataset.adopt(results.schema)
     _check_coverage(results, total, found)
     picked = None
     if sample is not None and sample < total:
@@ -78,8 +79,7 @@ def verify(
                     found.report(f"row {case.row['row']:,} ({case.where}): {problem}")
             advance(found.counts["checked"])
 
-    context, calm = multiprocessing.get_context("spawn"), (signal.SIGINT, signal.SIG_IGN)
-    pool = ProcessPoolExecutor(cores, context, signal.signal, calm)
+    pool = ProcessPoolExecutor(cores, multiprocessing.get_context("spawn"), end_with_parent)
     try:
         while batch := list(itertools.islice(cases, size)):
             running.append((batch, pool.submit(audit_all, batch, rules)))
@@ -123,8 +123,8 @@ def _cases(
         groups = [
             (a, b) for a, b in groups if np.searchsorted(picked, a) < np.searchsorted(picked, b)
         ]
-    chunks = dataset.chunks(Ranges(groups))
-    chunk = next(chunks, None)
+    batches = dataset.batches(Ranges(groups))
+    boards = next(batches, None)
     columns = [
         name
         for name in result_schema(dataset.job.options, pa.null(), []).names
@@ -136,24 +136,20 @@ def _cases(
         for start in range(0, len(batch), 1024):
             piece = batch.slice(start, 1024)
             ids = plain_values(piece["id"]) if "id" in piece.schema.names else [None] * len(piece)
-            for row, name in zip(
-                piece.select([c for c in piece.schema.names if c != "id"]).to_pylist(),
-                ids,
-                strict=True,
-            ):
-                while chunk and row["row"] is not None and row["row"] >= chunk.span[1]:
-                    chunk = next(chunks, None)
-                if chunk and row["row"] is not None and row["row"] >= chunk.first_row:
-                    yield _case(chunk, row | {"id": name})
+            others = piece.select([name for name in piece.schema.names if name != "id"])
+            for row, name in zip(others.to_pylist(), ids, strict=True):
+                while boards and row["row"] is not None and row["row"] >= boards.span[1]:
+                    boards = next(batches, None)
+                if boards and row["row"] is not None and row["row"] >= boards.first_row:
+                    yield _case(boards, row | {"id": name})
 
 
-def _case(chunk: Chunk, row: dict[str, Any]) -> Case:
-    index = row["row"] - chunk.first_row
-    one, names = chunk.table.slice(index, 1), chunk.table.schema.names
-    name, height, width = (
-        plain_values(one[n])[0] if n in names else None for n in ("id", HEIGHT, WIDTH)
+def _case(boards: Batch, row: dict[str, Any]) -> Case:
+    index = row["row"] - boards.first_row
+    one, names = boards.table.slice(index, 1), boards.table.schema.names
+    name, height, width, defect = (
+        plain_values(one[n])[0] if n in names else None for n in ("id", HEIGHT, WIDTH, DEFECT)
     )
-    where = f"{chunk.source}, board {chunk.source_row + index + 1:,}"
-    return Case(
-        decoded(one[BOARD][0].as_py()), row, where, name, (height, width), chunk.case_sensitive
-    )
+    where = f"{boards.source}, board {boards.source_row + index + 1:,}"
+    board, error = decoded(one[BOARD][0].as_py()), defect and Defect.from_json(defect).error
+    return Case(board, row, where, name, (height, width), boards.case_sensitive, error)

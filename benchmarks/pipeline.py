@@ -37,7 +37,8 @@ from sichuan.broker.server import private_server
 from sichuan.broker.stream import Stream
 from sichuan.core.native.runtime import usable_cores
 from sichuan.readers.dataset import Inputs
-from sichuan.results.storage import REPETITIVE, atomic_write, write_results
+from sichuan.results.parts import REPETITIVE, write_results
+from sichuan.results.storage import atomic_write
 from sichuan.results.tally import Tally
 from sichuan.schemas.ranges import Ranges
 from sichuan.worker.solving import solve_chunk
@@ -113,7 +114,7 @@ def stages() -> None:
         stream, desk = Stream(broker, "stages", dataset.job.fingerprint), Desk(broker, "worker")
         for _ in range(2):  # the first pass warms the caches and the memory pools
             spent.clear()
-            chunks, batches = dataset.chunks(Ranges([(0, MILLION)])), []
+            chunks, batches = dataset.batches(Ranges([(0, MILLION)])), []
             while True:
                 with stage("decode"):
                     chunk = next(chunks, None)

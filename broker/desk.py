@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from sichuan.broker import keys
 from sichuan.broker.connection import NOW, Broker, Unavailable, let_celery_keys_expire
-from sichuan.schemas.chunks import Chunk, ChunkResult
+from sichuan.schemas.chunks import Batch, ChunkResult
 
 # Streams take turns, the one served longest ago first, so that no job starves another.
 _TAKE = (
@@ -63,10 +63,10 @@ class Desk:
         )
         return Lease(*held.decode().split()) if held else None
 
-    def read(self, lease: Lease) -> Chunk | None:
+    def read(self, lease: Lease) -> Batch | None:
         with self.broker.redis() as client:
             data = client.get(f"{lease.stream}:in:{lease.chunk}")
-        return Chunk.from_bytes(data) if data else None
+        return Batch.from_bytes(data) if data else None
 
     def deliver(self, lease: Lease, solved: ChunkResult) -> None:
         with self.broker.redis() as client:

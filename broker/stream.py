@@ -6,7 +6,7 @@ from typing import Any
 
 from sichuan.broker import keys
 from sichuan.broker.connection import NOW, Broker
-from sichuan.schemas.chunks import Chunk, ChunkResult
+from sichuan.schemas.chunks import Batch, ChunkResult
 from sichuan.schemas.job import Job
 from sichuan.schemas.ranges import Span
 
@@ -59,7 +59,7 @@ class Stream:
             text = client.get(self._key("job"))
         return Job.from_json(text) if text else None
 
-    def put(self, chunk: Chunk) -> None:
+    def put(self, chunk: Batch) -> None:
         name = keys.chunk(chunk.span)
         with self._broker.redis() as client:
             client.set(self._key("in", name), chunk.to_bytes(), ex=keys.DATA_SECONDS)

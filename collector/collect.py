@@ -1,6 +1,5 @@
 """Results, in whatever order they come and however often, to parts with each row once."""
 
-import json
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,11 +7,12 @@ from typing import Self
 
 import pyarrow as pa
 
-from sichuan.results.output import PartNote
-from sichuan.results.storage import atomic_write, with_dictionaries, write_results, write_text
+from sichuan.results.output import Run
+from sichuan.results.parts import RELEASE, PartNote, with_dictionaries, write_part
 from sichuan.results.tally import Tally
 from sichuan.results.writer import OutputWriter
 from sichuan.schemas.chunks import ChunkResult
+from sichuan.schemas.job import Checksum
 from sichuan.schemas.ranges import Span
 
 _HELD_BYTES = 32 << 20
@@ -41,7 +41,7 @@ class Collector:
     ) -> None:
         self.needed = writer.missing  # neither on disk nor held here
         self.last_write = started
-        self._output, self._job = writer.output, writer.job
+        self._writer, self._job = writer, writer.job
         self._engine, self._progress, self._rows = engine, progress, len(writer.rows)
         self._runs: dict[int, _Run] = {}  # by the row after their last
         progress(self.done)
@@ -79,8 +79,7 @@ class Collector:
                 self._write(self._runs.pop(stop))
 
     def _write(self, run: _Run) -> None:
-        started, output = time.thread_time(), self._output
-        part, note_file = output.part_file(run.span[0]), output.note_file(run.span[0])
+        started = time.thread_time()
         batches = [solved.table for solved in run.results]
         if len(batches) > _MANY_BATCHES:
             schema = with_dictionaries(batches[0].schema)
@@ -91,12 +90,14 @@ class Collector:
         for solved in run.results:
             tally.add_examples(solved.examples)
             tally.counts["seconds"].update(solved.seconds)
-        with atomic_write(part, output.temp_path(part)) as temp_path:
-            write_results(temp_path, self._job.stamped_schema, [pa.Table.from_batches(batches)])
-            tally.counts["seconds"].update({"write": time.thread_time() - started})
-            period = round(1000 * self.last_write), round(1000 * (now := time.time()))
-            note = PartNote(
-                run.span, temp_path.stat().st_size, self._engine, period, tally.to_dict()
-            )
-            write_text(note_file, json.dumps(vars(note)), output.temp_path(note_file))
-        self.last_write = now
+        tally.counts["releases"][RELEASE] = run.span[1] - run.span[0]
+        tally.counts["seconds"].update({"write": time.thread_time() - started})
+        note = PartNote(tally, {Checksum(*c) for solved in run.results for c in solved.checksums})
+        write_part(
+            sink := pa.BufferOutputStream(),
+            self._job.stamped_schema,
+            [pa.Table.from_batches(batches)],
+            note,
+        )
+        self._writer.write_part(run.span[0], [memoryview(sink.getvalue())])
+        self._writer.record(Run.since(self.last_write, self._engine))

@@ -15,7 +15,7 @@ from sichuan.broker.tickets import Tickets
 from sichuan.broker.waiting import WaitLimit
 from sichuan.readers.chunker import Chunker
 from sichuan.readers.dataset import Dataset
-from sichuan.schemas.chunks import Chunk
+from sichuan.schemas.chunks import Batch
 from sichuan.schemas.errors import JobError, SichuanError
 from sichuan.schemas.ranges import Ranges, Span
 
@@ -44,8 +44,8 @@ class Sender:
         self._chunker: Chunker | None = None
         self._collector: str | None = None  # the token of the collector that has been greeted
         self._serving: str | None = None  # and of the one whose rows are being read
-        self._out: dict[Span, Chunk] = {}
-        self._again: deque[Chunk] = deque()  # pieces of a chunk that crashed a worker
+        self._out: dict[Span, Batch] = {}
+        self._again: deque[Batch] = deque()  # pieces of a chunk that crashed a worker
         self._unseen: set[Span] = set()
         self._strikes = Counter[tuple[Span, bool]]()
         self._workers, self._next_tick = 0, 0.0
@@ -108,7 +108,7 @@ class Sender:
         else:
             self._send(self._chunker.take(note["boards_per_chunk"], self._workers))
 
-    def _send(self, chunk: Chunk) -> None:
+    def _send(self, chunk: Batch) -> None:
         self._out[chunk.span] = chunk
         self._stream.put(chunk)
         self._tickets.add(1)
@@ -130,7 +130,7 @@ class Sender:
             self._stream.keep_waiting()
             self._tickets.add(len(survey.waiting) - survey.tickets)
 
-    def _blame(self, chunk: Chunk, trouble: ChunkFailure) -> None:
+    def _blame(self, chunk: Batch, trouble: ChunkFailure) -> None:
         rows, crashed = Ranges([chunk.span]), trouble.error is None
         if crashed and len(chunk) > 1:
             log.warning("rows %s crashed the worker %s; splitting them", rows, trouble.worker)

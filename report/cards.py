@@ -8,6 +8,7 @@ from sichuan.report.words import counted, percent
 from sichuan.schemas.board import MAX_SIDE, Board, picture
 from sichuan.schemas.explanation import Step
 from sichuan.schemas.findings import CheckedLevel
+from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.results import Result
 from sichuan.schemas.rules import Rules
 from sichuan.schemas.summary import Summary
@@ -16,7 +17,7 @@ from sichuan.schemas.summary import Summary
 _FALLING_CELLS = 150_000
 
 
-def job_report(summary: Summary) -> str:
+def job_report(summary: Summary, missing: Ranges | None = None) -> str:
     rules, hardest, impossible = Rules(**summary.rules or {}), [], []
     for example in summary.examples:
         board, result = (
@@ -30,7 +31,7 @@ def job_report(summary: Summary) -> str:
         else:
             reason = reason_for(board, result, rules)
             impossible.append(Card(*card, reason=reason, notes=[(reason.code, reason.message, "")]))
-    return job_page(summary, hardest, impossible)
+    return job_page(summary, hardest, impossible, missing)
 
 
 def pack_report(pack: Sequence[CheckedLevel]) -> str:

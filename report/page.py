@@ -18,6 +18,7 @@ from sichuan.report.words import counted, duration, interval, percent, printable
 from sichuan.schemas.board import Cell
 from sichuan.schemas.explanation import Reason, Step
 from sichuan.schemas.findings import CheckedLevel
+from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.results import STATUSES
 from sichuan.schemas.rules import Rules
 from sichuan.schemas.summary import Summary
@@ -38,7 +39,9 @@ class Card:
     notes: Sequence[tuple[str, str, str]] = ()  # a code, what is wrong, and what helps
 
 
-def job_page(summary: Summary, hardest: Sequence[Card], impossible: Sequence[Card]) -> str:
+def job_page(
+    summary: Summary, hardest: Sequence[Card], impossible: Sequence[Card], missing: Ranges | None
+) -> str:
     figures, times = vars(summary), summary.solve_ns
     headline = [(f"{figures[s]:,}", s) for s in STATUSES if figures[s] or s in STATUSES[:2]]
     if waves := summary.difficulty["waves"]:
@@ -49,11 +52,13 @@ def job_page(summary: Summary, hardest: Sequence[Card], impossible: Sequence[Car
         headline.append((f"{summary.boards_per_second:,.0f}", "boards per second"))
     facts = [f"95% interval {interval(figures)}"] if summary.solvable_rate is not None else []
     facts += [f"Rules: {Rules(**summary.rules)}"] if summary.rules else []
+    facts += [] if summary.finished else ["The job is not finished"]
+    facts += [f"Rows missing: {missing}"] if missing else []
     return _render(
         charts.job_sections(summary),
         {"The hardest boards": hardest, "Impossible boards, and why": impossible},
         verdict=_job_verdict(summary),
-        facts=facts + ([] if summary.finished else ["The job is not finished"]),
+        facts=facts,
         headline=headline,
         shares={"Where the time went": _shares(summary)},
         errors=[(code, n, summary.first_errors[code]) for code, n in summary.errors.items()],

@@ -6,6 +6,7 @@ from typing import Any
 from rich.cells import cell_len
 
 from sichuan.report.words import counted, duration, interval, percent, printable
+from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.results import STATUSES
 from sichuan.schemas.summary import Summary
 
@@ -87,6 +88,8 @@ def statistics(figures: Figures, by: Sequence[str]) -> str:
         if name in ("boards", "solved", "impossible") or {cell(o) for o in outputs} - {"-", "0"}
     }
     rows = [["", *(output["output"] for output in outputs)], ["state", *map(_state, outputs)]]
+    if any(output["missing_rows"] for output in outputs):
+        rows.append(["rows missing", *(Ranges(o["missing_rows"]) or "-" for o in outputs)])
     for name, cell in shown.items():
         title = f"mean {name}" if name in _MEANS else f"{name} time" if name[0] == "p" else name
         rows.append([title, *map(cell, outputs)])

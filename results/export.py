@@ -4,7 +4,7 @@ import itertools
 import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,14 +14,14 @@ from pyarrow import csv
 from sichuan.results.ranking import hardness, highest
 from sichuan.results.reader import OutputReader
 from sichuan.results.storage import atomic_write
-from sichuan.schemas.columns import as_text, plain_values
+from sichuan.schemas.columns import as_text, plain_values, python_values
 from sichuan.schemas.errors import UsageError
 
 ENDINGS = (".parquet", ".csv", ".tsv", ".jsonl", ".ndjson", ".json")
 _GROUP_BYTES = 1 << 24
 _GROUPS_PER_FILE = 32
 # A spreadsheet would run a cell that starts like this. Readers of CSV take the added quote off.
-_FORMULA = r"^('*[-=+@\t\r])"
+_FORMULA = r"^(['\s\pZ]*[-=+@]|'*[\t\r])"
 
 
 def chosen_rows(
@@ -70,16 +70,16 @@ def write_rows(path: Path, schema: pa.Schema, batches: Iterable[pa.RecordBatch])
     if not ending:
         groups = enumerate(_row_groups(batches, schema))
         for number, run in itertools.groupby(groups, lambda group: group[0] // _GROUPS_PER_FILE):
-            with atomic_write(path / f"rows-{number:05}.parquet") as temp_path:
-                _write_parquet(temp_path, schema, (table for _, table in run))
+            with atomic_write(path / f"rows-{number:05}.parquet") as file:
+                _write_parquet(file, schema, (table for _, table in run))
         return
-    with atomic_write(path) as temp_path:
+    with atomic_write(path) as file:
         if ending == ".parquet":
-            _write_parquet(temp_path, schema, _row_groups(batches, schema))
+            _write_parquet(file, schema, _row_groups(batches, schema))
         elif ending in (".csv", ".tsv"):
-            _write_csv(temp_path, schema, batches, "," if ending == ".csv" else "\t")
+            _write_csv(file, schema, batches, "," if ending == ".csv" else "\t")
         else:
-            _write_json(temp_path, batches, as_array=ending == ".json")
+            _write_json(file, batches, as_array=ending == ".json")
 
 
 def _row_groups(batches: Iterable[pa.RecordBatch], schema: pa.Schema) -> Iterator[pa.Table]:
@@ -94,15 +94,15 @@ def _row_groups(batches: Iterable[pa.RecordBatch], schema: pa.Schema) -> Iterato
         yield pa.Table.from_batches(held) if held else schema.empty_table()
 
 
-def _write_parquet(path: Path, schema: pa.Schema, tables: Iterable[pa.Table]) -> None:
+def _write_parquet(file: BinaryIO, schema: pa.Schema, tables: Iterable[pa.Table]) -> None:
     # Boards seldom repeat, so a dictionary would only be built and thrown away.
-    with pq.ParquetWriter(path, schema.remove_metadata(), use_dictionary=False) as writer:
+    with pq.ParquetWriter(file, schema.remove_metadata(), use_dictionary=False) as writer:
         for table in tables:
             writer.write_table(table)
 
 
 def _write_csv(
-    path: Path, schema: pa.Schema, batches: Iterable[pa.RecordBatch], delimiter: str
+    file: BinaryIO, schema: pa.Schema, batches: Iterable[pa.RecordBatch], delimiter: str
 ) -> None:
     def spelled(batch: pa.RecordBatch) -> pa.RecordBatch:
         return pa.record_batch([_csv_column(column) for column in batch.columns], names=names)
@@ -110,7 +110,7 @@ def _write_csv(
     names = _csv_column(pa.array(schema.names)).to_pylist()
     empty = pa.RecordBatch.from_pylist([], schema)
     options = csv.WriteOptions(delimiter=delimiter)
-    with csv.CSVWriter(str(path), spelled(empty).schema, write_options=options) as writer:
+    with csv.CSVWriter(file, spelled(empty).schema, write_options=options) as writer:
         for batch in batches:
             writer.write_batch(spelled(batch))
 
@@ -119,16 +119,17 @@ def _csv_column(column: pa.Array) -> pa.Array:
     kind = column.type
     if pa.types.is_primitive(kind) or pa.types.is_decimal(kind):
         return column
-    if kind == pa.list_(pa.string()):
+    if kind in (pa.list_(pa.string()), pa.large_list(pa.large_string())):
+        column = column.cast(pa.list_(pa.string()))
         column = pc.binary_join(column, "/")
     elif kind != pa.string():
-        column = pa.array(map(as_text, column.to_pylist()), pa.string())
+        column = pa.array(map(as_text, python_values(column)), pa.string())
     return pc.replace_substring_regex(column, _FORMULA, r"'\1")
 
 
-def _write_json(path: Path, batches: Iterable[pa.RecordBatch], as_array: bool) -> None:
+def _write_json(file: BinaryIO, batches: Iterable[pa.RecordBatch], as_array: bool) -> None:
     def values(column: pa.Array) -> list[Any]:
-        return column.to_pylist() if pa.types.is_nested(column.type) else plain_values(column)
+        return python_values(column) if pa.types.is_nested(column.type) else plain_values(column)
 
     encoder = json.JSONEncoder(ensure_ascii=False, default=as_text)
     lines = (
@@ -136,10 +137,9 @@ def _write_json(path: Path, batches: Iterable[pa.RecordBatch], as_array: bool) -
         for batch in batches
         for row in zip(*map(values, batch.columns), strict=True)
     )
-    with path.open("w", encoding="utf-8") as file:
-        if as_array:
-            file.write("[")
-            file.writelines(f"{',' if index else ''}\n{line}" for index, line in enumerate(lines))
-            file.write("\n]\n")
-        else:
-            file.writelines(line + "\n" for line in lines)
+    if as_array:
+        file.write(b"[")
+        file.writelines(f"{',' * bool(index)}\n{line}".encode() for index, line in enumerate(lines))
+        file.write(b"\n]\n")
+    else:
+        file.writelines(f"{line}\n".encode() for line in lines)

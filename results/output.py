@@ -1,10 +1,13 @@
 """An output on disk: the one durable state of a job.
 
-results.parquet/part-N.parquet   rows from N on; `_SUCCESS` joins them when none is missing
-summary.json, report.html
-.state/job.json                  what the job is
-.state/part-N.json               the part's rows, size, tally and time, written before it
-.state/*.lock, *.tmp             locks, and files that are being written
+    results.parquet/part-N.parquet   rows from N on; `_SUCCESS` joins them when none is missing
+    summary.json, report.html
+    .state/job.json                  what the job is
+    .state/run-N.json                the engine and the wall time of one run
+    .state/part-N.json               the note of a part that the first release wrote
+    .state/*.lock, *.tmp             locks, and files that are being written
+
+The parts describe themselves, so an output that has lost `.state` still resumes.
 """
 
 import json
@@ -12,18 +15,17 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple, Self
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
-from sichuan.results.storage import REPETITIVE, atomic_write, write_results
+from sichuan.results.parts import FIRST_RELEASE, Part, PartNote, open_part, write_part
+from sichuan.results.storage import atomic_write, open_file, write_text
 from sichuan.results.summary import summarise
 from sichuan.results.tally import Tally
 from sichuan.schemas.columns import FORMAT
-from sichuan.schemas.errors import OutputError, cause_of
+from sichuan.schemas.errors import OutputError, cause_of, redacted
 from sichuan.schemas.job import Job
 from sichuan.schemas.ranges import Ranges, Span
 from sichuan.schemas.summary import Summary
@@ -32,15 +34,15 @@ _JOB_KEY = b"sichuan.job"
 _PART_NAME = re.compile(r"part-(\d{12})\.(parquet|json|parquet\.tmp|json\.tmp)")
 
 
-@dataclass(frozen=True)
-class PartNote:
-    """What is known about a part without reading it."""
+class Run(NamedTuple):
+    """One command's work on an output."""
 
-    span: Span
-    size: int
     engine: str
-    period: Span  # the wall time that went into it, in milliseconds since 1970
-    tally: dict[str, Any]
+    period: Span  # in milliseconds since 1970
+
+    @classmethod
+    def since(cls, started: float, engine: str) -> Self:
+        return cls(engine, (round(1000 * started), round(1000 * time.time())))
 
 
 class Output:
@@ -48,9 +50,9 @@ class Output:
 
     def __init__(self, path: Path, folder: Path | None = None) -> None:
         self.path, self.folder = path, folder or path
-        self.parts, self.state = self.folder / "results.parquet", self.folder / ".state"
-        self.job_file, self.results = self.state / "job.json", self.parts
-        self.seal = self.parts / "_SUCCESS"  # what says that no row is missing
+        self.parts_folder, self.state = self.folder / "results.parquet", self.folder / ".state"
+        self.job_file, self.results = self.state / "job.json", self.parts_folder
+        self.seal = self.parts_folder / "_SUCCESS"  # what says that no row is missing
         self.summary_file, self.report_file = path / "summary.json", path / "report.html"
 
     @property
@@ -59,33 +61,55 @@ class Output:
         return [self.folder, self.results, self.summary_file, self.report_file, self.state]
 
     def part_file(self, first_row: int) -> Path:
-        return self.parts / f"part-{first_row:012}.parquet"
-
-    def note_file(self, first_row: int) -> Path:
-        return self.state / f"part-{first_row:012}.json"
-
-    def temp_path(self, path: Path) -> Path:
-        return self.state / f"{path.name}.tmp"
+        return self.parts_folder / f"part-{first_row:012}.parquet"
 
     def part_files(self) -> list[Path]:
         """The files that readers of the results see, in order."""
-        return sorted(self.parts.glob("*.parquet"))
+        return sorted(self.parts_folder.glob("*.parquet"))
+
+    def parts(self, fingerprint: str | None = None) -> Iterator[Part]:
+        """Those of `part_files` that are whole, and are of that job if one is given."""
+        for part in filter(None, map(Part.at, self.part_files())):
+            own = part.stamp.get("fingerprint")
+            if (
+                own
+                and fingerprint in (None, own)
+                and part.path in (self.part_file(part.span[0]), self.results)
+            ):
+                yield part
+
+    def missing(self, rows: int, fingerprint: str | None) -> Ranges:
+        return Ranges([(0, rows)]) - (part.span for part in self.parts(fingerprint))
+
+    def is_finished(self, job: Job) -> bool:
+        there = self.seal.exists() and self.report_file.exists() and self.stored_summary()
+        return bool(there) and not self.missing(job.rows, job.fingerprint)
 
     def working_files(self) -> list[Path]:
         """Every part and note that a job has written or begun."""
-        paths = (path for folder in (self.parts, self.state) for path in folder.glob("part-*"))
+        paths = (
+            path for folder in (self.parts_folder, self.state) for path in folder.glob("part-*")
+        )
         return [path for path in paths if _PART_NAME.fullmatch(path.name)]
+
+    def run_files(self) -> list[Path]:
+        return sorted(self.state.glob("run-*.json*"))
 
     def foreign_files(self) -> list[Path]:
         """What stands where a job would write, and is not a job's."""
         taken = list(filter(Path.exists, (self.results, self.summary_file, self.report_file)))
-        return [] if self.stored_job() else taken  # in this order, as another shard may be starting
+        # In this order, as another shard may be starting.
+        return [] if self.stored_job() or self.first_part() or self.stored_summary() else taken
+
+    def first_part(self) -> Part | None:
+        """What tells an output's job where its state is lost."""
+        return next(self.parts(), None)
 
     def _job_text(self) -> bytes | None:
         return self.job_file.read_bytes() if self.job_file.is_file() else None
 
     def stored_job(self) -> Job | None:
-        """The job that this output belongs to, if it is a job's."""
+        """The job that this output belongs to, if its state is there."""
         if (text := self._job_text()) is None:
             return None
         try:
@@ -94,46 +118,51 @@ class Output:
             return Job.from_json(text)
         except (ValueError, KeyError, TypeError) as error:
             raise OutputError(
-                f"{self.job_file}: damaged ({cause_of(error)}); "
-                f"remove {self.folder} and solve again"
+                f"{self.job_file}: damaged ({cause_of(error)}); remove it, and solve again"
             ) from None
 
-    def notes(self) -> Iterator[PartNote]:
-        """The notes of the parts that are whole, in order."""
-        for path in self.part_files():
-            with suppress(OSError, ValueError, TypeError):
-                note = PartNote(**json.loads((self.state / f"{path.stem}.json").read_bytes()))
-                if path.stat().st_size == note.size:
-                    yield note
+    def store_job(self, job: Job) -> None:
+        write_text(self.job_file, job.to_json(), self.state)
 
-    def missing(self, job: Job) -> Ranges:
-        return Ranges([(0, job.rows)]) - ((note.span[0], note.span[1]) for note in self.notes())
+    def stored_summary(self) -> Summary | None:
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            values = json.loads(self.summary_file.read_bytes())
+            return Summary._from_dict({"releases": {FIRST_RELEASE: values["boards"]}} | values)
+        return None
 
-    def is_finished(self, job: Job) -> bool:
-        there = all(map(Path.exists, (self.seal, self.summary_file, self.report_file)))
-        return there and not self.missing(job)
+    def note_of(self, part: Part) -> PartNote:
+        if note := part.note:
+            return note
+        note = PartNote()
+        try:
+            note = PartNote.from_json((self.state / f"{part.path.stem}.json").read_bytes())
+        except (OSError, ValueError, KeyError, TypeError):
+            with open_file(part.path) as file:
+                for batch in open_part(file).iter_batches():
+                    note.tally.add(Tally.of(batch))
+        note.tally.counts["releases"][FIRST_RELEASE] = part.span[1] - part.span[0]
+        return note
+
+    def summarise(self, job: Job, this_run: Run | None = None) -> Summary:
+        """Add up the parts. Time counts where any run was at work, so pauses and shards do not."""
+        tally, runs = Tally(), []
+        for part in self.parts(job.fingerprint):
+            tally.add(self.note_of(part).tally)
+        for path in (*self.state.glob("part-*.json"), *self.run_files()):
+            with suppress(OSError, ValueError, KeyError, TypeError):
+                values = json.loads(path.read_bytes())
+                runs.append(Run(values["engine"], tuple(values["period"])))
+        runs += [this_run] if this_run else []
+        engine, seconds = (
+            runs[-1].engine if runs else None,
+            len(Ranges(run.period for run in runs)) / 1000,
+        )
+        finished = tally.counts["status"].total() == job.rows
+        return summarise(tally, dict(vars(job.options.rules)), engine, seconds, finished)
 
     def close(self, job: Job) -> None:
         """Say that no row is missing."""
         self.seal.touch()
-
-    def stored_summary(self) -> Summary | None:
-        with suppress(OSError, ValueError, KeyError, TypeError):
-            return Summary._from_dict(json.loads(self.summary_file.read_bytes()))
-        return None
-
-    def summarise(self, job: Job, engine: str | None = None, since: float | None = None) -> Summary:
-        """Add up the parts. Time counts where any run was at work, so pauses and shards do not."""
-        tally, periods, rows = Tally(), [], 0
-        for note in self.notes():
-            tally.add(Tally.from_dict(note.tally))
-            periods.append((note.period[0], note.period[1]))
-            rows += note.span[1] - note.span[0]
-            engine = engine or note.engine
-        if since is not None:
-            periods.append((round(1000 * since), round(1000 * time.time())))
-        rules = dict(vars(job.options.rules))
-        return summarise(tally, rules, engine, len(Ranges(periods)) / 1000, rows == job.rows)
 
 
 class SingleFileOutput(Output):
@@ -149,33 +178,50 @@ class SingleFileOutput(Output):
         return [self.path] if self.path.is_file() else super().part_files()
 
     def foreign_files(self) -> list[Path]:
-        if self.path.exists() and not self._embedded_job():
-            return [self.path]
-        return [] if self.stored_summary() else super().foreign_files()
+        is_foreign = self.path.exists() and not self._embedded_job()
+        return [self.path] if is_foreign else super().foreign_files()
+
+    def first_part(self) -> Part | None:
+        return None  # parts without their state are what a finished job had yet to remove
 
     def _embedded_job(self) -> bytes | None:
-        with suppress(pa.ArrowException, OSError):
-            return (pq.read_metadata(self.path).metadata or {}).get(_JOB_KEY)
-        return None
+        part = Part.at(self.path)
+        return (part.footer.metadata or {}).get(_JOB_KEY) if part else None
 
     def _job_text(self) -> bytes | None:
         return self._embedded_job() or super()._job_text()
 
-    def missing(self, job: Job) -> Ranges:
-        return Ranges() if self.path.is_file() else super().missing(job)
-
     def close(self, job: Job) -> None:
-        schema = job.stamped_schema
-        schema = schema.with_metadata(schema.metadata | {_JOB_KEY: job.to_json()})
-        parts = (pq.ParquetFile(part, read_dictionary=REPETITIVE) for part in self.part_files())
-        with atomic_write(self.path, self.temp_path(self.path)) as temp_path:
-            write_results(temp_path, schema, (part.read() for part in parts))
-        for path in [self.job_file, *self.working_files(), *self.state.glob("*.lock")]:
-            path.unlink()
-        for folder in (self.parts, self.state, self.folder):
+        schema, note = job.stamped_schema, PartNote()
+
+        def tables() -> Iterator[pa.Table]:
+            for part in self.parts(job.fingerprint):
+                note.add(self.note_of(part))
+                with open_file(part.path) as file:
+                    yield open_part(file).read()
+
+        if not self.path.exists():
+            with atomic_write(self.path, self.state) as file:
+                write_part(
+                    file,
+                    schema.with_metadata(schema.metadata | {_JOB_KEY: job.to_json()}),
+                    tables(),
+                    note,
+                )
+        for path in [
+            self.job_file,
+            *self.working_files(),
+            *self.run_files(),
+            *self.state.glob("*.lock"),
+        ]:
+            path.unlink(missing_ok=True)
+        for folder in (self.parts_folder, self.state, self.folder):
             with suppress(OSError):
                 folder.rmdir()
 
 
 def output_at(path: Path) -> Output:
+    if re.match(r"(s3|gs|gcs|abfss?|hdfs|https?):/", str(path)):
+        url = redacted(str(path).replace(":/", "://", 1))
+        raise OutputError(f"{url}: an output cannot be a URL; name a local or mounted folder")
     return SingleFileOutput(path) if path.suffix == ".parquet" else Output(path)

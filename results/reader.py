@@ -1,6 +1,6 @@
 """Reading the rows of an output, finished or not."""
 
-import json
+import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,10 +10,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from sichuan.results.output import output_at
-from sichuan.results.storage import REPETITIVE
-from sichuan.schemas.columns import FORMAT, METADATA_KEY, result_schema
+from sichuan.results.parts import open_part, stamp_of
+from sichuan.results.storage import open_file
+from sichuan.schemas.columns import FORMAT, result_schema
 from sichuan.schemas.errors import InputError, cause_of
 from sichuan.schemas.options import SolveOptions
+from sichuan.schemas.ranges import Ranges
+
+log = logging.getLogger(__name__)
 
 _BATCH_ROWS = 1 << 16
 
@@ -25,19 +29,32 @@ class OutputReader:
         is_parts = path.name == "results.parquet" and path.is_dir()
         self.output = output = output_at(path.parent if is_parts else path)
         self.job = output.stored_job()
-        self.finished, self._files = output.seal.exists(), output.part_files()
+        self._files, is_sealed = output.part_files(), output.seal.exists()
         self.schema: pa.Schema = self.job.stamped_schema if self.job else pa.schema([])
         if self._files:
-            with _read_errors(self._files[0]):
-                self.schema = pq.read_schema(self._files[0])
+            with _read_errors(self._files[0]), open_file(self._files[0]) as file:
+                self.schema = pq.read_schema(file)
         if not set(result_schema(SolveOptions(), None, []).names) <= set(self.schema.names):
             raise InputError(f"{path}: no results here; name the -o of `sichuan solve`")
-        stamp = json.loads((self.schema.metadata or {}).get(METADATA_KEY, "{}"))
-        if stamp.get("format", FORMAT) > FORMAT:
+        stamp = stamp_of(self.job.stamped_schema.metadata if self.job else self.schema.metadata)
+        if stamp_of(self.schema.metadata).get("format", FORMAT) > FORMAT:
             raise InputError(f"{path}: a newer sichuan wrote it; upgrade to open it")
-        self.rules: dict[str, Any] | None = stamp.get(
-            "rules", self.job and vars(self.job.options.rules)
+        self.rules: dict[str, Any] | None = stamp.get("rules")
+        stored = output.stored_summary()
+        self.expected_rows: int | None = stamp.get("rows", stored and stored.boards)
+        listed = set(self._files)  # a running job adds more
+        there = Ranges(p.span for p in output.parts(stamp.get("fingerprint")) if p.path in listed)
+        self.missing = (
+            Ranges([(0, self.expected_rows or max((b for _, b in there), default=0))]) - there
         )
+        self.finished = is_sealed and not self.missing
+        self.summary = stored if self.finished else None
+
+    def warn_if_unfinished(self) -> None:
+        if not self.finished:
+            rows = f"; rows missing: {self.missing}" if self.missing else ""
+            words = "%s is not finished%s. The command that made it solves what is missing."
+            log.warning(words, self.output.path, rows)
 
     def batches(
         self, columns: Sequence[str] | None = None, encoded: bool = False
@@ -51,11 +68,10 @@ class OutputReader:
         # Kept columns may be boards of 16 KB each.
         size = _BATCH_ROWS if columns else _BATCH_ROWS // 16
         for path in self._files:
-            with _read_errors(path):
-                options = {"read_dictionary": REPETITIVE if encoded else None}
-                with pq.ParquetFile(path, pre_buffer=False, buffer_size=1 << 20, **options) as part:
-                    for group in range(part.num_row_groups):
-                        yield from part.iter_batches(size, [group], names, use_threads=False)
+            with _read_errors(path), open_file(path) as file:
+                part = open_part(file, encoded)
+                for group in range(part.num_row_groups):
+                    yield from part.iter_batches(size, [group], names, use_threads=False)
 
 
 @contextmanager

@@ -40,13 +40,14 @@ def statistics(outputs: Sequence[OutputReader], by: Sequence[str]) -> dict[str, 
     whole, each = _Counted(), list[dict[str, Any]]()
     for results in outputs:
         counted = _count(results, by)
-        output, job, stored = results.output, results.job, _kept_summary(results)
-        if stored:
+        if stored := _kept_summary(results):
+            counted.total.counts["releases"].update(stored.releases)
             counted.total.counts["seconds"].update(stored.stage_seconds)
             counted.total.add_examples(stored.examples)
         facts = (stored.engine, stored.seconds) if stored else (None, None)
         figures = _figures(counted, by, results.rules, *facts, results.finished)
-        each.append({"output": str(output.path), "expected_boards": job and job.rows} | figures)
+        extent = {"expected_boards": results.expected_rows, "missing_rows": results.missing.spans}
+        each.append({"output": str(results.output.path)} | extent | figures)
         whole.add(counted)
     if len(each) == 1:
         return each[0]
@@ -63,10 +64,7 @@ def summary_of(results: OutputReader) -> Summary:
 
 
 def _kept_summary(results: OutputReader) -> Summary | None:
-    output, job = results.output, results.job
-    return output.stored_summary() or (
-        output.summarise(job) if job and output.state.is_dir() else None
-    )
+    return results.summary or (results.output.summarise(results.job) if results.job else None)
 
 
 def _figures(counted: _Counted, by: Sequence[str], *facts: Any) -> dict[str, Any]:

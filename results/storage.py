@@ -1,19 +1,15 @@
-"""Writing result rows as Parquet, and any file whole or not at all."""
+"""Writing any file whole or not at all."""
 
-import base64
+import errno
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from sichuan.schemas.errors import JobError, cause_of
-
-# These reach the writer as dictionaries, which it stores without looking at each row's text.
-REPETITIVE = ["source", "status", "worker", "error", "message"]
-_WITH_STATISTICS = ["row"]
 
 
 @contextmanager
@@ -27,57 +23,55 @@ def disk_errors(path: Path) -> Iterator[None]:
         ) from None
 
 
+def open_file(path: Path) -> pa.NativeFile:
+    """Given a name with a colon in it, pyarrow's readers would look for a URL."""
+    return pa.OSFile(os.fsencode(path))
+
+
 @contextmanager
-def atomic_write(path: Path, temp_path: Path | None = None) -> Iterator[Path]:
-    """A path to write to, which becomes `path` only if all goes well."""
-    temp_path = temp_path or path.with_name(f".{path.name}.{os.getpid()}.tmp")
+def atomic_write(path: Path, temp_folder: Path | None = None) -> Iterator[BinaryIO]:
+    """A file that becomes `path` only if all goes well.
+
+    Where the system allows, it has no name until then, so that even a kill leaves nothing behind.
+    """
+    hidden = path.with_name(f".{path.name[:200]}.{os.getpid()}.tmp")
+    temp_path = temp_folder / f"{path.name}.tmp" if temp_folder else hidden
     with disk_errors(path):
-        if not temp_path.parent.is_dir():
-            temp_path.parent.mkdir(parents=True)
+        for folder in (path.parent, temp_path.parent):
+            folder.mkdir(parents=True, exist_ok=True)
+        nameless = None if temp_folder else _open_nameless(path.parent)
         try:
-            yield temp_path
-            _sync(temp_path)
+            with open(temp_path if nameless is None else nameless, "wb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+                if nameless is not None:
+                    # Only with a `dir_fd` does Python ask the system to follow the link.
+                    os.link(f"/proc/self/fd/{nameless}", temp_path, src_dir_fd=nameless)
             os.replace(temp_path, path)
-            _sync(path.parent)
+            _sync_folder(path.parent)
         finally:
             temp_path.unlink(missing_ok=True)
 
 
-def write_text(path: Path, text: str, temp_path: Path | None = None) -> None:
-    with atomic_write(path, temp_path) as file:
-        file.write_text(text, encoding="utf-8")
+def write_text(path: Path, text: str, temp_folder: Path | None = None) -> None:
+    with atomic_write(path, temp_folder) as file:
+        file.write(text.encode())
 
 
-def _sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
+def _open_nameless(folder: Path) -> int | None:
+    if hasattr(os, "O_TMPFILE") and os.path.isdir("/proc/self/fd"):
+        with suppress(OSError):
+            return os.open(folder, os.O_TMPFILE | os.O_WRONLY, 0o666)
+    return None
+
+
+def _sync_folder(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
     try:
         os.fsync(descriptor)
+    except OSError as error:
+        if error.errno not in (errno.EINVAL, errno.ENOTSUP, errno.ENOSYS):  # as mounted buckets say
+            raise
     finally:
         os.close(descriptor)
-
-
-def with_dictionaries(schema: pa.Schema) -> pa.Schema:
-    """A schema whose repetitive columns have room for the values of any number of chunks."""
-    text = pa.dictionary(pa.int32(), pa.string())
-    return pa.schema(f.with_type(text) if f.name in REPETITIVE else f for f in schema)
-
-
-def write_results(path: Path, schema: pa.Schema, tables: Iterable[pa.Table]) -> None:
-    """Write each table as a row group. Readers see `schema`, with plain strings."""
-    physical = with_dictionaries(schema)
-    whole_numbers = [field.name for field in schema if field.type in (pa.int32(), pa.int64())]
-    with pq.ParquetWriter(
-        path,
-        physical,
-        compression="zstd",
-        compression_level=1,
-        use_dictionary=REPETITIVE,
-        column_encoding=dict.fromkeys(whole_numbers, "DELTA_BINARY_PACKED"),
-        write_statistics=_WITH_STATISTICS,
-        write_batch_size=1 << 14,
-        store_schema=False,
-    ) as writer:
-        for table in tables:
-            writer.write_table(table.select(schema.names).cast(physical).unify_dictionaries())
-        arrow_schema = {b"ARROW:schema": base64.b64encode(schema.serialize())}
-        writer.add_key_value_metadata((schema.metadata or {}) | arrow_schema)

@@ -46,6 +46,7 @@ def summarise(
         slowest=tally.slowest,
         hardest=tally.hardest,
         examples=tally.examples,
+        releases=dict(sorted(counts["releases"].items())),
     )
 
 

@@ -19,7 +19,7 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 def compiled():
     """Tests with deadlines must not spend them on the compiler."""
     for rules in (sichuan.Rules(), sichuan.Rules.named("classic")):
-        sichuan.solve(["AA"], rules=rules)
+        sichuan.solve_table({"board": ["AA", "1 1"]}, rules=rules, playouts=1)
 
 
 @pytest.fixture(scope="session")

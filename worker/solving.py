@@ -9,7 +9,7 @@ import pyarrow as pa
 from sichuan.core.native.memory import column
 from sichuan.core.solvers.batch import crashed_board, solve_boards
 from sichuan.results.ranking import GALLERY, hardness, highest
-from sichuan.schemas.chunks import BOARD, HEIGHT, WIDTH, Chunk, ChunkResult
+from sichuan.schemas.chunks import BOARD, DEFECT, HEIGHT, WIDTH, Batch, ChunkResult
 from sichuan.schemas.columns import ABSENT, decoded, numbers, plain_values, repeated
 from sichuan.schemas.results import IMPOSSIBLE, SOLVED
 from sichuan.schemas.summary import Example
@@ -18,14 +18,14 @@ _MOST_PAIRS_SHOWN = 300
 _SHOWN = ("row", "status", "answer", "opening_moves", "waves", "nodes", "moves")
 
 
-def solve_chunk(chunk: Chunk, worker: str) -> ChunkResult:
+def solve_chunk(chunk: Batch, worker: str) -> ChunkResult:
     started, count = time.thread_time(), len(chunk)
     passing = dict(zip(chunk.table.schema.names, chunk.table.columns, strict=True))
-    boards, heights, widths = (passing.pop(name, None) for name in (BOARD, HEIGHT, WIDTH))
+    boards, *beside = (passing.pop(name, None) for name in (BOARD, HEIGHT, WIDTH, DEFECT))
     if chunk.condemned:
         verdicts = crashed_board(chunk.options)
     else:
-        verdicts = solve_boards(boards, chunk.options, chunk.case_sensitive, heights, widths)
+        verdicts = solve_boards(boards, chunk.options, chunk.case_sensitive, *beside)
     origin = {
         "row": column(np.arange(chunk.first_row, chunk.first_row + count), None),
         "source": repeated(chunk.source, count),
@@ -35,10 +35,10 @@ def solve_chunk(chunk: Chunk, worker: str) -> ChunkResult:
     table = pa.record_batch(origin | verdicts | passing)
     examples = _examples(chunk, table)
     seconds = {"read": chunk.read_seconds, "solve": time.thread_time() - started}
-    return ChunkResult(chunk.first_row, table, examples, seconds)
+    return ChunkResult(chunk.first_row, table, examples, seconds, chunk.checksums)
 
 
-def _examples(chunk: Chunk, results: pa.RecordBatch) -> list[Example]:
+def _examples(chunk: Batch, results: pa.RecordBatch) -> list[Example]:
     """The hardest solved boards and the first impossible ones, since a report has no input."""
     status = results["status"].indices.to_numpy()
     small = numbers(results["pairs"]) <= _MOST_PAIRS_SHOWN

@@ -3,6 +3,7 @@
 import gc
 import io
 import logging
+import os
 import re
 import signal
 import sys
@@ -13,7 +14,7 @@ import click
 from sichuan.cli import cluster, jobs, levels, outputs
 from sichuan.core.native.runtime import start_lean
 from sichuan.report.words import printable
-from sichuan.schemas.errors import SichuanError, redacted
+from sichuan.schemas.errors import JobError, SichuanError, cause_of, redacted
 
 log = logging.getLogger("sichuan")
 
@@ -50,6 +51,8 @@ def sichuan() -> None:
 
 
 class _Messages(logging.Handler):
+    """Prints each message as one line on standard error."""
+
     def emit(self, record: logging.LogRecord) -> None:
         print(f"sichuan: {printable(record.getMessage())}", file=sys.stderr, flush=True)
 
@@ -68,14 +71,20 @@ def main() -> NoReturn:
 
 def _run() -> int:
     try:
-        return sichuan.main(prog_name="sichuan", standalone_mode=False) or 0
+        code = sichuan.main(prog_name="sichuan", standalone_mode=False) or 0
+        sys.stdout.flush()
+        return code
     except click.ClickException as error:
         error.show(shown := io.StringIO())
-        sys.stderr.write(re.sub(r"\w+://\S+@\S+", lambda url: redacted(url[0]), shown.getvalue()))
+        sys.stderr.write(re.sub(r"\S*[@=]\S+", lambda word: redacted(word[0]), shown.getvalue()))
         return error.exit_code
     except SichuanError as error:
         log.error("error: %s", error)
         return error.exit_code
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would fail at it again on exit
+        log.error("error: %s: %s", error.filename or "standard output", cause_of(error))
+        return JobError.exit_code
     except (KeyboardInterrupt, click.Abort):
         log.error("interrupted; a job resumes with the same command")
         return _INTERRUPTED

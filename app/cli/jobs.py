@@ -129,6 +129,6 @@ def _print(summary: Summary, path: Path) -> None:
     places = (
         [output.results, output.summary_file, output.report_file]
         if summary.finished
-        else [f"{output.parts} (unfinished)"]
+        else [f"{output.parts_folder} (unfinished)"]
     )
     click.echo(job_summary(summary, places))

@@ -147,10 +147,12 @@ def explain(board: str, wanted: str | None, svg: Path | None, as_json: bool, **s
     """
     from sichuan.levels.explain import explain_result
     from sichuan.levels.pack import read_pack, typed_pack
+    from sichuan.readers.files import FORMATS
     from sichuan.report.pictures import explanation_text
 
     config = Config(shared)
-    is_file = board == "-" or os.path.exists(board) or re.search(r"://|\w\.[a-z]{2,8}$", board)
+    has_ending = Path(board.removesuffix(".gz")).suffix in FORMATS
+    is_file = board == "-" or "://" in board or os.path.exists(board) or has_ending
     pack = read_pack([board], config.profile) if is_file else typed_pack(board, config.profile())
     index = _pick(pack.levels, wanted, redacted(board)) if is_file else 0
     (level,) = pack.solve(index, index + 1)

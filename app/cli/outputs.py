@@ -87,7 +87,10 @@ def stats(outs: tuple[Path, ...], by: tuple[str, ...], as_json: bool) -> None:
     from sichuan.results.reader import OutputReader
     from sichuan.results.stats import statistics
 
-    figures = statistics([OutputReader(out) for out in outs], by)
+    readers = list(map(OutputReader, outs))
+    figures = statistics(readers, by)
+    for reader in readers:
+        reader.warn_if_unfinished()
     click.echo(
         json.dumps(figures, indent=1)
         if as_json
@@ -119,7 +122,8 @@ def report(out: Path, page: Path | None) -> None:
 
     results = OutputReader(out)
     page = page or results.output.report_file
-    write_text(page, job_report(summary_of(results)))
+    write_text(page, job_report(summary_of(results), results.missing))
+    results.warn_if_unfinished()
     click.echo(f"wrote {printable(page)}")
 
 
@@ -163,8 +167,7 @@ def export(out: Path, target: Path, statuses: tuple[str, ...], hardest: int | No
             yield batch
 
     write_rows(target, results.schema, rows())
-    if not results.finished:
-        log.warning("%s is not finished, so these are only the rows so far", out)
+    results.warn_if_unfinished()
     if hardest and not statuses and counts["impossible"]:
         log.info(
             "%d of them are impossible; --status solved leaves those out", counts["impossible"]

@@ -8,7 +8,6 @@ from pathlib import Path
 import duckdb
 import pandas as pd
 import polars as pl
-import psutil
 import pyarrow.parquet as pq
 import pytest
 
@@ -19,6 +18,7 @@ from support import (
     EXAMPLES,
     SICHUAN,
     THREADS,
+    alive,
     cases,
     lasting,
     results,
@@ -30,10 +30,6 @@ from support import (
 from support.cluster import Command, patched
 
 CELERY = ["--engine", "celery"]
-
-
-def alive(processes):
-    return [p for p in processes if p.is_running() and p.status() != psutil.STATUS_ZOMBIE]
 
 
 def test_both_engines_give_the_same_rows_and_every_reader_opens_them(sample):

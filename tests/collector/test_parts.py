@@ -14,12 +14,14 @@ from support import ANSWERS, EXAMPLES, THREADS, results, run, write
 def test_results_in_any_order_doubled_and_overlapping_give_each_row_once():
     chance, rows = random.Random(1), Ranges([(0, 200)])
     dataset = Inputs([str(write("b.parquet", EXAMPLES * 40))]).open()
-    (chunk,) = dataset.chunks(rows)
+    (chunk,) = dataset.batches(rows)
     pieces = [piece for size in (3, 7, 7, 20) for piece in chunk.pieces(size)]
     chance.shuffle(pieces)
     for run_of_pieces in (pieces[:15], pieces[15:30], pieces[30:]):
         with (
-            OutputWriter(Output(Path("out")), dataset.job, rows, False) as writer,
+            OutputWriter(
+                Output(Path("out")), dataset.job, rows, False, dataset.first_changed
+            ) as writer,
             Collector(writer, "test", 0, int) as collector,
         ):
             for piece in run_of_pieces:

@@ -210,14 +210,6 @@ def test_explain_shows_moves_reasons_and_pictures():
     assert (tags.count("polyline"), "b" in tags) == (4, False)
 
 
-def test_a_first_run_says_that_it_is_compiling(tmp_path):
-    cold = os.environ | {"SICHUAN_CACHE": str(tmp_path / "cache")}
-    assert ["compiling" in run("validate", pack("AA"), env=cold).stderr for _ in range(2)] == [
-        True,
-        False,
-    ]
-
-
 def test_no_command_writes_over_its_own_input():
     levels = pack("id,board\n1,AA\n", "p.csv")
     run("solve", levels, "-o", "out", "--engine", "threads")

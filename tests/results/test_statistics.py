@@ -172,7 +172,7 @@ def test_the_hardest_are_found_across_parts(sample):
 
 
 def test_text_in_a_csv_is_never_a_formula_and_reads_back_as_it_was():
-    ids = ["=1+1", "+x", "-x", "@x", "'=x"]
+    ids = ["=1+1", " +x", "\n-x", "@x", "'=x"]
     sichuan.solve_files(
         write("b.parquet", EXAMPLES, id=ids, **{"=y": ids}),
         "out",
@@ -182,7 +182,10 @@ def test_text_in_a_csv_is_never_a_formula_and_reads_back_as_it_was():
     run("export", "out", "-o", "all.csv")
     with open("all.csv", newline="") as file:
         assert not [
-            cell for row in csv.reader(file) for cell in row if cell.startswith(tuple("=+-@"))
+            cell
+            for row in csv.reader(file)
+            for cell in row
+            if cell.lstrip().startswith(tuple("=+-@"))
         ]
     sichuan.solve_files("all.csv", "again", engine="threads")
     assert results("again")["id"].to_pylist() == ids

@@ -1,0 +1,89 @@
+"""However a command ends, it says one clear thing and leaves nothing behind."""
+
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+import psutil
+import pytest
+
+from support import EXAMPLES, SICHUAN, alive, run, wait_until, write
+from support.cluster import Command
+
+ENDLESS = ["--rules", "classic", "--playouts", 10**12]
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "redis//:hunter2@host",
+        "host:1?password=hunter2",
+        "redis:/u:hunter2@host/0",
+        "s3:/k:hunter2@b/c",
+    ],
+)
+def test_the_password_of_a_mistyped_url_is_never_printed(url):
+    for arguments in (
+        ["status", "--broker", url],
+        ["validate", url],
+        ["solve", url, "-o", "out"],
+        ["cancel", "--job", "a", "--broker", "redis://x", url],
+    ):
+        assert "hunter2" not in run(*arguments, code=2).stderr
+
+
+def test_a_full_standard_output_is_one_line_and_exit_code_3(compiled):
+    if not os.path.exists("/dev/full"):
+        pytest.skip("this system has no /dev/full")
+    with open("/dev/full", "w") as full:
+        command = [*SICHUAN, "validate", write("b.parquet", EXAMPLES)]
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, done.stderr) == (
+        3,
+        "sichuan: error: standard output: No space left on device\n",
+    )
+
+
+def test_a_board_with_a_dot_in_it_is_no_file_name():
+    assert "solved in 2 moves: AB" in run("explain", "aa.bb").stdout
+    assert "no such file" in run("explain", "levels.txt", code=2).stderr
+
+
+def cpu_seconds(command):
+    return sum(psutil.Process(command.process.pid).cpu_times()[:2])
+
+
+def test_one_ctrl_c_ends_a_long_board(compiled, request):
+    command = Command(["validate", write("b.parquet", ["AAAA"]), *ENDLESS])
+    request.addfinalizer(command.close)
+    wait_until(lambda: cpu_seconds(command) > 2.5)
+    command.process.send_signal(signal.SIGINT)
+    assert "interrupted" in command.ends(130, seconds=20)
+
+
+def test_a_kill_leaves_no_copy_of_standard_input(tmp_path):
+    environment = os.environ | {"TMPDIR": str(tmp_path)}
+    with subprocess.Popen(
+        [*SICHUAN, "validate", "-"], stdin=subprocess.PIPE, env=environment
+    ) as process:
+        process.stdin.write(b"AA\n\n" * 5_000_000)  # more than a pipe holds, so it is being copied
+        process.kill()
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.skipif(not hasattr(os, "O_TMPFILE"), reason="files here always have a name")
+def test_a_kill_leaves_no_half_export(sample, request):
+    command = Command(["export", sample[1], "-o", "rows.json"])
+    request.addfinalizer(command.close)
+    wait_until(lambda: psutil.Process(command.process.pid).io_counters().write_chars > 1e6)
+    command.kill()
+    assert not list(Path().iterdir())
+
+
+def test_a_kill_leaves_no_process_of_verify(sample, request):
+    command = Command(["verify", sample[0], "--results", sample[1]])
+    request.addfinalizer(command.close)
+    family = wait_until(lambda: len(found := command.children()) > 1 and found)
+    command.process.kill()
+    wait_until(lambda: not alive(family), seconds=30)
