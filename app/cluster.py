@@ -2,45 +2,45 @@
 
 import secrets
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
-from sichuan.broker.channel import Ended, Ending, JobState, RoleLock
 from sichuan.broker.connection import Broker, Unavailable
-from sichuan.broker.server import private_server
+from sichuan.broker.messages import Ending, ProducerNote
+from sichuan.broker.roles import JobState
 from sichuan.broker.waiting import WaitLimit
 from sichuan.collector.collect import Collector
-from sichuan.collector.receiver import Receiver
+from sichuan.collector.receiver import InputTouched, Receiver
 from sichuan.filling import fill
 from sichuan.readers.dataset import Dataset, Inputs
-from sichuan.results.output import Output, output_at
+from sichuan.results.output import output_at
 from sichuan.results.writer import OutputWriter, require_no_writer
-from sichuan.schemas.errors import InputError, OutputError, SichuanError
+from sichuan.schemas.errors import SichuanError
 from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.summary import Summary
 from sichuan.worker.supervisor import Supervisor
 
+_MOST_PLACES = 100  # of more files that were named one by one, local workers get the folders
+
 
 def solve_through_redis(
-    dataset: Dataset,
-    output: Output,
-    collector: Collector,
-    url: str | None,
-    workers: int,
-    wait: float,
+    dataset: Dataset, path: Path, broker: Broker, workers: int, wait: float, collector: Collector
 ) -> None:
     """The producer in a thread and the collector here, over the protocol that a cluster uses."""
+    state = JobState(broker, f"{path.name}-{secrets.token_hex(4)}")
     with ExitStack() as stack:
-        broker = stack.enter_context(closing(Broker(url or stack.enter_context(private_server()))))
-        channel = JobState(broker, f"{output.path.name}-{secrets.token_hex(4)}")
-        if url:
-            stack.callback(_quietly, lambda: channel.clear(ending_too=True))
-        supervisor = stack.enter_context(Supervisor(broker, workers))
+        supervisor = stack.enter_context(Supervisor(broker, workers, _places_of(dataset)))
         from sichuan.producer.sender import Sender  # Celery loads while the workers start
 
-        sender = Sender(dataset, channel, wait, alone=False)
+        stack.push(lambda _, error, __: _cancel(state) if error else None)
+        sender, receiver = (
+            Sender(dataset, state, None, workers),
+            Receiver(state, path, WaitLimit(wait)),
+        )
+        stack.enter_context(sender.lock)
+        stack.enter_context(receiver.lock)
         sending = stack.enter_context(ThreadPoolExecutor(1)).submit(sender.run)
         stack.callback(sender.stop)
 
@@ -49,7 +49,22 @@ def solve_through_redis(
             if sending.done():
                 sending.result()
 
-        Receiver(channel, output, WaitLimit(wait)).receive(dataset.job, collector, check)
+        receiver.expect(dataset.job)
+        receiver.receive(collector, check)
+
+
+def _places_of(dataset: Dataset) -> list[str]:
+    files = [source.file for source in dataset.sources if source.file.origin]
+    if len(places := {file.origin for file in files}) > _MOST_PLACES:
+        places = {file.origin if file.filesystem else file.root for file in files}
+    return sorted(places)[:_MOST_PLACES]
+
+
+def _cancel(state: JobState) -> None:
+    """No command can resume a job of this name, so its workers need not go on."""
+    state.clear()
+    with suppress(Unavailable, SichuanError):
+        state.end(Ending("cancelled"))
 
 
 def produce(inputs: Inputs, name: str, url: str, wait: float) -> int:
@@ -57,16 +72,16 @@ def produce(inputs: Inputs, name: str, url: str, wait: float) -> int:
     from sichuan.producer.sender import Sender
 
     with closing(Broker(url)) as broker:
-        channel = JobState(broker, name)
+        state = JobState(broker, name)
         try:
             dataset = inputs.open()
         except SichuanError as error:
-            _pass_on(error, channel, only_if_no_producer=True)
+            with suppress(Unavailable, SichuanError):
+                if not state.look("producer", ProducerNote)[0]:
+                    state.pass_on(error)
             raise
-        sender = Sender(dataset, channel, wait, alone=True)
-        with _seated(sender.seat, channel):
+        with (sender := Sender(dataset, state, wait)).lock:
             sender.run()
-            _quietly(channel.clear)
         return dataset.job.rows
 
 
@@ -74,51 +89,17 @@ def collect(
     name: str, path: Path, url: str, overwrite: bool, wait: float, safe: Callable[[], None]
 ) -> Summary:
     """`safe` is called once the output is complete, before the producer is told."""
-    output = output_at(path)
-    require_no_writer(output)
+    require_no_writer(output := output_at(path))
     with closing(Broker(url)) as broker:
-        channel = JobState(broker, name)
-        receiver = Receiver(channel, output, WaitLimit(wait))
-        with _seated(receiver.seat, channel):
-            job = receiver.meet_producer()
-            writer = OutputWriter(
-                output,
-                job,
-                Ranges([(0, job.rows)]),
-                overwrite,
-                lambda checksums: checksums[0].source,
-            )
-            summary = fill(
-                writer, "celery", time.time(), lambda collector: receiver.receive(job, collector)
-            )
+        receiver, summary = Receiver(JobState(broker, name), path, WaitLimit(wait)), None
+        with receiver.lock:
+            while not summary:
+                job = receiver.meet_producer()
+                writer = OutputWriter(
+                    output, job, Ranges([(0, job.rows)]), overwrite, receiver.first_changed
+                )
+                with suppress(InputTouched):
+                    summary = fill(writer, "celery", time.time(), receiver.receive)
             safe()
             receiver.announce_finish(job)
-            _quietly(channel.clear)
         return summary
-
-
-@contextmanager
-def _seated(seat: RoleLock, channel: JobState) -> Iterator[None]:
-    """Leave the seat at the end. An error that waiting cannot cure ends the other role too."""
-    try:
-        yield
-    except Ended:
-        _quietly(channel.clear)
-        raise
-    except (InputError, OutputError) as error:
-        _pass_on(error, channel)
-        raise
-    finally:
-        _quietly(seat.leave)
-
-
-def _pass_on(error: SichuanError, channel: JobState, only_if_no_producer: bool = False) -> None:
-    with suppress(Unavailable, SichuanError):
-        if not (only_if_no_producer and channel.look("producer")[0]):
-            channel.end(Ending("failed", None, str(error), error.exit_code))
-
-
-def _quietly(tidy: Callable[[], None]) -> None:
-    """Keys expire by themselves, so tidying them is never worth an error."""
-    with suppress(Unavailable, SichuanError):
-        tidy()

@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from sichuan.readers.globs import matches
+from sichuan.readers.files.globs import matches
 from sichuan.schemas.errors import UsageError, cause_of
 from sichuan.schemas.options import CONFIG_FILE, Gates, Profile, ReadOptions, SolveOptions
 from sichuan.schemas.rules import Rules

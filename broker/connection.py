@@ -1,10 +1,11 @@
 """A Redis connection whose every failure is either final or worth waiting out."""
 
-import json
+import re
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
-from urllib.parse import quote, urlencode
+from urllib.parse import urlsplit
 
 import redis
 from redis.backoff import NoBackoff
@@ -15,39 +16,38 @@ from sichuan.broker import keys
 from sichuan.schemas.errors import UsageError, cause_of, redacted
 
 SOCKET_SECONDS = 8
-
-# Scripts start with this. One clock, the server's, decides what has lapsed.
-NOW = "local time = redis.call('TIME'); local now = time[1] + time[2] / 1e6\n"
-_APPEAR = (
-    NOW
-    + """
-redis.call('ZADD', KEYS[1], now + ARGV[2], ARGV[1])
-redis.call('EXPIRE', KEYS[1], 2 * ARGV[2])
-"""
-)
-_PRESENT = (
-    NOW
-    + """
-redis.call('ZREMRANGEBYSCORE', KEYS[1], '-inf', now)
-return redis.call('ZRANGE', KEYS[1], 0, -1)
-"""
-)
+# Every command that sichuan and Celery use, on a key K that is not there.
+_COMMANDS = """MGET K K2, GETDEL K, BLMOVE K K LEFT LEFT 0.001, SET K 1 EX 1, EXPIRE K 1, EXISTS K,
+UNLINK K, RPUSH K 1, LPUSH K 1, BLPOP K 0.001, BRPOP K 0.001, LPOP K, LLEN K, LRANGE K 0 1,
+LREM K 1 1, SADD K 1, DEL K, ZADD K 1 1, ZRANGE K 0 1, ZREM K 1, ZREMRANGEBYSCORE K 0 1, HSET K 1 1,
+HGET K 1, HMGET K 1, DEL K, GET K, SCAN 0 COUNT 1, TIME, PING, EVAL return 0"""
+_FINAL = {
+    "unknown command": "lacks a command ({}); use Redis 6.2 or later, with no command renamed",
+    "CROSSSLOT|^MOVED|^CLUSTERDOWN|cluster mode": "is in cluster mode; use a Redis that is not",
+    "DB index": "has no such database; correct the number at the end of the URL",
+    "no permissions|NOPERM|can't (run|access)": (
+        "denies something that sichuan needs ({}); give the user `~sichuan:* &* +@all -@dangerous`"
+    ),
+}
 
 
 class Unavailable(Exception):
     """Redis is down, cut off, frozen or full. It may come back."""
 
 
-class Refused(Unavailable):
+class Full(Unavailable):
     """Redis answers, but will not store this much."""
 
 
 class Broker:
+    """A Redis server, named by a URL as redis-py or as Celery spells it."""
+
     def __init__(self, url: str) -> None:
-        self.url = url.replace("redis+socket://", "unix://", 1)
-        self.shown = redacted(url)
+        self.shown, self._is_supported = redacted(url), False
+        url = url.replace("redis+socket://", "unix://", 1).replace("virtual_host=", "db=")
+        self.url = re.sub(r"(?<=ssl_cert_reqs=)CERT_(\w+)", lambda match: match[1].lower(), url)
         try:
-            self._address: dict[str, Any] = dict(parse_url(self.url))
+            self.address: dict[str, Any] = dict(parse_url(self.url))
             self._client = redis.Redis.from_url(
                 self.url,
                 socket_timeout=SOCKET_SECONDS,
@@ -57,77 +57,60 @@ class Broker:
                 protocol=2,
             )
             self._client.connection_pool.make_connection()
-            if "@" in self.url and not ({"password", "username"} & set(self._address)):
+            has_login = {"password", "username"} & set(self.address)
+            has_database = "path" in self.address or re.fullmatch(r"/?\d*/?", urlsplit(url).path)
+            if ("@" in url and not has_login) or not has_database:
                 raise ValueError
-        except (ValueError, TypeError):
+        except (ValueError, TypeError, redis.RedisError):
             # The library's message may quote the password.
             raise UsageError(
-                f"the broker {self.shown!r} is not a Redis URL; use redis://[:PASSWORD@]HOST:PORT, "
-                "rediss:// for TLS, or unix:///PATH, with any / ? # @ in the password %-escaped"
+                f"the broker {self.shown!r} is not a Redis URL; use redis://[:PASSWORD@]HOST:PORT"
+                "[/DATABASE], rediss:// for TLS, or unix:///PATH, with any / ? # @ in the password "
+                "%-escaped, and a number for the database"
             ) from None
 
     @contextmanager
     def redis(self) -> Iterator[Any]:
         try:
             yield self._client
-        except (redis.AuthenticationError, redis.exceptions.NoPermissionError):
-            raise UsageError(
-                f"Redis at {self.shown} refused the user or password; correct the broker's URL"
-            ) from None
         except (redis.RedisError, OSError) as error:
-            raise self.unavailable(error) from None
+            raise self.explained(error) from None
 
-    def unavailable(self, error: Exception) -> Unavailable:
-        cause = cause_of(error).rpartition("caused error: ")[2]
-        if password := self._address.get("password"):
+    def explained(self, error: Exception) -> Exception:
+        cause = cause_of(error).rpartition("caused error: ")[2].partition(", with args")[0]
+        if password := self.address.get("password"):
             cause = cause.replace(password, "***")
-        kind = Refused if isinstance(error, redis.ResponseError) else Unavailable
-        return kind(f"Redis at {self.shown} ({cause})")
+        if isinstance(error, redis.AuthenticationError):
+            return UsageError(
+                f"Redis at {self.shown} refused the user or password; correct the broker's URL"
+            )
+        said = f"{getattr(error, 'status_code', None) or ''} {cause}".strip()
+        for pattern, problem in _FINAL.items():
+            if re.search(pattern, said):
+                return UsageError(f"Redis at {self.shown} {problem.format(cause)}")
+        if isinstance(error, redis.ReadOnlyError):
+            self._client.connection_pool.disconnect(
+                inuse_connections=False
+            )  # to look its name up again
+        return (Full if "maxmemory" in cause else Unavailable)(f"Redis at {self.shown} ({cause})")
 
-    def run(self, script: str, names: list[str], *arguments: Any) -> Any:
+    def require_support(self) -> None:
+        """Refuse at once a server that would fail later. Asking it with INFO is often denied."""
+        if self._is_supported:
+            return
+        key = f"{keys.PREFIX}probe:{secrets.token_hex(4)}"
         with self.redis() as client:
-            return client.eval(script, len(names), *names, *arguments)
-
-    def appear(self, roll: str, name: str, seconds: float) -> None:
-        """Stand on the roll of workers or of jobs for a while."""
-        self.run(_APPEAR, [roll], _entry(name), seconds)
-
-    def disappear(self, roll: str, name: str) -> None:
-        with self.redis() as client:
-            client.zrem(roll, _entry(name))
-
-    def present(self, roll: str) -> dict[str, int]:
-        """Who is on a roll, each with the protocol that it speaks."""
-        return dict(json.loads(entry) for entry in self.run(_PRESENT, [roll]))
+            steps = client.pipeline(transaction=False)
+            for command in map(str.split, _COMMANDS.split(",")):
+                steps.execute_command(
+                    *(key + word[1:] if word[0] == "K" else word for word in command)
+                )
+            for reply in steps.execute(raise_on_error=False):
+                if isinstance(reply, Exception) and isinstance(
+                    error := self.explained(reply), UsageError
+                ):
+                    raise error
+        self._is_supported = True
 
     def close(self) -> None:
         self._client.connection_pool.disconnect()
-
-    @property
-    def celery_url(self) -> str:
-        """The same address as Celery spells it. Left alone, Celery would not check certificates."""
-        address = self._address
-        user, password = (
-            quote(address.get(part) or "", safe="") for part in ("username", "password")
-        )
-        login, database = f"{user}:{password}@" if user or password else "", address.get("db", 0)
-        if "path" in address:
-            return f"redis+socket://{login}{address['path']}?virtual_host={database}"
-        host = address.get("host", "localhost")
-        location = (
-            f"{login}{f'[{host}]' if ':' in host else host}:{address.get('port', 6379)}/{database}"
-        )
-        if not self.url.startswith("rediss"):
-            return f"redis://{location}"
-        tls = {name: value for name, value in address.items() if name.startswith("ssl_")}
-        return f"rediss://{location}?{urlencode({'ssl_cert_reqs': 'required'} | tls)}"
-
-
-def let_celery_keys_expire(steps: Any) -> Any:
-    for key in (keys.TICKETS, *keys.CELERY_BINDINGS):
-        steps.expire(key, keys.DATA_SECONDS)
-    return steps
-
-
-def _entry(name: str) -> str:
-    return json.dumps([name, keys.PROTOCOL])

@@ -1,74 +1,48 @@
 """Every key that sichuan keeps in Redis. All of them expire, and none is needed to resume.
 
-    sichuan:workers                 sorted set   live workers, by when they lapse
-    sichuan:jobs                    sorted set   live jobs, likewise
-    sichuan:P:tickets               list         Celery's queue
-    sichuan:P:turns                 sorted set   streams with chunks, by when they were last served
-    sichuan:P:holds:WORKER          string       the chunk that a worker took last
-
-    sichuan:job:NAME:producer       hash         the seat of the one producer, with its note
-    sichuan:job:NAME:collector      hash         the seat of the one collector, with its note
+    sichuan:workers, sichuan:jobs   sorted sets  who is alive, and which protocol each speaks
+    sichuan:P:workers               sorted set   what the workers of protocol P can do
+    sichuan:P:tasks                 list         Celery's queue, beside its `_kombu` bindings
+    sichuan:job:NAME:ROLE           hash         the lock of the producer or collector, and its note
     sichuan:job:NAME:end            string       why the job is over
 
-A *stream*, `sichuan:job:NAME:FINGERPRINT`, prefixes the keys of one input under that name:
+A task names its job as `NAME:REVISION`. Under `sichuan:job:NAME:REVISION` are:
 
-    :job                            string       files, settings and schema
-    :in:CHUNK, :out:CHUNK           strings      a chunk's boards, and its results
-    :waiting                        sorted set   chunks that no worker has, by first row
-    :leases                         sorted set   chunks that a worker has, by when that lapses
-    :done                           list         chunks whose results wait for the collector
-    :trouble                        list         chunks that crashed a worker or raised
-    :wake                           list         a nudge from the collector to the producer
+    :blob:TOKEN                     list         bytes on their way, in small blocks
+    :chunk:FIRST-STOP               string       the blob of a chunk that no worker has yet
+    :lease:FIRST-STOP               string       the worker that has it
+    :results                        list         the blobs of finished parts, for the collector
+    :reports                        list         chunks that were handed back, for the producer
 
-P is the protocol's version, and CHUNK is `FIRST-STOP` in rows.
+The first line and the roles' hashes keep their form in every protocol, so that any two releases
+can refuse each other by name.
 """
 
 from urllib.parse import quote
 
-from sichuan.schemas.ranges import Span
-
 # Raise this when the keys, the wire form or any board's result changes, so that one job never
 # mixes two versions.
-PROTOCOL = 1
+PROTOCOL = 2
 
-SEAT_SECONDS = 6
+LOCK_SECONDS = 6
 LEASE_SECONDS = 10
 DATA_SECONDS = 120
 END_SECONDS = 60
 
-WORKERS = "sichuan:workers"
-JOBS = "sichuan:jobs"
-TICKETS = f"sichuan:{PROTOCOL}:tickets"
-TURNS = f"sichuan:{PROTOCOL}:turns"
-# Celery writes these two, and nothing reads them, since tickets go straight to their queue.
-CELERY_BINDINGS = f"_kombu.binding.{TICKETS}", f"_kombu.binding_permanent.{TICKETS}"
+PREFIX = "sichuan:"
+WORKERS, JOBS, WORKER_INFO = f"{PREFIX}workers", f"{PREFIX}jobs", f"{PREFIX}{PROTOCOL}:workers"
+QUEUE = f"{PROTOCOL}:tasks"  # Celery puts PREFIX before this, and before its bindings
+TASKS = PREFIX + QUEUE
+CELERY_KEYS = (
+    TASKS,
+    *(f"{PREFIX}_kombu.{kind}.{QUEUE}" for kind in ("binding", "binding_permanent")),
+)
 
 
-def holds(worker: str) -> str:
-    return f"sichuan:{PROTOCOL}:holds:{_escaped(worker)}"
+def job_id(name: str, revision: str) -> str:
+    """Its name has nothing left in it that a key or a pattern gives meaning to."""
+    return f"{quote(name, safe='', errors='backslashreplace')}:{revision}"
 
 
-def job(name: str) -> str:
-    return f"sichuan:job:{_escaped(name)}"
-
-
-def stream(name: str, fingerprint: str) -> str:
-    return f"{job(name)}:{fingerprint}"
-
-
-def end_of(stream: str) -> str:
-    return f"{stream.rpartition(':')[0]}:end"
-
-
-def chunk(span: Span) -> str:
-    return f"{span[0]}-{span[1]}"
-
-
-def span_of(chunk: bytes | str) -> Span:
-    first, stop = (chunk.decode() if isinstance(chunk, bytes) else chunk).split("-")
-    return int(first), int(stop)
-
-
-def _escaped(name: str) -> str:
-    """A name with nothing left in it that a key or a pattern gives meaning to."""
-    return quote(name, safe="", errors="backslashreplace")
+def of_job(name: str, part: str) -> str:
+    return f"{PREFIX}job:{job_id(name, part)}"

@@ -16,12 +16,8 @@ from sichuan.schemas.errors import JobError, UsageError
 _LONGEST_FOLDER = 70  # a socket's whole path must be under 104 bytes, and fit in a URL
 
 
-def find_server() -> str | None:
-    return shutil.which("redis-server") or shutil.which("valkey-server")
-
-
 def require_server() -> str:
-    if server := find_server():
+    if server := shutil.which("redis-server") or shutil.which("valkey-server"):
         return server
     raise UsageError(
         "--engine celery needs redis-server or valkey-server on PATH; "

@@ -3,8 +3,6 @@
 import logging
 import time
 
-from sichuan.broker import keys
-from sichuan.broker.connection import Broker
 from sichuan.schemas.errors import JobError
 
 log = logging.getLogger(__name__)
@@ -14,13 +12,15 @@ _REMINDER_SECONDS = 30
 
 
 class WaitLimit:
+    """Counts the time without progress, and says what is being waited for."""
+
     def __init__(self, seconds: float, quiet: bool = False) -> None:
         self._seconds, self._quiet = seconds, quiet
         self._since: float | None = None
         self._said: tuple[str, float] | None = None
 
     def wait_for(self, what: str, pause: float = 0) -> None:
-        """Note that `what` is missing. Raises once something has been missing for too long."""
+        """Note that `what` is missing. Raises once there has been no progress for too long."""
         now = time.monotonic()
         self._since = self._since or now
         waited, subject = now - self._since, what.partition(" (")[0]
@@ -35,21 +35,7 @@ class WaitLimit:
             self._said = subject, now + _REMINDER_SECONDS
         time.sleep(pause)
 
-    def satisfied(self) -> None:
+    def progress(self) -> None:
         if self._said:
             log.info("carrying on")
         self._since = self._said = None
-
-    def watch_workers(self, broker: Broker) -> int:
-        """The number of workers that can solve our chunks. With none, that is waited for."""
-        protocols = list(broker.present(keys.WORKERS).values())
-        if usable := protocols.count(keys.PROTOCOL):
-            self.satisfied()
-        elif protocols:
-            self.wait_for(
-                f"a worker of this version: those at {broker.shown} speak protocol "
-                f"{protocols[0]}, not {keys.PROTOCOL}"
-            )
-        else:
-            self.wait_for(f"a worker (start one with `sichuan worker --broker {broker.shown}`)")
-        return usable

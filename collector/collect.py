@@ -1,49 +1,62 @@
-"""Results, in whatever order they come and however often, to parts with each row once."""
+"""Finished parts, in any order and however often, to an output that has each row once."""
 
+import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Self
 
 import pyarrow as pa
 
 from sichuan.results.output import Run
-from sichuan.results.parts import RELEASE, PartNote, with_dictionaries, write_part
-from sichuan.results.tally import Tally
+from sichuan.results.parts import (
+    PartNote,
+    in_row_groups,
+    note_in,
+    open_part,
+    with_dictionaries,
+    write_part,
+)
 from sichuan.results.writer import OutputWriter
-from sichuan.schemas.chunks import ChunkResult
-from sichuan.schemas.job import Checksum
+from sichuan.schemas.chunks import Blocks, ChunkResult
 from sichuan.schemas.ranges import Span
 
-_HELD_BYTES = 32 << 20
-_MANY_BATCHES = 32  # beyond this, one copy costs less than counting each by itself
+log = logging.getLogger(__name__)
+
+_SMALL_BYTES, _SMALL_ROWS = 1 << 20, 1 << 16  # a part under both is merged with its neighbours
+_HELD_BYTES = 1 << 23
 _HELD_SECONDS = 5  # so that a killed collector loses no more work than this
 
 
 @dataclass
-class _Run:
-    """Consecutive results that will become one part."""
+class _Held:
+    """Small consecutive parts that will become one."""
 
-    results: list[ChunkResult]
-    size: int
+    span: Span
+    parts: list[bytes]
     since: float
 
     @property
-    def span(self) -> Span:
-        return self.results[0].first_row, self.results[-1].span[1]
+    def size(self) -> int:
+        return sum(map(len, self.parts))
 
 
 class Collector:
-    """Holds results until enough consecutive rows, or time, make a part."""
+    """Stores large parts as they are, and merges small ones."""
 
     def __init__(
         self, writer: OutputWriter, engine: str, started: float, progress: Callable[[int], None]
     ) -> None:
-        self.needed = writer.missing  # neither on disk nor held here
-        self.last_write = started
-        self._writer, self._job = writer, writer.job
-        self._engine, self._progress, self._rows = engine, progress, len(writer.rows)
-        self._runs: dict[int, _Run] = {}  # by the row after their last
+        self.needed, self.job = writer.missing, writer.job  # rows neither on disk nor held here
+        self._writer, self._engine, self._started, self._progress = (
+            writer,
+            engine,
+            started,
+            progress,
+        )
+        self._held: dict[int, _Held] = {}  # by the row after their last
+        self._noticed: set[str] = set()
+        self._recorded = 0.0
         progress(self.done)
 
     def __enter__(self) -> Self:
@@ -51,53 +64,67 @@ class Collector:
 
     def __exit__(self, *_: object) -> None:
         """Whatever ended the job, the results that came are kept."""
-        for stop in sorted(self._runs):
-            self._write(self._runs.pop(stop))
+        self._recorded = 0
+        for stop in sorted(self._held):
+            self._merge(self._held.pop(stop))
 
     @property
     def done(self) -> int:
-        return self._rows - len(self.needed)
+        return len(self._writer.rows) - len(self.needed)
 
-    def add(self, solved: ChunkResult) -> None:
-        for start, stop in self.needed & [solved.span]:
-            piece = solved.cut(start, stop)
-            run = self._runs.pop(start, None) or _Run([], 0, time.monotonic())
-            run.results.append(piece)
-            run.size += piece.table.get_total_buffer_size()
-            following = [later for later in self._runs.values() if later.span[0] == stop]
-            for later in following:
-                run.results += later.results
-                run.size, run.since = run.size + later.size, min(run.since, later.since)
-            self._runs[run.span[1]] = run
-        self.needed -= [solved.span]
+    def add(self, result: ChunkResult, part: Blocks) -> None:
+        """A part that repeats any row is dropped. Its other rows stay needed."""
+        start, stop = result.span
+        if len(self.needed & [result.span]) < stop - start:
+            return
+        if sum(map(len, part)) >= _SMALL_BYTES or stop - start >= _SMALL_ROWS:
+            self._write(start, part)
+        else:
+            held = _Held(result.span, [b"".join(part)], time.monotonic())
+            if before := self._held.pop(start, None):
+                held = _joined(before, held)
+            if after := next(
+                (other for other in self._held.values() if other.span[0] == stop), None
+            ):
+                held = _joined(held, after)
+            self._held[held.span[1]] = held
+        self.needed -= [result.span]
         self._progress(self.done)
+        for key in result.notices.keys() - self._noticed:
+            self._noticed.add(key)
+            log.warning("%s", result.notices[key])
 
     def write_what_is_due(self) -> None:
         overdue = time.monotonic() - _HELD_SECONDS
-        for stop, run in sorted(self._runs.items(), key=lambda item: -item[1].size):
-            if run.since < overdue or sum(run.size for run in self._runs.values()) > _HELD_BYTES:
-                self._write(self._runs.pop(stop))
+        size = sum(held.size for held in self._held.values())
+        for stop, held in sorted(self._held.items(), key=lambda item: -item[1].size):
+            if held.since < overdue or size > _HELD_BYTES:
+                size -= held.size
+                self._merge(self._held.pop(stop))
 
-    def _write(self, run: _Run) -> None:
-        started = time.thread_time()
-        batches = [solved.table for solved in run.results]
-        if len(batches) > _MANY_BATCHES:
-            schema = with_dictionaries(batches[0].schema)
-            batches = [pa.concat_batches([batch.cast(schema) for batch in batches])]
-        tally = Tally()
-        for batch in batches:
-            tally.add(Tally.of(batch))
-        for solved in run.results:
-            tally.add_examples(solved.examples)
-            tally.counts["seconds"].update(solved.seconds)
-        tally.counts["releases"][RELEASE] = run.span[1] - run.span[0]
-        tally.counts["seconds"].update({"write": time.thread_time() - started})
-        note = PartNote(tally, {Checksum(*c) for solved in run.results for c in solved.checksums})
-        write_part(
-            sink := pa.BufferOutputStream(),
-            self._job.stamped_schema,
-            [pa.Table.from_batches(batches)],
-            note,
-        )
-        self._writer.write_part(run.span[0], [memoryview(sink.getvalue())])
-        self._writer.record(Run.since(self.last_write, self._engine))
+    def _merge(self, held: _Held) -> None:
+        if len(held.parts) == 1:
+            self._write(held.span[0], held.parts)
+            return
+        schema, note, sink = self.job.stamped_schema, PartNote(), pa.BufferOutputStream()
+
+        def batches() -> Iterator[pa.RecordBatch]:
+            for part in (open_part(pa.BufferReader(data)) for data in held.parts):
+                note.add(note_in(part.metadata) or PartNote())
+                for group in range(part.num_row_groups):
+                    table = part.read_row_group(group, use_threads=False)
+                    yield from table.cast(with_dictionaries(schema)).to_batches()
+
+        write_part(sink, schema, in_row_groups(batches()), note)
+        self._write(held.span[0], [memoryview(sink.getvalue())])
+
+    def _write(self, first_row: int, part: Blocks) -> None:
+        self._writer.write_part(first_row, part)
+        if time.monotonic() > self._recorded + _HELD_SECONDS:
+            self._writer.record(Run.since(self._started, self._engine))
+            self._recorded = time.monotonic()
+
+
+def _joined(first: _Held, second: _Held) -> _Held:
+    span = first.span[0], second.span[1]
+    return _Held(span, first.parts + second.parts, min(first.since, second.since))

@@ -1,102 +1,139 @@
-"""The collector's side of the protocol: say which rows are needed, and take their results."""
+"""The collector's side of the protocol: say which rows are needed, and take their parts."""
 
 import os
+import secrets
 import socket
 import time
 from collections.abc import Callable
-from typing import Any, TypeVar
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+from msgspec.json import decode, encode
 
 from sichuan.broker import keys
-from sichuan.broker.channel import Ending, JobState, Note, RoleLock
 from sichuan.broker.connection import Unavailable
-from sichuan.broker.stream import Stream
+from sichuan.broker.messages import CollectorNote, Ending, ProducerNote, Question
+from sichuan.broker.queue import ChunkQueue
+from sichuan.broker.roles import JobState, RoleLock
 from sichuan.broker.waiting import WaitLimit
 from sichuan.collector.collect import Collector
-from sichuan.results.output import Output
 from sichuan.schemas.chunks import Pace
-from sichuan.schemas.job import Job
+from sichuan.schemas.job import Checksum, Job
 
 T = TypeVar("T")
 _TICK_SECONDS = 0.5
 
 
+class InputTouched(Exception):
+    """A new producer has the same job with other stamps, so the output must be checked again."""
+
+
 class Receiver:
-    def __init__(self, channel: JobState, output: Output, wait_limit: WaitLimit) -> None:
-        identity = f"{socket.gethostname()}:{os.path.abspath(output.path)!a}"
-        self.seat = RoleLock(channel, "collector", identity)
-        self._channel, self._wait_limit = channel, wait_limit
-        self._no_producer = f"a producer of the job {channel.name!r}"
+    """The collector of a job."""
+
+    def __init__(self, state: JobState, output: Path, limit: WaitLimit) -> None:
+        self._state, self._limit, self._note, self._pulse = state, limit, CollectorNote(), 0
+        identity = f"{socket.gethostname()}:{os.path.abspath(output)!a}"
+        self.lock = RoleLock(state, "collector", identity, self._note)
 
     def _until(self, attempt: Callable[[], T | None]) -> T:
         while True:
             try:
                 if (outcome := attempt()) is not None:
                     return outcome
-            except Unavailable as trouble:
-                self._wait_limit.wait_for(str(trouble), pause=0.2)
+            except Unavailable as error:
+                self._limit.wait_for(str(error), pause=0.2)
 
     def meet_producer(self) -> Job:
         """The job of a producer that answers us, and so is not the echo of a dead one."""
+        self._note.fingerprint, self._note.revision, self._note.needed = "", "", None
+        self.expect(job := Job.from_json(self._ask(None)))
+        return job
 
-        def attempt() -> Job | None:
-            self.seat.hold(fingerprint=None)
-            note, _ = self.seat.meet("producer")
-            if note and note["greeting"] == self.seat.token and (job := self._stream(note).job()):
-                self._wait_limit.satisfied()
-                return job
-            self._wait_limit.wait_for(self._no_producer, pause=0.05)
-            return None
+    def expect(self, job: Job) -> None:
+        self._job, note = job, self._note
+        note.fingerprint, note.revision, note.rows = job.fingerprint, job.revision, job.rows
+
+    def first_changed(self, checksums: list[Checksum]) -> str | None:
+        """Only the producer has the input, so it does the reading."""
+        return decode(self._ask(encode(checksums)))
+
+    def _ask(self, checksums: bytes | None) -> bytes:
+        note, blobs = self._note, self._state.blobs
+
+        def attempt() -> bytes | None:
+            if not note.question:
+                note.question = Question(
+                    secrets.token_hex(8), blobs.put([checksums]) if checksums else None
+                )
+            self.lock.publish()
+            producer = self._watch_producer()
+            if not (producer and producer.answer and producer.answer[0] == note.question.token):
+                time.sleep(0.05)
+                return None
+            note.question = None
+            self._limit.progress()
+            return b"".join(blobs.take(producer.answer[1]))
 
         return self._until(attempt)
 
-    def _stream(self, note: Note) -> Stream:
-        return Stream(self._channel.broker, self._channel.name, note["fingerprint"])
-
-    def receive(self, job: Job, collector: Collector, check: Callable[[], Any] = bool) -> None:
+    def receive(self, collector: Collector, check: Callable[[], object] = bool) -> None:
         """Return when no row is needed any more. `check` may raise to stop sooner."""
-        stream, pace = self._stream({"fingerprint": job.fingerprint}), Pace()
+        note, state, schema, pace = self._note, self._state, collector.job.schema, Pace()
+        queue = ChunkQueue(state.broker, keys.job_id(state.name, note.revision))
         started, done_before, next_tick = time.monotonic(), collector.done, 0.0
+        note.schema = None if schema == self._job.schema else schema.serialize().to_pybytes()
+        note.needed, note.done, note.pace = collector.needed.spans, collector.done, pace
 
         def attempt() -> bool | None:
             nonlocal next_tick
             collector.write_what_is_due()
             check()
-            self.seat.hold(
-                fingerprint=job.fingerprint,
-                rows=job.rows,
-                needed=collector.needed.spans,
-                done=collector.done,
-                rate=(collector.done - done_before) / (time.monotonic() - started),
-                boards_per_chunk=pace.boards_per_chunk,
-            )
-            stream.wake_producer()
-            if time.monotonic() >= next_tick:
+            # Results are taken before anything is written, since that makes room in a full Redis.
+            if next_tick and (delivery := queue.next_delivery(timeout=0.2)):
+                with suppress(Unavailable):  # the producer sends lost rows again
+                    collector.add(
+                        delivery.result, queue.blobs.take(delivery.blob, self._limit.progress)
+                    )
+                    pace.add(delivery.result)
+                note.needed, note.done = collector.needed.spans, collector.done
+                note.rate = (collector.done - done_before) / (time.monotonic() - started)
+                try:
+                    self.lock.publish()
+                finally:
+                    queue.acknowledge(delivery)
+            if collector.needed and time.monotonic() >= next_tick:
+                self.lock.publish()
                 next_tick = time.monotonic() + _TICK_SECONDS
-                self._watch_the_others(job)
-            if solved := stream.take_result(timeout=0.2):
-                pace.add(solved)
-                collector.add(solved)
+                self._watch_producer()
             return None if collector.needed else True
 
-        if collector.needed:
-            self._until(attempt)
+        self._until(attempt)
 
-    def _watch_the_others(self, job: Job) -> None:
-        note, _ = self.seat.meet("producer")
-        if note and note["fingerprint"] == job.fingerprint:
-            self._wait_limit.watch_workers(self._channel.broker)
+    def _watch_producer(self) -> ProducerNote | None:
+        producer, _ = self.lock.meet("producer", ProducerNote)
+        absent, ours = f"a producer of the job {self._state.name!r}", self._note
+        if not producer or ours.fingerprint not in ("", producer.fingerprint):
+            self._limit.wait_for(absent + " with the same input" * bool(producer))
+            return None
+        if ours.revision not in ("", producer.revision):
+            ours.question = None
+            raise InputTouched
+        if producer.pulse != self._pulse:
+            self._pulse = producer.pulse
+            self._limit.progress()
         else:
-            self._wait_limit.wait_for(self._no_producer + (" with the same input" if note else ""))
+            self._limit.wait_for(absent if ours.question else producer.waiting_for)
+        return producer
 
     def announce_finish(self, job: Job) -> None:
         """Repeat the news until the producer has left. The rows are safe either way."""
-        deadline = time.monotonic() + 3 * keys.SEAT_SECONDS
+        deadline = time.monotonic() + 3 * keys.LOCK_SECONDS
         while time.monotonic() < deadline:
-            try:
-                self._channel.end(Ending("finished", job.fingerprint))
-                note, ending = self._channel.look("producer")
-                if ending and not (note and note["fingerprint"] == job.fingerprint):
+            with suppress(Unavailable):
+                self._state.end(Ending("finished", job.fingerprint))
+                note, ending = self._state.look("producer", ProducerNote)
+                if ending and not (note and note.fingerprint == job.fingerprint):
                     return
-            except Unavailable:
-                pass
             time.sleep(0.02)

@@ -15,7 +15,7 @@ from sichuan.readers.cells import QUOTES
 from sichuan.report.words import counted
 from sichuan.schemas.board import Board, Cell, letter_in_both_cases, picture
 from sichuan.schemas.errors import UsageError
-from sichuan.schemas.findings import MANY_FINDINGS, CheckedLevel, Finding
+from sichuan.schemas.level import MANY_FINDINGS, CheckedLevel, Finding
 from sichuan.schemas.options import Gates
 from sichuan.schemas.results import NO_ANSWER, Defect
 from sichuan.schemas.rules import is_wide

@@ -14,7 +14,7 @@ from sichuan.readers.sources import TableSource
 from sichuan.report.words import percent
 from sichuan.schemas.board import EMPTY_SYMBOLS, SLOT, WALL_SYMBOLS, Board, picture
 from sichuan.schemas.errors import UsageError
-from sichuan.schemas.findings import CheckedLevel, DealRates, Finding
+from sichuan.schemas.level import CheckedLevel, DealRates, Finding
 from sichuan.schemas.options import Profile, SolveOptions
 from sichuan.schemas.results import STATUSES
 from sichuan.schemas.summary import solvability
@@ -100,6 +100,6 @@ def _deal(level: CheckedLevel, layout: Board, pairs: int) -> Counter[str]:
         raise UsageError(f"{level.where}: {error}") from None
     for grids in BoardGenerator(recipe).batches(gates.deals or 0):
         deals = TableSource({"board": as_numbers(grids)}, Profile(solve=SolveOptions(rules)))
-        for results in solve_in_memory(Dataset([deals])):
-            counts.update(results["status"].to_pylist())
+        for solved in solve_in_memory(Dataset([deals])):
+            counts.update(solved.table["status"].to_pylist())
     return counts

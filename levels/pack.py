@@ -11,15 +11,14 @@ from sichuan.readers.arrow.kept_columns import as_unicode
 from sichuan.readers.columns import ANSWER_NAMES, KINDS_NAMES, find_name
 from sichuan.readers.dataset import Dataset, open_sources
 from sichuan.readers.decoder import Decoder
-from sichuan.readers.discovery import find_files
+from sichuan.readers.files.discovery import find_files
 from sichuan.readers.sources import Source, TableSource
 from sichuan.readers.spool import PLACE
 from sichuan.schemas.board import split_rows
 from sichuan.schemas.chunks import BOARD, DEFECT
 from sichuan.schemas.columns import decoded, plain_values
 from sichuan.schemas.errors import InputError, redacted
-from sichuan.schemas.findings import CheckedLevel
-from sichuan.schemas.level import PackLevel, Rows
+from sichuan.schemas.level import CheckedLevel, PackLevel, Rows
 from sichuan.schemas.options import Profile, ProfileByPath
 from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.results import Defect, Result
@@ -46,7 +45,7 @@ class Pack:
     def solve(self, start: int = 0, stop: int | None = None) -> list[CheckedLevel]:
         levels = self.levels[start:stop]
         batches = solve_in_memory(self._dataset, Ranges([(start, start + len(levels))]))
-        rows = (row for batch in batches for row in batch.to_pylist())
+        rows = (row for solved in batches for row in solved.table.to_pylist())
         return [
             CheckedLevel(
                 **vars(level),

@@ -108,7 +108,7 @@ def read_rows(
     if value in (None, "", [""]) or isinstance(value, dict):
         return None
     _refuse_if_huge(value := value if isinstance(value, str | list) else str(value))
-    is_joined = isinstance(value, str) and bool(_JOINED.match(value))
+    is_joined = isinstance(value, str) and bool(_JOINED.match(value.strip()))
     value = _split(value, options) if isinstance(value, str) else value
     height, width = options.size or (max(height or 0, 0), max(width or 0, 0))
     if value and not any(isinstance(item, list) for item in value):

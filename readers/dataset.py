@@ -3,7 +3,7 @@
 import bisect
 import itertools
 import logging
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,9 +14,9 @@ import pyarrow as pa
 from sichuan.readers.arrow.kept_columns import common_type, holds, is_text, surely_holds
 from sichuan.readers.columns import find_name
 from sichuan.readers.decoder import Decoder
-from sichuan.readers.discovery import find_files
-from sichuan.readers.files import InputFile
-from sichuan.readers.foreign import refuse_other_formats
+from sichuan.readers.files.discovery import find_files
+from sichuan.readers.files.foreign import refuse_other_formats
+from sichuan.readers.files.input_file import InputFile
 from sichuan.readers.parquet import ParquetSource, checksum_of
 from sichuan.readers.sources import Source, Stored, spans_of
 from sichuan.readers.spool import Spool, SpooledSource
@@ -153,8 +153,13 @@ class Dataset:
         total = 2 * self.job.rows
         return Ranges((a, b) for a, b in self.groups() if (a + b) * count // total == index - 1)
 
-    def source_at(self, row: int) -> int:
-        return bisect.bisect_right(self.spans, row, key=lambda span: span[1])
+    def pieces(self, span: Span) -> Iterator[tuple[int, Span]]:
+        """The sources with rows in a span of the job, with those rows as each counts them."""
+        first_index = bisect.bisect_right(self.spans, span[0], key=lambda own: own[1])
+        for index in range(first_index, bisect.bisect_left(self.spans, (span[1], span[1]))):
+            first, stop = self.spans[index]
+            if first < stop:
+                yield index, (max(span[0], first) - first, min(span[1], stop) - first)
 
     def decoder(self, index: int) -> Decoder:
         source = self.sources[index]
@@ -172,22 +177,12 @@ class Dataset:
 
     def read(self, wanted: Ranges) -> Generator[tuple[Decoder, Stored], None, None]:
         """The wanted rows in order, as they are stored."""
-        for index in range(
-            self.source_at(wanted.spans[0][0]) if wanted else len(self.spans), len(self.spans)
-        ):
-            first = self.spans[index][0]
-            if first >= wanted.spans[-1][1]:
-                return
-            if within := Ranges((a - first, b - first) for a, b in wanted & [self.spans[index]]):
-                decoder = self.decoder(index)
-                for row, table, checksums in self.sources[index].read(
-                    within, decoder.stored_columns
-                ):
-                    for start, stop in within & [(row, row + len(table))]:
-                        yield (
-                            decoder,
-                            Stored(start, table.slice(start - row, stop - start), checksums),
-                        )
+        pieces = (piece for span in wanted for piece in self.pieces(span))
+        for index, own in itertools.groupby(pieces, lambda piece: piece[0]):
+            within, decoder = Ranges(span for _, span in own), self.decoder(index)
+            for row, table, checksums in self.sources[index].read(within, decoder.stored_columns):
+                for start, stop in within & [(row, row + len(table))]:
+                    yield decoder, Stored(start, table.slice(start - row, stop - start), checksums)
 
     def batches(self, wanted: Ranges) -> Generator[Batch, None, None]:
         return (decoder.decode(stored, self.kept_schema) for decoder, stored in self.read(wanted))

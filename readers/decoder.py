@@ -66,7 +66,7 @@ class Decoder:
         found |= {name: self._kept(stored, name, schema.field(name).type) for name in self.kept}
         batch = pa.record_batch({BOARD: boards} | found)
         facts = self.source, stored.first, self.profile.solve, options.case_sensitive
-        return Batch(self.first_row + stored.first, batch, *facts, checksums=stored.checksums)
+        return Batch(self.first_row + stored.first, batch, *facts)
 
     def _kept(self, stored: Stored, name: str, column_type: pa.DataType) -> pa.Array:
         try:

@@ -2,7 +2,7 @@
 
 import bisect
 import hashlib
-import io
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -13,7 +13,8 @@ import pyarrow.parquet as pq
 import xxhash
 
 from sichuan.readers.arrow.batching import BATCH_BYTES, BATCH_ROWS, decoded_bytes, rebatch
-from sichuan.readers.files import REMOTE_BLOCK, InputFile
+from sichuan.readers.files.excerpt import Excerpt
+from sichuan.readers.files.input_file import REMOTE_BLOCK, InputFile
 from sichuan.readers.sources import Source, Stored, spans_of
 from sichuan.schemas.board import MAX_SIDE, MAX_STORED
 from sichuan.schemas.errors import InputError
@@ -40,10 +41,26 @@ class ParquetSource(Source):
         with file.reading_errors("it may be cut short, or not be Parquet"), file.open() as raw:
             self.stamp, self.digest = file.stamp(raw), digest_of(raw)
             parquet = pq.ParquetFile(raw, **_OPTIONS)
-            metadata, schema = parquet.metadata, parquet.schema_arrow
+            metadata, schema, paths = (
+                parquet.metadata,
+                parquet.schema_arrow,
+                parquet.reader.column_paths,
+            )
         groups = list(map(metadata.row_group, range(metadata.num_row_groups)))
         self.groups = spans_of(group.num_rows for group in groups)
         self.find_columns(schema, is_empty=not self.rows)
+        self._group_bytes, self._shares = (
+            [group.total_byte_size for group in groups],
+            Counter[str](),
+        )
+        if largest := max(groups, key=lambda group: group.total_byte_size, default=None):
+            for leaf, path in enumerate(paths):
+                self._shares[path[0]] += largest.column(leaf).total_compressed_size
+
+    def stored_bytes(self, columns: Sequence[str]) -> list[int]:
+        """About how much of the file these columns take in each row group."""
+        share = sum(self._shares[name] for name in columns) / max([*self._group_bytes, 1])
+        return [int(share * size) for size in self._group_bytes]
 
     @contextmanager
     def opened(self) -> Iterator[pa.NativeFile]:
@@ -73,7 +90,7 @@ class ParquetSource(Source):
 
     def read(self, wanted: Ranges, columns: Sequence[str]) -> Iterator[Stored]:
         with self.opened() as raw:
-            reader = RowGroupReader(raw, self.file.name, columns, bool(self.file.filesystem))
+            reader = RowGroupReader(raw, self.file.name, columns)
             touched = Ranges((g.start, g.stop) for g in (self.groups_of(*span) for span in wanted))
             for first, stop in touched:
                 for stored in reader.read(range(first, stop), self.groups[first][0]):
@@ -85,16 +102,12 @@ class ParquetSource(Source):
 class RowGroupReader:
     """Decodes some columns of an open file, the first of which holds the boards."""
 
-    def __init__(
-        self,
-        raw: Any,
-        source: str,
-        columns: Sequence[str],
-        is_remote: bool = False,
-        footer: bytes | None = None,
-    ) -> None:
-        self._raw, self._source, self._is_remote, self._board = raw, source, is_remote, columns[0]
-        self._metadata = pq.read_metadata(pa.BufferReader(b"PAR1" + footer) if footer else raw)
+    def __init__(self, raw: Any, source: str, columns: Sequence[str]) -> None:
+        self._raw, self._source, self._board = raw, source, columns[0]
+        self._is_remote, (start, stop) = not isinstance(raw, pa.OSFile | Excerpt), footer_span(raw)
+        self._metadata = pq.read_metadata(
+            pa.BufferReader(b"PAR1" + raw.read_at(stop - start, start))
+        )
         self._paths = self._open(raw).reader.column_paths
         self._leaves = [leaf for leaf, path in enumerate(self._paths) if path[0] in columns]
         self._columns = list(dict.fromkeys(self._paths[leaf][0] for leaf in self._leaves))
@@ -216,36 +229,6 @@ class RowGroupReader:
             )
 
 
-class Excerpt(io.RawIOBase):
-    """A file of which only some blocks are at hand, each with its offset."""
-
-    def __init__(self, size: int, blocks: Sequence[tuple[int, bytes]]) -> None:
-        self._size, self._blocks, self._at = size, blocks, 0
-
-    def size(self) -> int:
-        return self._size
-
-    def readable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = 0) -> int:
-        self._at = offset + (0, self._at, self._size)[whence]
-        return self._at
-
-    def read(self, count: int = -1) -> bytes:
-        data, self._at = self.read_at(count, self._at), self._at + count
-        return data
-
-    def read_at(self, count: int, offset: int) -> bytes:
-        pieces, stop = [], offset + count
-        index = bisect.bisect_right(self._blocks, offset, key=lambda block: block[0]) - 1
-        while offset < stop and 0 <= index < len(self._blocks) and self._blocks[index][0] <= offset:
-            start, block = self._blocks[index]
-            pieces.append(memoryview(block)[offset - start : stop - start])
-            offset, index = offset + len(pieces[-1]), index + 1
-        return b"".join(pieces).ljust(count, b"\0")  # old writers make pyarrow read a little more
-
-
 def blocks_of(raw: Any, span: Span, size: int = _BLOCK) -> Iterator[tuple[int, bytes]]:
     return ((at, raw.read_at(min(size, span[1] - at), at)) for at in range(*span, size))
 
@@ -257,17 +240,15 @@ def checksum_of(raw: Any, source: str, span: Span) -> Checksum:
     return Checksum(source, *span, digest.hexdigest())
 
 
-def footer_of(raw: pa.NativeFile) -> bytes:
+def footer_span(raw: Any) -> Span:
     length = int.from_bytes(raw.read_at(4, max(raw.size() - 8, 0)), "little") + 8
-    return raw.read_at(min(length, raw.size()), max(raw.size() - length, 0))
+    return max(raw.size() - length, 0), raw.size()
 
 
 def digest_of(raw: pa.NativeFile) -> str:
     """The size, the footer and the bytes at each end, which for a small file are all of it."""
-    size = raw.size()
-    footer = int.from_bytes(raw.read_at(4, max(size - 8, 0)), "little")
-    tail = min(size, footer + 8 + _DIGEST_BYTES)
-    head = raw.read_at(min(size, _DIGEST_BYTES), 0)
+    start, size = footer_span(raw)
+    head, tail = raw.read_at(min(size, _DIGEST_BYTES), 0), size - max(start - _DIGEST_BYTES, 0)
     return f"{size}:{hashlib.sha256(head + raw.read_at(tail, size - tail)).hexdigest()[:24]}"
 
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 from sichuan.readers.arrow.batching import BATCH_BYTES, split
 from sichuan.readers.cells import Unreadable
 from sichuan.readers.columns import ColumnMap
-from sichuan.readers.files import InputFile
+from sichuan.readers.files.input_file import InputFile
 from sichuan.schemas.errors import InputError, cause_of
 from sichuan.schemas.job import Checksum
 from sichuan.schemas.options import Profile

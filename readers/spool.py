@@ -21,7 +21,7 @@ from sichuan.readers.arrow.boards import boards_of, defects_of
 from sichuan.readers.arrow.forms import as_binary
 from sichuan.readers.arrow.kept_columns import column_of
 from sichuan.readers.columns import ColumnMap, find_name
-from sichuan.readers.files import InputFile
+from sichuan.readers.files.input_file import InputFile
 from sichuan.readers.formats.dispatch import read_levels
 from sichuan.readers.sources import Source, Stored, partition_types, spans_of
 from sichuan.schemas.chunks import DEFECT, HEIGHT, WIDTH

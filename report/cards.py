@@ -7,7 +7,7 @@ from sichuan.report.page import Card, job_page, pack_page
 from sichuan.report.words import counted, percent
 from sichuan.schemas.board import MAX_SIDE, Board, picture
 from sichuan.schemas.explanation import Step
-from sichuan.schemas.findings import CheckedLevel
+from sichuan.schemas.level import CheckedLevel
 from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.results import Result
 from sichuan.schemas.rules import Rules

@@ -11,7 +11,7 @@ from sichuan.report.pictures import draw
 from sichuan.report.words import counted, percent, printable
 from sichuan.schemas.board import picture
 from sichuan.schemas.columns import result_schema
-from sichuan.schemas.findings import MANY_FINDINGS, CheckedLevel, Finding
+from sichuan.schemas.level import MANY_FINDINGS, CheckedLevel, Finding
 
 
 def _headline(level: CheckedLevel, finding: Finding) -> str:

@@ -17,7 +17,7 @@ from sichuan.report import charts, words
 from sichuan.report.words import counted, duration, interval, percent, printable
 from sichuan.schemas.board import Cell
 from sichuan.schemas.explanation import Reason, Step
-from sichuan.schemas.findings import CheckedLevel
+from sichuan.schemas.level import CheckedLevel
 from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.results import STATUSES
 from sichuan.schemas.rules import Rules

@@ -8,6 +8,7 @@ from rich.cells import cell_len
 from sichuan.report.words import counted, duration, interval, percent, printable
 from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.results import STATUSES
+from sichuan.schemas.status import ClusterStatus, JobStatus, WorkerStatus
 from sichuan.schemas.summary import Summary
 
 Figures = Mapping[str, Any]
@@ -122,22 +123,21 @@ def _state(output: Figures) -> str:
     return f"unfinished ({percent(output['boards'] / expected, 0)})" if expected else "unfinished"
 
 
-def cluster_status(status: Figures) -> str:
-    def figure(value: float | None) -> str:
-        return "-" if value is None else f"{value:,.0f}"
+def cluster_text(status: ClusterStatus) -> str:
+    def figures(job: JobStatus) -> list[str]:
+        values = job.done, job.boards, job.boards_per_second, job.chunks_waiting, job.chunks_solving
+        return ["-" if value is None else f"{value:,.0f}" for value in values]
 
-    names = ("done", "boards", "boards_per_second", "chunks_waiting", "chunks_solving")
-    jobs = [
-        [job["name"], job["state"], *(figure(job[name]) for name in names)]
-        for job in status["jobs"]
-    ]
+    def doing(worker: WorkerStatus) -> str:
+        chunks = (
+            f"{rows.job}, rows {Ranges([(rows.first, rows.stop)])}" for rows in worker.solving
+        )
+        return "; ".join(chunks) or ("idle" if worker.compatible else "")
+
     header = ["job", "state", "done", "of", "boards/s", "chunks waiting", "being solved"]
-    workers = [
-        w["name"] + ("" if w["compatible"] else " (another version)") for w in status["workers"]
-    ]
-    lines = [
-        table([header, *jobs], left=2) if jobs else "no jobs",
-        "",
-        counted(len(workers), "live worker"),
-    ]
-    return "\n".join([*lines, *(f"  {printable(worker)}" for worker in workers)])
+    jobs = [[job.name, job.state, *figures(job)] for job in status.jobs]
+    workers = [["", w.name, w.release or "(another version)", doing(w)] for w in status.workers]
+    lines = [table([header, *jobs], left=2) if jobs else "no jobs", ""]
+    return "\n".join(
+        [*lines, counted(len(workers), "live worker"), table(workers, left=4)]
+    ).rstrip()

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from pyarrow import csv
 
+from sichuan.results.parts import in_row_groups
 from sichuan.results.ranking import hardness, highest
 from sichuan.results.reader import OutputReader
 from sichuan.results.storage import atomic_write
@@ -18,7 +19,6 @@ from sichuan.schemas.columns import as_text, plain_values, python_values
 from sichuan.schemas.errors import UsageError
 
 ENDINGS = (".parquet", ".csv", ".tsv", ".jsonl", ".ndjson", ".json")
-_GROUP_BYTES = 1 << 24
 _GROUPS_PER_FILE = 32
 # A spreadsheet would run a cell that starts like this. Readers of CSV take the added quote off.
 _FORMULA = r"^(['\s\pZ]*[-=+@]|'*[\t\r])"
@@ -83,15 +83,8 @@ def write_rows(path: Path, schema: pa.Schema, batches: Iterable[pa.RecordBatch])
 
 
 def _row_groups(batches: Iterable[pa.RecordBatch], schema: pa.Schema) -> Iterator[pa.Table]:
-    held, size, any_yet = [], 0, False
-    for batch in batches:
-        held.append(batch)
-        size += batch.nbytes
-        if size >= _GROUP_BYTES:
-            yield pa.Table.from_batches(held)
-            held, size, any_yet = [], 0, True
-    if held or not any_yet:
-        yield pa.Table.from_batches(held) if held else schema.empty_table()
+    tables = in_row_groups(batches)
+    return itertools.chain([next(tables, schema.empty_table())], tables)
 
 
 def _write_parquet(file: BinaryIO, schema: pa.Schema, tables: Iterable[pa.Table]) -> None:

@@ -143,7 +143,7 @@ class Output:
         note.tally.counts["releases"][FIRST_RELEASE] = part.span[1] - part.span[0]
         return note
 
-    def summarise(self, job: Job, this_run: Run | None = None) -> Summary:
+    def summarise(self, job: Job) -> Summary:
         """Add up the parts. Time counts where any run was at work, so pauses and shards do not."""
         tally, runs = Tally(), []
         for part in self.parts(job.fingerprint):
@@ -152,7 +152,6 @@ class Output:
             with suppress(OSError, ValueError, KeyError, TypeError):
                 values = json.loads(path.read_bytes())
                 runs.append(Run(values["engine"], tuple(values["period"])))
-        runs += [this_run] if this_run else []
         engine, seconds = (
             runs[-1].engine if runs else None,
             len(Ranges(run.period for run in runs)) / 1000,

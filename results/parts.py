@@ -3,7 +3,7 @@
 import base64
 import importlib.metadata
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -21,6 +21,7 @@ RELEASE = importlib.metadata.version("sichuan")
 FIRST_RELEASE = "0.1.0"  # its parts name no release, and have their notes in files beside them
 # These reach the writer as dictionaries, which it stores without looking at each row's text.
 REPETITIVE = ["source", "status", "worker", "error", "message"]
+_GROUP_BYTES = 1 << 24
 _NOTE_KEY = b"sichuan.part"
 
 
@@ -102,6 +103,27 @@ def with_dictionaries(schema: pa.Schema) -> pa.Schema:
     """A schema whose repetitive columns have room for the values of any number of batches."""
     text = pa.dictionary(pa.int32(), pa.string())
     return pa.schema(f.with_type(text) if f.name in REPETITIVE else f for f in schema)
+
+
+def in_row_groups(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
+    """Batches of one schema, gathered into tables of a good size for a row group."""
+
+    def table() -> pa.Table:
+        """One copy of many small batches costs less than handling each."""
+        return pa.Table.from_batches(
+            [pa.concat_batches(held)] if len(held) > 1 + rows // 4096 else held
+        )
+
+    held: list[pa.RecordBatch] = []
+    rows = size = 0
+    for batch in batches:
+        held.append(batch)
+        rows, size = rows + len(batch), size + batch.nbytes
+        if size >= _GROUP_BYTES:
+            yield table()
+            held, rows, size = [], 0, 0
+    if held:
+        yield table()
 
 
 def write_part(sink: Any, schema: pa.Schema, tables: Iterable[pa.Table], note: PartNote) -> None:

@@ -182,7 +182,8 @@ class OutputWriter:
         with disk_errors(output.path), self._alone() if self._is_locked else nullcontext():
             if output.is_finished(job) and (summary := output.stored_summary()):
                 return summary  # by an earlier run, or by another shard
-            summary = output.summarise(job, run)
+            self.record(run)
+            summary = output.summarise(job)
             if summary.finished:
                 self._complete(summary, render(summary))
             return summary

@@ -27,6 +27,10 @@ class JobError(SichuanError):
     exit_code = 3
 
 
+class GaveUp(JobError):
+    """A job that some boards, or its workers, keep from finishing."""
+
+
 def cause_of(error: BaseException) -> str:
     """A library's error as one short clause."""
     text = getattr(error, "strerror", None) or str(error) or type(error).__name__

@@ -39,6 +39,11 @@ class Job:
         identity = [list(self.files.items()), self._all_flags()]
         return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:24]
 
+    @cached_property
+    def revision(self) -> str:
+        """Unlike the fingerprint, this changes when a file is as much as touched."""
+        return hashlib.sha256(json.dumps([self.fingerprint, self.stamps]).encode()).hexdigest()[:12]
+
     def _all_flags(self) -> dict[str, Any]:
         flags = asdict(self.options.rules) | self.flags
         if not is_wide(self.options.rules):

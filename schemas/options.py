@@ -17,7 +17,8 @@ from sichuan.schemas.rules import PRESETS, Rules, require_count
 
 CONFIG_FILE = "sichuan.toml"
 BROKER_VARIABLE = "SICHUAN_BROKER"
-DEFAULT_WAIT = 300  # seconds without Redis or another role, before giving up
+READ_FROM_VARIABLE = "SICHUAN_READ_FROM"
+DEFAULT_WAIT = 300  # seconds without progress, before giving up
 
 
 def parse_size(text: str) -> tuple[int, int]:

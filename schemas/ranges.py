@@ -1,5 +1,6 @@
 """Sets of row numbers."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 
 Span = tuple[int, int]  # from the first row up to, but not including, the second
@@ -29,7 +30,12 @@ class Ranges:
         return Ranges([*self, *other])
 
     def __and__(self, other: Iterable[Span]) -> "Ranges":
-        return Ranges((max(a, c), min(b, d)) for c, d in other for a, b in self if a < d and c < b)
+        def within(start: int, stop: int) -> Iterator[Span]:
+            first = bisect_right(self.spans, start, key=lambda span: span[1])
+            touched = self.spans[first : bisect_left(self.spans, (stop, stop))]
+            return ((max(a, start), min(b, stop)) for a, b in touched)
+
+        return Ranges(span for start, stop in other for span in within(start, stop))
 
     def __sub__(self, other: Iterable[Span]) -> "Ranges":
         edges = [-(2**63), *(edge for span in Ranges(other) for edge in span), 2**63]

@@ -1,4 +1,4 @@
-"""One Celery worker: `python -m sichuan.worker.process NAME`, as its supervisor starts it."""
+"""One Celery worker as its supervisor starts it: `python -m sichuan.worker.process NAME FLAG...`"""
 
 import gc
 import logging
@@ -8,104 +8,80 @@ import sys
 import threading
 import time
 from contextlib import suppress
+from typing import Any
 
 from sichuan.core.native.runtime import start_lean
-from sichuan.schemas.options import BROKER_VARIABLE
 
-if __name__ == "__main__":
+STALLED = 75  # the exit code of a worker that asks to be replaced
+LOG_FORMAT = logging.Formatter("%(asctime)s sichuan: %(message)s", "%Y-%m-%d %H:%M:%S")
+_IDLE_SECONDS = 6
+
+
+def main(name: str, *flags: str) -> int:
+    threading.Thread(target=_end_with_supervisor, daemon=True).start()
     start_lean()
+    from celery import signals
 
-from sichuan.broker.connection import Broker, Refused, Unavailable
-from sichuan.broker.desk import Desk, Lease
-from sichuan.broker.tickets import TASK, celery_app
-from sichuan.broker.waiting import WaitLimit
-from sichuan.schemas.chunks import ChunkResult
-from sichuan.schemas.errors import SichuanError, cause_of
-from sichuan.worker.solving import solve_chunk
-from sichuan.worker.supervisor import STALLED
+    from sichuan.worker.celery import app
 
-_BEAT_SECONDS = 1
-_IDLE_BEATS = 6
-_FULL_SECONDS = 60
+    _set_up_logging(flags)
 
+    @signals.worker_ready.connect(weak=False)
+    def watch(**_: Any) -> None:
+        gc.freeze()
+        threading.Thread(target=_end_if_stalled, daemon=True).start()
 
-class ChunkRunner:
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
-        self._lease: Lease | None = None
-        self._tickets_taken = 0
-
-    def solve_next_chunk(self) -> None:
-        self._tickets_taken += 1
-        try:
-            self._lease = lease = self._desk.take()
-            if lease and (chunk := self._desk.read(lease)):
-                self._deliver(lease, solve_chunk(chunk, self._desk.worker))
-            elif lease:
-                self._desk.give_up()
-        except Unavailable:
-            self._desk.give_up()
-        except Exception as error:
-            self._desk.give_up(error=f"{type(error).__name__}: {cause_of(error)}")
-        finally:
-            self._lease = None
-
-    def _deliver(self, lease: Lease, solved: ChunkResult) -> None:
-        """A full Redis is waited for, since solving the chunk again would not make room."""
-        wait_limit = WaitLimit(_FULL_SECONDS)
-        while True:
-            try:
-                return self._desk.deliver(lease, solved)
-            except Refused as trouble:
-                wait_limit.wait_for(str(trouble), pause=0.5)
-
-    def keep_alive(self) -> None:
-        """Renew the lease, which works during a slow chunk because the core releases the GIL.
-
-        Celery can stop consuming after a network fault without noticing. A worker that takes no
-        ticket while tickets wait therefore ends, and its supervisor starts a fresh one.
-        """
-        idle_beats = 0
-        while True:
-            taken, tickets = self._tickets_taken, 0
-            with suppress(Unavailable, SichuanError):
-                tickets = self._desk.beat(self._lease)
-            time.sleep(_BEAT_SECONDS)
-            stalled = tickets and not self._lease and taken == self._tickets_taken
-            idle_beats = idle_beats + 1 if stalled else 0
-            if idle_beats >= _IDLE_BEATS:
-                os._exit(STALLED)
+    events = "--events" in flags
+    worker = app.Worker(
+        hostname=f"sichuan@{name}",
+        pool_cls="solo",  # prefork workers often stop consuming when Redis restarts
+        concurrency=1,
+        loglevel="CRITICAL",
+        quiet=True,
+        task_events=events,
+        without_heartbeat=not events,
+        without_mingle=True,
+        without_gossip=True,
+    )
+    worker.start()
+    return worker.exitcode or 0  # `start` does not raise on a fatal error
 
 
-def end_with_supervisor() -> None:
+def _set_up_logging(flags: tuple[str, ...]) -> None:
+    logging.basicConfig(format="sichuan: %(message)s")
+    logging.getLogger("sichuan").setLevel("WARNING" if "--quiet" in flags else "INFO")
+    if "--service" in flags:
+        logging.getLogger().handlers[0].setFormatter(LOG_FORMAT)
+    # The supervisor reports on Redis, in one line and without the password.
+    for name in ("celery", "kombu", *["sichuan.worker.jobs"] * ("--service" not in flags)):
+        logging.getLogger(name).setLevel(logging.CRITICAL + 1)
+
+
+def _end_with_supervisor() -> None:
     """Standard input is a pipe that closes when the supervisor ends, however it does."""
     select.select([sys.stdin], [], [])
     os._exit(0)
 
 
-def main(name: str) -> None:
-    logging.basicConfig(format="sichuan: %(message)s")
-    logging.getLogger("sichuan").setLevel(os.environ.get("SICHUAN_LOG_LEVEL", "INFO"))
-    # The supervisor reports on Redis, in one line and without the password.
-    for library in ("celery", "kombu"):
-        logging.getLogger(library).setLevel(logging.CRITICAL + 1)
-    broker = Broker(os.environ[BROKER_VARIABLE])
-    solver, app = ChunkRunner(Desk(broker, name)), celery_app(broker)
+def _end_if_stalled() -> None:
+    """After a network fault, Celery can stop taking tasks without noticing, or be slow to retry."""
+    from celery.worker import state
 
-    @app.task(name=TASK)
-    def solve_next_chunk() -> None:
-        solver.solve_next_chunk()
+    from sichuan.broker.connection import Unavailable
+    from sichuan.broker.queue import tasks_waiting
+    from sichuan.schemas.errors import SichuanError
+    from sichuan.worker.celery import broker
 
-    for duty in (end_with_supervisor, solver.keep_alive):
-        threading.Thread(target=duty, daemon=True).start()
-    gc.freeze()
-    silent = dict.fromkeys(["without_mingle", "without_gossip", "without_heartbeat", "quiet"], True)
-    # The pool is `solo`: prefork workers often stop consuming when Redis restarts.
-    worker = app.Worker(
-        hostname=name, pool_cls="solo", concurrency=1, loglevel="CRITICAL", **silent
-    )
-    worker.start()
+    idle = 0
+    while idle < _IDLE_SECONDS:
+        taken, waiting = state.all_total_count[0], 0
+        with suppress(Unavailable, SichuanError):
+            waiting = tasks_waiting(broker)
+        time.sleep(1)
+        is_stalled = waiting and not state.active_requests and taken == state.all_total_count[0]
+        idle = idle + 1 if is_stalled else 0
+    os._exit(STALLED)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    sys.exit(main(*sys.argv[1:]))

@@ -1,57 +1,80 @@
-"""A chunk of boards to its result rows. Both engines run this, so it knows nothing of Redis."""
+"""Stored rows to result rows. Every engine runs this, so it knows nothing of Redis."""
 
 import time
-from typing import cast
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
 from sichuan.core.native.memory import column
 from sichuan.core.solvers.batch import crashed_board, solve_boards
-from sichuan.results.ranking import GALLERY, hardness, highest
+from sichuan.core.solvers.limit import Limit
+from sichuan.readers.arrow.legends import first_in_both_cases
+from sichuan.readers.decoder import Decoder
+from sichuan.readers.sources import Stored
 from sichuan.schemas.chunks import BOARD, DEFECT, HEIGHT, WIDTH, Batch, ChunkResult
-from sichuan.schemas.columns import ABSENT, decoded, numbers, plain_values, repeated
-from sichuan.schemas.results import IMPOSSIBLE, SOLVED
-from sichuan.schemas.summary import Example
-
-_MOST_PAIRS_SHOWN = 300
-_SHOWN = ("row", "status", "answer", "opening_moves", "waves", "nodes", "moves")
+from sichuan.schemas.columns import repeated
+from sichuan.schemas.job import Checksum
+from sichuan.schemas.rules import is_wide
 
 
-def solve_chunk(chunk: Batch, worker: str) -> ChunkResult:
-    started, count = time.thread_time(), len(chunk)
-    passing = dict(zip(chunk.table.schema.names, chunk.table.columns, strict=True))
-    boards, *beside = (passing.pop(name, None) for name in (BOARD, HEIGHT, WIDTH, DEFECT))
-    if chunk.condemned:
-        verdicts = crashed_board(chunk.options)
+@dataclass(frozen=True)
+class SolvedBatch:
+    """A batch with its result rows, which end early if the time was up."""
+
+    batch: Batch
+    table: pa.RecordBatch
+    result: ChunkResult
+    checksums: Sequence[Checksum]
+    read_seconds: float
+
+
+def solve_rows(
+    rows: Iterable[tuple[Decoder, Stored]],
+    schema: pa.Schema,
+    worker: str,
+    limit: Limit,
+    condemned: bool = False,
+) -> Iterator[SolvedBatch]:
+    """Solve the rows of a chunk, or as many as the limit allows, and at least one."""
+    deadline, started = time.monotonic() + limit.seconds, time.thread_time()
+    for decoder, stored in rows:
+        limit.check()
+        batch, read = decoder.decode(stored, schema), time.thread_time()
+        table = _solve_batch(batch, worker, limit, condemned)
+        span = batch.first_row, batch.first_row + len(table)
+        result = ChunkResult(span, time.thread_time() - read, _notices(batch))
+        yield SolvedBatch(batch, table, result, stored.checksums, read - started)
+        limit.seconds, started = deadline - time.monotonic(), time.thread_time()
+        if span != batch.span or limit.seconds <= 0:
+            return
+
+
+def _solve_batch(batch: Batch, worker: str, limit: Limit, condemned: bool) -> pa.RecordBatch:
+    kept = dict(zip(batch.table.schema.names, batch.table.columns, strict=True))
+    boards, heights, widths, defects = (kept.pop(n, None) for n in (BOARD, HEIGHT, WIDTH, DEFECT))
+    if condemned:
+        verdicts = crashed_board(batch.options)
     else:
-        verdicts = solve_boards(boards, chunk.options, chunk.case_sensitive, *beside)
+        verdicts = solve_boards(
+            boards, batch.options, batch.case_sensitive, heights, widths, defects, limit
+        )
+    count = len(verdicts["status"])
     origin = {
-        "row": column(np.arange(chunk.first_row, chunk.first_row + count), None),
-        "source": repeated(chunk.source, count),
-        "source_row": column(np.arange(chunk.source_row, chunk.source_row + count), None),
+        "row": column(np.arange(batch.first_row, batch.first_row + count), None),
+        "source": repeated(batch.source, count),
+        "source_row": column(np.arange(batch.source_row, batch.source_row + count), None),
         "worker": repeated(worker, count),
     }
-    table = pa.record_batch(origin | verdicts | passing)
-    examples = _examples(chunk, table)
-    seconds = {"read": chunk.read_seconds, "solve": time.thread_time() - started}
-    return ChunkResult(chunk.first_row, table, examples, seconds, chunk.checksums)
+    return pa.record_batch(origin | verdicts | {name: own[:count] for name, own in kept.items()})
 
 
-def _examples(chunk: Batch, results: pa.RecordBatch) -> list[Example]:
-    """The hardest solved boards and the first impossible ones, since a report has no input."""
-    status = results["status"].indices.to_numpy()
-    small = numbers(results["pairs"]) <= _MOST_PAIRS_SHOWN
-    hardest = highest(np.where(small & (status == SOLVED), hardness(results), ABSENT), GALLERY)
-    picked = [*hardest, *np.flatnonzero(small & (status == IMPOSSIBLE))[:GALLERY]]
-    shown = {name: results[name] for name in _SHOWN if name in results.schema.names}
-    ids, boards = results["id"] if "id" in results.schema.names else None, chunk.table[BOARD]
-    return [
-        cast(Example, {name: values[index].as_py() for name, values in shown.items()})
-        | {
-            "id": None if ids is None else plain_values(ids.slice(index, 1))[0],
-            "board": decoded(boards[index].as_py()),
-            "case_sensitive": chunk.case_sensitive,
-        }
-        for index in picked
-    ]
+def _notices(batch: Batch) -> dict[str, str]:
+    if batch.case_sensitive or not is_wide(batch.options.rules):
+        return {}
+    if not (found := first_in_both_cases(batch.table[BOARD])):
+        return {}
+    where, letter = f"{batch.source}, board {batch.source_row + found[0] + 1}", found[1]
+    advice = "use --case-sensitive if they are two"
+    return {"case": f"{where}: {letter} and {letter.lower()} count as one kind; {advice}"}

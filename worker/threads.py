@@ -2,56 +2,77 @@
 
 import queue
 import threading
-from collections.abc import Generator
-from contextlib import suppress
-
-import pyarrow as pa
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing, suppress
+from typing import TypeVar
 
 from sichuan.core.native.runtime import usable_cores
-from sichuan.readers.chunker import Chunker
+from sichuan.core.solvers.limit import Limit
+from sichuan.readers.chunker import Chunk, Chunker
 from sichuan.readers.dataset import Dataset
 from sichuan.schemas.chunks import ChunkResult, Pace
 from sichuan.schemas.ranges import Ranges
-from sichuan.worker.solving import solve_chunk
+from sichuan.worker.solving import SolvedBatch, solve_rows
+
+T = TypeVar("T")
+Finish = Callable[[Iterator[SolvedBatch]], Iterable[tuple[ChunkResult, T]]]
 
 
 def solve_in_threads(
-    dataset: Dataset, rows: Ranges, workers: int
-) -> Generator[ChunkResult | None, None, None]:
-    """The results of `rows` as they come, and None several times a second while none does."""
-    chunker, pace, taking, left = Chunker(dataset, rows), Pace(), threading.Lock(), len(rows)
-    ready = queue.Queue[ChunkResult | Exception](workers + 8)  # solving goes on during a write
+    dataset: Dataset, chunker: Chunker, workers: int, finish: Finish[T]
+) -> Generator[tuple[ChunkResult, T] | None, None, None]:
+    """What `finish` makes of each chunk, as it comes, and None several times a second meanwhile."""
+    todo = queue.SimpleQueue[tuple[Chunk, Limit] | None]()
+    # After a chunk's results comes its limit, with the rows that the time was too short for.
+    done = queue.SimpleQueue[tuple[ChunkResult, T] | tuple[Limit, Chunk] | Exception]()
+    out, pace, started = set[Limit](), Pace(), 0
 
     def work(name: str) -> None:
         try:
-            while True:
-                with taking:
-                    if not (left and chunker.left):
-                        return
-                    chunk = chunker.take(pace.boards_per_chunk, workers)
-                pace.add(solved := solve_chunk(chunk, name))
-                ready.put(solved)
+            for chunk, limit in iter(todo.get, None):
+                rows, (row, stop) = chunk.rows or dataset.read(Ranges([chunk.span])), chunk.span
+                for result, made in finish(solve_rows(rows, dataset.kept_schema, name, limit)):
+                    done.put((result, made))
+                    row = result.span[1]
+                done.put((limit, chunk.cut(row, stop)))
         except Exception as error:
-            ready.put(error)
+            done.put(error)
 
-    for number in range(1, workers + 1):
-        threading.Thread(target=work, args=[f"thread-{number}"], daemon=True).start()
     try:
-        while left:
-            solved = None
+        while chunker or out:
+            while chunker and len(out) <= workers:
+                chunk = chunker.take(pace, workers)
+                out.add(limit := Limit(chunk.seconds))
+                todo.put((chunk, limit))
+                if started < workers:
+                    started += 1
+                    threading.Thread(target=work, args=[f"thread-{started}"], daemon=True).start()
+            event = None
             with suppress(queue.Empty):
-                solved = ready.get(timeout=0.2)
-            if isinstance(solved, Exception):
-                raise solved
-            left -= len(solved or ())
-            yield solved
+                event = done.get(timeout=0.2)
+            match event:
+                case Exception():
+                    raise event
+                case (Limit() as limit, Chunk() as rest):
+                    out.remove(limit)
+                    chunker.spread(rest)
+                case (ChunkResult() as result, made):
+                    pace.add(result)
+                    yield result, made
+                case None:
+                    yield None
     finally:
-        left = 0
-        while not ready.empty():
-            ready.get()
+        for limit in out:
+            limit.stop()
+        for _ in range(started):
+            todo.put(None)
 
 
-def solve_in_memory(dataset: Dataset, rows: Ranges | None = None) -> list[pa.RecordBatch]:
+def solve_in_memory(dataset: Dataset, rows: Ranges | None = None) -> list[SolvedBatch]:
     """The result rows, in order."""
-    results = filter(None, solve_in_threads(dataset, rows or dataset.rows, usable_cores()))
-    return [solved.table for solved in sorted(results, key=lambda solved: solved.first_row)]
+    chunker = Chunker(dataset, rows or dataset.rows, most_decoded=1 << 25)
+    results = solve_in_threads(
+        dataset, chunker, usable_cores(), lambda found: ((s.result, s) for s in found)
+    )
+    with closing(results):
+        return sorted((solved for _, solved in filter(None, results)), key=lambda s: s.result.span)

@@ -54,13 +54,14 @@ class _Messages(logging.Handler):
     """Prints each message as one line on standard error."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        print(f"sichuan: {printable(record.getMessage())}", file=sys.stderr, flush=True)
+        print(printable(self.format(record)), file=sys.stderr, flush=True)
 
 
 def main() -> NoReturn:
     start_lean()
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    log.addHandler(_Messages())
+    log.addHandler(handler := _Messages())
+    handler.setFormatter(logging.Formatter("sichuan: %(message)s"))
     log.setLevel(logging.INFO)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)

@@ -1,20 +1,27 @@
 """The commands that serve and watch a broker: `worker`, `status` and `cancel`."""
 
 import json
+import logging
+import os
 import signal
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 import click
 
 from sichuan.cli import flags
 from sichuan.core.native.runtime import usable_cores
+from sichuan.report.words import counted, printable
 from sichuan.schemas.errors import JobError
+from sichuan.schemas.options import READ_FROM_VARIABLE
 
 if TYPE_CHECKING:
     from sichuan.broker.connection import Broker
+
+log = logging.getLogger("sichuan")
 
 
 @contextmanager
@@ -24,28 +31,47 @@ def _connected(url: str) -> Iterator["Broker"]:
     try:
         with closing(Broker(url)) as broker:
             yield broker
-    except Unavailable as trouble:
-        raise JobError(f"cannot reach {trouble}; check that it runs, and the URL") from None
+    except Unavailable as error:
+        raise JobError(f"cannot reach {error}; check that it runs, and the URL") from None
 
 
 @click.command()
 @flags.broker()
 @flags.number("--workers", 1, 4096, "Worker processes.  [default: one per core]")
+@click.option(
+    "--read-from",
+    metavar="PLACE",
+    multiple=True,
+    help="A folder or URL prefix under which workers may open input themselves. Repeatable.",
+)
+@click.option("--events", is_flag=True, help="Send Celery's events, for Flower.")
 @flags.wait
 @flags.quiet
-def worker(broker: str, workers: int | None, wait: float) -> None:
-    """Solve chunks for every job on a broker. On SIGTERM, finish the current ones and stop.
+def worker(
+    broker: str, workers: int | None, read_from: tuple[str, ...], events: bool, wait: float
+) -> None:
+    """Solve chunks for every job on a broker. On SIGTERM, stop within a few seconds.
 
     \b
     Example:
-      sichuan worker --broker redis://localhost:6379
+      sichuan worker --broker redis://localhost:6379 --read-from /shared/boards
     """
-    from sichuan.worker.supervisor import serve
+    from sichuan.readers.files.access import ReadAccess
+    from sichuan.worker.process import LOG_FORMAT
+    from sichuan.worker.supervisor import Supervisor, serve
 
-    stopping = threading.Event()
+    for handler in log.handlers:
+        handler.setFormatter(LOG_FORMAT)
+    places = read_from or os.environ.get(READ_FROM_VARIABLE, "").splitlines()
+    for place in ReadAccess(places).prefixes:
+        if "://" not in place and not os.path.exists(place):
+            log.warning("--read-from %s: there is nothing there yet", place)
+    stopping, count = threading.Event(), workers or usable_cores()
     signal.signal(signal.SIGTERM, lambda *_: stopping.set())
     with _connected(broker) as connection:
-        serve(connection, workers or usable_cores(), wait, stopping)
+        log.info("%s serving %s", counted(count, "worker"), connection.shown)
+        supervisor = Supervisor(connection, count, places, ["--service", *["--events"] * events])
+        serve(supervisor, connection, wait, stopping)
 
 
 @click.command()
@@ -58,12 +84,12 @@ def status(broker: str, as_json: bool) -> None:
     Example:
       sichuan status --broker redis://localhost:6379
     """
-    from sichuan.broker import overview
-    from sichuan.report.terminal import cluster_status
+    from sichuan.broker.status import cluster_status
+    from sichuan.report.terminal import cluster_text
 
     with _connected(broker) as connection:
-        found = overview.status(connection)
-    click.echo(json.dumps(found, indent=1) if as_json else cluster_status(found))
+        found = cluster_status(connection)
+    click.echo(json.dumps(asdict(found), indent=1) if as_json else cluster_text(found))
 
 
 @click.command()
@@ -76,9 +102,8 @@ def cancel(job: str, broker: str) -> None:
     Example:
       sichuan cancel --job nightly --broker redis://localhost:6379
     """
-    from sichuan.broker import overview
-    from sichuan.report.words import printable
+    from sichuan.broker.status import cancel_job
 
     with _connected(broker) as connection:
-        overview.cancel(connection, job)
+        cancel_job(connection, job)
     click.echo(f"{printable(job)}: cancelled")

@@ -112,5 +112,5 @@ wait = click.option(
     default=DEFAULT_WAIT,
     show_default=True,
     callback=lambda _, __, seconds: seconds or math.inf,
-    help="Give up after so long without Redis or another role; 0 never does.",
+    help="Give up after so long without progress; 0 never does.",
 )

@@ -147,7 +147,7 @@ def explain(board: str, wanted: str | None, svg: Path | None, as_json: bool, **s
     """
     from sichuan.levels.explain import explain_result
     from sichuan.levels.pack import read_pack, typed_pack
-    from sichuan.readers.files import FORMATS
+    from sichuan.readers.files.input_file import FORMATS
     from sichuan.report.pictures import explanation_text
 
     config = Config(shared)

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 
 from sichuan.readers.columns import board_names
-from sichuan.readers.files import InputFile
-from sichuan.readers.foreign import refuse_other_text
+from sichuan.readers.files.foreign import refuse_other_text
+from sichuan.readers.files.input_file import InputFile
 from sichuan.readers.formats.encoding import MAX_LINE, head_of, read_lines
 from sichuan.readers.formats.places import error_at
 from sichuan.readers.formats.tables import HEAD, Row, Table, clean, find_header

@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from sichuan.readers.cells import TOO_LARGE
 from sichuan.readers.columns import no_column
-from sichuan.readers.files import InputFile
-from sichuan.readers.foreign import refuse_other_text
+from sichuan.readers.files.foreign import refuse_other_text
+from sichuan.readers.files.input_file import InputFile
 from sichuan.readers.formats.csv import header_delimiter, read_table
 from sichuan.readers.formats.encoding import detect_encoding, head_of, read_lines
 from sichuan.readers.formats.json_levels import read_json, read_json_lines

@@ -10,8 +10,8 @@ from typing import Any
 
 from sichuan.readers.cells import Unreadable, as_number, read_level
 from sichuan.readers.columns import ColumnMap, board_names, find_name, no_column, only_board
-from sichuan.readers.files import InputFile
-from sichuan.readers.foreign import refuse_other_text
+from sichuan.readers.files.foreign import refuse_other_text
+from sichuan.readers.files.input_file import InputFile
 from sichuan.readers.formats.encoding import MAX_LINE, read_lines, too_long
 from sichuan.readers.formats.json_syntax import PLAIN, JsonError, Record, parse_documents
 from sichuan.readers.formats.places import error_at

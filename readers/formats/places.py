@@ -3,7 +3,7 @@
 import logging
 
 from sichuan.readers.cells import NoColumn
-from sichuan.readers.files import InputFile
+from sichuan.readers.files.input_file import InputFile
 from sichuan.schemas.errors import InputError
 from sichuan.schemas.level import located
 

@@ -15,7 +15,7 @@ from sichuan.readers.columns import (
     no_column,
     only_board,
 )
-from sichuan.readers.files import InputFile
+from sichuan.readers.files.input_file import InputFile
 from sichuan.readers.formats.places import error_at
 from sichuan.readers.formats.text_lines import NUMBERED_TITLE
 from sichuan.schemas.board import EMPTY_SYMBOLS, MAX_SIDE

@@ -16,7 +16,7 @@ from sichuan.readers.cells import (
     parse_list,
     read_level,
 )
-from sichuan.readers.files import InputFile
+from sichuan.readers.files.input_file import InputFile
 from sichuan.readers.formats.encoding import MAX_LINE, too_long
 from sichuan.readers.formats.places import error_at, warn_of_unused_title
 from sichuan.readers.formats.text_lines import (

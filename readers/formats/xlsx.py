@@ -16,7 +16,7 @@ from openpyxl.cell.read_only import EMPTY_CELL
 from openpyxl.utils import get_column_letter
 
 from sichuan.readers.cells import NoColumn, is_cell
-from sichuan.readers.files import InputFile
+from sichuan.readers.files.input_file import InputFile
 from sichuan.readers.formats.tables import Row, Table, clean, holds_a_board
 from sichuan.schemas.errors import InputError, SichuanError, cause_of
 from sichuan.schemas.level import Level
@@ -76,8 +76,8 @@ def _is_prose(rows: Iterator[Row]) -> bool:
 
 
 def _sheets(file: InputFile) -> Iterator[tuple[str, Callable[[], Iterator[Row]]]]:
-    with file.reading_errors(), file.open() as raw:
-        with _workbook_errors(file), warnings.catch_warnings(action="ignore"):
+    with _workbook_errors(file), file.open() as raw:
+        with warnings.catch_warnings(action="ignore"):
             _check_archive(zipfile.ZipFile(raw), file)
             workbook = openpyxl.load_workbook(raw, read_only=True, data_only=True)
         yield from ((sheet.title, partial(_rows, sheet, file)) for sheet in workbook.worksheets)

@@ -47,6 +47,7 @@ class InputFile:
     filesystem: Any = None  # pyarrow's, or None for a local file
     name: str = ""  # relative to all the roots, as results name it
     profile: Profile = field(default_factory=Profile)
+    origin: str = ""  # the file or folder that was named, as `--read-from` takes it
     copy: IO[bytes] | None = None  # a nameless file that holds its bytes, and is read instead
 
     @property
@@ -60,6 +61,11 @@ class InputFile:
         if self.filesystem:
             return self.filesystem.open_input_file(self.path)
         return pa.OSFile(os.fsencode(self.path))
+
+    @property
+    def location(self) -> str | None:
+        """Where a worker may find it. A URL has no credentials and no options here."""
+        return None if self.copy else self.shown if self.filesystem else self.path
 
     def stamp(self, raw: pa.NativeFile) -> Stamp:
         if self.filesystem and not self.copy:

@@ -16,9 +16,9 @@ from urllib.parse import unquote
 
 import pyarrow as pa
 
-from sichuan.readers import globs
-from sichuan.readers.files import FORMATS, InputFile, nameless_copy
-from sichuan.readers.foreign import is_output, table_format
+from sichuan.readers.files import globs
+from sichuan.readers.files.foreign import is_output, table_format
+from sichuan.readers.files.input_file import FORMATS, InputFile, nameless_copy
 from sichuan.schemas.errors import InputError, cause_of, redacted
 from sichuan.schemas.options import CONFIG_FILE, ProfileByPath
 
@@ -120,7 +120,8 @@ class _Folder:
         return not os.path.isdir(path or ".")
 
     def file(self, path: str) -> InputFile:
-        return InputFile(os.path.abspath(path), os.path.normpath(path), os.path.abspath(self.root))
+        names = os.path.abspath(path), os.path.normpath(path), os.path.abspath(self.root)
+        return InputFile(*names, origin=names[2] if self.is_glob else os.path.abspath(self.path))
 
     def list_folder(self, folder: str) -> set[str]:
         return set(os.listdir(folder or "."))
@@ -194,6 +195,8 @@ class _Bucket(_Folder):
 
         self._filesystem, path = fs.FileSystem.from_uri(url)
         self.path, self.shown, self.is_glob = path.rstrip("/"), redacted(url), "*" in path
+        address, mark, query = url.partition("?")
+        self._origin = (globs.fixed_folder(address) if self.is_glob else address) + mark + query
         self._scheme, self._names = url.partition("://")[0], {}
         if self.is_glob or not self._filesystem.get_file_info(self.path).is_file:
             root = globs.fixed_folder(self.path) if self.is_glob else self.path
@@ -210,7 +213,9 @@ class _Bucket(_Folder):
         return path not in self._folders
 
     def file(self, path: str) -> InputFile:
-        return InputFile(path, f"{self._scheme}://{path}", self.root, self._filesystem)
+        return InputFile(
+            path, f"{self._scheme}://{path}", self.root, self._filesystem, origin=self._origin
+        )
 
     def list_folder(self, folder: str) -> set[str]:
         """Only for folders above the listing."""

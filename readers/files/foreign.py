@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import PurePosixPath
 
-from sichuan.readers.files import InputFile
+from sichuan.readers.files.input_file import InputFile
 from sichuan.schemas.errors import InputError
 
 _BY_SIGNATURE = {
@@ -57,7 +57,7 @@ def refuse_other_formats(file: InputFile) -> None:
     with file.reading_errors(), file.open() as raw:
         head = raw.read(16)
         what = next((name for mark, name in _BY_SIGNATURE.items() if head.startswith(mark)), None)
-        with suppress(OSError, zipfile.BadZipFile):  # the reader of workbooks says so
+        with suppress(OSError, ValueError, zipfile.BadZipFile):  # the reader of workbooks says so
             names = zipfile.ZipFile(raw).namelist() if head.startswith(b"PK\x03\x04") else []
             if any(name.startswith("xl/") for name in names):
                 return

@@ -1,0 +1,55 @@
+"""What becomes of rows that a worker did not deliver."""
+
+import logging
+from collections import Counter
+from dataclasses import replace
+
+from sichuan.broker.messages import Outcome
+from sichuan.readers.chunker import Chunk, Chunker
+from sichuan.schemas.errors import GaveUp, JobError
+from sichuan.schemas.ranges import Ranges, Span
+
+log = logging.getLogger(__name__)
+
+# How often each may happen to a chunk before it is split, and to one board before that is given up.
+# A kill, or a chunk that Redis lost, is seldom the board's doing.
+_TRIES: dict[Outcome, tuple[int, int]] = {
+    "crashed": (1, 3),
+    "raised": (1, 3),
+    "no room": (1, 3),
+    "killed": (3, 10),
+}
+_MOST_GIVEN_UP = 3  # beyond this, the workers are at fault rather than the boards
+
+
+class Retries:
+    """Splits a chunk that keeps failing, down to the board."""
+
+    def __init__(self, chunker: Chunker) -> None:
+        self.given_up = Ranges()
+        self._chunker, self._failures, self._cause = chunker, Counter[tuple[Span, Outcome]](), ""
+
+    def again(self, chunk: Chunk, outcome: Outcome, worker: str, error: str) -> None:
+        self._failures[chunk.span, outcome] += 1
+        rows, failures = Ranges([chunk.span]), self._failures[chunk.span, outcome]
+        if outcome == "slow":
+            self._chunker.spread(chunk)
+        elif outcome not in _TRIES or failures < _TRIES[outcome][len(chunk) == 1]:
+            self._chunker.put_back(chunk)
+        elif len(chunk) > 1:
+            log.warning("rows %s failed on %s (%s); splitting them", rows, worker, error)
+            self._chunker.split(chunk)
+        elif outcome == "crashed" and not chunk.condemned:
+            log.warning("row %s alone crashed a worker %d times, so it is unknown", rows, failures)
+            self._chunker.put_back(replace(chunk, condemned=True))
+        else:
+            self.given_up |= rows
+            self._cause = f"{failures} times, last on {worker} ({error})"
+            if len(self.given_up) >= _MOST_GIVEN_UP:
+                raise self.error()
+
+    def error(self) -> JobError:
+        return GaveUp(
+            f"rows {self.given_up} each failed alone {self._cause}; "
+            "fix that, then run the same command again"
+        )

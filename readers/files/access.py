@@ -1,0 +1,58 @@
+"""The places under which a worker may open input itself: `--read-from`."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import PurePosixPath
+from typing import Any
+from urllib.parse import unquote
+
+import pyarrow as pa
+
+from sichuan.readers.files.input_file import InputFile
+from sichuan.schemas.errors import InputError, UsageError, cause_of, redacted
+
+
+def is_under(location: str, prefixes: Iterable[str]) -> bool:
+    path = PurePosixPath(location)
+    return ".." not in path.parts and any(map(path.is_relative_to, prefixes))
+
+
+class ReadAccess:
+    """Opens files under its places, with its own credentials, and nothing else."""
+
+    def __init__(self, places: Sequence[str]) -> None:
+        self._folders: list[str] = []
+        self._buckets: dict[str, Any] = {}  # the file system of each URL prefix
+        self.prefixes: list[str] = []  # as `InputFile.location` spells them, so free of secrets
+        for place in places:
+            place = (
+                unquote(place.removeprefix("file://")) if place.startswith("file:///") else place
+            )
+            if scheme := re.match(r"\w[\w+]+://", place):
+                filesystem, path = _bucket(place)
+                self._buckets[scheme[0] + path.rstrip("/")] = filesystem
+            else:
+                self._folders.append(os.path.realpath(place))
+                self.prefixes.append(os.path.abspath(place))
+        self.prefixes = list(dict.fromkeys([*self.prefixes, *self._folders, *self._buckets]))
+
+    def file(self, location: str) -> InputFile:
+        for prefix, filesystem in self._buckets.items():
+            if "://" in location and is_under(location, [prefix]):
+                return InputFile(location.partition("://")[2], location, "", filesystem)
+        # Links are followed first, so that none leads out. A pipe or a device would never end.
+        path = os.path.realpath(location) if os.path.isabs(location) else ""
+        if is_under(path, self._folders) and os.path.isfile(path):
+            return InputFile(path, location, "")
+        raise InputError(f"{location}: no such file under --read-from")
+
+
+def _bucket(url: str) -> tuple[Any, str]:
+    from pyarrow import fs
+
+    try:
+        return fs.FileSystem.from_uri(url)
+    except (OSError, pa.ArrowException) as error:
+        cause = cause_of(error).replace(url, redacted(url))
+        raise UsageError(f"--read-from {redacted(url)}: {cause}; correct the URL") from None
