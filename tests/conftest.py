@@ -1,12 +1,17 @@
 import os
 import shutil
+from contextlib import closing
 
 import pytest
 
 import sichuan
+from sichuan.broker.connection import Broker
+from sichuan.broker.queue import ChunkQueue
 
 from support import THREADS, run
-from support.cluster import Cluster
+from support.cluster import Cluster, Redis
+
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"  # no test looks for credentials on a network
 
 
 @pytest.fixture(autouse=True)
@@ -36,6 +41,40 @@ def sample(tmp_path_factory, compiled):
 def cluster(compiled):
     with Cluster() as started:
         yield started
+
+
+@pytest.fixture
+def server():
+    with closing(Redis()) as started:
+        yield started
+
+
+@pytest.fixture
+def broker(server):
+    with closing(Broker(server.url)) as connected:
+        yield connected
+
+
+@pytest.fixture
+def queue(broker):
+    return ChunkQueue(broker, "job:1")
+
+
+@pytest.fixture
+def bucket():
+    from support.bucket import Bucket
+
+    with closing(Bucket()) as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def browser(needs):
+    from playwright.sync_api import sync_playwright
+
+    program = needs("chromium", "chromium-browser", "google-chrome")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
 
 
 @pytest.fixture(scope="session")

@@ -8,10 +8,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from support import EXAMPLES, SICHUAN, alive, run, wait_until, write
+from support import ENDLESS, EXAMPLES, SICHUAN, alive, run, wait_until, write
 from support.cluster import Command
-
-ENDLESS = ["--rules", "classic", "--playouts", 10**12]
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ COMMANDS = {
     f"{RULES} {LEGEND} {GATES}",
     "solve": f"-o --output --workers --engine --shard --overwrite {SENDING}",
     "produce": f"--job {SENDING}",
-    "worker": f"--broker --workers --wait {QUIET}",
+    "worker": f"--broker --workers --wait --read-from --events {QUIET}",
     "collect": f"--job -o --output --broker --overwrite --wait {QUIET}",
     "status": "--broker --json",
     "cancel": "--job --broker",

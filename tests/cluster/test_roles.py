@@ -1,18 +1,12 @@
-import json
 import signal
 from pathlib import Path
 
 import pytest
 
-from sichuan.broker.connection import Broker
-from sichuan.producer.sender import window
+from sichuan.broker import keys
 
 from support import ANSWERS, EXAMPLES, lasting, results, run, wait_until, write
 from support.cluster import Cluster, patched
-
-
-def status(cluster):
-    return json.loads(run("status", "--json", "--broker", cluster.redis.url).stdout)
 
 
 def test_roles_start_in_any_order_say_what_they_wait_for_and_leave_only_expiring_keys(cluster):
@@ -20,7 +14,7 @@ def test_roles_start_in_any_order_say_what_they_wait_for_and_leave_only_expiring
     collector.says("waiting for a producer")
     producer = cluster.start("produce", write("b.parquet", EXAMPLES), "--job", "a:b *")
     producer.says("waiting for a worker")
-    (job,) = status(cluster)["jobs"]
+    (job,) = cluster.status()["jobs"]
     assert (job["name"], job["boards"], job["done"], job["chunks_waiting"]) == ("a:b *", 5, 0, 1)
     cluster.worker()
     assert "5 boards collected" in producer.ends()
@@ -37,12 +31,11 @@ def test_roles_start_in_any_order_say_what_they_wait_for_and_leave_only_expiring
         assert "belongs to another job" in command.ends(2)
 
 
-def test_a_short_job_is_not_starved_by_a_long_one_and_cancel_frees_that_one(
-    cluster, sample, tmp_path
-):
-    cluster.worker(**patched(tmp_path, "time.sleep(2 * (len(chunk) > 5))"))
+@pytest.mark.slow
+def test_a_short_job_is_not_starved_by_a_long_one_and_cancel_frees_that_one(cluster, sample):
+    cluster.worker(**patched("time.sleep(1.5 * (len(rows) > 5))"))
     long_job = cluster.job(sample[0], "long", name="long")
-    wait_until(lambda: len(cluster.keys("*:in:*")) > 4)
+    wait_until(lambda: cluster.keys("*:lease:*"))
     run("solve", write("b.parquet", EXAMPLES), "-o", "short", "--broker", cluster.redis.url)
     assert results("short")["answer"].to_pylist() == ANSWERS
     assert not Path("long/summary.json").exists()
@@ -74,42 +67,57 @@ def test_waiting_ends_with_exit_code_3(cluster, arguments, missing):
     assert f"of waiting for {missing}" in cluster.start(*arguments, "--wait", 2).ends(3)
 
 
-def test_a_stalled_collector_bounds_redis_and_a_second_collector_is_refused(cluster, sample):
-    producer, collector = cluster.job(sample[0], "out")
-    wait_until(lambda: cluster.keys("*:in:*"))
+@pytest.mark.slow
+def test_a_stalled_collector_bounds_what_redis_holds(cluster):
+    write("b.parquet", EXAMPLES * 400_000, row_group_size=40_000)
+    producer, collector = cluster.job("b.parquet", "out")
+    wait_until(lambda: cluster.keys("*:chunk:*"))
     collector.process.send_signal(signal.SIGSTOP)
-    assert "another process is writing" in cluster.start(
-        "collect", "--job", "other", "-o", "out"
-    ).ends(2)
-    assert "another process is writing" in cluster.start("solve", sample[0], "-o", "out").ends(2)
     cluster.worker()
     producer.says("waiting for a collector")
-    wait_until(lambda: not cluster.keys("*:in:*"))
-    assert 0 < len(cluster.keys("*:out:*")) <= window(1) < window(8)
+    (job,) = cluster.status()["jobs"]
+    assert (job["chunks_waiting"], job["chunks_solving"]) == (0, 0)
+    assert 0 < job["chunks_to_collect"] <= 5
     collector.process.send_signal(signal.SIGCONT)
     producer.ends()
-    assert lasting("out").equals(lasting(sample[1]))
+    assert results("out")["answer"].to_pylist() == ANSWERS * 400_000
 
 
-def test_a_job_name_has_one_producer(cluster):
-    first = cluster.start("produce", write("a.parquet", ["AA"]), "--job", "j")
-    first.says("waiting for a collector")
-    assert "already has a producer" in cluster.start(
-        "produce", write("b.parquet", ["BB"]), "--job", "j"
-    ).ends(2)
-    assert first.process.poll() is None
+def test_an_output_has_one_writer(cluster):
+    cluster.job(write("b.parquet", EXAMPLES), "out")
+    wait_until(lambda: cluster.keys("*:chunk:*"))
+    for command in (["collect", "--job", "other"], ["solve", "b.parquet"]):
+        assert "another process is writing" in cluster.start(*command, "-o", "out").ends(2)
 
 
-def test_a_worker_of_another_version_says_so(cluster, tmp_path):
+@pytest.mark.slow
+def test_a_job_name_has_one_producer_and_one_collector(cluster):
+    first = cluster.job(write("a.parquet", ["AA"]), "out")
+    first[0].says("waiting for a worker")
+    second = cluster.job(write("b.parquet", ["BB"]), "elsewhere")
+    assert "already has a producer" in second[0].ends(2)
+    assert "already has a collector" in second[1].ends(2)
+    cluster.worker()
+    for command in first:
+        command.ends()
+    assert results("out")["answer"].to_pylist() == ["A"]
+
+
+@pytest.mark.slow
+def test_a_worker_of_another_protocol_says_so(cluster, tmp_path):
     (tmp_path / "sitecustomize.py").write_text(
-        "from sichuan.broker import keys\nkeys.PROTOCOL, keys.TICKETS = 99, 'sichuan:99:tickets'"
+        "from sichuan.broker import keys\n"
+        "keys.PROTOCOL, keys.QUEUE, keys.WORKER_INFO = 99, '99:tasks', 'sichuan:99:workers'\n"
+        "keys.TASKS = 'sichuan:99:tasks'"
     )
     worker = cluster.worker(PYTHONPATH=str(tmp_path))
     solve = cluster.start("solve", write("b.parquet", EXAMPLES), "-o", "out")
-    worker.says("it speaks protocol 1 and this worker speaks 99")
-    solve.says("speak protocol 99, not 1")
+    worker.says(f"it speaks protocol {keys.PROTOCOL} and this worker speaks 99")
+    solve.says(f"speak protocol 99, not {keys.PROTOCOL}")
+    assert [worker["compatible"] for worker in cluster.status()["workers"]] == [False]
 
 
+@pytest.mark.slow
 def test_passwords_appear_nowhere(compiled, tmp_path):
     with Cluster(password="hunter2") as cluster:
         url, boards = cluster.redis.url, write("b.parquet", EXAMPLES)
@@ -128,11 +136,4 @@ def test_passwords_appear_nowhere(compiled, tmp_path):
         assert "hunter2" not in str([*said, worker.said])
     assert not any(
         b"hunter2" in file.read_bytes() for file in tmp_path.rglob("*") if file.is_file()
-    )
-
-
-def test_celery_is_told_to_check_certificates():
-    assert (
-        Broker("rediss://:p%40@localhost").celery_url
-        == "rediss://:p%40@localhost:6379/0?ssl_cert_reqs=required"
     )

@@ -2,30 +2,32 @@ import random
 from pathlib import Path
 
 from sichuan.collector.collect import Collector
+from sichuan.core.solvers.limit import Limit
 from sichuan.readers.dataset import Inputs
 from sichuan.results.output import Output
 from sichuan.results.writer import OutputWriter
 from sichuan.schemas.ranges import Ranges
-from sichuan.worker.solving import solve_chunk
+from sichuan.worker.encoding import encode_parts
+from sichuan.worker.solving import solve_rows
 
 from support import ANSWERS, EXAMPLES, THREADS, results, run, write
 
 
 def test_results_in_any_order_doubled_and_overlapping_give_each_row_once():
-    chance, rows = random.Random(1), Ranges([(0, 200)])
-    dataset = Inputs([str(write("b.parquet", EXAMPLES * 40))]).open()
-    (chunk,) = dataset.batches(rows)
-    pieces = [piece for size in (3, 7, 7, 20) for piece in chunk.pieces(size)]
-    chance.shuffle(pieces)
-    for run_of_pieces in (pieces[:15], pieces[15:30], pieces[30:]):
+    chance, dataset = random.Random(1), Inputs([str(write("b.parquet", EXAMPLES * 40))]).open()
+    job, spans = dataset.job, [(a, min(a + n, 200)) for n in (3, 7, 20) for a in range(0, 200, n)]
+    chance.shuffle(spans)
+    last = [(row, row + 1) for row in range(200)]
+    for spans_of_run in (spans[:15], spans[15:30] * 2, spans[30:], last):
         with (
             OutputWriter(
-                Output(Path("out")), dataset.job, rows, False, dataset.first_changed
+                Output(Path("out")), job, dataset.rows, False, dataset.first_changed
             ) as writer,
             Collector(writer, "test", 0, int) as collector,
         ):
-            for piece in run_of_pieces:
-                collector.add(solve_chunk(piece, "test"))
+            for span in spans_of_run:
+                solved = solve_rows(dataset.read(Ranges([span])), job.schema, "test", Limit())
+                collector.add(*next(encode_parts(solved, job.stamped_schema)))
     assert results("out").select(["row", "answer"]).to_pydict() == {
         "row": list(range(200)),
         "answer": ANSWERS * 40,

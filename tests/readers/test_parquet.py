@@ -151,7 +151,7 @@ def test_chunks_stay_small_in_one_huge_row_group_of_repeated_boards():
     dataset = Inputs(["big.parquet"]).open()
     before, most, rows = pa.total_allocated_bytes(), 0, 0
     for chunk in dataset.batches(Ranges([(0, 3000)])):
-        most, rows = max(most, pa.total_allocated_bytes() - before), rows + len(chunk)
+        most, rows = max(most, pa.total_allocated_bytes() - before), rows + len(chunk.table)
     assert rows == 3000
     assert most < 3000 * 128 * 128 / 2
 

@@ -4,7 +4,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 import sichuan
 
@@ -12,13 +11,6 @@ from support import ROOT, run, write
 from support.boards import any_board
 
 MARKUP = "<img src=x onerror=\"document.title='run'\"><!--</script>"
-
-
-@pytest.fixture(scope="module")
-def browser(needs):
-    program = needs("chromium", "chromium-browser", "google-chrome")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """What the tests share: cases, running the command, and waiting."""
 
 import json
+import socket
 import subprocess
 import sys
 import time
@@ -18,6 +19,7 @@ SICHUAN = [sys.executable, "-P", "-m", "sichuan"]
 EXAMPLES = ["DBA/C*A/CDB", "NRYN/ARYA", ".ZI./M.**/MZU./.IU.", "AB/BA", "DBF/G*F/GDB"]
 ANSWERS = ["ABCD", "RYAN", "MUZI", "IMPOSSIBLE", "FBGD"]
 THREADS = ["--engine", "threads"]
+ENDLESS = ["--rules", "classic", "--playouts", 10**12]
 
 
 def cases(name):
@@ -68,3 +70,8 @@ def summary(out):
 
 def alive(processes):
     return [p for p in processes if p.is_running() and p.status() != psutil.STATUS_ZOMBIE]
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]

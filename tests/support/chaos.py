@@ -12,10 +12,12 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
+import pyarrow.parquet as pq
 
 from support import THREADS, lasting, run
 from support.cluster import Cluster
 
+FORMS = ("name", "bytes", "arrow")  # in which chunks travel
 ROLES = ("worker", "producer", "collector")
 FAULTS = [
     *((what, role) for what in ("kill", "freeze", "stop") for role in ROLES),
@@ -27,11 +29,11 @@ FAULTS = [
 class Storm:
     """One job on one cluster, with the faults that befall it."""
 
-    def __init__(self, cluster, boards, out, chance):
+    def __init__(self, cluster, boards, out, chance, worker_flags):
         self.cluster, self.out, self.chance = cluster, out, chance
         producer, collector = cluster.job(boards, out)
         self.commands = {"producer": [producer], "collector": [collector]}
-        self.commands["worker"] = [cluster.worker(), cluster.worker()]
+        self.commands["worker"] = [cluster.worker(1, *worker_flags) for _ in range(2)]
         self.thaws = []
 
     @property
@@ -81,7 +83,7 @@ class Storm:
                     process.send_signal(number)
 
         send(signal.SIGSTOP)
-        # The longest outlasts leases, seats and socket timeouts.
+        # The longest outlasts leases, role locks and socket timeouts.
         seconds = self.chance.choice([0.3, 0.3, 1, 1, 2, 3, 12])
         self.thaws.append(threading.Timer(seconds, send, [signal.SIGCONT]))
         self.thaws[-1].start()
@@ -98,16 +100,19 @@ class Storm:
             time.sleep(0.2)
 
 
-def chaos(folder, faults, boards, seed, pause=1.0):
+def chaos(folder, faults, boards, seed, form, pause=1.0):
     """Run jobs until so many faults have struck. Return the faults by kind, and the jobs."""
     chance, struck, jobs, bag = random.Random(seed), Counter(), 0, []
     path = folder / "boards.parquet"
     run("generate", path, "--count", boards, "--solvable", "0.6", "--size", "6x6", "--pairs", 9)
+    rows = pq.read_table(path)
+    pq.write_table(rows, path, row_group_size=boards if form == "arrow" else 100_000)
+    flags = ["--read-from", folder] * (form == "name")
     run("solve", path, "-o", folder / "calm", *THREADS)
     expected = lasting(folder / "calm")
     while struck.total() < faults:
         with Cluster() as cluster:
-            storm, jobs = Storm(cluster, path, folder / "stormy", chance), jobs + 1
+            storm, jobs = Storm(cluster, path, folder / "stormy", chance, flags), jobs + 1
             while struck.total() < faults and not storm.is_finished:
                 time.sleep(chance.uniform(0, 2 * pause))
                 storm.restart_the_dead()
@@ -122,10 +127,16 @@ def chaos(folder, faults, boards, seed, pause=1.0):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    for flag, default in (("--faults", 210), ("--boards", 5_000_000), ("--seed", 0)):
+    for flag, default in (("--faults", 1000), ("--boards", 5_000_000), ("--seed", 0)):
         parser.add_argument(flag, type=int, default=default)
+    parser.add_argument("--forms", nargs="+", choices=FORMS, default=FORMS)
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        struck, jobs = chaos(Path(scratch), options.faults, options.boards, options.seed)
-    print(*(f"{count:4} {fault}" for fault, count in sorted(struck.items())), sep="\n")
-    print(f"{struck.total()} faults in {jobs} jobs: no row lost, doubled or changed")
+    for form in options.forms:
+        share = -(-options.faults // len(options.forms))
+        with tempfile.TemporaryDirectory() as scratch:
+            struck, jobs = chaos(Path(scratch), share, options.boards, options.seed, form)
+        print(*(f"{count:4} {fault}" for fault, count in sorted(struck.items())), sep="\n")
+        print(
+            f"{form}: {struck.total()} faults in {jobs} jobs, and no row lost, doubled or changed",
+            flush=True,
+        )

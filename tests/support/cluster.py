@@ -1,10 +1,16 @@
 """A real Redis and real `sichuan` processes, to start, freeze and kill."""
 
+import json
 import os
 import shutil
 import signal
+import socket
 import subprocess
+import sys
 import tempfile
+import textwrap
+import threading
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,21 +19,23 @@ import redis
 
 from sichuan.broker.server import require_server
 
-from support import SICHUAN, wait_until
+from support import SICHUAN, run, wait_until
 
 
 class Redis:
     def __init__(self, *options, password=None):
         self._folder, self._options = tempfile.mkdtemp(dir="/tmp"), options
-        self._socket, self._password = f"{self._folder}/redis", password
-        self.url = f"unix://{f':{password}@' if password else ''}{self._socket}"
+        self.socket, self._password = f"{self._folder}/redis", password
+        self.url = f"unix://{f':{password}@' if password else ''}{self.socket}"
         self.client = redis.Redis.from_url(self.url, socket_timeout=5)
         self.start()
 
     def start(self):
-        options = ["--port", "0", "--unixsocket", self._socket, "--save", "", *self._options]
+        options = ["--port", "0", "--unixsocket", self.socket, "--save", "", *self._options]
         options += ["--requirepass", self._password] if self._password else []
-        self.process = subprocess.Popen([require_server(), *options], stdout=subprocess.DEVNULL)
+        self.process = subprocess.Popen(
+            [require_server(), *options], stdout=subprocess.DEVNULL, cwd=self._folder
+        )
         wait_until(self._answers)
 
     def _answers(self):
@@ -52,7 +60,8 @@ class Redis:
 class Command:
     """A `sichuan` command in the background, with its output in a file."""
 
-    def __init__(self, arguments, environment=None):
+    def __init__(self, arguments, environment=None, program=SICHUAN):
+        self._program = program
         self.arguments, self._environment = list(map(str, arguments)), environment or {}
         descriptor, name = tempfile.mkstemp(suffix=".log")
         os.close(descriptor)
@@ -62,7 +71,7 @@ class Command:
     def start(self):
         with self._log.open("a") as log:
             self.process = subprocess.Popen(
-                [*SICHUAN, *self.arguments],
+                [*self._program, *self.arguments],
                 stdout=log,
                 stderr=log,
                 env=os.environ | self._environment,
@@ -104,21 +113,40 @@ class Command:
 
 class Cluster:
     def __init__(self, *redis_options, password=None):
-        self.redis, self._commands = Redis(*redis_options, password=password), []
+        self.redis, self._members = Redis(*redis_options, password=password), []
 
     def __enter__(self):
         return self
 
     def __exit__(self, *_):
-        for member in (*self._commands, self.redis):
+        for member in (*self._members, self.redis):
             member.close()
 
-    def start(self, *arguments, **environment):
-        self._commands.append(Command(arguments, {"SICHUAN_BROKER": self.redis.url} | environment))
-        return self._commands[-1]
+    def start(self, *arguments, program=SICHUAN, **environment):
+        environment = {"SICHUAN_BROKER": self.redis.url} | environment
+        self._members.append(Command(arguments, environment, program))
+        return self._members[-1]
 
-    def worker(self, count=1, **environment):
-        return self.start("worker", "--workers", count, **environment)
+    def worker(self, count=1, *flags, **environment):
+        return self.start("worker", "--workers", count, *flags, **environment)
+
+    def celery(self, *arguments, **environment):
+        program = [sys.executable, "-P", "-m", "celery", "-A", "sichuan.worker"]
+        return self.start(*arguments, program=program, C_FORCE_ROOT="1", **environment)
+
+    def other_redis(self, *options):
+        self._members.append(Redis(*options))
+        return self._members[-1]
+
+    def link(self, server=None, bytes_per_second=None):
+        self._members.append(Link(server or self.redis, bytes_per_second))
+        return self._members[-1]
+
+    def status(self):
+        return json.loads(run("status", "--json", "--broker", self.redis.url).stdout)
+
+    def bytes_received(self):
+        return self.redis.client.info("stats")["total_net_input_bytes"]
 
     def job(self, boards, out, *flags, name="job"):
         producer = self.start("produce", boards, "--job", name, *flags)
@@ -131,17 +159,58 @@ class Cluster:
         return self.redis.client.zcard("sichuan:workers")
 
 
-def patched(folder, body):
-    """The environment in which workers run `body` before each chunk, with `chunk` in scope."""
-    lines = "".join(f"        {line}\n" for line in body.splitlines())
-    folder = Path(tempfile.mkdtemp(dir=folder))
+class Link:
+    """A relay on loopback to a Redis. It can be slow, and new connections can be led elsewhere."""
+
+    def __init__(self, server, bytes_per_second=None):
+        self.server, self._rate = server, bytes_per_second
+        self._listener, self._sockets = socket.create_server(("127.0.0.1", 0)), []
+        self.port = self._listener.getsockname()[1]
+        self.url = f"redis://127.0.0.1:{self.port}"
+        threading.Thread(target=self._accept, daemon=True).start()
+
+    def _accept(self):
+        with suppress(OSError):
+            while True:
+                near, far = self._listener.accept()[0], socket.socket(socket.AF_UNIX)
+                self._sockets += [near, far]
+                near.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                far.connect(self.server.socket)
+                for way in ((near, far, self._rate), (far, near, None)):
+                    threading.Thread(target=self._pump, args=way, daemon=True).start()
+
+    @staticmethod
+    def _pump(source, sink, rate):
+        with suppress(OSError):
+            while data := source.recv(1 << 14):
+                time.sleep(len(data) / rate if rate else 0)
+                sink.sendall(data)
+        with suppress(OSError):
+            sink.shutdown(socket.SHUT_RDWR)
+
+    def close(self):
+        for own in (self._listener, *self._sockets):
+            with own, suppress(OSError):
+                own.shutdown(socket.SHUT_RDWR)
+
+
+def on_start(code):
+    """The environment in which each worker process first runs `code`."""
+    folder = Path(tempfile.mkdtemp(dir=Path.cwd()))
     (folder / "sitecustomize.py").write_text(
         "import os, signal, sys, time\n"
-        "if 'sichuan.worker.process' in sys.orig_argv:\n"
-        "    from sichuan.worker import solving\n"
-        "    def solve_chunk(chunk, worker, real=solving.solve_chunk):\n"
-        f"{lines}"
-        "        return real(chunk, worker)\n"
-        "    solving.solve_chunk = solve_chunk\n"
+        f"if 'sichuan.worker.process' in sys.orig_argv:\n{textwrap.indent(code, '    ')}\n"
     )
     return {"PYTHONPATH": str(folder)}
+
+
+def patched(body):
+    """The environment in which workers run `body` before they solve `rows` of a chunk."""
+    return on_start(
+        "from sichuan.worker import solving\n"
+        "def hook(batch, worker, limit, condemned, real=solving._solve_batch):\n"
+        "    rows = range(*batch.span)\n"
+        f"{textwrap.indent(body, '    ')}\n"
+        "    return real(batch, worker, limit, condemned)\n"
+        "solving._solve_batch = hook"
+    )
