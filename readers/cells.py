@@ -7,7 +7,10 @@ import functools
 import itertools
 import re
 import string
-from typing import Any
+from contextlib import suppress
+from typing import Annotated, Any
+
+import msgspec
 
 from sichuan.schemas import board
 from sichuan.schemas.board import BAD_SIZE, MAX_SIDE, MAX_STORED
@@ -27,6 +30,8 @@ _NUMBER = re.compile(r"[+\-−]?[0-9]{1,18}(\.0+)?")
 _SCIENTIFIC = re.compile(r"[0-9](\.[0-9]+)?[eE]\+?[0-9]+")
 _PLAIN = re.compile(r"[A-Za-z0-9.*#_/?-]*")
 _NUMBER_ROW = re.compile(r"(?:-?[1-9][0-9]{0,8}|0)(?:(?: *, *| +)(?:-?[1-9][0-9]{0,8}|0))+")
+_CELL = Annotated[int, msgspec.Meta(gt=-(2**31), lt=2**31)]
+_GRID = msgspec.json.Decoder(list[Annotated[list[_CELL], msgspec.Meta(min_length=2)]])
 _LETTERS = frozenset(string.ascii_letters + board.EMPTY_SYMBOLS + board.WALL_SYMBOLS)
 _SPACED_ROW = re.compile(r"(?:[A-Za-z.*#_-] )+[A-Za-z.*#_-]")
 _JOINED = re.compile(r"[^\[{/\r\n]*[/\r\n]")
@@ -126,7 +131,9 @@ def read_rows(
             raise BadBoard(
                 Defect("size_mismatch", "a flat list of cells could be any size", advice)
             )
-    rows = _from_cells([_cells(row, options) for row in value], options)
+    rows = _plain_numbers(value, options) or _from_cells(
+        [_cells(r, options) for r in value], options
+    )
     if len(rows) != 1 or not (height or width) or not rows[0]:
         return rows
     (flat,), side = rows, width or -(-len(rows[0]) // height)
@@ -194,6 +201,17 @@ def _split(text: str, options: ReadOptions) -> list[Any]:
     if len(rows) == 1 < len(words) and all(len(w) > 1 and as_number(w) is None for w in words):
         return [word.strip(QUOTES) for word in words]
     return rows
+
+
+def _plain_numbers(rows: list[Any], options: ReadOptions) -> list[list[int]] | None:
+    """Rows of numbers with one space or comma between them, which the JSON parser reads at once."""
+    if not (rows and isinstance(rows[0], str) and _NUMBER_ROW.fullmatch(rows[0])):
+        return None
+    with suppress(TypeError, UnicodeError, msgspec.DecodeError):
+        text = "],[".join(rows).replace(", ", ",").replace(" ", ",")
+        grid = _GRID.decode(f"[[{text}]]")
+        return grid if len(grid) == len(rows) and not punctuation_codes(options) else None
+    return None
 
 
 def _cells(row: Any, options: ReadOptions) -> str | list[Any]:

@@ -3,8 +3,8 @@
 import itertools
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any
 
 from sichuan.readers.cells import (
     INVISIBLE,
@@ -34,7 +34,7 @@ from sichuan.schemas.board import MAX_SIDE
 from sichuan.schemas.level import Level
 
 _SIZE = re.compile(r"(\d{1,3})(?:\s*[,x×]\s*|\s+)(\d{1,3})")
-_PLAIN_JOINED = re.compile(r"[\w.*#-]+(/[\w.*#-]+)+", re.ASCII)
+_PLAIN_JOINED = re.compile(r"(\w[\w -]*[:=\t] *)?[\w.*#-]++(/[\w.*#-]++)+", re.ASCII)
 _LIST_START = re.compile(r"(?P<name>[^\[{]*[:=]|)\s*+(?P<list>[\[{].*)")
 # Lines that can only be a row, which most lines are.
 _ROW = re.compile(r"[A-Za-z.*#_-]+|[-0-9][-0-9 ,]*|(?:[A-Za-z0-9.*_-] )+[A-Za-z0-9.*#_-]")
@@ -42,7 +42,8 @@ _MOST_ROWS = 100_000
 _MOST_HELD = 1000
 
 
-class Line(NamedTuple):
+@dataclass(slots=True)
+class Line:
     """A line of text, and its number in the file."""
 
     number: int
@@ -70,11 +71,10 @@ class _Parser:
         self.joined = False  # whether the lines since the last empty one are a board each
 
     def levels(self, raw_lines: Iterable[str]) -> Iterator[Level]:
-        padding = "\n" if " " in self.options.empty_code else None
-        lines = (self._line(number, raw, padding) for number, raw in enumerate(raw_lines, 1))
+        lines = self._lines(raw_lines)
         for line in lines:
-            if self.joined and _PLAIN_JOINED.fullmatch(line.text):
-                yield self._level(line.text.split("/"), line.number)
+            if self.joined and not self.block and _PLAIN_JOINED.fullmatch(line.text):
+                yield self._one_line(line)
             elif not (self.joined or self.options.size) and _ROW.fullmatch(line.text):
                 if len(self.block) > _MOST_HELD:
                     yield from self._end_sized_boards(line)
@@ -84,10 +84,12 @@ class _Parser:
         yield from self._end_block()
         yield from self._end_title()
 
-    def _line(self, number: int, raw: str, padding: str | None) -> Line:
-        if not raw.isascii() and raw != (visible := raw.translate(WITHOUT_INVISIBLE)):
-            self.typed[number], raw = raw, visible
-        return Line(number, raw.strip(padding))
+    def _lines(self, raw_lines: Iterable[str]) -> Iterator[Line]:
+        padding = "\n" if " " in self.options.empty_code else None
+        for number, raw in enumerate(raw_lines, 1):
+            if not raw.isascii() and raw != (visible := raw.translate(WITHOUT_INVISIBLE)):
+                self.typed[number], raw = raw, visible
+            yield Line(number, raw.strip(padding))
 
     def _name(self, title: Line) -> str:
         """A level's name as it was typed, with any invisible characters."""
@@ -190,12 +192,12 @@ class _Parser:
             if NUMBERED_TITLE.fullmatch(as_name(self.title.text)):
                 yield self._level(None, 0)
             else:
-                warn_of_unused_title(self.file, *self.title)
+                warn_of_unused_title(self.file, self.title.number, self.title.text)
         self.title = None
 
     def _list(self, line: Line, name: str, rest: Iterator[Line]) -> Iterator[Level]:
         self.number, parts, depth, size = line.number, [], 0, 0
-        for _, text in itertools.chain([line], rest):
+        for text in (each.text for each in itertools.chain([line], rest)):
             parts.append(re.sub(r"(^|\s)//.*", "", text))
             depth += sum(map(parts[-1].count, "[{")) - sum(map(parts[-1].count, "]}"))
             size += len(text)
@@ -291,14 +293,14 @@ class _Parser:
             return False
         if body and self._size_at(block, start + 1):
             return True
-        fits = bool(body) and fits_beside(text, body[0], self.options)
         if " " in text:
-            return not fits
+            return not (body and fits_beside(text, body[0], self.options))
         lower_case = re.search("[a-z]{2}", text) and not re.search("[a-z]", "".join(body))
         foreign = re.search(r"[^\W\d_\x00-\x7f]", text) and "".join(body).isascii()
         capitalised = re.fullmatch(r"[A-Z][a-z]{2,}\d*", text)
         if not (foreign or (lower_case and body) or capitalised):
             return False
+        fits = bool(body) and fits_beside(text, body[0], self.options)
         if fits and not foreign and not self.options.case_sensitive:
             raise Unreadable(
                 f"{text!r} could be a title or the board's first row; "

@@ -10,6 +10,7 @@ from sichuan.schemas.options import ReadOptions
 _KEYWORD = r"(level|stage|lvl|board|puzzle|map|round|case|test|example)"
 NUMBERED_TITLE = re.compile(rf"[#=\-\s]*{_KEYWORD}[\s#_.:-]*\d.*", re.IGNORECASE)
 _NAMED = re.compile(r"(?P<name>[^:=\t]+)(?::|=|\t)\s*+(?P<board>.*/.*|[A-Z.*#_-]+)")
+_PROSE = re.compile(r"[A-Z][a-z]|[^\W\d_\x00-\x7f]{2}")
 _WORD = re.compile(r"[^\W\d_]{2}")
 
 
@@ -24,8 +25,9 @@ def is_cells(text: str, options: ReadOptions) -> bool:
 
 def is_prose(text: str, options: ReadOptions) -> bool:
     spaced = " " not in options.empty_code and len(text.split()) > 1
-    worded = re.search(r"[A-Z][a-z]|[^\W\d_\x00-\x7f]{2}", text) and not is_cells(text, options)
-    return bool(text.endswith(":") or (spaced and worded))
+    return text.endswith(":") or bool(
+        spaced and _PROSE.search(text) and not is_cells(text, options)
+    )
 
 
 def name_and_board(text: str) -> tuple[str | None, str]:
@@ -33,9 +35,10 @@ def name_and_board(text: str) -> tuple[str | None, str]:
     named = _NAMED.fullmatch(text)
     if not named:
         return None, text
-    counts = Counter(filter(str.isalpha, named["board"])).values()
+    board = named["board"]
+    counts = () if "/" in board else Counter(filter(str.isalpha, board)).values()
     paired = bool(counts) and not any(count % 2 for count in counts)
-    return (named["name"], named["board"]) if paired or "/" in named["board"] else (None, text)
+    return (named["name"], board) if paired or "/" in board else (None, text)
 
 
 def is_whole_board(text: str, options: ReadOptions) -> bool:
