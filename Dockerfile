@@ -4,7 +4,7 @@ FROM ${PYTHON_IMAGE}
 ENV PATH=/opt/sichuan/bin:$PATH SICHUAN_CACHE=/var/cache/sichuan
 COPY . /src
 RUN python3 -m venv /opt/sichuan \
-    && pip install --no-cache-dir /src \
+    && pip install --no-cache-dir '/src[monitor]' \
     && install /src/docker/as-owner.sh /usr/local/bin/as-owner \
     && rm -rf /src \
     && useradd --create-home --uid 10001 sichuan \

@@ -5,7 +5,7 @@ BIN := $(abspath $(VENV))/bin
 FOLDERS := app broker collector core levels producer readers report results schemas worker
 export PATH := $(BIN):$(PATH):$(abspath $(VENV))/redis/bin
 
-.PHONY: demo test test-slow lint format bench chaos screenshot oldest redis clean
+.PHONY: demo test test-slow lint format bench chaos pictures oldest redis clean
 
 demo: $(VENV)/.run redis
 	$(BIN)/sichuan generate demo/boards.parquet --count 1000000 --solvable 0.6
@@ -14,9 +14,9 @@ demo: $(VENV)/.run redis
 test: $(VENV)/.test redis
 	$(BIN)/pytest -n 3 --dist worksteal -m "not slow" $(ARGS)
 
-# Containers, installing from a wheel and from git, and the kernels built for a plain CPU.
+# Long faults, containers, installing from a wheel and from git, and kernels built for a plain CPU.
 test-slow: $(VENV)/.test redis
-	$(BIN)/pytest -m slow $(ARGS)
+	$(BIN)/pytest -n 3 --dist loadgroup -m slow $(ARGS)
 
 lint: $(VENV)/.test $(VENV)/.lint
 	$(BIN)/ruff check .
@@ -34,7 +34,8 @@ bench: $(VENV)/.test redis
 chaos: $(VENV)/.test redis
 	PYTHONPATH=tests $(BIN)/python -m support.chaos $(ARGS)
 
-screenshot: $(VENV)/.test
+pictures: $(VENV)/.test
+	$(BIN)/sichuan explain 'DBA/C*A/CDB' --svg docs/board.svg
 	$(BIN)/python scripts/screenshot.py docs/report.png
 
 # The tests, on the oldest version of each library that pyproject.toml allows.

@@ -32,3 +32,4 @@ services:
   producer: *login
   worker: *login
   collector: *login
+  flower: *login

@@ -1,6 +1,7 @@
 # A cluster on one machine. docs/cluster.md explains the variables.
 #
-#   docker compose up --build --scale worker=4 --exit-code-from collector
+#   docker compose up --build --scale worker=4 --exit-code-from collector collector
+#   docker compose down
 
 x-sichuan: &sichuan
   build:
@@ -40,9 +41,13 @@ services:
 
   worker:
     <<: *sichuan
-    command: worker --wait 0 ${SICHUAN_WORKER_FLAGS:-}
+    user: root # only until as-owner drops it
+    entrypoint: ["as-owner", "/input", "sichuan"]
+    # One process, so that --scale counts processes. A later --workers outranks this one.
+    command: worker --workers 1 --read-from /input --events --wait 0 ${SICHUAN_WORKER_FLAGS:-}
+    volumes:
+      - ${SICHUAN_INPUT:-./examples/sample}:/input:ro
     restart: on-failure
-    stop_grace_period: 30s
     healthcheck:
       test: ["CMD-SHELL", "sichuan status --json | grep -q \"$$(cat /etc/hostname)-\""]
       interval: 20s
@@ -55,3 +60,19 @@ services:
     command: collect --job compose -o /output ${SICHUAN_COLLECT_FLAGS:-}
     volumes:
       - ${SICHUAN_OUTPUT:-./out}:/output
+    # So `up collector` starts them all, and is not ended by the exit of any other container.
+    depends_on:
+      redis:
+        condition: service_healthy
+      producer:
+        condition: service_started
+      worker:
+        condition: service_started
+
+  flower:
+    <<: *sichuan
+    profiles: ["monitor"]
+    entrypoint: ["celery", "-A", "sichuan.worker", "flower"]
+    restart: on-failure
+    ports:
+      - 127.0.0.1:${SICHUAN_FLOWER_PORT:-5555}:5555

@@ -19,7 +19,8 @@ mkdir -p "$root/context"
 "$python" -c "
 import sys, tomllib
 project = tomllib.load(open(sys.argv[1], 'rb'))
-print(*project['project']['dependencies'], *project['build-system']['requires'], sep='\n')
+needed = project['project']['dependencies'] + project['project']['optional-dependencies']['monitor']
+print(*needed, *project['build-system']['requires'], sep='\n')
 " "$project/pyproject.toml" > "$root/requirements.txt"
 # pip goes by this Python's markers, and redis-py needs one more package on Debian's.
 echo async-timeout >> "$root/requirements.txt"

@@ -1,19 +1,35 @@
 """The shipped Dockerfile and compose files, on a real engine."""
 
+import json
 import os
+import re
 import secrets
 import shutil
 import socket
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
+from urllib.request import urlopen
 
 import pytest
 
-from support import ROOT, THREADS, lasting, results, run, summary, wait_until, write
+from support import (
+    EXAMPLES,
+    ROOT,
+    THREADS,
+    free_port,
+    lasting,
+    results,
+    run,
+    summary,
+    wait_until,
+    write,
+)
 from support.cluster import Command
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("compose")]
 OFFICIAL = ["python:3.13-slim", "redis:8"]
 HOST_USER = 4321
 
@@ -75,14 +91,12 @@ def project(needs):
             f"SICHUAN_{name.upper()}_IMAGE": f"sichuan-stand-in-{name}"
             for name in ("python", "redis")
         }
-    program = (
-        ["docker", "compose"]
-        if succeeds("docker", "compose", "version")
-        else [needs("docker-compose")]
-    )
+    program = ["docker", "compose"]
+    if not succeeds(*program, "version"):
+        program = [needs("docker-compose")]
     built = Compose(program, environment)
     yield built
-    built("down", "--rmi", "local", "--timeout", "1")
+    built("--profile", "monitor", "down", "--rmi", "local", "--timeout", "1")
 
 
 @pytest.fixture
@@ -90,7 +104,7 @@ def compose(project, tmp_path):
     command, environment = project.command, project.environment
     project.environment = environment | {"SICHUAN_OUTPUT": str(tmp_path / "out")}
     yield project
-    project("down", "--timeout", "1")
+    project("--profile", "monitor", "down", "--timeout", "1")
     project.command, project.environment = command, environment
 
 
@@ -106,6 +120,35 @@ def test_one_command_solves_the_sample(compose):
         docker("inspect", "-f", "{{len .HostConfig.PortBindings}}", *compose.containers("redis"))
         == "0"
     )
+
+
+def test_the_readme_command_outlives_a_killed_worker(compose, tmp_path):
+    write("in/b.parquet", EXAMPLES * 1_000_000, row_group_size=100_000)
+    compose.environment["SICHUAN_INPUT"] = str(tmp_path / "in")
+    compose("build")
+    (line,) = re.findall(r"^docker compose (up .*)", (ROOT / "README.md").read_text(), re.M)
+    with ThreadPoolExecutor() as pool:
+        job = pool.submit(compose, *line.split())
+        wait_until(lambda: job.done() or list(Path("out/results.parquet").glob("part-*")))
+        docker("kill", compose.containers("worker")[0])
+        assert "5,000,000" in job.result()
+
+
+def test_each_worker_is_one_process_that_reads_the_input_and_flower_is_on_loopback(compose):
+    port = compose.environment["SICHUAN_FLOWER_PORT"] = str(free_port())
+    compose("--profile", "monitor", "up", "--build", "-d", "--scale", "worker=4")
+    (flower,), workers = compose.containers("flower"), compose.containers("worker")
+    assert docker("port", flower) == f"5555/tcp -> 127.0.0.1:{port}"
+
+    def workers_shown():
+        with suppress(OSError), urlopen(f"http://127.0.0.1:{port}/workers?json=1") as page:
+            return len(json.load(page)["data"])
+        return 0
+
+    wait_until(lambda: workers_shown() == 4)
+    found = json.loads(docker("exec", flower, "sichuan", "status", "--json"))["workers"]
+    assert [worker["read_from"] for worker in found] == [["/input"]] * 4
+    assert docker("inspect", "-f", "{{range .Mounts}}{{.RW}}{{end}}", workers[0]) == "false"
 
 
 def test_a_job_survives_faults_and_later_runs_end_by_themselves(compose, tmp_path):
@@ -125,10 +168,7 @@ def test_a_job_survives_faults_and_later_runs_end_by_themselves(compose, tmp_pat
     run("solve", "in", "-o", "expected", *THREADS)
     if not os.geteuid():
         os.chown("out", HOST_USER, HOST_USER)
-    compose.environment |= {
-        "SICHUAN_INPUT": str(tmp_path / "in"),
-        "SICHUAN_WORKER_FLAGS": "--workers 1",
-    }
+    compose.environment["SICHUAN_INPUT"] = str(tmp_path / "in")
     compose("up", "--build", "-d", "--scale", "worker=3")
     killed, cut_off, survivor = compose.containers("worker")
     wait_until(lambda: list(Path("out/results.parquet").glob("part-*")))
@@ -139,7 +179,10 @@ def test_a_job_survives_faults_and_later_runs_end_by_themselves(compose, tmp_pat
     assert (compose.exit_code("collector"), compose.exit_code("producer")) == (0, 0)
     assert lasting("out").equals(lasting("expected"))
     assert Path("out/summary.json").stat().st_uid == Path("out").stat().st_uid
-    assert docker("exec", survivor, "id", "-un") == "sichuan"
+    assert (
+        "root"
+        not in docker("top", survivor, "-o", "pid,user,args").partition("\n")[2].split("\n", 1)[1]
+    )
     wait_until(lambda: docker("inspect", "-f", "{{.State.Health.Status}}", survivor) == "healthy")
 
     compose("down", "--timeout", "1")
@@ -154,8 +197,7 @@ def test_a_job_survives_faults_and_later_runs_end_by_themselves(compose, tmp_pat
 
 def test_a_worker_outside_joins_with_a_password_over_tls(compose, request, tmp_path):
     subprocess.run([ROOT / "docker" / "make-tls.sh", "127.0.0.1"], check=True, capture_output=True)
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        address = "{}:{}".format(*probe.getsockname())
+    address = f"127.0.0.1:{free_port()}"
     compose.command = [*compose.command, "-f", ROOT / "docker-compose.remote.yml"]
     compose.environment |= {
         "SICHUAN_PASSWORD": "hunter2",
