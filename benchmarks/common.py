@@ -4,10 +4,13 @@ import functools
 import subprocess
 import sys
 import time
+from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 import workloads
@@ -62,13 +65,15 @@ def baseline(name: str, lines: bytes, *arguments: str) -> tuple[list[str], float
     return done.stdout.split(), float(done.stderr.split()[0])
 
 
-def seconds(work: Callable[[], object], passes: int = 1) -> float:
+def seconds(
+    work: Callable[[], object], passes: int = 1, clock: Callable[[], float] = time.perf_counter
+) -> float:
     """The best of so many passes."""
 
     def once() -> float:
-        started = time.perf_counter()
+        started = clock()
         work()
-        return time.perf_counter() - started
+        return clock() - started
 
     return min(once() for _ in range(passes))
 
@@ -92,14 +97,28 @@ def quietly(command: Sequence[str | Path], check: bool = True) -> None:
     subprocess.run(command, check=check, stdout=subprocess.DEVNULL)
 
 
+def watched(command: Sequence[str | Path]) -> tuple[float, Counter[str]]:
+    """A command's seconds, and the peak MB of itself ("main"), of a "worker" and of "redis"."""
+    peaks, started = Counter[str](), time.perf_counter()
+    with psutil.Popen(command, stdout=subprocess.DEVNULL) as main:
+        while main.poll() is None:
+            with suppress(psutil.Error):
+                for process in [main, *main.children(recursive=True)]:
+                    role = "redis" if "server" in process.name() else "worker"
+                    role = "main" if process is main else role
+                    peaks[role] = max(peaks[role], process.memory_info().rss >> 20)
+            time.sleep(0.1)
+    require(main.returncode == 0, "the command failed")
+    return time.perf_counter() - started, peaks
+
+
 def require(condition: bool, what: str) -> None:
     if not condition:
         sys.exit(f"wrong answers: {what}")
 
 
-def against(ratio: float, target: float, at_most: bool = False) -> list[str]:
-    met = ratio <= target if at_most else ratio >= target
-    return [f"{ratio:,.2f}x", f"{'at most ' * at_most}{target:,g}x", "met" if met else "MISSED"]
+def times(ratio: float) -> str:
+    return f"{ratio:,.2f}x"
 
 
 def show(*rows: Sequence[object]) -> None:

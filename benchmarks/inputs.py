@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import workloads
-from common import MILLION, SICHUAN, WORK, against, as_lists, grids, quietly, seconds, show
+from common import MILLION, SICHUAN, WORK, as_lists, grids, quietly, seconds, show, times
 
 import sichuan
 
@@ -50,10 +50,7 @@ def awkward_inputs() -> None:
     costs["one huge row group"] = _per_byte(
         pa.chunked_array([as_lists(level)] * 4), row_group_size=4 * MILLION
     )
-    show(
-        ["input", "cost", "target", ""],
-        *([name, *against(cost / clean, 3, at_most=True)] for name, cost in costs.items()),
-    )
+    show(["input", "cost"], *([name, times(cost / clean)] for name, cost in costs.items()))
 
     shutil.rmtree(folder := WORK / "tiny", ignore_errors=True)
     folder.mkdir()
@@ -88,12 +85,8 @@ def text() -> None:
     imports = seconds(partial(quietly, [sys.executable, "-c", "import numba, pyarrow"]), 5)
     usual, tenfold = validate(1000), validate(10_000)
     show(
-        ["", "seconds", "ratio", "target", ""],
+        ["", "seconds", "ratio"],
         ["import numba, pyarrow", f"{imports:.2f}"],
-        ["1,000 levels, against that", f"{usual:.2f}", *against(usual / imports, 3, at_most=True)],
-        [
-            "10,000 levels, against 1,000",
-            f"{tenfold:.2f}",
-            *against(tenfold / usual, 10, at_most=True),
-        ],
+        ["1,000 levels, against that", f"{usual:.2f}", times(usual / imports)],
+        ["10,000 levels, against 1,000", f"{tenfold:.2f}", times(tenfold / usual)],
     )

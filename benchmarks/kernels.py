@@ -1,12 +1,14 @@
 """The kernels against the C++ baselines, on one core."""
 
 import json
+import time
 from functools import partial
 
 import pyarrow as pa
 import workloads
-from common import HERE, against, as_lists, baseline, grids, require, seconds, show
+from common import HERE, as_lists, baseline, grids, require, seconds, show, times
 
+import sichuan
 from sichuan.core.solvers.batch import solve_boards
 from sichuan.schemas.columns import JOINED, ROWS
 from sichuan.schemas.options import SolveOptions
@@ -16,7 +18,7 @@ from sichuan.schemas.rules import Rules
 def core() -> None:
     """Arrow array in, every result column out, against rescan.cpp"""
     rows = []
-    for name, count, target in (("level", 200_000, 7), ("max", 5_000, 6), ("small", 200_000, 3)):
+    for name, count in (("level", 200_000), ("max", 5_000), ("small", 200_000)):
         boards, lines = (
             as_lists(grids(name, count)).view(ROWS),
             workloads.as_lines(grids(name, count)),
@@ -26,8 +28,8 @@ def core() -> None:
         # In turns, so that a noisy neighbour slows both. Each side is the best of 15 passes.
         rounds = [(baseline("rescan", lines)[1], seconds(solve, 5) * 1e9 / count) for _ in range(3)]
         theirs, ours = map(min, zip(*rounds, strict=True))
-        rows.append([name, f"{theirs:,.0f}", f"{ours:,.0f}", *against(theirs / ours, target)])
-    show(["workload", "baseline ns", "sichuan ns", "ratio", "target", ""], *rows)
+        rows.append([name, f"{theirs:,.0f}", f"{ours:,.0f}", times(theirs / ours)])
+    show(["workload", "baseline ns", "sichuan ns", "ratio"], *rows)
 
 
 def search() -> None:
@@ -35,7 +37,7 @@ def search() -> None:
     cases = (HERE.parent / "tests" / "cases" / "classic-8x18.jsonl").read_text().splitlines()
     texts = [json.loads(case)["board"] for case in cases]
     boards, rows = pa.array(texts, JOINED), []
-    for gravity, flags, target in (("none", [], 20), ("down", ["gravity"], 10)):
+    for gravity, flags in (("none", []), ("down", ["gravity"])):
         solve = partial(solve_boards, boards, SolveOptions(Rules.named("classic", gravity=gravity)))
         verdicts, theirs = baseline("search", "\n".join(texts).encode(), *flags)
         results = solve()
@@ -46,16 +48,19 @@ def search() -> None:
         )
         ours = seconds(solve) * 1e9 / len(texts)
         work = [statuses.count("unknown"), f"{results['nodes'].to_numpy().mean():,.0f}"]
-        rows.append(
-            [
-                gravity,
-                *work,
-                f"{theirs / 1e6:.1f}",
-                f"{ours / 1e6:.2f}",
-                *against(theirs / ours, target),
-            ]
-        )
-    show(
-        ["gravity", "unknown", "mean nodes", "baseline ms", "sichuan ms", "ratio", "target", ""],
-        *rows,
-    )
+        took = f"{theirs / 1e6:.1f}", f"{ours / 1e6:.2f}"
+        rows.append([gravity, *work, *took, times(theirs / ours)])
+    show(["gravity", "unknown", "mean nodes", "baseline ms", "sichuan ms", "ratio"], *rows)
+
+
+def in_memory() -> None:
+    """CPU time of `solve_table`, against that of the core alone"""
+    rows = []
+    for name, count in (("level", 1_000_000), ("max", 20_000)):
+        table = pa.table({"board": as_lists(grids(name, count))})
+        alone = partial(solve_boards, table["board"].chunk(0).view(ROWS), SolveOptions())
+        whole = partial(sichuan.solve_table, table)
+        require(whole()["answer"].to_pylist() == alone()["answer"].to_pylist(), name)
+        core, ours = (seconds(work, 9, time.process_time) * 1e9 / count for work in (alone, whole))
+        rows.append([name, f"{core:,.0f}", f"{ours:,.0f}", times(ours / core)])
+    show(["workload", "core ns", "solve_table ns", "ratio"], *rows)

@@ -10,6 +10,7 @@ from common import HERE
 
 from sichuan.broker.connection import Broker
 from sichuan.broker.server import private_server
+from sichuan.broker.tasks import celery_url
 from sichuan.core.native.runtime import usable_cores
 from sichuan.core.proofs import reference
 from sichuan.schemas.board import EMPTY, Board
@@ -35,29 +36,11 @@ def answer(rows: list[str]) -> str:
 def run(boards: list[list[str]]) -> tuple[list[str], float]:
     """The answers, and the seconds per board once the workers are up."""
     with private_server() as url:
-        url = Broker(url).celery_url
+        url = celery_url(Broker(url))
         app.conf.update(broker_url=url, result_backend=url)
-        command = [
-            sys.executable,
-            "-m",
-            "celery",
-            "-A",
-            __name__,
-            "-b",
-            url,
-            "--result-backend",
-            url,
-            "-q",
-        ]
-        options = [
-            "worker",
-            "-c",
-            str(usable_cores()),
-            "-l",
-            "ERROR",
-            "--without-mingle",
-            "--without-gossip",
-        ]
+        command = [sys.executable, "-m", "celery", "-A", __name__, "-q", "--broker", url]
+        options = f"worker -c {usable_cores()} -l ERROR --without-mingle --without-gossip".split()
+        command += ["--result-backend", url]
         environment = os.environ | {"C_FORCE_ROOT": "1", "PYTHONWARNINGS": "ignore"}
         with subprocess.Popen(
             [*command, *options], cwd=HERE, env=environment, stdout=subprocess.DEVNULL

@@ -6,6 +6,8 @@ Answers are checked first, and speeds are ratios to a baseline measured beside t
 import argparse
 import platform
 
+import capacity
+import formats
 import inputs
 import kernels
 import pipeline
@@ -16,10 +18,12 @@ from sichuan.core.native.runtime import usable_cores
 USUAL = {
     "core": kernels.core,
     "search": kernels.search,
+    "table": kernels.in_memory,
     "job": pipeline.job,
-    "stages": pipeline.stages,
+    "capacity": capacity.capacity,
     "inputs": inputs.awkward_inputs,
     "memory": pipeline.memory,
+    "formats": formats.formats,
     "text": inputs.text,
 }
 ON_REQUEST = {"scale": pipeline.scale, "rates": rates.rates}
