@@ -142,7 +142,7 @@ class SpooledSource(Source):
 
 def _up_to_a_batch(levels: Iterator[Level]) -> Iterator[Level]:
     size = 0
-    for level in itertools.islice(levels, BATCH_ROWS // 2):
+    for level in itertools.islice(levels, BATCH_ROWS // 4):
         yield level
         size += sum(map(len, level.rows or ())) + len(level.rows or ())
         size += sum(len(value) for value in level.fields.values() if isinstance(value, str))

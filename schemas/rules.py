@@ -1,5 +1,6 @@
 """The rules of the game."""
 
+import functools
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any, Literal, Self, get_args
 
@@ -53,6 +54,7 @@ class Rules:
         return ", ".join([name, *extras])
 
 
+@functools.lru_cache
 def is_wide(rules: Rules) -> bool:
     """Whether any rule is off its default, so that boards take the search and its columns."""
     return not play_alike(rules, Rules())

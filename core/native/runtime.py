@@ -14,7 +14,7 @@ _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
 
 
 class _Unwanted:
-    """An import hook under which pandas and SciPy update_reach as if they were not installed."""
+    """An import hook under which pandas and SciPy look as if they were not installed."""
 
     def find_spec(self, name: str, *_: object) -> None:
         if name in ("pandas", "scipy"):
@@ -30,7 +30,8 @@ def start_lean() -> None:
     sys.meta_path.insert(0, _Unwanted())
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(100_000)  # imports and levels make many objects, and few cycles
-    # glibc would hand each chunk's megabytes back to the system, and fault them in again.
+    # Both allocators would hand each batch's megabytes back to the system, and fault them in again.
+    os.environ.setdefault("MIMALLOC_PURGE_DELAY", "2000")
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
         mallopt(_MMAP_THRESHOLD, 32 << 20)
         mallopt(_TRIM_THRESHOLD, 64 << 20)

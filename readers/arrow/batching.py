@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 
 from sichuan.readers.arrow.forms import LISTS
 
-BATCH_BYTES = 1 << 23
-BATCH_ROWS = 1 << 15
+BATCH_BYTES = 12 << 20
+BATCH_ROWS = 1 << 16
 
 
 def decoded_bytes(array: pa.Array) -> float:
