@@ -43,9 +43,24 @@ def test_the_sample_text_and_settings_are_read():
     assert Config({}).profile(Path("levels/onet/1.txt")).read.wall_code == ("9", "z")
 
 
+@pytest.mark.parametrize("ending", ["csv", "json", "jsonl"])
+def test_the_sample_of_each_other_form_is_read(ending):
+    samples = blocks(ROOT / "docs" / "input.md", ending)
+    for index, sample in enumerate(samples):
+        Path(f"{index}.{ending}").write_text(sample)
+    sichuan.solve_files(".", "out", engine="threads")
+    assert results("out")["answer"].to_pylist() == ["ABCD", "RYAN", "ABCD"][: len(samples) + 1]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_file_that_is_named_exists(page):
+    for name in re.findall(r"`(\w+/[\w/]+\.py)`", page.read_text("utf-8")):
+        assert (ROOT / name).exists()
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_link_leads_somewhere(page):
-    for target, heading in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+    for target, heading in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         path = page.parent / (target or page.name)
         assert path.exists()
         if heading:
