@@ -3,12 +3,13 @@
 import logging
 import time
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from typing import Self
 
 import pyarrow as pa
 
-from sichuan.results.output import Run
+from sichuan.results.index import Run
 from sichuan.results.parts import (
     PartNote,
     in_row_groups,
@@ -17,8 +18,10 @@ from sichuan.results.parts import (
     with_dictionaries,
     write_part,
 )
+from sichuan.results.retry import PartRewriter
 from sichuan.results.writer import OutputWriter
 from sichuan.schemas.chunks import Blocks, ChunkResult
+from sichuan.schemas.errors import SichuanError
 from sichuan.schemas.ranges import Span
 
 log = logging.getLogger(__name__)
@@ -45,37 +48,42 @@ class Collector:
     """Stores large parts as they are, and merges small ones."""
 
     def __init__(
-        self, writer: OutputWriter, engine: str, started: float, progress: Callable[[int], None]
+        self,
+        writer: OutputWriter | PartRewriter,
+        engine: str,
+        started: float,
+        progress: Callable[[int], None],
     ) -> None:
         self.needed, self.job = writer.missing, writer.job  # rows neither on disk nor held here
-        self._writer, self._engine, self._started, self._progress = (
+        self._writer, self._progress, self._engine, self._started = (
             writer,
+            progress,
             engine,
             started,
-            progress,
         )
         self._held: dict[int, _Held] = {}  # by the row after their last
         self._noticed: set[str] = set()
-        self._recorded = 0.0
+        self._recorded = time.monotonic()
         progress(self.done)
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        """Whatever ended the job, the results that came are kept."""
-        self._recorded = 0
-        for stop in sorted(self._held):
-            self._merge(self._held.pop(stop))
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        """Whatever ended the job, the results that came are kept if they can be."""
+        with suppress(SichuanError) if error else nullcontext():
+            for stop in sorted(self._held):
+                self._merge(self._held.pop(stop))
+            self._writer.record(Run.since(self._started, self._engine))
 
     @property
     def done(self) -> int:
-        return len(self._writer.rows) - len(self.needed)
+        return self._writer.rows.size - self.needed.size
 
     def add(self, result: ChunkResult, part: Blocks) -> None:
         """A part that repeats any row is dropped. Its other rows stay needed."""
         start, stop = result.span
-        if len(self.needed & [result.span]) < stop - start:
+        if (self.needed & [result.span]).size < stop - start:
             return
         if sum(map(len, part)) >= _SMALL_BYTES or stop - start >= _SMALL_ROWS:
             self._write(start, part)
@@ -90,7 +98,9 @@ class Collector:
             self._held[held.span[1]] = held
         self.needed -= [result.span]
         self._progress(self.done)
-        for key in result.notices.keys() - self._noticed:
+        for key in (
+            result.notices.keys() - self._noticed if isinstance(self._writer, OutputWriter) else ()
+        ):
             self._noticed.add(key)
             log.warning("%s", result.notices[key])
 

@@ -1,40 +1,40 @@
 """The collector's side of the protocol: say which rows are needed, and take their parts."""
 
-import os
 import secrets
 import socket
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from msgspec.json import decode, encode
 
 from sichuan.broker import keys
 from sichuan.broker.connection import Unavailable
-from sichuan.broker.messages import CollectorNote, Ending, ProducerNote, Question
+from sichuan.broker.messages import CollectorNote, Ending, Holdings, ProducerNote, Question
 from sichuan.broker.queue import ChunkQueue
 from sichuan.broker.roles import JobState, RoleLock
 from sichuan.broker.waiting import WaitLimit
 from sichuan.collector.collect import Collector
+from sichuan.results.storage import Location
 from sichuan.schemas.chunks import Pace
-from sichuan.schemas.job import Checksum, Job
+from sichuan.schemas.job import Checksum, Job, StoredJob
 
 T = TypeVar("T")
 _TICK_SECONDS = 0.5
 
 
 class InputTouched(Exception):
-    """A new producer has the same job with other stamps, so the output must be checked again."""
+    """A new producer may have the same job in another state, so the two must meet again."""
 
 
 class Receiver:
     """The collector of a job."""
 
-    def __init__(self, state: JobState, output: Path, limit: WaitLimit) -> None:
+    def __init__(self, state: JobState, output: Location, limit: WaitLimit) -> None:
         self._state, self._limit, self._note, self._pulse = state, limit, CollectorNote(), 0
-        identity = f"{socket.gethostname()}:{os.path.abspath(output)!a}"
+        identity = f"{socket.gethostname()}:{str(output.resolve())!a}"
+        self._takes_any_producer = False  # as its job depends on what we tell it
         self.lock = RoleLock(state, "collector", identity, self._note)
 
     def _until(self, attempt: Callable[[], T | None]) -> T:
@@ -45,10 +45,14 @@ class Receiver:
             except Unavailable as error:
                 self._limit.wait_for(str(error), pause=0.2)
 
-    def meet_producer(self) -> Job:
+    def meet_producer(self, stored: StoredJob | None, append: bool) -> Job:
         """The job of a producer that answers us, and so is not the echo of a dead one."""
         self._note.fingerprint, self._note.revision, self._note.needed = "", "", None
-        self.expect(job := Job.from_json(self._ask(None)))
+        holdings = Holdings(append)
+        if stored:
+            holdings = Holdings(append, stored.job.to_json(), tuple(stored.missing), stored.output)
+        self.expect(job := Job.from_json(self._ask("job", holdings)))
+        self._takes_any_producer = append or bool(job.identity)
         return job
 
     def expect(self, job: Job) -> None:
@@ -57,16 +61,14 @@ class Receiver:
 
     def first_changed(self, checksums: list[Checksum]) -> str | None:
         """Only the producer has the input, so it does the reading."""
-        return decode(self._ask(encode(checksums)))
+        return decode(self._ask("changed", checksums))
 
-    def _ask(self, checksums: bytes | None) -> bytes:
+    def _ask(self, topic: Literal["job", "changed"], about: object) -> bytes:
         note, blobs = self._note, self._state.blobs
 
         def attempt() -> bytes | None:
             if not note.question:
-                note.question = Question(
-                    secrets.token_hex(8), blobs.put([checksums]) if checksums else None
-                )
+                note.question = Question(secrets.token_hex(8), topic, blobs.put([encode(about)]))
             self.lock.publish()
             producer = self._watch_producer()
             if not (producer and producer.answer and producer.answer[0] == note.question.token):
@@ -114,7 +116,10 @@ class Receiver:
     def _watch_producer(self) -> ProducerNote | None:
         producer, _ = self.lock.meet("producer", ProducerNote)
         absent, ours = f"a producer of the job {self._state.name!r}", self._note
-        if not producer or ours.fingerprint not in ("", producer.fingerprint):
+        is_ours = producer and (
+            not producer.fingerprint or ours.fingerprint in ("", producer.fingerprint)
+        )
+        if not producer or not (is_ours or self._takes_any_producer):
             self._limit.wait_for(absent + " with the same input" * bool(producer))
             return None
         if ours.revision not in ("", producer.revision):

@@ -4,7 +4,7 @@ import itertools
 import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import IO, Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,7 +14,7 @@ from pyarrow import csv
 from sichuan.results.parts import in_row_groups
 from sichuan.results.ranking import hardness, highest
 from sichuan.results.reader import OutputReader
-from sichuan.results.storage import atomic_write
+from sichuan.results.storage import Location, atomic_write, is_within, listed, listing
 from sichuan.schemas.columns import as_text, plain_values, python_values
 from sichuan.schemas.errors import UsageError
 
@@ -47,24 +47,24 @@ def _hardest(batches: Iterable[pa.RecordBatch], count: int) -> Iterator[pa.Recor
     return iter(best(held) if held else [])
 
 
-def check_target(target: Path, results: OutputReader) -> None:
+def check_target(target: Location, results: OutputReader) -> None:
     """Refuse a target that is of no known format, or that would spoil something."""
     if target.suffix.lower() not in ("", *ENDINGS):
         raise UsageError(f"{target}: the ending names no format; use one of {' '.join(ENDINGS)}")
     output, inputs = results.output, results.job.files if results.job else {}
-    size = target.stat().st_size if target.is_file() else None
+    size = (file := listed(target)) and file.size
     if any(
         Path(name).name == target.name and d.startswith(f"{size}:") for name, d in inputs.items()
     ):
         raise UsageError(f"{target}: this is the job's input; export to another place")
     own = (output.results, output.state, output.summary_file)
-    if any(target.resolve().is_relative_to(path.resolve()) for path in own):
+    if any(is_within(target.resolve(), path.resolve()) for path in own):
         raise UsageError(f"{target}: this is part of the output itself; export to another place")
-    if not target.suffix and target.exists() and (not target.is_dir() or any(target.iterdir())):
+    if not target.suffix and target.exists() and (not target.is_dir() or listing(target)):
         raise UsageError(f"{target}: something is there already; name a new or empty folder")
 
 
-def write_rows(path: Path, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> None:
+def write_rows(path: Location, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> None:
     """Write a file in the format of its ending. A path with no ending is a folder of Parquet."""
     ending = path.suffix.lower()
     if not ending:
@@ -87,7 +87,7 @@ def _row_groups(batches: Iterable[pa.RecordBatch], schema: pa.Schema) -> Iterato
     return itertools.chain([next(tables, schema.empty_table())], tables)
 
 
-def _write_parquet(file: BinaryIO, schema: pa.Schema, tables: Iterable[pa.Table]) -> None:
+def _write_parquet(file: IO[bytes], schema: pa.Schema, tables: Iterable[pa.Table]) -> None:
     # Boards seldom repeat, so a dictionary would only be built and thrown away.
     with pq.ParquetWriter(file, schema.remove_metadata(), use_dictionary=False) as writer:
         for table in tables:
@@ -95,7 +95,7 @@ def _write_parquet(file: BinaryIO, schema: pa.Schema, tables: Iterable[pa.Table]
 
 
 def _write_csv(
-    file: BinaryIO, schema: pa.Schema, batches: Iterable[pa.RecordBatch], delimiter: str
+    file: IO[bytes], schema: pa.Schema, batches: Iterable[pa.RecordBatch], delimiter: str
 ) -> None:
     def spelled(batch: pa.RecordBatch) -> pa.RecordBatch:
         return pa.record_batch([_csv_column(column) for column in batch.columns], names=names)
@@ -120,7 +120,7 @@ def _csv_column(column: pa.Array) -> pa.Array:
     return pc.replace_substring_regex(column, _FORMULA, r"'\1")
 
 
-def _write_json(file: BinaryIO, batches: Iterable[pa.RecordBatch], as_array: bool) -> None:
+def _write_json(file: IO[bytes], batches: Iterable[pa.RecordBatch], as_array: bool) -> None:
     def values(column: pa.Array) -> list[Any]:
         return python_values(column) if pa.types.is_nested(column.type) else plain_values(column)
 

@@ -1,9 +1,9 @@
-"""An output on disk: the one durable state of a job.
+"""An output: the one durable state of a job.
 
     results.parquet/part-N.parquet   rows from N on; `_SUCCESS` joins them when none is missing
     summary.json, report.html
-    .state/job.json                  what the job is
-    .state/run-N.json                the engine and the wall time of one run
+    .state/job.json                  what the job is, and the manifest of its files
+    .state/index.json                an `Index` of the parts; each shard at work has one of its own
     .state/part-N.json               the note of a part that the first release wrote
     .state/*.lock, *.tmp             locks, and files that are being written
 
@@ -12,98 +12,150 @@ The parts describe themselves, so an output that has lost `.state` still resumes
 
 import json
 import re
-import time
+import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple, Self
 
 import pyarrow as pa
 
+from sichuan.results.index import Entry, Index, Run
 from sichuan.results.parts import FIRST_RELEASE, Part, PartNote, open_part, write_part
-from sichuan.results.storage import atomic_write, open_file, write_text
+from sichuan.results.storage import (
+    Listed,
+    Location,
+    atomic_write,
+    listed,
+    listing,
+    open_file,
+    write_text,
+)
 from sichuan.results.summary import summarise
 from sichuan.results.tally import Tally
 from sichuan.schemas.columns import FORMAT
-from sichuan.schemas.errors import OutputError, cause_of, redacted
-from sichuan.schemas.job import Job
-from sichuan.schemas.ranges import Ranges, Span
+from sichuan.schemas.errors import OutputError, cause_of
+from sichuan.schemas.job import STATE, Job, StoredJob
+from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.summary import Summary
 
 _JOB_KEY = b"sichuan.job"
 _PART_NAME = re.compile(r"part-(\d{12})\.(parquet|json|parquet\.tmp|json\.tmp)")
-
-
-class Run(NamedTuple):
-    """One command's work on an output."""
-
-    engine: str
-    period: Span  # in milliseconds since 1970
-
-    @classmethod
-    def since(cls, started: float, engine: str) -> Self:
-        return cls(engine, (round(1000 * started), round(1000 * time.time())))
+_DAMAGED = (OSError, ValueError, KeyError, TypeError)
 
 
 class Output:
     """A folder that holds a job's results."""
 
-    def __init__(self, path: Path, folder: Path | None = None) -> None:
+    def __init__(self, path: Location, folder: Location | None = None) -> None:
         self.path, self.folder = path, folder or path
         self.parts_folder, self.state = self.folder / "results.parquet", self.folder / ".state"
-        self.job_file, self.results = self.state / "job.json", self.parts_folder
+        self.job_file, self.index_file = self.state / "job.json", self.state / "index.json"
+        self.results = self.parts_folder
         self.seal = self.parts_folder / "_SUCCESS"  # what says that no row is missing
         self.summary_file, self.report_file = path / "summary.json", path / "report.html"
+        self._known: tuple[object, Index] | None = None
 
     @property
-    def own_paths(self) -> list[Path]:
+    def own_paths(self) -> list[str]:
         """Everything that a job may write."""
-        return [self.folder, self.results, self.summary_file, self.report_file, self.state]
+        own = [self.folder, self.results, self.summary_file, self.report_file, self.state]
+        return list(map(str, own))
 
-    def part_file(self, first_row: int) -> Path:
+    def part_file(self, first_row: int) -> Location:
         return self.parts_folder / f"part-{first_row:012}.parquet"
 
-    def part_files(self) -> list[Path]:
+    def part_files(self) -> dict[Location, Listed]:
         """The files that readers of the results see, in order."""
-        return sorted(self.parts_folder.glob("*.parquet"))
+        files = listing(self.parts_folder).items()
+        return {self.parts_folder / n: file for n, file in files if n.endswith(".parquet")}
 
-    def parts(self, fingerprint: str | None = None) -> Iterator[Part]:
-        """Those of `part_files` that are whole, and are of that job if one is given."""
-        for part in filter(None, map(Part.at, self.part_files())):
-            own = part.stamp.get("fingerprint")
-            if (
-                own
-                and fingerprint in (None, own)
-                and part.path in (self.part_file(part.span[0]), self.results)
-            ):
-                yield part
+    def _part_at(self, path: Location) -> Part | None:
+        part = Part.at(path)
+        is_named = part and path in (self.part_file(part.span[0]), self.results)
+        return part if part and is_named and "fingerprint" in part.stamp else None
 
-    def missing(self, rows: int, fingerprint: str | None) -> Ranges:
-        return Ranges([(0, rows)]) - (part.span for part in self.parts(fingerprint))
+    def contents(self, fingerprint: str) -> Index:
+        """The parts of a job that are whole, with no row in two of them."""
+        files, state = self.part_files(), listing(self.state)
+        state = {name: file for name, file in state.items() if name.endswith(".json")}
+        if not self._known or self._known[0] != (fingerprint, files, state):
+            found = self._indexed(fingerprint, {p.name: file for p, file in files.items()}, state)
+            self._add_the_rest(found, files)
+            self._known = (fingerprint, files, state), found
+        return self._known[1]
+
+    def _indexed(
+        self, fingerprint: str, files: dict[str, Listed], state: dict[str, Listed]
+    ) -> Index:
+        """An index is trusted while all its parts are as it says, and none is newer than it."""
+        found = Index(fingerprint)
+        for name in sorted((name for name in state if name.startswith("index")), key=len):
+            with suppress(*_DAMAGED):
+                index = Index.from_json((self.state / name).read_bytes())
+                if index.fingerprint != fingerprint:
+                    continue
+                for period in index.periods:
+                    found.add_run(Run(str(index.engine), period))
+                if not found.rows & index.rows and all(
+                    files[part].size == entry.size and files[part].mtime_ns <= state[name].mtime_ns
+                    for part, entry in index.parts.items()
+                ):
+                    found.add_parts(index.parts, index.note)
+        return found
+
+    def _add_the_rest(self, found: Index, files: dict[Location, Listed]) -> None:
+        indexed, end = found.rows, 0
+        for path in [path for path in files if path.name not in found.parts]:
+            part = self._part_at(path)
+            if not part or part.stamp["fingerprint"] != found.fingerprint:
+                continue
+            if part.span[0] >= end and not indexed & [part.span]:
+                note, run = self.note_of(part)
+                found.add_parts({path.name: Entry(*part.span, files[path].size)}, note)
+                end = part.span[1]
+                if run:
+                    found.add_run(run)
+
+    def note_of(self, part: Part) -> tuple[PartNote, Run | None]:
+        """The first release kept a part's note, and the run that wrote it, in another file."""
+        if note := part.note:
+            return note, None
+        note, run = PartNote(), None
+        try:
+            values = json.loads((self.state / f"{part.path.stem}.json").read_bytes())
+            note, run = PartNote.from_dict(values), Run(values["engine"], tuple(values["period"]))
+        except _DAMAGED:
+            with open_file(part.path) as file:
+                for batch in open_part(file).iter_batches():
+                    note.tally.add(Tally.of(batch))
+        note.tally.counts["releases"][FIRST_RELEASE] = part.span[1] - part.span[0]
+        return note, run
+
+    def missing(self, job: Job) -> Ranges:
+        return Ranges([(0, job.rows)]) - self.contents(job.fingerprint).rows
 
     def is_finished(self, job: Job) -> bool:
         there = self.seal.exists() and self.report_file.exists() and self.stored_summary()
-        return bool(there) and not self.missing(job.rows, job.fingerprint)
+        return bool(there) and not self.missing(job)
 
-    def working_files(self) -> list[Path]:
+    def working_files(self) -> list[Location]:
         """Every part and note that a job has written or begun."""
-        paths = (
-            path for folder in (self.parts_folder, self.state) for path in folder.glob("part-*")
-        )
-        return [path for path in paths if _PART_NAME.fullmatch(path.name)]
+        folders = self.parts_folder, self.state
+        return [f / name for f in folders for name in listing(f) if _PART_NAME.fullmatch(name)]
 
-    def run_files(self) -> list[Path]:
-        return sorted(self.state.glob("run-*.json*"))
+    def index_files(self) -> list[Location]:
+        return [self.state / name for name in listing(self.state) if name.startswith("index")]
 
-    def foreign_files(self) -> list[Path]:
+    def foreign_files(self) -> list[Location]:
         """What stands where a job would write, and is not a job's."""
-        taken = list(filter(Path.exists, (self.results, self.summary_file, self.report_file)))
+        taken = [p for p in (self.results, self.summary_file, self.report_file) if p.exists()]
         # In this order, as another shard may be starting.
-        return [] if self.stored_job() or self.first_part() or self.stored_summary() else taken
+        is_ours = not taken or self._job_text() or self.first_part() or self.stored_summary()
+        return [] if is_ours else taken
 
     def first_part(self) -> Part | None:
         """What tells an output's job where its state is lost."""
-        return next(self.parts(), None)
+        return next(filter(None, map(self._part_at, self.part_files())), None)
 
     def _job_text(self) -> bytes | None:
         return self.job_file.read_bytes() if self.job_file.is_file() else None
@@ -113,70 +165,56 @@ class Output:
         if (text := self._job_text()) is None:
             return None
         try:
-            if json.loads(text)["format"] > FORMAT:
+            if (values := json.loads(text))["format"] > FORMAT or values.get("state", 1) > STATE:
                 raise OutputError(f"{self.path}: a newer sichuan wrote it; upgrade to open it")
             return Job.from_json(text)
-        except (ValueError, KeyError, TypeError) as error:
+        except _DAMAGED as error:
             raise OutputError(
                 f"{self.job_file}: damaged ({cause_of(error)}); remove it, and solve again"
             ) from None
+
+    def stored(self) -> StoredJob | None:
+        job = self.stored_job()
+        return StoredJob(job, self.missing(job), str(self.path)) if job else None
 
     def store_job(self, job: Job) -> None:
         write_text(self.job_file, job.to_json(), self.state)
 
     def stored_summary(self) -> Summary | None:
-        with suppress(OSError, ValueError, KeyError, TypeError):
+        with suppress(*_DAMAGED):
             values = json.loads(self.summary_file.read_bytes())
             return Summary._from_dict({"releases": {FIRST_RELEASE: values["boards"]}} | values)
         return None
 
-    def note_of(self, part: Part) -> PartNote:
-        if note := part.note:
-            return note
-        note = PartNote()
-        try:
-            note = PartNote.from_json((self.state / f"{part.path.stem}.json").read_bytes())
-        except (OSError, ValueError, KeyError, TypeError):
-            with open_file(part.path) as file:
-                for batch in open_part(file).iter_batches():
-                    note.tally.add(Tally.of(batch))
-        note.tally.counts["releases"][FIRST_RELEASE] = part.span[1] - part.span[0]
-        return note
-
     def summarise(self, job: Job) -> Summary:
         """Add up the parts. Time counts where any run was at work, so pauses and shards do not."""
-        tally, runs = Tally(), []
-        for part in self.parts(job.fingerprint):
-            tally.add(self.note_of(part).tally)
-        for path in (*self.state.glob("part-*.json"), *self.run_files()):
-            with suppress(OSError, ValueError, KeyError, TypeError):
-                values = json.loads(path.read_bytes())
-                runs.append(Run(values["engine"], tuple(values["period"])))
-        engine, seconds = (
-            runs[-1].engine if runs else None,
-            len(Ranges(run.period for run in runs)) / 1000,
-        )
-        finished = tally.counts["status"].total() == job.rows
-        return summarise(tally, dict(vars(job.options.rules)), engine, seconds, finished)
+        found = self.contents(job.fingerprint)
+        seconds, finished = found.periods.size / 1000, found.rows == Ranges([(0, job.rows)])
+        return summarise(found.note.tally, job.shared_rules, found.engine, seconds, finished)
 
     def close(self, job: Job) -> None:
         """Say that no row is missing."""
-        self.seal.touch()
+        write_text(self.seal, "", self.state)
+
+    def reopen(self) -> None:
+        """Take back what says that the job is done, and keep its rows."""
+        for path in (self.seal, self.summary_file, self.report_file):
+            path.unlink(missing_ok=True)
 
 
 class SingleFileOutput(Output):
     """NAME.parquet. It is a folder too, hidden beside that name, until its job is done."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Location) -> None:
         super().__init__(path, path.with_name(f".{path.name}.job"))
         self.results = self.seal = path
         self.summary_file = path.with_name(f"{path.stem}.summary.json")
         self.report_file = path.with_name(f"{path.stem}.report.html")
 
-    def part_files(self) -> list[Path]:
-        return [self.path] if self.path.is_file() else super().part_files()
+    def part_files(self) -> dict[Location, Listed]:
+        return {self.path: file} if (file := listed(self.path)) else super().part_files()
 
-    def foreign_files(self) -> list[Path]:
+    def foreign_files(self) -> list[Location]:
         is_foreign = self.path.exists() and not self._embedded_job()
         return [self.path] if is_foreign else super().foreign_files()
 
@@ -191,36 +229,40 @@ class SingleFileOutput(Output):
         return self._embedded_job() or super()._job_text()
 
     def close(self, job: Job) -> None:
-        schema, note = job.stamped_schema, PartNote()
+        schema, found = job.stamped_schema, self.contents(job.fingerprint)
 
         def tables() -> Iterator[pa.Table]:
-            for part in self.parts(job.fingerprint):
-                note.add(self.note_of(part))
-                with open_file(part.path) as file:
-                    yield open_part(file).read()
+            for name in sorted(found.parts):
+                with open_file(self.parts_folder / name) as file:
+                    part = open_part(file)
+                    yield from map(part.read_row_group, range(part.num_row_groups))
 
         if not self.path.exists():
             with atomic_write(self.path, self.state) as file:
-                write_part(
-                    file,
-                    schema.with_metadata(schema.metadata | {_JOB_KEY: job.to_json()}),
-                    tables(),
-                    note,
-                )
-        for path in [
-            self.job_file,
-            *self.working_files(),
-            *self.run_files(),
-            *self.state.glob("*.lock"),
-        ]:
+                with_job = schema.with_metadata(schema.metadata | {_JOB_KEY: job.to_json()})
+                write_part(file, with_job, tables(), found.note)
+        locks = (self.state / name for name in listing(self.state) if name.endswith(".lock"))
+        for path in [self.job_file, *self.working_files(), *self.index_files(), *locks]:
             path.unlink(missing_ok=True)
         for folder in (self.parts_folder, self.state, self.folder):
-            with suppress(OSError):
-                folder.rmdir()
+            if isinstance(folder, Path):
+                with suppress(OSError):
+                    folder.rmdir()
+
+    def reopen(self) -> None:
+        """The file becomes the folder's first part again."""
+        if job := self._embedded_job():
+            for path in (*self.working_files(), *self.index_files()):
+                path.unlink(missing_ok=True)
+            with open_file(self.path) as whole, atomic_write(self.part_file(0), self.state) as part:
+                shutil.copyfileobj(whole, part, 1 << 24)
+            summary, index = self.stored_summary(), Index(Job.from_json(job).fingerprint)
+            if summary and summary.seconds:
+                index.add_run(Run(str(summary.engine), (0, round(1000 * summary.seconds))))
+            write_text(self.index_file, index.to_json(), self.state)
+            write_text(self.job_file, job.decode(), self.state)
+        super().reopen()
 
 
-def output_at(path: Path) -> Output:
-    if re.match(r"(s3|gs|gcs|abfss?|hdfs|https?):/", str(path)):
-        url = redacted(str(path).replace(":/", "://", 1))
-        raise OutputError(f"{url}: an output cannot be a URL; name a local or mounted folder")
+def output_at(path: Location) -> Output:
     return SingleFileOutput(path) if path.suffix == ".parquet" else Output(path)

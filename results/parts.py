@@ -5,14 +5,14 @@ import importlib.metadata
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, Self
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from sichuan.results.storage import open_file
+from sichuan.results.storage import Location, open_file
 from sichuan.results.tally import Tally
+from sichuan.schemas.chunks import Blocks
 from sichuan.schemas.columns import METADATA_KEY
 from sichuan.schemas.job import Checksum
 from sichuan.schemas.ranges import Span
@@ -36,13 +36,11 @@ class PartNote:
         self.tally.add(other.tally)
         self.checksums |= other.checksums
 
-    def to_json(self) -> str:
-        values = {"tally": self.tally.to_dict(), "checksums": sorted(self.checksums)}
-        return json.dumps(values, separators=(",", ":"))
+    def to_dict(self) -> dict[str, Any]:
+        return {"tally": self.tally.to_dict(), "checksums": sorted(self.checksums)}
 
     @classmethod
-    def from_json(cls, text: bytes) -> Self:
-        values = json.loads(text)
+    def from_dict(cls, values: dict[str, Any]) -> Self:
         checksums = {Checksum(*checksum) for checksum in values.get("checksums", ())}
         return cls(Tally.from_dict(values["tally"]), checksums)
 
@@ -51,14 +49,14 @@ class PartNote:
 class Part:
     """A part that is stored, and whose footer is sound."""
 
-    path: Path
+    path: Location
     span: Span
     footer: pq.FileMetaData
 
     @classmethod
-    def at(cls, path: Path) -> Self | None:
+    def at(cls, path: Location) -> Self | None:
         try:
-            with open_file(path) as file:
+            with open_file(path, whole=False) as file:
                 footer = pq.read_metadata(file)
             groups = map(footer.row_group, range(footer.num_row_groups))
             rows = [group.column(0).statistics for group in groups if group.num_rows]
@@ -87,7 +85,15 @@ def stamp_of(metadata: dict[bytes, bytes] | None) -> dict[str, Any]:
 
 def note_in(footer: pq.FileMetaData) -> PartNote | None:
     text = (footer.metadata or {}).get(_NOTE_KEY)
-    return PartNote.from_json(text) if text else None
+    return PartNote.from_dict(json.loads(text)) if text else None
+
+
+def footer_of(data: Blocks) -> pq.FileMetaData:
+    """That of a part in memory, without joining all its blocks."""
+    tail, *before = reversed(data)
+    while before and len(tail) < 12 + int.from_bytes(tail[-8:-4], "little"):
+        tail = b"".join([before.pop(0), tail])
+    return pq.read_metadata(pa.BufferReader(tail))
 
 
 def open_part(file: Any, encoded: bool = True) -> pq.ParquetFile:
@@ -149,5 +155,6 @@ def write_part(sink: Any, schema: pa.Schema, tables: Iterable[pa.Table], note: P
             writer.write_table(table.select(schema.names).cast(physical).unify_dictionaries())
         stamp = stamp_of(schema.metadata) | {"releases": sorted(note.tally.counts["releases"])}
         schema = schema.with_metadata((schema.metadata or {}) | {METADATA_KEY: json.dumps(stamp)})
-        hidden = {b"ARROW:schema": base64.b64encode(schema.serialize()), _NOTE_KEY: note.to_json()}
+        text = json.dumps(note.to_dict(), separators=(",", ":"))
+        hidden = {b"ARROW:schema": base64.b64encode(schema.serialize()), _NOTE_KEY: text}
         writer.add_key_value_metadata(schema.metadata | hidden)

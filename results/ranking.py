@@ -26,7 +26,7 @@ def hardness(results: pa.RecordBatch | pa.Table) -> NDArray[np.int64]:
 def hardest_first(row: Mapping[str, Any]) -> tuple[int, int]:
     """A sort key for result rows, in the order of `hardness`."""
     if row["waves"] is None:
-        return -row.get("nodes", 0), row["row"]
+        return -(row.get("nodes") or 0), row["row"]
     return -(_HAS_WAVES + (row["waves"] << 32) - row["opening_moves"]), row["row"]
 
 

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -11,7 +10,7 @@ import pyarrow.parquet as pq
 
 from sichuan.results.output import output_at
 from sichuan.results.parts import open_part, stamp_of
-from sichuan.results.storage import open_file
+from sichuan.results.storage import Location, open_file
 from sichuan.schemas.columns import FORMAT, result_schema
 from sichuan.schemas.errors import InputError, cause_of
 from sichuan.schemas.options import SolveOptions
@@ -25,14 +24,14 @@ _BATCH_ROWS = 1 << 16
 class OutputReader:
     """The rows of an output, with the job and the rules that they came from."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Location) -> None:
         is_parts = path.name == "results.parquet" and path.is_dir()
         self.output = output = output_at(path.parent if is_parts else path)
         self.job = output.stored_job()
-        self._files, is_sealed = output.part_files(), output.seal.exists()
+        self._files, is_sealed = list(output.part_files()), output.seal.exists()
         self.schema: pa.Schema = self.job.stamped_schema if self.job else pa.schema([])
-        if self._files:
-            with _read_errors(self._files[0]), open_file(self._files[0]) as file:
+        if self._files:  # the last part knows of every row that was appended
+            with read_errors(self._files[-1]), open_file(self._files[-1], whole=False) as file:
                 self.schema = pq.read_schema(file)
         if not set(result_schema(SolveOptions(), None, []).names) <= set(self.schema.names):
             raise InputError(f"{path}: no results here; name the -o of `sichuan solve`")
@@ -41,12 +40,13 @@ class OutputReader:
             raise InputError(f"{path}: a newer sichuan wrote it; upgrade to open it")
         self.rules: dict[str, Any] | None = stamp.get("rules")
         stored = output.stored_summary()
-        self.expected_rows: int | None = stamp.get("rows", stored and stored.boards)
-        listed = set(self._files)  # a running job adds more
-        there = Ranges(p.span for p in output.parts(stamp.get("fingerprint")) if p.path in listed)
-        self.missing = (
-            Ranges([(0, self.expected_rows or max((b for _, b in there), default=0))]) - there
-        )
+        counts = stamp.get("rows"), None if self.job or not stored else stored.boards
+        self.expected_rows: int | None = max((n for n in counts if n is not None), default=None)
+        names = {path.name for path in self._files}  # a running job adds more
+        parts = output.contents(stamp.get("fingerprint", "")).parts
+        there = Ranges((part.first, part.stop) for name, part in parts.items() if name in names)
+        end = self.expected_rows or max((stop for _, stop in there), default=0)
+        self.missing = Ranges([(0, end)]) - there
         self.finished = is_sealed and not self.missing
         self.summary = stored if self.finished else None
 
@@ -68,14 +68,14 @@ class OutputReader:
         # Kept columns may be boards of 16 KB each.
         size = _BATCH_ROWS if columns else _BATCH_ROWS // 16
         for path in self._files:
-            with _read_errors(path), open_file(path) as file:
+            with read_errors(path), open_file(path) as file:
                 part = open_part(file, encoded)
                 for group in range(part.num_row_groups):
                     yield from part.iter_batches(size, [group], names, use_threads=False)
 
 
 @contextmanager
-def _read_errors(path: Path) -> Iterator[None]:
+def read_errors(path: Location) -> Iterator[None]:
     try:
         yield
     except (OSError, pa.ArrowException) as error:

@@ -1,6 +1,5 @@
 """Statistics over outputs, whole and by group, in memory that does not grow with the rows."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -11,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sichuan.results.reader import OutputReader
-from sichuan.results.summary import group_figures, summarise
+from sichuan.results.summary import group_figures, natural_order, summarise
 from sichuan.results.tally import COLUMNS, Tally
-from sichuan.schemas.columns import plain_values
+from sichuan.schemas.columns import plain_values, swept_columns
 from sichuan.schemas.errors import UsageError
 from sichuan.schemas.summary import Summary
 
@@ -70,23 +69,11 @@ def _kept_summary(results: OutputReader) -> Summary | None:
 def _figures(counted: _Counted, by: Sequence[str], *facts: Any) -> dict[str, Any]:
     figures = summarise(counted.total, *facts).to_dict()
     if by:
-        ordered = sorted(counted.groups.items(), key=lambda item: _sort_key(item[0]))
+        ordered = sorted(counted.groups.items(), key=lambda item: list(map(natural_order, item[0])))
         figures["groups"] = [
             {"key": dict(zip(by, key, strict=True))} | group_figures(t) for key, t in ordered
         ]
     return figures
-
-
-def _sort_key(key: Key) -> list[tuple[int, Any]]:
-    """Numbers, then text with the numbers in it by value (6x6 before 10x10), then null."""
-
-    def rank(value: Any) -> tuple[int, Any]:
-        if not isinstance(value, str):
-            return (2, 0) if value is None else (0, value)
-        parts = re.split(r"([0-9]{1,18})", value)
-        return 1, [int(part) if index % 2 else part for index, part in enumerate(parts)]
-
-    return list(map(rank, key))
 
 
 def _count(results: OutputReader, by: Sequence[str]) -> _Counted:
@@ -101,7 +88,7 @@ def _count(results: OutputReader, by: Sequence[str]) -> _Counted:
                 f"--by {name}: it holds lists or records; use a column of plain values"
             )
     counted = _Counted()
-    for batch in results.batches([*COLUMNS, *by], encoded=True):
+    for batch in results.batches([*COLUMNS, *by, *swept_columns(results.schema)], encoded=True):
         counted.total.add(Tally.of(batch))
         for key, rows in _groups(batch, by) if by else ():
             counted.groups[key].add(Tally.of(rows, listing=False))

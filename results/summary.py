@@ -1,12 +1,14 @@
 """From a tally to the figures that people read."""
 
+import json
 import math
+import re
 from collections import Counter
 from collections.abc import Callable
 from itertools import accumulate
 from typing import Any
 
-from sichuan.results.tally import DIFFICULTY, SIZE_BASE, Tally, bucket_bounds
+from sichuan.results.tally import DIFFICULTY, SIZE_BASE, SWEPT, Tally, bucket_bounds
 from sichuan.schemas.columns import FORMAT
 from sichuan.schemas.results import STATUSES
 from sichuan.schemas.summary import Summary, solvability
@@ -47,6 +49,11 @@ def summarise(
         hardest=tally.hardest,
         examples=tally.examples,
         releases=dict(sorted(counts["releases"].items())),
+        sweeps={
+            key: _sweep(histogram, key)
+            for name, histogram in counts.items()
+            if (key := name.removeprefix(SWEPT)) != name
+        },
     )
 
 
@@ -90,6 +97,23 @@ def _breakdown(
         {name: spell(value), **_verdicts([counts[value * step + code] for code in range(step)])}
         for value in sorted({key // step for key in counts})
     ]
+
+
+def _sweep(counts: Counter[str], key: str) -> list[dict[str, Any]]:
+    spellings = {text.partition(" ")[2] for text in counts}
+    groups = (
+        {key: json.loads(text), **_verdicts([counts[f"{s} {text}"] for s in range(len(STATUSES))])}
+        for text in spellings
+    )
+    return sorted(groups, key=lambda group: natural_order(group[key]))
+
+
+def natural_order(value: Any) -> tuple[int, Any]:
+    """Numbers, then text with the numbers in it by value (6x6 before 10x10), then null."""
+    if not isinstance(value, str):
+        return (2, 0) if value is None else (0, value)
+    parts = re.split(r"([0-9]{1,18})", value)
+    return 1, [int(part) if index % 2 else part for index, part in enumerate(parts)]
 
 
 def _middles(buckets: Counter[int]) -> Counter[int]:

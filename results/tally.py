@@ -1,5 +1,6 @@
 """Counts over result rows, as a value that adds up across chunks, parts and jobs."""
 
+import json
 import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping
@@ -13,13 +14,14 @@ from numpy.typing import NDArray
 
 from sichuan.results.ranking import GALLERY, hardest_first, hardness, highest
 from sichuan.schemas.board import MAX_SIDE
-from sichuan.schemas.columns import ABSENT, numbers, plain_values
+from sichuan.schemas.columns import ABSENT, numbers, plain_values, swept_columns
 from sichuan.schemas.results import IMPOSSIBLE, INVALID, SOLVED, STATUSES
 from sichuan.schemas.summary import Example, FirstError
 
 DIFFICULTY = ("waves", "opening_moves", "forced_moves")
 SIZE_BASE = MAX_SIDE + 1  # a size is counted as height * SIZE_BASE + width
 LISTED = 10
+SWEPT = "swept "  # and a key, names a histogram of "STATUS JSON-VALUE"
 _NAMING = ("row", "id", "source", "source_row", "status")
 _FIGURES = ("height", "width", "pairs", "walls", *DIFFICULTY, "nodes", "solve_ns")
 COLUMNS = (*_NAMING, *_FIGURES, "cleared", "worker", "error", "message", "win_rate")
@@ -63,6 +65,12 @@ class Tally:
         if "win_rate" in results.schema.names:
             rates = numbers(results["win_rate"])[solved]
             counts["win_rate"] = _histogram(np.rint(100 * rates).astype(np.int64))
+        for name, key in swept_columns(results.schema).items():
+            values = results[name].dictionary_encode()
+            spelled = list(map(json.dumps, values.dictionary.to_pylist()))
+            for code, count in _histogram(numbers(values.indices) * len(STATUSES) + status).items():
+                value, own = divmod(code, len(STATUSES))
+                counts[SWEPT + key][f"{own} {spelled[value]}"] = count
         times = numbers(results["solve_ns"])
         counts["solve_ns"] = _log_histogram(times)
         counts["sums"]["solve_ns"] = int(times.sum()) + results["solve_ns"].null_count

@@ -1,75 +1,78 @@
-"""The right to write some rows of an output: taking it, and finishing the output."""
+"""Writing an output: checking whose it is, storing parts, and finishing it."""
 
-import fcntl
+import copy
 import json
 import logging
-import os
 import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from collections.abc import Callable
+from contextlib import ExitStack, nullcontext
 from dataclasses import replace
-from pathlib import Path
 from typing import Self
 
-from sichuan.results.output import Output, Run
-from sichuan.results.parts import PartNote, write_part
+from sichuan.results.index import Entry, Index, Run
+from sichuan.results.locks import EVERY_ROW, FileLock, Lease, in_use, lock_for
+from sichuan.results.output import Output
+from sichuan.results.parts import PartNote, footer_of, note_in, write_part
 from sichuan.results.storage import atomic_write, disk_errors, write_text
+from sichuan.schemas.chunks import Blocks
 from sichuan.schemas.errors import OutputError
-from sichuan.schemas.job import Checksum, Job
+from sichuan.schemas.job import Checksum, Job, Mode, StoredJob, other_job
 from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.summary import Summary
 
 log = logging.getLogger(__name__)
-
-_EVERY_ROW = Ranges([(0, 2**62)])
-# A process does not conflict with its own POSIX locks, so it keeps a list as well.
-_open_here: set[Path] = set()
-
 
 # Given checksums, it names an input file that no longer matches its own, if there is one.
 FindChanged = Callable[[list[Checksum]], str | None]
 
 
 class OutputWriter:
-    """Holds a lock on `rows`, as a byte range of one file, so that shards lock side by side."""
+    """Writes a job's rows, or a `shard` of them. `basis` is what the job was told of the output."""
 
     def __init__(
-        self, output: Output, job: Job, rows: Ranges, overwrite: bool, find_changed: FindChanged
+        self,
+        output: Output,
+        job: Job,
+        mode: Mode,
+        find_changed: FindChanged,
+        basis: StoredJob | None = None,
+        shard: Ranges | None = None,
     ) -> None:
-        self.output, self.job, self.rows, self._overwrite = output, job, rows, overwrite
-        # One shard never starts a finished job again, which would undo the others' work.
-        self._again = overwrite and len(rows) == job.rows
+        self.output, self.job, self.mode, self._basis = output, job, mode, basis
+        self.rows = Ranges([(0, job.rows)]) if shard is None else shard
+        self.is_shard = self.rows.size < job.rows
+        if job.identity and basis:
+            self.rows -= basis.rows
         self._find_changed = find_changed
         self._changed: dict[tuple[str, ...], str | None] = {}  # by the files that were in doubt
-        self._run_file = output.state / f"run-{time.time_ns()}.json"
-        self.was_finished = False
-        self.missing = Ranges()
+        self._index = Index(job.fingerprint)
+        self._lock: FileLock | Lease | None = None
+        own = output.state / f"index-{time.time_ns()}.json"
+        self._index_file = own if self.is_shard else output.index_file
+        self.was_finished, self.missing = False, Ranges()
 
     def __enter__(self) -> Self:
-        output = self.output
-        with ExitStack() as self._held, disk_errors(output.path):
+        output, job = self.output, self.job
+        with ExitStack() as held, disk_errors(output.path):
             self._refuse_foreign_files()
             is_ours, stored = self._is_ours(), output.stored_job()
-            # A finished job is left as it is, unless there are new stamps to be remembered.
+            # A finished job is left as it is, unless there is something new to be remembered.
             is_current = stored and (
-                stored.stamps == self.job.stamps or not output.job_file.exists()
+                stored.revision == job.revision or not (job.identity or output.job_file.exists())
             )
-            self.was_finished = bool(is_ours and is_current and output.is_finished(self.job))
-            self._is_locked = not self.was_finished
-            if self._is_locked:
-                self._open_locks()
-                with self._alone():
-                    self._prepare()
-            held = self._held.pop_all()
-        self._held = held
+            self.was_finished = bool(is_ours and is_current and output.is_finished(job))
+            if self.mode.retry_unknown or not self.was_finished:
+                self._lock = lock_for(output, job.fingerprint, held)
+                with self._lock.alone():
+                    self._prepare(self._lock)
+            self._held = held.pop_all()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._held.close()
 
     def _refuse_foreign_files(self) -> None:
-        folder = self.output.folder
-        if folder.exists() and not folder.is_dir():
+        if (folder := self.output.folder).exists() and not folder.is_dir():
             raise OutputError(f"{folder}: a file is in the way; name another output")
         if foreign := self.output.foreign_files():
             raise OutputError(
@@ -79,139 +82,129 @@ class OutputWriter:
 
     def _is_ours(self) -> bool:
         """Whether the output is to be resumed. Another job's is refused, or else replaced."""
-        output, job = self.output, self.job
-        if self._again and output.seal.exists():
+        output, job, overwrite = self.output, self.job, self.mode.overwrite
+        # One shard never starts a finished job again, which would undo the others' work.
+        if overwrite and not self.is_shard and output.seal.exists():
             return False
-        if stored := output.stored_job():
-            schema, stamps = stored.schema, stored.stamps
-            problem = job.difference_from(stored) if stored.fingerprint != job.fingerprint else None
+        if job.identity:
+            if not (now := output.stored()) or not now.is_like(self._basis, self.is_shard):
+                raise in_use(output)
+            schema, stamps, problem = job.schema, now.job.stamps, None
+        elif stored := output.stored_job():
+            if self.mode.append and not self._basis:
+                raise in_use(output)
+            schema, stamps, problem = stored.schema, stored.stamps, job.difference_from(stored)
         elif part := output.first_part():
-            schema, stamps, is_same = part.schema, {}, part.stamp["fingerprint"] == job.fingerprint
+            is_same = part.stamp["fingerprint"] == job.fingerprint
+            is_same = is_same and not output.contents(job.fingerprint).rows - [(0, job.rows)]
             problem = None if is_same else "its parts were made from other input or flags"
+            schema, stamps = part.schema, {}
         else:
             return False
         if not problem and (changed := self._changed_file(stamps)):
             problem = f"{changed} has changed since"
-        if problem and not self._overwrite:
-            raise OutputError(
-                f"{output.path} belongs to another job: {problem}; "
-                "name another output, or use --overwrite"
-            )
+        if problem and not overwrite:
+            raise other_job(output.path, problem)
         if not problem:
             self.job = replace(job, schema=schema)  # an output keeps the columns that it has
         return not problem
 
     def _changed_file(self, stamps: dict[str, str]) -> str | None:
         """As git does: trust a file whose stamp is the same, and otherwise look at its content."""
-        doubtful = tuple(name for name, now in self.job.stamps.items() if stamps.get(name) != now)
+        doubtful = tuple(self.job.touched_since(stamps))
         if doubtful and doubtful not in self._changed:
-            notes = filter(None, (part.note for part in self.output.parts(self.job.fingerprint)))
-            names = set(doubtful)
-            checksums = {c for note in notes for c in note.checksums if c.source in names}
-            if checksums:
+            names, note = set(doubtful), self.output.contents(self.job.fingerprint).note
+            if checksums := sorted(c for c in note.checksums if c.source in names):
                 log.info("reading the input again, as it has been copied or touched")
-            self._changed[doubtful] = self._find_changed(sorted(checksums)) if checksums else None
+            self._changed[doubtful] = self._find_changed(checksums) if checksums else None
         return self._changed.get(doubtful)
 
-    def _open_locks(self) -> None:
-        state = self.output.state.resolve()
-        if state in _open_here:
-            raise _in_use(self.output)
-        _open_here.add(state)
-        self._held.callback(_open_here.discard, state)
-        state.mkdir(parents=True, exist_ok=True)
-        self._rows_lock, self._job_lock = (
-            self._held.enter_context((state / name).open("a")) for name in ("rows.lock", "job.lock")
-        )
-
-    @contextmanager
-    def _alone(self) -> Iterator[None]:
-        fcntl.lockf(self._job_lock, fcntl.LOCK_EX)
-        try:
-            yield
-        finally:
-            fcntl.lockf(self._job_lock, fcntl.LOCK_UN)
-
-    def _lock(self, rows: Ranges) -> None:
-        try:
-            for start, stop in rows:
-                fcntl.lockf(self._rows_lock, fcntl.LOCK_EX | fcntl.LOCK_NB, stop - start, start)
-        except (BlockingIOError, PermissionError):
-            raise _in_use(self.output) from None
-
-    def _prepare(self) -> None:
-        output = self.output
+    def _prepare(self, lock: FileLock | Lease) -> None:
+        output, own = self.output, self.rows if self.is_shard else EVERY_ROW
+        lock.take(own)
         if not self._is_ours():
-            self._lock(_EVERY_ROW)
-            self._remove(_EVERY_ROW)
-            for path in output.run_files():
-                path.unlink()
-            fcntl.lockf(self._rows_lock, fcntl.LOCK_UN)
-        self._lock(self.rows)
+            done = output.seal, output.summary_file, output.report_file
+            old = [*(p for p in done if p.exists()), *output.index_files(), *output.working_files()]
+            if old or output.job_file.exists():
+                lock.take(EVERY_ROW)
+                for path in old:
+                    path.unlink(missing_ok=True)
+                output.store_job(self.job)
+                lock.take(own)
+        self.find_missing()
         output.store_job(self.job)
-        output.parts_folder.mkdir(exist_ok=True)
-        self.was_finished = not self.find_missing() and output.is_finished(self.job)
+        self.was_finished = not self.missing and output.is_finished(self.job)
 
     def find_missing(self) -> Ranges:
         """Look at the parts anew, since any of them may have been deleted."""
-        self.missing = self.rows & self.output.missing(self.job.rows, self.job.fingerprint)
-        if self.missing:
-            with disk_errors(self.output.path):
-                self._remove(self.missing)
+        output = self.output
+        with disk_errors(output.path):
+            self.missing, own = self.rows & output.missing(self.job), self.rows
+            if self.missing:
+                self.reopen()
+            found = output.contents(self.job.fingerprint)
+            stems = {name.partition(".")[0] for name in found.parts}
+            for path in output.working_files() if output.results.name not in found.parts else ():
+                first, is_sound = int(path.name[5:17]), path.stem in stems
+                is_own = own & [(first, first + 1)] or not self.is_shard
+                if self.missing & [(first, first + 1)] or (is_own and not is_sound):
+                    self.reopen()
+                    path.unlink(missing_ok=True)
+            if not self.is_shard:
+                self._index = copy.deepcopy(output.contents(self.job.fingerprint))
         return self.missing
 
-    def write_part(self, first_row: int, data: Iterable[bytes | memoryview]) -> None:
-        with atomic_write(self.output.part_file(first_row), self.output.state) as file:
+    def reopen(self) -> None:
+        self._check_lock()
+        with disk_errors(self.output.path):
+            self.output.reopen()
+
+    def forget_parts(self) -> None:
+        """Before any part is replaced, no index may vouch for it."""
+        found = self.output.contents(self.job.fingerprint)
+        self._index = Index(found.fingerprint, engine=found.engine, periods=found.periods)
+        self._store_only(self._index)
+
+    def write_part(self, first_row: int, data: Blocks, is_new: bool = True) -> None:
+        self._check_lock()
+        with atomic_write(path := self.output.part_file(first_row), self.output.state) as file:
             file.writelines(data)
+        if is_new:
+            footer = footer_of(data)
+            entry = Entry(first_row, first_row + footer.num_rows, sum(map(len, data)))
+            self._index.add_parts({path.name: entry}, note_in(footer) or PartNote())
 
     def record(self, run: Run) -> None:
-        write_text(self._run_file, json.dumps(run._asdict()), self.output.state)
+        self._check_lock()
+        self._index.add_run(run)
+        write_text(self._index_file, self._index.to_json(), self.output.state)
 
-    def _remove(self, rows: Ranges) -> None:
-        """Remove what says that the job is done, and our own files that start in `rows`."""
-        output = self.output
-        for path in (output.seal, output.summary_file, output.report_file):
-            path.unlink(missing_ok=True)
-        for path in output.working_files():
-            if rows & [(first := int(path.name[5:17]), first + 1)]:
+    def _check_lock(self) -> None:
+        if self._lock:
+            self._lock.check()
+
+    def _store_only(self, index: Index) -> None:
+        self._check_lock()
+        write_text(self.output.index_file, index.to_json(), self.output.state)
+        for path in self.output.index_files():
+            if path != self.output.index_file:
                 path.unlink(missing_ok=True)
 
     def finish(self, run: Run, render: Callable[[Summary], str]) -> Summary:
         """The summary so far. If no row is missing any more, the output is completed first."""
         output, job = self.output, self.job
-        with disk_errors(output.path), self._alone() if self._is_locked else nullcontext():
+        with disk_errors(output.path), self._lock.alone() if self._lock else nullcontext():
             if output.is_finished(job) and (summary := output.stored_summary()):
                 return summary  # by an earlier run, or by another shard
             self.record(run)
+            if not job.rows:
+                with atomic_write(output.part_file(0), output.state) as file:
+                    write_part(file, job.stamped_schema, [], PartNote())
             summary = output.summarise(job)
             if summary.finished:
-                self._complete(summary, render(summary))
+                self._store_only(output.contents(job.fingerprint))
+                figures = json.dumps(summary.to_dict(), indent=1)
+                write_text(output.summary_file, figures + "\n", output.state)
+                write_text(output.report_file, render(summary) + "\n", output.state)
+                output.close(job)
             return summary
-
-    def _complete(self, summary: Summary, report: str) -> None:
-        output, job = self.output, self.job
-        if not job.rows:
-            with atomic_write(output.part_file(0), output.state) as file:
-                write_part(file, job.stamped_schema, [], PartNote())
-        figures = json.dumps(summary.to_dict(), indent=1)
-        for path, text in ((output.summary_file, figures), (output.report_file, report)):
-            write_text(path, text + "\n", output.state)
-        output.close(job)
-
-
-def _in_use(output: Output) -> OutputError:
-    return OutputError(
-        f"{output.path}: another process is writing these rows; let it finish, or stop it"
-    )
-
-
-def require_no_writer(output: Output) -> None:
-    """Refuse at once an output that is being written, before waiting for anything else."""
-    with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
-        descriptor = os.open(output.state / "rows.lock", os.O_WRONLY)
-        try:
-            os.lockf(descriptor, os.F_TEST, 0)
-        except OSError:
-            raise _in_use(output) from None
-        finally:
-            os.close(descriptor)

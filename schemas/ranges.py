@@ -20,7 +20,12 @@ class Ranges:
     def __iter__(self) -> Iterator[Span]:
         return iter(self.spans)
 
-    def __len__(self) -> int:
+    def __bool__(self) -> bool:
+        return bool(self.spans)
+
+    @property
+    def size(self) -> int:
+        """The number of rows. As `__len__`, it would make `list` reserve that many places."""
         return sum(stop - start for start, stop in self)
 
     def __eq__(self, other: object) -> bool:
