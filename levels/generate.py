@@ -1,44 +1,22 @@
 """Writing generated boards to a file."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from fractions import Fraction
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
-from sichuan.core.boards.grids import Grids, as_numbers, as_text
-from sichuan.core.generate.generator import BoardGenerator, Recipe
-from sichuan.levels.pack import read_pack
+from sichuan.core.generate.recipe import Recipe
 from sichuan.results.export import ENDINGS, write_rows
-from sichuan.results.storage import atomic_write
+from sichuan.results.storage import Location, atomic_write
 from sichuan.schemas.board import EMPTY, LETTERS, MAX_KINDS, MAX_SIDE, SLOT, Board
-from sichuan.schemas.columns import NUMBERS
 from sichuan.schemas.errors import InputError, UsageError
-from sichuan.schemas.options import Gates, Profile, ProfileByPath
+from sichuan.schemas.options import DealOptions, Gates, Profile, ProfileByPath
 
 _TEXT_ENDINGS = (".txt", ".lvl")
-_DIGITS = 10
 
 
-@dataclass(frozen=True)
-class Shape:
-    """What was asked of the boards' shape. Whatever is None has a default."""
-
-    size: tuple[int, int] | None
-    pairs: int | None
-    walls: int | None
-    layout: str | None
-
-
-def recipe_for(
-    shape: Shape,
-    solvable: Fraction | None,
-    unique: bool,
-    profile: Profile,
-    profile_for: ProfileByPath,
-) -> Recipe:
+def recipe_for(shape: DealOptions, profile: Profile, profile_for: ProfileByPath) -> Recipe:
     if shape.layout:
         template, walls = _read_layout(shape.layout, profile_for), shape.walls or 0
     else:
@@ -51,21 +29,25 @@ def recipe_for(
         )
     pairs = shape.pairs or max((slots - walls) // 2, 0) or LETTERS
     usual_kinds = pairs if rules.copies == 2 else min(-(-pairs // 2), MAX_KINDS)
-    return Recipe(
+    recipe = Recipe(
         template=template,
         pairs=pairs,
         walls=walls,
         kinds=profile.gates.kinds or usual_kinds,
-        solvable=solvable,
+        solvable=shape.share,
         seed=profile.solve.seed,
         rules=rules,
-        gates=Gates() if solvable is None else profile.gates,
-        unique=unique,
+        gates=Gates() if shape.share is None else profile.gates,
+        unique=shape.unique,
     )
+    recipe.check()
+    return recipe
 
 
-def _read_layout(name: str, profile_for: ProfileByPath) -> Grids:
+def _read_layout(name: str, profile_for: ProfileByPath) -> NDArray[np.int32]:
     """A designer's layout: its walls and empty cells stay, and every other cell is a slot."""
+    from sichuan.levels.pack import read_pack  # a producer of deals needs no Numba
+
     level, *others = read_pack([name], profile_for).levels
     if others:
         raise InputError(f"{name}: it holds {len(others) + 1} levels; --layout takes a file of one")
@@ -82,36 +64,26 @@ def _read_layout(name: str, profile_for: ProfileByPath) -> Grids:
     return np.where(grid > EMPTY, SLOT, grid).astype(np.int32)
 
 
-def write_boards(path: Path, recipe: Recipe, count: int, advance: Callable[[int], None]) -> None:
+def write_boards(
+    path: Location, recipe: Recipe, count: int, advance: Callable[[int], None]
+) -> None:
+    from sichuan.core.generate.generator import BoardGenerator
+
     if path.suffix.lower() not in (*ENDINGS, *_TEXT_ENDINGS):
         raise UsageError(
             f"{path}: the ending names no format; use one of {' '.join(ENDINGS + _TEXT_ENDINGS)}"
         )
-    recipe.check()
-    numbered = recipe.kinds > LETTERS + _DIGITS
-    schema = pa.schema(
-        [("id", pa.int64()), ("board", NUMBERS if numbered else pa.list_(pa.string()))]
-    )
 
     def batches() -> Iterator[pa.RecordBatch]:
-        done = 0
-        for grids in BoardGenerator(recipe).batches(count):
-            if not numbered and recipe.kinds > LETTERS:
-                grids[grids > LETTERS] += (
-                    LETTERS  # digits follow the capitals, so case is no matter
-                )
-            ids = pa.array(np.arange(done, done + len(grids)), pa.int64())
-            yield pa.record_batch(
-                [ids, (as_numbers if numbered else as_text)(grids)], schema=schema
-            )
-            done += len(grids)
-            advance(done)
+        for table in BoardGenerator(recipe).tables(0, count):
+            yield table
+            advance(table["id"][-1].as_py() + 1)
 
     if path.suffix.lower() in _TEXT_ENDINGS:
         with atomic_write(path) as file:
             file.writelines(map(str.encode, _blocks(batches())))
     else:
-        write_rows(path, schema, batches())
+        write_rows(path, recipe.schema, batches())
 
 
 def _blocks(batches: Iterable[pa.RecordBatch]) -> Iterator[str]:

@@ -83,7 +83,8 @@ def check_layout(level: CheckedLevel, layout: Board) -> Iterator[Finding]:
 
 def _deal(level: CheckedLevel, layout: Board, pairs: int) -> Counter[str]:
     """The statuses of a layout's deals."""
-    from sichuan.core.generate.generator import BoardGenerator, Recipe
+    from sichuan.core.generate.generator import BoardGenerator
+    from sichuan.core.generate.recipe import Recipe
 
     gates, rules, seed = level.profile.gates, level.profile.solve.rules, level.profile.solve.seed
     kinds = min(gates.kinds or as_number(level.kinds) or pairs * (rules.copies == 2), pairs)
@@ -98,7 +99,7 @@ def _deal(level: CheckedLevel, layout: Board, pairs: int) -> Counter[str]:
         recipe.check()
     except UsageError as error:
         raise UsageError(f"{level.where}: {error}") from None
-    for grids in BoardGenerator(recipe).batches(gates.deals or 0):
+    for grids in BoardGenerator(recipe).batches(0, gates.deals or 0):
         deals = TableSource({"board": as_numbers(grids)}, Profile(solve=SolveOptions(rules)))
         for solved in solve_in_memory(Dataset([deals])):
             counts.update(solved.table["status"].to_pylist())

@@ -9,11 +9,12 @@ import pyarrow as pa
 
 from sichuan.readers.arrow.kept_columns import as_unicode
 from sichuan.readers.columns import ANSWER_NAMES, KINDS_NAMES, find_name
-from sichuan.readers.dataset import Dataset, open_sources
+from sichuan.readers.dataset import Dataset
 from sichuan.readers.decoder import Decoder
 from sichuan.readers.files.discovery import find_files
+from sichuan.readers.inputs import open_source
 from sichuan.readers.sources import Source, TableSource
-from sichuan.readers.spool import PLACE
+from sichuan.readers.spool import PLACE, Spool
 from sichuan.schemas.board import split_rows
 from sichuan.schemas.chunks import BOARD, DEFECT
 from sichuan.schemas.columns import decoded, plain_values
@@ -57,7 +58,8 @@ class Pack:
 
 
 def read_pack(inputs: Sequence[str], profile_for: ProfileByPath) -> Pack:
-    sources = open_sources(find_files(inputs, profile_for), (*ANSWER_NAMES, *KINDS_NAMES))
+    files, spool = find_files(inputs, profile_for), Spool()
+    sources = [open_source(file, (*ANSWER_NAMES, *KINDS_NAMES), spool) for file in files]
     for source in (source for source in sources if not source.rows):
         log.warning("%s holds no levels", source.file.shown)
     if not (pack := Pack(sources)).levels:
@@ -83,7 +85,7 @@ def _levels(source: Source, decoder: Decoder, boards: Iterator[Rows]) -> Iterato
     file, found = source.file, (find_name(source.types, n) for n in (ANSWER_NAMES, KINDS_NAMES))
     names = [source.columns.id, PLACE, *found]
     stored = [source.columns.board, *filter(None, names)]
-    for first, table, _ in source.read(Ranges(source.groups), list(dict.fromkeys(stored))):
+    for first, table, *_ in source.read(Ranges(source.groups), list(dict.fromkeys(stored))):
         columns = (plain_values(as_unicode(decoder.column(table, name))) for name in names)
         for row, (name, place, expected, kinds) in enumerate(zip(*columns, strict=True), first):
             yield PackLevel(

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from sichuan.readers.arrow.batching import decoded_bytes
 from sichuan.readers.dataset import Dataset
+from sichuan.readers.deals import DealsSource
 from sichuan.readers.decoder import Decoder
 from sichuan.readers.parquet import HELD_BYTES, ParquetSource
 from sichuan.readers.sources import Stored
@@ -29,7 +30,7 @@ class Chunk:
     """Consecutive rows for one worker."""
 
     span: Span
-    rows: Rows | None = None  # None for whole row groups, which the worker reads
+    rows: Rows | None = None  # None for whole row groups and for deals, which the worker reads
     seconds: float = 1e9  # after which a worker hands back the boards that it has not begun
     condemned: bool = False  # its one board crashes workers, so the core must not see it
 
@@ -85,7 +86,9 @@ class Chunker:
         index = bisect.bisect_right(self._plan, start, key=lambda group: group.span[1])
         group, seconds = self._plan[index], todo.seconds
         # The last chunks are smaller, so that all workers end together.
-        if is_searched := is_wide(self._dataset.sources[group.source].file.profile.solve.rules):
+        file = self._dataset.sources[group.source].file
+        is_dealt = isinstance(self._dataset.sources[group.source], DealsSource)
+        if is_searched := is_dealt or is_wide(file.profile.solve.rules):
             usual = pace.boards_in(SEARCH_SECONDS * self.scale)
             largest = size = max(1, min(usual, max(share // 2, usual // 32)))
         else:
@@ -97,7 +100,9 @@ class Chunker:
             if self.scale == 1
             else self.scale * self._most_decoded
         )
-        if todo.rows and self.scale == 1:
+        if is_dealt:
+            chunk = todo.cut(start, min(stop, start + size, group.span[1]))
+        elif todo.rows and self.scale == 1:
             chunk = todo.cut(start, min(stop, start + size))
         elif end := self._whole_groups(index, todo.span, size, largest, most_bytes):
             chunk = replace(todo, span=(start, end), rows=None)
@@ -193,7 +198,9 @@ class Chunker:
 def _plan(dataset: Dataset) -> Iterator[_Group]:
     def kind(index: int) -> object:
         source = dataset.sources[index]
-        return index if isinstance(source, ParquetSource) else source.file.profile.solve
+        return (
+            index if isinstance(source, ParquetSource | DealsSource) else source.file.profile.solve
+        )
 
     filled = (index for index, source in enumerate(dataset.sources) if source.rows)
     for _, (index, *others) in itertools.groupby(filled, kind):
@@ -213,7 +220,7 @@ def _cut(decoder: Decoder, stored: Stored, start: int, stop: int) -> tuple[Decod
     first = decoder.first_row + stored.first
     skipped = max(start - first, 0)
     table = stored.table.slice(min(skipped, len(stored.table)), max(stop - first - skipped, 0))
-    return decoder, Stored(stored.first + skipped, table, stored.checksums)
+    return decoder, stored._replace(first=stored.first + skipped, table=table)
 
 
 class _Cursor:

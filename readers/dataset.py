@@ -4,95 +4,85 @@ import bisect
 import itertools
 import logging
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 from sichuan.readers.arrow.kept_columns import common_type, holds, is_text, surely_holds
 from sichuan.readers.columns import find_name
+from sichuan.readers.deals import DealsSource
 from sichuan.readers.decoder import Decoder
-from sichuan.readers.files.discovery import find_files
-from sichuan.readers.files.foreign import refuse_other_formats
+from sichuan.readers.files.discovery import root_of
 from sichuan.readers.files.input_file import InputFile
 from sichuan.readers.parquet import ParquetSource, checksum_of
 from sichuan.readers.sources import Source, Stored, spans_of
-from sichuan.readers.spool import Spool, SpooledSource
+from sichuan.readers.spool import SelectedSource, Spool
 from sichuan.schemas.chunks import Batch
-from sichuan.schemas.columns import RESERVED, result_schema
+from sichuan.schemas.columns import RESERVED, SWEPT_KEY, result_schema
 from sichuan.schemas.errors import UsageError
 from sichuan.schemas.job import Checksum, Job
-from sichuan.schemas.options import Profile, ProfileByPath, ReadOptions
+from sichuan.schemas.options import ReadOptions
 from sichuan.schemas.ranges import Ranges, Span
 
 log = logging.getLogger(__name__)
 
 
-def open_sources(files: Sequence[InputFile], keep: Sequence[str] = ()) -> list[Source]:
-    spool = Spool()
-
-    def source_of(file: InputFile) -> Source:
-        if file.format_by_name == "parquet" or (
-            not file.format_by_name and file.format_by_content == "parquet"
-        ):
-            return ParquetSource(file)
-        with file.fetched() as local:
-            if (found := local.format_by_content) == "parquet":
-                return ParquetSource(file)
-            refuse_other_formats(local)
-            return SpooledSource(local, found or file.format_by_name or "text", keep, spool)
-
-    return list(map(source_of, files))
-
-
-@dataclass(frozen=True)
-class Inputs:
-    """What a user names as the input of a job, and the options of each file in it."""
-
-    names: Sequence[str]
-    profile_for: ProfileByPath = lambda _: Profile()
-    keep: Sequence[str] = ()
-
-    def open(self, without: Sequence[Path] = ()) -> "Dataset":
-        files = find_files(self.names, self.profile_for, without)
-        if len(by_options := {file.profile.solve: file for file in files}) > 1:
-            first, second, *_ = (f"{file.shown} ({o.rules})" for o, file in by_options.items())
-            raise UsageError(
-                f"a job has one set of rules, but {first} and {second} differ; solve them apart"
-            )
-        return Dataset(open_sources(files, self.keep), self.keep)
-
-
 class Dataset:
     """Opened files as one run of rows. Unless it is `bare`, their ids go along with the boards."""
 
-    def __init__(self, sources: list[Source], keep: Sequence[str] = (), bare: bool = False) -> None:
-        self.sources, self._keep = sources, keep
+    def __init__(
+        self,
+        sources: list[Source],
+        keep: Sequence[str] = (),
+        bare: bool = False,
+        job: Job | None = None,
+    ) -> None:
+        """With a `job`, the sources are some of its files, and take their places in it."""
+        self.sources, self._keep, self._job = sources, keep, job
         self.spans = spans_of(source.rows for source in sources)
-        self.rows = Ranges(self.spans)
         # For each column that passes through: its name in each source, where it has one.
-        self._kept = {"id": [source.columns.id for source in sources]}
-        for name in dict.fromkeys(keep):
+        self._kept, swept = {"id": [source.columns.id for source in sources]}, {}
+        keys = [] if bare else [key for source in sources for key in source.swept]
+        for name in dict.fromkeys([*keep, *keys]):
             output_name = name
             while output_name in RESERVED or output_name in self._kept:
                 output_name = f"input_{output_name}"
             self._kept[output_name] = self._find_kept(name)
+            swept[output_name] = {SWEPT_KEY: name} if name in keys else None
         if bare or not any(self._kept["id"]):
             del self._kept["id"]
-        self.kept_schema = pa.schema((name, self._type_of(name)) for name in self._kept)
+        if job:
+            self.spans = [job.spans[source.file.name] for source in sources]
+            self.kept_schema = pa.schema(f for f in job.schema if f.name not in RESERVED - {"id"})
+            self.left_out = [name for name in self._kept if name not in job.schema.names]
+            self._kept = {
+                n: self._kept.get(n, [None] * len(sources)) for n in self.kept_schema.names
+            }
+        else:
+            self.kept_schema = pa.schema(
+                pa.field(name, self._type_of(name), metadata=swept.get(name)) for name in self._kept
+            )
+        self.rows = Ranges(self.spans)
 
     @cached_property
     def job(self) -> Job:
-        options, kept = self.sources[0].file.profile.solve, self.kept_schema
-        files = {source.file.name: source.digest for source in self.sources}
-        stamps = {
-            s.file.name: ":".join(s.stamp) for s in self.sources if isinstance(s, ParquetSource)
-        }
+        if self._job:
+            return self._job
+        files, kept = [source.file for source in self.sources], self.kept_schema
+        options, names = files[0].profile.solve, [file.name for file in files]
         id_type = kept.field("id").type if "id" in kept.names else None
-        schema = result_schema(options, id_type, [field for field in kept if field.name != "id"])
-        return Job(files, self._flags(self._keep), options, schema, len(self.rows), stamps)
+        return Job(
+            files={source.file.name: source.digest for source in self.sources},
+            flags=job_flags(reading_flags(files), self._keep),
+            options=options,
+            schema=result_schema(options, id_type, [field for field in kept if field.name != "id"]),
+            rows=self.rows.size,
+            stamps={source.file.name: source.stamp for source in self.sources},
+            root=root_of(files),
+            spans=dict(zip(names, self.spans, strict=True)),
+        )
 
     def adopt(self, schema: pa.Schema) -> None:
         """Give the columns that pass through the types that an output already has for them."""
@@ -105,7 +95,7 @@ class Dataset:
             source.columns.board if name == "board" else find_name(source.types, [name])
             for source in self.sources
         ]
-        if not any(found):
+        if not any(found) and not self._job:
             names = dict.fromkeys(n for s in self.sources for n in (*s.types, *s.field_names))
             listed = ", ".join(repr(n) for n in names if n.isprintable())
             raise UsageError(f"--keep {name}: no input has that column; the columns are {listed}")
@@ -117,11 +107,10 @@ class Dataset:
         types = {kind for source, name in columns for kind in source.types_of(name)}
         common = common_type(types)
         doubtful = (
-            stored.table[name]
+            values
             for source, name in columns
             if not all(surely_holds(common, kind) for kind in source.types_of(name))
-            for stored in source.read(Ranges(source.groups), [source.columns.board, name])
-            if name in stored.table.schema.names
+            for values in _values(source, name)
         )
         if pa.types.is_null(common) or not all(holds(common, values) for values in doubtful):
             common = pa.string()
@@ -130,15 +119,18 @@ class Dataset:
             log.warning("the column %r holds %s, so it is written as strings", kept, found)
         return common
 
-    def _flags(self, keep: Sequence[str]) -> dict[str, Any]:
-        """The reading flags that are set: one value where all files share it, else one a file."""
-        flags: dict[str, Any] = {"keep": list(dict.fromkeys(keep))} if keep else {}
-        for flag, default in asdict(ReadOptions()).items():
-            by_file = {s.file.name: getattr(s.file.options, flag) for s in self.sources}
-            values = set(by_file.values())
-            if flag not in ("exclude", "slot_code") and values != {default}:
-                flags[flag] = values.pop() if len(values) == 1 else by_file
-        return flags
+    def misfit(self, index: int) -> str | None:
+        """What keeps a source's values out of the columns that pass through, if anything does."""
+        source = self.sources[index]
+        for field in self.kept_schema:
+            name = self._kept[field.name][index]
+            for kind in source.types_of(name) if name and source.rows else ():
+                if common_type([field.type, kind]) == field.type and surely_holds(field.type, kind):
+                    continue
+                is_named = not (name == source.columns.id and source.has_unnamed)
+                if not is_named or not all(holds(field.type, v) for v in _values(source, name)):
+                    return f"its column {field.name!r} holds {kind}, and the output's {field.type}"
+        return None
 
     def groups(self) -> list[Span]:
         """The job's rows in the pieces that can be read by themselves."""
@@ -148,8 +140,10 @@ class Dataset:
     def shard(self, index: int, count: int) -> Ranges:
         """The row groups whose middle falls in the `index`th of `count` equal shares, from 1."""
         for source in self.sources:
-            if not isinstance(source, ParquetSource):
-                raise UsageError(f"{source.file.shown}: --shard takes Parquet only; leave it out")
+            if not isinstance(source, ParquetSource | DealsSource):
+                raise UsageError(
+                    f"{source.file.shown}: --shard takes Parquet only, or deals; leave it out"
+                )
         total = 2 * self.job.rows
         return Ranges((a, b) for a, b in self.groups() if (a + b) * count // total == index - 1)
 
@@ -180,9 +174,26 @@ class Dataset:
         pieces = (piece for span in wanted for piece in self.pieces(span))
         for index, own in itertools.groupby(pieces, lambda piece: piece[0]):
             within, decoder = Ranges(span for _, span in own), self.decoder(index)
-            for row, table, checksums in self.sources[index].read(within, decoder.stored_columns):
-                for start, stop in within & [(row, row + len(table))]:
-                    yield decoder, Stored(start, table.slice(start - row, stop - start), checksums)
+            for stored in self.sources[index].read(within, decoder.stored_columns):
+                for start, stop in within & [(stored.first, stored.first + len(stored.table))]:
+                    table = stored.table.slice(start - stored.first, stop - start)
+                    yield decoder, stored._replace(first=start, table=table)
+
+    def select(self, wanted: Ranges) -> "Dataset":
+        """A bare dataset of only these rows."""
+        pieces, spool = (piece for span in wanted for piece in self.pieces(span)), Spool()
+        return Dataset(
+            [
+                SelectedSource(
+                    self.sources[i],
+                    Ranges(span for _, span in own),
+                    self.decoder(i).stored_columns,
+                    spool,
+                )
+                for i, own in itertools.groupby(pieces, lambda piece: piece[0])
+            ],
+            bare=True,
+        )
 
     def batches(self, wanted: Ranges) -> Generator[Batch, None, None]:
         return (decoder.decode(stored, self.kept_schema) for decoder, stored in self.read(wanted))
@@ -197,3 +208,26 @@ class Dataset:
                 if any(checksum_of(raw, name, (c.start, c.stop)) != c for c in own):
                     return name
         return None
+
+
+def _values(source: Source, name: str | None) -> Iterator[pa.Array]:
+    if name in source.file.partitions:
+        yield pa.array([source.file.partitions[name]])
+    for stored in source.read(Ranges(source.groups), [source.columns.board, str(name)]):
+        if name in stored.table.schema.names:
+            yield stored.table[name]
+
+
+def reading_flags(files: Sequence[InputFile]) -> dict[str, dict[str, Any]]:
+    """Each reading flag that changes rows, with its value for each file."""
+    flags = (flag for flag in asdict(ReadOptions()) if flag not in ("exclude", "slot_code"))
+    return {flag: {file.name: getattr(file.options, flag) for file in files} for flag in flags}
+
+
+def job_flags(reading: dict[str, dict[str, Any]], keep: Sequence[str]) -> dict[str, Any]:
+    """The flags that are set: one value where all files share it, else one a file."""
+    flags: dict[str, Any] = {"keep": list(dict.fromkeys(keep))} if keep else {}
+    for flag, by_file in reading.items():
+        if (values := set(by_file.values())) - {getattr(ReadOptions, flag)}:
+            flags[flag] = values.pop() if len(values) == 1 else by_file
+    return flags

@@ -65,7 +65,12 @@ class Decoder:
         }
         found |= {name: self._kept(stored, name, schema.field(name).type) for name in self.kept}
         batch = pa.record_batch({BOARD: boards} | found)
-        facts = self.source, stored.first, self.profile.solve, options.case_sensitive
+        facts = (
+            self.source,
+            stored.first,
+            stored.options or self.profile.solve,
+            options.case_sensitive,
+        )
         return Batch(self.first_row + stored.first, batch, *facts)
 
     def _kept(self, stored: Stored, name: str, column_type: pa.DataType) -> pa.Array:

@@ -1,6 +1,5 @@
 """Parquet files, read by row groups in bounded memory, with a checksum of all that is read."""
 
-import bisect
 import hashlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -39,7 +38,8 @@ class ParquetSource(Source):
     def __init__(self, file: InputFile) -> None:
         self.file = file
         with file.reading_errors("it may be cut short, or not be Parquet"), file.open() as raw:
-            self.stamp, self.digest = file.stamp(raw), digest_of(raw)
+            self.version, self.stamp = file.version(raw), file.stamp(raw)
+            self.digest = digest_of(raw)
             parquet = pq.ParquetFile(raw, **_OPTIONS)
             metadata, schema, paths = (
                 parquet.metadata,
@@ -66,7 +66,7 @@ class ParquetSource(Source):
     def opened(self) -> Iterator[pa.NativeFile]:
         """The file, which must be as it was both before and after."""
         with self.file.reading_errors(DAMAGED), self.file.open() as raw:
-            self._require(self.file.stamp(raw).version == self.stamp.version)
+            self._require(self.file.version(raw) == self.version)
             self._require(bool(self.file.filesystem) or digest_of(raw) == self.digest)
             try:
                 yield raw
@@ -75,7 +75,7 @@ class ParquetSource(Source):
 
     def require_unchanged(self) -> None:
         with self.file.reading_errors(), self.file.open() as raw:
-            self._require(self.file.stamp(raw).version == self.stamp.version)
+            self._require(self.file.version(raw) == self.version)
 
     def _require(self, is_unchanged: bool) -> None:
         if not is_unchanged:
@@ -83,10 +83,6 @@ class ParquetSource(Source):
                 f"{self.file.shown}: it changed while the job ran; the same command resumes if "
                 "its content is as it was, and --overwrite starts again"
             )
-
-    def groups_of(self, start: int, stop: int) -> range:
-        first = bisect.bisect_right(self.groups, start, key=lambda group: group[1])
-        return range(first, bisect.bisect_left(self.groups, stop, key=lambda group: group[0]))
 
     def read(self, wanted: Ranges, columns: Sequence[str]) -> Iterator[Stored]:
         with self.opened() as raw:

@@ -1,5 +1,6 @@
 """One input file as Arrow batches, with its rows counted before any is read."""
 
+import bisect
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise
@@ -8,12 +9,13 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from sichuan.readers.arrow.batching import BATCH_BYTES, split
+from sichuan.readers.arrow.tables import as_table
 from sichuan.readers.cells import Unreadable
 from sichuan.readers.columns import ColumnMap
 from sichuan.readers.files.input_file import InputFile
 from sichuan.schemas.errors import InputError, cause_of
 from sichuan.schemas.job import Checksum
-from sichuan.schemas.options import Profile
+from sichuan.schemas.options import Profile, SolveOptions
 from sichuan.schemas.ranges import Ranges, Span
 
 
@@ -23,6 +25,7 @@ class Stored(NamedTuple):
     first: int
     table: pa.RecordBatch
     checksums: Sequence[Checksum] = ()
+    options: SolveOptions | None = None  # if they have their own, as the boards of a sweep do
 
 
 class Source(ABC):
@@ -30,9 +33,11 @@ class Source(ABC):
 
     file: InputFile
     digest: str
+    stamp = ""
     types: dict[str, pa.DataType]
     columns: ColumnMap
     groups: list[Span]  # its rows, in the pieces that can be read by themselves
+    swept: Sequence[str] = ()  # the columns that a sweep varies, which are always kept
     field_names: Iterable[str] = ()  # of columns that were not read
     is_parsed = False  # its boards have been through `read_rows`
     has_unnamed = False  # some of its levels are to be named after it
@@ -40,6 +45,10 @@ class Source(ABC):
     @property
     def rows(self) -> int:
         return self.groups[-1][1] if self.groups else 0
+
+    def groups_of(self, start: int, stop: int) -> range:
+        first = bisect.bisect_right(self.groups, start, key=lambda group: group[1])
+        return range(first, bisect.bisect_left(self.groups, stop, key=lambda group: group[0]))
 
     def types_of(self, name: str) -> set[pa.DataType]:
         """The types that a column has in this file's batches."""
@@ -71,16 +80,16 @@ def partition_types(file: InputFile) -> dict[str, pa.DataType]:
 
 
 class TableSource(Source):
-    """A pyarrow, pandas or polars table that is already in memory."""
+    """A table that is already in memory, or just its boards."""
 
     def __init__(self, table: Any, profile: Profile) -> None:
         self.file, self.digest = InputFile("table", "the table", "", None, "table", profile), ""
         try:
-            table = pa.table(table)
+            table = as_table(table, profile.read)
         except (TypeError, ValueError, pa.ArrowException) as error:
             raise InputError(
                 f"the table cannot be read as Arrow data ({cause_of(error)}); "
-                "pass a pyarrow, pandas or polars table whose columns each hold one type"
+                "pass a list or an array of boards, or a table whose columns each hold one type"
             ) from None
         self.find_columns(table.schema, is_empty=False)
         self._table, self.groups = table, [(0, len(table))]

@@ -72,6 +72,7 @@ class SpooledSource(Source):
     ) -> None:
         self.file, self._spool = replace(file, copy=None), spool
         with file.reading_errors(), file.open() as raw:
+            self.stamp = file.stamp(raw)
             size, digest = raw.size(), hashlib.file_digest(io.BufferedReader(raw), "sha256")
         self.digest, self.is_parsed = f"{size}:{digest.hexdigest()[:24]}", file_format != "arrow"
         self.types, self.columns = partition_types(file), ColumnMap("board", _ID, HEIGHT, WIDTH)
@@ -138,6 +139,28 @@ class SpooledSource(Source):
                     DEFECT: defects_of(batch),
                 }
             )
+
+
+class SelectedSource(Source):
+    """Some rows of another source, copied to the spool and numbered from 0."""
+
+    def __init__(
+        self, source: Source, wanted: Ranges, columns: Sequence[str], spool: Spool
+    ) -> None:
+        self.file, self.digest, self._spool = source.file, source.digest, spool
+        self.types, self.columns, self.is_parsed = source.types, source.columns, source.is_parsed
+        self._places, sizes = [], []
+        for first, table, _, options in source.read(wanted, columns):
+            spans = wanted & [(first, first + len(table))]
+            if pieces := [table.slice(start - first, stop - start) for start, stop in spans]:
+                self._places.append((spool.put(pa.concat_batches(pieces)), options))
+                sizes.append(spans.size)
+        self.groups = spans_of(sizes)
+
+    def read(self, wanted: Ranges, columns: Sequence[str]) -> Iterator[Stored]:
+        for index in (index for span in wanted for index in self.groups_of(*span)):
+            place, options = self._places[index]
+            yield Stored(self.groups[index][0], self._spool.get(*place), options=options)
 
 
 def _up_to_a_batch(levels: Iterator[Level]) -> Iterator[Level]:

@@ -18,8 +18,9 @@ _FALLING_CELLS = 150_000
 
 
 def job_report(summary: Summary, missing: Ranges | None = None) -> str:
-    rules, hardest, impossible = Rules(**summary.rules or {}), [], []
+    hardest, impossible = [], []
     for example in summary.examples:
+        rules = Rules(**example.get("rules") or summary.rules or {})
         board, result = (
             Board.parse(example["board"], example["case_sensitive"]),
             Result._from_row(example),

@@ -12,6 +12,7 @@ from sichuan.schemas.summary import Summary, solvability
 
 Ticks = Sequence[tuple[float, str]]
 _MOST_POINTS = 30
+_SHAPES = ("pairs", "walls", "size")  # every job has these charts
 _DIFFICULTY = {
     "waves": ("Waves", "rounds needed when every free pair leaves at once"),
     "opening_moves": ("Opening moves", "legal moves at the start"),
@@ -70,6 +71,7 @@ def job_sections(summary: Summary) -> dict[str, list[Chart]]:
     times = [(low, count) for low, _, count in summary.timing_histogram]
     sections = {
         "What breaks a board": [
+            *(_swept(key, groups) for key, groups in summary.sweeps.items() if key not in _SHAPES),
             _rates("pairs", _binned(summary.by_pairs, "pairs")),
             _rates("walls", _binned(summary.by_walls, "walls")),
             _rates("size", sorted(sizes, key=lambda g: math.prod(map(int, g["size"].split("x"))))),
@@ -130,6 +132,13 @@ def _binned(groups: list[dict[str, Any]], name: str) -> list[dict[str, Any]]:
         | solvability(n["solved"], n["impossible"], n["unknown"])
         for index, n in bins.items()
     ]
+
+
+def _swept(key: str, groups: list[dict[str, Any]]) -> Chart | None:
+    groups = [group for group in groups if group["solvable_rate"] is not None]
+    if all(type(group[key]) is int for group in groups):
+        return _rates(key, _binned(groups, key))
+    return _rates(key, [group | {key: str(group[key])} for group in groups[:_MOST_POINTS]])
 
 
 def _rates(name: str, groups: list[dict[str, Any]]) -> Chart | None:

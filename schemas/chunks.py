@@ -34,7 +34,7 @@ class ChunkResult:
     """What a worker says of the results of a chunk, or of the next of its rows."""
 
     span: Span
-    seconds: float  # that they took
+    seconds: float  # that reading and solving them took
     notices: dict[str, str]  # for the user, who is told one of each key
 
 

@@ -17,6 +17,7 @@ from sichuan.schemas.rules import is_wide
 ABSENT = -1
 FORMAT = 1
 METADATA_KEY = b"sichuan"
+SWEPT_KEY = b"sichuan.swept"  # marks a column that holds the values of this key of a sweep
 
 # The three forms in which boards reach the core. Readers turn every other form into these, or
 # into a union of them where a column holds several.
@@ -44,11 +45,13 @@ _VERDICT = [
     ("error", pa.string()),
     ("message", pa.string()),
 ]
-_SEARCH = [("moves", MOVES), ("nodes", pa.int64())]
+SEARCH_COLUMNS = [("moves", MOVES), ("nodes", pa.int64())]
 _PLAYOUTS = [("win_rate", pa.float64())]
 
 # A kept column gives way to any of these, so that its name does not depend on the rules.
-RESERVED = frozenset(["row", "id", "source", "source_row", *dict(_VERDICT + _SEARCH + _PLAYOUTS)])
+RESERVED = frozenset(
+    ["row", "id", "source", "source_row", *dict(_VERDICT + SEARCH_COLUMNS + _PLAYOUTS)]
+)
 
 
 def result_schema(
@@ -62,11 +65,17 @@ def result_schema(
             ("source", pa.string()),
             ("source_row", pa.int64()),
             *_VERDICT,
-            *(_SEARCH if is_wide(options.rules) else []),
+            *(SEARCH_COLUMNS if is_wide(options.rules) else []),
             *(_PLAYOUTS if options.playouts else []),
             *kept,
         ]
     )
+
+
+def swept_columns(schema: pa.Schema) -> dict[str, str]:
+    """Each such column's key."""
+    marks = ((field.name, (field.metadata or {}).get(SWEPT_KEY)) for field in schema)
+    return {name: key.decode() for name, key in marks if key}
 
 
 def repeated(text: str, count: int) -> pa.DictionaryArray:

@@ -7,6 +7,7 @@ import codecs
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from fractions import Fraction
 from pathlib import Path
 from typing import Any, Self
 
@@ -36,6 +37,43 @@ def parse_encoding(name: str) -> str:
         return codecs.lookup(name).name
     except LookupError:
         raise UsageError(f"there is no encoding {name!r}; try utf-8, cp949 or cp1252") from None
+
+
+def parse_shard(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"(\d+)/(\d+)", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise UsageError(f"--shard {text}: write K/N with K from 1 to N, such as 2/4")
+    return int(match[1]), int(match[2])
+
+
+def parse_share(text: str) -> str:
+    if not re.fullmatch(r"all|any|0|1(\.0*)?|0?\.\d{0,12}\d", text):
+        raise UsageError(f"--solvable {text}: use all, any, or a share from 0 to 1 such as 0.6")
+    return text
+
+
+@dataclass(frozen=True, kw_only=True)
+class DealOptions:
+    """The flags that `generate` alone has. They are also keys of a deals file."""
+
+    count: int | None = flag(None, range(10**12 + 1), "N", "How many boards.  [required]")
+    size: tuple[int, int] | None = flag(
+        None, parse_size, "HxW", "Height and width.  [default: 10x10]"
+    )
+    pairs: int | None = flag(
+        None, POSITIVE, "N", "On each board.  [default: 26, or a layout's slots]"
+    )
+    walls: int | None = flag(
+        None, COUNT, "N", "At random places.  [default: 6, or 0 with a layout]"
+    )
+    solvable: str = flag("all", parse_share, "all|any|SHARE", "any is a plain shuffle.")
+    layout: str | None = flag(None, str, "FILE", "Fill this layout: ? or any tile marks a slot.")
+    unique: bool = flag(False, bool, None, "No board is another rotated, mirrored or relettered.")
+
+    @property
+    def share(self) -> Fraction | None:
+        """Of solvable boards, or None for plain shuffles."""
+        return None if self.solvable == "any" else Fraction(self.solvable.replace("all", "1"))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields
-from typing import Any, Self, TypedDict
+from typing import Any, NotRequired, Self, TypedDict
 
 from sichuan.schemas.board import StoredBoard
 
@@ -27,6 +27,7 @@ class Example(TypedDict):
     status: str
     board: StoredBoard
     case_sensitive: bool
+    rules: NotRequired[dict[str, Any]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,6 +63,7 @@ class Summary:
     hardest: list[dict[str, Any]]
     examples: list[Example]
     releases: dict[str, int] = field(default_factory=dict)
+    sweeps: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
 
     def to_dict(self) -> dict[str, Any]:
         """The summary as `summary.json` holds it."""
@@ -69,7 +71,9 @@ class Summary:
 
     @classmethod
     def _from_dict(cls, values: Mapping[str, Any]) -> Self:
-        return cls(**{known.name: values[known.name] for known in fields(cls)})
+        return cls(
+            **{known.name: values[known.name] for known in fields(cls) if known.name in values}
+        )
 
 
 def solvability(solved: int, impossible: int, unknown: int) -> dict[str, Any]:

@@ -12,8 +12,9 @@ from sichuan.results.parts import RELEASE, PartNote, in_row_groups, with_diction
 from sichuan.results.ranking import GALLERY, hardness, highest
 from sichuan.results.tally import Tally
 from sichuan.schemas.chunks import BOARD, Batch, Blocks, ChunkResult
-from sichuan.schemas.columns import ABSENT, decoded, numbers, plain_values
+from sichuan.schemas.columns import ABSENT, SEARCH_COLUMNS, decoded, numbers, plain_values
 from sichuan.schemas.results import IMPOSSIBLE, SOLVED
+from sichuan.schemas.rules import is_wide
 from sichuan.schemas.summary import Example
 from sichuan.worker.solving import SolvedBatch
 
@@ -39,7 +40,8 @@ def _encode_part(batches: Iterator[SolvedBatch], schema: pa.Schema) -> tuple[Chu
             results.append(solved.result)
             note.checksums.update(solved.checksums)
             note.tally.add_examples(_examples(solved.batch, solved.table))
-            counts["seconds"].update({"read": solved.read_seconds, "solve": solved.result.seconds})
+            read = solved.read_seconds
+            counts["seconds"].update({"read": read, "solve": solved.result.seconds - read})
             yield solved.table.select(schema.names).cast(physical)
             if sink.tell() > _PART_BYTES:
                 return
@@ -65,7 +67,11 @@ def _examples(batch: Batch, results: pa.RecordBatch) -> list[Example]:
     small = numbers(results["pairs"]) <= _MOST_PAIRS_SHOWN
     hardest = highest(np.where(small & (status == SOLVED), hardness(results), ABSENT), GALLERY)
     picked = [*hardest, *np.flatnonzero(small & (status == IMPOSSIBLE))[:GALLERY]]
-    shown = {name: results[name] for name in _SHOWN if name in results.schema.names}
+    shown = {
+        name: results[name]
+        for name in _SHOWN
+        if is_wide(batch.options.rules) or name not in dict(SEARCH_COLUMNS)
+    }
     ids, boards = results["id"] if "id" in results.schema.names else None, batch.table[BOARD]
     return [
         cast(Example, {name: values[index].as_py() for name, values in shown.items()})
@@ -73,6 +79,7 @@ def _examples(batch: Batch, results: pa.RecordBatch) -> list[Example]:
             "id": None if ids is None else plain_values(ids.slice(index, 1))[0],
             "board": decoded(boards[index].as_py()),
             "case_sensitive": batch.case_sensitive,
+            "rules": vars(batch.options.rules),
         }
         for index in picked
     ]

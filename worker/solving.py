@@ -14,7 +14,7 @@ from sichuan.readers.arrow.legends import first_in_both_cases
 from sichuan.readers.decoder import Decoder
 from sichuan.readers.sources import Stored
 from sichuan.schemas.chunks import BOARD, DEFECT, HEIGHT, WIDTH, Batch, ChunkResult
-from sichuan.schemas.columns import repeated
+from sichuan.schemas.columns import SEARCH_COLUMNS, repeated
 from sichuan.schemas.job import Checksum
 from sichuan.schemas.rules import is_wide
 
@@ -44,7 +44,7 @@ def solve_rows(
         batch, read = decoder.decode(stored, schema), time.thread_time()
         table = _solve_batch(batch, worker, limit, condemned)
         span = batch.first_row, batch.first_row + len(table)
-        result = ChunkResult(span, time.thread_time() - read, _notices(batch))
+        result = ChunkResult(span, time.thread_time() - started, _notices(batch))
         yield SolvedBatch(batch, table, result, stored.checksums, read - started)
         limit.seconds, started = deadline - time.monotonic(), time.thread_time()
         if span != batch.span or limit.seconds <= 0:
@@ -61,6 +61,8 @@ def _solve_batch(batch: Batch, worker: str, limit: Limit, condemned: bool) -> pa
             boards, batch.options, batch.case_sensitive, heights, widths, defects, limit
         )
     count = len(verdicts["status"])
+    if "moves" not in verdicts:  # a sweep may set the default rules beside wider ones
+        verdicts |= {name: pa.nulls(count, kind) for name, kind in SEARCH_COLUMNS}
     origin = {
         "row": column(np.arange(batch.first_row, batch.first_row + count), None),
         "source": repeated(batch.source, count),

@@ -1,84 +1,29 @@
-"""What boards to make, and dealing again until each is as asked."""
+"""Dealing boards, each again and again until it is as asked."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from fractions import Fraction
-from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
-from sichuan.core.boards.grids import Grids, as_numbers, likeness
+from sichuan.core.boards.grids import Grids, as_numbers, as_text, likeness
 from sichuan.core.boards.position import new_position
 from sichuan.core.generate import dealer
+from sichuan.core.generate.recipe import Recipe
 from sichuan.core.native.memory import blank
 from sichuan.core.solvers.batch import solve_boards
-from sichuan.schemas.board import EMPTY, LETTERS, MAX_KINDS, SLOT
+from sichuan.schemas.board import EMPTY, LETTERS, SLOT
 from sichuan.schemas.columns import numbers
 from sichuan.schemas.errors import UsageError
-from sichuan.schemas.options import Gates, SolveOptions
+from sichuan.schemas.options import SolveOptions
 from sichuan.schemas.results import IMPOSSIBLE
-from sichuan.schemas.rules import Rules, is_wide
 
 Indices = NDArray[np.int64]
 _BATCH_CELLS = 1 << 21
 _NATURAL_ATTEMPTS = 32  # shuffles that may come out impossible by themselves, before a knot is tied
 _CHECK_STEPS = 2000
-
-
-@dataclass(frozen=True, kw_only=True)
-class Recipe:
-    """What is asked of generated boards."""
-
-    template: Grids  # one board. Tiles go to its SLOT cells, or else to any that are empty.
-    pairs: int
-    walls: int = 0
-    kinds: int
-    solvable: Fraction | None = None  # the share of solvable boards, or None for plain shuffles
-    seed: int = 0
-    rules: Rules = field(default_factory=Rules)
-    gates: Gates = field(default_factory=Gates)
-    unique: bool = False
-
-    @cached_property
-    def open_cells(self) -> Indices:
-        return np.flatnonzero(self.template == (SLOT if SLOT in self.template else EMPTY))
-
-    @property
-    def is_gated(self) -> bool:
-        return self.gates.min_waves is not None or self.gates.max_opening_moves is not None
-
-    def check(self) -> None:
-        """Refuse what arithmetic alone rules out."""
-        pairs, gates, room = self.pairs, self.gates, len(self.open_cells)
-        most_kinds = MAX_KINDS if is_wide(self.rules) else LETTERS
-        has_waves = self.rules.gravity == "none" and self.kinds == pairs <= LETTERS
-        needed = 2 * pairs + self.walls
-        if needed > room:
-            raise UsageError(
-                f"{pairs} pairs and {self.walls} walls need {needed} cells, but the board has "
-                f"{room}; lower --pairs or --walls, or raise --size"
-            )
-        if self.kinds > most_kinds:
-            raise UsageError(
-                f"these rules allow {most_kinds} kinds of tile, not {self.kinds}; "
-                "lower --pairs or --kinds, or use --rules classic"
-            )
-        if self.kinds > pairs:
-            raise UsageError(f"{pairs} pairs cannot have {self.kinds} kinds; lower --kinds")
-        if self.rules.copies == 2 and self.kinds != pairs:
-            raise UsageError(
-                f"with two copies of each tile, {pairs} pairs are {pairs} kinds; "
-                "leave out --kinds, or use --copies any"
-            )
-        if gates.min_waves is not None and not has_waves:
-            raise UsageError(
-                "only letters in pairs, without gravity, have waves; leave out --min-waves"
-            )
-        if (gates.min_waves or 0) > pairs:
-            raise UsageError(f"{pairs} pairs take at most {pairs} waves; lower --min-waves")
-        if gates.max_opening_moves == 0 and self.solvable:
-            raise UsageError("a solvable board has an opening move; raise --max-opening-moves")
 
 
 class BoardGenerator:
@@ -106,13 +51,23 @@ class BoardGenerator:
             ),
         )
 
-    def batches(self, count: int) -> Iterator[Grids]:
-        """`count` boards. The first batches are small, so that a hopeless request fails soon."""
-        start, size = 0, 1
-        while start < count:
-            indices = np.arange(start, min(start + size, count), dtype=np.int64)
+    def batches(self, start: int, stop: int) -> Iterator[Grids]:
+        """The boards of these ids. Batches start small, so a hopeless request fails soon."""
+        size = min(max(start, 1), self._batch)
+        while start < stop:
+            indices = np.arange(start, min(start + size, stop), dtype=np.int64)
             yield self._make(indices)
             start, size = start + len(indices), min(8 * size, self._batch)
+
+    def tables(self, start: int, stop: int) -> Iterator[pa.RecordBatch]:
+        """The same in the recipe's `schema`."""
+        recipe = self._recipe
+        for grids in self.batches(start, stop):
+            if recipe.kinds > LETTERS and not recipe.is_numbered:
+                grids[grids > LETTERS] += LETTERS  # to the digits, so that case is no matter
+            ids = pa.array(np.arange(start, start := start + len(grids)), pa.int64())
+            boards = (as_numbers if recipe.is_numbered else as_text)(grids)
+            yield pa.record_batch([ids, boards], schema=recipe.schema)
 
     def _make(self, indices: Indices) -> Grids:
         boards, attempts = self._first_fit(indices, np.zeros_like(indices))

@@ -28,14 +28,15 @@ class Case(NamedTuple):
     size: tuple[int | None, int | None]
     case_sensitive: bool
     error: str | None  # if the reader could make no board of it
+    rules: Rules
 
 
-def audit_all(cases: list[Case], rules: Rules) -> list[Audit]:
-    return [audit(case, rules) for case in cases]
+def audit_all(cases: list[Case]) -> list[Audit]:
+    return list(map(audit, cases))
 
 
-def audit(case: Case, rules: Rules) -> Audit:
-    stored, row, _, name, size, case_sensitive, error = case
+def audit(case: Case) -> Audit:
+    stored, row, _, name, size, case_sensitive, error, rules = case
     if problem := _difference(row, {"id": name}):
         return Audit(problem)
     if row["error"] == "worker_crashed":

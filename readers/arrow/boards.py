@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from sichuan.readers.arrow.forms import cell_ends, ends_of, nesting, offsets, plain, to_int32
 from sichuan.readers.arrow.legends import relabel, translated
+from sichuan.readers.arrow.tables import without_tensors
 from sichuan.readers.cells import as_side, punctuation_codes, read_level
 from sichuan.schemas.board import BAD_SIZE, MAX_STORED, UNUSABLE
 from sichuan.schemas.columns import JOINED, NUMBERS, ROWS, by_form, decoded, union_of
@@ -52,7 +53,7 @@ def read_boards(
     column: pa.Array, options: ReadOptions, sizes: Sizes
 ) -> tuple[pa.Array, pa.Array | None]:
     """The boards in the standard legend, and the defects of those that could not be read."""
-    (depth, leaf), column = nesting(column.type), plain(column)
+    (depth, leaf), column = nesting(column.type), plain(without_tensors(column))
     boards, loose, widths = column, np.ones(len(column), np.bool_), np.zeros(len(column), np.int64)
     if (depth, leaf) in ((0, "text"), (1, "text"), (1, "numbers"), (2, "numbers")):
         boards = translated(column, punctuation_codes(options)) if leaf == "text" else column

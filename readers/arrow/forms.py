@@ -27,6 +27,9 @@ def nesting(column_type: pa.DataType) -> tuple[int, str]:
         return depth + 1, leaf
     if pa.types.is_dictionary(column_type):
         return nesting(column_type.value_type)
+    if isinstance(column_type, pa.FixedShapeTensorType):
+        is_grid = len(column_type.shape) == 2
+        return (2, nesting(column_type.value_type)[1]) if is_grid else (0, "other")
     if str(column_type) in _TEXTS or pa.types.is_fixed_size_binary(column_type):
         return 0, "text"
     if pa.types.is_integer(column_type) or pa.types.is_floating(column_type):

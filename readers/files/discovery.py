@@ -19,7 +19,7 @@ import pyarrow as pa
 from sichuan.readers.files import globs
 from sichuan.readers.files.foreign import is_output, table_format
 from sichuan.readers.files.input_file import FORMATS, InputFile, nameless_copy
-from sichuan.schemas.errors import InputError, cause_of, redacted
+from sichuan.schemas.errors import InputError, cause_of, raise_if_passing, redacted
 from sichuan.schemas.options import CONFIG_FILE, ProfileByPath
 
 log = logging.getLogger(__name__)
@@ -35,10 +35,13 @@ class _Found(NamedTuple):
 
 
 def find_files(
-    inputs: Sequence[str], profile_for: ProfileByPath, without: Sequence[Path] = ()
+    inputs: Sequence[str],
+    profile_for: ProfileByPath,
+    without: Sequence[str] = (),
+    deals: bool = False,
 ) -> list[InputFile]:
     """The input files in order. Those in `without` are the job's own output."""
-    skipped = {os.path.realpath(path) for path in without}
+    skipped = {path if "://" in path else os.path.realpath(path) for path in without}
     files: dict[str, InputFile] = {}
     passed_over, excluded = defaultdict[str, list[str]](list), 0
     for found in (found for text in inputs for found in _expand(text, skipped)):
@@ -48,6 +51,9 @@ def find_files(
             excluded += 1
         elif found.table:
             raise InputError(found.table)
+        elif file.format_by_name == "deals" and not deals:
+            if found.is_named:
+                raise InputError(f"{file.shown}: only a job can make these boards; use `solve`")
         elif found.is_output:
             passed_over["an earlier output"].append(file.shown)
         elif (
@@ -69,18 +75,27 @@ def find_files(
             f"{', '.join(map(redacted, inputs))}: no level files found; name a file outright, "
             f"or use one of the endings {' '.join(FORMATS)}"
         )
-    return _with_names(list(files.values()))
+    root = root_of(list(files.values()))
+    return [named_under(root, file) for file in files.values()]
 
 
-def _with_names(files: list[InputFile]) -> list[InputFile]:
-    def absolute(path: str) -> str:
-        return "/" + path.lstrip("/")
+def root_of(files: Sequence[InputFile]) -> str:
+    """The folder or URL that all the files are under. Across stores it is a path of no meaning."""
+    files = [file for file in files if not file.copy]
+    common = os.path.commonpath([_absolute(file.root) for file in files] or ["/"])
+    schemes = {file.address.removesuffix(file.path) for file in files}
+    return schemes.pop() + common[1:] if len(schemes) == 1 and files[0].filesystem else common
 
-    roots = [absolute(file.root) for file in files if not file.name]
-    common = os.path.commonpath(roots) if roots else "/"
-    names = (file.name or os.path.relpath(absolute(file.path), common) for file in files)
-    printable = (os.fsencode(name).decode(errors="backslashreplace") for name in names)
-    return [replace(file, name=name) for file, name in zip(files, printable, strict=True)]
+
+def named_under(root: str, file: InputFile) -> InputFile:
+    if file.copy:
+        return file
+    name = os.path.relpath(_absolute(file.path), _absolute(root.split("://")[-1]))
+    return replace(file, name=os.fsencode(name).decode(errors="backslashreplace"))
+
+
+def _absolute(path: str) -> str:
+    return "/" + path.lstrip("/")
 
 
 def _expand(text: str, skipped: set[str]) -> Iterator[_Found]:
@@ -90,14 +105,14 @@ def _expand(text: str, skipped: set[str]) -> Iterator[_Found]:
         elif text.startswith("file:///"):
             yield from _expand(unquote(text.removeprefix("file://")), skipped)
         elif re.match(r"\w[\w+]+://", text):
-            yield from _Bucket(text).find()
+            yield from _Bucket(text, skipped).find()
         elif os.path.exists(text) and not (os.path.isfile(text) or os.path.isdir(text)):
             with open(text, "rb") as pipe:
                 yield _Found(_copy_of(pipe, os.path.basename(text)))
         else:
             yield from _Folder(text, skipped).find()
     except (OSError, pa.ArrowException) as error:
-        shown = redacted(text)
+        raise_if_passing(error, shown := redacted(text))
         cause = cause_of(error).replace(text, shown)
         raise InputError(f"{shown}: cannot be read ({cause}); check the name and access") from None
 
@@ -190,22 +205,22 @@ class _Folder:
 class _Bucket(_Folder):
     """The same search under a URL, from one listing."""
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, skipped: set[str]) -> None:
         from pyarrow import fs
 
         self._filesystem, path = fs.FileSystem.from_uri(url)
         self.path, self.shown, self.is_glob = path.rstrip("/"), redacted(url), "*" in path
         address, mark, query = url.partition("?")
         self._origin = (globs.fixed_folder(address) if self.is_glob else address) + mark + query
-        self._scheme, self._names = url.partition("://")[0], {}
-        if self.is_glob or not self._filesystem.get_file_info(self.path).is_file:
+        self._scheme, self._names, self._skipped = url.partition("://")[0], {}, skipped
+        own = None if self.is_glob else self._filesystem.get_file_info(self.path)
+        self._listed = {self.path: own}
+        if not (own and own.is_file):
             root = globs.fixed_folder(self.path) if self.is_glob else self.path
-            self._names[root] = set()
-            for info in self._filesystem.get_file_info(fs.FileSelector(root, recursive=True)):
-                path = PurePosixPath(info.path)
-                for step in (path, *path.parents)[
-                    : len(path.relative_to(root).parts) * info.is_file
-                ]:
+            found = self._filesystem.get_file_info(fs.FileSelector(root, recursive=True))
+            self._names[root], self._listed = set(), {i.path: i for i in found if i.is_file}
+            for path in map(PurePosixPath, self._listed):
+                for step in (path, *path.parents)[: len(path.relative_to(root).parts)]:
                     self._names.setdefault(str(step.parent), set()).add(step.name)
         self._folders = set(self._names)
 
@@ -214,7 +229,12 @@ class _Bucket(_Folder):
 
     def file(self, path: str) -> InputFile:
         return InputFile(
-            path, f"{self._scheme}://{path}", self.root, self._filesystem, origin=self._origin
+            path,
+            f"{self._scheme}://{path}",
+            self.root,
+            self._filesystem,
+            origin=self._origin,
+            listed=self._listed.get(path),
         )
 
     def list_folder(self, folder: str) -> set[str]:
@@ -228,7 +248,7 @@ class _Bucket(_Folder):
         )
 
     def is_skipped(self, path: str) -> bool:
-        return False
+        return f"{self._scheme}://{path}" in self._skipped
 
     def matches(self) -> list[str]:
         return sorted(super().matches(), key=PurePosixPath)

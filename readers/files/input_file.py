@@ -5,16 +5,19 @@ import re
 import secrets
 import shutil
 import tempfile
-from collections.abc import Iterator
+import time
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
-from typing import IO, Any, NamedTuple, Self
+from typing import IO, Any, Self
 from urllib.parse import unquote
 
 import pyarrow as pa
 
-from sichuan.schemas.errors import InputError, cause_of
+from sichuan.core.generate.recipe import Combination
+from sichuan.schemas.errors import InputError, cause_of, raise_if_passing
+from sichuan.schemas.job import LISTED
 from sichuan.schemas.options import Profile, ReadOptions
 
 FORMATS = {
@@ -26,15 +29,9 @@ FORMATS = {
     **dict.fromkeys([".jsonl", ".ndjson"], "jsonl"),
     **dict.fromkeys([".txt", ".lvl"], "text"),
 }
+DEALS_ENDING = ".deals.toml"
 REMOTE_BLOCK = 1 << 23  # in a bucket, every read is a request
 _SIGNATURES = {b"PAR1": "parquet", b"ARRO": "arrow", b"\xff" * 4: "arrow", b"PK\x03\x04": "xlsx"}
-
-
-class Stamp(NamedTuple):
-    """What changes when a file does, and costs no reading."""
-
-    version: str  # its size and time, or its ETag, which a faithful copy shares
-    identity: str  # and what tells it from such a copy
 
 
 @dataclass(frozen=True)
@@ -48,6 +45,8 @@ class InputFile:
     name: str = ""  # relative to all the roots, as results name it
     profile: Profile = field(default_factory=Profile)
     origin: str = ""  # the file or folder that was named, as `--read-from` takes it
+    listed: Any = None  # pyarrow's FileInfo, for a file in a bucket
+    sweep: Sequence[Combination] = ()  # what a deals file asks for
     copy: IO[bytes] | None = None  # a nameless file that holds its bytes, and is read instead
 
     @property
@@ -65,17 +64,43 @@ class InputFile:
     @property
     def location(self) -> str | None:
         """Where a worker may find it. A URL has no credentials and no options here."""
-        return None if self.copy else self.shown if self.filesystem else self.path
+        return None if self.copy else self.address
 
-    def stamp(self, raw: pa.NativeFile) -> Stamp:
+    @property
+    def address(self) -> str:
+        return self.shown if self.filesystem else self.path
+
+    def version(self, raw: pa.NativeFile) -> str:
+        """Its size and time, or its ETag, which a faithful copy shares."""
         if self.filesystem and not self.copy:
             metadata = raw.metadata()
-            version = f"{raw.size()}:{metadata.get('ETag') or metadata.get('Last-Modified')!r}"
-            return Stamp(version, self.path if metadata else secrets.token_hex())
+            return f"{raw.size()}:{metadata.get('ETag') or metadata.get('Last-Modified')!r}"
         status = os.stat(raw.fileno() if self.copy else self.path)
-        return Stamp(
-            f"{status.st_size}:{status.st_mtime_ns}", f"{status.st_ino}:{status.st_ctime_ns}"
-        )
+        return f"{status.st_size}:{status.st_mtime_ns}"
+
+    def stamp(self, raw: pa.NativeFile) -> str:
+        """What changes when this file does or another takes its place, and costs no reading."""
+        if not self.filesystem:
+            status = os.stat(self.copy.fileno() if self.copy else self.path)
+            return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ino}:{status.st_ctime_ns}"
+        if self.copy:
+            return LISTED + self._listed_stamp
+        identity = self.path if raw.metadata() else secrets.token_hex()
+        return f"{self.version(raw)}:{identity}{LISTED}{self._listed_stamp}"
+
+    @property
+    def _listed_stamp(self) -> str:
+        """A listing has no ETag, and a file may change again within the second that it gives."""
+        info = self.listed
+        is_settled = info and info.mtime_ns and abs(time.time() - info.mtime_ns / 1e9) > 2
+        return f"{info.size}:{info.mtime_ns}:{self.path}" if is_settled else ""
+
+    def has_stamp(self, stamp: str) -> bool:
+        """Whether it is surely as it was, without opening it."""
+        if self.filesystem:
+            return bool(self._listed_stamp) and stamp.partition(LISTED)[2] == self._listed_stamp
+        with self.reading_errors():
+            return not self.copy and self.stamp(None) == stamp
 
     @contextmanager
     def fetched(self) -> Iterator[Self]:
@@ -90,6 +115,8 @@ class InputFile:
 
     @property
     def format_by_name(self) -> str | None:
+        if self.path.lower().endswith(DEALS_ENDING):
+            return "deals"
         return FORMATS.get(PurePosixPath(self.path.lower().removesuffix(".gz")).suffix)
 
     @property
@@ -111,6 +138,7 @@ class InputFile:
         try:
             yield
         except (OSError, EOFError, pa.ArrowException) as error:
+            raise_if_passing(error, self.shown)
             raise InputError(f"{self.shown}: cannot be read ({cause_of(error)}); {fix}") from None
 
 

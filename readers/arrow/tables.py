@@ -1,0 +1,73 @@
+"""What a notebook holds, as an Arrow table."""
+
+import json
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from sichuan.schemas.options import ReadOptions
+
+
+def as_table(value: Any, options: ReadOptions) -> pa.Table:
+    """Anything that is not a table is the board column. Raises as pyarrow does."""
+    name = options.board_column or "board"
+    if isinstance(value, list | tuple) and value and all(isinstance(v, dict) for v in value):
+        value = pa.Table.from_pylist(value)
+    elif isinstance(value, list | tuple | np.ndarray) or _is_column(value):
+        value = {name: value}
+    if isinstance(value, dict):
+        value = {key: _column(own) for key, own in value.items()}
+    return pa.table(value)
+
+
+def _is_column(value: Any) -> bool:
+    if isinstance(value, pa.Array | pa.ChunkedArray):
+        return not pa.types.is_struct(value.type)
+    return type(value).__name__ == "Series"
+
+
+def _column(values: Any) -> Any:
+    if isinstance(values, np.ndarray) and values.ndim > 1:
+        if values.ndim != 3:
+            raise ValueError(f"the array's shape is {values.shape}, not (boards, height, width)")
+        return _nested(pa.array(values.ravel()), *values.shape)
+    if isinstance(values, list | tuple):
+        values = [v.tolist() if isinstance(v, np.ndarray) else v for v in values]
+        try:
+            return pa.array(values)
+        except (pa.ArrowException, OverflowError, UnicodeError):
+            return pa.array(list(map(_spelled, values)), pa.large_binary())
+    return values
+
+
+def _spelled(board: Any) -> bytes | None:
+    """A board of any form as the text that a CSV cell would hold for it."""
+    if board is None or isinstance(board, bytes):
+        return board
+    is_list = isinstance(board, list | tuple)
+    text = json.dumps(board, ensure_ascii=False, default=_plain) if is_list else str(board)
+    return text.encode(errors="replace")
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+def _nested(cells: pa.Array, count: int, height: int, width: int) -> pa.Array:
+    rows = pa.LargeListArray.from_arrays(np.arange(count * height + 1) * width, cells)
+    return pa.LargeListArray.from_arrays(np.arange(count + 1) * height, rows)
+
+
+def without_tensors(column: pa.Array) -> pa.Array:
+    """A column of fixed-shape tensors as lists of rows."""
+    kind = column.type
+    if not isinstance(kind, pa.FixedShapeTensorType) or len(kind.shape) != 2:
+        return column
+    (height, width), size = kind.shape, kind.storage_type.list_size
+    cells = column.storage.values.slice(column.offset * size, len(column) * size)
+    if list(kind.permutation or ()) == [1, 0]:
+        order = np.arange(len(cells)).reshape(-1, height, width).transpose(0, 2, 1)
+        cells, height, width = cells.take(order.ravel()), width, height
+    grids = _nested(cells, len(column), height, width)
+    return pa.LargeListArray.from_arrays(grids.offsets, grids.values, mask=column.is_null())

@@ -1,0 +1,203 @@
+"""Matching an input with the files that an output already holds, so that no row comes twice."""
+
+import itertools
+import logging
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from sichuan.readers.dataset import Dataset, job_flags, reading_flags
+from sichuan.readers.files.discovery import named_under, root_of
+from sichuan.readers.files.input_file import InputFile
+from sichuan.readers.sources import Source
+from sichuan.schemas.errors import OutputError
+from sichuan.schemas.job import Mode, StoredJob, other_job
+from sichuan.schemas.options import ReadOptions
+from sichuan.schemas.ranges import Span
+
+log = logging.getLogger(__name__)
+
+
+class Manifest:
+    """The files of a stored job, and those of an input. It opens as few of them as it can."""
+
+    def __init__(
+        self,
+        stored: StoredJob,
+        files: Sequence[InputFile],
+        open_source: Callable[[InputFile], Source],
+        mode: Mode,
+    ) -> None:
+        self._stored, self._job, self._mode = stored, stored.job, mode
+        self._open_source, self._opened = open_source, dict[str, Source]()
+        self._root = self._find_root(files)
+        self._files = {f.name: f for f in (named_under(self._root, file) for file in files)}
+
+    def _open(self, file: InputFile) -> Source:
+        if file.path not in self._opened:
+            self._opened[file.path] = self._open_source(file)
+        return self._opened[file.path]
+
+    def _find_root(self, files: Sequence[InputFile]) -> str:
+        """The stored root, unless the input has moved or the first release stored none."""
+        held, root = self._job.files, self._job.root
+        if root and any(named_under(root, file).name in held for file in files):
+            return root
+        if root and self._mode.append and _may_exist(root, files[0]):
+            is_link = os.path.realpath(root) == os.path.realpath(root_of(files))
+            return root_of(files) if is_link else root
+        by_ending: dict[str, list[str]] = {}
+        for name in held:
+            by_ending.setdefault(os.path.basename(name), []).append(name)
+        roots = Counter(
+            file.address.removesuffix(f"/{name}") or "/"
+            for file in files
+            for name in by_ending.get(os.path.basename(file.path), ())
+            if file.address.endswith(f"/{name}") and self._open(file).digest == held[name]
+        )
+        if len(best := roots.most_common(2)) == 2 and best[0][1] == best[1][1]:
+            raise self._doubt(f"its files are both under {best[0][0]} and under {best[1][0]}")
+        return best[0][0] if best else root or root_of(files)
+
+    def _doubt(self, problem: str) -> OutputError:
+        return OutputError(
+            f"{self._stored.output}: {problem}, and no row may come twice; "
+            "leave the copy out with --exclude, or name the original beside it if both are meant"
+        )
+
+    def _is_as_held(self, name: str) -> bool:
+        if not (file := self._files.get(name)):
+            return False
+        is_untouched = not file.sweep and file.has_stamp(self._job.stamps.get(name, ""))
+        return is_untouched or self._open(file).digest == self._job.files[name]
+
+    def dataset(self, keep: Sequence[str]) -> Dataset:
+        """The files that have rows to be solved, in the job as it will be stored."""
+        job, output = self._job, self._stored.output
+        held, spans, rows = self._held_files()
+        new = [self._open(file) for name, file in self._files.items() if name not in held]
+        if new and not self._mode.append:
+            raise other_job(output, f"it was made without {new[0].file.name} (--append adds files)")
+        self._refuse_copies(new, held)
+        names = [name for name in self._files if name not in held]
+        for name, source in zip(names, new, strict=True):
+            held[name], spans[name] = source.digest, (rows, rows + source.rows)
+            rows += source.rows
+        # Only an append can leave a file shut. Any other command may need every board.
+        is_lazy = self._mode.append and not self._mode.retry_unknown
+        for name in (name for name in held if name in self._files and name in spans):
+            if not is_lazy or self._stored.missing & [spans[name]]:
+                self._open(self._files[name])
+        opened = {n: self._opened[f.path] for n, f in self._files.items() if f.path in self._opened}
+        for name, source in opened.items():
+            source.file = replace(source.file, name=name)
+        stamps = {name: job.stamps.get(name, "") for name in held}
+        options = next(iter(self._files.values())).profile.solve
+        next_job = replace(
+            job,
+            files=held,
+            flags=self._flags(held, keep),
+            options=options,
+            rows=rows,
+            stamps=stamps | {name: source.stamp for name, source in opened.items()},
+            root=self._root,
+            spans=spans,
+            identity=job.fingerprint,
+            budgets=tuple(sorted({*job.budgets, job.options.rules.budget, options.rules.budget})),
+        )
+        sources = [opened[name] for name in held if name in opened and name in spans]
+        dataset = Dataset(sources, keep, job=next_job)
+        self._check(dataset, len(new))
+        return dataset
+
+    def _held_files(self) -> tuple[dict[str, str], dict[str, Span], int]:
+        """Those that stay in the manifest, the rows of each, and the number of all their rows."""
+        job, held, spans = (
+            self._job,
+            dict[str, str](),
+            dict(self._job.spans) or self._spans_by_counting(),
+        )
+        end = max((stop for _, stop in self._stored.rows), default=0)
+        for name, digest in job.files.items():
+            if not self._is_as_held(name):
+                # No stored row comes at or after this file, so nothing has to keep its number.
+                if self._mode.append and name in spans and end <= spans[name][0] < job.rows:
+                    return held, {n: spans[n] for n in held if n in spans}, spans[name][0]
+                if name in self._files:
+                    raise other_job(self._stored.output, f"{name} has changed since")
+                if not self._mode.goes_on:
+                    problem = f"it was made from {name}, which is not in this input"
+                    raise other_job(self._stored.output, problem)
+            held[name] = digest
+        return held, spans, job.rows
+
+    def _spans_by_counting(self) -> dict[str, Span]:
+        """The first release did not store them. They can be counted up to a file that has left."""
+
+        def sizes(names: Iterable[str]) -> Iterable[tuple[str, int]]:
+            for name in itertools.takewhile(self._is_as_held, names):
+                yield name, self._open(self._files[name]).rows
+
+        spans, start, stop = {}, 0, self._job.rows
+        for name, size in sizes(self._job.files):
+            spans[name], start = (start, start + size), start + size
+        for name, size in sizes(reversed(self._job.files)):
+            spans[name], stop = (stop - size, stop), stop - size
+        return spans
+
+    def _refuse_copies(self, new: list[Source], held: dict[str, str]) -> None:
+        """A file may be a held one that was renamed, or whose folder was copied."""
+        absent = {digest: name for name, digest in held.items() if name not in self._files}
+        for file, name in ((s.file, absent.get(s.digest)) for s in new if s.rows):
+            is_namesake = os.path.basename(name or "") == os.path.basename(file.path)
+            if name and (is_namesake or not _may_exist(f"{self._root}/{name}", file)):
+                raise self._doubt(f"{file.shown} is the same as {name}, which it already holds")
+
+    def _flags(self, held: dict[str, str], keep: Sequence[str]) -> dict[str, Any]:
+        """The job's flags with those of the new files. They and the rules must be as before."""
+        job, merged, as_asked = self._job, {}, {}
+        for flag, now in reading_flags(list(self._files.values())).items():
+            then = job.flags.get(flag, getattr(ReadOptions, flag))
+            by_file = then if isinstance(then, dict) else dict.fromkeys(job.files, then)
+            by_file = {n: tuple(v) if isinstance(v, list) else v for n, v in by_file.items()}
+            as_asked[flag] = {name: now.get(name, value) for name, value in by_file.items()}
+            if not isinstance(then, dict) and len(values := set(now.values())) == 1:
+                as_asked[flag] = dict.fromkeys(by_file, values.pop())
+            merged[flag] = {name: now.get(name, by_file.get(name)) for name in held}
+        options, used = next(iter(self._files.values())).profile.solve, job.options.rules.budget
+        if self._mode.retry_unknown or options.rules.budget in job.budgets:
+            options = replace(options, rules=replace(options.rules, budget=used))
+        asked = replace(
+            job, flags=job_flags(as_asked, keep), options=options, identity=job.fingerprint
+        )
+        if job.files and (problem := asked.difference_from(job)):
+            raise other_job(self._stored.output, problem)
+        return job_flags(merged, keep)
+
+    def _check(self, dataset: Dataset, new: int) -> None:
+        job, output = dataset.job, self._stored.output
+        if lost := (self._stored.missing & [(0, job.rows)]) - dataset.rows:
+            gone = (name for name in job.files if name not in self._files)
+            name = next((n for n in gone if n not in job.spans or lost & [job.spans[n]]), "a file")
+            raise OutputError(f"{output} lacks rows of {name}, which has left; put it back")
+        for index in range(len(dataset.sources) - new, len(dataset.sources)):
+            if problem := dataset.misfit(index):
+                shown = dataset.sources[index].file.shown
+                raise OutputError(f"{shown}: {problem}; convert it, or name another output")
+        for name in dataset.left_out if new else ():
+            log.warning("%s was started without the column %r, so that is left out", output, name)
+        if new:
+            log.info("appending %s", "1 new file" if new == 1 else f"{new:,} new files")
+
+
+def _may_exist(address: str, beside: InputFile) -> bool:
+    """A store is asked only if it is that of the input."""
+    scheme, is_url, path = address.partition("://")
+    if not is_url:
+        return os.path.exists(os.path.normpath(address))
+    if not beside.address.startswith(f"{scheme}://{path.partition('/')[0]}/"):
+        return True
+    with beside.reading_errors():
+        return beside.filesystem.get_file_info(os.path.normpath(path)).type.name != "NotFound"
