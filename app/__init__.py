@@ -5,7 +5,7 @@
 'ABCD'
 """
 
-from sichuan.api import explain, solution, solve, solve_files, solve_table
+from sichuan.api import explain, generate, solution, solve, solve_files, solve_table
 from sichuan.schemas.errors import SichuanError
 from sichuan.schemas.explanation import Explanation
 from sichuan.schemas.results import Result
@@ -19,6 +19,7 @@ __all__ = [
     "SichuanError",
     "Summary",
     "explain",
+    "generate",
     "solution",
     "solve",
     "solve_files",

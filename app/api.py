@@ -1,13 +1,13 @@
 """The Python API. Each function imports what it needs, so that `import sichuan` stays quick."""
 
+import math
 import os
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 from sichuan.schemas.errors import InputError, UsageError
 from sichuan.schemas.explanation import Explanation
-from sichuan.schemas.options import Profile, ReadOptions, SolveOptions
+from sichuan.schemas.options import DEFAULT_WAIT, Profile, SolveOptions, parse_shard
 from sichuan.schemas.results import Result
 from sichuan.schemas.rules import Rules
 from sichuan.schemas.summary import Summary
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 AnyBoard = str | Sequence[str] | Sequence[Sequence[int]]
+AnyRules = Rules | Literal["friends", "classic"] | None
 AnyPath = str | os.PathLike[str]
 
 
@@ -38,7 +39,7 @@ def solution(m: int, n: int, board: Sequence[str]) -> str:
 def solve(
     board: AnyBoard,
     *,
-    rules: Rules | None = None,
+    rules: AnyRules = None,
     case_sensitive: bool = False,
     playouts: int = 0,
     seed: int = 0,
@@ -51,31 +52,36 @@ def solve(
     """
     from sichuan.levels.explain import solve_one
 
-    return solve_one(board, SolveOptions(rules or Rules(), playouts, seed), case_sensitive)[1]
+    return solve_one(board, SolveOptions(_rules(rules), playouts, seed), case_sensitive)[1]
 
 
 def explain(
-    board: AnyBoard, *, rules: Rules | None = None, case_sensitive: bool = False
+    board: AnyBoard, *, rules: AnyRules = None, case_sensitive: bool = False
 ) -> Explanation:
     """A board's moves with their routes, or why it is impossible and one edit that repairs it."""
     from sichuan.levels.explain import explain_result, solve_one
 
-    options = SolveOptions(rules or Rules())
+    options = SolveOptions(_rules(rules))
     return explain_result(*solve_one(board, options, case_sensitive), options.rules, case_sensitive)
 
 
 def solve_table(
     table: Any,
     *,
-    rules: Rules | None = None,
+    rules: AnyRules = None,
     board_column: str | None = None,
     id_column: str | None = None,
     keep: str | Sequence[str] = (),
     case_sensitive: bool = False,
     playouts: int = 0,
     seed: int = 0,
+    **flags: Any,
 ) -> "pa.Table":
-    """Solve the boards of a pyarrow, pandas or polars table in threads.
+    """Solve boards that are in memory, in threads.
+
+    `table` is a pyarrow, pandas or polars table, or just the boards: a list, a column, a NumPy
+    array of grids, or an Arrow tensor array. `flags` are the rule and reading flags of
+    `sichuan solve`, such as `gravity="down"` or `empty_code=[9]`.
 
     The result has a row for each row, in order, with the columns of a job's output and then
     those named in `keep`.
@@ -85,10 +91,8 @@ def solve_table(
     """
     from sichuan import jobs
 
-    read = ReadOptions(
-        board_column=board_column, id_column=id_column, case_sensitive=case_sensitive
-    )
-    profile = Profile(read, SolveOptions(rules or Rules(), playouts, seed))
+    flags |= {"board_column": board_column, "id_column": id_column}
+    profile = _profile(rules, case_sensitive, playouts, seed, flags)
     return jobs.solve_table(table, profile, _names(keep))
 
 
@@ -96,7 +100,7 @@ def solve_files(
     inputs: AnyPath | Sequence[AnyPath],
     output: AnyPath,
     *,
-    rules: Rules | None = None,
+    rules: AnyRules = None,
     engine: Literal["celery", "threads"] | None = None,
     workers: int | None = None,
     broker: str | None = None,
@@ -107,27 +111,75 @@ def solve_files(
     case_sensitive: bool = False,
     playouts: int = 0,
     seed: int = 0,
+    append: bool = False,
+    retry_unknown: bool = False,
+    shard: str | tuple[int, int] | None = None,
+    wait: float = DEFAULT_WAIT,
+    progress: Callable[[int, int], object] | None = None,
+    **flags: Any,
 ) -> Summary:
     """Run or resume the whole job, as `sichuan solve` does with the flags of the same names.
 
-    Unlike the command, it reads neither `sichuan.toml` nor `SICHUAN_BROKER`.
+    `flags` are its rule and reading flags, such as `budget=10_000` or `encoding="cp949"`.
+    `progress(done, total)` is called as results arrive. Unlike the command, this reads neither
+    `sichuan.toml` nor `SICHUAN_BROKER`.
 
     Raises:
         SichuanError: If the input cannot be read, the output belongs to another job, or the
-            job cannot finish. In the last case the same call resumes it.
+            job cannot finish. In the last case its `exit_code` is 3, and the same call resumes it.
     """
     from sichuan import jobs
-    from sichuan.readers.dataset import Inputs
+    from sichuan.deals import read_deals
+    from sichuan.readers.inputs import Inputs
+    from sichuan.results.storage import locate
+    from sichuan.schemas.job import Mode
 
     paths = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
     if not paths:
         raise UsageError("inputs is empty; name at least one file, folder or glob")
-    read = ReadOptions(
-        board_column=board_column, id_column=id_column, case_sensitive=case_sensitive
+    flags |= {"board_column": board_column, "id_column": id_column}
+    profile = _profile(rules, case_sensitive, playouts, seed, flags)
+    named = Inputs([os.fspath(path) for path in paths], lambda _: profile, _names(keep), read_deals)
+    share = "/".join(map(str, shard)) if isinstance(shard, tuple | list) else shard
+    return jobs.solve(
+        named,
+        locate(output),
+        jobs.Engine(engine, workers, broker, wait or math.inf),
+        Mode(overwrite, append, retry_unknown),
+        None if share is None else parse_shard(str(share)),
+        progress,
     )
-    profile = Profile(read, SolveOptions(rules or Rules(), playouts, seed))
-    named = Inputs([os.fspath(path) for path in paths], lambda _: profile, _names(keep))
-    return jobs.solve(named, Path(output), jobs.Engine(engine, workers, broker), overwrite)
+
+
+def generate(count: int, *, rules: AnyRules = None, **flags: Any) -> "pa.Table":
+    """A table of the boards that `sichuan generate` makes with the flags of the same names.
+
+    For example: `generate(1000, size="8x18", pairs=72, walls=0, rules="classic", solvable="any")`.
+
+    Raises:
+        SichuanError: If there is no such flag, or no board can be as it asks.
+    """
+    import pyarrow as pa
+
+    from sichuan.config import GENERATE, from_keywords
+    from sichuan.core.generate.generator import BoardGenerator
+    from sichuan.deals import recipe_of
+
+    recipe, count = recipe_of(from_keywords(rules, flags | {"count": count}, GENERATE))
+    return pa.Table.from_batches(BoardGenerator(recipe).tables(0, count), recipe.schema)
+
+
+def _profile(
+    rules: AnyRules, case_sensitive: bool, playouts: int, seed: int, flags: dict[str, Any]
+) -> Profile:
+    from sichuan.config import JOB, from_keywords, profile_of
+
+    own = {"case_sensitive": case_sensitive, "playouts": playouts, "seed": seed}
+    return profile_of(from_keywords(rules, flags, JOB) | own)
+
+
+def _rules(rules: AnyRules) -> Rules:
+    return Rules.named(rules) if isinstance(rules, str) else rules or Rules()
 
 
 def _names(keep: str | Sequence[str]) -> list[str]:

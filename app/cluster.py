@@ -1,11 +1,9 @@
 """Wiring the roles of a job to Redis, in one process or each in its own."""
 
 import secrets
-import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
-from pathlib import Path
 
 from sichuan.broker.connection import Broker, Unavailable
 from sichuan.broker.messages import Ending, ProducerNote
@@ -13,12 +11,16 @@ from sichuan.broker.roles import JobState
 from sichuan.broker.waiting import WaitLimit
 from sichuan.collector.collect import Collector
 from sichuan.collector.receiver import InputTouched, Receiver
-from sichuan.filling import fill
-from sichuan.readers.dataset import Dataset, Inputs
+from sichuan.filling import Filling
+from sichuan.readers.dataset import Dataset
+from sichuan.readers.files.discovery import root_of
+from sichuan.readers.inputs import Inputs, goes_on
+from sichuan.results.locks import require_no_writer
 from sichuan.results.output import output_at
-from sichuan.results.writer import OutputWriter, require_no_writer
+from sichuan.results.storage import Location
+from sichuan.results.writer import OutputWriter
 from sichuan.schemas.errors import SichuanError
-from sichuan.schemas.ranges import Ranges
+from sichuan.schemas.job import Mode, StoredJob
 from sichuan.schemas.summary import Summary
 from sichuan.worker.supervisor import Supervisor
 
@@ -26,7 +28,12 @@ _MOST_PLACES = 100  # of more files that were named one by one, local workers ge
 
 
 def solve_through_redis(
-    dataset: Dataset, path: Path, broker: Broker, workers: int, wait: float, collector: Collector
+    path: Location,
+    broker: Broker,
+    workers: int,
+    wait: float,
+    dataset: Dataset,
+    collector: Collector,
 ) -> None:
     """The producer in a thread and the collector here, over the protocol that a cluster uses."""
     state = JobState(broker, f"{path.name}-{secrets.token_hex(4)}")
@@ -35,10 +42,8 @@ def solve_through_redis(
         from sichuan.producer.sender import Sender  # Celery loads while the workers start
 
         stack.push(lambda _, error, __: _cancel(state) if error else None)
-        sender, receiver = (
-            Sender(dataset, state, None, workers),
-            Receiver(state, path, WaitLimit(wait)),
-        )
+        sender, receiver = Sender(state, "", None, workers), Receiver(state, path, WaitLimit(wait))
+        sender.start_on(dataset)
         stack.enter_context(sender.lock)
         stack.enter_context(receiver.lock)
         sending = stack.enter_context(ThreadPoolExecutor(1)).submit(sender.run)
@@ -67,26 +72,37 @@ def _cancel(state: JobState) -> None:
         state.end(Ending("cancelled"))
 
 
-def produce(inputs: Inputs, name: str, url: str, wait: float) -> int:
-    """Return the number of boards, once all are collected."""
+def produce(inputs: Inputs, name: str, url: str, wait: float, append: bool) -> int:
+    """Return the number of the job's boards, once all are collected."""
     from sichuan.producer.sender import Sender
+
+    def reopen(stored: StoredJob | None, asked_to_append: bool) -> Dataset | None:
+        mode = Mode(append=append or asked_to_append)
+        if not whole or (stored and goes_on(stored, mode)):
+            return inputs.open(files, stored, mode)
+        return None if whole is sender.dataset else whole
 
     with closing(Broker(url)) as broker:
         state = JobState(broker, name)
         try:
-            dataset = inputs.open()
+            files = inputs.find()
+            # An append opens only what the collector turns out to lack.
+            whole = None if append else inputs.open(files)
         except SichuanError as error:
             with suppress(Unavailable, SichuanError):
                 if not state.look("producer", ProducerNote)[0]:
                     state.pass_on(error)
             raise
-        with (sender := Sender(dataset, state, wait)).lock:
+        identity = whole.job.fingerprint if whole else ascii(root_of(files))
+        with (sender := Sender(state, identity, wait, reopen=reopen)).lock:
+            if whole:
+                sender.start_on(whole)
             sender.run()
-        return dataset.job.rows
+        return sender.dataset.job.rows
 
 
 def collect(
-    name: str, path: Path, url: str, overwrite: bool, wait: float, safe: Callable[[], None]
+    name: str, path: Location, url: str, mode: Mode, wait: float, safe: Callable[[], None]
 ) -> Summary:
     """`safe` is called once the output is complete, before the producer is told."""
     require_no_writer(output := output_at(path))
@@ -94,12 +110,12 @@ def collect(
         receiver, summary = Receiver(JobState(broker, name), path, WaitLimit(wait)), None
         with receiver.lock:
             while not summary:
-                job = receiver.meet_producer()
-                writer = OutputWriter(
-                    output, job, Ranges([(0, job.rows)]), overwrite, receiver.first_changed
-                )
-                with suppress(InputTouched):
-                    summary = fill(writer, "celery", time.time(), receiver.receive)
+                stored = None if mode.overwrite else output.stored()
+                job, filling = receiver.meet_producer(stored, mode.append), Filling("celery")
+                writer = OutputWriter(output, job, mode, receiver.first_changed, stored)
+                with suppress(InputTouched), writer:
+                    filling.solve_missing(writer, receiver.receive)
+                    summary = filling.finish(writer)
             safe()
             receiver.announce_finish(job)
         return summary

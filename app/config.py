@@ -4,7 +4,7 @@ import difflib
 import logging
 import os
 import tomllib
-from dataclasses import fields
+from dataclasses import Field, asdict, fields
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +12,20 @@ import click
 
 from sichuan.readers.files.globs import matches
 from sichuan.schemas.errors import UsageError, cause_of
-from sichuan.schemas.options import CONFIG_FILE, Gates, Profile, ReadOptions, SolveOptions
-from sichuan.schemas.rules import Rules
+from sichuan.schemas.options import (
+    CONFIG_FILE,
+    DealOptions,
+    Gates,
+    Profile,
+    ReadOptions,
+    SolveOptions,
+)
+from sichuan.schemas.rules import PRESETS, Rules
 
 log = logging.getLogger(__name__)
 
-Values = dict[str, Any]  # by the names of `OPTIONS`
+Values = dict[str, Any]  # by the names of options
+Options = dict[str, Field[Any]]
 OPTIONS = {f.name: f for group in (SolveOptions, Rules, ReadOptions, Gates) for f in fields(group)}
 
 
@@ -25,26 +33,38 @@ def names_in(group: type) -> list[str]:
     return [field.name for field in fields(group)]
 
 
-PLAY = ["rules", *(name for name in names_in(Rules) if name != "budget")]  # what a preset settles
+def options_named(*names: str) -> Options:
+    return {name: OPTIONS[name] for name in names}
 
 
-def is_repeatable(name: str) -> bool:
-    return name in OPTIONS and OPTIONS[name].default == ()
+RULES = options_named("rules", *names_in(Rules))
+PLAY = [name for name in RULES if name != "budget"]  # what a preset settles
+READING = options_named(*(name for name in names_in(ReadOptions) if name != "slot_code"))
+JOB = RULES | options_named("playouts", "seed") | READING  # which has no layouts
+DIFFICULTY = options_named("min_waves", "max_opening_moves")
+GENERATE = {own.name: own for own in fields(DealOptions)} | options_named("seed", "kinds")
+GENERATE |= (
+    DIFFICULTY | RULES | options_named("board_column", "empty_code", "wall_code", "slot_code")
+)
 
 
-def parser_of(name: str) -> Any:
-    """The command line and the file both go through this."""
-    values = OPTIONS[name].metadata["flag"].values
+def is_repeatable(option: Field[Any] | None) -> bool:
+    return option is not None and option.default == ()
+
+
+def parser_of(option: Field[Any]) -> Any:
+    """The command line, the files and Python's keywords all go through this."""
+    values = option.metadata["flag"].values
     if isinstance(values, range):
         return click.IntRange(values.start, values.stop - 1)
-    if isinstance(OPTIONS[name].default, bool):
+    if isinstance(option.default, bool):
         return click.BOOL
     if isinstance(values, tuple):
         return click.Choice(values)
     return click.FloatRange(0, 1) if values is float else click.types.convert_type(values)
 
 
-def _profile(values: Values) -> Profile:
+def profile_of(values: Values) -> Profile:
     def among(group: type) -> Values:
         return {name: values[name] for name in names_in(group) if name in values}
 
@@ -81,9 +101,9 @@ class Config:
             ):
                 raise UsageError('write each override as [[override]] with a path = "GLOB"')
             self._overrides = [
-                (_texts(override.pop("path")), _checked(override)) for override in overrides
+                (_texts(override.pop("path")), checked(override)) for override in overrides
             ]
-            self._values = _checked(table)
+            self._values = checked(table)
         except UsageError as error:
             raise UsageError(f"{shown}: {error}") from None
         except (OSError, ValueError) as error:
@@ -111,7 +131,7 @@ class Config:
             ("*",) if relative and matches(relative, globs) else self.flags.get("exclude", ())
         )
         if repr(merged) not in self._profiles:
-            self._profiles[repr(merged)] = _profile(merged)
+            self._profiles[repr(merged)] = profile_of(merged)
         return self._profiles[repr(merged)]
 
     def warn_of_idle_overrides(self, paths: set[str]) -> None:
@@ -127,28 +147,48 @@ class Config:
 
 
 def _texts(value: Any) -> list[str]:
-    return [str(item) for item in value] if isinstance(value, list) else [str(value)]
+    return [str(item) for item in value] if isinstance(value, list | tuple) else [str(value)]
 
 
-def _checked(table: Values) -> Values:
+def option_name(key: str, options: Options) -> str:
+    """Raises if there is no such option."""
+    name = key.replace("-", "_")
+    name = name.removesuffix("s") if is_repeatable(options.get(name.removesuffix("s"))) else name
+    if name in options:
+        return name
+    own = ["inputs", "override"] if options is OPTIONS else []
+    close = difflib.get_close_matches(name, [*options, *own], 1)
+    spell = str if "_" in key else lambda name: name.replace("_", "-")
+    fix = f"did you mean {spell(close[0])}?" if close else f"use {', '.join(map(spell, options))}"
+    raise UsageError(f"{key!r} is no setting; {fix}")
+
+
+def checked(table: Values, options: Options = OPTIONS) -> Values:
+    """The values of a TOML table or of keywords, as their flags would give them."""
     values = {}
     for key, value in table.items():
-        name = key.replace("-", "_")
-        name = name.removesuffix("s") if is_repeatable(name.removesuffix("s")) else name
-        if name not in OPTIONS or isinstance(value, dict):
-            close = difflib.get_close_matches(name, [*OPTIONS, "inputs", "override"], 1)
-            fix = (
-                f"did you mean {close[0].replace('_', '-')}?"
-                if close and close[0] != name
-                else "write flags as top-level keys, such as min-waves = 3"
+        if isinstance(value, dict):
+            raise UsageError(
+                f"{key!r} is no setting; write flags as top-level keys, such as seed = 3"
             )
-            raise UsageError(f"{key!r} is no setting; {fix}")
-        try:
-            values[name] = (
-                tuple(_texts(value))
-                if is_repeatable(name)
-                else parser_of(name).convert(str(value), None, None)
-            )
-        except click.BadParameter as error:
-            raise UsageError(f"{key}: {error.message} Correct it.") from None
+        option = options[name := option_name(key, options)]
+        if is_repeatable(option) and value is not None:
+            values[name] = tuple(_texts(value))
+        elif value is not None:
+            text = "x".join(_texts(value)) if name == "size" else str(value)
+            try:
+                values[name] = parser_of(option).convert(text, None, None)
+            except click.BadParameter as error:
+                raise UsageError(f"{key}: {error.message} Correct it.") from None
     return values
+
+
+def from_keywords(rules: Rules | str | None, keywords: Values, options: Options) -> Values:
+    """The flags that a Python function was given."""
+    if isinstance(rules, Rules):
+        return asdict(rules) | checked(keywords, options)
+    if rules is not None and rules not in list(PRESETS):
+        raise UsageError(
+            f"rules must be a sichuan.Rules, {' or '.join(map(repr, PRESETS))}, not {rules!r}"
+        )
+    return checked(keywords | {"rules": rules}, options)

@@ -1,12 +1,11 @@
 """Wiring a job together: input, an engine, and the output."""
 
 import logging
-import time
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
@@ -14,13 +13,16 @@ import pyarrow as pa
 from sichuan.broker.server import private_server
 from sichuan.collector.collect import Collector
 from sichuan.core.native.runtime import usable_cores
-from sichuan.filling import fill
+from sichuan.filling import Filling, Watcher
 from sichuan.readers.chunker import Chunker
-from sichuan.readers.dataset import Dataset, Inputs
+from sichuan.readers.dataset import Dataset
+from sichuan.readers.inputs import Inputs
 from sichuan.readers.sources import TableSource
 from sichuan.results.output import output_at
+from sichuan.results.storage import Location, is_within
 from sichuan.results.writer import OutputWriter
 from sichuan.schemas.errors import OutputError, SichuanError, UsageError
+from sichuan.schemas.job import Mode
 from sichuan.schemas.options import DEFAULT_WAIT, Profile
 from sichuan.schemas.summary import Summary
 
@@ -78,32 +80,46 @@ class Engine:
 
 def solve(
     inputs: Inputs,
-    path: Path,
+    path: Location,
     engine: Engine,
-    overwrite: bool,
+    mode: Mode,
     shard: tuple[int, int] | None = None,
+    watcher: Watcher | None = None,
 ) -> Summary:
-    started, output = time.time(), output_at(path)
+    if shard and mode.goes_on:
+        raise UsageError("shards cannot append or retry; leave out --shard")
+    output = output_at(path)
     with engine.connected() as broker:
-        dataset, own = inputs.open(without=output.own_paths), output.results.resolve()
-        for file in (source.file for source in dataset.sources):
-            if Path(file.path).resolve().is_relative_to(own):
+        filling, files = (
+            Filling("celery" if broker else "threads", watcher),
+            inputs.find(output.own_paths),
+        )
+        own = output.results.resolve()
+        for file in files:
+            if is_within(file.address if file.filesystem else os.path.realpath(file.path), own):
                 raise OutputError(
                     f"{file.shown}: the output would replace this input; name another"
                 )
-        rows = dataset.shard(*shard) if shard else dataset.rows
-        writer = OutputWriter(output, dataset.job, rows, overwrite, dataset.first_changed)
-        if not broker:
-            return fill(
-                writer, "threads", started, partial(_in_threads, dataset, engine.local_workers)
+        stored = None if mode.overwrite else output.stored()
+        if mode.retry_unknown and not (stored or mode.append):
+            raise UsageError(
+                f"{path}: no job's state is here to retry; solve without --retry-unknown first"
             )
-        from sichuan.cluster import solve_through_redis
+        dataset = inputs.open(files, stored, mode)
+        run = partial(_in_threads, engine.local_workers)
+        if broker:
+            from sichuan.cluster import solve_through_redis
 
-        run = partial(solve_through_redis, dataset, path, broker, engine.local_workers, engine.wait)
-        return fill(writer, "celery", started, run)
+            run = partial(solve_through_redis, path, broker, engine.local_workers, engine.wait)
+        rows = dataset.shard(*shard) if shard else None
+        with OutputWriter(output, dataset.job, mode, dataset.first_changed, stored, rows) as writer:
+            filling.solve_missing(writer, partial(run, dataset))
+            if mode.retry_unknown:
+                filling.retry_unknown(writer, dataset, run)
+            return filling.finish(writer)
 
 
-def _in_threads(dataset: Dataset, workers: int, collector: Collector) -> None:
+def _in_threads(workers: int, dataset: Dataset, collector: Collector) -> None:
     from sichuan.worker.encoding import encode_parts
     from sichuan.worker.threads import solve_in_threads
 

@@ -6,7 +6,7 @@ import multiprocessing
 from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -16,9 +16,11 @@ from numpy.typing import NDArray
 from sichuan.core.native.runtime import end_with_parent, usable_cores
 from sichuan.core.proofs.audit import Case, audit_all
 from sichuan.readers.dataset import Dataset
+from sichuan.readers.inputs import Inputs
 from sichuan.results.reader import OutputReader
 from sichuan.schemas.chunks import BOARD, DEFECT, HEIGHT, WIDTH, Batch
 from sichuan.schemas.columns import decoded, numbers, plain_values, result_schema
+from sichuan.schemas.job import Mode
 from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.results import Defect
 from sichuan.schemas.rules import is_wide
@@ -41,6 +43,17 @@ class Verification:
             self.problems.append(problem)
 
 
+def input_of(results: OutputReader, inputs: Inputs) -> Dataset:
+    """After an append, only the manifest knows each file's rows, and some may have left."""
+    files, stored = inputs.find(results.output.own_paths), results.output.stored()
+    if not (stored and stored.job.has_gone_on):
+        return replace(inputs, keep=()).open(files)
+    dataset = inputs.open(files, replace(stored, missing=Ranges()), Mode(retry_unknown=True))
+    if left := Ranges([(0, stored.job.rows)]) - dataset.rows:
+        log.warning("rows %s cannot be checked, as their files are not in this input", left)
+    return dataset
+
+
 def verify(
     dataset: Dataset,
     results: OutputReader,
@@ -58,14 +71,13 @@ def verify(
     dataset.adopt(results.schema)
     _check_coverage(results, total, found)
     picked = None
-    if sample is not None and sample < total:
-        picked = np.sort(np.random.default_rng(seed).choice(total, sample, replace=False))
-    cases, cores, rules = (
-        _cases(dataset, results, picked),
-        usable_cores(),
-        dataset.job.options.rules,
-    )
-    size = 4 if is_wide(rules) else 200
+    if sample is not None and sample < dataset.rows.size:
+        picked = np.sort(np.random.default_rng(seed).choice(dataset.rows.size, sample, False))
+        starts, stops = np.array(dataset.rows.spans).T
+        ends = np.cumsum(stops - starts)
+        picked += (stops - ends)[np.searchsorted(ends, picked, "right")]
+    cases, cores = _cases(dataset, results, picked), usable_cores()
+    size = 4 if is_wide(dataset.job.options.rules) else 200
     running: deque[tuple[list[Case], Future[Any]]] = deque()
 
     def settle(down_to: int) -> None:
@@ -82,7 +94,7 @@ def verify(
     pool = ProcessPoolExecutor(cores, multiprocessing.get_context("spawn"), end_with_parent)
     try:
         while batch := list(itertools.islice(cases, size)):
-            running.append((batch, pool.submit(audit_all, batch, rules)))
+            running.append((batch, pool.submit(audit_all, batch)))
             settle(4 * cores)
         settle(0)
     finally:
@@ -111,7 +123,7 @@ def _check_coverage(results: OutputReader, total: int, found: Verification) -> N
     }
     for fault, rows_at_fault in faults.items():
         if rows_at_fault:
-            found.report(f"rows {fault}: {rows_at_fault}", len(rows_at_fault))
+            found.report(f"rows {fault}: {rows_at_fault}", rows_at_fault.size)
 
 
 def _cases(
@@ -152,4 +164,6 @@ def _case(boards: Batch, row: dict[str, Any]) -> Case:
     )
     where = f"{boards.source}, board {boards.source_row + index + 1:,}"
     board, error = decoded(one[BOARD][0].as_py()), defect and Defect.from_json(defect).error
-    return Case(board, row, where, name, (height, width), boards.case_sensitive, error)
+    return Case(
+        board, row, where, name, (height, width), boards.case_sensitive, error, boards.options.rules
+    )

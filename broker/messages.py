@@ -56,10 +56,20 @@ class WorkerInfo(Struct, frozen=True):
 
 
 class Question(Struct):
-    """The collector asks what the job is or, with `checksums`, which of its files has changed."""
+    """The collector asks what the job is, given what it holds, or which file has changed."""
 
     token: str
-    checksums: Blob | None = None
+    topic: Literal["job", "changed"]
+    blob: Blob  # `Holdings`, or checksums
+
+
+class Holdings(Struct):
+    """A `StoredJob`, if the collector's output has one, and whether it was told to append."""
+
+    append: bool
+    job: str = ""
+    missing: tuple[Span, ...] = ()
+    output: str = ""
 
 
 class Note(Struct, kw_only=True):

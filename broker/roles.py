@@ -100,7 +100,7 @@ class RoleLock:
         """An error that waiting cannot cure ends the other role too."""
         state = self.state
         self._left.set()
-        if isinstance(error, InputError | OutputError | GaveUp):
+        if isinstance(error, InputError | OutputError | UsageError | GaveUp) and self._is_held:
             state.pass_on(error)
         elif error is None or isinstance(error, Ended):
             state.clear()

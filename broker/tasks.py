@@ -83,16 +83,16 @@ def celery_url(broker: Broker) -> str:
 class TaskSender:
     """Has a connection of its own, since Celery's pools are shared by the whole process."""
 
-    def __init__(self, broker: Broker, job: str) -> None:
-        self._broker, self._job, self._app = broker, job, CeleryApp(broker)
+    def __init__(self, broker: Broker) -> None:
+        self._broker, self._app = broker, CeleryApp(broker)
         self._connection = self._app.connection_for_write()
 
-    def send(self, span: Span) -> str:
+    def send(self, job: str, span: Span) -> str:
         """Return the task's id."""
         with self._broker.redis():
             try:
                 return self._app.send_task(
-                    TASK, [self._job, *span], connection=self._connection, ignore_result=True
+                    TASK, [job, *span], connection=self._connection, ignore_result=True
                 ).id
             except Exception as error:
                 self.close()

@@ -45,7 +45,7 @@ class Retries:
         else:
             self.given_up |= rows
             self._cause = f"{failures} times, last on {worker} ({error})"
-            if len(self.given_up) >= _MOST_GIVEN_UP:
+            if self.given_up.size >= _MOST_GIVEN_UP:
                 raise self.error()
 
     def error(self) -> JobError:

@@ -3,6 +3,7 @@
 import math
 import threading
 import time
+from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import replace
 
@@ -11,7 +12,7 @@ from msgspec.json import decode, encode
 
 from sichuan.broker import keys
 from sichuan.broker.connection import Full, Unavailable
-from sichuan.broker.messages import CollectorNote, ProducerNote, Question
+from sichuan.broker.messages import CollectorNote, Holdings, ProducerNote, Question
 from sichuan.broker.queue import ChunkQueue, Survey
 from sichuan.broker.roles import JobState, RoleLock
 from sichuan.broker.tasks import TaskSender
@@ -21,28 +22,38 @@ from sichuan.producer.workers import Workers
 from sichuan.readers.dataset import Dataset
 from sichuan.schemas.chunks import Pace
 from sichuan.schemas.errors import SichuanError
-from sichuan.schemas.job import Checksum
+from sichuan.schemas.job import Checksum, Job, StoredJob
 from sichuan.schemas.ranges import Ranges
 
 _TICK_SECONDS = 0.5
+# Given what the output holds and whether to append, the dataset if that is not the present one.
+Reopen = Callable[[StoredJob | None, bool], Dataset | None]
 
 
 class Sender:
     """The producer of a job. Without a `wait`, the collector beside it says what is waited for."""
 
     def __init__(
-        self, dataset: Dataset, state: JobState, wait: float | None, local_workers: int = 0
+        self,
+        state: JobState,
+        identity: str,
+        wait: float | None,
+        local_workers: int = 0,
+        reopen: Reopen = lambda *_: None,
     ) -> None:
-        self._dataset, self._job, self._state = dataset, (job := dataset.job), state
-        self._note = ProducerNote(fingerprint=job.fingerprint, revision=job.revision, rows=job.rows)
-        self.lock = RoleLock(state, "producer", job.fingerprint, self._note)
+        self._state, self._note, self._reopen = state, ProducerNote(), reopen
+        self.lock = RoleLock(state, "producer", identity, self._note)
         self._limit = WaitLimit(wait or math.inf, quiet=wait is None)
-        self._queue = ChunkQueue(state.broker, keys.job_id(state.name, job.revision))
-        self._tasks = TaskSender(state.broker, self._queue.job)
-        self._workers = Workers(state.broker, local_workers)
-        self._window = Window(dataset, self._queue, self._tasks, self._workers, self._pulse)
+        self._tasks, self._workers = TaskSender(state.broker), Workers(state.broker, local_workers)
+        self._window: Window | None = None  # until the job is known
         self._stopping, self._next_tick = threading.Event(), 0.0
         self._seen: object = None  # what the last step saw of the job's progress
+
+    def start_on(self, dataset: Dataset) -> None:
+        self.dataset, job, note, state = dataset, dataset.job, self._note, self._state
+        note.fingerprint, note.revision, note.rows = job.fingerprint, job.revision, job.rows
+        queue = ChunkQueue(state.broker, keys.job_id(state.name, job.revision))
+        self._window = Window(dataset, queue, self._tasks, self._workers, self._pulse)
 
     def run(self) -> None:
         """Return when every row is safely collected."""
@@ -52,7 +63,7 @@ class Sender:
                     if self._step():
                         return
                 except Unavailable as error:
-                    if isinstance(error, Full):
+                    if isinstance(error, Full) and self._window:
                         with suppress(Unavailable):
                             self._window.make_room()
                     self._next_tick = 0
@@ -62,47 +73,63 @@ class Sender:
         """Make `run` return soon, from another thread."""
         self._stopping.set()
         with suppress(Unavailable, SichuanError):
-            self._queue.wake_producer()
+            if self._window:
+                self._window.queue.wake_producer()
 
     def _step(self) -> bool:
         if is_tick := time.monotonic() >= self._next_tick:
             self._next_tick = time.monotonic() + _TICK_SECONDS
             self.lock.publish()
             self._workers.refresh()
-        survey = self._queue.survey(
-            self._window.out, 0 if self._window.has_room or not self._seen else 0.2
-        )
+        window, ours = self._window, self._note
+        survey = window and window.survey(0 if window.has_room or not self._seen else 0.2)
         note, ending = self.lock.meet("collector", CollectorNote)
-        if ending and ending.fingerprint == self._job.fingerprint:
+        if ending and ending.fingerprint == ours.fingerprint:
             return True
-        if note and note.question and note.revision in ("", self._job.revision):
+        if note and note.question and note.revision in ("", ours.revision):
             self._answer(note.question)
-        if not note or note.needed is None or note.revision != self._job.revision:
+            return False
+        if (
+            not (window and survey and note)
+            or note.needed is None
+            or note.revision != ours.revision
+        ):
             self._wait_for(f"a collector of the job {self._state.name!r}", pause=0.02)
             return False
-        self._window.reconcile(survey, Ranges(note.needed))
+        window.reconcile(survey, Ranges(note.needed))
         if is_tick:
-            self._window.keep_waiting(survey)
+            window.keep_waiting(survey)
         self._watch(survey, note, is_tick)
-        stored = note.schema and pa.ipc.read_schema(pa.py_buffer(note.schema))
-        schema = (replace(self._job, schema=stored) if stored else self._job).stamped_schema
-        while self._window.has_room and time.monotonic() < self._next_tick + _TICK_SECONDS:
-            self._window.send_next(note.pace or Pace(), schema)
+        job, stored = (
+            self.dataset.job,
+            note.schema and pa.ipc.read_schema(pa.py_buffer(note.schema)),
+        )
+        schema = (replace(job, schema=stored) if stored else job).stamped_schema
+        while window.has_room and time.monotonic() < self._next_tick + _TICK_SECONDS:
+            window.send_next(note.pace or Pace(), schema)
         return False
 
     def _answer(self, question: Question) -> None:
         if self._note.answer and self._note.answer[0] == question.token:
+            self._wait_for(f"a collector of the job {self._state.name!r}", pause=0.02)
             return
         blobs, blob = self._state.blobs, None
         with suppress(Unavailable):  # without an answer, the collector asks again
-            if question.checksums:
-                checksums = decode(b"".join(blobs.take(question.checksums)), type=list[Checksum])
-                answer = encode(self._dataset.first_changed(map(self._counted, checksums)))
+            about = b"".join(blobs.take(question.blob))
+            if question.topic == "changed":
+                checksums = map(self._counted, decode(about, type=list[Checksum]))
+                blob = blobs.put([encode(self.dataset.first_changed(checksums))])
             else:
-                answer = self._job.to_json().encode()
-            blob = blobs.put([answer])
+                blob = blobs.put([self._job_for(decode(about, type=Holdings)).to_json().encode()])
         self._note.answer = question.token, blob
         self.lock.publish()
+
+    def _job_for(self, held: Holdings) -> Job:
+        job = held.job and Job.from_json(held.job)
+        stored = StoredJob(job, Ranges(held.missing), held.output) if job else None
+        if dataset := self._reopen(stored, held.append):
+            self.start_on(dataset)
+        return self.dataset.job
 
     def _watch(self, survey: Survey, note: CollectorNote, is_tick: bool) -> None:
         """Rows that are collected are progress, and so is a lease that is being renewed."""

@@ -48,14 +48,19 @@ class Window:
         workers: Workers,
         pulse: Callable[[], None],
     ) -> None:
-        self.out: dict[Span, _Sent] = {}
-        self._dataset, self._queue, self._tasks, self._workers = dataset, queue, tasks, workers
+        self._out: dict[Span, _Sent] = {}
+        self._dataset, self.queue, self._tasks, self._workers = dataset, queue, tasks, workers
         self._chunker, self._pulse = Chunker(dataset, Ranges()), pulse
         self._retries, self._uncollected = Retries(self._chunker), 0
 
     @property
     def has_room(self) -> bool:
-        return bool(self._chunker) and len(self.out) + self._uncollected // 2 < self._workers.window
+        return (
+            bool(self._chunker) and len(self._out) + self._uncollected // 2 < self._workers.window
+        )
+
+    def survey(self, timeout: float = 0) -> Survey:
+        return self.queue.survey(self._out, timeout)
 
     def send_next(self, pace: Pace, schema: pa.Schema) -> None:
         chunker, first = self._chunker, self._chunker.next_row
@@ -63,7 +68,7 @@ class Window:
         by_name = not chunk.rows and self._is_open(chunk.span)
         data = pack(chunk, self._dataset, schema, by_name, compress=chunker.scale < 1)
         try:
-            blob = self._queue.blobs.put(data, partial(self._watch_upload, chunk))
+            blob = self.queue.blobs.put(data, partial(self._watch_upload, chunk))
         except _TooSlow as slow:
             chunker.put_back(chunk)
             chunker.shrink(slow.args[0] / 2)
@@ -73,9 +78,9 @@ class Window:
             if isinstance(error, Full):
                 chunker.shrink()
             raise
-        self.out[chunk.span] = out = _Sent(chunk, blob, by_name)
-        self._queue.offer(chunk.span, out.blob)
-        out.task = self._tasks.send(chunk.span)
+        self._out[chunk.span] = out = _Sent(chunk, blob, by_name)
+        self.queue.offer(chunk.span, out.blob)
+        out.task = self._tasks.send(self.queue.job, chunk.span)
 
     def _watch_upload(self, chunk: Chunk, size: int, seconds: float) -> None:
         if seconds > 1:
@@ -91,18 +96,18 @@ class Window:
         """Forget the chunks that are over, and take back the rows that are needed but nowhere."""
         missing, handbacks = needed - survey.results, {h.lease.blob: h for h in survey.handbacks}
         self._uncollected = len(survey.results)
-        for span, sent in list(self.out.items()):
+        for span, sent in list(self._out.items()):
             rest, handback = missing & [span], handbacks.get(sent.blob)
             if handback or not rest or not (span in survey.waiting or span in survey.leases):
                 if span in survey.waiting:
-                    self._queue.keep_offering([(span, sent.blob)], seconds=0)
-                del self.out[span]
+                    self.queue.keep_offering([(span, sent.blob)], seconds=0)
+                del self._out[span]
                 if not rest:
                     self._chunker.succeeded()
                 for rows in rest:
                     self._take_back(sent, sent.chunk.cut(*rows), handback)
         self._chunker.keep_only(missing)
-        known = self._chunker.left | self.out | self._retries.given_up
+        known = self._chunker.left | self._out | self._retries.given_up
         self._chunker.put_back(*map(Chunk, missing - known))
         if needed and not needed - self._retries.given_up:
             raise self._retries.error()
@@ -123,16 +128,16 @@ class Window:
 
     def keep_waiting(self, survey: Survey) -> None:
         """Celery can lose a task, so a chunk that twice has none in the queue gets another."""
-        waiting = [sent for span, sent in self.out.items() if span in survey.waiting]
-        self._queue.keep_offering([(sent.chunk.span, sent.blob) for sent in waiting])
+        waiting = [sent for span, sent in self._out.items() if span in survey.waiting]
+        self.queue.keep_offering([(sent.chunk.span, sent.blob) for sent in waiting])
         queued = self._tasks.queued([sent.task for sent in waiting if sent.task]) if waiting else ()
         for sent in waiting:
             was_overdue, sent.overdue = sent.overdue, sent.task not in queued
             if was_overdue and sent.overdue:
-                sent.task, sent.overdue = self._tasks.send(sent.chunk.span), False
+                sent.task, sent.overdue = self._tasks.send(self.queue.job, sent.chunk.span), False
 
     def make_room(self) -> None:
         """In a full Redis no worker can take a lease, so the chunks that wait must go."""
-        waiting = self._queue.survey(self.out).waiting
-        self._queue.keep_offering([(span, self.out[span].blob) for span in waiting], seconds=0)
-        self._chunker.put_back(*(self.out.pop(span).chunk for span in sorted(waiting)))
+        waiting = self.survey().waiting
+        self.queue.keep_offering([(span, self._out[span].blob) for span in waiting], seconds=0)
+        self._chunker.put_back(*(self._out.pop(span).chunk for span in sorted(waiting)))

@@ -3,22 +3,24 @@
 import logging
 import math
 from collections.abc import Callable
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from sichuan.config import OPTIONS, is_repeatable, names_in, parser_of
-from sichuan.schemas.options import BROKER_VARIABLE, DEFAULT_WAIT, ReadOptions, SolveOptions
-from sichuan.schemas.rules import Rules
+from sichuan.config import Options, is_repeatable, parser_of
+from sichuan.schemas.options import BROKER_VARIABLE, DEFAULT_WAIT
+
+if TYPE_CHECKING:
+    from sichuan.results.storage import Location
 
 Decorator = Callable[[Any], Any]
-PATH = click.Path(path_type=Path)
 
-RULES = ["rules", *names_in(Rules)]
-PLAYOUTS = [name for name in names_in(SolveOptions) if name != "rules"]
-READING = [name for name in names_in(ReadOptions) if name != "slot_code"]  # jobs have no layouts
-DIFFICULTY = ["min_waves", "max_opening_moves"]
+
+def location(text: str) -> "Location":
+    """A path, or the URL of a place in a bucket."""
+    from sichuan.results.storage import locate
+
+    return locate(text)
 
 
 class _Shared(click.Option):
@@ -28,13 +30,13 @@ class _Shared(click.Option):
         return {}
 
 
-def shared(*names: str) -> Decorator:
-    """Flags that `sichuan.toml` can set too. One that is not given is None."""
+def shared(options: Options) -> Decorator:
+    """Flags that files and Python can set too. One that is not given is None."""
 
     def decorate(command: Any) -> Any:
-        for name in reversed(names):
-            flag, default, parser = name.replace("_", "-"), OPTIONS[name].default, parser_of(name)
-            (_, metavar, words), multiple = OPTIONS[name].metadata["flag"], is_repeatable(name)
+        for name, option in reversed(options.items()):
+            flag, default, parser = name.replace("_", "-"), option.default, parser_of(option)
+            (_, metavar, words), multiple = option.metadata["flag"], is_repeatable(option)
             words += " Repeatable." * multiple + (f"  [default: {default}]" if default else "")
             spelling = f"--{flag}/--no-{flag}" if parser is click.BOOL else f"--{flag}"
             typed = {"type": parser, "metavar": metavar, "multiple": multiple, "default": None}
@@ -48,13 +50,13 @@ def number(flag: str, least: int, most: int | None, help: str, **settings: Any) 
     return click.option(flag, metavar="N", type=click.IntRange(least, most), help=help, **settings)
 
 
-def ending_in(*endings: str) -> Callable[[str], Path]:
+def ending_in(*endings: str) -> Callable[[str], "Location"]:
     """A path to write to. The ending keeps a slip of the shell from overwriting a level."""
 
-    def convert(text: str) -> Path:
-        if not text.lower().endswith(endings):
+    def convert(text: str) -> "Location":
+        if not (place := location(text)).name.lower().endswith(endings):
             raise ValueError(f"{text} must end in {endings[0]}")
-        return Path(text)
+        return place
 
     return convert
 
@@ -88,12 +90,15 @@ output = click.option(
     "-o",
     "--output",
     metavar="OUT",
-    type=PATH,
+    type=location,
     required=True,
-    help="A folder, or NAME.parquet for one file.",
+    help="A folder, or NAME.parquet for one file, on disk or at a URL such as s3://.",
 )
 overwrite = click.option(
     "--overwrite", is_flag=True, help="Replace another job's results, or finished ones."
+)
+append = click.option(
+    "--append", is_flag=True, help="Solve only the files that the output does not hold yet."
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 quiet = click.option(

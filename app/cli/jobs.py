@@ -1,23 +1,20 @@
 """The commands that run a job: `solve`, and its halves `produce` and `collect`."""
 
-import re
+import json
 import signal
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from sichuan.cli import flags
-from sichuan.config import Config
+from sichuan.config import JOB, Config
 from sichuan.schemas.errors import UsageError
+from sichuan.schemas.options import parse_shard
 from sichuan.schemas.summary import Summary
 
-
-def _shard(text: str) -> tuple[int, int]:
-    match = re.fullmatch(r"(\d+)/(\d+)", text)
-    if not match or not 1 <= int(match[1]) <= int(match[2]):
-        raise UsageError(f"--shard {text}: write K/N with K from 1 to N, such as 2/4")
-    return int(match[1]), int(match[2])
+if TYPE_CHECKING:
+    from sichuan.readers.inputs import Inputs
+    from sichuan.results.storage import Location
 
 
 @click.command()
@@ -32,21 +29,29 @@ def _shard(text: str) -> tuple[int, int]:
 )
 @flags.keep
 @click.option(
-    "--shard", metavar="K/N", type=_shard, help="Solve only the Kth of N shares of the input."
+    "--shard", metavar="K/N", type=parse_shard, help="Solve only the Kth of N shares of the input."
 )
 @flags.overwrite
+@flags.append
+@click.option(
+    "--retry-unknown", is_flag=True, help="Solve the unknown rows again, at this --budget."
+)
+@flags.as_json
 @flags.wait
 @flags.quiet
-@flags.shared(*flags.RULES, *flags.PLAYOUTS, *flags.READING)
+@flags.shared(JOB)
 def solve(
     inputs: tuple[str, ...],
-    output: Path,
+    output: "Location",
     workers: int | None,
     broker: str | None,
     engine: str | None,
     keep: tuple[str, ...],
     shard: tuple[int, int] | None,
     overwrite: bool,
+    append: bool,
+    retry_unknown: bool,
+    as_json: bool,
     wait: float,
     **shared: Any,
 ) -> None:
@@ -58,15 +63,19 @@ def solve(
     \b
     Example:
       sichuan solve boards.parquet -o out --keep board
+      sichuan solve s3://bucket/boards -o s3://bucket/out --append --json
     """
     from sichuan import jobs
+    from sichuan.schemas.job import Mode
 
     given = click.get_current_context().get_parameter_source("broker")
     if engine == "threads" and given is click.core.ParameterSource.COMMANDLINE:
         raise UsageError("--engine threads uses no broker; leave out one of the two flags")
-    named = jobs.Inputs(inputs, Config(shared).profile, keep)
-    chosen = jobs.Engine(engine, workers, broker, wait)
-    _print(jobs.solve(named, output, chosen, overwrite, shard), output)
+    chosen, mode = (
+        jobs.Engine(engine, workers, broker, wait),
+        Mode(overwrite, append, retry_unknown),
+    )
+    _print(jobs.solve(_named(inputs, shared, keep), output, chosen, mode, shard), output, as_json)
 
 
 @click.command()
@@ -74,14 +83,16 @@ def solve(
 @flags.job
 @flags.broker()
 @flags.keep
+@flags.append
 @flags.wait
 @flags.quiet
-@flags.shared(*flags.RULES, *flags.PLAYOUTS, *flags.READING)
+@flags.shared(JOB)
 def produce(
     inputs: tuple[str, ...],
     job: str,
     broker: str,
     keep: tuple[str, ...],
+    append: bool,
     wait: float,
     **shared: Any,
 ) -> None:
@@ -91,10 +102,10 @@ def produce(
     Example:
       sichuan produce boards.parquet --job nightly --broker redis://localhost:6379
     """
-    from sichuan import cluster, jobs
+    from sichuan import cluster
     from sichuan.report.words import counted, printable
 
-    boards = cluster.produce(jobs.Inputs(inputs, Config(shared).profile, keep), job, broker, wait)
+    boards = cluster.produce(_named(inputs, shared, keep), job, broker, wait, append)
     click.echo(f"{printable(job)}: {counted(boards, 'board')} collected")
 
 
@@ -103,9 +114,19 @@ def produce(
 @flags.output
 @flags.broker()
 @flags.overwrite
+@flags.append
+@flags.as_json
 @flags.wait
 @flags.quiet
-def collect(job: str, output: Path, broker: str, overwrite: bool, wait: float) -> None:
+def collect(
+    job: str,
+    output: "Location",
+    broker: str,
+    overwrite: bool,
+    append: bool,
+    as_json: bool,
+    wait: float,
+) -> None:
     """Write the results of a job that a producer queues.
 
     \b
@@ -113,22 +134,28 @@ def collect(job: str, output: Path, broker: str, overwrite: bool, wait: float) -
       sichuan collect --job nightly -o out --broker redis://localhost:6379
     """
     from sichuan import cluster
+    from sichuan.schemas.job import Mode
 
     def outlast_the_producer() -> None:
         """Compose stops every service when the first one ends, and that is the producer."""
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
 
-    _print(cluster.collect(job, output, broker, overwrite, wait, outlast_the_producer), output)
+    mode = Mode(overwrite, append)
+    _print(cluster.collect(job, output, broker, mode, wait, outlast_the_producer), output, as_json)
 
 
-def _print(summary: Summary, path: Path) -> None:
+def _named(inputs: tuple[str, ...], shared: dict[str, Any], keep: tuple[str, ...]) -> "Inputs":
+    from sichuan.deals import read_deals
+    from sichuan.readers.inputs import Inputs
+
+    return Inputs(inputs, Config(shared).profile, keep, read_deals)
+
+
+def _print(summary: Summary, path: "Location", as_json: bool) -> None:
     from sichuan.report.terminal import job_summary
     from sichuan.results.output import output_at
 
     output = output_at(path)
-    places = (
-        [output.results, output.summary_file, output.report_file]
-        if summary.finished
-        else [f"{output.parts_folder} (unfinished)"]
-    )
-    click.echo(job_summary(summary, places))
+    done = [output.results, output.summary_file, output.report_file]
+    places = done if summary.finished else [f"{output.parts_folder} (unfinished)"]
+    click.echo(json.dumps(summary.to_dict(), indent=1) if as_json else job_summary(summary, places))

@@ -2,62 +2,27 @@
 
 import json
 import os
-import re
-from fractions import Fraction
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from sichuan.cli import flags
-from sichuan.config import Config, names_in, parser_of
+from sichuan.config import GENERATE, JOB, READING, RULES, Config, names_in, options_named
 from sichuan.report.words import counted, printable
 from sichuan.schemas.errors import InputError, UsageError, redacted
 from sichuan.schemas.level import PackLevel
 from sichuan.schemas.options import CONFIG_FILE, Gates
 
-
-def _share(text: str) -> Fraction | None:
-    if text in ("all", "any"):
-        return Fraction(1) if text == "all" else None
-    if not re.fullmatch(r"0|1(\.0*)?|0?\.\d{0,12}\d", text):
-        raise UsageError(f"--solvable {text}: use all, any, or a share from 0 to 1 such as 0.6")
-    return Fraction(text)
+if TYPE_CHECKING:
+    from sichuan.results.storage import Location
 
 
 @click.command()
-@click.argument("out", type=flags.PATH)
-@flags.number("--count", 0, 10**12, "How many boards.", required=True)
-@click.option(
-    "--size", metavar="HxW", type=parser_of("size"), help="Height and width.  [default: 10x10]"
-)
-@flags.number("--pairs", 1, None, "Pairs on each board.  [default: 26, or as a layout has slots]")
-@flags.number("--walls", 0, None, "Walls at random places.  [default: 6, or 0 with a layout]")
-@click.option(
-    "--solvable",
-    metavar="all|any|SHARE",
-    type=_share,
-    default="all",
-    help="any is a plain shuffle.  [default: all]",
-)
-@click.option("--layout", metavar="FILE", help="Fill this layout: ? or any tile marks a slot.")
-@click.option(
-    "--unique", is_flag=True, help="No board is another one rotated, mirrored or relettered."
-)
+@click.argument("out", type=flags.location)
 @flags.quiet
-@flags.shared("seed", "kinds", *flags.DIFFICULTY, *flags.RULES)
-@flags.shared("board_column", "empty_code", "wall_code", "slot_code")
-def generate(
-    out: Path,
-    count: int,
-    size: tuple[int, int] | None,
-    pairs: int | None,
-    walls: int | None,
-    solvable: Fraction | None,
-    layout: str | None,
-    unique: bool,
-    **shared: Any,
-) -> None:
+@flags.shared(GENERATE)
+def generate(out: "Location", **given: Any) -> None:
     """Make seeded boards. OUT ends in .parquet, .txt, .csv, .tsv, .json or .jsonl.
 
     With --copies any there are four tiles of each kind, unless --kinds says otherwise.
@@ -67,16 +32,15 @@ def generate(
       sichuan generate boards.parquet --count 1000000 --solvable 0.6
       sichuan generate deals.txt --count 5 --rules classic --size 8x18 --pairs 72 --walls 0
     """
-    from sichuan.levels.generate import Shape, recipe_for, write_boards
+    from sichuan.deals import split_flags
+    from sichuan.levels.generate import recipe_for, write_boards
     from sichuan.report.progress import progress
 
-    config = Config(shared | {"size": size if layout else None})
-    if solvable is None and set(flags.DIFFICULTY) & set(config.flags):
-        raise UsageError("a plain shuffle aims at no difficulty; use --solvable all, or a share")
-    if layout and out.resolve() == Path(layout).resolve():
+    own, shared = split_flags(given)
+    config, count = Config(shared), own.count or 0
+    if own.layout and out.resolve() == Path(own.layout).resolve():
         raise UsageError(f"{out}: the boards would replace their layout; name another file")
-    shape = Shape(size, pairs, walls, layout)
-    recipe = recipe_for(shape, solvable, unique, config.profile(out), config.profile)
+    recipe = recipe_for(own, config.profile(Path(str(out))), config.profile)
     with progress(count) as advance:
         write_boards(out, recipe, count, advance)
     click.echo(f"wrote {counted(count, 'board')} to {printable(out)}")
@@ -98,8 +62,8 @@ def generate(
     help="Also write a page with every level drawn.",
 )
 @flags.quiet
-@flags.shared(*names_in(Gates), *flags.RULES, *flags.PLAYOUTS, *flags.READING, "slot_code")
-def validate(inputs: tuple[str, ...], style: str, report: Path | None, **shared: Any) -> int:
+@flags.shared(options_named(*names_in(Gates)) | JOB | options_named("slot_code"))
+def validate(inputs: tuple[str, ...], style: str, report: "Location | None", **shared: Any) -> int:
     """Check a level pack, and say why each broken level is broken. Exit code 1 on faults.
 
     Without INPUT, it checks the inputs of the nearest sichuan.toml.
@@ -136,8 +100,10 @@ def validate(inputs: tuple[str, ...], style: str, report: Path | None, **shared:
 @click.option("--id", "wanted", metavar="ID", help="Which level of a file that has several.")
 @click.option("--svg", metavar="FILE.svg", type=flags.ending_in(".svg"), help="Also draw it.")
 @flags.as_json
-@flags.shared(*flags.RULES, *flags.READING)
-def explain(board: str, wanted: str | None, svg: Path | None, as_json: bool, **shared: Any) -> None:
+@flags.shared(RULES | READING)
+def explain(
+    board: str, wanted: str | None, svg: "Location | None", as_json: bool, **shared: Any
+) -> None:
     """Show how a board is cleared, or why it cannot be and how to repair it.
 
     \b

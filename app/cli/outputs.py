@@ -4,18 +4,21 @@ import json
 import logging
 from collections import Counter
 from collections.abc import Iterator
-from pathlib import Path
-from typing import Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from sichuan.cli import flags
-from sichuan.config import PLAY, Config
+from sichuan.config import PLAY, READING, RULES, Config, options_named
 from sichuan.report.words import counted, printable
 from sichuan.schemas.errors import UsageError
 from sichuan.schemas.options import Profile, SolveOptions
 from sichuan.schemas.results import STATUSES
 from sichuan.schemas.rules import Rules, play_alike
+
+if TYPE_CHECKING:
+    from sichuan.results.storage import Location
 
 log = logging.getLogger(__name__)
 
@@ -23,12 +26,17 @@ log = logging.getLogger(__name__)
 @click.command()
 @flags.inputs
 @click.option(
-    "--results", "out", metavar="OUT", type=flags.PATH, required=True, help="The output to check."
+    "--results",
+    "out",
+    metavar="OUT",
+    type=flags.location,
+    required=True,
+    help="The output to check.",
 )
 @flags.number("--sample", 1, None, "Solve only N random rows again. All are still counted.")
 @flags.quiet
-@flags.shared("seed", *flags.RULES, *flags.READING)
-def verify(inputs: tuple[str, ...], out: Path, sample: int | None, **shared: Any) -> int:
+@flags.shared(options_named("seed") | RULES | READING)
+def verify(inputs: tuple[str, ...], out: "Location", sample: int | None, **shared: Any) -> int:
     """Check a job's rows against its input with the plain reference solver. Exit code 1 on faults.
 
     The rules and reading flags are those that the job ran with.
@@ -38,7 +46,8 @@ def verify(inputs: tuple[str, ...], out: Path, sample: int | None, **shared: Any
       sichuan verify boards.parquet --results out --sample 10000
     """
     from sichuan import verification
-    from sichuan.readers.dataset import Inputs
+    from sichuan.deals import read_deals
+    from sichuan.readers.inputs import Inputs
     from sichuan.report.progress import progress
     from sichuan.results.reader import OutputReader
 
@@ -48,9 +57,13 @@ def verify(inputs: tuple[str, ...], out: Path, sample: int | None, **shared: Any
     if set(PLAY) & set(config.flags) and not play_alike(rules, config.profile().solve.rules):
         raise UsageError(f"{out} was solved under other rules ({rules}); leave out the rule flags")
 
-    named = Inputs(inputs, lambda path: Profile(config.profile(path).read, SolveOptions(rules)))
-    opened = named.open(without=results.output.own_paths)
-    with progress(min(sample or opened.job.rows, opened.job.rows)) as advance:
+    options = replace(results.job.options if results.job else SolveOptions(), rules=rules)
+    keep = results.job.flags.get("keep", ()) if results.job else ()
+    named = Inputs(
+        inputs, lambda path: Profile(config.profile(path).read, options), keep, read_deals
+    )
+    opened = verification.input_of(results, named)
+    with progress(min(sample or opened.rows.size, opened.rows.size)) as advance:
         found = verification.verify(opened, results, sample, config.profile().solve.seed, advance)
     counts = found.counts
     lines = [
@@ -68,7 +81,7 @@ def verify(inputs: tuple[str, ...], out: Path, sample: int | None, **shared: Any
 
 
 @click.command()
-@click.argument("outs", metavar="OUT...", type=flags.PATH, nargs=-1, required=True)
+@click.argument("outs", metavar="OUT...", type=flags.location, nargs=-1, required=True)
 @click.option(
     "--by",
     metavar="COLUMN",
@@ -76,7 +89,7 @@ def verify(inputs: tuple[str, ...], out: Path, sample: int | None, **shared: Any
     help="Group by a result column, a kept column, or size. Repeatable.",
 )
 @flags.as_json
-def stats(outs: tuple[Path, ...], by: tuple[str, ...], as_json: bool) -> None:
+def stats(outs: tuple["Location", ...], by: tuple[str, ...], as_json: bool) -> None:
     """Statistics of outputs, finished or still running, side by side.
 
     \b
@@ -99,7 +112,7 @@ def stats(outs: tuple[Path, ...], by: tuple[str, ...], as_json: bool) -> None:
 
 
 @click.command()
-@click.argument("out", type=flags.PATH)
+@click.argument("out", type=flags.location)
 @click.option(
     "-o",
     "--output",
@@ -108,7 +121,7 @@ def stats(outs: tuple[Path, ...], by: tuple[str, ...], as_json: bool) -> None:
     type=flags.ending_in(".html", ".htm"),
     help="[default: the output's own report.html]",
 )
-def report(out: Path, page: Path | None) -> None:
+def report(out: "Location", page: "Location | None") -> None:
     """Write the HTML report of an output, finished or still running.
 
     \b
@@ -128,13 +141,13 @@ def report(out: Path, page: Path | None) -> None:
 
 
 @click.command()
-@click.argument("out", type=flags.PATH)
+@click.argument("out", type=flags.location)
 @click.option(
     "-o",
     "--output",
     "target",
     metavar="FILE-OR-FOLDER",
-    type=flags.PATH,
+    type=flags.location,
     required=True,
     help="A .parquet, .csv, .tsv, .json or .jsonl file, or a new folder.",
 )
@@ -146,7 +159,9 @@ def report(out: Path, page: Path | None) -> None:
     help="Only rows of this status. Repeatable.",
 )
 @flags.number("--hardest", 1, 10**12, "Only the N hardest, hardest first.")
-def export(out: Path, target: Path, statuses: tuple[str, ...], hardest: int | None) -> None:
+def export(
+    out: "Location", target: "Location", statuses: tuple[str, ...], hardest: int | None
+) -> None:
     """Write chosen rows of an output to a file of their own.
 
     If the job ran with --keep board, the export is itself valid input.

@@ -1,0 +1,120 @@
+"""From the flags of `generate` to recipes: typed, as keywords, or as a deals file."""
+
+import itertools
+import math
+import os
+import tomllib
+from dataclasses import replace
+from typing import Any
+
+from sichuan.config import (
+    DIFFICULTY,
+    GENERATE,
+    PLAY,
+    Values,
+    checked,
+    is_repeatable,
+    names_in,
+    option_name,
+    profile_of,
+)
+from sichuan.core.generate.recipe import Combination, Recipe
+from sichuan.levels.generate import recipe_for
+from sichuan.readers.files.input_file import InputFile
+from sichuan.schemas.errors import InputError, SichuanError, UsageError, cause_of
+from sichuan.schemas.options import DealOptions, Profile, SolveOptions
+from sichuan.schemas.rules import Rules, is_wide, play_alike
+
+MAX_COMBINATIONS = 5000
+_MOST_BYTES = 1 << 20
+
+
+def split_flags(values: Values) -> tuple[DealOptions, Values]:
+    """What is asked of the deals, and the flags that other commands have too."""
+    given = {name: value for name, value in values.items() if value not in (None, ())}
+    own = DealOptions(**{name: given.pop(name) for name in names_in(DealOptions) if name in given})
+    if own.count is None:
+        raise UsageError("--count is missing; say how many boards to make")
+    if own.share is None and given.keys() & DIFFICULTY:
+        raise UsageError("a plain shuffle aims at no difficulty; use --solvable all, or a share")
+    return own, given | ({"size": own.size} if own.layout and own.size else {})
+
+
+def recipe_of(values: Values) -> tuple[Recipe, int]:
+    """With its count, from these flags alone."""
+    own, shared = split_flags(values)
+    profile = profile_of(shared)
+    return recipe_for(own, profile, lambda _: profile), own.count or 0
+
+
+def read_deals(file: InputFile) -> InputFile:
+    """The file with its sweep, and with the rules that the job's columns must suit."""
+    with file.reading_errors(), file.open() as raw:
+        text = raw.read(_MOST_BYTES + 1)
+    try:
+        if len(text) > _MOST_BYTES:
+            raise UsageError("it is over 1 MB; a deals file holds only the flags of `generate`")
+        sweep = _sweep(tomllib.loads(text.decode("utf-8-sig")), file)
+    except SichuanError as error:
+        raise InputError(f"{file.shown}: {error}") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            f"{file.shown}: cannot be read ({cause_of(error)}); save it as TOML in UTF-8"
+        ) from None
+    widest = max((each.options for each in sweep), key=lambda options: is_wide(options.rules))
+    return replace(file, sweep=sweep, profile=Profile(solve=widest))
+
+
+def _sweep(table: dict[str, Any], file: InputFile) -> list[Combination]:
+    names = [option_name(key, GENERATE) for key in table]
+    choices, swept = {}, {}
+    for name, (key, value) in zip(names, table.items(), strict=True):
+        is_swept = isinstance(value, list) and not is_repeatable(GENERATE[name])
+        items = value if is_swept else [value]
+        if name == "layout":
+            items = [os.path.join(os.path.dirname(file.shown), str(item)) for item in items]
+        choices[name] = [checked({key: item}, GENERATE)[name] for item in items]
+        if not items or len(set(choices[name])) < len(items) or names.count(name) > 1:
+            raise UsageError(f"{key} must have at least one value, and none twice; correct it")
+        if is_swept:
+            swept[name] = dict(
+                zip(choices[name], _as_column(name, value, choices[name]), strict=True)
+            )
+    if any(choices.get("unique", ())):
+        raise UsageError("workers cannot keep boards unique; remove `unique`, or use `generate`")
+    if math.prod(map(len, choices.values())) > MAX_COMBINATIONS:
+        raise UsageError(f"it has over {MAX_COMBINATIONS:,} combinations; shorten its lists")
+    settings = (
+        dict(zip(choices, one, strict=True)) for one in itertools.product(*choices.values())
+    )
+    return [
+        _combination(
+            values, {name: swept[name][values[name]] for name in swept}, file.profile.solve
+        )
+        for values in settings
+    ]
+
+
+def _as_column(name: str, typed: list[Any], parsed: list[Any]) -> list[Any]:
+    """A swept key's values in one type."""
+    if name == "size":
+        return [f"{height}x{width}" for height, width in parsed]
+    if name == "solvable" and all(isinstance(share, int | float) for share in typed):
+        return list(map(float, typed))
+    return parsed if all(isinstance(value, int) for value in parsed) else list(map(str, typed))
+
+
+def _combination(values: Values, swept: dict[str, Any], command: SolveOptions) -> Combination:
+    try:
+        recipe, count = recipe_of(values)
+    except UsageError as error:
+        at = ", ".join(f"{name} = {value}" for name, value in swept.items())
+        raise UsageError(f"with {at}: {error}" if at else str(error)) from None
+    rules = recipe.rules if values.keys() & PLAY else command.rules
+    if is_wide(command.rules) and not play_alike(rules, command.rules):
+        raise UsageError(
+            f"its rules ({rules}) are not those of the command ({command.rules}); "
+            "leave the rule flags out, since the file's rules govern solving"
+        )
+    budget = recipe.rules.budget if command.rules.budget == Rules.budget else command.rules.budget
+    return Combination(recipe, count, replace(command, rules=replace(rules, budget=budget)), swept)
