@@ -61,10 +61,14 @@ def queue(broker):
 
 
 @pytest.fixture
-def bucket():
+def bucket(request, needs, monkeypatch):
+    """With it, `s3://levels` is a bucket on loopback. Its parameter may be "seaweedfs"."""
     from support.bucket import Bucket
 
-    with closing(Bucket()) as started:
+    is_real = getattr(request, "param", None) == "seaweedfs"
+    with closing(Bucket(needs("weed") if is_real else None)) as started:
+        for name, value in started.environment.items():
+            monkeypatch.setenv(name, value)
         yield started
 
 

@@ -1,17 +1,22 @@
 import dataclasses
 import doctest
+import inspect
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import sichuan
+from sichuan.cli.jobs import solve as solve_command
+from sichuan.config import JOB
 
-from support import ANSWERS, EXAMPLES, write
+from support import ANSWERS, EXAMPLES, results, run, write
 
 
 def test_the_problems_own_signature():
@@ -63,7 +68,8 @@ def test_a_whole_job_returns_its_summary():
         lambda: sichuan.Rules(bends=True),
         lambda: sichuan.Rules(budget=0),
         lambda: sichuan.Rules.named("onet"),
-        lambda: sichuan.solve("AA", rules="classic"),
+        lambda: sichuan.solve("AA", rules={"bends": 2}),
+        lambda: sichuan.solve_table(["AA"], rules="onet"),
         lambda: sichuan.solve_table(pa.table({"x": [1]})),
         lambda: sichuan.solve_table(7),
         lambda: sichuan.solve_files("nowhere", "out"),
@@ -82,3 +88,66 @@ def test_importing_and_help_load_nothing_heavy(arguments):
     ).stderr
     assert "sichuan.api" in imports
     assert not [name for name in ("numba", "celery", "pyarrow", "numpy") if f" {name}" in imports]
+
+
+GRIDS = np.array([[[1, 2, 2], [1, 0, -1]], [[1, 2, 0], [2, 1, -1]], [[2, 2, 0], [1, 3, 1]]])
+TENSORS = pa.FixedShapeTensorArray.from_numpy_ndarray(np.concatenate([GRIDS[:1], GRIDS]))[1:]
+
+
+@pytest.mark.parametrize(
+    "boards",
+    [
+        GRIDS,
+        GRIDS.astype(np.float32),
+        np.asfortranarray(GRIDS.astype(np.int8)),
+        list(GRIDS),
+        GRIDS.tolist(),
+        ["ABB/A.*", ["AB.", "BA*"], GRIDS[2]],
+        np.array(["ABB/A.*", "AB./BA*", "BB./ACA"]),
+        TENSORS,
+        pa.table({"board": TENSORS}),
+        {"board": GRIDS},
+        pa.FixedShapeTensorArray.from_numpy_ndarray(
+            GRIDS.transpose(0, 2, 1).copy().transpose(0, 2, 1)
+        ),
+        pd.Series(GRIDS.tolist()),
+    ],
+    ids=lambda boards: type(boards).__name__,
+)
+def test_solve_table_takes_what_a_notebook_holds(boards):
+    found = sichuan.solve_table(boards).select(["answer", "width", "error"]).to_pydict()
+    assert found == {
+        "answer": ["AB", "IMPOSSIBLE", None],
+        "width": [3, 3, None],
+        "error": [None, None, "unpaired_tile"],
+    }
+
+
+def test_one_grid_is_not_taken_for_several_boards():
+    with pytest.raises(sichuan.SichuanError, match=r"\(2, 3\), not \(boards, height, width\)"):
+        sichuan.solve_table(GRIDS[0])
+
+
+def test_generate_gives_the_boards_of_the_command():
+    flags = ["--size", "4x6", "--pairs", 8, "--rules", "classic", "--gravity", "down", "--seed", 3]
+    run("generate", "b.parquet", "--count", 50, "--solvable", 0.6, *flags)
+    own = {"size": (4, 6), "pairs": 8, "solvable": 0.6, "seed": 3}
+    table = sichuan.generate(50, rules="classic", gravity="down", **own)
+    assert table.equals(pq.read_table("b.parquet"))
+    assert table.equals(
+        sichuan.generate(50, rules=sichuan.Rules.named("classic", gravity="down"), **own)
+    )
+    with pytest.raises(sichuan.SichuanError, match="did you mean min_waves"):
+        sichuan.generate(1, min_wave=2)
+
+
+def test_solve_files_takes_every_flag_of_the_command_and_reports_progress():
+    named = set(inspect.signature(sichuan.solve_files).parameters) | set(JOB)
+    assert {p.name for p in solve_command.params} - named == {"as_json", "quiet"}
+    Path("b.txt").write_bytes("AzzA\n\nBBzz".encode("utf-16-le"))
+    calls, flags = [], {"encoding": "utf-16-le", "empty_code": "z", "size": "2x2", "bends": 0}
+    sichuan.solve_files(
+        "b.txt", "out", engine="threads", progress=lambda *now: calls.append(now), **flags
+    )
+    assert results("out")["answer"].to_pylist() == ["IMPOSSIBLE", "B"]
+    assert (calls[0], calls[-1]) == ((0, 2), (2, 2))

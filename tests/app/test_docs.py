@@ -1,6 +1,5 @@
 """The manual's examples run as they are written."""
 
-import os
 import re
 import shutil
 import subprocess
@@ -21,17 +20,36 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
 
 
+@pytest.fixture
+def _on_path(monkeypatch):
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
+
+
 @pytest.mark.slow
+@pytest.mark.usefixtures("_on_path")
+@pytest.mark.parametrize("bucket", ["moto", "seaweedfs"], indirect=True)
+def test_three_nights_run_from_s3_to_s3(bucket):
+    page = ROOT / "docs" / "pipelines.md"
+    done = subprocess.run(
+        ["sh", "-ec", "".join(blocks(page, "sh"))], capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    assert re.search(r"solving [1-9][\d,]+ unknown boards again", done.stderr)
+    subprocess.run([sys.executable, "-c", *blocks(page, "python")], check=True)
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("_on_path")
 def test_the_commands_and_programs_run():
     shutil.copytree(ROOT / "examples", "examples")
-    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
-    pages = [ROOT / "docs" / f"{name}.md" for name in ("commands", "level-packs", "results")]
+    Path("small.deals.toml").write_text(blocks(ROOT / "docs" / "sweeps.md", "toml")[0])
+    pages = [ROOT / "docs" / f"{n}.md" for n in ("commands", "level-packs", "results", "sweeps")]
     lines = [line for page in pages for block in blocks(page, "sh") for line in block.splitlines()]
     assert len(lines) > 12
     for line in lines:
-        done = subprocess.run(line, shell=True, env=environment, capture_output=True, text=True)
+        done = subprocess.run(line, shell=True, capture_output=True, text=True)
         assert done.returncode == ("# exit code 1" in line), line + done.stderr
-    for program in (block for page in PAGES for block in blocks(page, "python")):
+    for program in (block for page in pages for block in blocks(page, "python")):
         subprocess.run([sys.executable, "-c", program], check=True)
 
 
@@ -60,7 +78,9 @@ def test_every_file_that_is_named_exists(page):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_link_leads_somewhere(page):
-    for target, heading in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+    for target, heading in re.findall(
+        r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")
+    ):
         path = page.parent / (target or page.name)
         assert path.exists()
         if heading:

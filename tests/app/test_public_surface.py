@@ -23,11 +23,13 @@ QUIET = "-q --quiet"
 SENDING = f"--broker --keep --wait --playouts --seed {QUIET} {READING}"
 COMMANDS = {
     "generate": f"--count --size --pairs --walls --solvable --seed --layout --unique {QUIET} "
+    "--no-unique "
     f"{RULES} {LEGEND} {GATES}",
-    "solve": f"-o --output --workers --engine --shard --overwrite {SENDING}",
-    "produce": f"--job {SENDING}",
+    "solve": f"-o --output --workers --engine --shard --overwrite {SENDING} "
+    "--append --retry-unknown --json",
+    "produce": f"--job --append {SENDING}",
     "worker": f"--broker --workers --wait --read-from --events {QUIET}",
-    "collect": f"--job -o --output --broker --overwrite --wait {QUIET}",
+    "collect": f"--job -o --output --broker --overwrite --wait --append --json {QUIET}",
     "status": "--broker --json",
     "cancel": "--job --broker",
     "validate": "--format --report --strict --no-strict --deals --min-solvable --playouts --seed "
@@ -43,8 +45,10 @@ NAMES = {
     "solution": "m n board",
     "solve": "board rules case_sensitive playouts seed",
     "explain": "board rules case_sensitive",
-    "solve_table": f"table rules {TABLE}",
-    "solve_files": f"inputs output rules engine workers broker overwrite {TABLE}",
+    "solve_table": f"table rules {TABLE} flags",
+    "generate": "count rules flags",
+    "solve_files": f"inputs output rules engine workers broker overwrite {TABLE} "
+    "append retry_unknown shard wait progress flags",
     "Rules": "bends outside copies gravity budget",
     "Explanation": "board result steps reason repair",
     "Result": "status solvable answer height width pairs walls cleared stuck opening_moves "
@@ -99,8 +103,9 @@ def test_the_result_schema():
         ("single.parquet", 6, "already finished"),
     ],
 )
-def test_an_output_of_format_1_opens_and_resumes(out, boards, notice):
-    shutil.copytree(CASES / "format-1", Path(), dirs_exist_ok=True)
+@pytest.mark.parametrize("frozen", ["format-1", "state-2"])
+def test_an_output_of_format_1_opens_and_resumes(frozen, out, boards, notice):
+    shutil.copytree(CASES / frozen, Path(), dirs_exist_ok=True)
     assert json.loads(run("stats", out, "--json", "--by", "tier").stdout)["boards"] == boards
     run("report", out, "-o", "page.html")
     run("export", out, "-o", "rows.csv")

@@ -62,7 +62,7 @@ def test_good_and_bad_boards_go_through_celery_as_through_threads(rules):
 @pytest.mark.parametrize(("how", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -9), (None, 0)])
 def test_however_a_job_ends_it_leaves_nothing_running_and_resumes(sample, tmp_path, how, code):
     boards, expected = sample
-    slow = patched(tmp_path, "time.sleep(0.1 if chunk.first_row < 500_000 else 3)") if how else {}
+    slow = patched("time.sleep(0.1 if rows.start < 500_000 else 3)") if how else {}
     command = Command(["solve", boards, "-o", "out", "--workers", 1, *CELERY], slow)
     try:
         family = wait_until(lambda: len(found := command.children()) >= 3 and found)

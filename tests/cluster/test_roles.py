@@ -87,7 +87,7 @@ def test_an_output_has_one_writer(cluster):
     cluster.job(write("b.parquet", EXAMPLES), "out")
     wait_until(lambda: cluster.keys("*:chunk:*"))
     for command in (["collect", "--job", "other"], ["solve", "b.parquet"]):
-        assert "another process is writing" in cluster.start(*command, "-o", "out").ends(2)
+        assert "another process is writing" in cluster.start(*command, "-o", "out").ends(3)
 
 
 @pytest.mark.slow

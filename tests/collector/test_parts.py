@@ -3,9 +3,10 @@ from pathlib import Path
 
 from sichuan.collector.collect import Collector
 from sichuan.core.solvers.limit import Limit
-from sichuan.readers.dataset import Inputs
+from sichuan.readers.inputs import Inputs
 from sichuan.results.output import Output
 from sichuan.results.writer import OutputWriter
+from sichuan.schemas.job import Mode
 from sichuan.schemas.ranges import Ranges
 from sichuan.worker.encoding import encode_parts
 from sichuan.worker.solving import solve_rows
@@ -20,9 +21,7 @@ def test_results_in_any_order_doubled_and_overlapping_give_each_row_once():
     last = [(row, row + 1) for row in range(200)]
     for spans_of_run in (spans[:15], spans[15:30] * 2, spans[30:], last):
         with (
-            OutputWriter(
-                Output(Path("out")), job, dataset.rows, False, dataset.first_changed
-            ) as writer,
+            OutputWriter(Output(Path("out")), job, Mode(), dataset.first_changed) as writer,
             Collector(writer, "test", 0, int) as collector,
         ):
             for span in spans_of_run:
@@ -57,4 +56,5 @@ def test_ranges_behave_as_sets():
             members(a) & members(b),
             members(a) - members(b),
         ]
-        assert len(a) == len(members(a))
+        assert a.size == len(members(a))
+    assert list(Ranges([(0, 2**62)]) | [(5, 6)]) == [(0, 2**62)]

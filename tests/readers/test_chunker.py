@@ -3,7 +3,7 @@ import random
 import pytest
 
 from sichuan.readers.chunker import Chunker
-from sichuan.readers.dataset import Inputs
+from sichuan.readers.inputs import Inputs
 from sichuan.schemas.chunks import Pace
 from sichuan.schemas.ranges import Ranges
 

@@ -6,7 +6,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import sichuan
-from sichuan.readers.dataset import Inputs
+from sichuan.readers.inputs import Inputs
 from sichuan.schemas.board import Board
 from sichuan.schemas.ranges import Ranges
 

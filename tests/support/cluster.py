@@ -160,10 +160,10 @@ class Cluster:
 
 
 class Link:
-    """A relay on loopback to a Redis. It can be slow, and new connections can be led elsewhere."""
+    """A relay on loopback to a `server`. It can be slow, be down, or be led elsewhere."""
 
     def __init__(self, server, bytes_per_second=None):
-        self.server, self._rate = server, bytes_per_second
+        self.server, self._rate, self.answers = server, bytes_per_second, 0  # those in HTTP
         self._listener, self._sockets = socket.create_server(("127.0.0.1", 0)), []
         self.port = self._listener.getsockname()[1]
         self.url = f"redis://127.0.0.1:{self.port}"
@@ -172,26 +172,36 @@ class Link:
     def _accept(self):
         with suppress(OSError):
             while True:
-                near, far = self._listener.accept()[0], socket.socket(socket.AF_UNIX)
+                near, address = self._listener.accept()[0], self.server and self.server.socket
+                if not address:
+                    near.close()
+                    continue
+                far = socket.socket(socket.AF_UNIX if isinstance(address, str) else socket.AF_INET)
                 self._sockets += [near, far]
                 near.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                far.connect(self.server.socket)
+                far.connect(address)
                 for way in ((near, far, self._rate), (far, near, None)):
                     threading.Thread(target=self._pump, args=way, daemon=True).start()
 
-    @staticmethod
-    def _pump(source, sink, rate):
+    def _pump(self, source, sink, rate):
         with suppress(OSError):
             while data := source.recv(1 << 14):
                 time.sleep(len(data) / rate if rate else 0)
                 sink.sendall(data)
-        with suppress(OSError):
+                self.answers += data.startswith(b"HTTP/1.1 ")
+        with sink, suppress(OSError):
             sink.shutdown(socket.SHUT_RDWR)
 
-    def close(self):
-        for own in (self._listener, *self._sockets):
+    def cut(self):
+        """Break every connection, and take no more until there is a `server` again."""
+        self.server, broken, self._sockets = None, self._sockets, []
+        for own in broken:
             with own, suppress(OSError):
                 own.shutdown(socket.SHUT_RDWR)
+
+    def close(self):
+        self._sockets.append(self._listener)
+        self.cut()
 
 
 def on_start(code):

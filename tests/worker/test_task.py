@@ -8,8 +8,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from sichuan.readers.chunker import Chunk
-from sichuan.readers.dataset import Inputs
 from sichuan.readers.files.access import ReadAccess
+from sichuan.readers.inputs import Inputs
 from sichuan.readers.payload import pack
 from sichuan.results.parts import note_in
 from sichuan.schemas.errors import InputError

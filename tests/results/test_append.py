@@ -1,0 +1,179 @@
+import json
+import shutil
+from pathlib import Path
+
+import pyarrow as pa
+import pytest
+
+import sichuan
+from sichuan.readers import inputs
+
+from support import ANSWERS, CASES, EXAMPLES, THREADS, results, run, summary, write
+
+
+def append(*names, out="out", **flags):
+    return sichuan.solve_files(names, out, engine="threads", append=True, **flags)
+
+
+def origins(out="out"):
+    rows = results(out).to_pydict()
+    assert rows["row"] == list(range(len(rows["row"])))
+    return list(zip(rows["source"], rows["answer"], strict=True))
+
+
+@pytest.mark.parametrize("out", ["out", "out.parquet"])
+def test_new_files_follow_the_last_row_and_old_rows_stay(out):
+    write("in/m.parquet", EXAMPLES)
+    append("in", out=out)
+    before = results(out)
+    write("in/a.parquet", ["BB"])
+    Path("in/z.txt").write_text("CC")
+    assert append("in", out=out).boards == 7
+    assert results(out)[:5].equals(before)
+    assert origins(out)[5:] == [("a.parquet", "B"), ("z.txt", "C")]
+    assert "holds every file" in run("solve", "in", "-o", out, "--append", *THREADS).stderr
+    assert "already finished" in run("solve", "in", "-o", out, *THREADS).stderr
+    assert "7 of 7 rows solved again: all correct" in run("verify", "in", "--results", out).stdout
+    assert json.loads(run("stats", out, "--json").stdout)["solved"] == 6
+
+
+def test_a_night_opens_only_its_new_files_and_no_old_part(monkeypatch):
+    for index in range(30):
+        append(write(f"in/{index}.parquet", ["AA"] * (index + 1)).parent)
+    opened, real = [], inputs.open_source
+    monkeypatch.setattr(inputs, "open_source", lambda f, **k: opened.append(f.name) or real(f, **k))
+    monkeypatch.setattr("sichuan.results.output.Part.at", opened.append)
+    assert append(write("in/new.parquet", ["BB"]).parent).boards == 466
+    assert opened == ["new.parquet"]
+
+
+def test_a_file_that_has_left_keeps_its_rows_and_one_that_has_changed_is_refused():
+    append(write("in/a.parquet", ["AA"]), write("in/b.parquet", ["BB"]))
+    Path("in/a.parquet").unlink()
+    append(write("in/c.parquet", ["CC"]).parent)
+    assert origins() == [("a.parquet", "A"), ("b.parquet", "B"), ("c.parquet", "C")]
+    assert "rows 0 cannot be checked" in run("verify", "in", "--results", "out").stderr
+    assert "not in this input" in run("solve", "in", "-o", "out", *THREADS, code=2).stderr
+    write("in/b.parquet", ["DD"])
+    write("in/d.parquet", ["EE"])
+    with pytest.raises(sichuan.SichuanError, match=r"b\.parquet has changed"):
+        append("in")
+    assert (len(origins()), Path("out/results.parquet/_SUCCESS").exists()) == (3, True)
+
+
+def test_a_second_folder_or_a_wider_glob_renames_nothing():
+    write("in/1/b.parquet", ["AA"])
+    write("in/2/b.parquet", ["AA"])
+    write("in/3/b.parquet", ["CC"])
+    for names in (["in/1"], ["in/1", "in/2"], ["in/*/*.parquet"], ["in"], ["in/3"], ["."]):
+        append(*names)
+    assert origins() == [("b.parquet", "A"), ("../2/b.parquet", "A"), ("../3/b.parquet", "C")]
+
+
+def test_an_input_that_has_moved_is_followed_and_a_copy_is_refused():
+    append(write("in/a.parquet", ["AA"]).parent)
+    write("in/b.parquet", ["BB"])
+    shutil.copytree("in", "copy")
+    with pytest.raises(sichuan.SichuanError, match=r"copy/a\.parquet is the same as a\.parquet"):
+        append("copy")
+    shutil.rmtree("in")
+    append("copy")
+    assert origins() == [("a.parquet", "A"), ("b.parquet", "B")]
+    Path("copy/a.parquet").rename("copy/renamed.parquet")
+    with pytest.raises(sichuan.SichuanError, match="no row may come twice"):
+        append("copy")
+
+
+@pytest.mark.parametrize(
+    ("columns", "flags", "problem"),
+    [
+        ({"id": ["x"]}, {}, "its column 'id' holds string, and the output's int32"),
+        ({"id": [2**40]}, {}, "its column 'id' holds int64"),
+        ({"id": [2]}, {"bends": 2}, "--bends was 1 and is now 2"),
+        ({"id": [2]}, {"case_sensitive": True}, "--case-sensitive"),
+        ({"id": [2], "tier": [1]}, {"keep": "tier"}, "--keep"),
+    ],
+)
+def test_what_does_not_fit_is_refused_before_anything_changes(columns, flags, problem):
+    append(write("in/a.parquet", ["AA"], id=pa.array([1], pa.int32())))
+    before = {path: path.read_bytes() for path in Path("out").rglob("*") if path.is_file()}
+    with pytest.raises(sichuan.SichuanError, match=problem):
+        append(write("in/b.parquet", ["BB"], **columns), **flags)
+    assert {path: path.read_bytes() for path in before} == before
+
+
+def test_an_output_keeps_its_columns(caplog):
+    append(write("in/a.parquet", ["AA"], tier=pa.array([1], pa.int8())), keep="tier")
+    append(write("in/b.parquet", ["BB"], tier=[2], id=["x"]), keep="tier")
+    append(write("in/c.parquet", ["CC"]), keep="tier")
+    assert results("out")["tier"].combine_chunks().equals(pa.array([1, 2, None], pa.int8()))
+    assert "id" not in results("out").schema.names
+    assert "started without the column 'id'" in caplog.text
+
+
+def test_a_damaged_new_file_can_be_replaced_or_dropped():
+    append(write("in/a.parquet", ["AA"]).parent)
+    bad = write("in/b.parquet", ["BB" * 40] * 50)
+    bad.write_bytes(bad.read_bytes()[:8] + bytes(24) + bad.read_bytes()[32:])
+    with pytest.raises(sichuan.SichuanError, match="cannot be read"):
+        append("in")
+    assert not Path("out/results.parquet/_SUCCESS").exists()
+    append(write("in/b.parquet", ["BB"]).parent)
+    assert origins() == [("a.parquet", "A"), ("b.parquet", "B")]
+
+
+def test_a_deleted_part_is_solved_again_while_its_file_is_there():
+    for name in "abc":
+        append(write(f"in/{name}.parquet", [name * 2]).parent)
+    for row in (0, 1):
+        Path(f"out/results.parquet/part-{row:012}.parquet").unlink()
+    Path("in/a.parquet").rename("a.parquet")
+    with pytest.raises(sichuan.SichuanError, match=r"lacks rows of a\.parquet"):
+        append("in")
+    Path("a.parquet").rename("in/a.parquet")
+    assert append("in").finished
+    assert [answer for _, answer in origins()] == ["A", "B", "C"]
+
+
+def test_an_empty_first_night_is_no_obstacle():
+    append(write("in/a.parquet", pa.array([], pa.string())).parent)
+    append(write("in/b.parquet", ["BB"]).parent)
+    assert origins() == [("b.parquet", "B")]
+
+
+@pytest.mark.parametrize("out", ["finished", "half-finished", "single.parquet"])
+@pytest.mark.parametrize("release", ["format-1", "state-2"])
+def test_a_stored_output_can_be_appended_to(release, out):
+    shutil.copytree(CASES / release, "old")
+    write("new/b.parquet", ["AA"], tier=results(f"old/{out}")["tier"][:1])
+    found = append("old/boards.parquet", "new", out=f"old/{out}", keep="tier")
+    assert (found.boards, found.solved, found.finished) == (7, 5, True)
+    assert [answer for _, answer in origins(f"old/{out}")] == [*ANSWERS, None, "A"]
+    assert origins(f"old/{out}")[-1][0] == "../new/b.parquet"
+
+
+def test_overwrite_starts_again_from_the_first_night():
+    append(first := write("in/a.parquet", ["AA"]))
+    append(write("in/b.parquet", ["BB"]))
+    assert (
+        "leave one out"
+        in run("solve", first, "-o", "out", "--append", "--overwrite", code=2).stderr
+    )
+    run("solve", first, "-o", "out", "--overwrite", *THREADS)
+    assert (origins(), summary("out")["boards"]) == ([("a.parquet", "A")], 1)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("told", [("produce", "collect"), ("produce",), ("collect",)])
+def test_a_cluster_appends(cluster, told):
+    cluster.worker()
+    flags = {role: ["--append"] * (role in told) for role in ("produce", "collect")}
+    for name in "ba":
+        write(f"in/{name}.parquet", [name * 2])
+        producer = cluster.start("produce", "in", "--job", "j", *flags["produce"])
+        collector = cluster.start(
+            "collect", "--job", "j", "-o", "out", "-q", "--json", *flags["collect"]
+        )
+        producer.ends()
+        assert json.loads(collector.ends()) == summary("out")
+    assert origins() == [("b.parquet", "B"), ("a.parquet", "A")]
