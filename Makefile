@@ -5,7 +5,7 @@ BIN := $(abspath $(VENV))/bin
 FOLDERS := app broker collector core levels producer readers report results schemas worker
 export PATH := $(BIN):$(PATH):$(abspath $(VENV))/redis/bin
 
-.PHONY: demo test test-slow lint format bench chaos pictures oldest redis clean
+.PHONY: demo test test-slow lint format bench chaos chaos-s3 pictures oldest redis clean
 
 demo: $(VENV)/.run redis
 	$(BIN)/sichuan generate demo/boards.parquet --count 1000000 --solvable 0.6
@@ -33,6 +33,9 @@ bench: $(VENV)/.test redis
 
 chaos: $(VENV)/.test redis
 	PYTHONPATH=tests $(BIN)/python -m support.chaos $(ARGS)
+
+chaos-s3: $(VENV)/.test
+	PYTHONPATH=tests $(BIN)/python -m support.nights $(ARGS)
 
 pictures: $(VENV)/.test
 	$(BIN)/sichuan explain 'DBA/C*A/CDB' --svg docs/board.svg

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -74,3 +75,51 @@ def scale() -> None:
         with suppress(FileExistsError):
             os.link(level_file(10), folder / f"{index}.parquet")
     _growth({1: level_file(1), 10: level_file(10), 100: folder})
+
+
+def append() -> None:
+    """one small file added to an output of 2,000, against solving that file alone"""
+    shutil.rmtree(folder := WORK / "nights", ignore_errors=True)
+    (folder / "in").mkdir(parents=True)
+    boards, rows = pa.table({"board": as_lists(grids("level", MILLION))}), []
+
+    def add(index: int) -> Path:
+        pq.write_table(boards.slice(400 * index, 400), path := folder / f"in/{index:04}.parquet")
+        return path
+
+    for index in range(2000):
+        add(index)
+    night = [*SICHUAN, "solve", folder / "in", "-o", folder / "out", "--append", "-q"]
+    quietly(night)
+    for first, engine in ((2000, "threads"), (2003, "celery")):
+        appended = [*night, "--engine", engine]
+        rounds = [
+            [
+                seconds(partial(quietly, command))
+                for command in (solve_command(add(index), engine), appended)
+            ]
+            for index in range(first, first + 3)
+        ]
+        alone, ours = map(min, zip(*rounds, strict=True))
+        rows.append([engine, f"{alone:.2f}", f"{ours:.2f}", times(ours / alone)])
+    found = pq.read_table(folder / "out" / "results.parquet", columns=["row"])["row"]
+    require(found.to_pylist() == list(range(2006 * 400)), "appending")
+    show(["engine", "alone s", "appended s", "ratio"], *rows)
+
+
+def deals() -> None:
+    """a deals file, against `generate` and then `solve`, through Celery"""
+    path, stored, rows = WORK / "level.deals.toml", WORK / "generated.parquet", []
+    generate = [*SICHUAN, "generate", stored, "--count", str(10 * MILLION), "-q"]
+    apart = watched(generate)[0] + watched(solve_command(stored, "celery"))[0]
+    expected = pq.read_table(PARTS, columns=["answer"])
+    for millions in (10, 100):
+        path.write_text(f"count = {millions * MILLION}")
+        took, peaks = watched(solve_command(path, "celery"))
+        require(millions > 10 or pq.read_table(PARTS, columns=["answer"]).equals(expected), "deals")
+        sizes = (peaks[role] for role in ("main", "worker", "redis"))
+        rows.append(
+            [f"{millions} million", f"{took:.1f}", times(apart * millions / 10 / took), *sizes]
+        )
+    print(f"generate and solve, 10 million: {apart:.1f} s")
+    show(["deals", "seconds", "as fast", "main MB", "worker MB", "Redis MB"], *rows)

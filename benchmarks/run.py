@@ -11,7 +11,6 @@ import formats
 import inputs
 import kernels
 import pipeline
-import rates
 
 from sichuan.core.native.runtime import usable_cores
 
@@ -22,11 +21,12 @@ USUAL = {
     "job": pipeline.job,
     "capacity": capacity.capacity,
     "inputs": inputs.awkward_inputs,
+    "append": pipeline.append,
     "memory": pipeline.memory,
     "formats": formats.formats,
     "text": inputs.text,
 }
-ON_REQUEST = {"scale": pipeline.scale, "rates": rates.rates}
+ON_REQUEST = {"scale": pipeline.scale, "deals": pipeline.deals}
 
 if __name__ == "__main__":
     every = USUAL | ON_REQUEST
