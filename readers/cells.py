@@ -7,6 +7,7 @@ import functools
 import itertools
 import re
 import string
+import unicodedata
 from contextlib import suppress
 from typing import Annotated, Any
 
@@ -66,7 +67,8 @@ def as_number(cell: object) -> int | None:
 def as_side(value: object) -> int | None:
     """A stated height or width, which may be BAD_SIZE. None if none is stated."""
     if type(value) is not int:
-        text = str("" if value is None else value).translate(WITHOUT_INVISIBLE).strip()
+        text = unicodedata.normalize("NFKC", str("" if value is None else value))
+        text = text.translate(WITHOUT_INVISIBLE).strip()
         if text.lower() in ("", "nan"):
             return None
         value = as_number(float(text) if _SCIENTIFIC.fullmatch(text) else text)

@@ -23,7 +23,8 @@ def _split(lines: Iterable[str], delimiter: str, options: ReadOptions) -> Iterat
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=" " not in options.empty_code)
     start = 1
     for cells in reader:
-        yield Row(start, [clean(cell, options) for cell in cells])
+        row = Row(start, [clean(cell, options) for cell in cells])
+        yield Row(start, []) if row.cells == [""] != cells else row  # spaces make no row either
         start = reader.line_num + 1
 
 

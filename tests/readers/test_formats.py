@@ -319,3 +319,10 @@ def test_a_level_on_the_default_sheet_is_named_after_its_file():
     book.active.append(["A", "A"])
     book.save("hall.xlsx")
     assert read("hall.xlsx") == [("hall", "A")]
+
+
+def test_a_line_of_spaces_parts_two_grids_and_a_size_may_be_typed_in_full_width():
+    Path("a.csv").write_text("A,A\n  \nB,B\n")
+    Path("b.csv").write_text("board,m,n\nCC,\uff11,\uff12\n", "utf-8")
+    sichuan.solve_files(["a.csv", "b.csv"], "out", engine="threads")
+    assert results("out")["answer"].to_pylist() == ["A", "B", "C"]
