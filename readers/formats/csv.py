@@ -23,8 +23,7 @@ def _split(lines: Iterable[str], delimiter: str, options: ReadOptions) -> Iterat
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=" " not in options.empty_code)
     start = 1
     for cells in reader:
-        row = Row(start, [clean(cell, options) for cell in cells])
-        yield Row(start, []) if row.cells == [""] != cells else row  # spaces make no row either
+        yield Row(start, [clean(cell, options) for cell in cells])
         start = reader.line_num + 1
 
 
@@ -44,7 +43,7 @@ def read_table(file: InputFile) -> Iterator[Level]:
 
 
 def _rows(file: InputFile) -> Iterator[Row]:
-    lines = _of_sane_width(read_lines(file), file)
+    lines = _checked_lines(read_lines(file), file)
     head = head_of(lines, 4 * HEAD)
     refuse_other_text(file, "".join(head[:1]))
     if head and re.fullmatch(r'"?sep=.\"?\s*', head[0], re.IGNORECASE):
@@ -64,11 +63,11 @@ def _rows(file: InputFile) -> Iterator[Row]:
         raise error_at(file, row.number + 1, f"{error}; check the quotes here") from None
 
 
-def _of_sane_width(lines: Iterator[str], file: InputFile) -> Iterator[str]:
+def _checked_lines(lines: Iterator[str], file: InputFile) -> Iterator[str]:
     for number, line in enumerate(lines, 1):
         if len(line) > MAX_STORED and max(map(line.count, DELIMITERS)) > MAX_STORED:
             raise error_at(file, number, f"this line has over {MAX_STORED:,} cells; remove it")
-        yield line
+        yield line if line.strip(" \n") or " " in file.options.empty_code else "\n"
 
 
 def _commonest_delimiter(head: list[str], options: ReadOptions) -> str:
