@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 from sichuan.schemas.errors import InputError, UsageError
@@ -139,7 +140,8 @@ def solve_files(
         raise UsageError("inputs is empty; name at least one file, folder or glob")
     flags |= {"board_column": board_column, "id_column": id_column}
     profile = _profile(rules, case_sensitive, playouts, seed, flags)
-    named = Inputs([os.fspath(path) for path in paths], lambda _: profile, _names(keep), read_deals)
+    deals = partial(read_deals, has_budget=bool(flags.get("budget")))
+    named = Inputs([os.fspath(path) for path in paths], lambda _: profile, _names(keep), deals)
     share = "/".join(map(str, shard)) if isinstance(shard, tuple | list) else shard
     return jobs.solve(
         named,

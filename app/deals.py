@@ -47,14 +47,18 @@ def recipe_of(values: Values) -> tuple[Recipe, int]:
     return recipe_for(own, profile, lambda _: profile), own.count or 0
 
 
-def read_deals(file: InputFile) -> InputFile:
-    """The file with its sweep, and with the rules that the job's columns must suit."""
+def read_deals(file: InputFile, has_budget: bool = False) -> InputFile:
+    """The file with its sweep, and with the rules that the job's columns must suit.
+
+    The command's budget outranks the file's if it `has_budget`, or if that is not the default.
+    """
+    has_budget |= file.profile.solve.rules.budget != Rules.budget
     with file.reading_errors(), file.open() as raw:
         text = raw.read(_MOST_BYTES + 1)
     try:
         if len(text) > _MOST_BYTES:
             raise UsageError("it is over 1 MB; a deals file holds only the flags of `generate`")
-        sweep = _sweep(tomllib.loads(text.decode("utf-8-sig")), file)
+        sweep = _sweep(tomllib.loads(text.decode("utf-8-sig")), file, has_budget)
     except SichuanError as error:
         raise InputError(f"{file.shown}: {error}") from None
     except (ValueError, RecursionError) as error:
@@ -65,7 +69,7 @@ def read_deals(file: InputFile) -> InputFile:
     return replace(file, sweep=sweep, profile=Profile(solve=widest))
 
 
-def _sweep(table: dict[str, Any], file: InputFile) -> list[Combination]:
+def _sweep(table: dict[str, Any], file: InputFile, has_budget: bool) -> list[Combination]:
     names = [option_name(key, GENERATE) for key in table]
     choices, swept = {}, {}
     for name, (key, value) in zip(names, table.items(), strict=True):
@@ -82,6 +86,8 @@ def _sweep(table: dict[str, Any], file: InputFile) -> list[Combination]:
             )
     if any(choices.get("unique", ())):
         raise UsageError("workers cannot keep boards unique; remove `unique`, or use `generate`")
+    if has_budget and "budget" in swept:
+        raise UsageError("it sweeps the budget, so the command cannot set one; leave out --budget")
     if math.prod(map(len, choices.values())) > MAX_COMBINATIONS:
         raise UsageError(f"it has over {MAX_COMBINATIONS:,} combinations; shorten its lists")
     settings = (
@@ -89,7 +95,10 @@ def _sweep(table: dict[str, Any], file: InputFile) -> list[Combination]:
     )
     return [
         _combination(
-            values, {name: swept[name][values[name]] for name in swept}, file.profile.solve
+            values,
+            {name: swept[name][values[name]] for name in swept},
+            file.profile.solve,
+            has_budget,
         )
         for values in settings
     ]
@@ -104,7 +113,9 @@ def _as_column(name: str, typed: list[Any], parsed: list[Any]) -> list[Any]:
     return parsed if all(isinstance(value, int) for value in parsed) else list(map(str, typed))
 
 
-def _combination(values: Values, swept: dict[str, Any], command: SolveOptions) -> Combination:
+def _combination(
+    values: Values, swept: dict[str, Any], command: SolveOptions, has_budget: bool
+) -> Combination:
     try:
         recipe, count = recipe_of(values)
     except UsageError as error:
@@ -116,5 +127,5 @@ def _combination(values: Values, swept: dict[str, Any], command: SolveOptions) -
             f"its rules ({rules}) are not those of the command ({command.rules}); "
             "leave the rule flags out, since the file's rules govern solving"
         )
-    budget = recipe.rules.budget if command.rules.budget == Rules.budget else command.rules.budget
+    budget = (command if has_budget else recipe).rules.budget
     return Combination(recipe, count, replace(command, rules=replace(rules, budget=budget)), swept)

@@ -70,7 +70,7 @@ class Filling:
         rows = unknown_rows(writer)
         unknown = Ranges((row, row + 1) for row in rows.tolist())
         if gone := unknown - dataset.rows:
-            log.warning("rows %s stay unknown, as their files are not in this input", gone)
+            log.warning("rows %s stay unknown, as this input lacks some files of the job", gone)
             rows = rows[[not gone & [(row, row + 1)] for row in rows.tolist()]]
         log.info("solving %s again", counted(len(rows), "unknown board"))
         if len(rows):

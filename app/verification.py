@@ -50,7 +50,7 @@ def input_of(results: OutputReader, inputs: Inputs) -> Dataset:
         return replace(inputs, keep=()).open(files)
     dataset = inputs.open(files, replace(stored, missing=Ranges()), Mode(retry_unknown=True))
     if left := Ranges([(0, stored.job.rows)]) - dataset.rows:
-        log.warning("rows %s cannot be checked, as their files are not in this input", left)
+        log.warning("rows %s cannot be checked, as this input lacks some files of the job", left)
     return dataset
 
 

@@ -20,7 +20,7 @@ from sichuan.readers.parquet import ParquetSource, checksum_of
 from sichuan.readers.sources import Source, Stored, spans_of
 from sichuan.readers.spool import SelectedSource, Spool
 from sichuan.schemas.chunks import Batch
-from sichuan.schemas.columns import RESERVED, SWEPT_KEY, result_schema
+from sichuan.schemas.columns import RESERVED, SWEPT_KEY, result_schema, swept_columns
 from sichuan.schemas.errors import UsageError
 from sichuan.schemas.job import Checksum, Job
 from sichuan.schemas.options import ReadOptions
@@ -122,15 +122,27 @@ class Dataset:
     def misfit(self, index: int) -> str | None:
         """What keeps a source's values out of the columns that pass through, if anything does."""
         source = self.sources[index]
+        if keys := set(source.swept) - set(swept_columns(self.kept_schema).values()):
+            return f"it sweeps {min(keys)}, for which the output has no column"
         for field in self.kept_schema:
             name = self._kept[field.name][index]
             for kind in source.types_of(name) if name and source.rows else ():
-                if common_type([field.type, kind]) == field.type and surely_holds(field.type, kind):
+                common = common_type([field.type, kind])
+                if common == field.type and surely_holds(common, kind):
                     continue
+                is_alike = is_text(kind) or not is_text(common)  # as 7 and a date are not
                 is_named = not (name == source.columns.id and source.has_unnamed)
-                if not is_named or not all(holds(field.type, v) for v in _values(source, name)):
+                if not (
+                    is_alike
+                    and is_named
+                    and all(holds(field.type, v) for v in _values(source, name))
+                ):
                     return f"its column {field.name!r} holds {kind}, and the output's {field.type}"
         return None
+
+    def lacked_by(self, indices: Sequence[int]) -> list[str]:
+        """The columns that pass through, but that none of these sources has."""
+        return [name for name, own in self._kept.items() if not any(own[i] for i in indices)]
 
     def groups(self) -> list[Span]:
         """The job's rows in the pieces that can be read by themselves."""

@@ -4,7 +4,7 @@ import itertools
 import logging
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -33,7 +33,12 @@ class Manifest:
         self._stored, self._job, self._mode = stored, stored.job, mode
         self._open_source, self._opened = open_source, dict[str, Source]()
         self._root = self._find_root(files)
-        self._files = {f.name: f for f in (named_under(self._root, file) for file in files)}
+        self._files = {file.name: file for file in map(self._under_root, files)}
+
+    def _under_root(self, file: InputFile) -> InputFile:
+        """Its `key=value` folders count from the root too, however deep a folder is named."""
+        root, file = self._root.split("://")[-1], named_under(self._root, file)
+        return replace(file, root=root) if file.root.startswith(f"{root}/") else file
 
     def _open(self, file: InputFile) -> Source:
         if file.path not in self._opened:
@@ -51,15 +56,27 @@ class Manifest:
         by_ending: dict[str, list[str]] = {}
         for name in held:
             by_ending.setdefault(os.path.basename(name), []).append(name)
-        roots = Counter(
-            file.address.removesuffix(f"/{name}") or "/"
+        namesakes = [
+            (file, name, file.address.removesuffix(f"/{name}") or "/")
             for file in files
             for name in by_ending.get(os.path.basename(file.path), ())
-            if file.address.endswith(f"/{name}") and self._open(file).digest == held[name]
-        )
+            if file.address.endswith(f"/{name}")
+        ]
+        roots = Counter(at for file, name, at in namesakes if self._open(file).digest == held[name])
         if len(best := roots.most_common(2)) == 2 and best[0][1] == best[1][1]:
             raise self._doubt(f"its files are both under {best[0][0]} and under {best[1][0]}")
-        return best[0][0] if best else root or root_of(files)
+        if best:
+            return best[0][0]
+        # Where each night has had a folder of its own, the old ones may simply have been deleted.
+        is_nightly = "=" in os.path.basename(root) or any(name.startswith("../") for name in held)
+        if namesakes and not (is_nightly and self._mode.append):
+            file, name, _ = namesakes[0]
+            fix = f"make the folder {root} again" if root else f"name the folder of {name} too"
+            raise OutputError(
+                f"{self._stored.output}: {file.shown} may be its {name}, which has changed since; "
+                f"if it is another file, {fix}"
+            )
+        return root or root_of(files)
 
     def _doubt(self, problem: str) -> OutputError:
         return OutputError(
@@ -77,6 +94,7 @@ class Manifest:
         """The files that have rows to be solved, in the job as it will be stored."""
         job, output = self._job, self._stored.output
         held, spans, rows = self._held_files()
+        undone = rows if len(held) < len(job.files) else None
         new = [self._open(file) for name, file in self._files.items() if name not in held]
         if new and not self._mode.append:
             raise other_job(output, f"it was made without {new[0].file.name} (--append adds files)")
@@ -105,6 +123,8 @@ class Manifest:
             root=self._root,
             spans=spans,
             identity=job.fingerprint,
+            settled=job.settled if self._stored.missing or not new else job.rows,
+            undone=undone,
             budgets=tuple(sorted({*job.budgets, job.options.rules.budget, options.rules.budget})),
         )
         sources = [opened[name] for name in held if name in opened and name in spans]
@@ -114,46 +134,68 @@ class Manifest:
 
     def _held_files(self) -> tuple[dict[str, str], dict[str, Span], int]:
         """Those that stay in the manifest, the rows of each, and the number of all their rows."""
-        job, held, spans = (
-            self._job,
-            dict[str, str](),
-            dict(self._job.spans) or self._spans_by_counting(),
-        )
-        end = max((stop for _, stop in self._stored.rows), default=0)
-        for name, digest in job.files.items():
-            if not self._is_as_held(name):
-                # No stored row comes at or after this file, so nothing has to keep its number.
-                if self._mode.append and name in spans and end <= spans[name][0] < job.rows:
-                    return held, {n: spans[n] for n in held if n in spans}, spans[name][0]
-                if name in self._files:
-                    raise other_job(self._stored.output, f"{name} has changed since")
-                if not self._mode.goes_on:
-                    problem = f"it was made from {name}, which is not in this input"
-                    raise other_job(self._stored.output, problem)
-            held[name] = digest
-        return held, spans, job.rows
+        job, spans = self._job, self._spans()
+        strays = [name for name in job.files if not self._is_as_held(name)]
+        if (cut := self._unfinished_from(strays, spans)) is not None:
+            spans = {name: span for name, span in spans.items() if span[0] < cut}
+            kept = itertools.takewhile(lambda n: n in spans or n not in job.spans, job.files)
+            held, rows = {name: job.files[name] for name in kept}, cut
+        else:
+            held, rows = dict(job.files), job.rows
+        for name in (name for name in strays if name in held):
+            if name in self._files:
+                raise other_job(self._stored.output, f"{name} has changed since")
+            if not self._mode.goes_on:
+                problem = f"it was made from {name}, which is not in this input"
+                raise other_job(self._stored.output, problem)
+        return held, spans, rows
 
-    def _spans_by_counting(self) -> dict[str, Span]:
-        """The first release did not store them. They can be counted up to a file that has left."""
+    def _unfinished_from(self, strays: list[str], spans: dict[str, Span]) -> int | None:
+        """The row from which to start again, if a file that was never solved whole, perhaps as it
+        was damaged, has changed or left. No finished night is ever taken back."""
+        stored, settled = self._stored, self._job.settled
+        known = [spans[name] for name in strays if name in self._job.spans and self._mode.append]
+        if not (first := min((span for span in known if stored.missing & [span]), default=None)):
+            return None
+        if not stored.rows & [(first[0], self._job.rows)]:
+            return first[0]
+        if settled is None or first[0] < settled:
+            return None
+        if any(span[0] >= settled and not stored.missing & [span] for span in known):
+            return None  # that file's rows could not be made again
+        log.warning("the last append was cut short and its files have changed, so it starts again")
+        return settled
 
-        def sizes(names: Iterable[str]) -> Iterable[tuple[str, int]]:
-            for name in itertools.takewhile(self._is_as_held, names):
-                yield name, self._open(self._files[name]).rows
-
-        spans, start, stop = {}, 0, self._job.rows
-        for name, size in sizes(self._job.files):
-            spans[name], start = (start, start + size), start + size
-        for name, size in sizes(reversed(self._job.files)):
-            spans[name], stop = (stop - size, stop), stop - size
+    def _spans(self) -> dict[str, Span]:
+        """The first release stored none. They can be counted up to a file that is not there."""
+        spans = dict(self._job.spans)
+        for names, edge, way in (
+            (self._job.files, 0, 1),
+            (reversed(self._job.files), self._job.rows, -1),
+        ):
+            at: int | None = edge
+            for name in names:
+                if name not in spans and at is not None and self._is_as_held(name):
+                    other = at + way * self._open(self._files[name]).rows
+                    spans[name] = min(at, other), max(at, other)
+                at = spans[name][way > 0] if name in spans else None
         return spans
 
     def _refuse_copies(self, new: list[Source], held: dict[str, str]) -> None:
-        """A file may be a held one that was renamed, or whose folder was copied."""
-        absent = {digest: name for name, digest in held.items() if name not in self._files}
-        for file, name in ((s.file, absent.get(s.digest)) for s in new if s.rows):
-            is_namesake = os.path.basename(name or "") == os.path.basename(file.path)
-            if name and (is_namesake or not _may_exist(f"{self._root}/{name}", file)):
+        """A file may be a held one that was renamed or linked to, or whose folder was copied."""
+        by_digest = {digest: name for name, digest in held.items()}
+        by_digest |= {digest: name for name, digest in held.items() if name not in self._files}
+        twins = [(s.file, by_digest[s.digest]) for s in new if s.rows and s.digest in by_digest]
+        for file, name in twins:
+            is_link = os.path.realpath(file.path) == os.path.realpath(f"{self._root}/{name}")
+            is_namesake = os.path.basename(name) == os.path.basename(file.path)
+            if is_link or (
+                name not in self._files
+                and (is_namesake or not _may_exist(f"{self._root}/{name}", file))
+            ):
                 raise self._doubt(f"{file.shown} is the same as {name}, which it already holds")
+        for file, name in twins[:1]:
+            log.warning("%s has the same content as %s, but counts as a new file", file.shown, name)
 
     def _flags(self, held: dict[str, str], keep: Sequence[str]) -> dict[str, Any]:
         """The job's flags with those of the new files. They and the rules must be as before."""
@@ -182,12 +224,15 @@ class Manifest:
             gone = (name for name in job.files if name not in self._files)
             name = next((n for n in gone if n not in job.spans or lost & [job.spans[n]]), "a file")
             raise OutputError(f"{output} lacks rows of {name}, which has left; put it back")
-        for index in range(len(dataset.sources) - new, len(dataset.sources)):
+        indices = range(len(dataset.sources) - new, len(dataset.sources))
+        for index in indices:
             if problem := dataset.misfit(index):
                 shown = dataset.sources[index].file.shown
-                raise OutputError(f"{shown}: {problem}; convert it, or name another output")
+                raise OutputError(f"{shown}: {problem}; change that, or name another output")
         for name in dataset.left_out if new else ():
             log.warning("%s was started without the column %r, so that is left out", output, name)
+        for name in dataset.lacked_by(indices) if new else ():
+            log.warning("no new file has the column %r, so it is null for their rows", name)
         if new:
             log.info("appending %s", "1 new file" if new == 1 else f"{new:,} new files")
 

@@ -42,7 +42,7 @@ class OutputWriter:
         self.rows = Ranges([(0, job.rows)]) if shard is None else shard
         self.is_shard = self.rows.size < job.rows
         if job.identity and basis:
-            self.rows -= basis.rows
+            self.rows -= basis.rows & [(0, job.rows if job.undone is None else job.undone)]
         self._find_changed = find_changed
         self._changed: dict[tuple[str, ...], str | None] = {}  # by the files that were in doubt
         self._index = Index(job.fingerprint)
@@ -113,7 +113,10 @@ class OutputWriter:
         """As git does: trust a file whose stamp is the same, and otherwise look at its content."""
         doubtful = tuple(self.job.touched_since(stamps))
         if doubtful and doubtful not in self._changed:
-            names, note = set(doubtful), self.output.contents(self.job.fingerprint).note
+            note, undone = self.output.contents(self.job.fingerprint).note, self.job.undone
+            names = {
+                n for n in doubtful if undone is None or self.job.spans.get(n, (0, 0))[0] < undone
+            }
             if checksums := sorted(c for c in note.checksums if c.source in names):
                 log.info("reading the input again, as it has been copied or touched")
             self._changed[doubtful] = self._find_changed(checksums) if checksums else None
@@ -131,6 +134,11 @@ class OutputWriter:
                     path.unlink(missing_ok=True)
                 output.store_job(self.job)
                 lock.take(own)
+        if (undone := self.job.undone) is not None:
+            self.reopen()
+            for name, entry in output.contents(self.job.fingerprint).parts.items():
+                if entry.stop > undone:
+                    (output.parts_folder / name).unlink(missing_ok=True)
         self.find_missing()
         output.store_job(self.job)
         self.was_finished = not self.missing and output.is_finished(self.job)

@@ -62,6 +62,8 @@ class Job:
     # A job that goes on, with more files or another budget, keeps its first fingerprint here.
     identity: str = ""
     budgets: tuple[int, ...] = ()  # that it has used before
+    settled: int | None = None  # its rows before the last append
+    undone: int | None = None  # the row from which an append that was cut short is taken back
 
     @cached_property
     def fingerprint(self) -> str:

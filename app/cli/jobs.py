@@ -2,6 +2,7 @@
 
 import json
 import signal
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -148,7 +149,8 @@ def _named(inputs: tuple[str, ...], shared: dict[str, Any], keep: tuple[str, ...
     from sichuan.deals import read_deals
     from sichuan.readers.inputs import Inputs
 
-    return Inputs(inputs, Config(shared).profile, keep, read_deals)
+    deals = partial(read_deals, has_budget=bool(shared["budget"]))
+    return Inputs(inputs, Config(shared).profile, keep, deals)
 
 
 def _print(summary: Summary, path: "Location", as_json: bool) -> None:

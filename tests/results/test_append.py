@@ -3,6 +3,7 @@ import shutil
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import sichuan
@@ -88,6 +89,7 @@ def test_an_input_that_has_moved_is_followed_and_a_copy_is_refused():
     ("columns", "flags", "problem"),
     [
         ({"id": ["x"]}, {}, "its column 'id' holds string, and the output's int32"),
+        ({"id": [True]}, {}, "its column 'id' holds bool"),
         ({"id": [2**40]}, {}, "its column 'id' holds int64"),
         ({"id": [2]}, {"bends": 2}, "--bends was 1 and is now 2"),
         ({"id": [2]}, {"case_sensitive": True}, "--case-sensitive"),
@@ -111,15 +113,53 @@ def test_an_output_keeps_its_columns(caplog):
     assert "started without the column 'id'" in caplog.text
 
 
-def test_a_damaged_new_file_can_be_replaced_or_dropped():
-    append(write("in/a.parquet", ["AA"]).parent)
-    bad = write("in/b.parquet", ["BB" * 40] * 50)
-    bad.write_bytes(bad.read_bytes()[:8] + bytes(24) + bad.read_bytes()[32:])
+@pytest.mark.parametrize("out", ["out", "out.parquet"])
+@pytest.mark.parametrize("damaged_group", [0, 3])
+@pytest.mark.parametrize("is_replaced", [True, False])
+def test_a_damaged_new_file_can_be_replaced_or_dropped(out, damaged_group, is_replaced):
+    append(write("in/a.parquet", ["AA"]).parent, out=out)
+    bad = write("in/b.parquet", ["BB"] * 160_000, row_group_size=40_000)
+    data, at = (
+        bad.read_bytes(),
+        pq.read_metadata(bad).row_group(damaged_group).column(0).data_page_offset,
+    )
+    bad.write_bytes(data[:at] + bytes(12) + data[at + 12 :])
+    write("in/c.parquet", ["CC"])
     with pytest.raises(sichuan.SichuanError, match="cannot be read"):
-        append("in")
+        append("in", out=out, workers=1)
     assert not Path("out/results.parquet/_SUCCESS").exists()
-    append(write("in/b.parquet", ["BB"]).parent)
-    assert origins() == [("a.parquet", "A"), ("b.parquet", "B")]
+    write(bad, ["DD"]) if is_replaced else bad.unlink()
+    assert append("in", out=out).boards == 2 + is_replaced
+    assert [answer for _, answer in origins(out)] == ["A", *"D" * is_replaced, "C"]
+
+
+def test_a_link_or_a_file_that_has_moved_and_changed_is_never_added_again():
+    append(write("in/a.parquet", ["AA"]).parent)
+    Path("in/latest.parquet").symlink_to("a.parquet")
+    with pytest.raises(sichuan.SichuanError, match="no row may come twice"):
+        append("in/latest.parquet")
+    shutil.rmtree("in")
+    with pytest.raises(sichuan.SichuanError, match=r"may be its a\.parquet, which has changed"):
+        append(write("moved/a.parquet", ["AA", "BB"]).parent)
+    Path("in").mkdir()
+    assert append("moved").boards == 3
+
+
+def test_the_folder_of_one_night_may_be_named_and_the_first_deleted():
+    append(write("in/day=1/b.parquet", ["AA"]).parents[1], keep="day")
+    append(write("in/day=2/b.parquet", ["BB"]).parent, keep="day")
+    assert results("out")["day"].to_pylist() == [1, 2]
+    append("in/day=1", out="other")
+    shutil.rmtree("in/day=1")
+    assert append("in/day=2", out="other").boards == 2
+
+
+def test_a_sweep_is_appended_only_where_its_keys_have_columns():
+    Path("a.deals.toml").write_text("count = 2\nbends = 2")
+    Path("b.deals.toml").write_text("count = 2\nbends = [2, 0]")
+    append("a.deals.toml")
+    with pytest.raises(sichuan.SichuanError, match="it sweeps bends"):
+        append("b.deals.toml")
 
 
 def test_a_deleted_part_is_solved_again_while_its_file_is_there():
