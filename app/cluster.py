@@ -109,6 +109,7 @@ def collect(
     with closing(Broker(url)) as broker:
         receiver, summary = Receiver(JobState(broker, name), path, WaitLimit(wait)), None
         with receiver.lock:
+            receiver.take_the_role()
             while not summary:
                 stored = None if mode.overwrite else output.stored()
                 job, filling = receiver.meet_producer(stored, mode.append), Filling("celery")

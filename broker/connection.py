@@ -20,7 +20,7 @@ SOCKET_SECONDS = 8
 _COMMANDS = """MGET K K2, GETDEL K, BLMOVE K K LEFT LEFT 0.001, SET K 1 EX 1, EXPIRE K 1, EXISTS K,
 UNLINK K, RPUSH K 1, LPUSH K 1, BLPOP K 0.001, BRPOP K 0.001, LPOP K, LLEN K, LRANGE K 0 1,
 LREM K 1 1, SADD K 1, DEL K, ZADD K 1 1, ZRANGE K 0 1, ZREM K 1, ZREMRANGEBYSCORE K 0 1, HSET K 1 1,
-HGET K 1, HMGET K 1, DEL K, GET K, SCAN 0 COUNT 1, TIME, PING, EVAL return 0"""
+HGET K 1, HMGET K 1, DEL K, GET K, SCAN 0 COUNT 1, TIME, PING, EVAL return 0, MULTI, EXEC"""
 _FINAL = {
     "unknown command": "lacks a command ({}); use Redis 6.2 or later, with no command renamed",
     "CROSSSLOT|^MOVED|^CLUSTERDOWN|cluster mode": "is in cluster mode; use a Redis that is not",
@@ -94,14 +94,14 @@ class Broker:
             )  # to look its name up again
         return (Full if "maxmemory" in cause else Unavailable)(f"Redis at {self.shown} ({cause})")
 
-    def require_support(self) -> None:
+    def require_support(self, events: bool = False) -> None:
         """Refuse at once a server that would fail later. Asking it with INFO is often denied."""
         if self._is_supported:
             return
         key = f"{keys.PREFIX}probe:{secrets.token_hex(4)}"
         with self.redis() as client:
             steps = client.pipeline(transaction=False)
-            for command in map(str.split, _COMMANDS.split(",")):
+            for command in map(str.split, (_COMMANDS + ", PUBLISH K 1" * events).split(",")):
                 steps.execute_command(
                     *(key + word[1:] if word[0] == "K" else word for word in command)
                 )

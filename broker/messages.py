@@ -1,8 +1,9 @@
 """What the roles say to each other, as JSON."""
 
+import json
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, to_builtins
 
 from sichuan.broker import keys
 from sichuan.schemas.chunks import ChunkResult, Pace
@@ -12,6 +13,12 @@ from sichuan.schemas.ranges import Span
 Outcome = Literal[
     "solved", "slow", "stopped", "unreadable", "no room", "raised", "crashed", "killed"
 ]
+
+
+def encode(message: object) -> bytes:
+    """Unlike msgspec's, Python's encoder takes the names of files that are not UTF-8."""
+    text = json.dumps(to_builtins(message), ensure_ascii=False, separators=(",", ":"))
+    return text.encode(errors="replace")
 
 
 class Blob(Struct, frozen=True):
@@ -27,7 +34,8 @@ class Lease(Struct):
     span: Span
     worker: str
     blob: Blob | None = None
-    renewals: int = 0
+    renewals: int = 0  # about one a second
+    watched: int = 0  # the last of them at which the job had a producer or a collector
 
 
 class Delivery(Struct):

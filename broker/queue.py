@@ -9,12 +9,12 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from urllib.parse import unquote
 
-from msgspec.json import decode, encode
+from msgspec.json import decode
 
 from sichuan.broker import keys
 from sichuan.broker.blobs import Blobs
 from sichuan.broker.connection import Broker
-from sichuan.broker.messages import Blob, Delivery, Handback, Lease, Outcome
+from sichuan.broker.messages import Blob, Delivery, Handback, Lease, Outcome, encode
 from sichuan.schemas.chunks import Blocks, ChunkResult
 from sichuan.schemas.ranges import Span
 
@@ -98,10 +98,20 @@ class ChunkQueue:
         return lease
 
     def renew(self, lease: Lease) -> bool:
-        """Whether the job still goes on."""
-        lease.renewals += 1
+        """Whether the job still goes on: it has not ended, been replaced, or long been left."""
         with self._broker.redis() as client:
-            if client.exists(keys.of_job(self.name, "end")):
+            steps = client.pipeline(transaction=False).exists(keys.of_job(self.name, "end"))
+            for role in ("producer", "collector"):
+                steps.hget(keys.of_job(self.name, role), "note")
+            has_ended, *notes = steps.execute()
+            revisions = {decode(note).get("revision") for note in notes if note}
+            lease.renewals += 1
+            lease.watched = (
+                lease.renewals if revisions & {"", self.job.partition(":")[2]} else lease.watched
+            )
+            if has_ended or lease.renewals > lease.watched + (
+                2 if revisions else keys.LEASE_SECONDS
+            ):
                 return False
             return client.set(self._key("lease", lease.span), encode(lease), ex=keys.LEASE_SECONDS)
 

@@ -6,12 +6,12 @@ import time
 from contextlib import suppress
 from typing import Literal, Self, TypeVar
 
-from msgspec.json import decode, encode
+from msgspec.json import decode
 
 from sichuan.broker import keys, roster
 from sichuan.broker.blobs import Blobs
 from sichuan.broker.connection import Broker, Unavailable
-from sichuan.broker.messages import Ending, Note
+from sichuan.broker.messages import Ending, Note, encode
 from sichuan.schemas.errors import (
     GaveUp,
     InputError,

@@ -2,11 +2,11 @@
 
 import json
 
-from msgspec.json import decode, encode
+from msgspec.json import decode
 
 from sichuan.broker import keys
 from sichuan.broker.connection import Broker
-from sichuan.broker.messages import WorkerInfo
+from sichuan.broker.messages import WorkerInfo, encode
 
 
 def announce(

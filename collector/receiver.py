@@ -7,11 +7,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Literal, TypeVar
 
-from msgspec.json import decode, encode
+from msgspec.json import decode
 
 from sichuan.broker import keys
 from sichuan.broker.connection import Unavailable
-from sichuan.broker.messages import CollectorNote, Ending, Holdings, ProducerNote, Question
+from sichuan.broker.messages import CollectorNote, Ending, Holdings, ProducerNote, Question, encode
 from sichuan.broker.queue import ChunkQueue
 from sichuan.broker.roles import JobState, RoleLock
 from sichuan.broker.waiting import WaitLimit
@@ -45,6 +45,15 @@ class Receiver:
             except Unavailable as error:
                 self._limit.wait_for(str(error), pause=0.2)
 
+    def take_the_role(self) -> None:
+        """From then on, the producer hears of an error that ends the collector."""
+
+        def attempt() -> bool:
+            self.lock.publish()
+            return True
+
+        self._until(attempt)
+
     def meet_producer(self, stored: StoredJob | None, append: bool) -> Job:
         """The job of a producer that answers us, and so is not the echo of a dead one."""
         self._note.fingerprint, self._note.revision, self._note.needed = "", "", None
@@ -75,8 +84,11 @@ class Receiver:
                 time.sleep(0.05)
                 return None
             note.question = None
+            if not producer.answer[1]:
+                raise Unavailable(producer.waiting_for)
+            answer = b"".join(blobs.take(producer.answer[1]))
             self._limit.progress()
-            return b"".join(blobs.take(producer.answer[1]))
+            return answer
 
         return self._until(attempt)
 
@@ -129,7 +141,9 @@ class Receiver:
             self._pulse = producer.pulse
             self._limit.progress()
         else:
-            self._limit.wait_for(absent if ours.question else producer.waiting_for)
+            self._limit.wait_for(
+                absent if ours.question and not producer.answer else producer.waiting_for
+            )
         return producer
 
     def announce_finish(self, job: Job) -> None:

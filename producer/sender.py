@@ -8,11 +8,11 @@ from contextlib import closing, suppress
 from dataclasses import replace
 
 import pyarrow as pa
-from msgspec.json import decode, encode
+from msgspec.json import decode
 
 from sichuan.broker import keys
 from sichuan.broker.connection import Full, Unavailable
-from sichuan.broker.messages import CollectorNote, Holdings, ProducerNote, Question
+from sichuan.broker.messages import CollectorNote, Holdings, ProducerNote, Question, encode
 from sichuan.broker.queue import ChunkQueue, Survey
 from sichuan.broker.roles import JobState, RoleLock
 from sichuan.broker.tasks import TaskSender
@@ -111,16 +111,18 @@ class Sender:
 
     def _answer(self, question: Question) -> None:
         if self._note.answer and self._note.answer[0] == question.token:
-            self._wait_for(f"a collector of the job {self._state.name!r}", pause=0.02)
+            time.sleep(0.02)
             return
         blobs, blob = self._state.blobs, None
-        with suppress(Unavailable):  # without an answer, the collector asks again
+        try:
             about = b"".join(blobs.take(question.blob))
             if question.topic == "changed":
                 checksums = map(self._counted, decode(about, type=list[Checksum]))
                 blob = blobs.put([encode(self.dataset.first_changed(checksums))])
             else:
                 blob = blobs.put([self._job_for(decode(about, type=Holdings)).to_json().encode()])
+        except Unavailable as error:  # without an answer, the collector asks again
+            self._wait_for(str(error), pause=1)
         self._note.answer = question.token, blob
         self.lock.publish()
 

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -70,8 +70,10 @@ class ParquetSource(Source):
             self._require(bool(self.file.filesystem) or digest_of(raw) == self.digest)
             try:
                 yield raw
-            finally:
-                self.require_unchanged()
+            except Exception:
+                self.require_unchanged()  # which would be the better explanation
+                raise
+            self.require_unchanged()
 
     def require_unchanged(self) -> None:
         with self.file.reading_errors(), self.file.open() as raw:
@@ -89,7 +91,9 @@ class ParquetSource(Source):
             reader = RowGroupReader(raw, self.file.name, columns)
             touched = Ranges((g.start, g.stop) for g in (self.groups_of(*span) for span in wanted))
             for first, stop in touched:
-                for stored in reader.read(range(first, stop), self.groups[first][0]):
+                for stored in reader.read(
+                    range(first, stop), self.groups[first][0], self.require_unchanged
+                ):
                     yield stored
                     if stored.first + len(stored.table) >= wanted.spans[-1][1]:
                         return
@@ -131,8 +135,12 @@ class RowGroupReader:
             spans.append((spans.pop()[0] if is_near else start, start + size))
         return spans
 
-    def read(self, groups: range, row: int) -> Iterator[Stored]:
-        """The rows of consecutive groups, which start at `row`."""
+    def read(self, groups: range, row: int, check: Callable[[], object] = bool) -> Iterator[Stored]:
+        """The rows of consecutive groups, which start at `row`.
+
+        `check` raises if the file has changed. It comes between reading and giving each batch,
+        since the caller may use some batches and never ask for the rest.
+        """
         for run in self._runs(groups):
             raw, ranges = self._raw, self.byte_ranges(run)
             if self._is_remote and sum(stop - start for start, stop in ranges) <= HELD_BYTES:
@@ -140,6 +148,7 @@ class RowGroupReader:
                     raw.size(),
                     [block for span in ranges for block in blocks_of(raw, span, REMOTE_BLOCK)],
                 )
+                check()
             # Hashing comes first, so that a change between the two readings is noticed later.
             is_digested = raw.size() <= 2 * _DIGEST_BYTES
             checksums = [] if is_digested else [checksum_of(raw, self._source, s) for s in ranges]
@@ -152,6 +161,8 @@ class RowGroupReader:
                     size := decoded_bytes(batch[self._board])
                 ) > MAX_STORED * len(batch):
                     self._refuse_if((oversize := oversize + size) > _MOST_OVERSIZE, run[0])
+                if raw is self._raw:
+                    check()
                 yield Stored(row, batch, checksums)
                 row += len(batch)
             if row != stop:

@@ -156,13 +156,16 @@ class Payload:
         if isinstance(piece, _StoredBytes):
             yield from RowGroupReader(self._excerpt(piece), *names).read(groups, piece.first)
             return
-        file = access.file(piece.location)
+        file, named = access.file(piece.location), piece
+
+        def check() -> None:
+            with file.open() as now:
+                _require(named, file.version(now) == named.version)
+
         with file.open() as raw:
             _require(piece, bool(file.filesystem) or digest_of(raw) == piece.digest)
             _require(piece, file.version(raw) == piece.version)
-            yield from RowGroupReader(raw, *names).read(groups, piece.first)
-        with file.open() as raw:
-            _require(piece, file.version(raw) == piece.version)
+            yield from RowGroupReader(raw, *names).read(groups, piece.first, check)
 
     def _excerpt(self, piece: _StoredBytes) -> Excerpt:
         blocks = []

@@ -34,7 +34,7 @@ class Supervisor:
     def __init__(
         self, broker: Broker, count: int, read_from: Sequence[str], flags: Sequence[str] = ()
     ) -> None:
-        self._broker, self._failure = broker, ""
+        self._broker, self._failure, self.sends_events = broker, "", "--events" in flags
         self._flags = [*flags, *["--quiet"] * (not log.isEnabledFor(logging.INFO))]
         # These may hold passwords, which a process list would show if they were flags.
         self._environment = os.environ | {
@@ -125,12 +125,12 @@ def serve(supervisor: Supervisor, broker: Broker, wait: float, stopping: threadi
     """Run workers until `stopping` is set, and say what keeps them from working."""
     limit, warned = WaitLimit(wait), set[str]()
     with suppress(Unavailable):
-        broker.require_support()
+        broker.require_support(supervisor.sends_events)
     with supervisor:
         while not stopping.wait(0.25):
             supervisor.check()
             try:
-                broker.require_support()
+                broker.require_support(supervisor.sends_events)
                 jobs = roster.protocols(broker, keys.JOBS)
                 limit.progress()
             except Unavailable as error:

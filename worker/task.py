@@ -77,9 +77,10 @@ class ChunkRunner:
         except Exception as error:
             is_input = isinstance(error, SichuanError | OSError | pa.ArrowInvalid)
             words = cause_of(error) if is_input else f"{type(error).__name__}: {cause_of(error)}"
-            job_log.warning(
-                "%s handed back rows of the job %r: %s", lease.worker, queue.name, words
-            )
+            if self._access.prefixes or "--read-from" not in words:  # else its bytes come next
+                job_log.warning(
+                    "%s handed back rows of the job %r: %s", lease.worker, queue.name, words
+                )
             return "unreadable" if is_input else "raised", row, words
         return "solved" if row == lease.span[1] else "slow", row, ""
 

@@ -16,6 +16,7 @@ from urllib.parse import unquote
 import pyarrow as pa
 
 from sichuan.core.generate.recipe import Combination
+from sichuan.schemas.columns import as_text
 from sichuan.schemas.errors import InputError, cause_of, raise_if_passing
 from sichuan.schemas.job import LISTED
 from sichuan.schemas.options import Profile, ReadOptions
@@ -63,8 +64,8 @@ class InputFile:
 
     @property
     def location(self) -> str | None:
-        """Where a worker may find it. A URL has no credentials and no options here."""
-        return None if self.copy else self.address
+        """Where a worker may find it. A URL has no credentials here, and a path must be UTF-8."""
+        return None if self.copy or as_text(self.address) != self.address else self.address
 
     @property
     def address(self) -> str:
@@ -129,7 +130,7 @@ class InputFile:
         """The columns that `key=value` folders stand for."""
         folders = PurePosixPath(self.path).parent.relative_to(self.root).parts if self.root else ()
         pairs = (map(unquote, folder.split("=", 1)) for folder in folders if "=" in folder)
-        return {key: _partition_value(value) for key, value in pairs}
+        return {str(as_text(key)): _partition_value(value) for key, value in pairs}
 
     @contextmanager
     def reading_errors(
@@ -153,4 +154,4 @@ def nameless_copy(stream: IO[bytes]) -> IO[bytes]:
 def _partition_value(text: str) -> Any:
     if text == "__HIVE_DEFAULT_PARTITION__":
         return None
-    return int(text) if re.fullmatch(r"0|-?[1-9][0-9]{0,17}", text) else text
+    return int(text) if re.fullmatch(r"0|-?[1-9][0-9]{0,17}", text) else as_text(text)

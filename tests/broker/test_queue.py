@@ -103,7 +103,8 @@ def test_a_restarted_role_takes_over_and_a_stranger_waits(broker):
 def test_one_role_learns_why_the_other_stopped(broker):
     state = JobState(broker, "job")
     (producer := RoleLock(state, "producer", "", ProducerNote())).publish()
-    with pytest.raises(OutputError), RoleLock(state, "collector", "", CollectorNote()):
+    (collector := RoleLock(state, "collector", "", CollectorNote())).publish()
+    with pytest.raises(OutputError), collector:
         raise OutputError("out belongs to another job")
     with pytest.raises(Ended, match="stopped: out belongs") as raised:
         producer.meet("collector", CollectorNote)
@@ -115,3 +116,13 @@ def test_a_job_name_is_never_a_pattern(broker):
     for name in ("*", "a?", "ab:1", "[a]b"):
         JobState(broker, name).clear()
     assert len(JobState(broker, "ab").find_keys("*")) == 2
+
+
+@pytest.mark.parametrize(
+    ("revision", "renewals"), [("1", 30), ("2", 1), (None, keys.LEASE_SECONDS - 1)]
+)
+def test_a_lease_soon_ends_once_its_job_is_replaced_or_left(queue, broker, revision, renewals):
+    if revision:
+        RoleLock(JobState(broker, "job"), "producer", "", ProducerNote(revision=revision)).publish()
+    lease = offered(queue).claim(SPAN, "one")
+    assert sum(queue.renew(lease) for _ in range(30)) == renewals

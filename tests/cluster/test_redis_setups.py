@@ -135,10 +135,11 @@ def test_a_job_finishes_on_a_small_redis(sample, options):
         (OLD, "{}", "use Redis 6.2 or later"),
         (["--cluster-enabled", "yes"], "{}", "is in cluster mode"),
         (user("~sichuan:* &* +@all -eval"), "{limited}", "'eval'"),
+        (user("~sichuan:* &* +@all -@transaction"), "{limited}", "'multi'"),
         (user("~other:* &* +@all"), "{limited}", "denies something that sichuan needs"),
         ([], "{}?db=99", "no such database"),
     ],
-    ids=["6.0", "cluster mode", "denied command", "denied keys", "database"],
+    ids=["6.0", "cluster mode", "denied command", "no transactions", "denied keys", "database"],
 )
 def test_an_unfit_redis_is_refused_by_name(options, url, words):
     write("b.parquet", EXAMPLES)
@@ -158,3 +159,16 @@ def test_a_plain_solve_runs_in_threads_if_the_installed_redis_is_too_old(compile
     assert "--engine threads" in said
     assert "6.2 or later" in said
     assert summary("out")["engine"] == "threads"
+
+
+@slow
+def test_a_redis_too_small_for_the_list_of_files_is_named_as_the_cause(compiled):
+    Path("in").mkdir()
+    for index in range(4000):
+        Path(f"in/{index:0200}.txt").write_text("AA")
+    with Cluster("--maxmemory", "3500000") as cluster:
+        producer = cluster.start("produce", "in", "--job", "j", "--wait", 30)
+        producer.says("waiting for a collector")
+        assert "maxmemory" in cluster.start("collect", "--job", "j", "-o", "out", "--wait", 5).ends(
+            3
+        )

@@ -1,5 +1,6 @@
 """What workers are sent, what they may open, and how people watch them."""
 
+import os
 import re
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
 
+import sichuan
 from sichuan.results.parts import RELEASE, stamp_of
 
 from support import (
@@ -156,3 +158,13 @@ def test_a_worker_reads_a_bucket_with_its_own_credentials(cluster, bucket):
     assert "PAR1" in commands
     assert "DBA/C*A/CDB" not in commands.partition("s3://levels/in/b.parquet")[0]
     assert not re.search("hunter|endpoint_override", commands)
+
+
+def test_a_path_that_is_not_utf_8_goes_through_celery(compiled):
+    try:
+        (folder := Path(os.fsdecode(b"caf\xe9"))).mkdir()
+    except OSError:
+        pytest.skip("this file system takes only UTF-8")
+    write("b.parquet", EXAMPLES).rename(folder / "b.parquet")
+    sichuan.solve_files(folder, "out", engine="celery", workers=1, wait=20)
+    assert results("out")["answer"].to_pylist() == ANSWERS

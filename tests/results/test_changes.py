@@ -127,3 +127,20 @@ def test_an_output_may_have_a_colon_in_its_name():
             ["verify", "b.parquet", "--results"],
         ):
             run(*command, out)
+
+
+@pytest.mark.parametrize("engine", ["threads", "celery"])
+def test_no_row_comes_from_a_file_that_changed_in_the_middle_of_a_row_group(engine, compiled):
+    plain = {"compression": "none", "use_dictionary": False, "row_group_size": 2_000_000}
+    for name, board in (("b.parquet", "AABB"), ("other.parquet", "ABAB")):
+        pq.write_table(pa.table({"board": pa.repeat(board, 2_000_000)}), name, **plain)
+
+    def overwrite_in_place(done, _):
+        with open("b.parquet", "r+b") as file:
+            file.write(Path("other.parquet").read_bytes() if done else b"")
+
+    with pytest.raises(sichuan.SichuanError, match="changed while the job ran"):
+        sichuan.solve_files(
+            "b.parquet", "out", engine=engine, workers=1, progress=overwrite_in_place
+        )
+    assert results("out")["status"].unique().to_pylist() == ["solved"]
