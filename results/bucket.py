@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -11,8 +12,10 @@ from typing import IO, Any, Self
 
 import pyarrow as pa
 
+from sichuan.readers.files.stores import store_at
 from sichuan.schemas.errors import OutputError, cause_of, raise_if_passing, redacted
 
+_SILENT_SECONDS = 20
 _FROM_STORE = re.compile(r"AWS Error|curlCode|google::cloud|Azure Error")
 
 
@@ -24,13 +27,13 @@ class BucketPath:
     scheme: str
     key: PurePosixPath
     filesystem: Any = field(compare=False)
+    silence: list[OSError] = field(default_factory=list, compare=False)  # shared by its relatives
 
     @classmethod
     def at(cls, url: str) -> Self:
-        from pyarrow import fs
 
         try:
-            filesystem, key = fs.FileSystem.from_uri(url)
+            filesystem, key = store_at(url)
         except (OSError, pa.ArrowException) as error:
             raise_if_passing(error, shown := redacted(url))
             cause = cause_of(error).replace(url, shown)
@@ -56,9 +59,15 @@ class BucketPath:
 
     @contextmanager
     def errors(self) -> Iterator[None]:
+        """Once the store has kept one request waiting in vain, cleaning up does not wait again."""
+        started = time.monotonic()
         try:
+            if self.silence:
+                raise self.silence[0]
             yield
         except OSError as error:
+            if time.monotonic() > started + _SILENT_SECONDS:
+                self.silence.append(error)
             raise_if_passing(error, self)
             if _FROM_STORE.search(str(error)):
                 raise OutputError(

@@ -10,6 +10,7 @@ from urllib.parse import unquote
 import pyarrow as pa
 
 from sichuan.readers.files.input_file import InputFile
+from sichuan.readers.files.stores import store_at
 from sichuan.schemas.errors import InputError, UsageError, cause_of, redacted
 
 
@@ -49,10 +50,9 @@ class ReadAccess:
 
 
 def _bucket(url: str) -> tuple[Any, str]:
-    from pyarrow import fs
 
     try:
-        return fs.FileSystem.from_uri(url)
+        return store_at(url)
     except (OSError, pa.ArrowException) as error:
         cause = cause_of(error).replace(url, redacted(url))
         raise UsageError(f"--read-from {redacted(url)}: {cause}; correct the URL") from None

@@ -19,6 +19,7 @@ import pyarrow as pa
 from sichuan.readers.files import globs
 from sichuan.readers.files.foreign import is_output, table_format
 from sichuan.readers.files.input_file import FORMATS, InputFile, nameless_copy
+from sichuan.readers.files.stores import store_at
 from sichuan.schemas.errors import InputError, cause_of, raise_if_passing, redacted
 from sichuan.schemas.options import CONFIG_FILE, ProfileByPath
 
@@ -208,7 +209,7 @@ class _Bucket(_Folder):
     def __init__(self, url: str, skipped: set[str]) -> None:
         from pyarrow import fs
 
-        self._filesystem, path = fs.FileSystem.from_uri(url)
+        self._filesystem, path = store_at(url)
         self.path, self.shown, self.is_glob = path.rstrip("/"), redacted(url), "*" in path
         address, mark, query = url.partition("?")
         self._origin = (globs.fixed_folder(address) if self.is_glob else address) + mark + query
@@ -219,8 +220,8 @@ class _Bucket(_Folder):
             root = globs.fixed_folder(self.path) if self.is_glob else self.path
             found = self._filesystem.get_file_info(fs.FileSelector(root, recursive=True))
             self._names[root], self._listed = set(), {i.path: i for i in found if i.is_file}
-            for path in map(PurePosixPath, self._listed):
-                for step in (path, *path.parents)[: len(path.relative_to(root).parts)]:
+            for key in map(PurePosixPath, self._listed):
+                for step in (key, *key.parents)[: len(key.relative_to(root).parts)]:
                     self._names.setdefault(str(step.parent), set()).add(step.name)
         self._folders = set(self._names)
 

@@ -125,6 +125,7 @@ def test_one_file_can_be_the_output(sample):
     assert results("r.parquet")["answer"].to_pylist() == ANSWERS
 
 
+@pytest.mark.slow
 def test_four_shards_give_the_rows_and_counts_of_one_job(sample):
     pq.write_table(pq.read_table(sample[0]), "boards.parquet", row_group_size=50_000)
     solve = ["solve", "boards.parquet", "-o", "out", "--workers", "1", "--shard"]

@@ -9,6 +9,7 @@ from support import ANSWERS, EXAMPLES, lasting, results, run, wait_until, write
 from support.cluster import Cluster, patched
 
 
+@pytest.mark.slow
 def test_roles_start_in_any_order_say_what_they_wait_for_and_leave_only_expiring_keys(cluster):
     collector = cluster.start("collect", "--job", "a:b *", "-o", "out")
     collector.says("waiting for a producer")

@@ -28,6 +28,7 @@ from support.cluster import on_start, patched
 slow = pytest.mark.slow
 
 
+@pytest.mark.slow
 def test_a_worker_that_can_open_the_input_is_sent_only_its_name(cluster, sample):
     received = {}
     for name, flags in (("named", ["--read-from", sample[0].parent]), ("sent", [])):

@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from sichuan.core.native.jit import cache_key
 
 from support import ROOT
@@ -26,6 +28,7 @@ def test_an_edit_to_any_source_of_the_core_changes_the_cache_key():
     assert len(keys) == len(sources) + 1
 
 
+@pytest.mark.slow
 def test_a_cache_is_filled_once_mended_when_damaged_and_used_when_read_only(tmp_path):
     def compiles():
         command = [sys.executable, "-c", ONE_KERNEL]

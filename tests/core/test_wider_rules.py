@@ -80,7 +80,7 @@ def test_every_combination_of_rules_matches_an_exhaustive_search(rules):
 def test_crowded_boards_with_four_and_six_copies_match_an_exhaustive_search(bends):
     chance, rules = random.Random(bends), Rules(bends=bends, copies="any")
     boards = [
-        shuffled(chance, 4, 6, 12 - bends % 2, 0, chance.choice([2 + bends, 4, 6]))
+        shuffled(chance, 4, 6, 12 - bends % 2, 0, chance.choice([2 + max(bends, 1), 4, 6]))
         for _ in range(150)
     ]
     rows = solved(boards, rules)

@@ -147,13 +147,13 @@ def test_passing_columns_keep_a_shared_type_and_are_text_otherwise():
 
 
 def test_chunks_stay_small_in_one_huge_row_group_of_repeated_boards():
-    write("big.parquet", [["A" + "." * 126 + "A"] + ["." * 128] * 127] * 3000)
+    write("big.parquet", [["A" + "." * 126 + "A"] + ["." * 128] * 127] * 6000)
     dataset = Inputs(["big.parquet"]).open()
     before, most, rows = pa.total_allocated_bytes(), 0, 0
-    for chunk in dataset.batches(Ranges([(0, 3000)])):
+    for chunk in dataset.batches(Ranges([(0, 6000)])):
         most, rows = max(most, pa.total_allocated_bytes() - before), rows + len(chunk.table)
-    assert rows == 3000
-    assert most < 3000 * 128 * 128 / 2
+    assert rows == 6000
+    assert most < 6000 * 128 * 128 / 2
 
 
 def test_a_file_with_no_rows_gives_an_empty_valid_result():

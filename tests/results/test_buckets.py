@@ -4,7 +4,9 @@ import errno
 import json
 import os
 import signal
+import socket
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -54,6 +56,7 @@ def test_one_file_may_be_in_a_bucket_too(bucket):
     assert results("r.parquet")["answer"].to_pylist() == ANSWERS
 
 
+@pytest.mark.slow
 def test_a_resume_costs_a_listing_and_reads_no_part(bucket):
     write("b.parquet", EXAMPLES * 12, row_group_size=5)
 
@@ -96,6 +99,17 @@ def test_a_store_that_is_down_is_exit_code_3(bucket, command):
     write("b.parquet", EXAMPLES)
     bucket.link.cut()
     assert "out of reach" in run(*command, code=3).stderr
+
+
+@pytest.mark.slow
+def test_a_store_that_falls_silent_is_exit_code_3_too(bucket, sample, request):
+    with socket.create_server(("127.0.0.1", 0), backlog=100) as silent:
+        command = Command(["solve", sample[0], "-o", OUT, *THREADS])
+        request.addfinalizer(command.close)
+        wait_until(lambda: bucket.names("out/.state/job.json"))
+        bucket.link.cut()
+        bucket.link.server = SimpleNamespace(socket=silent.getsockname())
+        assert "out of reach" in command.ends(3, seconds=90)
 
 
 @pytest.mark.slow

@@ -178,8 +178,9 @@ class Link:
                     continue
                 far = socket.socket(socket.AF_UNIX if isinstance(address, str) else socket.AF_INET)
                 self._sockets += [near, far]
-                near.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                far.connect(address)
+                with suppress(OSError):  # it may have been cut already
+                    near.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                    far.connect(address)
                 for way in ((near, far, self._rate), (far, near, None)):
                     threading.Thread(target=self._pump, args=way, daemon=True).start()
 
