@@ -112,6 +112,6 @@ class Ending(Struct):
     """Why a job is over."""
 
     reason: Literal["finished", "cancelled", "failed"]
-    fingerprint: str | None = None
+    revision: str | None = None  # of the job that is finished
     message: str = ""
     exit_code: int = JobError.exit_code

@@ -26,7 +26,7 @@ from sichuan.schemas.ranges import Span
 
 log = logging.getLogger(__name__)
 
-_SMALL_BYTES, _SMALL_ROWS = 1 << 20, 1 << 16  # a part under both is merged with its neighbours
+_SMALL_BYTES, _SMALL_ROWS = 1 << 19, 1 << 16  # a part under both is merged with its neighbours
 _HELD_BYTES = 1 << 23
 _HELD_SECONDS = 5  # so that a killed collector loses no more work than this
 

@@ -151,8 +151,8 @@ class Receiver:
         deadline = time.monotonic() + 3 * keys.LOCK_SECONDS
         while time.monotonic() < deadline:
             with suppress(Unavailable):
-                self._state.end(Ending("finished", job.fingerprint))
+                self._state.end(Ending("finished", job.revision))
                 note, ending = self._state.look("producer", ProducerNote)
-                if ending and not (note and note.fingerprint == job.fingerprint):
+                if ending and not (note and note.revision == job.revision):
                     return
             time.sleep(0.02)

@@ -84,7 +84,7 @@ class Sender:
         window, ours = self._window, self._note
         survey = window and window.survey(0 if window.has_room or not self._seen else 0.2)
         note, ending = self.lock.meet("collector", CollectorNote)
-        if ending and ending.fingerprint == ours.fingerprint:
+        if ending and ending.revision == ours.revision:
             return True
         if note and note.question and note.revision in ("", ours.revision):
             self._answer(note.question)
@@ -100,13 +100,11 @@ class Sender:
         if is_tick:
             window.keep_waiting(survey)
         self._watch(survey, note, is_tick)
-        job, stored = (
-            self.dataset.job,
-            note.schema and pa.ipc.read_schema(pa.py_buffer(note.schema)),
-        )
-        schema = (replace(job, schema=stored) if stored else job).stamped_schema
+        job = self.dataset.job
+        if note.schema:
+            job = replace(job, schema=pa.ipc.read_schema(pa.py_buffer(note.schema)))
         while window.has_room and time.monotonic() < self._next_tick + _TICK_SECONDS:
-            window.send_next(note.pace or Pace(), schema)
+            window.send_next(note.pace or Pace(), job.stamped_schema)
         return False
 
     def _answer(self, question: Question) -> None:

@@ -13,7 +13,7 @@ from sichuan.results.index import Entry, Index, Run
 from sichuan.results.locks import EVERY_ROW, FileLock, Lease, in_use, lock_for
 from sichuan.results.output import Output
 from sichuan.results.parts import PartNote, footer_of, note_in, write_part
-from sichuan.results.storage import atomic_write, disk_errors, write_text
+from sichuan.results.storage import Location, atomic_write, disk_errors, write_text
 from sichuan.schemas.chunks import Blocks
 from sichuan.schemas.errors import OutputError
 from sichuan.schemas.job import Checksum, Job, Mode, StoredJob, other_job
@@ -91,7 +91,7 @@ class OutputWriter:
                 raise in_use(output)
             schema, stamps, problem = job.schema, now.job.stamps, None
         elif stored := output.stored_job():
-            if self.mode.append and not self._basis:
+            if self.mode.append and not self._basis:  # it has come into being since we looked
                 raise in_use(output)
             schema, stamps, problem = stored.schema, stored.stamps, job.difference_from(stored)
         elif part := output.first_part():
@@ -125,15 +125,15 @@ class OutputWriter:
     def _prepare(self, lock: FileLock | Lease) -> None:
         output, own = self.output, self.rows if self.is_shard else EVERY_ROW
         lock.take(own)
-        if not self._is_ours():
-            done = output.seal, output.summary_file, output.report_file
-            old = [*(p for p in done if p.exists()), *output.index_files(), *output.working_files()]
-            if old or output.job_file.exists():
-                lock.take(EVERY_ROW)
-                for path in old:
+        # In this order, since in a bucket the other shards may be starting now.
+        is_used = self._old_files() or output.job_file.exists()
+        if not self._is_ours() and is_used:
+            lock.take(EVERY_ROW)
+            if not self._is_ours():
+                for path in self._old_files():
                     path.unlink(missing_ok=True)
                 output.store_job(self.job)
-                lock.take(own)
+            lock.take(own)
         if (undone := self.job.undone) is not None:
             self.reopen()
             for name, entry in output.contents(self.job.fingerprint).parts.items():
@@ -142,6 +142,11 @@ class OutputWriter:
         self.find_missing()
         output.store_job(self.job)
         self.was_finished = not self.missing and output.is_finished(self.job)
+
+    def _old_files(self) -> list[Location]:
+        output = self.output
+        done = [p for p in (output.seal, output.summary_file, output.report_file) if p.exists()]
+        return [*done, *output.index_files(), *output.working_files()]
 
     def find_missing(self) -> Ranges:
         """Look at the parts anew, since any of them may have been deleted."""

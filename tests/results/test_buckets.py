@@ -46,6 +46,19 @@ def test_shards_fill_it_and_every_command_reads_it(bucket):
     assert not any(b"hunter2" in bucket.get(name) for name in bucket.names("out/"))
 
 
+@pytest.mark.slow
+def test_shards_may_start_and_end_together(bucket, compiled, request):
+    write("b.parquet", EXAMPLES * 4, row_group_size=5)
+    shards = [Command([*SOLVE, "--shard", f"{index}/4"]) for index in range(1, 5)]
+    for shard in shards:
+        request.addfinalizer(shard.close)
+    for shard in shards:
+        shard.ends()
+    assert answers(bucket) == ANSWERS * 4
+    assert bucket.names("out/results.parquet/_SUCCESS")
+    assert json.loads(bucket.get("out/summary.json"))["boards"] == 20
+
+
 def test_one_file_may_be_in_a_bucket_too(bucket):
     sichuan.solve_files(
         write("b.parquet", EXAMPLES), Path("s3://levels/r.parquet"), engine="threads"
