@@ -90,10 +90,8 @@ def solve(
         raise UsageError("shards cannot append or retry; leave out --shard")
     output = output_at(path)
     with engine.connected() as broker:
-        filling, files = (
-            Filling("celery" if broker else "threads", watcher),
-            inputs.find(output.own_paths),
-        )
+        filling = Filling("celery" if broker else "threads", watcher)
+        files = inputs.find(output.own_paths)
         own = output.results.resolve()
         for file in files:
             if is_within(file.address if file.filesystem else os.path.realpath(file.path), own):

@@ -109,11 +109,9 @@ def _check_coverage(results: OutputReader, total: int, found: Verification) -> N
         for run in np.split(rows, np.flatnonzero(np.diff(rows) != 1) + 1) if len(rows) else ():
             span = [(int(run[0]), int(run[-1]) + 1)]
             disorder |= (Ranges(span) - seen) if run[0] < highest else ()
-            doubled, seen, highest = (
-                doubled | (seen & span),
-                seen | span,
-                max(highest, int(run[-1])),
-            )
+            doubled = doubled | (seen & span)
+            seen = seen | span
+            highest = max(highest, int(run[-1]))
     everything = Ranges([(0, total)])
     faults = {
         "missing": everything - seen,

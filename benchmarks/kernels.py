@@ -19,10 +19,8 @@ def core() -> None:
     """Arrow array in, every result column out, against rescan.cpp"""
     rows = []
     for name, count in (("level", 200_000), ("max", 5_000), ("small", 200_000)):
-        boards, lines = (
-            as_lists(grids(name, count)).view(ROWS),
-            workloads.as_lines(grids(name, count)),
-        )
+        boards = as_lists(grids(name, count)).view(ROWS)
+        lines = workloads.as_lines(grids(name, count))
         solve = partial(solve_boards, boards, SolveOptions())
         require(solve()["answer"].to_pylist() == baseline("rescan", lines)[0], name)
         # In turns, so that a noisy neighbour slows both. Each side is the best of 15 passes.

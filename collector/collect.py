@@ -55,12 +55,10 @@ class Collector:
         progress: Callable[[int], None],
     ) -> None:
         self.needed, self.job = writer.missing, writer.job  # rows neither on disk nor held here
-        self._writer, self._progress, self._engine, self._started = (
-            writer,
-            progress,
-            engine,
-            started,
-        )
+        self._writer = writer
+        self._progress = progress
+        self._engine = engine
+        self._started = started
         self._held: dict[int, _Held] = {}  # by the row after their last
         self._noticed: set[str] = set()
         self._recorded = time.monotonic()

@@ -67,10 +67,8 @@ def _described(board: Board, edit: Edit, edited: Board, answer: str | None) -> R
     if a == b:
         name, words = "remove_wall", f"removing the wall at {cell_name(a)}"
     elif board[b] == EMPTY:
-        name, words = (
-            "move_tile",
-            f"moving {board.symbol(board[a])} from {cell_name(a)} to {cell_name(b)}",
-        )
+        name = "move_tile"
+        words = f"moving {board.symbol(board[a])} from {cell_name(a)} to {cell_name(b)}"
     else:
         name, words = "swap_tiles", f"swapping {cell_name(a)} with {cell_name(b)}"
     message = f"{words} makes it solvable" + (f" ({answer})" if answer else "")

@@ -78,11 +78,9 @@ class Chunker:
     def take(self, pace: Pace, workers: int, travels: bool = False) -> Chunk:
         """The next chunk. If it `travels` as stored bytes, those must fit in memory."""
         left, todo = sum(map(len, self._todo)), self._todo.popleft()
-        (start, stop), share, self._wanted = (
-            todo.span,
-            left // (2 * workers),
-            max(self._wanted, left),
-        )
+        start, stop = todo.span
+        share = left // (2 * workers)
+        self._wanted = max(self._wanted, left)
         index = bisect.bisect_right(self._plan, start, key=lambda group: group.span[1])
         group, seconds = self._plan[index], todo.seconds
         # The last chunks are smaller, so that all workers end together.

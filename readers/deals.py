@@ -61,10 +61,8 @@ def deal(source: str, each: Combination, row: int, ids: Span) -> Iterator[Stored
 def _facts(each: Combination) -> list[object]:
     """All that decides a combination's rows, but for the budget. A default is left out, so that
     an option which is added later changes no digest."""
-    recipe, rules = (
-        each.recipe,
-        [replace(r, budget=1) for r in (each.recipe.rules, each.options.rules)],
-    )
+    recipe = each.recipe
+    rules = [replace(r, budget=1) for r in (each.recipe.rules, each.options.rules)]
     options = [
         {name: value for name, value in vars(own).items() if value != getattr(type(own), name)}
         for own in (*rules, recipe.gates)

@@ -41,18 +41,14 @@ class ParquetSource(Source):
             self.version, self.stamp = file.version(raw), file.stamp(raw)
             self.digest = digest_of(raw)
             parquet = pq.ParquetFile(raw, **_OPTIONS)
-            metadata, schema, paths = (
-                parquet.metadata,
-                parquet.schema_arrow,
-                parquet.reader.column_paths,
-            )
+            metadata = parquet.metadata
+            schema = parquet.schema_arrow
+            paths = parquet.reader.column_paths
         groups = list(map(metadata.row_group, range(metadata.num_row_groups)))
         self.groups = spans_of(group.num_rows for group in groups)
         self.find_columns(schema, is_empty=not self.rows)
-        self._group_bytes, self._shares = (
-            [group.total_byte_size for group in groups],
-            Counter[str](),
-        )
+        self._group_bytes = [group.total_byte_size for group in groups]
+        self._shares = Counter[str]()
         if largest := max(groups, key=lambda group: group.total_byte_size, default=None):
             for leaf, path in enumerate(paths):
                 self._shares[path[0]] += largest.column(leaf).total_compressed_size

@@ -92,10 +92,8 @@ def pack(
 ) -> Iterator[bytes | memoryview]:
     header = _Header(schema.serialize().to_pybytes(), chunk.seconds, chunk.condemned, [])
     for decoder, (first, table, checksums, own) in chunk.rows or ():
-        sink, options = (
-            pa.BufferOutputStream(),
-            pa.ipc.IpcWriteOptions(compression="zstd" if compress else None),
-        )
+        sink = pa.BufferOutputStream()
+        options = pa.ipc.IpcWriteOptions(compression="zstd" if compress else None)
         with pa.ipc.new_stream(sink, table.schema, options=options) as writer:
             writer.write_batch(table)
         header.pieces.append(_Arrow(decoder, first, sink.tell(), list(checksums), own))

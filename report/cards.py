@@ -21,10 +21,8 @@ def job_report(summary: Summary, missing: Ranges | None = None) -> str:
     hardest, impossible = [], []
     for example in summary.examples:
         rules = Rules(**example.get("rules") or summary.rules or {})
-        board, result = (
-            Board.parse(example["board"], example["case_sensitive"]),
-            Result._from_row(example),
-        )
+        board = Board.parse(example["board"], example["case_sensitive"])
+        result = Result._from_row(example)
         title = f"Row {example['row']:,}" if example["id"] is None else f"Board {example['id']}"
         card = title, [_facts(board, result)], board.symbols()
         if result.status == "solved":

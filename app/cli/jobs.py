@@ -72,10 +72,8 @@ def solve(
     given = click.get_current_context().get_parameter_source("broker")
     if engine == "threads" and given is click.core.ParameterSource.COMMANDLINE:
         raise UsageError("--engine threads uses no broker; leave out one of the two flags")
-    chosen, mode = (
-        jobs.Engine(engine, workers, broker, wait),
-        Mode(overwrite, append, retry_unknown),
-    )
+    chosen = jobs.Engine(engine, workers, broker, wait)
+    mode = Mode(overwrite, append, retry_unknown)
     _print(jobs.solve(_named(inputs, shared, keep), output, chosen, mode, shard), output, as_json)
 
 

@@ -99,10 +99,8 @@ def name_characters(text: Bytes, shapes: Records, found: Records) -> None:
             continue
         start, height, width = signed(shape.start), signed(shape.height), signed(shape.width)
         cell = start + fault.row * width + fault.column
-        fault.cause, fault.value = (
-            faults.BAD_CHARACTER,
-            character_at(text, cell, start + height * width),
-        )
+        fault.cause = faults.BAD_CHARACTER
+        fault.value = character_at(text, cell, start + height * width)
         # Rows of as many bytes may still differ in characters, and that comes first.
         first = characters(text, start, start + width)
         for row in range(height - 1, 0, -1):

@@ -102,10 +102,8 @@ def _defect(fault: bytes, numbered: bool, wide: bool) -> Defect:
     if cause == TOO_MANY_KINDS:
         advice = f"use at most {MAX_KINDS} kinds of tile"
         return Defect("too_large", f"{where} holds one kind too many", advice, *at)
-    length, cut = (
-        f"row {row + 1} has {count} cell{'s' * (count != 1)}",
-        f"cut it to at most {MAX_SIDE}",
-    )
+    length = f"row {row + 1} has {count} cell{'s' * (count != 1)}"
+    cut = f"cut it to at most {MAX_SIDE}"
     return (
         _WHOLE_BOARD.get(cause)
         or {

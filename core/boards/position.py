@@ -63,11 +63,9 @@ POSITION = record_type(
 
 def new_position(rules: Rules) -> Record:
     position = blank(POSITION)
-    position["bends"], position["outside"], position["budget"] = (
-        rules.bends,
-        rules.outside,
-        rules.budget,
-    )
+    position["bends"] = rules.bends
+    position["outside"] = rules.outside
+    position["budget"] = rules.budget
     position["pairs_only"], position["gravity"] = rules.copies == 2, GRAVITIES.index(rules.gravity)
     return position
 

@@ -31,10 +31,8 @@ class BoardGenerator:
 
     def __init__(self, recipe: Recipe) -> None:
         self._recipe, self._seen = recipe, set[bytes]()
-        self._position, self._deck = (
-            new_position(replace(recipe.rules, copies="any")),
-            blank(dealer.DECK),
-        )
+        self._position = new_position(replace(recipe.rules, copies="any"))
+        self._deck = blank(dealer.DECK)
         deck, template, cells = self._deck, recipe.template, recipe.open_cells
         for name in ("seed", "pairs", "walls", "kinds"):
             deck[name] = getattr(recipe, name)
@@ -108,10 +106,8 @@ class BoardGenerator:
 
     def _deal(self, indices: Indices, attempts: Indices) -> tuple[Grids, NDArray[np.bool_]]:
         recipe, solvable = self._recipe, self._wants_solvable(indices)
-        grids, fits = (
-            np.empty((len(indices), *recipe.template.shape), np.int32),
-            np.empty(len(indices), np.bool_),
-        )
+        grids = np.empty((len(indices), *recipe.template.shape), np.int32)
+        fits = np.empty(len(indices), np.bool_)
         ways = np.where(solvable, self._solvable_ways(attempts), self._other_ways(attempts))
         dealer.deal(self._deck, self._position, indices, attempts, ways, grids, fits)
         impossible = ~solvable & (recipe.solvable is not None)

@@ -105,11 +105,9 @@ def split_places(builder: Any, places: Any, width: Any, lines: Any) -> None:
     They are stored as first row, second row, second column, first column. Dividing in floats
     is exact here: a half keeps every quotient 1/256 away from a whole number.
     """
-    wide, narrow, floats = (
-        _vector(32, LANES),
-        _vector(8, LANES),
-        ir.VectorType(ir.FloatType(), LANES),
-    )
+    wide = _vector(32, LANES)
+    narrow = _vector(8, LANES)
+    floats = ir.VectorType(ir.FloatType(), LANES)
     packed = _load(builder, places, wide)
     inverse = builder.fdiv(ir.FloatType()(1), builder.sitofp(width, ir.FloatType()))
     inverses = _pick(builder, builder.insert_element(floats(None), inverse, WORD(0)), [0] * LANES)

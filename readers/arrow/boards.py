@@ -114,10 +114,8 @@ def _punctuated(texts: pa.Array, ends: NDArray[np.int32], joined: bool) -> Mask:
     from sichuan.core.native.memory import frozen
     from sichuan.core.native.simd import BLOCK
 
-    data, found = (
-        np.frombuffer(texts.buffers()[2] or b"", np.uint8),
-        np.zeros(len(ends) - 1, np.bool_),
-    )
+    data = np.frombuffer(texts.buffers()[2] or b"", np.uint8)
+    found = np.zeros(len(ends) - 1, np.bool_)
     data = np.pad(data, (0, BLOCK)) if len(data) <= BLOCK else data
     find_punctuation(frozen(data), frozen(ends), int(joined), found)
     return found | (joined and (data.take(ends[:-1], mode="clip") < ord(" ")) & (np.diff(ends) > 0))

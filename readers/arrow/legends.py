@@ -20,14 +20,12 @@ def relabel(boards: pa.Array, options: ReadOptions) -> pa.Array:
     """Boards in the core's forms, with a pack's own codes rewritten as the standard ones."""
     if pa.types.is_union(boards.type):
         return union_of([(places, relabel(form, options)) for places, form in by_form(boards)])
-    boards, meanings = (
-        plain(boards),
-        {
-            **dict.fromkeys(options.empty_code, board.EMPTY),
-            **dict.fromkeys(options.wall_code, board.WALL),
-            **dict.fromkeys(options.slot_code, board.SLOT),
-        },
-    )
+    boards = plain(boards)
+    meanings = {
+        **dict.fromkeys(options.empty_code, board.EMPTY),
+        **dict.fromkeys(options.wall_code, board.WALL),
+        **dict.fromkeys(options.slot_code, board.SLOT),
+    }
     if not meanings:
         return boards
     if boards.type != NUMBERS:

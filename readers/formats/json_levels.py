@@ -167,10 +167,8 @@ class _Finder:
         return isinstance(node, list) and any(map(self._has_records, node))
 
     def _level(self, record: dict[str, Any], board: str, line: int, key: str | None) -> Level:
-        line, values = (
-            getattr(record, "line", line),
-            record.load() if isinstance(record, Record) else record,
-        )
+        line = getattr(record, "line", line)
+        values = record.load() if isinstance(record, Record) else record
         level = self.fields(tuple(record), board).level(values, line, self.options)
         level.id = key if level.id is None else level.id
         return level

@@ -155,10 +155,8 @@ def parse_documents(
             document, offset = decoder.raw_decode(text, found.start())
             documents.append(document)
     except ValueError as error:
-        offset, reason = (
-            getattr(error, "pos", offset),
-            getattr(error, "msg", "a number is too long"),
-        )
+        offset = getattr(error, "pos", offset)
+        reason = getattr(error, "msg", "a number is too long")
         column = offset - text.rfind("\n", 0, offset)
         problem = f"this is not JSON ({reason.lower()}, column {column}); correct it there"
         raise JsonError(line_at(offset), problem) from None

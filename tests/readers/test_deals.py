@@ -30,10 +30,8 @@ def test_a_sweep_gives_the_boards_of_generate_with_the_last_key_changing_fastest
     assert found.schema.names[-3:] == ["board", "input_pairs", "kinds"]
     for index, (pairs, kinds) in enumerate([(10, 3), (10, 5), (12, 3), (12, 5)]):
         boards = sichuan.generate(40, rules="classic", pairs=pairs, kinds=kinds, **flags)
-        own, alone = (
-            found[40 * index : 40 * (index + 1)],
-            sichuan.solve_table(boards, rules="classic"),
-        )
+        own = found[40 * index : 40 * (index + 1)]
+        alone = sichuan.solve_table(boards, rules="classic")
         assert own.select(["id", "board"]).to_pydict() == boards.to_pydict()
         assert own["status"].equals(alone["status"])
         assert set(zip(own["input_pairs"].to_pylist(), own["kinds"].to_pylist(), strict=True)) == {

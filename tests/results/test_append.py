@@ -119,10 +119,8 @@ def test_an_output_keeps_its_columns(caplog):
 def test_a_damaged_new_file_can_be_replaced_or_dropped(out, damaged_group, is_replaced):
     append(write("in/a.parquet", ["AA"]).parent, out=out)
     bad = write("in/b.parquet", ["BB"] * 160_000, row_group_size=40_000)
-    data, at = (
-        bad.read_bytes(),
-        pq.read_metadata(bad).row_group(damaged_group).column(0).data_page_offset,
-    )
+    data = bad.read_bytes()
+    at = pq.read_metadata(bad).row_group(damaged_group).column(0).data_page_offset
     bad.write_bytes(data[:at] + bytes(12) + data[at + 12 :])
     write("in/c.parquet", ["CC"])
     with pytest.raises(sichuan.SichuanError, match="cannot be read"):
