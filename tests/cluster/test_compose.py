@@ -96,7 +96,9 @@ def project(needs):
         program = [needs("docker-compose")]
     built = Compose(program, environment)
     yield built
-    built("--profile", "monitor", "down", "--rmi", "local", "--timeout", "1")
+    # Compose would remove them all at once, and trip over the layers that they share.
+    for service in ("producer", "worker", "collector", "flower"):
+        succeeds("docker", "rmi", f"{built.project}-{service}", f"{built.project}_{service}")
 
 
 @pytest.fixture
