@@ -2,8 +2,8 @@
 
 import re
 import string
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Self
 
 MAX_SIDE = 128
@@ -15,12 +15,14 @@ BAD_SIZE = -1  # a height or width that is stated, but is no whole number
 EMPTY = 0
 WALL = -1
 SLOT = -2  # a cell of a layout that a tile is dealt to
+ROCK = -3  # only where --rock-code is given
 UNUSABLE = -(2**31)  # a null, a word or too large a number in a grid of numbers
 
 EMPTY_SYMBOLS = ".-_"
 WALL_SYMBOLS = "*#"
 SLOT_SYMBOL = "?"
-SYMBOLS = {EMPTY: EMPTY_SYMBOLS[0], WALL: WALL_SYMBOLS[0], SLOT: SLOT_SYMBOL}
+ROCK_SYMBOL = "%"
+SYMBOLS = {EMPTY: EMPTY_SYMBOLS[0], WALL: WALL_SYMBOLS[0], SLOT: SLOT_SYMBOL, ROCK: ROCK_SYMBOL}
 TILE_SYMBOLS = string.ascii_uppercase + string.ascii_lowercase + string.digits
 LETTERS = 26
 # The printable ASCII that people put between cells and round rows.
@@ -29,17 +31,19 @@ PUNCTUATION = " \"',;|\\[]{}"
 Cell = tuple[int, int]
 # A board as it is stored: rows of text, rows joined in one text, or rows of numbers.
 StoredBoard = list[str] | str | list[list[int]] | None
+Ice = list[str] | None  # rows of "0" and "1". One row or one column may hold all the cells.
 
 
-def legend(case_sensitive: bool) -> dict[str, int]:
+def legend(case_sensitive: bool, rocks: bool = False) -> dict[str, int]:
     """The number that each symbol of a text board stands for."""
     tiles = {symbol: kind for kind, symbol in enumerate(TILE_SYMBOLS, 1)}
     if not case_sensitive:
         tiles |= {symbol: tiles[symbol.upper()] for symbol in string.ascii_lowercase}
-    return tiles | dict.fromkeys(EMPTY_SYMBOLS, EMPTY) | dict.fromkeys(WALL_SYMBOLS, WALL)
+    others = dict.fromkeys(EMPTY_SYMBOLS, EMPTY) | dict.fromkeys(WALL_SYMBOLS, WALL)
+    return tiles | others | ({ROCK_SYMBOL: ROCK} if rocks else {})
 
 
-_LEGENDS = {flag: legend(flag) | {SLOT_SYMBOL: SLOT} for flag in (False, True)}
+_LEGENDS = {flag: legend(flag, rocks=True) | {SLOT_SYMBOL: SLOT} for flag in (False, True)}
 _ROW_END = re.compile(r"\r\n|[/\r\n]")
 
 
@@ -58,20 +62,55 @@ def label(kind: int, numbered: bool) -> str:
     return str(kind) if numbered else TILE_SYMBOLS[kind - 1]
 
 
+def members(group: str) -> list[str]:
+    """The tiles of a `--group`: the words between its commas, or else its characters."""
+    return group.replace(",", " ").split() if "," in group or " " in group else list(group)
+
+
+def group_kinds(groups: Sequence[str], numbered: bool, case_sensitive: bool) -> dict[int, int]:
+    """The kind that each tile of a group counts as, which is the lowest of the group."""
+    kinds: dict[int, int] = {}
+    for group in groups:
+        faces = {
+            int(tile) if numbered and tile.isdigit() else _LEGENDS[case_sensitive].get(tile, EMPTY)
+            for tile in members(group)
+        } - {EMPTY}
+        joined = {kinds.get(face) for face in faces}  # as `Aa` joins groups where case is no matter
+        faces |= {face for face, kind in kinds.items() if kind in joined}
+        kinds |= {face: min(faces) for face in faces}
+    return kinds
+
+
 @dataclass(frozen=True)
 class Board:
     """A well-formed grid of cells, for the code that looks at one board at a time."""
 
     rows: tuple[tuple[int, ...], ...]
     numbered: bool = False  # its tiles are spelled as numbers, not as letters and digits
+    ice: frozenset[Cell] = frozenset()  # the tiles that are frozen
+    groups: tuple[tuple[int, int], ...] = ()  # tiles that count as another kind, and that kind
+    moves: int = 0  # that have been made
+    idle_ice: frozenset[Cell] = frozenset()  # cells that were given ice, but hold no tile
 
     @classmethod
-    def parse(cls, stored: StoredBoard, case_sensitive: bool = False) -> Self:
-        """A stored board that is known to hold only legal cells."""
+    def parse(
+        cls,
+        stored: StoredBoard,
+        case_sensitive: bool = False,
+        groups: Sequence[str] = (),
+        ice: Ice = None,
+    ) -> Self:
+        """A stored board that is known to hold only legal cells, and to fit its ice."""
         rows = split_rows(stored) if isinstance(stored, str) else stored or []
         number = _LEGENDS[case_sensitive].__getitem__
-        cells = (tuple(map(number, row) if isinstance(row, str) else row) for row in rows)
-        return cls(tuple(cells), numbered=not isinstance(rows[0], str))
+        cells = tuple(tuple(map(number, row) if isinstance(row, str) else row) for row in rows)
+        numbered = not isinstance(rows[0], str)
+        iced = {divmod(i, len(rows[0])) for i, cell in enumerate("".join(ice or ())) if cell == "1"}
+        frozen = frozenset(
+            (r, c) for r, c in iced if cells[r][c] not in SYMBOLS or cells[r][c] == SLOT
+        )
+        kinds = group_kinds(groups, numbered, case_sensitive)
+        return cls(cells, numbered, frozen, tuple(kinds.items()), idle_ice=frozenset(iced - frozen))
 
     @property
     def height(self) -> int:
@@ -88,20 +127,38 @@ class Board:
         """Every cell with what it holds, in reading order."""
         return (((r, c), held) for r, row in enumerate(self.rows) for c, held in enumerate(row))
 
+    def kinds(self) -> tuple[tuple[int, ...], ...]:
+        """The rows, with all the tiles of a group as one kind."""
+        if not (kinds := dict(self.groups)):
+            return self.rows
+        return tuple(tuple(kinds.get(held, held) for held in row) for row in self.rows)
+
     def tiles(self) -> dict[int, list[Cell]]:
         """The cells of each kind, in the order of the kinds."""
         found: dict[int, list[Cell]] = {}
-        for r, row in enumerate(self.rows):
+        for r, row in enumerate(self.kinds()):
             for c, kind in enumerate(row):
                 if kind > 0:
                     found.setdefault(kind, []).append((r, c))
         return dict(sorted(found.items()))
 
+    def ice_rows(self) -> Ice:
+        rows, columns = range(self.height) if self.ice else (), range(self.width)
+        return ["".join("01"[(r, c) in self.ice] for c in columns) for r in rows] or None
+
     def edited(self, changes: Mapping[Cell, int]) -> Self:
         rows = list(self.rows)
         for (r, c), held in changes.items():
             rows[r] = (*rows[r][:c], held, *rows[r][c + 1 :])
-        return type(self)(tuple(rows), self.numbered)
+        return replace(self, rows=tuple(rows))
+
+    def without(self, cells: Iterable[Cell]) -> Self:
+        """Remove some tiles, and thaw those beside them."""
+        gone = dict.fromkeys(cells, EMPTY)
+        near = {
+            (r + i, c + j) for r, c in gone for i, j in ((0, 0), (0, 1), (0, -1), (1, 0), (-1, 0))
+        }
+        return replace(self.edited(gone), ice=self.ice - near)
 
     def symbol(self, held: int) -> str:
         if held > 0:
@@ -113,13 +170,19 @@ class Board:
 
     def is_lettered(self) -> bool:
         """Whether every tile has a letter, so that an order can be spelled."""
-        return max(map(max, self.rows)) <= (LETTERS if self.numbered else 2 * LETTERS)
+        return max(map(max, self.kinds())) <= (LETTERS if self.numbered else 2 * LETTERS)
 
 
 def letter_in_both_cases(stored: StoredBoard) -> str | None:
     """A letter that a text board holds in upper and in lower case."""
     symbols = {symbol for row in stored or () if isinstance(row, str) for symbol in row}
     return next((s for s in string.ascii_uppercase if s in symbols and s.lower() in symbols), None)
+
+
+def listed(names: Sequence[str], most: int = 12) -> str:
+    """Some tiles as a sentence names them."""
+    *others, last = [*names[:most], f"{len(names) - most} more"] if len(names) > most + 1 else names
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def picture(stored: StoredBoard, case_sensitive: bool = True) -> tuple[tuple[str, ...], ...]:

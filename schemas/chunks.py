@@ -2,15 +2,40 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
+import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from sichuan.schemas.options import SolveOptions
 from sichuan.schemas.ranges import Span
+from sichuan.schemas.rules import Rules
 
 # The columns of a batch that are for the core. The others pass through to the output.
 BOARD, HEIGHT, WIDTH = "\0board", "\0height", "\0width"
+ICE = "\0ice"  # each board's `Ice`, as a list of binary
 DEFECT = "\0defect"  # each `Defect` as JSON: those of the reader going in, and all coming out
+
+
+@dataclass(frozen=True)
+class BoardRules:
+    """The rules of each of some boards, which all have the same budget and groups."""
+
+    distinct: Sequence[Rules]
+    indices: NDArray[np.integer]
+    rocks: bool = False  # whether the boards may hold any
+
+    @classmethod
+    def of(cls, rules: Rules, count: int, rocks: bool = False) -> Self:
+        return cls([rules], np.zeros(count, np.int32), rocks)
+
+    def __getitem__(self, board: int) -> Rules:
+        return self.distinct[self.indices[board]]
+
+    def take(self, boards: NDArray[np.integer]) -> Self:
+        used, indices = np.unique(self.indices[boards], return_inverse=True)
+        return type(self)([self.distinct[index] for index in used.tolist()], indices, self.rocks)
 
 
 @dataclass(frozen=True)
@@ -23,6 +48,10 @@ class Batch:
     source_row: int
     options: SolveOptions
     case_sensitive: bool
+    rules: BoardRules | None = None  # where fields, rocks or other files make `options` too little
+
+    def rules_of(self, index: int) -> Rules:
+        return self.rules[index] if self.rules else self.options.rules
 
     @property
     def span(self) -> Span:

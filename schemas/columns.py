@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -18,6 +18,9 @@ ABSENT = -1
 FORMAT = 1
 METADATA_KEY = b"sichuan"
 SWEPT_KEY = b"sichuan.swept"  # marks a column that holds the values of this key of a sweep
+OWN_KEY = b"sichuan.own"  # marks one of ours whose name a kept column may have; holds that name
+PLAY_MEASURES = ("reshuffles", "dead_rate", "effort")
+PLAY_FIGURES = ("win_rate", *PLAY_MEASURES)
 
 # The three forms in which boards reach the core. Readers turn every other form into these, or
 # into a union of them where a column holds several.
@@ -55,9 +58,15 @@ RESERVED = frozenset(
 
 
 def result_schema(
-    options: SolveOptions, id_type: pa.DataType | None, kept: Iterable[pa.Field]
+    options: SolveOptions,
+    id_type: pa.DataType | None,
+    kept: Sequence[pa.Field],
+    is_searched: bool = False,
+    names_rules: bool = False,
 ) -> pa.Schema:
     """The columns of a job's output."""
+    taken = [field.name for field in kept]
+    measures = [_own(play_name(name, taken), name, pa.float64()) for name in PLAY_MEASURES]
     return pa.schema(
         [
             ("row", pa.int64()),
@@ -65,11 +74,27 @@ def result_schema(
             ("source", pa.string()),
             ("source_row", pa.int64()),
             *_VERDICT,
-            *(SEARCH_COLUMNS if is_wide(options.rules) else []),
-            *(_PLAYOUTS if options.playouts else []),
+            *(SEARCH_COLUMNS if is_searched or names_rules or is_wide(options.rules) else []),
+            *([_own("rules", "rules", pa.string())] if names_rules else []),
+            *([*_PLAYOUTS, *measures] if options.playouts else []),
             *kept,
         ]
     )
+
+
+def play_name(measure: str, kept: Container[str]) -> str:
+    """These measures are newer than `--keep`, so they give way to a kept column."""
+    return play_name(f"play_{measure}", kept) if measure in kept else measure
+
+
+def _own(name: str, meaning: str, kind: pa.DataType) -> pa.Field:
+    return pa.field(name, kind, metadata={OWN_KEY: meaning})
+
+
+def own_columns(schema: pa.Schema) -> dict[str, str]:
+    """The column that holds `rules`, and each of the PLAY_MEASURES, where there is one."""
+    marks = ((field.name, (field.metadata or {}).get(OWN_KEY)) for field in schema)
+    return {meaning.decode(): name for name, meaning in marks if meaning}
 
 
 def swept_columns(schema: pa.Schema) -> dict[str, str]:

@@ -1,10 +1,12 @@
 """How a board is cleared, or why it cannot be. Cells are (row, column), counting from 0."""
 
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, Self
 
-from sichuan.schemas.board import Cell
+from sichuan.schemas.board import TILE_SYMBOLS, Board, Cell
 from sichuan.schemas.results import Result
+from sichuan.schemas.rules import Rules
+from sichuan.schemas.rules.shifts import Arrows, arrows_of
 
 
 @dataclass(frozen=True)
@@ -14,7 +16,8 @@ class Step:
     tile: str
     cells: tuple[Cell, Cell]
     route: tuple[Cell, ...]  # its ends and corners; -1 and the board's size are the outside ring
-    falls: tuple[tuple[Cell, Cell], ...] = ()  # from where to where tiles slide afterwards
+    falls: tuple[tuple[Cell, Cell], ...] = ()  # from where to where pieces then slide, in turn
+    thaws: tuple[Cell, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -23,7 +26,7 @@ class BlockedRoute:
 
     tile: str
     route: tuple[Cell, ...]
-    blocker: str  # a tile, or "*" for a wall
+    blocker: str  # a tile, "*" for a wall, or "%" for a rock
     cell: Cell
 
 
@@ -49,11 +52,12 @@ class Reason:
 class Repair:
     """One edit that makes a board solvable."""
 
-    edit: str  # remove_wall, move_tile or swap_tiles
+    edit: str  # remove_wall, remove_rock, move_tile or swap_tiles
     cells: tuple[Cell, ...]
     message: str
     answer: str | None
     board: tuple[tuple[str, ...], ...]
+    win_rate: float | None = None  # of random play on the repaired board
 
 
 @dataclass(frozen=True)
@@ -68,6 +72,20 @@ class Explanation:
     steps: tuple[Step, ...] = ()
     reason: Reason | None = None
     repair: Repair | None = None
+    ice: tuple[Cell, ...] = ()
+    arrows: Arrows = ()  # for each shift of the cycle, the rows of each of its passes
+    groups: tuple[tuple[str, ...], ...] = ()  # the tiles that match each other
+
+    @classmethod
+    def _of(cls, board: Board, result: Result, rules: Rules) -> Self:
+        """With all that a picture of the opening board shows."""
+        arrows = arrows_of(rules.gravity, rules.margin, board.height, board.width)
+        groups: dict[int, tuple[str, ...]] = {}
+        for face, kind in sorted(board.groups):
+            if board.numbered or face <= len(TILE_SYMBOLS):
+                groups[kind] = (*groups.get(kind, ()), board.symbol(face))
+        ice = tuple(sorted(board.ice))
+        return cls(board.symbols(), result, ice=ice, arrows=arrows, groups=tuple(groups.values()))
 
     def to_dict(self) -> dict[str, Any]:
         """The explanation as `sichuan explain --json` prints it."""

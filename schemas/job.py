@@ -10,13 +10,14 @@ from typing import Any, NamedTuple, Self
 
 import pyarrow as pa
 
-from sichuan.schemas.columns import FORMAT, METADATA_KEY, swept_columns
+from sichuan.schemas.columns import FORMAT, METADATA_KEY, own_columns, swept_columns
 from sichuan.schemas.errors import OutputError, UsageError
 from sichuan.schemas.options import SolveOptions
 from sichuan.schemas.ranges import Ranges, Span
-from sichuan.schemas.rules import is_wide
+from sichuan.schemas.rules import stored_values
 
 LISTED = " listed as "
+RULES_BY_FILE = "rules_by_file"  # among a job's flags: each file's rules as JSON, if they differ
 STATE = 2  # the version of what an output keeps for itself, beside the FORMAT that readers see
 
 
@@ -92,14 +93,15 @@ class Job:
 
     @property
     def shared_rules(self) -> dict[str, Any] | None:
-        """None where a sweep gives boards different rules."""
-        swept = set(swept_columns(self.schema).values())
-        rules = asdict(self.options.rules)
-        return None if swept & {"rules", *rules} else rules
+        """None where a sweep, fields or overrides give boards different rules."""
+        varied = {*swept_columns(self.schema).values(), *own_columns(self.schema)}
+        rules = self.options.rules
+        return None if varied & {"rules", *vars(rules)} else stored_values(rules)
 
     def _all_flags(self) -> dict[str, Any]:
-        flags = asdict(self.options.rules) | self.flags
-        if not is_wide(self.options.rules):
+        rules = stored_values(self.options.rules)
+        flags = ({"budget": rules["budget"]} if RULES_BY_FILE in self.flags else rules) | self.flags
+        if "nodes" not in self.schema.names:
             del flags["budget"]
         if self.options.playouts:
             flags |= {"playouts": self.options.playouts, "seed": self.options.seed}
@@ -109,7 +111,7 @@ class Job:
         """The rule and reading flags that hold for all files, as the command line gives them."""
         flags = {k: tuple(v) if isinstance(v, list) else v for k, v in self.flags.items()}
         return asdict(self.options.rules) | {
-            k: v for k, v in flags.items() if not isinstance(v, dict)
+            k: v for k, v in flags.items() if not isinstance(v, dict) and k != RULES_BY_FILE
         }
 
     def difference_from(self, earlier: "Job") -> str | None:
@@ -122,6 +124,8 @@ class Job:
             if self.files[name] != earlier.files[name]:
                 return f"{name} has changed since"
         then, now = earlier._all_flags(), self._all_flags()
+        if then.get(RULES_BY_FILE) != now.get(RULES_BY_FILE):
+            return "its files had other rules, or all had the same"
         for flag in then | now:
             if then.get(flag) != now.get(flag):
                 was, wanted = (json.dumps(flags.get(flag, "not set")) for flags in (then, now))

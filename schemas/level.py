@@ -1,14 +1,16 @@
 """A level: a board with a name and a place in a file, and what is found out about it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
-from sichuan.schemas.board import Board, Cell
-from sichuan.schemas.explanation import Reason
+from sichuan.schemas.board import Board, Cell, Ice
+from sichuan.schemas.explanation import Reason, Repair
 from sichuan.schemas.options import Profile
 from sichuan.schemas.results import Defect, Result
+from sichuan.schemas.rules import Rules
 
-MANY_FINDINGS = 20  # beyond this, findings take a line each and repairs are left to `explain`
+MANY_FINDINGS = 20  # beyond this, findings take a line each
 Rows = list[str] | list[list[int]] | None
 
 
@@ -23,22 +25,35 @@ class Level:
     width: int | None = None
     fields: dict[str, Any] = field(default_factory=dict)  # every other column, by its own name
     defect: Defect | None = None  # why it has no rows, if it has none
+    record: dict[str, Any] | None = None  # as it was stored, if it has fields
+    board_field: str = "board"
 
 
 @dataclass(kw_only=True)
 class PackLevel:
     """A level of a pack, from a file of any format. Its rows are in the standard legend."""
 
-    file: str  # as messages name it
-    source: str  # as results name it
-    source_row: int
-    place: int | str
-    id: Any
-    is_named: bool  # by the pack, rather than after its file
+    file: str = ""  # as messages name it
+    source: str = ""  # as results name it
+    source_row: int = 0
+    place: int | str = 1
+    id: Any = None
+    is_named: bool = False  # by the pack, rather than after its file
     rows: Rows
-    profile: Profile
+    profile: Profile  # of its file
+    rules: Rules  # with those that its fields give
+    ice: Ice = None
+    size: tuple[int | None, int | None] = (None, None)  # as stated beside it
+    defect: Defect | None = None  # the reader's, and once it is solved also the core's
     expected: Any = None  # the answer that the pack gives
     kinds: Any = None  # to deal, if it is a layout
+    counts: Any = None
+    record: dict[str, Any] | None = None  # as it was stored, where that was asked for
+    board_field: str = "board"
+
+    def parse(self, rows: Rows = None) -> Board:
+        case_sensitive = self.profile.read.case_sensitive
+        return Board.parse(rows or self.rows, case_sensitive, self.rules.group, self.ice)
 
     @property
     def where(self) -> str:
@@ -62,6 +77,7 @@ class Finding:
     message: str
     help: str
     marks: tuple[Cell, ...] = ()
+    is_advice: bool = False  # a warning that no flag asked for, and that --strict leaves as it is
 
     @property
     def is_warning(self) -> bool:
@@ -72,6 +88,7 @@ class DealRates(TypedDict):
     """How many deals of a layout can be cleared. The intervals are Wilson's, at 95%."""
 
     count: int
+    kinds: int
     solved: int
     impossible: int
     unknown: int
@@ -79,6 +96,10 @@ class DealRates(TypedDict):
     solvable_interval: list[float]
     unsolvable_rate: float
     unsolvable_interval: list[float]
+    win_rate: NotRequired[float]  # this and the rest are means over the deals' plays
+    reshuffles: NotRequired[float]
+    dead_rate: NotRequired[float]
+    effort: NotRequired[float]
 
 
 @dataclass(kw_only=True)
@@ -86,12 +107,32 @@ class CheckedLevel(PackLevel):
     """A level, with everything that was found out about it."""
 
     result: Result
-    defect: Defect | None
+    is_refused: bool = False  # by the reader, so that the core never saw it
     board: Board | None = None  # if it is valid
+    is_layout: bool = False
+    layout: Board | None = None  # if it is one, and sound
+    rules_text: str | None = None  # if levels may differ in their rules
     reason: Reason | None = None
+    repair: Repair | None = None
     deals: DealRates | None = None
     findings: list[Finding] = field(default_factory=list)
 
     @property
     def passes(self) -> bool:
         return all(finding.is_warning for finding in self.findings)
+
+    def figure(self, name: str) -> Any:
+        """A result column, or its mean over a layout's deals."""
+        return self.deals.get(name) if self.deals else getattr(self.result, name, None)
+
+
+@dataclass(frozen=True)
+class CheckedPack:
+    """Its levels, and the files that were not read."""
+
+    levels: list[CheckedLevel]
+    passed_over: Sequence[str] = ()
+
+    @property
+    def passes(self) -> bool:
+        return all(level.passes for level in self.levels)

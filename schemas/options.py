@@ -4,22 +4,26 @@ A `flag` line in one of these classes, or in `Rules`, is all that a new option n
 """
 
 import codecs
+import difflib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, Self
 
-from sichuan.schemas.board import MAX_KINDS, MAX_SIDE
+from sichuan.schemas.board import EMPTY, MAX_KINDS, MAX_SIDE, ROCK, SLOT, WALL
 from sichuan.schemas.errors import UsageError
 from sichuan.schemas.flag import COUNT, POSITIVE, flag
-from sichuan.schemas.rules import PRESETS, Rules, require_count
+from sichuan.schemas.rules import PRESETS, Rules, is_wide, require_count, rule_values
 
 CONFIG_FILE = "sichuan.toml"
 BROKER_VARIABLE = "SICHUAN_BROKER"
 READ_FROM_VARIABLE = "SICHUAN_READ_FROM"
 DEFAULT_WAIT = 300  # seconds without progress, before giving up
+RULE_ROLES = ("rules", "bends", "outside", "copies", "gravity", "closing")
+PLAY_ROLES = ("ice", *RULE_ROLES)  # which count only where --field names them
+ROLES = ("board", "id", "height", "width", "kinds", "counts", *PLAY_ROLES)
 
 
 def parse_size(text: str) -> tuple[int, int]:
@@ -52,6 +56,56 @@ def parse_share(text: str) -> str:
     return text
 
 
+def parse_amount(text: str) -> float:
+    if not re.fullmatch(r"\d{1,9}(\.\d*)?|\.\d+", text.strip()):
+        raise UsageError(f"{text!r} is no amount; write a number from 0 up, such as 0.5")
+    return float(text)
+
+
+def parse_kinds(text: str) -> int | tuple[int, int]:
+    match = re.fullmatch(r"\s*(\d{1,9})\s*(?:\.\.\s*(\d{1,9})\s*)?", text)
+    if not match or not all(1 <= int(end or 1) <= MAX_KINDS for end in match.groups()):
+        raise UsageError(
+            f"--kinds {text}: write a number from 1 to {MAX_KINDS}, or a ramp such as 6..20"
+        )
+    return (int(match[1]), int(match[2])) if match[2] else int(match[1])
+
+
+def parse_rates(text: str) -> tuple[float, float]:
+    ends = [end.strip() for end in text.split("..")]
+    if len(ends) > 2 or not all(re.fullmatch(r"0|1(\.0+)?|0?\.\d+", end) for end in ends):
+        raise UsageError(f"--win-rate {text}: write a share from 0 to 1, or a ramp such as 1..0.5")
+    return float(ends[0]), float(ends[-1])
+
+
+def parse_field(text: str) -> tuple[str, str]:
+    """A role and its field's name, which is empty to turn the role off."""
+    role, equals, name = text.partition("=")
+    if not equals or (role.strip() == "board" and not name.strip()):
+        raise UsageError(f"--field {text}: write ROLE=NAME, such as gravity=mode")
+    return _role(role, ROLES, f"--field {text}"), name.strip()
+
+
+def parse_value(text: str) -> tuple[str, str, str]:
+    """A role, a pack's own value for it, and the rule that this stands for."""
+    if not (match := re.fullmatch(r"([^:=]*):(.*)=([^=]+)", text, re.DOTALL)):
+        raise UsageError(f"--value {text}: write ROLE:VALUE=RULE, such as gravity:4=left")
+    role = _role(match[1], RULE_ROLES, f"--value {text}")
+    try:
+        Rules(**rule_values(role, match[3]))
+    except UsageError as error:
+        raise UsageError(f"--value {text}: {error}") from None
+    return role, match[2].strip(), match[3].strip()
+
+
+def _role(typed: str, roles: Sequence[str], flag: str) -> str:
+    if (role := typed.strip().lower()) in roles:
+        return role
+    close = difflib.get_close_matches(role, roles, 1)
+    fix = f"did you mean {close[0]}?" if close else f"use one of {', '.join(roles)}"
+    raise UsageError(f"{flag}: there is no role {typed!r}; {fix}")
+
+
 @dataclass(frozen=True, kw_only=True)
 class DealOptions:
     """The flags that `generate` alone has. They are also keys of a deals file."""
@@ -69,6 +123,14 @@ class DealOptions:
     solvable: str = flag("all", parse_share, "all|any|SHARE", "any is a plain shuffle.")
     layout: str | None = flag(None, str, "FILE", "Fill this layout: ? or any tile marks a slot.")
     unique: bool = flag(False, bool, None, "No board is another rotated, mirrored or relettered.")
+    id: str | None = flag(None, str, "ID", "Which level of --layout, if it has several.")
+    kinds: int | tuple[int, int] | None = flag(
+        None, parse_kinds, "N|A..B", "Kinds of tile. A..B runs from the first board to the last."
+    )
+    win_rate: tuple[float, float] | None = flag(
+        None, parse_rates, "R|A..B", "The share of random plays that should win."
+    )
+    first_id: int = flag(0, range(10**15), "N", "The id of the first board.  [default: 0]")
 
     @property
     def share(self) -> Fraction | None:
@@ -83,20 +145,54 @@ class ReadOptions:
     board_column: str | None = flag(None, str, "NAME", "The column or key that holds the board.")
     id_column: str | None = flag(None, str, "NAME", "The column or key that names the board.")
     exclude: tuple[str, ...] = flag((), str, "GLOB", "Leave out matching files and folders.")
+    include: tuple[str, ...] = flag((), str, "GLOB", "Also read these in folders, such as '*.xml'.")
+    adapter: str | None = flag(None, str, "FILE.py", "Your own reader and writer of a format.")
     case_sensitive: bool = flag(False, bool, None, "Count a and A as two kinds.")
     size: tuple[int, int] | None = flag(None, parse_size, "HxW", "The size of flat boards.")
     empty_code: tuple[str, ...] = flag((), str, "CODE", "A symbol or number that means empty.")
     wall_code: tuple[str, ...] = flag((), str, "CODE", "A symbol or number that means wall.")
     slot_code: tuple[str, ...] = flag((), str, "CODE", "One that marks a layout's slot, as ? does.")
+    rock_code: tuple[str, ...] = flag((), str, "CODE", "One that means a rock, which shifts.")
+    field: tuple[str, ...] = flag(
+        (), str, "ROLE=NAME", "The field that gives ice, gravity, width..."
+    )
+    value: tuple[str, ...] = flag((), str, "ROLE:VALUE=RULE", "What a field's own value means.")
     encoding: str | None = flag(None, parse_encoding, "NAME", "Of text files, if not as detected.")
     first_line: str = flag(
         "auto", ("auto", "title", "size", "row"), None, "What a text block's first line is."
     )
 
     def __post_init__(self) -> None:
-        codes = [*set(self.empty_code), *set(self.wall_code), *set(self.slot_code)]
+        codes = [code for own in self.codes().values() for code in set(own)]
         if twice := [code for code in codes if codes.count(code) > 1]:
             raise UsageError(f"the code {twice[0]!r} is given two meanings; keep one")
+        # Of two that clash the later counts, and their order is no part of a job's identity.
+        names = dict(map(parse_field, self.field))
+        for role in names.keys() & {"board", "id"}:
+            object.__setattr__(self, f"{role}_column", names.pop(role))
+        rules = {(role, own): rule for role, own, rule in map(parse_value, self.value)}
+        object.__setattr__(self, "field", tuple(sorted(map("=".join, names.items()))))
+        object.__setattr__(
+            self, "value", tuple(sorted(f"{r}:{o}={v}" for (r, o), v in rules.items()))
+        )
+
+    def codes(self) -> dict[int, tuple[str, ...]]:
+        """A pack's own spellings of each thing that is no tile."""
+        return {
+            EMPTY: self.empty_code,
+            WALL: self.wall_code,
+            SLOT: self.slot_code,
+            ROCK: self.rock_code,
+        }
+
+    def names(self) -> dict[str, str]:
+        """The field that is named for each role. An empty name turns its role off."""
+        own = {"board": self.board_column, "id": self.id_column}
+        named = {role: name for role, _, name in (text.partition("=") for text in self.field)}
+        return {role: name for role, name in own.items() if name is not None} | named
+
+    def names_any(self, roles: Sequence[str]) -> bool:
+        return bool(self.field) and any(map(self.names().get, roles))
 
 
 @dataclass(frozen=True)
@@ -106,7 +202,7 @@ class SolveOptions:
     rules: Rules = flag(
         Rules(), tuple(PRESETS), None, "classic is --bends 2 --outside --copies any."
     )
-    playouts: int = flag(0, COUNT, "N", "Add win_rate: the share of N random plays that win.")
+    playouts: int = flag(0, COUNT, "N", "Play N times at random, for win_rate, effort and more.")
     seed: int = flag(0, COUNT, "S", "Seed of whatever is random.")
 
     def __post_init__(self) -> None:
@@ -130,6 +226,10 @@ class Gates:
     deals: int | None = flag(None, POSITIVE, "N", "Deal each layout N times.")
     kinds: int | None = flag(None, range(1, MAX_KINDS + 1), "N", "How many kinds of tile to deal.")
     min_solvable: float | None = flag(None, float, "SHARE", "The least share of solvable deals.")
+    min_win_rate: float | None = flag(None, float, "SHARE", "The least share of plays that win.")
+    max_reshuffles: float | None = flag(
+        None, parse_amount, "X", "The most reshuffles in a mean play."
+    )
     strict: bool = flag(False, bool, None, "Count warnings as faults.")
 
 
@@ -140,6 +240,12 @@ class Profile:
     read: ReadOptions = field(default_factory=ReadOptions)
     solve: SolveOptions = field(default_factory=SolveOptions)
     gates: Gates = field(default_factory=Gates)
+
+    @property
+    def is_searched(self) -> bool:
+        """Whether boards are beyond the default rules' kernel, and have the search's columns."""
+        read = self.read
+        return is_wide(self.solve.rules) or bool(read.rock_code) or read.names_any(PLAY_ROLES)
 
 
 ProfileByPath = Callable[[Path], Profile]

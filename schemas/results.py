@@ -21,6 +21,7 @@ ERRORS = (
     "budget_exhausted",
     "worker_crashed",
     "bad_record",
+    "bad_rules",
 )
 
 
@@ -81,6 +82,9 @@ class Result:
     moves: tuple[Move, ...] | None = None
     nodes: int | None = None
     win_rate: float | None = None
+    reshuffles: float | None = None
+    dead_rate: float | None = None
+    effort: float | None = None
 
     @classmethod
     def _from_row(cls, row: Mapping[str, Any]) -> Self:

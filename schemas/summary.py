@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any, NotRequired, Self, TypedDict
 
-from sichuan.schemas.board import StoredBoard
+from sichuan.schemas.board import Ice, StoredBoard
 
 _Z = 1.959963984540054  # the normal distribution's 97.5th percentile
 
@@ -28,6 +28,8 @@ class Example(TypedDict):
     board: StoredBoard
     case_sensitive: bool
     rules: NotRequired[dict[str, Any]]
+    ice: NotRequired[Ice]
+    effort: NotRequired[float]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,6 +66,7 @@ class Summary:
     examples: list[Example]
     releases: dict[str, int] = field(default_factory=dict)
     sweeps: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
+    play: dict[str, float] = field(default_factory=dict)
 
     def to_dict(self) -> dict[str, Any]:
         """The summary as `summary.json` holds it."""

@@ -1,5 +1,8 @@
 """Finding the first thing that is wrong with a board's cells."""
 
+import functools
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,14 +15,15 @@ from sichuan.core.native.simd import BLOCK, punctuation
 from sichuan.schemas import board
 from sichuan.schemas.board import EMPTY, LETTERS, UNUSABLE, WALL
 
-ILLEGAL = -3
+ILLEGAL = -4
 _DOT, _STAR, _BEFORE_A = b".*@"
 
 
-def byte_legend(case_sensitive: bool) -> NDArray[np.int32]:
+@functools.cache
+def byte_legend(case_sensitive: bool, rocks: bool = False) -> NDArray[np.int32]:
     """What each byte of a text board holds."""
     table = np.full(256, ILLEGAL, np.int32)
-    for symbol, held in board.legend(case_sensitive).items():
+    for symbol, held in board.legend(case_sensitive, rocks).items():
         table[ord(symbol)] = held
     return table
 
@@ -111,10 +115,20 @@ def name_characters(text: Bytes, shapes: Records, found: Records) -> None:
 
 def check_stated_side(found: Shapes, side: str, stated: NDArray[np.int32]) -> None:
     """Fault the boards whose "height" or "width" is not the stated one, where one is stated."""
-    causes, actual = found.faults["cause"], found.shapes[side]
-    outranked = np.isin(
-        causes, (faults.NONE, faults.NO_TILES, faults.UNPAIRED, faults.OUT_OF_BUDGET)
+    actual, cause = (
+        found.shapes[side],
+        faults.WRONG_HEIGHT if side == "height" else faults.WRONG_WIDTH,
     )
-    wrong = outranked & (stated != actual) & (stated != UNUSABLE)
-    causes[wrong] = faults.WRONG_HEIGHT if side == "height" else faults.WRONG_WIDTH
-    found.faults["value"][wrong], found.faults["count"][wrong] = stated[wrong], actual[wrong]
+    wrong = (stated != actual) & (stated != UNUSABLE)
+    overrule(found, wrong, cause, {"value": stated, "count": actual})
+
+
+def overrule(
+    found: Shapes, wrong: NDArray[np.bool_], cause: int, facts: dict[str, NDArray[Any]]
+) -> None:
+    """Give some boards a fault of size, unless they have one that is checked before that."""
+    later = faults.NONE, faults.NO_TILES, faults.UNPAIRED, faults.OUT_OF_BUDGET
+    wrong = wrong & np.isin(found.faults["cause"], later)
+    found.faults["cause"][wrong] = cause
+    for name, values in facts.items():
+        found.faults[name][wrong] = values[wrong]

@@ -14,7 +14,8 @@ from sichuan.schemas.board import BAD_SIZE, MAX_KINDS, MAX_SIDE, UNUSABLE, cell_
 from sichuan.schemas.chunks import DEFECT
 from sichuan.schemas.results import ERRORS, Defect
 
-FAULT = np.dtype([(name, np.int32) for name in ("cause", "row", "column", "value", "count")])
+_FIELDS = "cause", "row", "column", "value", "count", "wide"
+FAULT = np.dtype([(name, np.int32) for name in _FIELDS])
 
 (
     NONE,
@@ -27,12 +28,14 @@ FAULT = np.dtype([(name, np.int32) for name in ("cause", "row", "column", "value
     BAD_NUMBER,
     WRONG_HEIGHT,
     WRONG_WIDTH,
+    WRONG_ICE,
+    WRONG_ARROWS,
     NO_TILES,
     UNPAIRED,
     OUT_OF_BUDGET,
     NOT_REACHED,  # the time was up before its turn
-) = range(14)
-WRONG_SIDES = (WRONG_HEIGHT, WRONG_WIDTH)
+) = range(16)
+WRONG_SIZES = (WRONG_HEIGHT, WRONG_WIDTH, WRONG_ICE, WRONG_ARROWS)
 
 _CLASSIC_HINT = "; for a Shisen-Sho or Onet board, use --rules classic"
 _WHOLE_BOARD = {
@@ -54,7 +57,7 @@ def record(fault: Record, cause: int, row: int, column: int, value: int, count: 
 
 
 def describe(
-    faults: NDArray[np.void], given: pa.Array | None, numbered: bool, wide: bool
+    faults: NDArray[np.void], given: pa.Array | None, numbered: bool
 ) -> dict[str, pa.Array]:
     """The columns that say what is wrong with each board. Each distinct fault is worded once.
 
@@ -67,7 +70,7 @@ def describe(
         )
         records = pa.Array.from_buffers(pa.binary(FAULT.itemsize), len(faults), list(buffers))
         indices = (records := records.dictionary_encode()).indices
-        defects = [_defect(fault, numbered, wide) for fault in records.dictionary.to_pylist()]
+        defects = [_defect(fault, numbered) for fault in records.dictionary.to_pylist()]
     if given is not None:
         given = given.dictionary_encode()
         indices = pc.coalesce(pc.add(given.indices, pa.scalar(len(defects), pa.int32())), indices)
@@ -85,8 +88,8 @@ def _texts(indices: pa.Array, texts: Sequence[str]) -> pa.Array:
 
 
 @functools.lru_cache(maxsize=1 << 15)
-def _defect(fault: bytes, numbered: bool, wide: bool) -> Defect:
-    cause, row, column, value, count = struct.unpack("5i", fault)
+def _defect(fault: bytes, numbered: bool) -> Defect:
+    cause, row, column, value, count, wide = struct.unpack("6i", fault)
     where, at = cell_name((row, column)), (row, column)
     if cause in (BAD_CHARACTER, BAD_NUMBER):
         held, legal = (_bad_character if cause == BAD_CHARACTER else _bad_number)(value, wide)
@@ -94,13 +97,17 @@ def _defect(fault: bytes, numbered: bool, wide: bool) -> Defect:
         return Defect("bad_character", f"{where} holds {held}", advice + _CLASSIC_HINT * count, *at)
     if cause == UNPAIRED:
         return Defect("unpaired_tile", *_unpaired(label(value, numbered), count, where, wide), *at)
-    if cause in WRONG_SIDES:
+    if cause in (WRONG_ICE, WRONG_ARROWS):
+        what = "ice" if cause == WRONG_ICE else "map of arrows"
+        problem = f"the board is {row} x {column}, but its {what} is {value} x {count}"
+        return Defect("size_mismatch", problem, "correct one")
+    if cause in WRONG_SIZES:
         side = "height" if cause == WRONG_HEIGHT else "width"
         stated = "no whole number" if value == BAD_SIZE else value
         problem = f"the board's {side} is {count} but is given as {stated}"
         return Defect("size_mismatch", problem, "correct one")
     if cause == TOO_MANY_KINDS:
-        advice = f"use at most {MAX_KINDS} kinds of tile"
+        advice = f"use at most {MAX_KINDS} kinds of tile, counting rocks as one"
         return Defect("too_large", f"{where} holds one kind too many", advice, *at)
     length = f"row {row + 1} has {count} cell{'s' * (count != 1)}"
     cut = f"cut it to at most {MAX_SIDE}"

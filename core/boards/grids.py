@@ -1,16 +1,21 @@
 """Boards of one size as a NumPy array, for the code that makes boards rather than reads them."""
 
+import functools
 import hashlib
+import itertools
+from collections.abc import Collection
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from sichuan.core.native.memory import column
-from sichuan.schemas.board import SYMBOLS, TILE_SYMBOLS, WALL
+from sichuan.schemas.board import ROCK, SLOT, SYMBOLS, TILE_SYMBOLS, WALL, Cell
 from sichuan.schemas.rules import Rules
+from sichuan.schemas.rules.shifts import ARROWS, arrows_of
 
 Grids = NDArray[np.int32]  # board, row, column
+_Mirror = tuple[bool, int, int]  # whether rows become columns, then the way that each runs
 
 
 def as_numbers(grids: Grids) -> pa.Array:
@@ -22,7 +27,10 @@ def as_numbers(grids: Grids) -> pa.Array:
 def as_text(grids: Grids) -> pa.Array:
     """Lists of strings, for grids whose kinds all have a symbol."""
     count, height, width = grids.shape
-    symbols = np.frombuffer(f"{SYMBOLS[0]}{TILE_SYMBOLS}{SYMBOLS[WALL]}".encode(), np.uint8)
+    symbols = np.frombuffer(
+        f"{SYMBOLS[0]}{TILE_SYMBOLS}{SYMBOLS[ROCK]}{SYMBOLS[SLOT]}{SYMBOLS[WALL]}".encode(),
+        np.uint8,
+    )
     buffers = [
         None,
         _ends(count * height, width).buffers()[1],
@@ -37,30 +45,48 @@ def _ends(count: int, size: int) -> pa.Array:
     return column(np.arange(count + 1, dtype=np.int32) * np.int32(size), None)
 
 
-def likeness(grid: Grids, rules: Rules) -> bytes:
+def likeness(grid: Grids, rules: Rules, ice: Collection[Cell] = ()) -> bytes:
     """A key that boards share if one is the other rotated, mirrored or relettered.
 
-    Under gravity only the mirror image that keeps its direction plays the same.
+    A mirror image counts only if it keeps the arrows.
     """
-    if rules.gravity == "none":
-        views = [
-            turned[::down, ::across]
-            for turned in (grid, grid.T)
-            for down in (1, -1)
-            for across in (1, -1)
-        ]
-    else:
-        views = [grid, grid[:, ::-1] if rules.gravity in ("down", "up") else grid[::-1]]
+    outline = np.minimum(grid, 1)
+    for cell in ice:
+        outline[cell] += 1
+    arrows, mirrors = _first_mirrors(rules.gravity, rules.margin, *grid.shape)
     # Relettering cannot change where tiles and walls stand, which settles most boards' view.
-    outlines = [(view.shape, np.sign(view).tobytes()) for view in views]
+    outlines = [_mirrored(outline, mirror).tobytes() for mirror in mirrors]
     first = min(outlines)
-    lettered = (
-        _relettered(view) for view, outline in zip(views, outlines, strict=True) if outline == first
+    lettered = min(
+        _relettered(_mirrored(grid, mirror))
+        for mirror, own in zip(mirrors, outlines, strict=True)
+        if own == first
     )
-    return hashlib.blake2b(repr((first[0], min(lettered))).encode(), digest_size=16).digest()
+    return hashlib.blake2b(arrows + first + repr(lettered).encode(), digest_size=16).digest()
+
+
+def _mirrored(grid: Grids, mirror: _Mirror) -> Grids:
+    is_turned, down, across = mirror
+    return (grid.swapaxes(-1, -2) if is_turned else grid)[..., ::down, ::across]
+
+
+@functools.lru_cache(256)
+def _first_mirrors(
+    gravity: str, margin: int, height: int, width: int
+) -> tuple[bytes, list[_Mirror]]:
+    """The least of all the views of a board's shape and arrows, and the mirrors that give it."""
+    passes = itertools.chain(*arrows_of(gravity, margin, height, width))
+    steps = [[[ARROWS.get(arrow, (0, 0)) for arrow in row] for row in rows] for rows in passes]
+    arrows = np.array(steps, np.int32).reshape(-1, height, width, 2).transpose(3, 0, 1, 2)
+    views: dict[bytes, list[_Mirror]] = {}
+    for mirror in itertools.product((False, True), (1, -1), (1, -1)):
+        rows, columns = _mirrored(arrows[::-1] if mirror[0] else arrows, mirror)
+        view = repr(rows.shape).encode() + (3 * mirror[1] * rows + mirror[2] * columns).tobytes()
+        views.setdefault(view, []).append(mirror)
+    return min(views.items())
 
 
 def _relettered(view: Grids) -> list[int]:
     cells = view.ravel().tolist()
-    names = {kind: index for index, kind in enumerate(dict.fromkeys([0, WALL, *cells]))}
+    names = {kind: index for index, kind in enumerate(dict.fromkeys([0, WALL, ROCK, *cells]))}
     return [names[kind] for kind in cells]

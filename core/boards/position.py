@@ -1,182 +1,119 @@
-"""A position under any rules: where its tiles and walls stand.
+"""A position under any rules: where its tiles, rocks and walls stand.
 
-Rows and columns count from 1 here, inside a ring that is empty or walled as the rules say. The
-board is turned so that gravity, if there is any, points down. Tiles are numbered kind by kind.
+Cells are numbered in reading order on a board that has a ring round it, which is empty or walled
+as the rules say. Tiles are numbered kind by kind.
 """
 
 import numpy as np
 
-from sichuan.core.boards import faults
-from sichuan.core.boards.faults import record
 from sichuan.core.native.intrinsics import load_shared, pointer, signed
-from sichuan.core.native.jit import Pointer, Record, inline, routine
-from sichuan.core.native.memory import blank, record_type
-from sichuan.schemas.board import EMPTY, MAX_KINDS, MAX_SIDE, WALL
-from sichuan.schemas.rules import GRAVITIES, Rules
+from sichuan.core.native.jit import Record, inline, routine
+from sichuan.core.native.memory import record_type
+from sichuan.schemas.board import EMPTY, MAX_KINDS, MAX_SIDE
+from sichuan.schemas.rules.shifts import MAX_PASSES
 
 TILES = MAX_SIDE * MAX_SIDE
 LINES = MAX_SIDE + 2
-NO_GRAVITY, _DOWN, _UP, _LEFT, _RIGHT = range(len(GRAVITIES))
-_WIDEST_BITBOARD = 61  # with its ring, a line then fits the positive bits of a word
+CELL_WORDS = LINES * LINES // 64 + 1
+CELLS = 64 * CELL_WORDS
+CHANGES = 1 << 20
+MOST_FOUND = 1 << 10
+OTHER_FACE = 255  # of walls and rocks
+WORK_PER_STEP = 128  # work counts the tiles that are looked at or moved, and the routes tested
 
 POSITION = record_type(
+    # The rules.
     bends=np.int64,
     outside=np.bool_,
     pairs_only=np.bool_,
-    gravity=np.int64,
-    budget=np.int64,
-    steps=np.int64,
+    highest=np.int64,  # the highest number that is a tile
+    allows_rocks=np.bool_,
+    by_steps=np.bool_,  # --closing step
+    passes=np.int64,
+    cycle=np.int64,  # its length in shifts
+    shift_of=(np.uint8, MAX_PASSES),
+    # Whether the set of removed tiles fixes the position, in whatever order they left.
+    is_fixed_by_set=np.bool_,
+    # The search.
+    work=np.int64,
+    most_work=np.int64,
     stopped=(np.int64, 1),  # set by another thread, after which no result counts
-    random=np.int64,  # the state of the random numbers for dealing
+    random=np.int64,
+    # The board.
     height=np.int64,
     width=np.int64,
+    stride=np.int64,
+    cells=np.int64,
     large=np.bool_,  # too large for bitboards, so routes are walked
-    # The cell at (row, column) is cell `origin + row * row_step + column * column_step` as given.
-    origin=np.int64,
-    row_step=np.int64,
-    column_step=np.int64,
+    has_ice=np.bool_,
     kinds=np.int64,
     tiles=np.int64,
     walls=np.int64,
     left=np.int64,  # tiles on the board now
     moves=np.int64,
+    changes=np.int64,
+    oldest_change=np.int64,  # that is still in the log
     value=(np.int32, MAX_KINDS + 1),  # per kind, in rising order: its number as given
     first=(np.uint16, MAX_KINDS + 2),  # per kind: its first tile
     left_of=(np.uint16, MAX_KINDS + 1),  # per kind: its tiles on the board now
+    latest=(np.int16, MAX_KINDS + 1),  # per kind, while moves are listed
     row_bits=(np.int64, LINES),
     column_bits=(np.int64, LINES),
-    grid=(np.int16, (LINES, LINES)),  # EMPTY, WALL, or a tile's number plus 1
-    # The grid by kinds, for vectors: 0 if empty, else the kind plus 1. A wall may look like a tile.
-    faces=(np.uint8, (LINES, LINES)),
-    opening=(np.int16, (LINES, LINES)),
+    gone=(np.int64, TILES // 64),  # the set of tiles that `play` has removed
+    fixed=(np.int64, CELL_WORDS),  # the set of cells with a wall or a frozen tile
+    fixed_at_opening=(np.int64, CELL_WORDS),
+    faces=(np.uint8, CELLS),  # the grid by kinds, for vectors: 0 if empty, else the kind plus 1
+    grid=(np.int16, CELLS),  # EMPTY, WALL, ROCK, or a tile's number plus 1
+    opening=(np.int16, CELLS),
+    row_of=(np.uint8, CELLS),
+    column_of=(np.uint8, CELLS),
     kind=(np.uint8, TILES),
-    row=(np.uint8, TILES),
-    column=(np.uint8, TILES),
+    cell=(np.uint16, TILES),  # per tile: where it stands, or where it left
     present=(np.uint8, TILES),
     reach=(np.int64, (TILES, 2)),  # per tile: the columns, and the rows, that it can slide to
-    played=(np.uint16, TILES),  # the cells of the moves so far, as given, two to a move
-    drawn=(np.int64, 1),  # the rank of a move drawn at random
-    listed=(np.uint16, TILES),  # room for lists of tiles
-    listed_of=(np.uint16, MAX_KINDS + 1),  # per kind: where its list ends
+    earlier=(np.int16, TILES),  # per tile, while moves are listed: the one before of its kind
+    listed=(np.uint16, TILES),  # room for a list of tiles
+    found=(np.int64, MOST_FOUND),  # the moves that were last listed
+    played=(np.uint16, TILES),  # the tiles of the moves so far, two to a move
+    changes_before=(np.int64, TILES // 2),  # per move
+    log=(np.int32, CHANGES),  # a ring of the slides and thaws so far
+    arrows=(np.int16, (MAX_PASSES, CELLS)),  # per pass and cell: the way to the next cell, or 0
 )
-
-
-def new_position(rules: Rules) -> Record:
-    position = blank(POSITION)
-    position["bends"] = rules.bends
-    position["outside"] = rules.outside
-    position["budget"] = rules.budget
-    position["pairs_only"], position["gravity"] = rules.copies == 2, GRAVITIES.index(rules.gravity)
-    return position
-
-
-@routine
-def load(position: Record, cells: Pointer, height: int, width: int, fault: Record) -> None:
-    """Set up a board of numbers, or record its first fault."""
-    _count_kinds(position, cells, height * width, width, fault)
-    if not fault.cause:
-        _check_pairs(position, cells, height * width, width, fault)
-    if not fault.cause:
-        set_up(position, cells, height, width)
-
-
-@inline
-def _rank(position: Record, value: int) -> int:
-    low, high = 0, position.kinds
-    while low < high:
-        middle = (low + high) >> 1
-        low, high = (middle + 1, high) if position.value[middle] < value else (low, middle)
-    return low
-
-
-@inline
-def _count_kinds(position: Record, cells: Pointer, size: int, width: int, fault: Record) -> None:
-    position.kinds = position.walls = 0
-    for cell in range(size):
-        held = cells[cell]
-        position.walls += held == WALL
-        if held < WALL and not fault.cause:
-            record(fault, faults.BAD_NUMBER, cell // width, cell % width, held, 0)
-        if held <= EMPTY:
-            continue
-        kind = _rank(position, held)
-        if kind == position.kinds or position.value[kind] != held:
-            if position.kinds == MAX_KINDS:
-                record(fault, faults.TOO_MANY_KINDS, cell // width, cell % width, 0, 0)
-                return
-            for later in range(position.kinds, kind, -1):
-                position.value[later] = position.value[later - 1]
-                position.left_of[later] = position.left_of[later - 1]
-            position.value[kind], position.left_of[kind] = held, 0
-            position.kinds += 1
-        position.left_of[kind] += 1
-
-
-@inline
-def _check_pairs(position: Record, cells: Pointer, size: int, width: int, fault: Record) -> None:
-    if not position.kinds:
-        record(fault, faults.NO_TILES, 0, 0, 0, 0)
-    for kind in range(position.kinds):
-        count, value = position.left_of[kind], position.value[kind]
-        if count % 2 or (position.pairs_only and count > 2 and not fault.cause):
-            cell = 0
-            while cell < size and cells[cell] != value:
-                cell += 1
-            record(fault, faults.UNPAIRED, cell // width, cell % width, value, count)
-            if count % 2:
-                return
-
-
-@routine
-def set_up(position: Record, cells: Pointer, height: int, width: int) -> None:
-    """Lay out a board whose kinds have been counted."""
-    sideways = position.gravity >= _LEFT
-    position.height, position.width = (width, height) if sideways else (height, width)
-    position.row_step, position.column_step = (1, width) if sideways else (width, 1)
-    position.origin = -position.row_step - position.column_step
-    if position.gravity == _UP or position.gravity == _LEFT:
-        position.origin += (position.height + 1) * position.row_step
-        position.row_step = -position.row_step
-    position.large = max(height, width) > _WIDEST_BITBOARD
-
-    position.first[0] = 0
-    for kind in range(position.kinds):
-        position.first[kind + 1] = position.first[kind] + position.left_of[kind]
-        position.left_of[kind] = 0
-    position.tiles = position.first[position.kinds]
-    for row in range(position.height + 2):
-        for column in range(position.width + 2):
-            held = EMPTY if position.outside else WALL
-            if 0 < row <= position.height and 0 < column <= position.width:
-                held = cells[given_cell(position, row, column)]
-            if held > EMPTY:
-                kind = _rank(position, held)
-                position.left_of[kind] += 1
-                held = signed(position.first[kind] + position.left_of[kind])
-                position.kind[held - 1] = kind
-            position.opening[row, column] = held
-    restart(position)
 
 
 @routine
 def restart(position: Record) -> None:
     """Go back to the opening position."""
-    position.left = position.moves = 0
+    position.left = position.moves = position.changes = position.oldest_change = 0
+    position.work += position.cells >> 1
     for kind in range(position.kinds):
         position.left_of[kind] = 0
+    for word in range(cell_words(position)):
+        position.fixed[word] = position.fixed_at_opening[word]
+    for word in range(tile_words(position)):
+        position.gone[word] = 0
     for row in range(position.height + 2):
-        position.row_bits[row] = -1 << ((position.width + 2) & 63)
-    for column in range(position.width + 2):
+        position.row_bits[row] = -1 << (position.stride & 63)
+    for column in range(position.stride):
         position.column_bits[column] = -1 << ((position.height + 2) & 63)
-    for row in range(position.height + 2):
-        for column in range(position.width + 2):
-            held = position.grid[row, column] = position.opening[row, column]
-            position.faces[row, column] = held
-            if held == WALL:
-                toggle(position, row, column)
-            elif held != EMPTY:
-                position.row[held - 1], position.column[held - 1] = row, column
-                put_back(position, held - 1)
+    for cell in range(position.cells):
+        held = position.grid[cell] = position.opening[cell]
+        position.faces[cell] = OTHER_FACE * (held < EMPTY)
+        if held < EMPTY:
+            toggle(position, cell)
+        elif held > EMPTY:
+            position.cell[held - 1] = cell
+            put_back(position, held - 1)
+
+
+@inline
+def cell_words(position: Record) -> int:
+    return (position.cells + 63) >> 6
+
+
+@inline
+def tile_words(position: Record) -> int:
+    return (position.tiles + 63) >> 6
 
 
 @inline
@@ -185,8 +122,15 @@ def is_stopped(position: Record) -> bool:
 
 
 @inline
-def given_cell(position: Record, row: int, column: int) -> int:
-    return position.origin + row * position.row_step + column * position.column_step
+def is_spent(position: Record) -> bool:
+    return position.work >= position.most_work or is_stopped(position)
+
+
+@inline
+def given_cell(position: Record, cell: int) -> int:
+    """A cell's number on the board without its ring."""
+    row, column = place_of(position, cell)
+    return (row - 1) * position.width + column - 1
 
 
 @inline
@@ -195,22 +139,44 @@ def tiles_of(position: Record, kind: int) -> tuple[int, int]:
 
 
 @inline
-def place_of(position: Record, tile: int) -> tuple[int, int]:
-    return signed(position.row[tile]), signed(position.column[tile])
+def place_of(position: Record, cell: int) -> tuple[int, int]:
+    return signed(pointer(position.row_of, 0)[cell]), signed(pointer(position.column_of, 0)[cell])
 
 
 @inline
-def toggle(position: Record, row: int, column: int) -> None:
-    position.row_bits[row] ^= 1 << (column & 63)
-    position.column_bits[column] ^= 1 << (row & 63)
+def cell_of(position: Record, tile: int) -> int:
+    return signed(pointer(position.cell, 0)[tile])
+
+
+@inline
+def held_at(position: Record, cell: int) -> int:
+    return signed(pointer(position.grid, 0)[cell])
+
+
+@inline
+def is_fixed(position: Record, cell: int) -> bool:
+    return pointer(position.fixed, 0)[cell >> 6] >> (cell & 63) & 1 != 0
+
+
+@inline
+def flip(words: Record, bit: int) -> None:
+    """Put a number into a set, or take it out."""
+    pointer(words, 0)[bit >> 6] ^= 1 << (bit & 63)
+
+
+@inline
+def toggle(position: Record, cell: int) -> None:
+    row, column = place_of(position, cell)
+    pointer(position.row_bits, 0)[row] ^= 1 << (column & 63)
+    pointer(position.column_bits, 0)[column] ^= 1 << (row & 63)
 
 
 @inline
 def take(position: Record, tile: int) -> None:
     """Lift a tile off the board. It remembers its cell."""
-    row, column = place_of(position, tile)
-    toggle(position, row, column)
-    position.grid[row, column] = position.faces[row, column] = EMPTY
+    cell = position.cell[tile]
+    toggle(position, cell)
+    position.grid[cell] = position.faces[cell] = EMPTY
     position.present[tile] = False
     position.left_of[position.kind[tile]] -= 1
     position.left -= 1
@@ -218,18 +184,26 @@ def take(position: Record, tile: int) -> None:
 
 @inline
 def put_back(position: Record, tile: int) -> None:
-    row, column = place_of(position, tile)
-    toggle(position, row, column)
-    position.grid[row, column], position.faces[row, column] = tile + 1, position.kind[tile] + 1
+    cell = position.cell[tile]
+    toggle(position, cell)
+    position.grid[cell], position.faces[cell] = tile + 1, position.kind[tile] + 1
     position.present[tile] = True
     position.left_of[position.kind[tile]] += 1
     position.left += 1
 
 
-@inline
-def note_move(position: Record, a: int, b: int) -> None:
-    first = given_cell(position, *place_of(position, a))
-    second = given_cell(position, *place_of(position, b))
-    position.played[2 * position.moves] = min(first, second)
-    position.played[2 * position.moves + 1] = max(first, second)
+@routine
+def remove(position: Record, a: int, b: int) -> None:
+    """Make a move, and leave everything else where it is."""
+    position.played[2 * position.moves], position.played[2 * position.moves + 1] = a, b
     position.moves += 1
+    take(position, a)
+    take(position, b)
+
+
+@routine
+def restore(position: Record) -> None:
+    """The reverse of the last `remove`."""
+    position.moves -= 1
+    put_back(position, position.played[2 * position.moves])
+    put_back(position, position.played[2 * position.moves + 1])

@@ -1,7 +1,7 @@
 """Whether a route joins two tiles: by bitboards or, on a large board, cell by cell."""
 
-from sichuan.core.boards.position import place_of
-from sichuan.core.native.intrinsics import bit_length
+from sichuan.core.boards.position import cell_of, held_at, is_fixed, place_of
+from sichuan.core.native.intrinsics import bit_length, pointer
 from sichuan.core.native.jit import Record, inline, routine
 from sichuan.schemas.board import EMPTY
 
@@ -16,19 +16,38 @@ def _free_run(line: int, bit: int) -> int:
 @inline
 def update_reach(position: Record, tile: int) -> None:
     """Note how far a tile can slide. `has_route` needs this for both tiles."""
-    row, column = place_of(position, tile)
-    position.reach[tile, 0] = _free_run(position.row_bits[row], column & 63)
-    position.reach[tile, 1] = _free_run(position.column_bits[column], row & 63)
+    if position.large:
+        _walk_reach(position, tile)
+        return
+    (row, column), reach = place_of(position, cell_of(position, tile)), pointer(position.reach, 0)
+    reach[2 * tile] = _free_run(pointer(position.row_bits, 0)[row], column & 63)
+    reach[2 * tile + 1] = _free_run(pointer(position.column_bits, 0)[column], row & 63)
+
+
+@inline
+def update_reach_unless_frozen(position: Record, tile: int) -> None:
+    """For searches in which nothing shifts, and which take tiles in any order and never thaw."""
+    update_reach(position, tile)
+    if position.has_ice and _is_still_frozen(position, cell_of(position, tile)):
+        position.reach[tile, 0] = position.reach[tile, 1] = 0
+
+
+@routine
+def _is_still_frozen(position: Record, cell: int) -> bool:
+    for beside in (cell - 1, cell + 1, cell - position.stride, cell + position.stride):
+        if position.grid[beside] != position.opening[beside]:
+            return False
+    return is_fixed(position, cell)
 
 
 @inline
 def has_route(position: Record, a: int, b: int) -> bool:
     """Whether a route joins two tiles: both slide one way, and a straight line crosses between."""
-    columns = position.reach[a, 0] & position.reach[b, 0]
-    rows = position.reach[a, 1] & position.reach[b, 1]
-    if not (columns | rows | position.large):
+    reach = pointer(position.reach, 0)
+    columns, rows = reach[2 * a] & reach[2 * b], reach[2 * a + 1] & reach[2 * b + 1]
+    if not (columns | rows):
         return False
-    return _crossing(position, a, b, columns, rows)
+    return _crossing(position, cell_of(position, a), cell_of(position, b), columns, rows)
 
 
 @routine
@@ -37,45 +56,62 @@ def _crossing(position: Record, a: int, b: int, columns: int, rows: int) -> bool
     if position.bends == 0 and r1 != r2 and c1 != c2:
         return False
     if position.large:
-        return _walk(position, r1, c1, r2, c2, False) or _walk(position, c1, r1, c2, r2, True)
+        return _walk(position, a, b, False) or _walk(position, a, b, True)
     if position.bends < 2:
         columns &= 1 << c1 | 1 << c2
         rows &= 1 << r1 | 1 << r2
     if columns and r1 != r2:
         for row in range(min(r1, r2) + 1, max(r1, r2)):
-            columns &= ~position.row_bits[row]
+            columns &= ~pointer(position.row_bits, 0)[row]
         if columns:
             return True
     if rows and c1 != c2:
         for column in range(min(c1, c2) + 1, max(c1, c2)):
-            rows &= ~position.column_bits[column]
+            rows &= ~pointer(position.column_bits, 0)[column]
         return rows != 0
     return False
 
 
-@inline
-def _is_free(position: Record, line: int, place: int, turned: bool) -> bool:
-    return (position.grid[place, line] if turned else position.grid[line, place]) == EMPTY
+@routine
+def _walked_run(position: Record, cell: int, turned: bool) -> tuple[int, int]:
+    """The first and the last column that a tile can slide to, or row if `turned`."""
+    row, column = place_of(position, cell)
+    place, step = (row, position.stride) if turned else (column, 1)
+    start = stop = place
+    while start > 0 and held_at(position, cell + (start - 1 - place) * step) == EMPTY:
+        start -= 1
+    last = (position.height if turned else position.width) + 1
+    while stop < last and held_at(position, cell + (stop + 1 - place) * step) == EMPTY:
+        stop += 1
+    position.work += 1 + ((stop - start) >> 3)
+    return start, stop
 
 
 @routine
-def _walk(position: Record, line1: int, place1: int, line2: int, place2: int, turned: bool) -> bool:
+def _walk_reach(position: Record, tile: int) -> None:
+    """A bit stands for four lines here, which still rules out most pairs."""
+    for way in range(2):
+        start, stop = _walked_run(position, cell_of(position, tile), way == 1)
+        position.reach[tile, way] = (2 << (stop >> 2)) - (1 << (start >> 2))
+
+
+@routine
+def _walk(position: Record, a: int, b: int, turned: bool) -> bool:
     """`_crossing` cell by cell. The tiles slide along rows, or along columns if `turned`."""
+    (line1, place1), (line2, place2) = place_of(position, a), place_of(position, b)
+    along, across = 1, position.stride
+    if turned:
+        line1, place1, line2, place2, along, across = place1, line1, place2, line2, across, along
     if line1 == line2:
         return False
-    low, high = 0, (position.height if turned else position.width) + 1
-    for line, place in ((line1, place1), (line2, place2)):
-        start = stop = place
-        while start > low and _is_free(position, line, start - 1, turned):
-            start -= 1
-        while stop < high and _is_free(position, line, stop + 1, turned):
-            stop += 1
-        low, high = max(low, start), min(high, stop)
-    for place in range(low, high + 1):
+    low1, high1 = _walked_run(position, a, turned)
+    low2, high2 = _walked_run(position, b, turned)
+    for place in range(max(low1, low2), min(high1, high2) + 1):
         if position.bends == 2 or place in (place1, place2):
-            line = min(line1, line2) + 1
-            while line < max(line1, line2) and _is_free(position, line, place, turned):
+            line = start = min(line1, line2) + 1
+            while line < max(line1, line2) and not held_at(position, line * across + place * along):
                 line += 1
+            position.work += 1 + ((line - start) >> 3)
             if line == max(line1, line2):
                 return True
     return False

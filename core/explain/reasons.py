@@ -1,11 +1,13 @@
 """The steps that clear a board, or the reason that none do."""
 
+from dataclasses import replace
+
 from sichuan.core.proofs import reference
 from sichuan.core.proofs.reference import Pair
-from sichuan.schemas.board import TILE_SYMBOLS, WALL, Board
+from sichuan.schemas.board import EMPTY, ROCK, TILE_SYMBOLS, Board, listed
 from sichuan.schemas.explanation import BlockedRoute, Reason, Step
 from sichuan.schemas.results import Result
-from sichuan.schemas.rules import Rules
+from sichuan.schemas.rules import Rules, is_monotone
 
 
 def steps_of(board: Board, result: Result, rules: Rules) -> tuple[Step, ...]:
@@ -14,15 +16,15 @@ def steps_of(board: Board, result: Result, rules: Rules) -> tuple[Step, ...]:
         route = reference.open_route(board, *pair, rules)
         assert route, "the core made a move that the reference refuses"
         tile = board.symbol(board[pair[0]])
-        board, fallen = reference.play_and_watch(board, pair, rules)
-        steps.append(Step(tile, pair, route, tuple(fallen.items())))
+        frozen, (board, slides) = board.ice, reference.play_and_watch(board, pair, rules)
+        steps.append(Step(tile, pair, route, tuple(slides), tuple(sorted(frozen - board.ice))))
     return tuple(steps)
 
 
 def reason_for(board: Board, result: Result, rules: Rules) -> Reason:
     """Why an impossible board is so."""
-    tiles = board.tiles()
-    if rules.gravity != "none" or any(len(cells) > 2 for cells in tiles.values()):
+    tiles, board = board.tiles(), replace(board, rows=board.kinds())
+    if not is_monotone(rules) or board.ice or any(len(cells) > 2 for cells in tiles.values()):
         if not result.opening_moves:
             return Reason("no_solution", "no move is possible on the opening board")
         return Reason("no_solution", "every way of playing ends with tiles that cannot be joined")
@@ -36,11 +38,12 @@ def reason_for(board: Board, result: Result, rules: Rules) -> Reason:
             {board[c] for c in reference.obstacles(board, r)}
             for r in reference.routes(board, a, b, rules)
         )
-        blockers[kind] = [route for route in held if WALL not in route]
+        blockers[kind] = [route for route in held if min(route, default=EMPTY) >= EMPTY]
         if not blockers[kind]:
             routes = _blocked_routes(board, kind, (a, b), set(), rules)
             tile = board.symbol(kind)
-            why = "crosses a wall" if routes else "needs a bend"
+            rock = " or a rock" * any(board[blocked.cell] == ROCK for blocked in routes)
+            why = f"crosses a wall{rock}" if routes else "needs a bend"
             return Reason(
                 "walled", f"every route between the two {tile} tiles {why}", (tile,), (a, b), routes
             )
@@ -52,7 +55,7 @@ def reason_for(board: Board, result: Result, rules: Rules) -> Reason:
     pairs = {kind: (tiles[kind][0], tiles[kind][1]) for kind in sorted(knot)}
     cells = tuple(cell for pair in pairs.values() for cell in pair)
     blocked = (r for k, pair in pairs.items() for r in _blocked_routes(board, k, pair, knot, rules))
-    message = f"{', '.join(names[:-1])} and {names[-1]} block each other"
+    message = f"{listed(names, len(names))} block each other"
     return Reason("deadlock", message, names, cells, tuple(blocked))
 
 
@@ -69,7 +72,7 @@ def _blocked_routes(
     blocked = []
     for route in reference.routes(board, *pair, rules):
         cell = next(
-            c for c in reference.obstacles(board, route) if board[c] == WALL or board[c] in knot
+            c for c in reference.obstacles(board, route) if board[c] < EMPTY or board[c] in knot
         )
         blocked.append(BlockedRoute(board.symbol(kind), route, board.symbol(board[cell]), cell))
     return tuple(blocked)

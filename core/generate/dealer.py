@@ -8,9 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sichuan.core.boards.grids import Grids
-from sichuan.core.boards.moves import play
-from sichuan.core.boards.position import TILES, given_cell, place_of, set_up, toggle
+from sichuan.core.boards.loading import set_up
+from sichuan.core.boards.moves import move_of
+from sichuan.core.boards.position import TILES, cell_of, held_at, is_fixed, place_of, toggle
+from sichuan.core.boards.programs import lay_arrows, load_rules
 from sichuan.core.boards.routes import has_route, update_reach
+from sichuan.core.boards.shapes import Bytes
+from sichuan.core.boards.shifts import play
 from sichuan.core.native.intrinsics import pointer, signed
 from sichuan.core.native.jit import Pointer, Record, inline, kernel
 from sichuan.core.native.memory import record_type
@@ -25,12 +29,14 @@ DECK = record_type(
     seed=np.int64,
     pairs=np.int64,
     walls=np.int64,
-    kinds=np.int64,
     height=np.int64,
     width=np.int64,
     open_count=np.int64,
     open_cells=(np.uint16, TILES),  # where tiles and walls may go
     template=(np.int32, TILES),  # what every board holds before the deal
+    kind_of=(np.uint16, TILES // 2),  # per pair, if the kinds are not to be spread evenly
+    ice=(np.uint8, TILES),
+    scan=(np.uint16, TILES),  # the cells, in the order in which peeling numbers their tiles
     order=(np.uint16, TILES),
     origin=(np.uint16, TILES),  # per tile, while peeling: the cell that it started on
     standing=(np.uint16, TILES),
@@ -42,13 +48,16 @@ DECK = record_type(
 def deal(
     deck: Record,
     position: Record,
+    program: Bytes,
     indices: NDArray[np.int64],
     attempts: NDArray[np.int64],
     ways: NDArray[np.int64],
+    kinds: NDArray[np.int64],
     grids: Grids,
     dealt: NDArray[np.bool_],
 ) -> None:
     size = deck.height * deck.width
+    load_rules(position, pointer(program, 0))
     for board in range(len(indices)):
         position.random = mix(mix(deck.seed, indices[board]), attempts[board])
         cells, way = pointer(grids, board * size), ways[board]
@@ -59,10 +68,10 @@ def deal(
             cells[deck.order[index]] = WALL
         offers = 1 + attempts[board] % _MOST_OFFERS if way == DEEP else 1
         if way == PEEL:
-            dealt[board] = peel(deck, position, cells)
+            dealt[board] = peel(deck, position, pointer(program, 0), cells)
         else:
             dealt[board] = way <= KNOT or build_backwards(deck, position, cells, offers)
-        label_pairs(deck, position, cells)
+        label_pairs(deck, position, cells, kinds[board])
 
 
 @inline
@@ -94,9 +103,9 @@ def shuffle_cells(deck: Record, position: Record, knot: bool) -> None:
 
 
 @inline
-def label_pairs(deck: Record, position: Record, cells: Pointer) -> None:
+def label_pairs(deck: Record, position: Record, cells: Pointer, kinds: int) -> None:
     for pair in range(deck.pairs):
-        deck.labels[pair] = pair % deck.kinds + 1
+        deck.labels[pair] = deck.kind_of[pair] if deck.kind_of[pair] else pair % kinds + 1
         swap(deck.labels, pair, below(position, pair + 1))
     for index in range(2 * deck.pairs):
         cells[deck.order[index]] = deck.labels[index // 2]
@@ -110,8 +119,14 @@ def free_index(deck: Record, position: Record, placed: int) -> int:
 
 
 @inline
-def hold_over(position: Record, tile: int, cell: int, width: int) -> None:
-    position.row[tile], position.column[tile] = cell // width + 1, cell % width + 1
+def in_ring(position: Record, cell: int) -> int:
+    """The reverse of `given_cell`."""
+    return cell + position.stride + 1 + 2 * (cell // position.width)
+
+
+@inline
+def hold_over(position: Record, tile: int, cell: int) -> None:
+    position.cell[tile] = in_ring(position, cell)
     update_reach(position, tile)
 
 
@@ -119,9 +134,8 @@ def hold_over(position: Record, tile: int, cell: int, width: int) -> None:
 def toggle_pair(position: Record, a: int) -> None:
     """Put the pair that starts with tile `a` on the board, or take it off again."""
     for tile in (a, a + 1):
-        row, column = place_of(position, tile)
-        toggle(position, row, column)
-        position.grid[row, column] ^= tile + 1
+        toggle(position, cell_of(position, tile))
+        position.grid[cell_of(position, tile)] ^= tile + 1
 
 
 @inline
@@ -144,13 +158,13 @@ def build_backwards(deck: Record, position: Record, cells: Pointer, offers: int)
     Of several `offers` of such a place, it takes the one that is most in the others' way.
     """
     position.kinds = 0
-    set_up(position, cells, deck.height, deck.width)
+    set_up(position, cells, deck.height, deck.width, pointer(deck.ice, 0), True)
     for a in range(0, 2 * deck.pairs, 2):
         found = least = first = second = 0
         for _ in range(_TRIES):
             i, j = free_index(deck, position, a), free_index(deck, position, a)
-            hold_over(position, a, deck.order[i], deck.width)
-            hold_over(position, a + 1, deck.order[j], deck.width)
+            hold_over(position, a, deck.order[i])
+            hold_over(position, a + 1, deck.order[j])
             if i != j and has_route(position, a, a + 1):
                 score = ease(position, a) if offers > 1 else 0
                 if not found or score < least:
@@ -163,27 +177,30 @@ def build_backwards(deck: Record, position: Record, cells: Pointer, offers: int)
         swap(deck.order, a, first)
         swap(deck.order, a + 1, first if second == a else second)
         for tile in (a, a + 1):
-            hold_over(position, tile, deck.order[tile], deck.width)
+            hold_over(position, tile, deck.order[tile])
         toggle_pair(position, a)
     return True
 
 
 @inline
-def peel(deck: Record, position: Record, cells: Pointer) -> bool:
+def peel(deck: Record, position: Record, program: Pointer, cells: Pointer) -> bool:
     """Play a board of blank tiles to its end. Tiles that leave together become a pair.
 
-    This is what works on full boards and under gravity, where a move cannot be made backwards.
+    This works on full boards, with ice and under shifts, where no move can be made backwards.
     """
     tiles = 2 * deck.pairs
     for index in range(tiles):
         cells[deck.order[index]] = 1
     position.kinds, position.value[0], position.left_of[0] = 1, 1, tiles
-    set_up(position, cells, deck.height, deck.width)
-    for tile in range(tiles):
-        row, column = place_of(position, tile)
-        deck.origin[tile] = given_cell(position, row, column)
-        deck.standing[tile] = tile
-        swap(deck.standing, tile, below(position, tile + 1))
+    set_up(position, cells, deck.height, deck.width, pointer(deck.ice, 0), True)
+    lay_arrows(position, program)
+    count = 0
+    for index in range(deck.height * deck.width):
+        tile = held_at(position, in_ring(position, deck.scan[index])) - 1
+        if tile >= 0:
+            deck.origin[tile], deck.standing[count] = deck.scan[index], tile
+            swap(deck.standing, count, below(position, count + 1))
+            count += 1
     for gone in range(0, tiles, 2):
         # Neighbours can always leave together, and a board of those is no puzzle.
         if not (
@@ -192,7 +209,7 @@ def peel(deck: Record, position: Record, cells: Pointer) -> bool:
             return False
         a, b = deck.standing[gone], deck.standing[gone + 1]
         deck.order[gone], deck.order[gone + 1] = deck.origin[a], deck.origin[b]
-        play(position, a, b)
+        play(position, move_of(a, b))
     return True
 
 
@@ -204,11 +221,15 @@ def pick_pair(deck: Record, position: Record, gone: int, tries: int, nearest: in
     for tried in range(min(tries, left)):
         first = gone + (start + tried) % left
         a = signed(deck.standing[first])
+        if is_fixed(position, cell_of(position, a)):
+            continue
         update_reach(position, a)
+        r1, c1 = place_of(position, cell_of(position, a))
         for second in range(gone, gone + left):
             b = signed(deck.standing[second])
-            (r1, c1), (r2, c2) = place_of(position, a), place_of(position, b)
-            if abs(r1 - r2) + abs(c1 - c2) >= nearest:
+            r2, c2 = place_of(position, cell_of(position, b))
+            is_far = abs(r1 - r2) + abs(c1 - c2) >= nearest
+            if is_far and not is_fixed(position, cell_of(position, b)):
                 update_reach(position, b)
                 if has_route(position, a, b):
                     swap(deck.standing, gone, first)

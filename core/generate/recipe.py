@@ -8,11 +8,12 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from sichuan.schemas.board import EMPTY, LETTERS, MAX_KINDS, SLOT
+from sichuan.schemas.board import EMPTY, LETTERS, MAX_KINDS, ROCK, SLOT
 from sichuan.schemas.columns import NUMBERS
 from sichuan.schemas.errors import UsageError
 from sichuan.schemas.options import Gates, SolveOptions
-from sichuan.schemas.rules import Rules, is_wide
+from sichuan.schemas.rules import Rules, is_monotone, is_wide
+from sichuan.schemas.rules.shifts import cycle_of, map_size
 
 _DIGITS = 10
 
@@ -21,21 +22,38 @@ _DIGITS = 10
 class Recipe:
     """What is asked of generated boards."""
 
-    template: NDArray[
-        np.int32
-    ]  # one board. Tiles go to its SLOT cells, or else to any that are empty.
+    # One board. Tiles go to its SLOT cells, or else to any that are empty.
+    template: NDArray[np.int32]
+    ice: tuple[str, ...] = ()  # its rows of "0" and "1", if any cell is frozen
     pairs: int
     walls: int = 0
-    kinds: int
+    kinds: int  # the most that any board has
+    counts: tuple[int, ...] = ()  # the tiles of each kind, unless they are spread evenly
     solvable: Fraction | None = None  # the share of solvable boards, or None for plain shuffles
     seed: int = 0
     rules: Rules = field(default_factory=Rules)
     gates: Gates = field(default_factory=Gates)
     unique: bool = False
+    as_numbers: bool = False  # even where letters would do
+    first_id: int = 0
+    # These run evenly from the first board to the last of `count`.
+    kinds_ramp: tuple[int, int] | None = None
+    win_rates: tuple[float, float] | None = None
+    count: int = 1
+
+    def along(self, ramp: tuple[float, float], ids: NDArray[np.int64]) -> NDArray[np.float64]:
+        return ramp[0] + (ramp[1] - ramp[0]) * (ids - self.first_id) / max(self.count - 1, 1)
+
+    def kinds_of(self, ids: NDArray[np.int64]) -> NDArray[np.int64]:
+        return np.rint(self.along(self.kinds_ramp or (self.kinds,) * 2, ids)).astype(np.int64)
 
     @cached_property
     def open_cells(self) -> NDArray[np.intp]:
         return np.flatnonzero(self.template == (SLOT if SLOT in self.template else EMPTY))
+
+    @property
+    def has_rocks(self) -> bool:
+        return ROCK in self.template
 
     @property
     def is_gated(self) -> bool:
@@ -43,24 +61,31 @@ class Recipe:
 
     @property
     def is_numbered(self) -> bool:
-        return self.kinds > LETTERS + _DIGITS
+        return self.as_numbers or self.kinds > LETTERS + _DIGITS
 
     @property
     def schema(self) -> pa.Schema:
         board = NUMBERS if self.is_numbered else pa.list_(pa.string())
-        return pa.schema([("id", pa.int64()), ("board", board)])
+        ice = [("ice", pa.list_(pa.string()))] if self.ice else []
+        rates = [(name, pa.float64()) for name in ("target", "win_rate") if self.win_rates]
+        return pa.schema([("id", pa.int64()), ("board", board), *ice, *rates])
 
     def check(self) -> None:
         """Refuse what arithmetic alone rules out."""
         pairs, gates, room = self.pairs, self.gates, len(self.open_cells)
-        most_kinds = MAX_KINDS if is_wide(self.rules) else LETTERS
-        has_waves = self.rules.gravity == "none" and self.kinds == pairs <= LETTERS
+        most_kinds = MAX_KINDS - self.has_rocks if is_wide(self.rules) else LETTERS
+        has_waves = is_monotone(self.rules) and self.kinds == pairs <= LETTERS
         needed = 2 * pairs + self.walls
         if needed > room:
             raise UsageError(
                 f"{pairs} pairs and {self.walls} walls need {needed} cells, but the board has "
                 f"{room}; lower --pairs or --walls, or raise --size"
             )
+        if (size := map_size(cycle_of(self.rules.gravity))) not in (None, self.template.shape):
+            sizes = "{} x {}, but the board {} x {}".format(*size or (), *self.template.shape)
+            raise UsageError(f"the map of arrows is {sizes}; correct one")
+        if self.rules.group and self.rules.copies == 2:
+            raise UsageError("a group of dealt pairs has more than two tiles; use --copies any")
         if self.kinds > most_kinds:
             raise UsageError(
                 f"these rules allow {most_kinds} kinds of tile, not {self.kinds}; "
@@ -68,26 +93,32 @@ class Recipe:
             )
         if self.kinds > pairs:
             raise UsageError(f"{pairs} pairs cannot have {self.kinds} kinds; lower --kinds")
-        if self.rules.copies == 2 and self.kinds != pairs:
+        if self.rules.copies == 2 and min(self.kinds_ramp or [self.kinds]) != pairs:
             raise UsageError(
                 f"with two copies of each tile, {pairs} pairs are {pairs} kinds; "
                 "leave out --kinds, or use --copies any"
             )
         if gates.min_waves is not None and not has_waves:
             raise UsageError(
-                "only letters in pairs, without gravity, have waves; leave out --min-waves"
+                "only letters in pairs, where nothing shifts, have waves; leave out --min-waves"
             )
         if (gates.min_waves or 0) > pairs:
             raise UsageError(f"{pairs} pairs take at most {pairs} waves; lower --min-waves")
         if gates.max_opening_moves == 0 and self.solvable:
             raise UsageError("a solvable board has an opening move; raise --max-opening-moves")
+        if self.win_rates and self.solvable != 1:
+            raise UsageError("--win-rate makes only solvable boards; leave out --solvable")
+        if min(self.win_rates or [1]) < 1 and is_monotone(self.rules) and self.rules.copies == 2:
+            raise UsageError(
+                "with two tiles of each kind and no shift, every play of a solvable board wins, "
+                "so no win rate is nearer than 100%; use --rules classic, or --gravity"
+            )
 
 
 @dataclass(frozen=True)
 class Combination:
-    """One setting of a sweep: `count` boards of a recipe, and how they are to be solved."""
+    """One setting of a sweep: the boards of a recipe, and how they are to be solved."""
 
     recipe: Recipe
-    count: int
     options: SolveOptions
     values: dict[str, bool | int | float | str]  # of the keys that the sweep varies

@@ -95,6 +95,12 @@ def load_shared(builder: Any, address: Any) -> Any:
     return builder.load_atomic(address, "monotonic", 8, typ=WORD)
 
 
+@instruction(types.CPointer(types.int64), types.CPointer(types.uint8))
+def as_words(builder: Any, address: Any) -> Any:
+    """The same memory, eight bytes at a time. It must be aligned for that."""
+    return builder.bitcast(address, WORD.as_pointer())
+
+
 @instruction(types.int64)
 def clock_ns(builder: Any) -> Any:
     timespec = cgutils.alloca_once(builder, WORD, size=2)

@@ -87,7 +87,8 @@ def _load_or_compile(compiled: Any, signature: tuple[Any, ...]) -> None:
 
 def cache_key(core: Path) -> str:
     """A digest of every source that may be compiled, since Numba notices changes in one only."""
-    constants = (core.parent / "schemas" / name for name in ("board.py", "results.py", "rules.py"))
+    names = "board.py", "proofs.py", "results.py", "rules/shifts.py"
+    constants = (core.parent / "schemas" / name for name in names)
     digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
     for source in [*sorted(core.rglob("*.py")), *constants]:
         digest.update(source.read_bytes())

@@ -4,9 +4,7 @@ import ctypes
 import gc
 import math
 import os
-import signal
 import sys
-import threading
 from contextlib import suppress
 from pathlib import Path
 
@@ -47,16 +45,3 @@ def usable_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
             if quota > 0:
                 cores = min(cores, math.ceil(quota / period))
     return cores
-
-
-def end_with_parent() -> None:
-    """In a process of a pool: leave Ctrl-C to the parent, and end with it, however it ends."""
-    import multiprocessing
-
-    def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(0)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()

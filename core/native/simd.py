@@ -151,8 +151,8 @@ def union_of(builder: Any, words: Any, chosen: Any) -> Any:
 
 @instruction(types.int64, _BYTES, types.int64)
 def exposed(builder: Any, cells: Any, stride: Any) -> Any:
-    """A mask of which of 32 cells are not zero, and have a neighbour that is zero or the same."""
-    vector = _vector(8, LANES)
+    """A mask of which of 64 cells are not zero, and have a neighbour that is zero or the same."""
+    vector = _vector(8, BLOCK)
     centre = _load(builder, cells, vector)
     tests = []
     for offset in (WORD(-1), WORD(1), builder.neg(stride), stride):

@@ -1,86 +1,101 @@
-"""Holding one result row to the reference solver."""
+"""Holding one result row to the checker."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
-from sichuan.core.proofs import reference
-from sichuan.schemas.board import TILE_SYMBOLS, Board, StoredBoard
+import numpy as np
+
+from sichuan.core.proofs import checker, orders, reference
+from sichuan.core.proofs.plain import Numbers
+from sichuan.schemas.board import TILE_SYMBOLS, Board, Ice, StoredBoard
+from sichuan.schemas.proofs import Proof
 from sichuan.schemas.results import NO_ANSWER, Move
-from sichuan.schemas.rules import Rules, is_wide
+from sichuan.schemas.rules import Rules
 
-_PROOF_CELLS = 100_000  # positions times cells that a second proof of "impossible" may take
+PROVED, UNPROVED, WRONG, UNKNOWN = "proved", "unproved", "wrong", "unknown"
+_OF_AN_ORDER = dict.fromkeys(["cleared", "stuck", "forced_moves", "waves"])
+_OF_A_VERDICT = _OF_AN_ORDER | dict.fromkeys(["solvable", "answer", "moves"])
+_OF_A_BOARD = dict.fromkeys(["height", "width", "pairs", "walls", "opening_moves", "win_rate"])
+_NO_FAULT = {"error": None, "message": None}
+_IMPLIED: dict[str, dict[str, Any]] = {
+    "solved": _OF_AN_ORDER | _NO_FAULT | {"solvable": True, "answer": None},
+    "impossible": _OF_A_VERDICT | _NO_FAULT | {"solvable": False, "answer": NO_ANSWER},
+    "unknown": _OF_A_VERDICT | {"error": "budget_exhausted"},
+}
 
 
 class Audit(NamedTuple):
     """What checking one row found."""
 
+    outcome: str
     problem: str | None = None
-    proved: bool | None = None  # whether an `impossible` verdict was proved again
 
 
 class Case(NamedTuple):
     """A board as the input has it, and the row that the output has for it."""
 
-    stored: StoredBoard
     row: Mapping[str, Any]
-    where: str
-    id: Any
+    stored: StoredBoard
     size: tuple[int | None, int | None]
+    ice: Ice
     case_sensitive: bool
+    rocks: bool
     error: str | None  # if the reader could make no board of it
     rules: Rules
+    has_moves: bool  # as rows have under any but the default rules
 
 
-def audit_all(cases: list[Case]) -> list[Audit]:
-    return list(map(audit, cases))
+class Witness(Protocol):
+    """A solver that is asked for evidence. Nothing that it says is believed unchecked."""
+
+    def proof(self, board: Board, rules: Rules) -> Proof | None: ...
+    def solution(self, board: Board, rules: Rules) -> Numbers: ...
 
 
-def audit(case: Case) -> Audit:
-    stored, row, _, name, size, case_sensitive, error, rules = case
-    if problem := _difference(row, {"id": name}):
-        return Audit(problem)
+def audit(case: Case, witness: Witness) -> Audit:
+    row, rules = case.row, case.rules
     if row["error"] == "worker_crashed":
-        return Audit(_difference(row, {"status": "unknown", "solvable": None, "answer": None}))
-    if error := error or reference.error_of(stored, rules, case_sensitive, size):
-        invalid = {"status": "invalid", "error": error, "solvable": None, "answer": None}
-        return Audit(_difference(row, invalid))
-    board = Board.parse(stored, case_sensitive)
+        return Audit(WRONG, "it has no verdict, since a worker crashed; use --retry-unknown")
+    facts = case.case_sensitive, case.size, case.rocks, case.ice
+    if error := case.error or reference.error_of(case.stored, rules, *facts):
+        return _compared(row, {"status": "invalid", "error": error} | _OF_A_VERDICT | _OF_A_BOARD)
+    board = Board.parse(case.stored, case.case_sensitive, rules.group, case.ice)
     if not reference.has_order(board, rules):
-        return _audit_search(board, row, rules)
-    expected = reference.solve_in_order(board, rules) | {"error": None}
-    problem = _difference(row, expected)
+        return _audit_search(board, row, rules, witness)
+    expected = orders.columns_of(board, rules) | _NO_FAULT
     answer, first = row["answer"], expected["answer"]
-    if problem and answer != first and _is_legal_order(board, answer, rules):
-        problem = f"the order {answer} is legal but not the first, which is {first}"
-    if not problem and expected["solvable"] and is_wide(rules):
-        problem = _replay(board, row, rules)
-    return Audit(problem, True if row["status"] == "impossible" and not problem else None)
+    if answer != first and _is_legal_order(board, answer, rules):
+        return Audit(WRONG, f"the order {answer} is legal but not the first, which is {first}")
+    has_moves = case.has_moves and expected["solvable"]
+    found = _compared(row, expected | ({} if has_moves else {"moves": None}))
+    return _replay(board, row, rules) if has_moves and not found.problem else found
 
 
-def _audit_search(board: Board, row: Mapping[str, Any], rules: Rules) -> Audit:
-    implied: dict[str, dict[str, Any]] = {
-        "solved": {"solvable": True, "answer": None, "error": None},
-        "impossible": {"solvable": False, "answer": NO_ANSWER, "error": None},
-        "unknown": {"solvable": None, "answer": None, "error": "budget_exhausted"},
-    }
-    if row["status"] not in implied:
-        return Audit(f"status is {row['status']!r}, but the board is valid")
-    problem = _difference(row, reference.measurements(board, rules) | implied[row["status"]])
-    if problem or row["status"] == "unknown":
-        return Audit(problem)
+def _audit_search(board: Board, row: Mapping[str, Any], rules: Rules, witness: Witness) -> Audit:
+    if row["status"] not in _IMPLIED:
+        return Audit(WRONG, f"status is {row['status']!r}, but the board is valid")
+    if (found := _compared(row, checker.measure(board, rules) | _IMPLIED[row["status"]])).problem:
+        return found
     if row["status"] == "solved":
-        return Audit(_replay(board, row, rules))
-    solvable = reference.is_solvable(board, rules, _PROOF_CELLS // (board.height * board.width))
-    if solvable:
-        return Audit("status is 'impossible', but the board can be cleared")
-    return Audit(None, solvable is False)
+        return _replay(board, row, rules)
+    if row.get("win_rate"):
+        return Audit(WRONG, f"status is {row['status']!r}, but win_rate says that plays win")
+    if row["status"] == "unknown":
+        return Audit(UNKNOWN)
+    if (proof := witness.proof(board, rules)) is not None and checker.proves(board, rules, proof):
+        return Audit(PROVED)
+    if checker.clears(board, rules, witness.solution(board, rules)):
+        return Audit(WRONG, "status is 'impossible', but the board can be cleared")
+    return Audit(UNPROVED, "no proof that it is impossible fits the budget and the room")
 
 
-def _replay(board: Board, row: Mapping[str, Any], rules: Rules) -> str | None:
-    moves = [Move(**move) for move in row.get("moves") or ()]
-    if reference.clears(board, reference.moves_of(board, None, moves), rules):
-        return None
-    return "its moves do not clear the board"
+def _replay(board: Board, row: Mapping[str, Any], rules: Rules) -> Audit:
+    cells = [(move or {}).get(name) for move in row.get("moves") or () for name in Move._fields]
+    if None in cells:
+        return Audit(WRONG, "one of its moves holds a null")
+    if checker.clears(board, rules, np.array(cells, np.int64).reshape(-1, 4)):
+        return Audit(PROVED)
+    return Audit(WRONG, "its moves do not clear the board")
 
 
 def _is_legal_order(board: Board, answer: str | None, rules: Rules) -> bool:
@@ -90,8 +105,15 @@ def _is_legal_order(board: Board, answer: str | None, rules: Rules) -> bool:
     return reference.clears(board, reference.moves_of(board, answer, None), rules)
 
 
-def _difference(row: Mapping[str, Any], expected: Mapping[str, Any]) -> str | None:
+def _compared(row: Mapping[str, Any], expected: Mapping[str, Any]) -> Audit:
     for name in sorted(expected, key=lambda name: name != "answer"):
-        if row[name] != expected[name]:
-            return f"{name} is {row[name]!r}, but should be {expected[name]!r}"
-    return None
+        if row.get(name) != expected[name]:
+            return Audit(WRONG, difference(name, row.get(name), expected[name]))
+    return Audit(PROVED)
+
+
+def difference(name: str, found: object, right: object) -> str:
+    shown = [
+        text if len(text := repr(value)) <= 120 else text[:117] + "..." for value in (found, right)
+    ]
+    return "{} is {}, but should be {}".format(name, *shown)

@@ -1,6 +1,8 @@
 """The plain, slow solver that the kernels are held to. It walks every route, cell by cell."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import combinations, pairwise
 from typing import Any
 
@@ -9,16 +11,20 @@ from sichuan.schemas.board import (
     LETTERS,
     MAX_KINDS,
     MAX_SIDE,
+    ROCK,
     TILE_SYMBOLS,
     WALL,
     Board,
     Cell,
+    Ice,
     StoredBoard,
+    group_kinds,
     legend,
     split_rows,
 )
 from sichuan.schemas.results import NO_ANSWER, Move
-from sichuan.schemas.rules import Rules, is_wide
+from sichuan.schemas.rules import Rules, is_monotone, is_wide
+from sichuan.schemas.rules.shifts import ARROWS, NO_ARROW, arrows_of, cycle_of, map_size
 
 Route = tuple[Cell, ...]  # its two ends, with its corners between them
 Pair = tuple[Cell, Cell]
@@ -29,6 +35,8 @@ def error_of(
     rules: Rules,
     case_sensitive: bool = False,
     size: tuple[int | None, int | None] = (None, None),
+    rocks: bool = False,
+    ice: Ice = None,
 ) -> str | None:
     """The first error code that applies to a stored board."""
     rows: list[Any] = split_rows(stored) if isinstance(stored, str) else stored or []
@@ -39,20 +47,24 @@ def error_of(
         return "too_large"
     if any(len(row) != len(rows[0]) for row in rows):
         return "ragged_rows"
-    symbols = legend(case_sensitive)
+    symbols = legend(case_sensitive, rocks)
     cells = [symbols.get(cell) if isinstance(cell, str) else cell for row in rows for cell in row]
-    tiles = [cell for cell in cells if cell is not None and cell > EMPTY]
-    if is_wide(rules) and len(set(tiles)) > MAX_KINDS:
+    kinds = group_kinds(rules.group, not isinstance(rows[0], str), case_sensitive)
+    tiles = Counter(kinds.get(cell, cell) for cell in cells if cell is not None and cell > EMPTY)
+    if is_wide(rules) and len(tiles) + (rocks and ROCK in cells) > MAX_KINDS:
         return "too_large"
     highest = 2**31 - 1 if is_wide(rules) else LETTERS
-    if any(cell is None or not WALL <= cell <= highest for cell in cells):
+    others = set(cells) - ({ROCK} if rocks else set())
+    if any(cell is None or not WALL <= cell <= highest for cell in others):
         return "bad_character"
-    if size[0] not in (None, len(rows)) or size[1] not in (None, len(rows[0])):
+    height, width = len(rows), len(rows[0])
+    fits_ice = not ice or (len("".join(ice)) == len(cells) and len(ice) in (1, height, len(cells)))
+    fits_arrows = map_size(cycle_of(rules.gravity)) in (None, (height, width))
+    if not (size[0] in (None, height) and size[1] in (None, width) and fits_ice and fits_arrows):
         return "size_mismatch"
     if not tiles:
         return "no_tiles"
-    counts = [tiles.count(kind) for kind in set(tiles)]
-    if any(count % 2 or (rules.copies == 2 and count != 2) for count in counts):
+    if any(count % 2 or (rules.copies == 2 and count != 2) for count in tiles.values()):
         return "unpaired_tile"
     return None
 
@@ -87,7 +99,7 @@ def obstacles(board: Board, route: Route) -> Iterator[Cell]:
 
 
 def open_route(board: Board, a: Cell, b: Cell, rules: Rules) -> Route | None:
-    if _is_buried(board, a, b) or _is_buried(board, b, a):
+    if a in board.ice or b in board.ice or _is_buried(board, a, b) or _is_buried(board, b, a):
         return None
     for route in routes(board, a, b, rules):
         if next(obstacles(board, route), None) is None:
@@ -108,35 +120,39 @@ def legal_moves(board: Board, rules: Rules) -> list[Pair]:
     return [pair for pair in pairs if open_route(board, *pair, rules)]
 
 
-def falls(board: Board, rules: Rules) -> dict[Cell, Cell]:
-    """Where gravity takes each tile that moves."""
-    if rules.gravity == "none":
-        return {}
-    rows, columns = range(board.height), range(board.width)
-    if rules.gravity in ("down", "up"):
-        lines = [[(r, c) for r in rows] for c in columns]
-    else:
-        lines = [[(r, c) for c in columns] for r in rows]
-    moved = {}
-    for line in lines:
-        gaps: list[Cell] = []
-        for cell in reversed(line) if rules.gravity in ("down", "right") else line:
-            if board[cell] == WALL:
-                gaps = []
-            elif board[cell] == EMPTY:
-                gaps.append(cell)
-            elif gaps:
-                moved[cell] = gaps.pop(0)
-                gaps.append(cell)
-    return moved
+def tracks(board: Board, rows: tuple[str, ...]) -> Iterator[list[Cell]]:
+    """Each longest run of cells with one arrow and no wall or frozen tile, from its head back."""
+    moving = {
+        cell: ARROWS[rows[cell[0]][cell[1]]]
+        for cell, held in board.cells()
+        if rows[cell[0]][cell[1]] != NO_ARROW and held != WALL and cell not in board.ice
+    }
+    for (r, c), arrow in moving.items():
+        if moving.get((r + arrow[0], c + arrow[1])) != arrow:
+            track = []
+            while moving.get((r, c)) == arrow:
+                track.append((r, c))
+                r, c = r - arrow[0], c - arrow[1]
+            yield track
 
 
-def play_and_watch(board: Board, pair: Pair, rules: Rules) -> tuple[Board, dict[Cell, Cell]]:
-    """The board after a move, and the falls that the move caused."""
-    board = board.edited(dict.fromkeys(pair, EMPTY))
-    moved = falls(board, rules)
-    landed = {target: board[source] for source, target in moved.items()}
-    return board.edited(dict.fromkeys(moved, EMPTY) | landed), moved
+def play_and_watch(board: Board, pair: Pair, rules: Rules) -> tuple[Board, list[Pair]]:
+    """The board after a move, and from where to where its pieces slid, one after another."""
+    board, slides = board.without(pair), list[Pair]()
+    cycle = arrows_of(rules.gravity, rules.margin, board.height, board.width)
+    for rows in cycle[board.moves % len(cycle)] if cycle else ():
+        moved = {}
+        for track in tracks(board, rows):
+            gaps = 0
+            for index, cell in enumerate(track):
+                if board[cell] == EMPTY:
+                    gaps += rules.closing == "pack" or cell in pair
+                elif gaps:
+                    moved[cell] = track[index - gaps]
+        landed = {target: board[source] for source, target in moved.items()}
+        board = board.edited(dict.fromkeys(moved, EMPTY) | landed)
+        slides += moved.items()
+    return replace(board, moves=board.moves + 1), slides
 
 
 def play(board: Board, pair: Pair, rules: Rules) -> Board:
@@ -155,16 +171,21 @@ def clears(board: Board, moves: list[Pair], rules: Rules) -> bool:
     """Whether every move is legal in its turn, and no tile is left at the end."""
     for a, b in moves:
         inside = all(0 <= r < board.height and 0 <= c < board.width for r, c in (a, b))
-        if not (inside and a != b and board[a] == board[b] > 0 and open_route(board, a, b, rules)):
+        if not (inside and a != b and _match(board, a, b) and open_route(board, a, b, rules)):
             return False
         board = play(board, (a, b), rules)
     return not board.tiles()
 
 
+def _match(board: Board, a: Cell, b: Cell) -> bool:
+    kinds = dict(board.groups)
+    return kinds.get(board[a], board[a]) == kinds.get(board[b], board[b]) > EMPTY
+
+
 def has_order(board: Board, rules: Rules) -> bool:
-    """Whether a board is letters in pairs without gravity, so that its answer is an order."""
+    """Whether a board is letters in pairs that do not shift, so that its answer is an order."""
     in_pairs = all(len(cells) == 2 for cells in board.tiles().values())
-    return in_pairs and rules.gravity == "none" and board.is_lettered()
+    return in_pairs and is_monotone(rules) and board.is_lettered()
 
 
 def solve_in_order(board: Board, rules: Rules) -> dict[str, Any]:
@@ -176,7 +197,7 @@ def solve_in_order(board: Board, rules: Rules) -> dict[str, Any]:
         now, left = board, dict(tiles)
         while free := [kind for kind, (a, b) in left.items() if open_route(now, a, b, rules)]:
             yield free[:how_many], len(free)
-            now = now.edited({cell: EMPTY for kind in free[:how_many] for cell in left.pop(kind)})
+            now = now.without(cell for kind in free[:how_many] for cell in left.pop(kind))
 
     steps, waves = list(rounds(1)), list(rounds(None))
     order = "".join(TILE_SYMBOLS[kind - 1] for (kind,), _ in steps)
@@ -213,8 +234,8 @@ def is_solvable(board: Board, rules: Rules, positions: int = 10**9) -> bool | No
         if not tiles:
             return True
         moves = legal_moves(now, rules)
-        last_pairs = [pair for pair in moves if len(tiles[now[pair[0]]]) == 2]
-        if last_pairs and rules.gravity == "none":
+        last_pairs = [pair for pair in moves if list(pair) in tiles.values()]
+        if last_pairs and is_monotone(rules):
             moves = last_pairs[:1]  # it has to go some time, and going blocks nothing
         for after in (play(now, pair, rules) for pair in moves):
             if after not in seen:

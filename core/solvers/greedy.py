@@ -1,7 +1,7 @@
-"""The solver for letters in pairs without gravity, where no move is a mistake."""
+"""The solver for letters in pairs that do not shift, where no move is a mistake."""
 
-from sichuan.core.boards.position import note_move, restart, take
-from sichuan.core.boards.routes import has_route, update_reach
+from sichuan.core.boards.position import remove, restart
+from sichuan.core.boards.routes import has_route, update_reach_unless_frozen
 from sichuan.core.native.intrinsics import bit_count, lowest_bit, signed
 from sichuan.core.native.jit import Pointer, Record, inline, routine
 from sichuan.core.solvers.verdicts import Verdicts, close_order, letter_of
@@ -12,8 +12,8 @@ def free_pairs(position: Record, ready: int) -> int:
     """Add to a mask of kinds those that can be removed, on a board where each kind is one pair."""
     for kind in range(position.kinds):
         if position.left_of[kind] and not ready >> kind & 1:
-            update_reach(position, 2 * kind)
-            update_reach(position, 2 * kind + 1)
+            update_reach_unless_frozen(position, 2 * kind)
+            update_reach_unless_frozen(position, 2 * kind + 1)
             ready |= signed(has_route(position, 2 * kind, 2 * kind + 1)) << kind
     return ready
 
@@ -21,9 +21,7 @@ def free_pairs(position: Record, ready: int) -> int:
 @inline
 def remove_first(position: Record, ready: int) -> int:
     tile = 2 * lowest_bit(ready)
-    note_move(position, tile, tile + 1)
-    take(position, tile)
-    take(position, tile + 1)
+    remove(position, tile, tile + 1)
     return ready & (ready - 1)
 
 

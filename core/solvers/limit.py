@@ -21,21 +21,28 @@ class Limit:
     def __init__(self, seconds: float = 1e9) -> None:
         self.seconds, self.is_stopped = seconds, False
         self._position: Record = None
+        self._lock = threading.Lock()  # the position goes on to serve its thread's next batch
 
     def stop(self) -> None:
         """Call this from any thread."""
-        self.is_stopped = True
-        if self._position is not None:
-            self._position["stopped"][0] = 1
+        with self._lock:
+            self.is_stopped = True
+            if self._position is not None:
+                self._position["stopped"][0] = 1
 
     def check(self) -> None:
         if self.is_stopped:
             raise Stopped
 
     def run(self, position: Record, kernels: Callable[[], T]) -> T:
-        self._position = position
-        self.check()
-        outcome = kernels()
+        with self._lock:
+            self.check()
+            self._position, position["stopped"][0] = position, 0
+        try:
+            outcome = kernels()
+        finally:
+            with self._lock:
+                self._position = None
         self.check()
         return outcome
 

@@ -1,133 +1,101 @@
-"""The exact search with gravity.
+"""The exact search under shifts, where the order of moves matters.
 
-Here the order of moves matters, so the search goes through moves, depth first and most promising
-first. It starts again with a new order when its allowance of steps is spent, and remembers dead
-ends across restarts. A position is known by the set of its tiles, since each column keeps its
-order. The memory holds those sets whole, so a proof never rests on a hash.
+The novelty search finds most solutions and proves most dead boards so. Where it runs out of room,
+it takes turns with a depth-first search, which goes through every position in bounded memory.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
-from sichuan.core.boards.moves import ANY_RANK, list_moves, play, tiles_in, unplay
-from sichuan.core.boards.position import TILES, is_stopped, restart
-from sichuan.core.boards.shapes import Records
-from sichuan.core.native.intrinsics import bit_length, pointer, signed
+from sichuan.core.boards.position import TILES, given_cell, is_fixed, is_spent, restart
+from sichuan.core.boards.shifts import play, unplay
 from sichuan.core.native.jit import Record, inline, routine
 from sichuan.core.native.memory import record_type
-from sichuan.core.native.random import mix
+from sichuan.core.solvers.move_order import AT_ONCE, order_moves
+from sichuan.core.solvers.novelty_search import FRONTIER, search_novelties
+from sichuan.core.solvers.transpositions import TRANSPOSITIONS, clear, is_full, play_if_new
+from sichuan.schemas.board import EMPTY
+from sichuan.schemas.proofs import FROZEN
 from sichuan.schemas.results import IMPOSSIBLE, SOLVED, UNKNOWN
 
-_MOST_SLOTS = 1 << 20
-_MEMORY_WORDS = 3 * _MOST_SLOTS
-_ROOM = 29
+Evidence = NDArray[np.int16]
+_DEPTH = TILES // 2 + 1
+_EVERY_POSITION = 1 << 62
 
-# One depth of the search: the rank last tried, and the next few. More are listed as needed.
-FRAME = record_type(tried=np.int64, listed=np.int64, unlisted=np.bool_, ranks=(np.int64, _ROOM))
-MAX_DEPTH = TILES // 2 + 1
-TRANSPOSITIONS = record_type(
-    board=np.int64,  # stamps the memory, which then needs no clearing between boards
-    words=np.int64,
-    slots=np.int64,
-    hash=np.int64,
-    gone=(np.int64, TILES // 64),  # the set of removed tiles
-    stamps=(np.int64, _MOST_SLOTS),  # per slot: the board that filled it
-    memory=(np.int64, _MEMORY_WORDS),  # per slot: a set
+MOVE_SEARCH = record_type(
+    frontier=FRONTIER,
+    reached=TRANSPOSITIONS,  # by the novelty search
+    visited=TRANSPOSITIONS,  # by the depth-first search
+    depth=np.int64,
+    written=np.int64,  # numbers of evidence
+    # Per depth: the moves that are listed, how many of them are untried, and how many to skip
+    # when listing more, or -1 if there are no more. The move being tried follows the untried.
+    moves=(np.int32, (_DEPTH, AT_ONCE)),
+    untried=(np.int32, _DEPTH),
+    skip=(np.int32, _DEPTH),
 )
 
 
 @routine
-def search_moves(position: Record, table: Record, frames: Records) -> int:
-    table.board += 1
-    table.words = (position.tiles + 63) >> 6
-    table.slots = min(_MOST_SLOTS, 1 << (bit_length(_MEMORY_WORDS // table.words) - 1))
-    verdict, attempt = UNKNOWN, 0
-    allowance = signed(position.tiles)
-    while verdict == UNKNOWN and position.steps < position.budget and not is_stopped(position):
-        restart(position)
-        verdict = descend(
-            position, table, frames, attempt, min(position.steps + allowance, position.budget)
-        )
-        attempt += 1
-        allowance += allowance // 32 + 1
+def search_moves(position: Record, search: Record, evidence: Evidence) -> int:
+    """Given room for `evidence`, write every position that play can reach to it."""
+    search.depth = search.written = search.untried[0] = search.skip[0] = position.random = 0
+    clear(search.visited, position, _EVERY_POSITION)
+    if len(evidence):
+        _write(position, search, evidence)
+        return _descend(position, search, position.most_work, evidence)
+    verdict, share = UNKNOWN, 3  # the depth-first search gets that many times the work, and more
+    while verdict == UNKNOWN and not is_spent(position):
+        before = position.work
+        verdict = search_novelties(position, search.frontier, search.reached)
+        if verdict == UNKNOWN:
+            until, share = position.work + share * (position.work - before), min(share + 1, 16)
+            verdict = _descend(position, search, until, evidence)
     return verdict
 
 
-@inline
-def descend(position: Record, table: Record, frames: Records, attempt: int, limit: int) -> int:
-    table.hash = 0
-    for word in range(table.words):
-        table.gone[word] = 0
-    enter(frames[0])
+@routine
+def _descend(position: Record, search: Record, until: int, evidence: Evidence) -> int:
+    """Go on from where the last turn ended. A visited position is a dead end, or on the path."""
+    restart(position)
+    while position.moves < search.depth and not is_spent(position):
+        play(position, search.moves[position.moves, search.untried[position.moves]])
     while position.left:
-        if position.steps >= limit or is_stopped(position):
+        depth = search.depth = position.moves
+        if position.work >= until or is_spent(position) or search.written > len(evidence):
             return UNKNOWN
-        rank = next_move(position, table, frames, attempt)
-        if rank >= 0:
-            position.steps += 1
-            play(position, *flip(table, rank))
-            enter(frames[position.moves])
-        elif position.moves:
-            remember_dead_end(table)
-            unplay(position, *flip(table, frames[position.moves - 1].tried))
+        if search.untried[depth]:
+            search.untried[depth] -= 1
+            if is_full(search.visited):
+                clear(search.visited, position, _EVERY_POSITION)
+            if play_if_new(position, search.visited, search.moves[depth, search.untried[depth]]):
+                search.untried[depth + 1] = search.skip[depth + 1] = 0
+                if len(evidence):
+                    _write(position, search, evidence)
+        elif search.skip[depth] >= 0:
+            count = order_moves(position, search.skip[depth], not len(evidence))
+            search.untried[depth] = count
+            search.skip[depth] = search.skip[depth] + count if count == AT_ONCE else -1
+            for index in range(count):
+                search.moves[depth, index] = position.found[index]
+        elif depth:
+            unplay(position)
         else:
             return IMPOSSIBLE
     return SOLVED
 
 
 @inline
-def next_move(position: Record, table: Record, frames: Records, attempt: int) -> int:
-    """The highest rank here that is not yet tried and is no known dead end, or -1."""
-    frame = frames[position.moves]
-    ranks = pointer(frame.ranks, 0)
-    while frame.listed or frame.unlisted:
-        if not frame.listed:
-            count = list_moves(position, mix(table.hash, attempt), True, frame.tried, ranks, _ROOM)
-            frame.listed, frame.unlisted = min(count, _ROOM), count > _ROOM
-            continue
-        best = 0
-        for index in range(1, frame.listed):
-            best = index if ranks[index] > ranks[best] else best
-        frame.listed -= 1
-        frame.tried, ranks[best] = ranks[best], ranks[frame.listed]
-        if not leads_to_dead_end(table, frame.tried):
-            return frame.tried
-    return -1
-
-
-@inline
-def enter(frame: Record) -> None:
-    frame.tried, frame.listed, frame.unlisted = ANY_RANK, 0, True
-
-
-@inline
-def flip(table: Record, rank: int) -> tuple[int, int]:
-    """Move the two tiles of a move into the set of removed tiles, or out of it."""
-    tiles = tiles_in(rank)
-    for tile in tiles:
-        table.gone[tile >> 6] ^= 1 << (tile & 63)
-        table.hash ^= mix(0, tile)
-    return tiles
-
-
-@inline
-def _slot(table: Record) -> int:
-    return table.hash & (table.slots - 1)
-
-
-@inline
-def remember_dead_end(table: Record) -> None:
-    slot = _slot(table)
-    table.stamps[slot] = table.board
-    for word in range(table.words):
-        table.memory[slot * table.words + word] = table.gone[word]
-
-
-@inline
-def leads_to_dead_end(table: Record, rank: int) -> bool:
-    flip(table, rank)
-    slot = _slot(table)
-    known = table.stamps[slot] == table.board
-    for word in range(table.words if known else 0):
-        known &= table.memory[slot * table.words + word] == table.gone[word]
-    flip(table, rank)
-    return bool(known)
+def _write(position: Record, search: Record, evidence: Evidence) -> None:
+    """Add a position in the form of `schemas.proofs.Positions`, if there is room."""
+    start, size = search.written, position.height * position.width
+    search.written += size + 1
+    if search.written > len(evidence):
+        return
+    for row in range(1, position.height + 1):
+        for cell in range(row * position.stride + 1, (row + 1) * position.stride - 1):
+            held = position.grid[cell]
+            if held > EMPTY:
+                held = position.faces[cell] + FROZEN * is_fixed(position, cell)
+            evidence[start + given_cell(position, cell)] = held
+    evidence[start + size] = position.moves % position.cycle

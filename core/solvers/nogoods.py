@@ -16,17 +16,17 @@ _WORDS = 1 << 22
 _A, _B, _NEXT, _NOGOOD, _ENTRY = range(5)
 
 PAIRING = record_type(
-    random=np.int64,
     choices=np.int64,
     used=np.int64,
     lifted_count=np.int64,
-    activity=(np.int64, 256),  # per kind: how often it was blamed
+    written=np.int64,  # numbers of evidence
+    activity=(np.int64, 256),  # per kind: how often it was blamed of late
     partner=(np.int16, TILES),  # per tile: its chosen partner, or FREE
     cited=(np.uint8, TILES),  # per tile: whether a nogood about its choice has stopped a move
     newest=(np.int32, TILES),  # per tile: its newest entry, or 0
     chosen=(np.uint16, (TILES // 2, 2)),  # hottest first
     blamed=(np.uint16, TILES // 2),  # indices into `chosen`
-    lifted=(np.uint16, TILES),  # the tiles that optimism took off the board
+    lifted=(np.uint16, TILES),  # the tiles that the relaxation took off the board
     words=(np.int32, _WORDS),
 )
 
@@ -59,10 +59,11 @@ def learn(pairing: Record, blamed: int, tiles: int) -> None:
 
 
 @routine
-def is_ruled_out(pairing: Record, a: int, b: int) -> bool:
+def is_ruled_out(position: Record, pairing: Record, a: int, b: int) -> bool:
     """Whether this choice would complete a nogood. The nogood's other choices are then cited."""
     words, entry = pairing.words, signed(pairing.newest[a])
     while entry:
+        position.work += 1
         if words[entry + _B] == b:
             start = other = words[entry + _NOGOOD] + 1
             stop = start + words[start - 1] * _ENTRY

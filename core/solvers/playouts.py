@@ -1,21 +1,126 @@
-"""Playing a board at random."""
+"""Playing boards at random, and reshuffling when stuck, as games do."""
 
-from sichuan.core.boards.moves import draw_move, play, tiles_in
-from sichuan.core.boards.position import is_stopped, restart
-from sichuan.core.native.jit import Record, routine
-from sichuan.core.native.random import mix
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sichuan.core.boards import faults
+from sichuan.core.boards.inputs import Boards, load
+from sichuan.core.boards.moves import ALL, list_moves
+from sichuan.core.boards.position import MOST_FOUND, POSITION, is_stopped, restart
+from sichuan.core.boards.programs import lay_arrows
+from sichuan.core.boards.shapes import Records
+from sichuan.core.boards.shifts import play
+from sichuan.core.native.intrinsics import clock_ns, pointer
+from sichuan.core.native.jit import Record, inline, kernel
+from sichuan.core.native.memory import workspace
+from sichuan.core.native.random import below, mix
+from sichuan.core.solvers.limit import Limit
+from sichuan.core.solvers.wider_rules import Searches, record_moves
+from sichuan.schemas.options import SolveOptions
+from sichuan.schemas.results import INVALID, UNKNOWN
+
+_DRAWS = 100  # shuffles in a row that leave no move, after which a play is dead
 
 
-@routine
-def count_wins(position: Record, playouts: int, seed: int) -> int:
-    """How many of so many random play-throughs clear the board."""
-    wins = 0
-    for playout in range(playouts):
-        if is_stopped(position):
+class Plays(NamedTuple):
+    """Sums over each board's plays, named after the columns that their means are."""
+
+    win_rate: NDArray[np.float64]
+    reshuffles: NDArray[np.float64]
+    dead_rate: NDArray[np.float64]
+    effort: NDArray[np.float64]
+
+
+def play_boards(
+    boards: Boards, found: Records, status: NDArray[np.int8], options: SolveOptions, limit: Limit
+) -> tuple[Plays, Searches]:
+    """Also the moves of the first win on each board that the search left unknown."""
+    position, wins = workspace(POSITION), Searches.allocate(boards)
+    plays, sound = Plays(*np.zeros((4, len(found)))), np.zeros_like(found)
+    counts = int(1e9 * limit.seconds), options.playouts, options.seed
+    limit.run(
+        position, partial(play_out, position, boards, found, sound, status, *counts, plays, wins)
+    )
+    return plays, wins
+
+
+@kernel
+def play_out(
+    position: Record,
+    boards: Boards,
+    found: Records,
+    sound: Records,
+    status: NDArray[np.int8],
+    nanoseconds: int,
+    playouts: int,
+    seed: int,
+    plays: Plays,
+    wins: Searches,
+) -> None:
+    deadline = clock_ns() + nanoseconds
+    for board in range(len(found)):
+        wins.move_ends[board + 1] = wins.move_ends[board]
+        if board and clock_ns() > deadline:
+            found[board].cause = faults.NOT_REACHED
+        elif status[board] != INVALID:
+            load(position, boards, board, sound[board])
+            lay_arrows(position, pointer(boards.programs, boards.program_at[board]))
+            own_seed = _seed_of(position, seed)
+            for playout in range(playouts):
+                if is_stopped(position):
+                    return
+                position.random = mix(own_seed, playout)
+                if _play_once(position, plays, board):
+                    if status[board] == UNKNOWN and not plays.win_rate[board]:
+                        record_moves(position, position.moves, wins, board)
+                    plays.win_rate[board] += 1
+
+
+@inline
+def _seed_of(position: Record, seed: int) -> int:
+    """Each board has its own draws, so that their luck evens out over a layout's deals."""
+    for cell in range(position.cells):
+        seed = mix(seed, position.faces[cell])
+    return seed
+
+
+@inline
+def _play_once(position: Record, plays: Plays, board: int) -> bool:
+    """Whether the board was cleared without a reshuffle."""
+    restart(position)
+    is_won, draws = True, 0
+    while position.left and not is_stopped(position):
+        count = list_moves(position, 0, ALL)
+        if count:
+            plays.reshuffles[board] += draws > 0
+            plays.effort[board] += position.left / count
+            drawn, draws = below(position, count), 0
+            if drawn >= MOST_FOUND:
+                list_moves(position, drawn, 1)
+            play(position, position.found[0 if drawn >= MOST_FOUND else drawn])
+        elif draws == _DRAWS:
+            plays.dead_rate[board] += 1
             break
-        restart(position)
-        stream = mix(mix(seed, 0), playout)
-        while draw_move(position, mix(stream, position.moves)) and not is_stopped(position):
-            play(position, *tiles_in(position.drawn[0]))
-        wins += not position.left
-    return wins
+        else:
+            _shuffle(position)
+            is_won, draws = False, draws + 1
+    return is_won and not position.left
+
+
+@inline
+def _shuffle(position: Record) -> None:
+    """Deal the tiles that are left to their cells again. Ice stays where it is."""
+    count = 0
+    for a in range(position.tiles):
+        if position.present[a]:
+            position.listed[count] = a
+            count += 1
+            b = position.listed[below(position, count)]
+            first, second = position.cell[a], position.cell[b]
+            position.cell[a], position.cell[b] = second, first
+            position.grid[first], position.grid[second] = b + 1, a + 1
+            position.faces[first] = position.kind[b] + 1
+            position.faces[second] = position.kind[a] + 1

@@ -1,37 +1,32 @@
 """Wider rules: each board goes to the cheapest method that is exact for it."""
 
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from sichuan.core.boards import faults
-from sichuan.core.boards.moves import draw_move
-from sichuan.core.boards.position import is_stopped, load, new_position
-from sichuan.core.boards.shapes import Records, Shapes
-from sichuan.core.native.intrinsics import clock_ns, pointer, signed
-from sichuan.core.native.jit import Record, inline, kernel
-from sichuan.core.native.memory import column, frozen, scratch, validity, workspace
+from sichuan.core.boards.inputs import Boards, Numbers, load
+from sichuan.core.boards.moves import ALL, list_moves
+from sichuan.core.boards.position import POSITION, WORK_PER_STEP, cell_of, is_stopped, place_of
+from sichuan.core.boards.programs import lay_arrows
+from sichuan.core.boards.shapes import Records
+from sichuan.core.native.intrinsics import clock_ns, pointer
+from sichuan.core.native.jit import Record, inline, kernel, routine
+from sichuan.core.native.memory import column, scratch, validity, workspace
 from sichuan.core.solvers.greedy import solve_in_order
 from sichuan.core.solvers.limit import Limit
-from sichuan.core.solvers.move_search import FRAME, MAX_DEPTH, TRANSPOSITIONS, search_moves
+from sichuan.core.solvers.move_search import MOVE_SEARCH, Evidence, search_moves
 from sichuan.core.solvers.nogoods import PAIRING
 from sichuan.core.solvers.pairing_search import search_pairings
-from sichuan.core.solvers.playouts import count_wins
-from sichuan.core.solvers.verdicts import (
-    NULL,
-    Verdicts,
-    open_row,
-    spell_impossible,
-)
-from sichuan.schemas.board import LETTERS
+from sichuan.core.solvers.verdicts import NULL, Verdicts, open_row, spell_impossible
 from sichuan.schemas.columns import MOVES
-from sichuan.schemas.options import SolveOptions
 from sichuan.schemas.results import IMPOSSIBLE, SOLVED, UNKNOWN
+from sichuan.schemas.rules import Rules, is_monotone
 
-Numbers = NDArray[np.int32]
+_NO_EVIDENCE = np.empty(0, np.int16)
 
 
 class Searches(NamedTuple):
@@ -40,34 +35,38 @@ class Searches(NamedTuple):
     nodes: NDArray[np.int64]
     move_ends: Numbers
     moves: Numbers  # four rows: row1, column1, row2, column2
+    evidence: NDArray[np.int64]  # how many numbers of it each board has
+
+    @classmethod
+    def allocate(cls, boards: Boards) -> Self:
+        count, most = len(boards.shapes), len(boards.cells) // 2
+        moves = scratch(4 * most, np.int32).reshape(4, most)
+        nodes, evidence = np.zeros((2, count), np.int64)
+        return cls(nodes, np.zeros(count + 1, np.int32), moves, evidence)
 
 
-def solve_wide(
-    found: Shapes,
-    numbered: bool,
-    legend: Numbers,
-    options: SolveOptions,
+def search(
+    boards: Boards,
+    found: Records,
+    rules: Rules,
+    letters: int,
     out: Verdicts,
     limit: Limit,
-) -> tuple[Searches, NDArray[np.int64]]:
-    """Fill `out`, and return the searches and each board's wins at random play."""
-    count, position = len(found.shapes), new_position(options.rules)
-    cells = found.cells if numbered else frozen(legend.take(found.cells))
-    boards = cells, found.shapes, found.faults, position, int(1e9 * limit.seconds)
-    moves = scratch(4 * (len(cells) // 2), np.int32).reshape(4, len(cells) // 2)
-    searches = Searches(np.zeros(count, np.int64), np.zeros(count + 1, np.int32), moves)
-    if options.rules.gravity == "none":
-        letters = LETTERS if numbered else 2 * LETTERS
-        solve = partial(solve_without_gravity, *boards, letters, workspace(PAIRING))
+    evidence: Evidence = _NO_EVIDENCE,
+) -> Searches:
+    """Fill `out`. All the boards have the budget of `rules`, and shift if and only if those do.
+
+    Boards of pairs whose kinds go no higher than `letters` get their alphabetical order.
+    """
+    position, searches = workspace(POSITION), Searches.allocate(boards)
+    position["most_work"] = min(rules.budget, 1 << 52) * WORK_PER_STEP
+    if is_monotone(rules):
+        solve = partial(solve_without_shifts, letters, workspace(PAIRING))
     else:
-        frames = scratch(MAX_DEPTH, FRAME)
-        solve = partial(solve_with_gravity, *boards, workspace(TRANSPOSITIONS), frames)
-    limit.run(position, partial(solve, out, searches))
-    wins = np.isin(out.status, (SOLVED, UNKNOWN)).astype(np.int64)
-    if options.playouts:
-        sound = np.zeros_like(found.faults)
-        limit.run(position, partial(play_out, *boards, sound, options.playouts, options.seed, wins))
-    return searches, wins
+        solve = partial(solve_with_shifts, workspace(MOVE_SEARCH))
+    arguments = position, boards, found, int(1e9 * limit.seconds), out, searches, evidence
+    limit.run(position, partial(solve, *arguments))
+    return searches
 
 
 def moves_column(searches: Searches, solved: NDArray[np.bool_]) -> pa.Array:
@@ -79,97 +78,68 @@ def moves_column(searches: Searches, solved: NDArray[np.bool_]) -> pa.Array:
 
 
 @kernel
-def solve_without_gravity(
-    cells: Numbers,
-    shapes: Records,
-    found: Records,
-    position: Record,
-    nanoseconds: int,
+def solve_without_shifts(
     letters: int,
     pairing: Record,
+    position: Record,
+    boards: Boards,
+    found: Records,
+    nanoseconds: int,
     out: Verdicts,
     searches: Searches,
+    evidence: Evidence,
 ) -> None:
     deadline = clock_ns() + nanoseconds
-    for board in range(len(shapes)):
+    for board in range(len(found)):
         order = open_row(out, board)
-        if begin(position, cells, shapes[board], found[board], out, board, deadline):
+        if begin(position, boards, found[board], out, board, deadline):
             in_pairs = position.tiles == 2 * position.kinds
             if in_pairs and position.value[position.kinds - 1] <= letters:
                 solve_in_order(position, order, out, board)
+                position.work = 0
             else:
-                record_search(search_pairings(position, pairing), found[board], out, board)
-        finish(position, shapes[board], out, searches, board)
+                verdict = search_pairings(position, pairing, evidence)
+                record_search(verdict, found[board], out, board)
+                searches.evidence[board] = pairing.written
+        finish(position, out, searches, board)
 
 
 @kernel
-def solve_with_gravity(
-    cells: Numbers,
-    shapes: Records,
-    found: Records,
+def solve_with_shifts(
+    memory: Record,
     position: Record,
+    boards: Boards,
+    found: Records,
     nanoseconds: int,
-    table: Record,
-    frames: Records,
     out: Verdicts,
     searches: Searches,
+    evidence: Evidence,
 ) -> None:
     deadline = clock_ns() + nanoseconds
-    for board in range(len(shapes)):
+    for board in range(len(found)):
         open_row(out, board)
-        if begin(position, cells, shapes[board], found[board], out, board, deadline):
-            record_search(search_moves(position, table, frames), found[board], out, board)
-        finish(position, shapes[board], out, searches, board)
-
-
-@kernel
-def play_out(
-    cells: Numbers,
-    shapes: Records,
-    found: Records,
-    position: Record,
-    nanoseconds: int,
-    sound: Records,
-    playouts: int,
-    seed: int,
-    wins: NDArray[np.int64],
-) -> None:
-    """Count each board's wins, where `wins` is not zero to begin with."""
-    deadline = clock_ns() + nanoseconds
-    for board in range(len(shapes)):
-        if board and clock_ns() > deadline:
-            found[board].cause = faults.NOT_REACHED
-        elif wins[board]:
-            _load(position, cells, shapes[board], sound[board])
-            wins[board] = count_wins(position, playouts, seed)
-
-
-@inline
-def _load(position: Record, cells: Numbers, shape: Record, fault: Record) -> None:
-    load(position, pointer(cells, shape.start), signed(shape.height), signed(shape.width), fault)
+        if begin(position, boards, found[board], out, board, deadline):
+            lay_arrows(position, pointer(boards.programs, boards.program_at[board]))
+            record_search(search_moves(position, memory, evidence), found[board], out, board)
+            searches.evidence[board] = memory.written
+        finish(position, out, searches, board)
 
 
 @inline
 def begin(
-    position: Record,
-    cells: Numbers,
-    shape: Record,
-    fault: Record,
-    out: Verdicts,
-    board: int,
-    deadline: int,
+    position: Record, boards: Boards, fault: Record, out: Verdicts, board: int, deadline: int
 ) -> bool:
     """Start a board's clock, load it and fill in what needs no search. False on a bad board."""
-    out.solve_ns[board], position.steps = clock_ns(), 0
+    out.solve_ns[board] = clock_ns()
     if board and (out.solve_ns[board] > deadline or is_stopped(position)):
         fault.cause = faults.NOT_REACHED
     if not fault.cause:
-        _load(position, cells, shape, fault)
-    if fault.cause:
-        return False
-    out.pairs[board], out.walls[board] = position.tiles // 2, position.walls
-    out.opening_moves[board] = draw_move(position, 0)
-    return True
+        load(position, boards, board, fault)
+    if not fault.cause:
+        out.pairs[board], out.walls[board] = position.tiles // 2, position.walls
+        out.opening_moves[board] = list_moves(position, 0, ALL)
+    position.work = 0
+    return not fault.cause
 
 
 @inline
@@ -182,11 +152,19 @@ def record_search(verdict: int, fault: Record, out: Verdicts, board: int) -> Non
 
 
 @inline
-def finish(position: Record, shape: Record, out: Verdicts, searches: Searches, board: int) -> None:
-    start, width = searches.move_ends[board], signed(shape.width)
-    count = position.moves if out.status[board] == SOLVED else 0
-    for index in range(2 * count):
-        move, half, cell = start + index // 2, 2 * (index % 2), signed(position.played[index])
-        searches.moves[half, move], searches.moves[half + 1, move] = cell // width, cell % width
-    searches.move_ends[board + 1], searches.nodes[board] = start + count, position.steps
+def finish(position: Record, out: Verdicts, searches: Searches, board: int) -> None:
+    record_moves(position, position.moves if out.status[board] == SOLVED else 0, searches, board)
+    searches.nodes[board] = (position.work + WORK_PER_STEP - 1) // WORK_PER_STEP
     out.solve_ns[board] = clock_ns() - out.solve_ns[board]
+
+
+@routine
+def record_moves(position: Record, count: int, searches: Searches, board: int) -> None:
+    start, moves = searches.move_ends[board], searches.moves
+    for index in range(count):
+        a, b = position.played[2 * index], position.played[2 * index + 1]
+        cells = cell_of(position, a), cell_of(position, b)
+        for end, cell in enumerate((min(cells), max(cells))):
+            row, column = place_of(position, cell)
+            moves[2 * end, start + index], moves[2 * end + 1, start + index] = row - 1, column - 1
+    searches.move_ends[board + 1] = start + count

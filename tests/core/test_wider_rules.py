@@ -10,7 +10,7 @@ from sichuan.core.proofs import reference
 from sichuan.schemas.board import Board
 from sichuan.schemas.columns import JOINED, NUMBERS
 from sichuan.schemas.results import Move
-from sichuan.schemas.rules import GRAVITIES, is_wide
+from sichuan.schemas.rules import is_wide
 
 from support import cases
 from support.boards import any_board, assert_as_reference, shuffled, solved
@@ -25,7 +25,7 @@ LABELS = {
 EVERY_RULES = [
     Rules(bends=bends, outside=outside, copies=copies, gravity=gravity)
     for bends, outside, copies, gravity in itertools.product(
-        (0, 1, 2), (False, True), (2, "any"), GRAVITIES
+        (0, 1, 2), (False, True), (2, "any"), ("none", "down", "up", "left", "right")
     )
 ]
 

@@ -1,0 +1,148 @@
+"""Making and unmaking a whole move: remove the pair, thaw, and shift."""
+
+from sichuan.core.boards.moves import move_of, tiles_in
+from sichuan.core.boards.position import (
+    CELLS,
+    CHANGES,
+    cell_of,
+    flip,
+    held_at,
+    is_fixed,
+    remove,
+    restart,
+    restore,
+    toggle,
+)
+from sichuan.core.native.intrinsics import pointer, signed
+from sichuan.core.native.jit import Pointer, Record, inline, routine
+from sichuan.schemas.board import EMPTY
+
+_THAWED = 0  # in the log, in place of the cell that a piece slid to
+
+
+@routine
+def play(position: Record, move: int) -> None:
+    position.changes_before[position.moves] = before = position.changes
+    a, b = tiles_in(move)
+    remove(position, a, b)
+    flip(position.gone, a)
+    flip(position.gone, b)
+    first, second = cell_of(position, a), cell_of(position, b)
+    if position.has_ice:
+        _thaw_round(position, first)
+        _thaw_round(position, second)
+    # The opening is played as it is given. After it, one pass leaves no gaps but a move's own.
+    only_new_gaps = position.by_steps or (position.is_fixed_by_set and position.moves > 1)
+    for index in range(position.passes):
+        if position.cycle == 1 or position.shift_of[index] == (position.moves - 1) % position.cycle:
+            arrows = pointer(position.arrows, index * CELLS)
+            if only_new_gaps:
+                is_behind = (second - first) * arrows[first] > 0
+                _close_gap(position, arrows, first if is_behind else second)
+                _close_gap(position, arrows, second if is_behind else first)
+            else:
+                _pack_tracks(position, arrows)
+    position.work += 2 + position.changes - before
+
+
+@routine
+def unplay(position: Record) -> None:
+    """Take back the last `play`."""
+    last = position.moves - 1
+    before = position.changes_before[last]
+    position.oldest_change = max(position.oldest_change, position.changes - CHANGES)
+    if before < position.oldest_change:
+        _replay(position, last)
+        return
+    position.work += 2 + position.changes - before
+    while position.changes > before:
+        position.changes -= 1
+        change = signed(pointer(position.log, 0)[position.changes & (CHANGES - 1)])
+        source, target = change >> 16, change & 0xFFFF
+        if target == _THAWED:
+            flip(position.fixed, source)
+        else:
+            _move_piece(position, target, source)
+    flip(position.gone, position.played[2 * last])
+    flip(position.gone, position.played[2 * last + 1])
+    restore(position)
+
+
+@inline
+def _replay(position: Record, moves: int) -> None:
+    restart(position)
+    for index in range(moves):
+        play(position, move_made(position, index))
+
+
+@inline
+def move_made(position: Record, index: int) -> int:
+    return move_of(position.played[2 * index], position.played[2 * index + 1])
+
+
+@inline
+def _note(position: Record, source: int, target: int) -> None:
+    pointer(position.log, 0)[position.changes & (CHANGES - 1)] = source << 16 | target
+    position.changes += 1
+
+
+@routine
+def _thaw_round(position: Record, cell: int) -> None:
+    for beside in (cell - 1, cell + 1, cell - position.stride, cell + position.stride):
+        if held_at(position, beside) > EMPTY and is_fixed(position, beside):
+            flip(position.fixed, beside)
+            _note(position, beside, _THAWED)
+
+
+@inline
+def _move_piece(position: Record, source: int, target: int) -> None:
+    grid, faces = pointer(position.grid, 0), pointer(position.faces, 0)
+    held = held_at(position, source)
+    grid[target], faces[target] = held, faces[source]
+    grid[source] = faces[source] = EMPTY
+    if held > EMPTY:
+        pointer(position.cell, 0)[held - 1] = target
+    toggle(position, source)
+    toggle(position, target)
+
+
+@inline
+def _close_gap(position: Record, arrows: Pointer, gap: int) -> None:
+    """Move each piece that is behind a cell in its track on by one."""
+    arrow = signed(arrows[gap])
+    cell = gap - arrow
+    while arrow and arrows[cell] == arrow and not is_fixed(position, cell):
+        if held_at(position, cell) != EMPTY:
+            _move_piece(position, cell, cell + arrow)
+            _note(position, cell, cell + arrow)
+        elif not position.by_steps:
+            return
+        cell -= arrow
+
+
+@routine
+def _pack_tracks(position: Record, arrows: Pointer) -> None:
+    position.work += position.cells >> 1
+    for start in range(position.cells):
+        arrow = signed(arrows[start])
+        if not arrow or arrows[start + arrow] == arrow:
+            continue
+        cell = head = start
+        while arrows[cell] == arrow:
+            if is_fixed(position, cell):
+                head = cell - arrow
+            elif held_at(position, cell) != EMPTY:
+                if cell != head:
+                    _move_piece(position, cell, head)
+                    _note(position, cell, head)
+                head -= arrow
+            cell -= arrow
+
+
+@inline
+def is_tail(position: Record, tile: int) -> bool:
+    """Whether no piece stands straight behind a tile in the first pass."""
+    arrows, cell = pointer(position.arrows, 0), cell_of(position, tile)
+    arrow = signed(arrows[cell])
+    is_last = (arrow == 0) | (arrows[cell - arrow] != arrow)
+    return is_last | (held_at(position, cell - arrow) == EMPTY) | is_fixed(position, cell - arrow)

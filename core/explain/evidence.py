@@ -1,0 +1,66 @@
+"""Asking the solver for evidence about one board. Only the checker can say that it holds."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from sichuan.core.boards.grids import as_numbers
+from sichuan.core.boards.inputs import Numbers, boards_of
+from sichuan.core.boards.shapes import measure
+from sichuan.core.solvers.batch import ice_column
+from sichuan.core.solvers.limit import KeyboardLimit, Limit
+from sichuan.core.solvers.move_search import Evidence
+from sichuan.core.solvers.verdicts import Verdicts
+from sichuan.core.solvers.wider_rules import Searches, search
+from sichuan.schemas.board import LETTERS, Board
+from sichuan.schemas.chunks import BoardRules
+from sichuan.schemas.proofs import Lemma, Proof
+from sichuan.schemas.results import IMPOSSIBLE
+from sichuan.schemas.rules import Rules, is_monotone
+
+EVIDENCE_BYTES = 1 << 27
+
+
+def find_proof(
+    board: Board, rules: Rules, most_bytes: int = EVIDENCE_BYTES, limit: Limit | None = None
+) -> Proof | None:
+    """None if the board can be cleared, or if the budget or the room is too small."""
+    evidence = np.empty(most_bytes // 2, np.int16)
+    status, searches = _search(board, rules, evidence, limit)
+    if status != IMPOSSIBLE:
+        return None
+    evidence = evidence[: searches.evidence[0]]
+    if is_monotone(rules):
+        return list(_lemmas(evidence.tolist(), board.width))
+    return evidence.reshape(-1, board.height * board.width + 1)
+
+
+def find_solution(board: Board, rules: Rules, limit: Limit | None = None) -> Numbers:
+    """A row for each move, and none if no solution was found."""
+    _, searches = _search(board, rules, np.empty(0, np.int16), limit)
+    return searches.moves[:, : searches.move_ends[1]].T
+
+
+def _search(
+    board: Board, rules: Rules, evidence: Evidence, limit: Limit | None
+) -> tuple[int, Searches]:
+    found, out = (
+        measure(as_numbers(np.array([board.kinds()], np.int32))),
+        Verdicts.allocate(1, LETTERS),
+    )
+    rules = replace(rules, copies="any", group=())
+    ice = ice_column(board.ice_rows(), 1)
+    boards = boards_of(found, True, BoardRules.of(rules, 1, rocks=True), ice)
+    searches = search(boards, found.faults, rules, 0, out, limit or KeyboardLimit(), evidence)
+    return out.status[0], searches
+
+
+def _lemmas(numbers: list[int], width: int) -> Iterator[Lemma]:
+    at = 0
+    while at < len(numbers):
+        paired, stuck = 2 * numbers[at], numbers[at + 1]
+        first, at = at + 2, at + 2 + paired + stuck
+        cells = [divmod(number, width) for number in numbers[first:at]]
+        pairs = zip(cells[:paired:2], cells[1:paired:2], strict=True)
+        yield Lemma(tuple(pairs), tuple(cells[paired:]))

@@ -1,0 +1,143 @@
+"""The transposition table: the positions that a search has reached.
+
+It holds each one whole, so a verdict never rests on a hash. A position's key is the set of its
+removed tiles where that fixes it, and otherwise its cells and its ice. Either tells the number of
+moves, and so the place in a cycle.
+"""
+
+import numpy as np
+
+from sichuan.core.boards.moves import tiles_in
+from sichuan.core.boards.position import CELL_WORDS, cell_words, flip, tile_words
+from sichuan.core.boards.shifts import play, unplay
+from sichuan.core.native.intrinsics import as_words, pointer, shift_right, wrapping_multiply
+from sichuan.core.native.jit import Pointer, Record, inline, routine
+from sichuan.core.native.memory import record_type
+from sichuan.core.native.random import mix
+
+_KEY_WORDS = 1 << 22
+_MOST_SLOTS = 1 << 21
+_FIRST_SLOTS = 1 << 9
+_INDEX = (1 << 24) - 1
+_ODD = 0x2545F4914F6CDD1D
+
+TRANSPOSITIONS = record_type(
+    words=np.int64,  # of a key
+    count=np.int64,
+    room=np.int64,
+    slot_count=np.int64,  # it grows as needed, so that a small search stays in the cache
+    key=(np.int64, 9 * CELL_WORDS),  # the one that is being looked for
+    slots=(np.int64, _MOST_SLOTS),  # 0, or the high bits of a key's hash and its index plus 1
+    keys=(np.int64, _KEY_WORDS),
+)
+
+
+@routine
+def clear(table: Record, position: Record, most: int) -> None:
+    """Empty the table, which will then hold `most` positions of this board, or as many as fit."""
+    by_cells = (position.cells + 7) // 8 + cell_words(position) * position.has_ice
+    table.words = tile_words(position) if position.is_fixed_by_set else by_cells
+    table.count, table.room = 0, min(most, _KEY_WORDS // table.words, 2 * _MOST_SLOTS // 3)
+    _spread(table, _FIRST_SLOTS)
+
+
+@inline
+def is_full(table: Record) -> bool:
+    return table.count == table.room
+
+
+@routine
+def play_if_new(position: Record, table: Record, move: int) -> bool:
+    """Make a move unless it leads to a position in the table, and add that if there is room."""
+    position.work += table.words // 2 + 1
+    if position.is_fixed_by_set:
+        _key_after(table, pointer(position.gone, 0), move)
+        is_new = _add(table)
+        if is_new:
+            play(position, move)
+        return is_new
+    play(position, move)
+    _copy_cells(table, position)
+    is_new = _add(table)
+    if not is_new:
+        unplay(position)
+    return is_new
+
+
+@inline
+def leads_to_known(table: Record, index: int, move: int) -> bool:
+    """Whether a move from the table's `index`th position leads to another. Only for sets."""
+    _key_after(table, pointer(table.keys, index * table.words), move)
+    return table.slots[_slot_of(table, _hash(table, pointer(table.key, 0)))] != 0
+
+
+@inline
+def _key_after(table: Record, gone: Pointer, move: int) -> None:
+    for word in range(table.words):
+        pointer(table.key, 0)[word] = gone[word]
+    a, b = tiles_in(move)
+    flip(table.key, a)
+    flip(table.key, b)
+
+
+@inline
+def _copy_cells(table: Record, position: Record) -> None:
+    key, faces = pointer(table.key, 0), as_words(pointer(position.faces, 0))
+    words = (position.cells + 7) // 8
+    for word in range(words):
+        key[word] = faces[word]
+    for word in range(table.words - words):
+        key[words + word] = position.fixed[word]
+
+
+@inline
+def _hash(table: Record, key: Pointer) -> int:
+    value = 0
+    for word in range(table.words):
+        value = wrapping_multiply(value ^ shift_right(value, 29) ^ key[word], _ODD)
+    return mix(value, 0)
+
+
+@routine
+def _slot_of(table: Record, hashed: int) -> int:
+    """The slot that holds `table.key`, or the free one where it would go."""
+    slots, key = pointer(table.slots, 0), pointer(table.key, 0)
+    slot = hashed & (table.slot_count - 1)
+    while slots[slot]:
+        if not (slots[slot] ^ hashed) & ~_INDEX:
+            held, differences = pointer(table.keys, ((slots[slot] & _INDEX) - 1) * table.words), 0
+            for word in range(table.words):
+                differences |= held[word] ^ key[word]
+            if not differences:
+                break
+        slot = (slot + 1) & (table.slot_count - 1)
+    return slot
+
+
+@routine
+def _add(table: Record) -> bool:
+    hashed = _hash(table, pointer(table.key, 0))
+    slot = _slot_of(table, hashed)
+    if table.slots[slot]:
+        return False
+    if not is_full(table):
+        for word in range(table.words):
+            pointer(table.keys, table.count * table.words)[word] = table.key[word]
+        table.count += 1
+        table.slots[slot] = hashed & ~_INDEX | table.count
+        if 2 * table.count > table.slot_count < _MOST_SLOTS:
+            _spread(table, min(4 * table.slot_count, _MOST_SLOTS))
+    return True
+
+
+@routine
+def _spread(table: Record, slot_count: int) -> None:
+    slots, table.slot_count = pointer(table.slots, 0), slot_count
+    for slot in range(slot_count):
+        slots[slot] = 0
+    for index in range(table.count):
+        hashed = _hash(table, pointer(table.keys, index * table.words))
+        slot = hashed & (slot_count - 1)
+        while slots[slot]:
+            slot = (slot + 1) & (slot_count - 1)
+        slots[slot] = hashed & ~_INDEX | (index + 1)

@@ -1,0 +1,23 @@
+"""The evidence for a verdict of `impossible`. docs/algorithm.md says why it can be trusted."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sichuan.schemas.board import Cell
+
+FROZEN = 256
+
+
+class Lemma(NamedTuple):
+    """No solution uses all these `pairs`, since none of the `stuck` tiles could leave first."""
+
+    pairs: tuple[tuple[Cell, Cell], ...]
+    stuck: tuple[Cell, ...]
+
+
+# A row for each position: its cells in reading order, and then its place in the cycle of shifts.
+# A tile is the rank of its kind on the board, from 1, with FROZEN added if it is.
+Positions = NDArray[np.int16]
+Proof = list[Lemma] | Positions
