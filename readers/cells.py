@@ -29,7 +29,7 @@ TOO_LARGE = Defect(
 )
 _NUMBER = re.compile(r"[+\-−]?[0-9]{1,18}(\.0+)?")
 _SCIENTIFIC = re.compile(r"[0-9](\.[0-9]+)?[eE]\+?[0-9]+")
-_PLAIN = re.compile(r"[A-Za-z0-9.*#_/?-]*")
+_PLAIN = re.compile(r"[A-Za-z0-9.*#_/?%-]*")
 _NUMBER_ROW = re.compile(r"(?:-?[1-9][0-9]{0,8}|0)(?:(?: *, *| +)(?:-?[1-9][0-9]{0,8}|0))+")
 _CELL = Annotated[int, msgspec.Meta(gt=-(2**31), lt=2**31)]
 _GRID = msgspec.json.Decoder(list[Annotated[list[_CELL], msgspec.Meta(min_length=2)]])
@@ -78,15 +78,15 @@ def as_side(value: object) -> int | None:
 def is_cell(word: str, options: ReadOptions) -> bool:
     if len(word) <= 1 or as_number(word.strip(INVISIBLE)) is not None:
         return True
-    codes = (*options.empty_code, *options.wall_code, *options.slot_code)
-    return word in codes or len(word.strip(INVISIBLE)) <= 1
+    is_code = any(word in codes for codes in options.codes().values())
+    return is_code or len(word.strip(INVISIBLE)) <= 1
 
 
 @functools.cache
 def punctuation_codes(options: ReadOptions) -> dict[int, str]:
     """A standard symbol for each of a pack's own that would otherwise be taken for punctuation."""
-    codes = options.empty_code, options.wall_code, options.slot_code
-    standard = board.EMPTY_SYMBOLS, board.WALL_SYMBOLS, board.SLOT_SYMBOL
+    codes = options.codes().values()
+    standard = board.EMPTY_SYMBOLS, board.WALL_SYMBOLS, board.SLOT_SYMBOL, board.ROCK_SYMBOL
     return {
         ord(code): min(symbols, key=lambda symbol: any(symbol in own for own in codes))
         for own, symbols in zip(codes, standard, strict=True)
@@ -220,7 +220,7 @@ def _cells(row: Any, options: ReadOptions) -> str | list[Any]:
     """A row as one text, or as a list where its cells stand apart."""
     if not isinstance(row, str):
         return row if isinstance(row, list) else [] if row is None else [row]
-    if options.empty_code or options.wall_code or options.slot_code:
+    if options.empty_code or options.wall_code or options.slot_code or options.rock_code:
         row = row.translate(punctuation_codes(options))
     if _PLAIN.fullmatch(row):
         return row
@@ -247,10 +247,11 @@ def _from_cells(rows: list[Any], options: ReadOptions) -> list[Any]:
         (options.empty_code, ("", *board.EMPTY_SYMBOLS), board.EMPTY),
         (options.wall_code, tuple(board.WALL_SYMBOLS), board.WALL),
         (options.slot_code, (), board.SLOT),
+        (options.rock_code, (), board.ROCK),
     ]
     numbers: dict[str, int] = {}
     symbols = {"": board.EMPTY_SYMBOLS[0]}
-    for (codes, usual, number), symbol in zip(meanings, ".*?", strict=True):
+    for (codes, usual, number), symbol in zip(meanings, ".*?%", strict=True):
         # Numeric codes are rewritten later, so a word stands in as the pack's own number.
         own = next((n for code in codes if (n := as_number(code)) is not None), number)
         numbers |= {word: own for word in (*usual, *codes) if as_number(word) is None}

@@ -15,7 +15,6 @@ from sichuan.readers.parquet import HELD_BYTES, ParquetSource
 from sichuan.readers.sources import Stored
 from sichuan.schemas.chunks import Pace
 from sichuan.schemas.ranges import Ranges, Span
-from sichuan.schemas.rules import is_wide
 
 Rows = list[tuple[Decoder, Stored]]
 
@@ -86,7 +85,7 @@ class Chunker:
         # The last chunks are smaller, so that all workers end together.
         file = self._dataset.sources[group.source].file
         is_dealt = isinstance(self._dataset.sources[group.source], DealsSource)
-        if is_searched := is_dealt or is_wide(file.profile.solve.rules):
+        if is_searched := is_dealt or file.profile.is_searched or file.profile.solve.playouts > 0:
             usual = pace.boards_in(SEARCH_SECONDS * self.scale)
             largest = size = max(1, min(usual, max(share // 2, usual // 32)))
         else:

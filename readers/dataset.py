@@ -2,9 +2,10 @@
 
 import bisect
 import itertools
+import json
 import logging
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,17 +15,19 @@ from sichuan.readers.arrow.kept_columns import common_type, holds, is_text, sure
 from sichuan.readers.columns import find_name
 from sichuan.readers.deals import DealsSource
 from sichuan.readers.decoder import Decoder
+from sichuan.readers.fields import check_fields
 from sichuan.readers.files.discovery import root_of
 from sichuan.readers.files.input_file import InputFile
 from sichuan.readers.parquet import ParquetSource, checksum_of
 from sichuan.readers.sources import Source, Stored, spans_of
 from sichuan.readers.spool import SelectedSource, Spool
 from sichuan.schemas.chunks import Batch
-from sichuan.schemas.columns import RESERVED, SWEPT_KEY, result_schema, swept_columns
+from sichuan.schemas.columns import RESERVED, SWEPT_KEY, own_columns, result_schema, swept_columns
 from sichuan.schemas.errors import UsageError
-from sichuan.schemas.job import Checksum, Job
-from sichuan.schemas.options import ReadOptions
+from sichuan.schemas.job import RULES_BY_FILE, Checksum, Job
+from sichuan.schemas.options import RULE_ROLES, ReadOptions
 from sichuan.schemas.ranges import Ranges, Span
+from sichuan.schemas.rules import stored_values
 
 log = logging.getLogger(__name__)
 
@@ -42,12 +45,19 @@ class Dataset:
         """With a `job`, the sources are some of its files, and take their places in it."""
         self.sources, self._keep, self._job = sources, keep, job
         self.spans = spans_of(source.rows for source in sources)
+        files = [source.file for source in sources]
+        self.names_rules = _rules_differ(files) or any(
+            f.options.names_any(RULE_ROLES) for f in files
+        )
+        self.names_rules = "rules" in own_columns(job.schema) if job else self.names_rules
+        reserved = RESERVED | ({"rules"} if self.names_rules else set())
+        check_fields([s for s in sources if not isinstance(s, SelectedSource)], is_whole=not job)
         # For each column that passes through: its name in each source, where it has one.
         self._kept, swept = {"id": [source.columns.id for source in sources]}, {}
         keys = [] if bare else [key for source in sources for key in source.swept]
         for name in dict.fromkeys([*keep, *keys]):
             output_name = name
-            while output_name in RESERVED or output_name in self._kept:
+            while output_name in reserved or output_name in self._kept:
                 output_name = f"input_{output_name}"
             self._kept[output_name] = self._find_kept(name)
             swept[output_name] = {SWEPT_KEY: name} if name in keys else None
@@ -55,7 +65,8 @@ class Dataset:
             del self._kept["id"]
         if job:
             self.spans = [job.spans[source.file.name] for source in sources]
-            self.kept_schema = pa.schema(f for f in job.schema if f.name not in RESERVED - {"id"})
+            ours = {*RESERVED, *own_columns(job.schema).values()} - {"id"}
+            self.kept_schema = pa.schema(field for field in job.schema if field.name not in ours)
             self.left_out = [name for name in self._kept if name not in job.schema.names]
             self._kept = {
                 n: self._kept.get(n, [None] * len(sources)) for n in self.kept_schema.names
@@ -73,11 +84,13 @@ class Dataset:
         files, kept = [source.file for source in self.sources], self.kept_schema
         options, names = files[0].profile.solve, [file.name for file in files]
         id_type = kept.field("id").type if "id" in kept.names else None
+        others = [field for field in kept if field.name != "id"]
+        is_searched = any(file.profile.is_searched for file in files)
         return Job(
             files={source.file.name: source.digest for source in self.sources},
             flags=job_flags(reading_flags(files), self._keep),
             options=options,
-            schema=result_schema(options, id_type, [field for field in kept if field.name != "id"]),
+            schema=result_schema(options, id_type, others, is_searched, self.names_rules),
             rows=self.rows.size,
             stamps={source.file.name: source.stamp for source in self.sources},
             root=root_of(files),
@@ -179,6 +192,7 @@ class Dataset:
             kept={name: names[index] for name, names in self._kept.items()},
             is_parsed=source.is_parsed,
             has_unnamed=source.has_unnamed,
+            names_rules=self.names_rules,
         )
 
     def read(self, wanted: Ranges) -> Generator[tuple[Decoder, Stored], None, None]:
@@ -230,16 +244,29 @@ def _values(source: Source, name: str | None) -> Iterator[pa.Array]:
             yield stored.table[name]
 
 
-def reading_flags(files: Sequence[InputFile]) -> dict[str, dict[str, Any]]:
-    """Each reading flag that changes rows, with its value for each file."""
-    flags = (flag for flag in asdict(ReadOptions()) if flag not in ("exclude", "slot_code"))
-    return {flag: {file.name: getattr(file.options, flag) for file in files} for flag in flags}
+def _rules_differ(files: Sequence[InputFile]) -> bool:
+    return len({file.profile.solve.rules for file in files}) > 1
+
+
+def reading_flags(
+    files: Sequence[InputFile], with_rules: bool = False
+) -> dict[str, dict[str, Any]]:
+    """Each reading flag that changes rows, with its value for each file, and rules that differ."""
+    others = "exclude", "include", "adapter", "slot_code"  # a file's digest has an adapter's work
+    flags = (flag for flag in asdict(ReadOptions()) if flag not in others)
+    values = {flag: {file.name: getattr(file.options, flag) for file in files} for flag in flags}
+    if with_rules or _rules_differ(files):
+        rules = (stored_values(replace(file.profile.solve.rules, budget=1)) for file in files)
+        values[RULES_BY_FILE] = {
+            f.name: json.dumps(own) for f, own in zip(files, rules, strict=True)
+        }
+    return values
 
 
 def job_flags(reading: dict[str, dict[str, Any]], keep: Sequence[str]) -> dict[str, Any]:
     """The flags that are set: one value where all files share it, else one a file."""
     flags: dict[str, Any] = {"keep": list(dict.fromkeys(keep))} if keep else {}
     for flag, by_file in reading.items():
-        if (values := set(by_file.values())) - {getattr(ReadOptions, flag)}:
+        if (values := set(by_file.values())) - {getattr(ReadOptions, flag, None)}:
             flags[flag] = values.pop() if len(values) == 1 else by_file
     return flags

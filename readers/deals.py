@@ -21,10 +21,16 @@ class DealsSource(Source):
 
     def __init__(self, file: InputFile) -> None:
         self.file, self.columns, first = file, ColumnMap("board", "id"), file.sweep[0]
-        self.spans, self.swept = spans_of(each.count for each in file.sweep), list(first.values)
+        self.spans, self.swept = (
+            spans_of(each.recipe.count for each in file.sweep),
+            list(first.values),
+        )
         steps = ((span, (span[1] - span[0]) // _GROUPS + 1) for span in self.spans)
         self.groups = [(a, min(a + step, s[1])) for s, step in steps for a in range(*s, step)]
         self.types = {"id": pa.int64(), "board": first.recipe.schema.field("board").type}
+        if file.options.field:
+            self.columns = replace(self.columns, others={"ice": "ice"})
+            self.types["ice"] = pa.list_(pa.string())
         self.types |= {key: pa.scalar(value).type for key, value in first.values.items()}
         asked = repr(list(map(_facts, file.sweep))).encode()
         self.digest = f"deals:{hashlib.sha256(asked).hexdigest()[:24]}"
@@ -34,7 +40,7 @@ class DealsSource(Source):
         return boards if name == "board" else super().types_of(name)
 
     def pieces(self, wanted: Ranges) -> Iterator[tuple[Combination, int, Span]]:
-        """Runs of wanted rows: the combination, the first row, and the boards' ids."""
+        """Runs of wanted rows: the combination, the first row, and the boards' numbers in it."""
         for each, (first, end) in zip(self.file.sweep, self.spans, strict=True):
             for start, stop in wanted & [(first, end)]:
                 yield each, start, (start - first, stop - first)
@@ -67,5 +73,7 @@ def _facts(each: Combination) -> list[object]:
         {name: value for name, value in vars(own).items() if value != getattr(type(own), name)}
         for own in (*rules, recipe.gates)
     ]
-    shape = recipe.template.tolist(), recipe.pairs, recipe.walls, recipe.kinds
-    return [*shape, str(recipe.solvable), recipe.seed, each.count, each.values, options]
+    shape = recipe.template.tolist(), recipe.pairs, recipe.walls, recipe.kinds, *recipe.ice
+    facts = [*shape, str(recipe.solvable), recipe.seed, recipe.count, each.values, options]
+    later = recipe.first_id, recipe.kinds_ramp, recipe.counts
+    return [*facts, later] if any(later) else facts

@@ -9,6 +9,7 @@ from sichuan.readers.deals import DealsSource
 from sichuan.readers.files.discovery import find_files
 from sichuan.readers.files.foreign import refuse_other_formats
 from sichuan.readers.files.input_file import InputFile
+from sichuan.readers.formats.adapter import through_adapters
 from sichuan.readers.manifest import Manifest
 from sichuan.readers.parquet import ParquetSource
 from sichuan.readers.sources import Source
@@ -19,6 +20,8 @@ from sichuan.schemas.options import Profile, ProfileByPath
 
 
 def open_source(file: InputFile, keep: Sequence[str], spool: Spool) -> Source:
+    if file.records is not None:
+        return SpooledSource(file, "adapter", keep, spool)
     if file.sweep:
         return DealsSource(file)
     if (file.format_by_name or file.format_by_content) == "parquet":
@@ -41,12 +44,16 @@ class Inputs:
 
     def find(self, without: Sequence[str] = ()) -> list[InputFile]:
         files = find_files(self.names, self.profile_for, without, deals=bool(self.read_deals))
+        files = through_adapters(files)
         if self.read_deals:
             files = [self.read_deals(f) if f.format_by_name == "deals" else f for f in files]
-        if len(by_options := {file.profile.solve: file for file in files}) > 1:
-            first, second, *_ = (f"{file.shown} ({o.rules})" for o, file in by_options.items())
+        solving = ((file.profile.solve, file) for file in files)
+        by_effort = {(own.rules.budget, own.playouts, own.seed): file for own, file in solving}
+        if len(by_effort) > 1:
+            first, second, *_ = (file.shown for file in by_effort.values())
             raise UsageError(
-                f"a job has one set of rules, but {first} and {second} differ; solve them apart"
+                f"a job has one budget, one seed and one number of play-outs, but {first} and "
+                f"{second} differ in those; solve them apart"
             )
         return files
 

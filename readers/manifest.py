@@ -13,7 +13,7 @@ from sichuan.readers.files.discovery import named_under, root_of
 from sichuan.readers.files.input_file import InputFile
 from sichuan.readers.sources import Source
 from sichuan.schemas.errors import OutputError
-from sichuan.schemas.job import Mode, StoredJob, other_job
+from sichuan.schemas.job import RULES_BY_FILE, Mode, StoredJob, other_job
 from sichuan.schemas.options import ReadOptions
 from sichuan.schemas.ranges import Span
 
@@ -200,8 +200,15 @@ class Manifest:
     def _flags(self, held: dict[str, str], keep: Sequence[str]) -> dict[str, Any]:
         """The job's flags with those of the new files. They and the rules must be as before."""
         job, merged, as_asked = self._job, {}, {}
-        for flag, now in reading_flags(list(self._files.values())).items():
-            then = job.flags.get(flag, getattr(ReadOptions, flag))
+        if (
+            RULES_BY_FILE not in job.flags
+            and len({f.profile.solve for f in self._files.values()}) > 1
+        ):
+            raise other_job(
+                self._stored.output, "all its files had the same rules, and these differ"
+            )
+        for flag, now in reading_flags([*self._files.values()], RULES_BY_FILE in job.flags).items():
+            then = job.flags.get(flag, getattr(ReadOptions, flag, None))
             by_file = then if isinstance(then, dict) else dict.fromkeys(job.files, then)
             by_file = {n: tuple(v) if isinstance(v, list) else v for n, v in by_file.items()}
             as_asked[flag] = {name: now.get(name, value) for name, value in by_file.items()}

@@ -7,12 +7,14 @@ fault. The spool gives text, sheets and Arrow streams what Parquet has by itself
 import hashlib
 import io
 import itertools
+import json
 import os
 import tempfile
 import weakref
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import pyarrow as pa
 
@@ -25,11 +27,16 @@ from sichuan.readers.files.input_file import InputFile
 from sichuan.readers.formats.dispatch import read_levels
 from sichuan.readers.sources import Source, Stored, partition_types, spans_of
 from sichuan.schemas.chunks import DEFECT, HEIGHT, WIDTH
+from sichuan.schemas.columns import as_text
 from sichuan.schemas.errors import JobError, cause_of
 from sichuan.schemas.level import Level
+from sichuan.schemas.options import PLAY_ROLES
 from sichuan.schemas.ranges import Ranges
 
 PLACE = "\0place"
+RECORD = (
+    "\0record"  # kept on request: the name of a level's board field and all its fields, as JSON
+)
 _ID = "\0id"
 
 
@@ -74,8 +81,20 @@ class SpooledSource(Source):
         with file.reading_errors(), file.open() as raw:
             self.stamp = file.stamp(raw)
             size, digest = raw.size(), hashlib.file_digest(io.BufferedReader(raw), "sha256")
+        if file.records is not None:
+            for record in file.records:
+                digest.update(json.dumps(record, default=str).encode())
         self.digest, self.is_parsed = f"{size}:{digest.hexdigest()[:24]}", file_format != "arrow"
-        self.types, self.columns = partition_types(file), ColumnMap("board", _ID, HEIGHT, WIDTH)
+        self._named = {
+            r: name for r, name in file.options.names().items() if name and r in PLAY_ROLES
+        }
+        # A folder's `gravity=left` is a field of all its levels.
+        others = {
+            r: find_name(file.partitions, [name]) or f"\0{r} field"
+            for r, name in self._named.items()
+        }
+        self.columns = ColumnMap("board", _ID, HEIGHT, WIDTH, others=others)
+        self.types = partition_types(file)
         self.field_names: dict[str, None] = {}
         self._places, sizes, seen = [], [], defaultdict[str, set[pa.DataType]](set)
         levels = read_levels(file, file_format)
@@ -125,11 +144,17 @@ class SpooledSource(Source):
         self, levels: Iterator[Level], keep: Sequence[str]
     ) -> Iterator[pa.RecordBatch]:
         while batch := list(_up_to_a_batch(levels)):
-            names = {name: None for level in batch for name in level.fields} if keep else {}
+            names = {name: None for level in batch for name in level.fields}
             self.field_names |= names
             kept = filter(None, (find_name(names, [wanted]) for wanted in keep))
             yield pa.record_batch(
                 {name: column_of([level.fields.get(name) for level in batch]) for name in kept}
+                | {
+                    self.columns.others[role]: column_of([_field(level, name) for level in batch])
+                    for role, name in self._named.items()
+                    if find_name(names, [name])
+                }
+                | ({RECORD: pa.array(map(_record, batch), pa.string())} if RECORD in keep else {})
                 | {
                     "board": boards_of([level.rows for level in batch], pa.list_(pa.string())),
                     _ID: column_of([level.id for level in batch]),
@@ -161,6 +186,14 @@ class SelectedSource(Source):
         for index in (index for span in wanted for index in self.groups_of(*span)):
             place, options = self._places[index]
             yield Stored(self.groups[index][0], self._spool.get(*place), options=options)
+
+
+def _record(level: Level) -> str:
+    return json.dumps([level.board_field, level.record], default=as_text)
+
+
+def _field(level: Level, name: str) -> Any:
+    return level.fields.get(name if name in level.fields else find_name(level.fields, [name]) or "")
 
 
 def _up_to_a_batch(levels: Iterator[Level]) -> Iterator[Level]:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
@@ -25,12 +26,37 @@ _FORMULA = r"^(['\s\pZ]*[-=+@]|'*[\t\r])"
 
 
 def chosen_rows(
-    results: OutputReader, statuses: list[str], hardest: int | None
+    results: OutputReader, statuses: list[str], hardest: int | None, sort_by: str | None = None
 ) -> Iterator[pa.RecordBatch]:
+    plain = [field.name for field in results.schema if not pa.types.is_nested(field.type)]
+    if sort_by is not None and sort_by not in plain:
+        raise UsageError(
+            f"--sort-by {sort_by}: {results.output.path} has no such column of plain values; "
+            f"use one of {', '.join(plain)}"
+        )
     batches = results.batches()
     if statuses:
         batches = (batch.filter(pc.is_in(batch["status"], pa.array(statuses))) for batch in batches)
-    return batches if hardest is None else _hardest(batches, hardest)
+    batches = batches if hardest is None else _hardest(batches, hardest)
+    return batches if sort_by is None else _sorted(batches, sort_by)
+
+
+def _sorted(batches: Iterable[pa.RecordBatch], name: str) -> Iterator[pa.RecordBatch]:
+    """Lowest first and nulls last. Taking from a table would join its chunks, past 2 GB of text."""
+    if not (held := list(batches)):
+        return
+    keys = pa.chunked_array([batch[name] for batch in held])
+    keys = keys.cast(keys.type.value_type) if pa.types.is_dictionary(keys.type) else keys
+    order, starts = (
+        pc.sort_indices(keys).to_numpy().astype(np.int64),
+        np.cumsum([0, *map(len, held)]),
+    )
+    size = max(1, (1 << 27) * len(order) // max(sum(batch.nbytes for batch in held), 1))
+    for first in range(0, len(order), size):
+        rising = np.sort(wanted := order[first : first + size])
+        pieces = np.split(rising, rising.searchsorted(starts[1:-1]))
+        own = (batch.take(rows - at) for batch, rows, at in zip(held, pieces, starts, strict=False))
+        yield pa.concat_batches(list(own)).take(rising.searchsorted(wanted))
 
 
 def _hardest(batches: Iterable[pa.RecordBatch], count: int) -> Iterator[pa.RecordBatch]:

@@ -7,14 +7,20 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from sichuan.schemas.columns import ABSENT, numbers
+from sichuan.schemas.columns import ABSENT, numbers, own_columns
 
 GALLERY = 6  # boards of each sort that a job keeps for its report
 _HAS_WAVES = 1 << 60
 
 
 def hardness(results: pa.RecordBatch | pa.Table) -> NDArray[np.int64]:
-    """Most waves, then fewest opening moves; without waves, most nodes. ABSENT if invalid."""
+    """Most effort. Without plays most waves, then fewest opening moves; or else most nodes.
+
+    It is ABSENT for an invalid board.
+    """
+    if name := own_columns(results.schema).get("effort"):
+        effort = numbers(results[name])
+        return np.where(effort < 0, ABSENT, effort.view(np.int64))  # which keeps their order
     waves = numbers(results["waves"]).astype(np.int64)
     score = _HAS_WAVES + (waves << 32) - numbers(results["opening_moves"])
     if results["waves"].null_count:
@@ -23,8 +29,10 @@ def hardness(results: pa.RecordBatch | pa.Table) -> NDArray[np.int64]:
     return score
 
 
-def hardest_first(row: Mapping[str, Any]) -> tuple[int, int]:
+def hardest_first(row: Mapping[str, Any]) -> tuple[float, int]:
     """A sort key for result rows, in the order of `hardness`."""
+    if row.get("effort") is not None:
+        return -row["effort"], row["row"]
     if row["waves"] is None:
         return -(row.get("nodes") or 0), row["row"]
     return -(_HAS_WAVES + (row["waves"] << 32) - row["opening_moves"]), row["row"]

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from sichuan.results.output import output_at
-from sichuan.results.parts import open_part, stamp_of
+from sichuan.results.parts import RELEASE, open_part, stamp_of
 from sichuan.results.storage import Location, open_file
 from sichuan.schemas.columns import FORMAT, result_schema
 from sichuan.schemas.errors import InputError, cause_of
@@ -60,6 +60,12 @@ class OutputReader:
         self, columns: Sequence[str] | None = None, encoded: bool = False
     ) -> Iterator[pa.RecordBatch]:
         """The rows in order. If `encoded`, repetitive text comes as dictionaries."""
+        return (batch for batch, _ in self.dated_batches(columns, encoded))
+
+    def dated_batches(
+        self, columns: Sequence[str] | None = None, encoded: bool = False
+    ) -> Iterator[tuple[pa.RecordBatch, bool]]:
+        """The same, each with whether this release wrote it."""
         names = [
             name
             for name in dict.fromkeys(columns or self.schema.names)
@@ -70,8 +76,11 @@ class OutputReader:
         for path in self._files:
             with read_errors(path), open_file(path) as file:
                 part = open_part(file, encoded)
+                unnamed = list(self.summary.releases if self.summary else ())
+                is_current = stamp_of(part.metadata.metadata).get("releases", unnamed) == [RELEASE]
                 for group in range(part.num_row_groups):
-                    yield from part.iter_batches(size, [group], names, use_threads=False)
+                    for batch in part.iter_batches(size, [group], names, use_threads=False):
+                        yield batch, is_current
 
 
 @contextmanager

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from sichuan.results.reader import OutputReader
 from sichuan.results.summary import group_figures, natural_order, summarise
 from sichuan.results.tally import COLUMNS, Tally
-from sichuan.schemas.columns import plain_values, swept_columns
+from sichuan.schemas.columns import own_columns, plain_values, swept_columns
 from sichuan.schemas.errors import UsageError
 from sichuan.schemas.summary import Summary
 
@@ -88,7 +88,8 @@ def _count(results: OutputReader, by: Sequence[str]) -> _Counted:
                 f"--by {name}: it holds lists or records; use a column of plain values"
             )
     counted = _Counted()
-    for batch in results.batches([*COLUMNS, *by, *swept_columns(results.schema)], encoded=True):
+    marked = [*swept_columns(results.schema), *own_columns(results.schema).values()]
+    for batch in results.batches([*COLUMNS, *by, *marked], encoded=True):
         counted.total.add(Tally.of(batch))
         for key, rows in _groups(batch, by) if by else ():
             counted.groups[key].add(Tally.of(rows, listing=False))

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from itertools import accumulate
 from typing import Any
 
-from sichuan.results.tally import DIFFICULTY, SIZE_BASE, SWEPT, Tally, bucket_bounds
-from sichuan.schemas.columns import FORMAT
+from sichuan.results.tally import DIFFICULTY, PLAY_SCALE, SIZE_BASE, SWEPT, Tally, bucket_bounds
+from sichuan.schemas.columns import FORMAT, PLAY_FIGURES
 from sichuan.schemas.results import STATUSES
 from sichuan.schemas.summary import Summary, solvability
 
@@ -65,7 +65,9 @@ def group_figures(tally: Tally) -> dict[str, Any]:
         difficulty["nodes"] = _distribution(_middles(counts["nodes"]))
     if counts["win_rate"]:
         difficulty["win_percent"] = _distribution(counts["win_rate"])
-    timed = counts["solve_ns"].total()
+    if counts["effort"]:
+        difficulty["effort"] = _distribution(_middles(counts["effort"]))
+    timed, plays = counts["solve_ns"].total(), PLAY_SCALE * counts["sums"]["played"]
     percentiles = _percentiles(_middles(counts["solve_ns"]))
     return {
         **_verdicts([counts["status"][code] for code in range(len(STATUSES))]),
@@ -76,6 +78,7 @@ def group_figures(tally: Tally) -> dict[str, Any]:
             "max": tally.longest_ns if timed else None,
         },
         "difficulty": difficulty,
+        "play": {name: counts["sums"][name] / plays for name in PLAY_FIGURES if plays},
     }
 
 

@@ -14,13 +14,21 @@ from numpy.typing import NDArray
 
 from sichuan.results.ranking import GALLERY, hardest_first, hardness, highest
 from sichuan.schemas.board import MAX_SIDE
-from sichuan.schemas.columns import ABSENT, numbers, plain_values, swept_columns
+from sichuan.schemas.columns import (
+    ABSENT,
+    PLAY_FIGURES,
+    numbers,
+    own_columns,
+    plain_values,
+    swept_columns,
+)
 from sichuan.schemas.results import IMPOSSIBLE, INVALID, SOLVED, STATUSES
 from sichuan.schemas.summary import Example, FirstError
 
 DIFFICULTY = ("waves", "opening_moves", "forced_moves")
 SIZE_BASE = MAX_SIDE + 1  # a size is counted as height * SIZE_BASE + width
 LISTED = 10
+PLAY_SCALE = 10**6  # sums are whole numbers, so that their order is no matter
 SWEPT = "swept "  # and a key, names a histogram of "STATUS JSON-VALUE"
 _NAMING = ("row", "id", "source", "source_row", "status")
 _FIGURES = ("height", "width", "pairs", "walls", *DIFFICULTY, "nodes", "solve_ns")
@@ -65,6 +73,12 @@ class Tally:
         if "win_rate" in results.schema.names:
             rates = numbers(results["win_rate"])[solved]
             counts["win_rate"] = _histogram(np.rint(100 * rates).astype(np.int64))
+        if "effort" in (own := own_columns(results.schema)):
+            counts["effort"] = _log_histogram(np.rint(numbers(results[own["effort"]])[solved]))
+            for name in PLAY_FIGURES:
+                values = results[own.get(name, name)].drop_null().to_numpy()
+                counts["sums"][name] = int(np.rint(PLAY_SCALE * values).sum())
+            counts["sums"]["played"] = len(values)
         for name, key in swept_columns(results.schema).items():
             values = results[name].dictionary_encode()
             spelled = list(map(json.dumps, values.dictionary.to_pylist()))
@@ -172,7 +186,11 @@ def _listed(
     results: pa.RecordBatch, scores: NDArray[np.int64], among: NDArray[np.intp]
 ) -> list[dict[str, Any]]:
     names = [name for name in (*_NAMING, *_FIGURES) if name in results.schema.names]
-    rows = pc.take(results.select(names), among[highest(scores, LISTED)])
+    effort = own_columns(results.schema).get("effort")
+    rows = pc.take(
+        results.select([*names, *filter(None, [effort])]), among[highest(scores, LISTED)]
+    )
+    names += ["effort"] * bool(effort)
     return [
         dict(zip(names, row, strict=True))
         for row in zip(*map(plain_values, rows.columns), strict=True)

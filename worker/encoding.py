@@ -11,10 +11,16 @@ import pyarrow as pa
 from sichuan.results.parts import RELEASE, PartNote, in_row_groups, with_dictionaries, write_part
 from sichuan.results.ranking import GALLERY, hardness, highest
 from sichuan.results.tally import Tally
-from sichuan.schemas.chunks import BOARD, Batch, Blocks, ChunkResult
-from sichuan.schemas.columns import ABSENT, SEARCH_COLUMNS, decoded, numbers, plain_values
+from sichuan.schemas.chunks import BOARD, ICE, Batch, Blocks, ChunkResult
+from sichuan.schemas.columns import (
+    ABSENT,
+    decoded,
+    numbers,
+    own_columns,
+    plain_values,
+)
 from sichuan.schemas.results import IMPOSSIBLE, SOLVED
-from sichuan.schemas.rules import is_wide
+from sichuan.schemas.rules import stored_values
 from sichuan.schemas.summary import Example
 from sichuan.worker.solving import SolvedBatch
 
@@ -39,10 +45,11 @@ def _encode_part(batches: Iterator[SolvedBatch], schema: pa.Schema) -> tuple[Chu
         for solved in batches:
             results.append(solved.result)
             note.checksums.update(solved.checksums)
-            note.tally.add_examples(_examples(solved.batch, solved.table))
+            table = solved.table.select(schema.names).cast(physical)
+            note.tally.add_examples(_examples(solved.batch, table))
             read = solved.read_seconds
             counts["seconds"].update({"read": read, "solve": solved.result.seconds - read})
-            yield solved.table.select(schema.names).cast(physical)
+            yield table
             if sink.tell() > _PART_BYTES:
                 return
 
@@ -67,19 +74,20 @@ def _examples(batch: Batch, results: pa.RecordBatch) -> list[Example]:
     small = numbers(results["pairs"]) <= _MOST_PAIRS_SHOWN
     hardest = highest(np.where(small & (status == SOLVED), hardness(results), ABSENT), GALLERY)
     picked = [*hardest, *np.flatnonzero(small & (status == IMPOSSIBLE))[:GALLERY]]
-    shown = {
-        name: results[name]
-        for name in _SHOWN
-        if is_wide(batch.options.rules) or name not in dict(SEARCH_COLUMNS)
-    }
-    ids, boards = results["id"] if "id" in results.schema.names else None, batch.table[BOARD]
-    return [
-        cast(Example, {name: values[index].as_py() for name, values in shown.items()})
-        | {
-            "id": None if ids is None else plain_values(ids.slice(index, 1))[0],
-            "board": decoded(boards[index].as_py()),
+    shown = {name: results[name] for name in _SHOWN if name in results.schema.names}
+    if effort := own_columns(results.schema).get("effort"):
+        shown |= {"effort": results[effort], "win_rate": results["win_rate"]}
+    ids = results["id"] if "id" in results.schema.names else None
+    grids = {"board": BOARD, "ice": ICE} if ICE in batch.table.schema.names else {"board": BOARD}
+
+    def example(index: int) -> Example:
+        values = {name: column[index].as_py() for name, column in shown.items()}
+        values |= {name: decoded(batch.table[own][index].as_py()) for name, own in grids.items()}
+        values["id"] = None if ids is None else plain_values(ids.slice(index, 1))[0]
+        read = {
             "case_sensitive": batch.case_sensitive,
-            "rules": vars(batch.options.rules),
+            "rules": stored_values(batch.rules_of(index)),
         }
-        for index in picked
-    ]
+        return cast(Example, values | read)
+
+    return list(map(example, picked))

@@ -13,8 +13,8 @@ from sichuan.core.solvers.limit import Limit
 from sichuan.readers.arrow.legends import first_in_both_cases
 from sichuan.readers.decoder import Decoder
 from sichuan.readers.sources import Stored
-from sichuan.schemas.chunks import BOARD, DEFECT, HEIGHT, WIDTH, Batch, ChunkResult
-from sichuan.schemas.columns import SEARCH_COLUMNS, repeated
+from sichuan.schemas.chunks import BOARD, DEFECT, HEIGHT, ICE, WIDTH, Batch, ChunkResult
+from sichuan.schemas.columns import PLAY_MEASURES, SEARCH_COLUMNS, play_name, repeated
 from sichuan.schemas.job import Checksum
 from sichuan.schemas.rules import is_wide
 
@@ -54,12 +54,12 @@ def solve_rows(
 def _solve_batch(batch: Batch, worker: str, limit: Limit, condemned: bool) -> pa.RecordBatch:
     kept = dict(zip(batch.table.schema.names, batch.table.columns, strict=True))
     boards, heights, widths, defects = (kept.pop(n, None) for n in (BOARD, HEIGHT, WIDTH, DEFECT))
+    beside = heights, widths, defects, limit, kept.pop(ICE, None), batch.rules
     if condemned:
         verdicts = crashed_board(batch.options)
     else:
-        verdicts = solve_boards(
-            boards, batch.options, batch.case_sensitive, heights, widths, defects, limit
-        )
+        verdicts = solve_boards(boards, batch.options, batch.case_sensitive, *beside)
+    measures = {play_name(n, kept): verdicts.pop(n) for n in PLAY_MEASURES if n in verdicts}
     count = len(verdicts["status"])
     if "moves" not in verdicts:  # a sweep may set the default rules beside wider ones
         verdicts |= {name: pa.nulls(count, kind) for name, kind in SEARCH_COLUMNS}
@@ -69,11 +69,13 @@ def _solve_batch(batch: Batch, worker: str, limit: Limit, condemned: bool) -> pa
         "source_row": column(np.arange(batch.source_row, batch.source_row + count), None),
         "worker": repeated(worker, count),
     }
-    return pa.record_batch(origin | verdicts | {name: own[:count] for name, own in kept.items()})
+    return pa.record_batch(
+        origin | verdicts | measures | {name: own[:count] for name, own in kept.items()}
+    )
 
 
 def _notices(batch: Batch) -> dict[str, str]:
-    if batch.case_sensitive or not is_wide(batch.options.rules):
+    if batch.case_sensitive or not (batch.rules or is_wide(batch.options.rules)):
         return {}
     if not (found := first_in_both_cases(batch.table[BOARD])):
         return {}

@@ -68,11 +68,16 @@ def solve_in_threads(
             todo.put(None)
 
 
-def solve_in_memory(dataset: Dataset, rows: Ranges | None = None) -> list[SolvedBatch]:
-    """The result rows, in order."""
-    chunker = Chunker(dataset, rows or dataset.rows, most_decoded=1 << 25)
+def solve_in_memory(
+    dataset: Dataset, rows: Ranges | None = None, advance: Callable[[int], None] = lambda _: None
+) -> list[SolvedBatch]:
+    """The result rows, in order. `advance` is told of so many more as they come."""
+    chunker, batches = Chunker(dataset, rows or dataset.rows, most_decoded=1 << 25), []
     results = solve_in_threads(
         dataset, chunker, usable_cores(), lambda found: ((s.result, s) for s in found)
     )
     with closing(results):
-        return sorted((solved for _, solved in filter(None, results)), key=lambda s: s.result.span)
+        for _, solved in filter(None, results):
+            batches.append(solved)
+            advance(len(solved.table))
+    return sorted(batches, key=lambda solved: solved.result.span)

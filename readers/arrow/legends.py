@@ -21,11 +21,7 @@ def relabel(boards: pa.Array, options: ReadOptions) -> pa.Array:
     if pa.types.is_union(boards.type):
         return union_of([(places, relabel(form, options)) for places, form in by_form(boards)])
     boards = plain(boards)
-    meanings = {
-        **dict.fromkeys(options.empty_code, board.EMPTY),
-        **dict.fromkeys(options.wall_code, board.WALL),
-        **dict.fromkeys(options.slot_code, board.SLOT),
-    }
+    meanings = {code: held for held, codes in options.codes().items() for code in codes}
     if not meanings:
         return boards
     if boards.type != NUMBERS:

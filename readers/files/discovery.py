@@ -18,7 +18,7 @@ import pyarrow as pa
 
 from sichuan.readers.files import globs
 from sichuan.readers.files.foreign import is_output, table_format
-from sichuan.readers.files.input_file import FORMATS, InputFile, nameless_copy
+from sichuan.readers.files.input_file import FORMATS, ON_REQUEST, InputFile, nameless_copy
 from sichuan.readers.files.stores import store_at
 from sichuan.schemas.errors import InputError, cause_of, raise_if_passing, redacted
 from sichuan.schemas.options import CONFIG_FILE, ProfileByPath
@@ -40,14 +40,17 @@ def find_files(
     profile_for: ProfileByPath,
     without: Sequence[str] = (),
     deals: bool = False,
+    unread: list[str] | None = None,
 ) -> list[InputFile]:
-    """The input files in order. Those in `without` are the job's own output."""
+    """The input files in order. Those in `without` are the job's own output.
+
+    The files that are passed over go to `unread`, if it is given, as well as into a notice.
+    """
     skipped = {path if "://" in path else os.path.realpath(path) for path in without}
     files: dict[str, InputFile] = {}
     passed_over, excluded = defaultdict[str, list[str]](list), 0
     for found in (found for text in inputs for found in _expand(text, skipped)):
         file = replace(found.file, profile=profile_for(Path(found.file.shown)))
-        plain = "." not in PurePosixPath(file.path).name
         if globs.matches(file.shown, file.options.exclude):
             excluded += 1
         elif found.table:
@@ -57,13 +60,15 @@ def find_files(
                 raise InputError(f"{file.shown}: only a job can make these boards; use `solve`")
         elif found.is_output:
             passed_over["an earlier output"].append(file.shown)
-        elif (
-            found.is_named or file.format_by_name or (plain and file.format_by_content == "parquet")
-        ):
+        elif found.is_named or _is_wanted(file):
             files.setdefault(file.path, file)
-        elif not file.path.endswith(CONFIG_FILE):
-            passed_over["no known format"].append(file.shown)
+        elif not (file.path.endswith(CONFIG_FILE) or _is_adapter(file)):
+            what = "a format that needs --include" if file.format_by_name else "no known format"
+            passed_over[what].append(file.shown)
+    read = {file.shown for file in files.values()}
     for what, names in passed_over.items():
+        if unread is not None:
+            unread += (name for name in dict.fromkeys(names) if name not in read)
         count = "1 file" if len(names) == 1 else f"{len(names):,} files"
         log.info("passed over %s of %s, such as %s", count, what, names[0])
     if excluded and not files:
@@ -72,12 +77,29 @@ def find_files(
             f"change --exclude, or `exclude` in {CONFIG_FILE}"
         )
     if not files:
+        endings = " ".join(ending for ending in FORMATS if ending not in ON_REQUEST)
         raise InputError(
             f"{', '.join(map(redacted, inputs))}: no level files found; name a file outright, "
-            f"or use one of the endings {' '.join(FORMATS)}"
+            f"use --include, or use one of the endings {endings}"
         )
     root = root_of(list(files.values()))
     return [named_under(root, file) for file in files.values()]
+
+
+def _is_adapter(file: InputFile) -> bool:
+    return file.path == os.path.abspath(file.options.adapter or "/")
+
+
+def _is_wanted(file: InputFile) -> bool:
+    """Whether a file in a folder is read. An adapter gets all of them, unless some are named."""
+    options = file.options
+    if options.adapter and (_is_adapter(file) or not options.include):
+        return not (_is_adapter(file) or file.path.endswith(CONFIG_FILE))
+    if globs.matches(file.shown, options.include) or options.adapter:
+        return globs.matches(file.shown, options.include)
+    if "." not in PurePosixPath(file.path).name:
+        return file.format_by_content == "parquet"
+    return bool(file.format_by_name) and file.ending not in ON_REQUEST
 
 
 def root_of(files: Sequence[InputFile]) -> str:

@@ -27,8 +27,9 @@ _BY_SIGNATURE = {
 _BY_ENDING = {
     ending: name
     for name, endings in {
-        "source code": "c cc cpp cs dart gd go h java js jsx kt lua mjs php py rb rs swift ts tsx",
-        "XML": "xml tmx plist svg",
+        "source code": "c cc cpp cs dart gd go h java jsx kt lua php py rb rs swift tsx",
+        "a property list": "plist",
+        "a picture": "svg",
         "HTML": "html htm",
         "YAML": "yaml yml asset prefab",
         "TOML": "toml",
@@ -63,22 +64,21 @@ def refuse_other_formats(file: InputFile) -> None:
                 return
             if names:
                 what = "a NumPy archive" if names[0].endswith(".npy") else "a zip archive"
-    ending = PurePosixPath(file.path.lower().removesuffix(".gz")).suffix[1:]
-    if what := _BY_ENDING.get(ending, what):
+    if what := _BY_ENDING.get(file.ending[1:], what):
         raise _not_levels(file, what)
 
 
 def refuse_other_text(file: InputFile, head: str) -> None:
     if _MARKUP.match(head):
-        raise _not_levels(file, "XML or HTML")
+        raise _not_levels(file, "XML or HTML", " unless its name ends in .xml")
     if _CODE.search(head):
-        raise _not_levels(file, "source code")
+        raise _not_levels(file, "source code", " unless its name ends in .js or .ts")
 
 
-def _not_levels(file: InputFile, what: str) -> InputError:
+def _not_levels(file: InputFile, what: str, unless: str = "") -> InputError:
     return InputError(
-        f"{file.shown}: this is {what}, which sichuan does not read; "
-        "save its boards as Parquet, CSV, JSON, xlsx or plain text"
+        f"{file.shown}: this is {what}, which sichuan does not read{unless}; "
+        "save its boards as Parquet, CSV, JSON, xlsx or plain text, or write an --adapter"
     )
 
 

@@ -26,10 +26,14 @@ FORMATS = {
     **dict.fromkeys([".arrow", ".arrows", ".feather", ".ipc"], "arrow"),
     **dict.fromkeys([".xlsx", ".xlsm"], "xlsx"),
     **dict.fromkeys([".csv", ".tsv"], "table"),
-    **dict.fromkeys([".json", ".jsonc"], "json"),
+    **dict.fromkeys([".json", ".jsonc", ".tmj"], "json"),
     **dict.fromkeys([".jsonl", ".ndjson"], "jsonl"),
     **dict.fromkeys([".txt", ".lvl"], "text"),
+    **dict.fromkeys([".tmx", ".xml"], "xml"),
+    **dict.fromkeys([".js", ".mjs", ".cjs"], "javascript"),
+    **dict.fromkeys([".ts", ".mts"], "typescript"),
 }
+ON_REQUEST = (".xml", ".js", ".mjs", ".cjs", ".ts", ".mts")  # in a folder, these need --include
 DEALS_ENDING = ".deals.toml"
 REMOTE_BLOCK = 1 << 23  # in a bucket, every read is a request
 _SIGNATURES = {b"PAR1": "parquet", b"ARRO": "arrow", b"\xff" * 4: "arrow", b"PK\x03\x04": "xlsx"}
@@ -48,6 +52,7 @@ class InputFile:
     origin: str = ""  # the file or folder that was named, as `--read-from` takes it
     listed: Any = None  # pyarrow's FileInfo, for a file in a bucket
     sweep: Sequence[Combination] = ()  # what a deals file asks for
+    records: list[dict[str, Any]] | None = None  # what an adapter has read from it
     copy: IO[bytes] | None = None  # a nameless file that holds its bytes, and is read instead
 
     @property
@@ -118,7 +123,11 @@ class InputFile:
     def format_by_name(self) -> str | None:
         if self.path.lower().endswith(DEALS_ENDING):
             return "deals"
-        return FORMATS.get(PurePosixPath(self.path.lower().removesuffix(".gz")).suffix)
+        return FORMATS.get(self.ending)
+
+    @property
+    def ending(self) -> str:
+        return PurePosixPath(self.path.lower().removesuffix(".gz")).suffix
 
     @property
     def format_by_content(self) -> str | None:

@@ -68,6 +68,14 @@ def read_lines(file: InputFile) -> Iterator[str]:
             ) from None
 
 
+def read_whole(file: InputFile, most: int = MAX_LINE) -> str:
+    with io.StringIO() as text:
+        for line in read_lines(file):
+            if text.write(line) and text.tell() > most:
+                raise too_long(file, 1, most)
+        return text.getvalue()
+
+
 def head_of(lines: Iterator[AnyStr], count: int) -> list[AnyStr]:
     """The first lines, or fewer if they are very long."""
     head, size = [], 0
@@ -78,9 +86,9 @@ def head_of(lines: Iterator[AnyStr], count: int) -> list[AnyStr]:
     return head
 
 
-def too_long(file: InputFile, line: int) -> InputError:
+def too_long(file: InputFile, line: int, most: int = MAX_LINE) -> InputError:
     return InputError(
-        f"{file.shown}:{line}: one line or value has over {MAX_LINE:,} characters; "
+        f"{file.shown}:{line}: one line or value has over {most:,} characters; "
         "use JSON Lines, CSV or Parquet for this much"
     )
 

@@ -19,3 +19,8 @@ def warn_of_unused_title(file: InputFile, place: int | str, title: str) -> None:
     log.warning(
         "%s: %.60r was read as a title, but no board follows it", located(file.shown, place), title
     )
+
+
+def warn_of_flat_lines(file: InputFile, place: int | str, lines: int, cells: int) -> None:
+    words = "%s: %d lines of %d cells were read as one board; if each is a board, give --size HxW"
+    log.warning(words, located(file.shown, place), lines, cells)

@@ -8,14 +8,18 @@ from typing import NamedTuple
 
 from sichuan.readers.cells import TOO_LARGE, Unreadable, as_number, is_cell, read_level
 from sichuan.readers.columns import (
+    HEIGHT_NAMES,
     ID_NAMES,
+    NO_BOARD,
     ColumnMap,
+    are_parameters,
     board_names,
     find_name,
     no_column,
     only_board,
 )
 from sichuan.readers.files.input_file import InputFile
+from sichuan.readers.formats.hints import may_hold_a_board, probable_flags
 from sichuan.readers.formats.places import error_at
 from sichuan.readers.formats.text_lines import NUMBERED_TITLE
 from sichuan.schemas.board import EMPTY_SYMBOLS, MAX_SIDE
@@ -24,7 +28,7 @@ from sichuan.schemas.options import ReadOptions
 from sichuan.schemas.results import Defect
 
 HEAD = 30  # rows that are searched for a header
-_WHOLE_BOARD = re.compile(r"^[\[{]|^[\w.*#-]+([/\n][\w.*#-]+)+$")
+_WHOLE_BOARD = re.compile(r"^[\[{]|^[\w.*#%-]+([/\n][\w.*#%-]+)+$")
 _FORMULA_GUARD = re.compile(r"^'(?=['\s]*[-=+@]|'*[\t\r])")
 
 
@@ -71,8 +75,9 @@ class Table:
         self.current, names = header, header.cells
         filled = (row for row in rows if row.filled)
         first = list(itertools.islice(filled, 1))
-        board = only_board(self._board_columns(names, first))
-        fields, column = ColumnMap.among(names, board, self.options), names.index(board)
+        board = only_board(self._board_columns(names, first) or [NO_BOARD])
+        fields = ColumnMap.among(names, board, self.options)
+        column = 0 if board == NO_BOARD else names.index(board)
         if self.options.id_column and not fields.id:
             raise no_column("id", "--id-column", self.options.id_column, header.filled)
         for row in itertools.chain(first, filled):
@@ -91,7 +96,13 @@ class Table:
         """Of several likely names, those that do not head small numbers, as `rows` may."""
         candidates = board_names(names, self.options)
         values = dict(zip(names, first[0].cells, strict=False)) if first else {}
-        return [name for name in candidates if as_number(values.get(name)) is None] or candidates
+        boards = [name for name in candidates if as_number(values.get(name)) is None]
+        if boards or not are_parameters(names, self.options):
+            return boards or candidates
+        if may_hold_a_board(values, self.options):
+            hint = probable_flags(values, self.options)
+            raise no_column("board", "--board-column", self.options.board_column, names, hint)
+        return [name for name in candidates if not find_name([name], HEIGHT_NAMES)]
 
     def _without_header(self, head: list[Row], rest: Iterable[Row]) -> Iterator[Level]:
         columns = {
@@ -112,7 +123,8 @@ class Table:
         )
         if self.options.board_column or not starts_with_board:
             names = max(head[:3], key=lambda row: len(row.filled)).filled
-            raise no_column("board", "--board-column", self.options.board_column, names)
+            hint = probable_flags(dict(zip(first, head[-1].cells, strict=False)), self.options)
+            raise no_column("board", "--board-column", self.options.board_column, names, hint)
         column = columns.pop()
         for row in itertools.chain(head, rest):
             self.current = row
@@ -192,6 +204,10 @@ def find_header(rows: list[Row], options: ReadOptions) -> int | None:
         index
         for index, row in enumerate(rows)
         if board_names(row.filled, options) and not holds_a_board(row)
+    ] or [
+        index
+        for index, row in enumerate(rows)
+        if not options.board_column and are_parameters(row.filled, options)
     ]
     return next(
         (index for index in found if len(rows[index].filled) > 1), found[0] if found else None

@@ -18,7 +18,7 @@ from sichuan.readers.cells import (
 )
 from sichuan.readers.files.input_file import InputFile
 from sichuan.readers.formats.encoding import MAX_LINE, too_long
-from sichuan.readers.formats.places import error_at, warn_of_unused_title
+from sichuan.readers.formats.places import error_at, warn_of_flat_lines, warn_of_unused_title
 from sichuan.readers.formats.text_lines import (
     NUMBERED_TITLE,
     as_name,
@@ -40,6 +40,7 @@ _LIST_START = re.compile(r"(?P<name>[^\[{]*[:=]|)\s*+(?P<list>[\[{].*)")
 _ROW = re.compile(r"[A-Za-z.*#_-]+|[-0-9][-0-9 ,]*|(?:[A-Za-z0-9.*_-] )+[A-Za-z0-9.*#_-]")
 _MOST_ROWS = 100_000
 _MOST_HELD = 1000
+_FLAT_LINES, _FLAT_CELLS = 4, 60  # so many lines of so many cells may well be a board each
 
 
 @dataclass(slots=True)
@@ -69,6 +70,7 @@ class _Parser:
         self.typed: dict[int, str] = {}  # lines that had invisible characters
         self.number = 1  # the line at fault, if there is one
         self.joined = False  # whether the lines since the last empty one are a board each
+        self.has_doubted = False
 
     def levels(self, raw_lines: Iterable[str]) -> Iterator[Level]:
         lines = self._lines(raw_lines)
@@ -238,8 +240,16 @@ class _Parser:
                 yield self._one_line(block[start])
                 start += 1
             else:
-                yield self._level(self._rows(block[start:]), self.number)
+                yield (level := self._level(self._rows(block[start:]), self.number))
+                self._doubt_long_lines(level)
                 return
+
+    def _doubt_long_lines(self, level: Level) -> None:
+        rows = level.rows or []
+        if len(rows) >= _FLAT_LINES and len(rows[0]) >= _FLAT_CELLS and not self.has_doubted:
+            self.has_doubted = len(set(map(len, rows))) == 1 and not self.options.size
+            if self.has_doubted:
+                warn_of_flat_lines(self.file, level.place, len(rows), len(rows[0]))
 
     def _is_subtitle(self, block: list[Line], start: int) -> bool:
         """Whether a line such as `Difficulty: easy` stands between a title and its board."""

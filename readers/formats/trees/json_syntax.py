@@ -7,7 +7,7 @@ import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 from sichuan.readers.cells import MAX_NESTING, Unreadable
 
@@ -36,6 +36,7 @@ class Object(dict[str, Any]):
     """A JSON object that knows its line."""
 
     __slots__ = ("line",)
+    line: int
 
 
 class Record(Object):
@@ -54,12 +55,21 @@ class Array(list[Any]):
     """A JSON array that knows its line."""
 
     __slots__ = ("line",)
+    line: int
 
 
 class Text(str):
     """A JSON string that knows its line."""
 
     line: int
+
+
+Placed = TypeVar("Placed", Object, Array, Text)
+
+
+def placed(value: Placed, line: int) -> Placed:
+    value.line = line
+    return value
 
 
 def without_extras(text: str) -> str:
@@ -118,7 +128,7 @@ def parse_documents(
         record.board_keys, record.start, record.text = board_keys(value), start - 1, text
         return (record, end) if record.board_keys else None
 
-    def placed(parse: Any, kind: Any) -> Any:
+    def with_line(parse: Any, kind: Any) -> Any:
         def parse_placed(position: tuple[str, int], *arguments: Any) -> tuple[Any, int]:
             nonlocal depth
             own_line, depth, found = count_value(position[1]), depth + 1, None
@@ -140,12 +150,10 @@ def parse_documents(
 
     def parse_string(source: str, start: int, strict: bool) -> tuple[Text, int]:
         plain, end = json.decoder.scanstring(source, start, strict)  # type: ignore[attr-defined]
-        value = Text(plain)
-        value.line = count_value(start)
-        return value, end
+        return placed(Text(plain), count_value(start)), end
 
-    decoder.parse_object = placed(decoder.parse_object, Object)
-    decoder.parse_array = placed(decoder.parse_array, Array)
+    decoder.parse_object = with_line(decoder.parse_object, Object)
+    decoder.parse_array = with_line(decoder.parse_array, Array)
     decoder.parse_string = parse_string
     # The scanner written in C would ignore the three functions above.
     decoder.scan_once = json.scanner.py_make_scanner(decoder)  # type: ignore[attr-defined]

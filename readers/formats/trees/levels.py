@@ -1,7 +1,6 @@
 """Levels in JSON and JSON Lines, wherever in a document they are."""
 
 import functools
-import io
 import itertools
 import re
 from collections.abc import Iterator
@@ -9,12 +8,28 @@ from contextlib import suppress
 from typing import Any
 
 from sichuan.readers.cells import Unreadable, as_number, read_level
-from sichuan.readers.columns import ColumnMap, board_names, find_name, no_column, only_board
+from sichuan.readers.columns import (
+    NO_BOARD,
+    ColumnMap,
+    are_parameters,
+    board_names,
+    find_name,
+    no_column,
+    only_board,
+)
 from sichuan.readers.files.foreign import refuse_other_text
 from sichuan.readers.files.input_file import InputFile
-from sichuan.readers.formats.encoding import MAX_LINE, read_lines, too_long
-from sichuan.readers.formats.json_syntax import PLAIN, JsonError, Record, parse_documents
+from sichuan.readers.formats.encoding import read_lines, read_whole
+from sichuan.readers.formats.hints import may_hold_a_board, probable_flags
 from sichuan.readers.formats.places import error_at
+from sichuan.readers.formats.trees.json_syntax import (
+    PLAIN,
+    JsonError,
+    Record,
+    parse_documents,
+    without_extras,
+)
+from sichuan.readers.formats.trees.tiled import is_tiled, read_tiled
 from sichuan.schemas.level import Level
 from sichuan.schemas.options import ReadOptions
 from sichuan.schemas.results import Defect
@@ -23,16 +38,22 @@ _PACK_KEYS = ("levels", "boards", "stages", "puzzles", "maps", "layouts")
 
 
 def read_json(file: InputFile) -> Iterator[Level]:
-    text, finder = io.StringIO(), _Finder(file.options)
-    for line in read_lines(file):
-        if text.write(line) and text.tell() > MAX_LINE:
-            raise too_long(file, 1)
-    whole = text.getvalue()
-    text.close()
+    whole, finder = read_whole(file), _Finder(file.options)
     refuse_other_text(file, whole[:200].partition("\n")[0])
     try:
         documents = parse_documents(whole, finder.board_keys)
-        yield from finder.in_document(documents[0] if len(documents) == 1 else documents, 1)
+    except JsonError as error:
+        raise error_at(file, error.line, error) from None
+    document = documents[0] if len(documents) == 1 else documents
+    if is_tiled(document):
+        return read_tiled(file, PLAIN.decode(without_extras(whole)))
+    return levels_in(file, document)
+
+
+def levels_in(file: InputFile, document: Any, keys_are_ids: bool = True) -> Iterator[Level]:
+    """The levels of any tree of objects, arrays and plain values."""
+    try:
+        yield from _Finder(file.options, keys_are_ids).in_document(document, 1)
     except JsonError as error:
         raise error_at(file, error.line, error) from None
 
@@ -55,7 +76,7 @@ def read_json_lines(file: InputFile) -> Iterator[Level]:
                 levels = list(finder.in_item(document, number))
                 if not (levels or first_problem):
                     first_problem = number, finder.no_board(document)
-                any_board |= bool(levels)
+                any_board = any_board or bool(levels) or finder.is_layout(document)
                 yield from levels or [finder.missing(document, number)]
         except JsonError as error:
             raise error_at(file, number, error) from None
@@ -89,6 +110,10 @@ def _is_board(value: Any) -> bool:
     return 2 * words <= count
 
 
+def _holds_objects(value: Any) -> bool:
+    return isinstance(value, list) and any(isinstance(item, dict) for item in value)
+
+
 def _is_joined(value: Any) -> bool:
     return isinstance(value, str) and bool(re.fullmatch(r"[A-Z.*#_-]+(/[A-Z.*#_-]+)+", value))
 
@@ -106,8 +131,8 @@ def _is_board_by_name(key: str, value: Any) -> bool:
 class _Finder:
     """Tells the levels of a document from whatever else it holds."""
 
-    def __init__(self, options: ReadOptions) -> None:
-        self.options = options
+    def __init__(self, options: ReadOptions, keys_are_ids: bool = True) -> None:
+        self.options, self._keys_are_ids = options, keys_are_ids
         self.board_names = functools.lru_cache(64)(lambda names: board_names(names, options))
         self.fields = functools.lru_cache(64)(
             lambda names, board: ColumnMap.among(names, board, options)
@@ -119,6 +144,12 @@ class _Finder:
             return
         levels = iter(()) if self.options.board_column else self._bare(document, line)
         first = list(itertools.islice(levels, 1))
+        has_bare = any(level.rows for level in first)
+        if not has_bare and (
+            layouts := _LayoutFinder(self.options, self._keys_are_ids)
+        )._has_records(document):
+            yield from layouts._records(document, line)
+            return
         if not first and document not in ([], {}) and not self._is_empty_pack(document):
             raise JsonError(getattr(document, "line", line), str(self.no_board(document)))
         yield from itertools.chain(first, levels)
@@ -126,17 +157,25 @@ class _Finder:
     def in_item(self, item: Any, line: int) -> Iterator[Level]:
         return self._records(item, line) if self._has_records(item) else self._unnamed(item, line)
 
+    def is_layout(self, item: Any) -> bool:
+        return isinstance(item, dict) and bool(_LayoutFinder(self.options).board_keys(item))
+
     def no_board(self, value: Any) -> Unreadable:
         while isinstance(value, list) and value:
             value = value[0]
         if isinstance(value, dict) and (key := find_name(value, _PACK_KEYS)):
             return self.no_board(value[key])
-        names = value if isinstance(value, dict) else []
-        if candidates := self.board_names(tuple(names)):
+        names = value if isinstance(value, dict) else {}
+        hint = probable_flags(names, self.options)
+        inner = [own for own in names.values() if isinstance(own, dict) or _holds_objects(own)]
+        if inner and not hint:
+            return self.no_board(max(inner, key=len))
+        candidates = self.board_names(tuple(names))
+        if candidates and not hint:
             return Unreadable(
                 f"{candidates[0]!r} holds no rows of cells; write the board as a grid"
             )
-        return no_column("board", "--board-column", self.options.board_column, names)
+        return no_column("board", "--board-column", self.options.board_column, names, hint)
 
     def missing(self, item: Any, line: int, key: str | None = None) -> Level:
         return self._level(item if isinstance(item, dict) else {}, "board", line, key)
@@ -170,7 +209,7 @@ class _Finder:
         line = getattr(record, "line", line)
         values = record.load() if isinstance(record, Record) else record
         level = self.fields(tuple(record), board).level(values, line, self.options)
-        level.id = key if level.id is None else level.id
+        level.id = key if level.id is None and self._keys_are_ids else level.id
         return level
 
     def _records(self, node: Any, line: int, key: str | None = None) -> Iterator[Level]:
@@ -220,4 +259,14 @@ class _Finder:
                 empty = item is None or item == []
                 yield from [Level(None, line)] if empty else self._unnamed(item, line)
         elif node:
-            yield read_level(node, self.options, line, key)
+            yield read_level(node, self.options, line, key if self._keys_are_ids else None)
+
+
+class _LayoutFinder(_Finder):
+    """Where a document has no board, its levels are the records that say what to deal."""
+
+    def board_keys(self, record: dict[str, Any]) -> list[str]:
+        if self.options.board_column or not are_parameters(record, self.options):
+            return []
+        is_pack = any(map(self._has_records, record.values()))
+        return [] if is_pack or may_hold_a_board(record, self.options) else [NO_BOARD]

@@ -1,0 +1,118 @@
+"""A user's own reader and writer. It runs only in the process that was given --adapter."""
+
+import functools
+import os
+import runpy
+import sys
+import traceback
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from sichuan.readers.columns import ColumnMap
+from sichuan.readers.files.input_file import InputFile
+from sichuan.schemas.errors import InputError, UsageError
+from sichuan.schemas.level import Level
+from sichuan.schemas.options import PLAY_ROLES
+
+
+class Adapter:
+    """A Python file that defines `read(path)`, and may define `write(path, levels)`."""
+
+    def __init__(self, path: str) -> None:
+        if not os.path.isfile(path):
+            raise UsageError(f"--adapter {path}: no such file; check the name")
+        self.path = path
+        with self._running("as it was loaded"):
+            self._names = runpy.run_path(path, run_name="adapter")
+        if not (callable(self._names.get("read")) or self.can_write):
+            raise UsageError(f"{path}: it defines no read(path); add one that yields levels")
+
+    @property
+    def can_write(self) -> bool:
+        return callable(self._names.get("write"))
+
+    def read(self, file: InputFile) -> list[dict[str, Any]]:
+        if file.filesystem or file.copy:
+            raise InputError(f"{file.shown}: an adapter reads only files on disk; copy it there")
+        with self._running(f"as it read {file.shown}"):
+            found = self._names.get("read", lambda _: ())(Path(file.path))
+            items = [found] if isinstance(found, Mapping) else found or ()
+            records = [plain(item) for item in items]
+        for number, record in enumerate(records, 1):
+            if not isinstance(record, dict):
+                raise InputError(
+                    f"{self.path}: level {number} of {file.shown} is a {type(record).__name__}; "
+                    'yield a dict for each level, such as {"id": 1, "board": rows}'
+                )
+        return records
+
+    def write(self, path: Path, levels: list[dict[str, Any]]) -> None:
+        """A file that was there is put back if the adapter fails."""
+        path.parent.mkdir(parents=True, exist_ok=True)
+        before = path.read_bytes() if path.is_file() else None
+        try:
+            with self._running(f"as it wrote {path}"):
+                self._names["write"](path, levels)
+        except BaseException:
+            if before is not None:
+                path.write_bytes(before)
+            elif path.is_file():
+                path.unlink()
+            raise
+
+    @contextmanager
+    def _running(self, when: str) -> Iterator[None]:
+        """What it prints would spoil `--format json`. It may import the modules beside it."""
+        sys.path.append(folder := os.path.dirname(os.path.abspath(self.path)))
+        try:
+            with redirect_stdout(sys.stderr):
+                yield
+        except (Exception, SystemExit) as error:
+            frames = traceback.extract_tb(error.__traceback__)
+            lines = [frame.lineno for frame in frames if frame.filename == self.path]
+            line = lines[-1] if lines else getattr(error, "lineno", None)
+            place, words = f"{self.path}:{line}" if line else self.path, str(error)[:300]
+            raise InputError(
+                f"{place}: the adapter raised {type(error).__name__} {when} ({words}); "
+                "correct the adapter, or its input"
+            ) from None
+        finally:
+            sys.path.remove(folder)
+
+
+def plain(value: Any) -> Any:
+    """A copy of lists, dicts and plain values, whatever sequences and arrays it was made of."""
+    if isinstance(value, Mapping):
+        return {str(key): plain(own) for key, own in value.items()}
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    if hasattr(value, "tolist"):
+        return plain(value.tolist())
+    return list(map(plain, value)) if isinstance(value, list | tuple | range | Iterator) else value
+
+
+def through_adapters(files: list[InputFile]) -> list[InputFile]:
+    """The files with their records. Those name their roles, so these need no --field."""
+    adapter_at = functools.cache(Adapter)
+
+    def adapted(file: InputFile) -> InputFile:
+        if not file.options.adapter:
+            return file
+        records = adapter_at(file.options.adapter).read(file)
+        roles = [role for role in PLAY_ROLES if any(role in record for record in records)]
+        own = (*(f"{role}={role}" for role in roles), *file.options.field)
+        profile = replace(file.profile, read=replace(file.options, field=own))
+        return replace(file, records=records, profile=profile)
+
+    return list(map(adapted, files))
+
+
+def read_records(file: InputFile) -> Iterator[Level]:
+    board = file.options.board_column or "board"
+    for number, record in enumerate(file.records or (), 1):
+        fields = {name: value for name, value in record.items() if name != "line"}
+        place = record["line"] if type(record.get("line")) is int else f"level {number}"
+        yield ColumnMap.among(fields, board, file.options).level(fields, place, file.options)
