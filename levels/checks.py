@@ -1,63 +1,101 @@
 """Checking a level pack: from each level's result to its findings."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from sichuan.core.boards.grids import likeness
 from sichuan.core.explain.reasons import reason_for
-from sichuan.levels.layouts import check_layout, layout_of, mistaken_layout
+from sichuan.core.native.runtime import usable_cores
+from sichuan.levels.explain import reason_and_repair
+from sichuan.levels.layouts import check_layout, mistaken_layout
 from sichuan.levels.pack import Pack
-from sichuan.levels.repairs import find_repair
+from sichuan.levels.shapes import layout_of, unpaired_tiles, zeros_are_tiles
 from sichuan.readers.cells import QUOTES
-from sichuan.report.words import counted
-from sichuan.schemas.board import Board, Cell, letter_in_both_cases, picture
+from sichuan.report.progress import counting
+from sichuan.report.words import counted, percent
+from sichuan.schemas.board import Cell, letter_in_both_cases, listed, picture
 from sichuan.schemas.errors import UsageError
-from sichuan.schemas.level import MANY_FINDINGS, CheckedLevel, Finding
-from sichuan.schemas.options import Gates
+from sichuan.schemas.level import CheckedLevel, CheckedPack, Finding
+from sichuan.schemas.options import Gates, Profile
 from sichuan.schemas.results import NO_ANSWER, Defect
-from sichuan.schemas.rules import is_wide
+from sichuan.schemas.rules import is_monotone, is_wide
+
+_MOST_REPAIRS = 1000  # unless they are to be written
 
 
-def check_pack(pack: Pack) -> list[CheckedLevel]:
-    for profile in {level.profile for level in pack.levels}:
-        if profile.gates.min_waves is not None and profile.solve.rules.gravity != "none":
-            raise UsageError(
-                "--min-waves cannot be checked: with gravity there are no waves; leave it out"
-            )
-        if profile.gates.min_solvable is not None and not profile.gates.deals:
-            raise UsageError("--min-solvable is a share of deals; add --deals N")
+def check_pack(pack: Pack, repair_all: bool = False) -> CheckedPack:
+    for level in {level.profile: level for level in pack.levels}.values():
+        _check_gates(level.profile)
     levels, duplicates = pack.solve(), _Duplicates()
-    for level in levels:
-        if layout := layout_of(level):
-            found = [*check_layout(level, layout)]
-        else:
-            if level.result.status != "invalid":
-                level.board = Board.parse(level.rows, level.profile.read.case_sensitive)
-            found = [*_faults(level), *mistaken_layout(level), *_doubtful_symbols(level)]
-        for finding in (*found, *duplicates.of(level)):
-            is_raised = finding.is_warning and level.profile.gates.strict
-            level.findings.append(replace(finding, category="error") if is_raised else finding)
-    impossible = [
-        (level, level.board, level.reason) for level in levels if level.board and level.reason
-    ]
-    for level, board, reason in impossible[:MANY_FINDINGS]:
-        repair = find_repair(board, reason, level.profile.solve.rules)
-        advice = repair.message if repair else reason.without_repair
-        level.findings[0] = replace(level.findings[0], help=advice)
-    return levels
+    wanted = (level.profile.gates.deals or level.profile.read.slot_code for level in levels)
+    layouts = [layout_of(level) if own else None for level, own in zip(levels, wanted, strict=True)]
+    deals = (
+        level.profile.gates.deals or 0 for level, own in zip(levels, layouts, strict=True) if own
+    )
+    with counting(sum(deals)) as advance:
+        for level, layout in zip(levels, layouts, strict=True):
+            if layout:
+                found = [*check_layout(level, layout, advance)]
+            else:
+                level.board = None if level.result.status == "invalid" else level.parse()
+                found = [*_faults(level), *mistaken_layout(level), *_doubtful_symbols(level)]
+            for finding in (*found, *_too_hard(level), *duplicates.of(level)):
+                is_raised = (
+                    finding.is_warning and level.profile.gates.strict and not finding.is_advice
+                )
+                level.findings.append(replace(finding, category="error") if is_raised else finding)
+    _repair([level for level in levels if level.reason][: None if repair_all else _MOST_REPAIRS])
+    return CheckedPack(levels, pack.passed_over)
+
+
+def _check_gates(profile: Profile) -> None:
+    gates = profile.gates
+    if gates.min_waves is not None and not is_monotone(profile.solve.rules):
+        raise UsageError(
+            "--min-waves cannot be checked: with gravity there are no waves; leave it out"
+        )
+    if gates.min_solvable is not None and not gates.deals:
+        raise UsageError("--min-solvable is a share of deals; add --deals N")
+    if (gates.min_win_rate, gates.max_reshuffles) != (None, None) and not profile.solve.playouts:
+        flag = "--max-reshuffles" if gates.min_win_rate is None else "--min-win-rate"
+        raise UsageError(f"{flag} is measured by random plays; add --playouts N")
+
+
+def _repair(levels: list[CheckedLevel]) -> None:
+    """Give impossible levels their knots and repairs."""
+
+    def look_into(level: CheckedLevel) -> None:
+        reason, level.repair = reason_and_repair(level.parse(), level.result, level.rules)
+        advice = level.repair.message if level.repair else reason.without_repair
+        level.reason = reason
+        level.findings[0] = Finding("impossible", reason.code, reason.message, advice, reason.cells)
+
+    pool = ThreadPoolExecutor(usable_cores())
+    try:
+        with counting(len(levels)) as advance:
+            for _ in pool.map(look_into, levels):
+                advance(1)
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def _faults(level: CheckedLevel) -> Iterator[Finding]:
     result, expected = level.result, str(level.expected or "").strip().strip(QUOTES)
     if not level.profile.read.case_sensitive or expected.upper() == NO_ANSWER:
         expected = expected.upper()
-    if defect := level.defect:
-        yield Finding(result.status, *defect[:3], _marks(level, defect))
+    if result.error == "unpaired_tile" and (defect := level.defect):
+        yield _unpaired(level, defect)
+    elif defect := level.defect:
+        is_layout = defect.error in ("bad_character", "missing_board") and layout_of(level)
+        advice = "if it is a layout, check it with --deals N" if is_layout else defect.advice
+        yield Finding(result.status, defect.error, defect.problem, advice, _marks(level, defect))
     elif level.board and result.status == "impossible" and expected != NO_ANSWER:
-        level.reason = reason = reason_for(level.board, result, level.profile.solve.rules)
+        level.reason = reason = reason_for(level.board, result, level.rules)
         advice = "`sichuan explain FILE --id ID` looks for a repair"
         yield Finding("impossible", reason.code, reason.message, advice, reason.cells)
     elif result.status == "solved":
@@ -70,19 +108,12 @@ def _faults(level: CheckedLevel) -> Iterator[Finding]:
 
 
 def _doubtful_symbols(level: CheckedLevel) -> Iterator[Finding]:
-    if not is_wide(level.profile.solve.rules):
+    if not is_wide(level.rules):
         return
-    if level.board and not level.board.numbered and _is_digits_with_zeros(level.board):
-        message = "its zeros count as tiles"
-        yield Finding("warning", "zero_is_a_tile", message, "use --empty-code 0 if they are empty")
+    yield from filter(None, [level.board and zeros_are_tiles(level.board)])
     if not level.profile.read.case_sensitive and (letter := letter_in_both_cases(level.rows)):
         message = f"{letter} and {letter.lower()} count as one kind"
         yield Finding("warning", "mixed_case", message, "use --case-sensitive if they are two")
-
-
-def _is_digits_with_zeros(board: Board) -> bool:
-    tiles = "".join(board.symbol(kind) for kind in set().union(*board.rows) if kind > 0)
-    return tiles.isdigit() and "0" in tiles
 
 
 def _marks(level: CheckedLevel, defect: Defect) -> tuple[Cell, ...]:
@@ -92,10 +123,38 @@ def _marks(level: CheckedLevel, defect: Defect) -> tuple[Cell, ...]:
     symbols = picture(level.rows, level.profile.read.case_sensitive)
     if defect.column is None:
         return tuple((row, column) for column in range(len(symbols[row])))
-    if defect.error != "unpaired_tile":
-        return ((row, defect.column),)
-    tile = symbols[row][defect.column]
-    return tuple((r, c) for r, line in enumerate(symbols) for c, s in enumerate(line) if s == tile)
+    return ((row, defect.column),)
+
+
+def _unpaired(level: CheckedLevel, defect: Defect) -> Finding:
+    """The core names only the first kind."""
+    tiles = unpaired_tiles(level.parse(), level.rules.copies)
+    others = [name for name, cells in tiles.items() if cells[0] != (defect.row, defect.column)]
+    more = (
+        f", and {listed(others, 40)} {'do' if len(others) > 1 else 'does'} not pair up either"
+        if others
+        else ""
+    )
+    marks = tuple(sorted(chain(*tiles.values())))
+    return Finding("invalid", defect.error, defect.problem + more, defect.advice, marks)
+
+
+def _too_hard(level: CheckedLevel) -> Iterator[Finding]:
+    gates, rate, reshuffles = (
+        level.profile.gates,
+        level.figure("win_rate"),
+        level.figure("reshuffles"),
+    )
+    if rate is None or level.result.solvable is False:
+        return
+    advice = "use fewer kinds, or make levels to order with `sichuan generate --win-rate`"
+    if gates.min_win_rate is not None and rate < gates.min_win_rate:
+        message = f"{percent(rate)} of plays win, and --min-win-rate is {gates.min_win_rate:g}"
+        yield Finding("error", "win_rate_too_low", message, advice)
+    if gates.max_reshuffles is not None and reshuffles > gates.max_reshuffles:
+        needs = f"a mean play needs {reshuffles:.3g} reshuffles"
+        message = f"{needs}, and --max-reshuffles is {gates.max_reshuffles:g}"
+        yield Finding("error", "too_many_reshuffles", message, advice)
 
 
 def _too_easy(level: CheckedLevel, gates: Gates) -> Iterator[Finding]:
@@ -127,8 +186,8 @@ class _Duplicates:
             message = f"the level at {first.where} has this id too"
             yield Finding("error", "duplicate_id", message, "rename one of them")
         if level.board:
-            rules = level.profile.solve.rules
-            key = rules, likeness(np.array(level.board.rows, np.int32), rules)
+            board, rules = level.board, level.rules
+            key = rules, likeness(np.array(board.kinds(), np.int32), rules, board.ice)
             if (first := self._boards.setdefault(key, level)) is not level:
                 how = "" if first.board == level.board else ", rotated, mirrored or relettered"
                 message = f'it is the board of "{first.name}" at {first.where}{how}'

@@ -1,53 +1,84 @@
 """One board at a time: solving it, and explaining its result."""
 
+from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
 
 from sichuan.core.explain.reasons import reason_for, steps_of
 from sichuan.core.solvers.batch import solve_boards
+from sichuan.levels.pack import checked, rows_of
 from sichuan.levels.repairs import find_repair
+from sichuan.levels.shapes import layout_of, misshapen
 from sichuan.readers.arrow.boards import boards_of, defects_of
+from sichuan.readers.arrow.legends import relabel
 from sichuan.readers.cells import as_side, read_level
-from sichuan.schemas.board import BAD_SIZE, Board, picture
+from sichuan.readers.fields import read_ice
+from sichuan.readers.formats.adapter import plain
+from sichuan.report.words import counted
+from sichuan.schemas.board import BAD_SIZE, SLOT, Board, picture
+from sichuan.schemas.chunks import BoardRules
+from sichuan.schemas.columns import as_text, decoded
 from sichuan.schemas.errors import UsageError
-from sichuan.schemas.explanation import Explanation
-from sichuan.schemas.level import Rows
-from sichuan.schemas.options import ReadOptions, SolveOptions
+from sichuan.schemas.explanation import Explanation, Reason, Repair
+from sichuan.schemas.level import CheckedLevel, PackLevel
+from sichuan.schemas.options import Profile
 from sichuan.schemas.results import Result
 from sichuan.schemas.rules import Rules
 
 
 def solve_one(
-    board: Any, options: SolveOptions, case_sensitive: bool = False, size: tuple[Any, ...] = ()
-) -> tuple[Rows, Result]:
-    """A board from Python as rows, and its result."""
-    sides = [as_side(_plain(side)) for side in size]
+    board: Any, profile: Profile, ice: Any = None, size: tuple[Any, ...] = ()
+) -> CheckedLevel:
+    """A board from Python as a level, with its result."""
+    read, rules, sides = profile.read, profile.solve.rules, [as_side(plain(side)) for side in size]
     if None in sides or BAD_SIZE in sides:
         raise UsageError(f"the height and width cannot be {size}; use whole numbers")
     heights, widths = [pa.array([side], pa.int32()) for side in sides] or (None, None)
-    level = read_level(_plain(board), ReadOptions(), 1)
-    boards, defects = boards_of([level.rows]), level.defect and defects_of([level])
-    columns = solve_boards(boards, options, case_sensitive, heights, widths, defects)
-    return level.rows, Result._from_row(
-        {name: values[0].as_py() for name, values in columns.items()}
+    level = read_level(plain(board), read, 1)
+    boards, defects = relabel(boards_of([level.rows]), read), level.defect and defects_of([level])
+    frozen = own_rules = None
+    if ice is not None:
+        frozen, bad_ice = read_ice(pa.array([as_text(plain(ice))]))
+        defects = defects or bad_ice
+    if ice is not None or read.rock_code:
+        own_rules = BoardRules.of(rules, 1, bool(read.rock_code))
+    beside = heights, widths, defects, None, frozen, own_rules
+    columns = solve_boards(boards, profile.solve, read.case_sensitive, *beside)
+    named = PackLevel(
+        rows=next(rows_of(boards)),
+        ice=frozen and decoded(frozen[0].as_py()),
+        profile=profile,
+        rules=rules,
     )
+    return checked(named, {name: values[0].as_py() for name, values in columns.items()})
 
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, list | tuple):
-        return list(map(_plain, value))
-    if isinstance(value, bytes):
-        return value.decode(errors="replace")
-    return _plain(value.tolist()) if hasattr(value, "tolist") else value
+def reason_and_repair(board: Board, result: Result, rules: Rules) -> tuple[Reason, Repair | None]:
+    if (reason := reason_for(board, result, rules)).code == "no_solution":
+        from sichuan.core.explain.knots import with_knot  # the default rules start sooner without
+
+        reason = with_knot(reason, board, rules)
+    return reason, find_repair(board, reason, rules)
 
 
-def explain_result(rows: Rows, result: Result, rules: Rules, case_sensitive: bool) -> Explanation:
-    symbols = picture(rows, case_sensitive)
-    if result.solvable is None:
+def explain_level(level: CheckedLevel, as_layout: bool = False) -> Explanation:
+    result, symbols = level.result, picture(level.rows, level.profile.read.case_sensitive)
+    if as_layout and (layout := layout_of(level)):
+        if defect := misshapen(level, layout):
+            return Explanation(symbols, replace(result, error=defect.error, message=defect.message))
+        slots = counted(sum(row.count(SLOT) for row in layout.rows), "slot")
+        message = f"it has {slots}; `sichuan validate FILE --deals 1000` deals it"
+        result = replace(result, status="layout", error=None, message=message)
+        return Explanation._of(
+            layout, replace(result, height=layout.height, width=layout.width), level.rules
+        )
+    if result.status == "invalid":
         return Explanation(symbols, result)
-    board = Board.parse(rows, case_sensitive)
+    found = Explanation._of(board := level.parse(), result, level.rules)
+    if result.solvable is None:
+        return found
     if result.solvable:
-        return Explanation(symbols, result, steps_of(board, result, rules))
-    reason = reason_for(board, result, rules)
-    return Explanation(symbols, result, (), reason, find_repair(board, reason, rules))
+        return replace(found, steps=steps_of(board, result, level.rules))
+    reason, repair = reason_and_repair(board, result, level.rules)
+    return replace(found, reason=reason, repair=repair)

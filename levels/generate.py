@@ -1,97 +1,128 @@
-"""Writing generated boards to a file."""
+"""From the flags of `generate` to a recipe, and from that to a file."""
 
-from collections.abc import Callable, Iterable, Iterator
+import logging
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from sichuan.core.generate.recipe import Recipe
-from sichuan.results.export import ENDINGS, write_rows
-from sichuan.results.storage import Location, atomic_write
+from sichuan.levels.shapes import counts_of, grid_of, misshapen, slots_of, zeros_are_tiles
+from sichuan.levels.writing import Writer
+from sichuan.readers.arrow.kept_columns import column_of
+from sichuan.readers.cells import as_number
+from sichuan.readers.columns import find_name
 from sichuan.schemas.board import EMPTY, LETTERS, MAX_KINDS, MAX_SIDE, SLOT, Board
 from sichuan.schemas.errors import InputError, UsageError
-from sichuan.schemas.options import DealOptions, Gates, Profile, ProfileByPath
+from sichuan.schemas.level import Finding, PackLevel
+from sichuan.schemas.options import RULE_ROLES, DealOptions, Gates, Profile, ProfileByPath
 
-_TEXT_ENDINGS = (".txt", ".lvl")
+log = logging.getLogger(__name__)
 
 
-def recipe_for(shape: DealOptions, profile: Profile, profile_for: ProfileByPath) -> Recipe:
-    if shape.layout:
-        template, walls = _read_layout(shape.layout, profile_for), shape.walls or 0
-    else:
-        template = np.zeros(shape.size or (10, 10), np.int32)
-        walls = 6 if shape.walls is None else shape.walls
-    slots, rules = int((template == SLOT).sum()), profile.solve.rules
-    if slots % 2 and not (shape.pairs or walls):
-        raise UsageError(
-            f"{shape.layout}: its {slots} slots cannot be filled with pairs; add or remove one"
+@dataclass(frozen=True)
+class Shape:
+    """The level that boards are dealt to."""
+
+    level: PackLevel
+    board: Board
+    is_adapted: bool
+
+    @property
+    def rule_fields(self) -> dict[str, Any]:
+        """Those that give it its rules, which its boards must have too."""
+        record, names = self.level.record or {}, self.level.profile.read.names()
+        found = (find_name(record, [names[role]]) for role in RULE_ROLES if names.get(role))
+        return {name: record[name] for name in found if name}
+
+
+def shape_for(asked: DealOptions, profile_for: ProfileByPath) -> Shape | None:
+    """A designer's layout: its walls, rocks and empty cells stay, and the rest are slots."""
+    if not (name := asked.layout):
+        return None
+    from sichuan.levels.pack import read_shape  # a producer of deals needs no Numba
+
+    pack = read_shape(name, profile_for)
+    level = pack.levels[pack.pick(asked.id, name)]
+    if not (board := grid_of(level)) or max(board.height, board.width) > MAX_SIDE:
+        raise InputError(
+            f"{level.where}: a layout is a rectangle of up to {MAX_SIDE} x {MAX_SIDE} "
+            "with '?' for slots, '.' for empty and '*' for walls; "
+            "name other symbols with --slot-code, --empty-code or --wall-code"
         )
-    pairs = shape.pairs or max((slots - walls) // 2, 0) or LETTERS
-    usual_kinds = pairs if rules.copies == 2 else min(-(-pairs // 2), MAX_KINDS)
+    if defect := level.defect or misshapen(level, board):
+        raise InputError(f"{level.where}: {defect.message}")
+    if zeros := zeros_are_tiles(board):
+        log.warning("%s: warning[%s]: %s; %s", level.where, zeros.code, zeros.message, zeros.help)
+    tiles = [cell for cell, held in board.cells() if held > EMPTY]
+    return Shape(level, board.edited(dict.fromkeys(tiles, SLOT)), bool(level.profile.read.adapter))
+
+
+def recipe_for(asked: DealOptions, profile: Profile, shape: Shape | None) -> Recipe:
+    template = np.array(shape.board.rows if shape else np.zeros(asked.size or (10, 10)), np.int32)
+    walls = (0 if shape else 6) if asked.walls is None else asked.walls
+    slots = slots_of(shape.board) if shape else 0
+    if slots % 2 and not (asked.pairs or walls):
+        raise UsageError(
+            f"{asked.layout}: its {slots} slots cannot be filled with pairs; add or remove one"
+        )
+    rules = shape.level.rules if shape and shape.rule_fields else profile.solve.rules
+    pairs = asked.pairs or max((slots - walls) // 2, 0) or LETTERS
+    kinds, counts = asked.kinds or profile.gates.kinds, tuple[int, ...]()
+    if shape and not kinds and rules.copies != 2 and 2 * pairs == slots:
+        if isinstance(found := counts_of(shape.level, slots), Finding):
+            raise InputError(f"{shape.level.where}: {found.message}; {found.help}")
+        counts, kinds = found, len(found) or min(max(as_number(shape.level.kinds) or 0, 0), pairs)
+    kinds = kinds or (pairs if rules.copies == 2 else min(-(-pairs // 2), MAX_KINDS))
+    is_lettered = shape and shape.is_adapted and not shape.board.numbered
     recipe = Recipe(
         template=template,
+        ice=tuple(shape.board.ice_rows() or ()) if shape else (),
         pairs=pairs,
         walls=walls,
-        kinds=profile.gates.kinds or usual_kinds,
-        solvable=shape.share,
+        kinds=max(kinds) if isinstance(kinds, tuple) else kinds,
+        counts=counts,
+        solvable=asked.share,
         seed=profile.solve.seed,
         rules=rules,
-        gates=Gates() if shape.share is None else profile.gates,
-        unique=shape.unique,
+        gates=Gates() if asked.share is None else profile.gates,
+        unique=asked.unique,
+        as_numbers=bool(profile.read.adapter and not is_lettered),
+        first_id=asked.first_id,
+        kinds_ramp=kinds if isinstance(kinds, tuple) else None,
+        win_rates=asked.win_rate,
+        count=asked.count or 0,
     )
     recipe.check()
     return recipe
 
 
-def _read_layout(name: str, profile_for: ProfileByPath) -> NDArray[np.int32]:
-    """A designer's layout: its walls and empty cells stay, and every other cell is a slot."""
-    from sichuan.levels.pack import read_pack  # a producer of deals needs no Numba
-
-    level, *others = read_pack([name], profile_for).levels
-    if others:
-        raise InputError(f"{name}: it holds {len(others) + 1} levels; --layout takes a file of one")
-    try:
-        grid = np.array(Board.parse(level.rows).rows, np.int32)
-    except (KeyError, IndexError, TypeError, ValueError):
-        grid = np.empty((0, 0), np.int32)
-    if not grid.size or max(grid.shape) > MAX_SIDE or grid.min() < SLOT:
-        raise InputError(
-            f"{name}:{level.place}: a layout is a rectangle of up to {MAX_SIDE} x {MAX_SIDE} "
-            "with '?' for slots, '.' for empty and '*' for walls; "
-            "name other symbols with --slot-code, --empty-code or --wall-code"
-        )
-    return np.where(grid > EMPTY, SLOT, grid).astype(np.int32)
-
-
 def write_boards(
-    path: Location, recipe: Recipe, count: int, advance: Callable[[int], None]
-) -> None:
-    from sichuan.core.generate.generator import BoardGenerator
+    writer: Writer, recipe: Recipe, shape: Shape | None, advance: Callable[[int], None]
+) -> list[int]:
+    """Return the ids of the boards that missed their win rate."""
+    from sichuan.core.generate.targets import make_tables
 
-    if path.suffix.lower() not in (*ENDINGS, *_TEXT_ENDINGS):
-        raise UsageError(
-            f"{path}: the ending names no format; use one of {' '.join(ENDINGS + _TEXT_ENDINGS)}"
+    own, misses = shape.rule_fields if shape else {}, list[int]()
+    ice = shape.level.profile.read.names().get("ice", "ice") if shape else "ice"
+    writer.require_room_for([*[ice] * bool(recipe.ice), *own])
+
+    def with_fields(table: pa.RecordBatch) -> pa.RecordBatch:
+        table = table.rename_columns(
+            [ice if name == "ice" else name for name in table.schema.names]
         )
+        for name, value in own.items():
+            table = table.append_column(
+                name, column_of([value]).take(np.zeros(len(table), np.intp))
+            )
+        return table
 
-    def batches() -> Iterator[pa.RecordBatch]:
-        for table in BoardGenerator(recipe).tables(0, count):
-            yield table
-            advance(table["id"][-1].as_py() + 1)
+    def tables() -> Iterator[pa.RecordBatch]:
+        for table in make_tables(recipe, misses):
+            yield with_fields(table)
+            advance(len(table))
 
-    if path.suffix.lower() in _TEXT_ENDINGS:
-        with atomic_write(path) as file:
-            file.writelines(map(str.encode, _blocks(batches())))
-    else:
-        write_rows(path, recipe.schema, batches())
-
-
-def _blocks(batches: Iterable[pa.RecordBatch]) -> Iterator[str]:
-    for batch in batches:
-        for level in batch.to_pylist():
-            rows = level["board"]
-            if not isinstance(rows[0], str):
-                # A pasted list leaves no doubt where a line of one or two numbers might be a size.
-                spaced = [" ".join(f"{cell:3}" for cell in row) for row in rows]
-                rows = spaced if len(rows[0]) > 2 else [str(rows)]
-            yield "\n".join([f"Level {level['id']}", *rows, "\n"])
+    writer.write_tables(with_fields(pa.RecordBatch.from_pylist([], recipe.schema)).schema, tables())
+    return misses

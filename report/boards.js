@@ -1,4 +1,5 @@
 const CELL = 10;
+const SORTS = new Map([["*", "wall"], ["%", "rock"], ["?", "slot"]]);
 const DRAWN_AT_ONCE = 300; // the rest of a long gallery is drawn as it scrolls into view
 
 function add(parent, tag, className, text) {
@@ -21,39 +22,73 @@ function moveTo(tile, [row, column]) {
   tile.style.transform = `translate(${column * CELL}px, ${row * CELL}px)`;
 }
 
+function drawFloor(element, height, width) {
+  const box = [-1.1 * CELL, -1.1 * CELL, (width + 1.6) * CELL, (height + 1.6) * CELL];
+  const svg = shape(element, "svg", { class: "board", viewBox: box.join(" "), role: "img", "aria-label": "the board" });
+  svg.style.maxWidth = `${(width + 1.6) * 44}px`;
+  shape(svg, "rect", { class: "floor", width: width * CELL, height: height * CELL, rx: 1.5 });
+  for (let row = 0; row < height; row++) shape(svg, "text", { class: "number", x: -7.5, y: row * CELL + 6.2 }).textContent = row + 1;
+  for (let column = 0; column < width; column++) shape(svg, "text", { class: "number", x: column * CELL + 5, y: -6 }).textContent = column + 1;
+  return svg;
+}
+
+function drawTile(svg, symbol, hue) {
+  const tile = shape(svg, "g", { class: SORTS.get(symbol) ?? "" });
+  tile.classList.toggle("long", symbol.length > 2);
+  const face = shape(tile, "rect", { x: 0.8, y: 0.8, width: CELL - 1.6, height: CELL - 1.6, rx: symbol === "%" ? 3.8 : 1.4 });
+  if (hue !== undefined) face.style.fill = `hsl(${hue} var(--shade))`;
+  if (!SORTS.has(symbol)) shape(tile, "text", { x: CELL / 2, y: 6.9 }).textContent = symbol;
+  return tile;
+}
+
+function frame(svg, className, [row, column]) {
+  return shape(svg, "rect", { class: className, x: column * CELL + 0.4, y: row * CELL + 0.4, width: CELL - 0.8, height: CELL - 0.8, rx: 1.6 });
+}
+
+// Gives a function that shows the arrows of the shift that follows a move.
+function drawArrows(svg, cycle, board) {
+  const layer = shape(svg, "svg", { class: "arrows" });
+  return (move) => {
+    layer.replaceChildren();
+    (cycle[move % cycle.length] ?? []).forEach((glyphs, row) => glyphs.forEach((glyph, column) => {
+      if (glyph && board[row][column] !== "*") shape(layer, "text", { x: column * CELL + 9.4, y: row * CELL + 9 }).textContent = glyph;
+    }));
+  };
+}
+
 function drawBoard(element, card) {
   const height = card.board.length;
   const width = card.board.reduce((widest, row) => Math.max(widest, row.length), 0);
-  const box = [-CELL / 2, -CELL / 2, (width + 1) * CELL, (height + 1) * CELL];
-  const svg = shape(element, "svg", { class: "board", viewBox: box.join(" "), role: "img", "aria-label": "the board" });
-  svg.style.maxWidth = `${(width + 1) * 44}px`;
+  const svg = drawFloor(element, height, width);
   element.classList.toggle("wide", width > 13);
-  shape(svg, "rect", { class: "floor", width: width * CELL, height: height * CELL, rx: 1.5 });
   for (const [route] of card.blocked) shape(svg, "polyline", { class: "blocked", points: points(route, height, width) });
   const route = shape(svg, "polyline", { class: "route" });
   const marks = new Set(card.marks.map(String));
-  const blockers = new Set(card.blocked.map(([, cell]) => String(cell)));
+  const standOut = new Set([...card.marks, ...card.repair, ...card.blocked.map(([, cell]) => cell)].map(String));
+  const hues = new Map(Object.entries(card.hues));
   const tiles = [];
   card.board.forEach((symbols, row) => symbols.forEach((symbol, column) => {
     const cell = [row, column];
     if (symbol === "." && !marks.has(String(cell))) return;
-    const tile = shape(svg, "g", {});
+    const tile = drawTile(svg, symbol, hues.get(symbol));
     tile.classList.toggle("marked", marks.has(String(cell)));
-    tile.classList.toggle("wall", symbol === "*");
-    tile.classList.toggle("long", symbol.length > 2);
-    tile.classList.toggle("dim", blockers.size > 0 && !marks.has(String(cell)) && !blockers.has(String(cell)));
-    shape(tile, "rect", { x: 0.8, y: 0.8, width: CELL - 1.6, height: CELL - 1.6, rx: 1.4 });
-    if (symbol !== "*") shape(tile, "text", { x: CELL / 2, y: 6.9 }).textContent = symbol;
+    tile.classList.toggle("dim", marks.size > 0 && !standOut.has(String(cell)));
     moveTo(tile, cell);
     tiles.push([cell, tile]);
   }));
-  return { tiles, showRoute: (cells) => route.setAttribute("points", points(cells, height, width)) };
+  const ice = card.ice.map((cell) => [String(cell), frame(svg, "ice", cell)]);
+  const showArrows = drawArrows(svg, card.arrows, card.board);
+  showArrows(0);
+  for (const cell of card.repair) frame(svg, "repair", cell);
+  return { tiles, ice, showArrows, showRoute: (cells) => route.setAttribute("points", points(cells, height, width)) };
 }
 
 // Position 0 is the opening, position n shows move n about to be made, and the last is cleared.
-function showPosition({ tiles, showRoute }, steps, position) {
+// The steps say which tiles slide and thaw, so no rule is written here.
+function showPosition({ tiles, ice, showArrows, showRoute }, steps, position) {
   const standing = new Map(tiles.map(([cell, tile]) => [String(cell), [cell, tile]]));
-  for (const [, route, falls] of steps.slice(0, Math.max(position - 1, 0))) {
+  const made = steps.slice(0, Math.max(position - 1, 0));
+  for (const [, route, falls] of made) {
     for (const end of [route[0], route.at(-1)]) standing.delete(String(end));
     for (const [from, to] of falls) {
       standing.set(String(to), [to, standing.get(String(from))[1]]);
@@ -71,6 +106,9 @@ function showPosition({ tiles, showRoute }, steps, position) {
     moveTo(tile, cell);
     tile.classList.toggle("active", ends.includes(key));
   }
+  const thawed = new Set(made.flatMap(([, , , thaws]) => thaws.map(String)));
+  for (const [key, frost] of ice) frost.classList.toggle("thawed", thawed.has(key));
+  showArrows(made.length);
   showRoute(route);
 }
 

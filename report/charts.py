@@ -6,8 +6,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from sichuan.report.words import counted, duration, interval, percent
-from sichuan.schemas.results import Result
+from sichuan.report.curve import curve_breaks, figures_of, measure_of
+from sichuan.report.words import counted, duration, interval, percent, printable
+from sichuan.schemas.level import CheckedLevel
 from sichuan.schemas.summary import Summary, solvability
 
 Ticks = Sequence[tuple[float, str]]
@@ -20,10 +21,12 @@ _DIFFICULTY = {
     "win_percent": ("Win rate", "% of random play-throughs that clear the board"),
 }
 _CURVES = {
+    "effort": "Effort",
+    "win_rate": "Win rate",
+    "reshuffles": "Reshuffles",
+    "solvable_rate": "Solvable deals",
     "waves": "Waves",
     "opening_moves": "Opening moves",
-    "nodes": "Search steps",
-    "win_rate": "Win rate",
 }
 
 
@@ -34,6 +37,7 @@ class Point(NamedTuple):
     y: float
     tip: str
     interval: Sequence[float] = ()
+    is_marked: bool = False
 
 
 @dataclass
@@ -79,7 +83,8 @@ def job_sections(summary: Summary) -> dict[str, list[Chart]]:
         ],
         "How hard the rest are": [
             *(_counts(*words, spreads[n]) for n, words in _DIFFICULTY.items() if n in spreads),
-            _logarithmic("Search effort", "steps", spreads.get("nodes", []), _short),
+            _logarithmic("Effort", "of a mean random play", spreads.get("effort", []), _short),
+            _logarithmic("Search steps", "steps", spreads.get("nodes", []), _short),
         ],
         "Where the time went": [
             _logarithmic("Time per board", "time in the core", times, duration)
@@ -88,17 +93,21 @@ def job_sections(summary: Summary) -> dict[str, list[Chart]]:
     return {title: list(filter(None, charts)) for title, charts in sections.items()}
 
 
-def pack_sections(results: Sequence[Result]) -> dict[str, list[Chart]]:
-    """The difficulty of the solvable levels, in pack order."""
-    charts = []
+def pack_sections(levels: Sequence[CheckedLevel]) -> dict[str, list[Chart]]:
+    """The difficulty of the solvable levels and the layouts, in pack order."""
+    charts, measure, breaks = [], measure_of(levels), curve_breaks(levels)
     for name, title in _CURVES.items():
-        values = [
-            (n, getattr(result, name)) for n, result in enumerate(results, 1) if result.solvable
-        ]
-        points = [Point(n, y, f"level {n}: {y:,}") for n, y in values if y is not None]
+        points, is_share = [], name.endswith("_rate")
+        for n, y in figures_of(levels, name):
+            figure = percent(y) if is_share else _short(y)
+            tip = f"#{n}, {printable(levels[n - 1].name)[:60]}: {figure}"
+            is_marked = name == measure and n in breaks
+            points.append(Point(n, y, tip + ", which breaks the curve" * is_marked, (), is_marked))
         if len({point.y for point in points}) > 1:
-            ticks = _SHARES if name == "win_rate" else ()
-            charts.append(Chart("line", title, "level, in pack order", points, y_ticks=ticks))
+            axis = "level, in pack order" + "; rings break the curve" * (
+                name == measure and bool(breaks)
+            )
+            charts.append(Chart("line", title, axis, points, y_ticks=_SHARES if is_share else ()))
     return {"The difficulty curve": charts}
 
 

@@ -14,16 +14,18 @@ from typing import Any
 import jinja2
 
 from sichuan.report import charts, words
+from sichuan.report.curve import figures_of, measure_of
+from sichuan.report.pictures import glyphs, hues
 from sichuan.report.words import counted, duration, interval, percent, printable
-from sichuan.schemas.board import Cell
-from sichuan.schemas.explanation import Reason, Step
-from sichuan.schemas.level import CheckedLevel
+from sichuan.schemas.board import Cell, listed
+from sichuan.schemas.explanation import Explanation
+from sichuan.schemas.level import CheckedLevel, CheckedPack
 from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.results import STATUSES
 from sichuan.schemas.rules import Rules
 from sichuan.schemas.summary import Summary
 
-_WORKERS_SHOWN = 16
+_WORKERS_SHOWN, _HARDEST_SHOWN = 16, 5
 
 
 @dataclass(frozen=True)
@@ -32,9 +34,7 @@ class Card:
 
     title: str
     facts: Sequence[str]  # lines
-    board: Sequence[Sequence[str]]
-    steps: Sequence[Step] = ()
-    reason: Reason | None = None
+    shown: Explanation
     marks: Sequence[Cell] = ()
     notes: Sequence[tuple[str, str, str]] = ()  # a code, what is wrong, and what helps
 
@@ -46,6 +46,8 @@ def job_page(
     headline = [(f"{figures[s]:,}", s) for s in STATUSES if figures[s] or s in STATUSES[:2]]
     if waves := summary.difficulty["waves"]:
         headline.append((f"{waves['p50']}", "waves, median"))
+    if summary.play:
+        headline.append((percent(summary.play["win_rate"]), "of random plays win"))
     if times["p50"] is not None:
         headline.append((duration(times["p50"]), "per board, median"))
     if summary.boards_per_second:
@@ -76,7 +78,11 @@ def _shares(summary: Summary) -> dict[str, list[tuple[str, str, float]]]:
         ],
         f"Boards by worker{among}": [(k, f"{n:,}", n / summary.boards) for k, n in busiest],
     }
-    return {title: rows for title, rows in panels.items() if len(rows) > 1}
+    return {
+        title: [(name, f"{figure} · {percent(share, 0)}", share) for name, figure, share in rows]
+        for title, rows in panels.items()
+        if len(rows) > 1
+    }
 
 
 def _job_verdict(summary: Summary) -> str:
@@ -94,7 +100,8 @@ def _job_verdict(summary: Summary) -> str:
     return f"{share} of {boards} are solvable."
 
 
-def pack_page(pack: Sequence[CheckedLevel], cards: Sequence[Card]) -> str:
+def pack_page(whole: CheckedPack, cards: Sequence[Card]) -> str:
+    pack = whole.levels
     failed = sum(not level.passes for level in pack)
     levels = counted(len(pack), "level")
     have = f"{failed:,} of {levels} {'has' if failed == 1 else 'have'} faults."
@@ -110,9 +117,28 @@ def pack_page(pack: Sequence[CheckedLevel], cards: Sequence[Card]) -> str:
             "Faults" if not level.passes else "Warnings" if level.findings else "Levels that pass"
         )
         galleries[title].append(card)
-    facts = ["Rules: " + "; ".join(dict.fromkeys(str(level.profile.solve.rules) for level in pack))]
-    verdict, sections = have if failed else f"No faults in {levels}.", charts.pack_sections(results)
-    return _render(sections, galleries, verdict=verdict, facts=facts, headline=headline, shares={})
+    rules = list(dict.fromkeys(level.rules for level in pack))
+    facts = [f"Rules: {rules[0]}" if len(rules) == 1 else f"{len(rules):,} sets of rules"]
+    facts += (
+        [f"Passed over: {printable(listed(whole.passed_over, 100))}"] if whole.passed_over else []
+    )
+    return _render(
+        charts.pack_sections(pack),
+        galleries,
+        verdict=have if failed else f"No faults in {levels}.",
+        facts=facts,
+        headline=headline,
+        shares={"The difficulty curve": _hardest(pack)},
+    )
+
+
+def _hardest(pack: Sequence[CheckedLevel]) -> dict[str, list[tuple[str, str, float]]]:
+    points = sorted(figures_of(pack, name := measure_of(pack)), key=lambda point: -point[1])
+    rows = [
+        (f"#{n} {pack[n - 1].name[:60]}", f"{y:,.0f}", y / points[0][1])
+        for n, y in points[:_HARDEST_SHOWN]
+    ]
+    return {f"The hardest levels, by {name}": rows} if len(rows) > 1 and name == "effort" else {}
 
 
 def _render(
@@ -135,13 +161,18 @@ def _render(
 
 
 def _card_data(card: Card) -> dict[str, Any]:
-    routes = card.reason.routes if card.reason else ()
+    shown, reason = card.shown, card.shown.reason
+    routes = reason.routes if reason else ()
     return {
         "title": printable(card.title)[:200],
         "facts": "\n".join(map(printable, card.facts)),
-        "board": card.board,
-        "steps": [[step.tile, step.route, step.falls] for step in card.steps],
-        "marks": [*card.marks, *(card.reason.cells if card.reason else ())],
+        "board": shown.board,
+        "hues": hues(shown.board, shown.groups),
+        "ice": shown.ice,
+        "arrows": list(map(glyphs, shown.arrows)),
+        "steps": [[step.tile, step.route, step.falls, step.thaws] for step in shown.steps],
+        "marks": [*card.marks, *(reason.cells if reason else ())],
+        "repair": shown.repair.cells if shown.repair else (),
         "blocked": [[blocked.route, blocked.cell] for blocked in routes if len(blocked.route) < 4],
         "notes": [list(map(printable, note)) for note in card.notes],
     }

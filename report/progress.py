@@ -16,7 +16,7 @@ _LINE_SECONDS = 10
 @contextmanager
 def progress(total: int) -> Iterator[Callable[[int], None]]:
     """Give a function that takes the number of boards done. Quiet unless messages are on."""
-    if log.isEnabledFor(logging.INFO) and sys.stderr.isatty():
+    if total and log.isEnabledFor(logging.INFO) and sys.stderr.isatty():
         yield from _bar(total)
         return
     due = time.monotonic() + _LINE_SECONDS
@@ -28,6 +28,19 @@ def progress(total: int) -> Iterator[Callable[[int], None]]:
             log.info("%s of %s boards (%s)", f"{done:,}", f"{total:,}", percent(done / total, 0))
 
     yield line
+
+
+@contextmanager
+def counting(total: int) -> Iterator[Callable[[int], None]]:
+    """The same for a function that takes how many more are done."""
+    done = 0
+
+    def advance(more: int) -> None:
+        nonlocal done
+        show(done := done + more)
+
+    with progress(total) as show:
+        yield advance
 
 
 def _bar(total: int) -> Iterator[Callable[[int], None]]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from rich.cells import cell_len
 
-from sichuan.report.words import counted, duration, interval, percent, printable
+from sichuan.report.words import counted, duration, interval, percent, played, printable
 from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.results import STATUSES
 from sichuan.schemas.status import ClusterStatus, JobStatus, WorkerStatus
@@ -34,6 +34,8 @@ def job_summary(summary: Summary, places: Sequence[object]) -> str:
     if summary.solvable_rate is not None:
         rate = percent(summary.solvable_rate, 2)
         rows.append(("solvable", f"{rate} (95% interval {interval(figures, 2)})"))
+    if summary.play:
+        rows.append(("plays", played(summary.play)))
     if summary.boards:
         times = (
             f"{name} {duration(summary.solve_ns[name])}" for name in ("p50", "p90", "p99", "max")
@@ -59,6 +61,10 @@ def _mean(name: str) -> Callable[[Figures], str]:
     return cell
 
 
+def _played(name: str, spell: Callable[[float], str]) -> Callable[[Figures], str]:
+    return lambda figures: spell(figures["play"][name]) if figures["play"] else "-"
+
+
 def _count(name: str) -> Callable[[Figures], str]:
     return lambda figures: f"{figures[name]:,}"
 
@@ -76,9 +82,12 @@ _COLUMNS: dict[str, Callable[[Figures], str]] = {
     "forced": _mean("forced_moves"),
     "nodes": _mean("nodes"),
     "win %": _mean("win_percent"),
+    "reshuffles": _played("reshuffles", "{:,.2f}".format),
+    "dead": _played("dead_rate", percent),
+    "effort": _played("effort", "{:,.1f}".format),
     **{name: _time(name) for name in ("p50", "p90", "p99")},
 }
-_MEANS = ("waves", "opening", "forced", "nodes", "win %")
+_MEANS = ("waves", "opening", "forced", "nodes", "win %", "reshuffles", "dead", "effort")
 
 
 def statistics(figures: Figures, by: Sequence[str]) -> str:

@@ -41,3 +41,21 @@ def duration(nanoseconds: float | None) -> str:
             return f"{nanoseconds / size:.3g} {unit}"
     seconds = nanoseconds / 1e9
     return f"{seconds:.3g} s" if seconds < 999.5 else f"{seconds / 60:,.0f} min"
+
+
+def played(figures: Mapping[str, Any]) -> str:
+    """What random play came to."""
+    dead = f", {percent(figures['dead_rate'])} end dead" if figures["dead_rate"] else ""
+    return (
+        f"{percent(figures['win_rate'])} won at random, {figures['reshuffles']:,.2f} reshuffles"
+        f"{dead}, effort {figures['effort']:,.0f}"
+    )
+
+
+def dealt(deals: Mapping[str, Any]) -> str:
+    """What the deals of a layout came to."""
+    low, high = map(percent, deals["unsolvable_interval"])
+    share = f"{percent(deals['unsolvable_rate'])} of {deals['count']:,} deals are unsolvable"
+    unknown = f", and {deals['unknown']:,} unknown" * bool(deals["unknown"])
+    plays = f"; {played(deals)}" if "effort" in deals else ""
+    return f"{share} (95% interval {low} to {high}){unknown}{plays}"
