@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from sichuan.schemas.errors import InputError, UsageError
 from sichuan.schemas.explanation import Explanation
-from sichuan.schemas.options import DEFAULT_WAIT, Profile, SolveOptions, parse_shard
+from sichuan.schemas.options import DEFAULT_WAIT, Profile, ReadOptions, SolveOptions, parse_shard
 from sichuan.schemas.results import Result
 from sichuan.schemas.rules import Rules
 from sichuan.schemas.summary import Summary
@@ -31,7 +31,7 @@ def solution(m: int, n: int, board: Sequence[str]) -> str:
     """
     from sichuan.levels.explain import solve_one
 
-    _, result = solve_one(board, SolveOptions(), size=(m, n))
+    result = solve_one(board, Profile(), size=(m, n)).result
     if result.answer is None:
         raise InputError(f"{result.error}: {result.message}")
     return result.answer
@@ -44,26 +44,37 @@ def solve(
     case_sensitive: bool = False,
     playouts: int = 0,
     seed: int = 0,
+    ice: AnyBoard | None = None,
+    **flags: Any,
 ) -> Result:
     """Solve one board: rows of text, rows joined by "/", or a grid of numbers.
 
     A bad board raises nothing: its `status` is "invalid", and `message` says why. With
     `playouts`, `win_rate` is the share of so many seeded random plays that clear the board.
+    `ice` is a grid of 0 and 1. `flags` are the rule flags and the codes of cells, such as
+    `gravity="in-x"` or `rock_code="%"`.
+
     For many boards, `solve_table` is hundreds of times faster than a loop.
     """
     from sichuan.levels.explain import solve_one
 
-    return solve_one(board, SolveOptions(_rules(rules), playouts, seed), case_sensitive)[1]
+    return solve_one(
+        board, _board_profile(rules, case_sensitive, playouts, seed, flags), ice
+    ).result
 
 
 def explain(
-    board: AnyBoard, *, rules: AnyRules = None, case_sensitive: bool = False
+    board: AnyBoard,
+    *,
+    rules: AnyRules = None,
+    case_sensitive: bool = False,
+    ice: AnyBoard | None = None,
+    **flags: Any,
 ) -> Explanation:
     """A board's moves with their routes, or why it is impossible and one edit that repairs it."""
-    from sichuan.levels.explain import explain_result, solve_one
+    from sichuan.levels.explain import explain_level, solve_one
 
-    options = SolveOptions(_rules(rules))
-    return explain_result(*solve_one(board, options, case_sensitive), options.rules, case_sensitive)
+    return explain_level(solve_one(board, _board_profile(rules, case_sensitive, 0, 0, flags), ice))
 
 
 def solve_table(
@@ -158,17 +169,19 @@ def generate(count: int, *, rules: AnyRules = None, **flags: Any) -> "pa.Table":
 
     For example: `generate(1000, size="8x18", pairs=72, walls=0, rules="classic", solvable="any")`.
 
+    With `win_rate`, the columns `target` and `win_rate` show how near each board came.
+
     Raises:
         SichuanError: If there is no such flag, or no board can be as it asks.
     """
     import pyarrow as pa
 
     from sichuan.config import GENERATE, from_keywords
-    from sichuan.core.generate.generator import BoardGenerator
+    from sichuan.core.generate.targets import make_tables
     from sichuan.deals import recipe_of
 
-    recipe, count = recipe_of(from_keywords(rules, flags | {"count": count}, GENERATE))
-    return pa.Table.from_batches(BoardGenerator(recipe).tables(0, count), recipe.schema)
+    recipe = recipe_of(from_keywords(rules, flags | {"count": count}, GENERATE))
+    return pa.Table.from_batches(make_tables(recipe), recipe.schema)
 
 
 def _profile(
@@ -180,8 +193,16 @@ def _profile(
     return profile_of(from_keywords(rules, flags, JOB) | own)
 
 
-def _rules(rules: AnyRules) -> Rules:
-    return Rules.named(rules) if isinstance(rules, str) else rules or Rules()
+def _board_profile(
+    rules: AnyRules, case_sensitive: bool, playouts: int, seed: int, flags: dict[str, Any]
+) -> Profile:
+    if flags:
+        from sichuan.config import CODES, RULES, checked
+
+        checked(flags, RULES | CODES)
+        return _profile(rules, case_sensitive, playouts, seed, flags)
+    own = Rules.named(rules) if isinstance(rules, str) else rules or Rules()
+    return Profile(ReadOptions(case_sensitive=case_sensitive), SolveOptions(own, playouts, seed))
 
 
 def _names(keep: str | Sequence[str]) -> list[str]:

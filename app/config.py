@@ -42,10 +42,9 @@ PLAY = [name for name in RULES if name != "budget"]  # what a preset settles
 READING = options_named(*(name for name in names_in(ReadOptions) if name != "slot_code"))
 JOB = RULES | options_named("playouts", "seed") | READING  # which has no layouts
 DIFFICULTY = options_named("min_waves", "max_opening_moves")
-GENERATE = {own.name: own for own in fields(DealOptions)} | options_named("seed", "kinds")
-GENERATE |= (
-    DIFFICULTY | RULES | options_named("board_column", "empty_code", "wall_code", "slot_code")
-)
+CODES = options_named("empty_code", "wall_code", "rock_code")
+GENERATE = {own.name: own for own in fields(DealOptions)} | options_named("seed") | DIFFICULTY
+GENERATE |= RULES | CODES | options_named("slot_code", "board_column", "field", "value", "adapter")
 
 
 def is_repeatable(option: Field[Any] | None) -> bool:
@@ -104,6 +103,8 @@ class Config:
                 (_texts(override.pop("path")), checked(override)) for override in overrides
             ]
             self._values = checked(table)
+            if any("adapter" in own for own in (self._values, *(o for _, o in self._overrides))):
+                raise UsageError("an adapter is code, which only its flag may run; use --adapter")
         except UsageError as error:
             raise UsageError(f"{shown}: {error}") from None
         except (OSError, ValueError) as error:
@@ -124,12 +125,15 @@ class Config:
         for layer in (self._defaults, self._values, *overrides, self.flags):
             # A set of rules is named whole, and only the flags beside or above it change it.
             reset = PLAY if "rules" in layer else ()
-            merged = {k: v for k, v in merged.items() if k not in reset} | layer
+            merged = (
+                {k: v for k, v in merged.items() if k not in reset} | layer | _fields(merged, layer)
+            )
         # The file's globs are relative to it, wherever the command runs.
-        globs = [glob for layer in (self._values, *overrides) for glob in layer.get("exclude", ())]
-        merged["exclude"] = (
-            ("*",) if relative and matches(relative, globs) else self.flags.get("exclude", ())
-        )
+        for name in ("exclude", "include"):
+            globs = [glob for layer in (self._values, *overrides) for glob in layer.get(name, ())]
+            merged[name] = (
+                ("*",) if relative and matches(relative, globs) else self.flags.get(name, ())
+            )
         if repr(merged) not in self._profiles:
             self._profiles[repr(merged)] = profile_of(merged)
         return self._profiles[repr(merged)]
@@ -144,6 +148,30 @@ class Config:
 
     def _relative(self, path: Path | None) -> str:
         return os.path.relpath(path, self.file.parent) if path and self.file else ""
+
+
+def _fields(below: Values, layer: Values) -> Values:
+    """A layer's fields and values add to those below it, role by role."""
+    own = [
+        f"{role}={layer[f'{role}_column']}"
+        for role in ("board", "id")
+        if layer.get(f"{role}_column")
+    ]
+    return {
+        "field": (*below.get("field", ()), *own, *layer.get("field", ())),
+        "value": (*below.get("value", ()), *layer.get("value", ())),
+    }
+
+
+def _flattened(name: str, table: dict[Any, Any]) -> list[str]:
+    """The tables `[field]` and `[value.ROLE]`, as their flags are typed."""
+    if name == "field":
+        return [f"{role}={'' if own in (None, False) else own}" for role, own in table.items()]
+    if not all(isinstance(own, dict) for own in table.values()):
+        raise UsageError(
+            'write values as a table for each role, such as [value.gravity] 4 = "left"'
+        )
+    return [f"{role}:{own}={rule}" for role, rules in table.items() for own, rule in rules.items()]
 
 
 def _texts(value: Any) -> list[str]:
@@ -167,6 +195,8 @@ def checked(table: Values, options: Options = OPTIONS) -> Values:
     """The values of a TOML table or of keywords, as their flags would give them."""
     values = {}
     for key, value in table.items():
+        if isinstance(value, dict) and key.removesuffix("s") in ("field", "value"):
+            value = _flattened(key.removesuffix("s"), value)
         if isinstance(value, dict):
             raise UsageError(
                 f"{key!r} is no setting; write flags as top-level keys, such as seed = 3"
@@ -180,6 +210,7 @@ def checked(table: Values, options: Options = OPTIONS) -> Values:
                 values[name] = parser_of(option).convert(text, None, None)
             except click.BadParameter as error:
                 raise UsageError(f"{key}: {error.message} Correct it.") from None
+    ReadOptions(field=values.get("field", ()), value=values.get("value", ()))  # which checks them
     return values
 
 

@@ -19,10 +19,11 @@ from sichuan.config import (
     profile_of,
 )
 from sichuan.core.generate.recipe import Combination, Recipe
-from sichuan.levels.generate import recipe_for
+from sichuan.levels.generate import recipe_for, shape_for
 from sichuan.readers.files.input_file import InputFile
+from sichuan.schemas.board import ROCK_SYMBOL
 from sichuan.schemas.errors import InputError, SichuanError, UsageError, cause_of
-from sichuan.schemas.options import DealOptions, Profile, SolveOptions
+from sichuan.schemas.options import DealOptions, Profile, ReadOptions, SolveOptions
 from sichuan.schemas.rules import Rules, is_wide, play_alike
 
 MAX_COMBINATIONS = 5000
@@ -35,16 +36,18 @@ def split_flags(values: Values) -> tuple[DealOptions, Values]:
     own = DealOptions(**{name: given.pop(name) for name in names_in(DealOptions) if name in given})
     if own.count is None:
         raise UsageError("--count is missing; say how many boards to make")
+    if own.id is not None and not own.layout:
+        raise UsageError("--id picks a level of --layout; add that, or use --first-id")
     if own.share is None and given.keys() & DIFFICULTY:
         raise UsageError("a plain shuffle aims at no difficulty; use --solvable all, or a share")
     return own, given | ({"size": own.size} if own.layout and own.size else {})
 
 
-def recipe_of(values: Values) -> tuple[Recipe, int]:
-    """With its count, from these flags alone."""
+def recipe_of(values: Values) -> Recipe:
+    """From these flags alone."""
     own, shared = split_flags(values)
     profile = profile_of(shared)
-    return recipe_for(own, profile, lambda _: profile), own.count or 0
+    return recipe_for(own, profile, shape_for(own, lambda _: profile))
 
 
 def read_deals(file: InputFile, has_budget: bool = False) -> InputFile:
@@ -66,7 +69,11 @@ def read_deals(file: InputFile, has_budget: bool = False) -> InputFile:
             f"{file.shown}: cannot be read ({cause_of(error)}); save it as TOML in UTF-8"
         ) from None
     widest = max((each.options for each in sweep), key=lambda options: is_wide(options.rules))
-    return replace(file, sweep=sweep, profile=Profile(solve=widest))
+    read = ReadOptions(
+        rock_code=(ROCK_SYMBOL,) * any(each.recipe.has_rocks for each in sweep),
+        field=("ice=ice",) * any(each.recipe.ice for each in sweep),
+    )
+    return replace(file, sweep=sweep, profile=Profile(read, widest))
 
 
 def _sweep(table: dict[str, Any], file: InputFile, has_budget: bool) -> list[Combination]:
@@ -86,6 +93,8 @@ def _sweep(table: dict[str, Any], file: InputFile, has_budget: bool) -> list[Com
             )
     if any(choices.get("unique", ())):
         raise UsageError("workers cannot keep boards unique; remove `unique`, or use `generate`")
+    for name in choices.keys() & {"win_rate", "adapter"}:
+        raise UsageError(f"only `generate` takes {name.replace('_', '-')}; remove it, or use that")
     if has_budget and "budget" in swept:
         raise UsageError("it sweeps the budget, so the command cannot set one; leave out --budget")
     if math.prod(map(len, choices.values())) > MAX_COMBINATIONS:
@@ -96,7 +105,7 @@ def _sweep(table: dict[str, Any], file: InputFile, has_budget: bool) -> list[Com
     return [
         _combination(
             values,
-            {name: swept[name][values[name]] for name in swept},
+            {"input_id" if name == "id" else name: swept[name][values[name]] for name in swept},
             file.profile.solve,
             has_budget,
         )
@@ -117,7 +126,7 @@ def _combination(
     values: Values, swept: dict[str, Any], command: SolveOptions, has_budget: bool
 ) -> Combination:
     try:
-        recipe, count = recipe_of(values)
+        recipe = recipe_of(values)
     except UsageError as error:
         at = ", ".join(f"{name} = {value}" for name, value in swept.items())
         raise UsageError(f"with {at}: {error}" if at else str(error)) from None
@@ -128,4 +137,4 @@ def _combination(
             "leave the rule flags out, since the file's rules govern solving"
         )
     budget = (command if has_budget else recipe).rules.budget
-    return Combination(recipe, count, replace(command, rules=replace(rules, budget=budget)), swept)
+    return Combination(recipe, replace(command, rules=replace(rules, budget=budget)), swept)

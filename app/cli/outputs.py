@@ -4,18 +4,14 @@ import json
 import logging
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from sichuan.cli import flags
-from sichuan.config import PLAY, READING, RULES, Config, options_named
+from sichuan.config import READING, RULES, options_named
 from sichuan.report.words import counted, printable
-from sichuan.schemas.errors import UsageError
-from sichuan.schemas.options import Profile, SolveOptions
 from sichuan.schemas.results import STATUSES
-from sichuan.schemas.rules import Rules, play_alike
 
 if TYPE_CHECKING:
     from sichuan.results.storage import Location
@@ -33,51 +29,55 @@ log = logging.getLogger(__name__)
     required=True,
     help="The output to check.",
 )
-@flags.number("--sample", 1, None, "Solve only N random rows again. All are still counted.")
+@flags.number("--sample", 1, None, "Check only N random rows. All are still counted.")
+@click.option("--strict", is_flag=True, help="Exit code 1 if any verdict is left unproved.")
+@flags.as_json
 @flags.quiet
 @flags.shared(options_named("seed") | RULES | READING)
-def verify(inputs: tuple[str, ...], out: "Location", sample: int | None, **shared: Any) -> int:
-    """Check a job's rows against its input with the plain reference solver. Exit code 1 on faults.
+def verify(
+    inputs: tuple[str, ...],
+    out: "Location",
+    sample: int | None,
+    strict: bool,
+    as_json: bool,
+    **shared: Any,
+) -> int:
+    """Prove each row of an output from its input, and check the summary. Exit code 1 on faults.
 
     The rules and reading flags are those that the job ran with.
 
     \b
     Example:
-      sichuan verify boards.parquet --results out --sample 10000
+      sichuan verify boards.parquet --results out --strict
     """
     from sichuan import verification
-    from sichuan.deals import read_deals
-    from sichuan.readers.inputs import Inputs
     from sichuan.report.progress import progress
     from sichuan.results.reader import OutputReader
+    from sichuan.verification.inputs import input_of
 
     results = OutputReader(out)
-    config = Config(shared, results.job.shared_flags() if results.job else None)
-    rules = Rules(**results.rules or {})
-    if set(PLAY) & set(config.flags) and not play_alike(rules, config.profile().solve.rules):
-        raise UsageError(f"{out} was solved under other rules ({rules}); leave out the rule flags")
-
-    options = replace(results.job.options if results.job else SolveOptions(), rules=rules)
-    keep = results.job.flags.get("keep", ()) if results.job else ()
-    named = Inputs(
-        inputs, lambda path: Profile(config.profile(path).read, options), keep, read_deals
-    )
-    opened = verification.input_of(results, named)
+    opened = input_of(results, inputs, shared)
     with progress(min(sample or opened.rows.size, opened.rows.size)) as advance:
-        found = verification.verify(opened, results, sample, config.profile().solve.seed, advance)
-    counts = found.counts
-    lines = [
-        *found.problems,
-        f"{counts['checked']:,} of {counted(opened.job.rows, 'row')} solved again: ",
-    ]
-    lines[-1] += counted(counts["problems"], "problem") if counts["problems"] else "all correct"
-    if counts["proved"] or counts["unproved"]:
-        lines.append(
-            f"impossible verdicts: {counts['proved']:,} proved again, "
-            f"{counts['unproved']:,} too large for the reference to prove"
-        )
-    click.echo("\n".join(map(printable, lines)))
-    return 1 if counts["problems"] else 0
+        found = verification.verify(opened, results, sample, shared["seed"] or 0, advance)
+    counts = {outcome: found.counts[outcome] for outcome in verification.OUTCOMES}
+    passes = not (found.problem_count or (strict and counts["unproved"]))
+    if as_json:
+        extent = {"ok": passes, "rows": opened.job.rows, "checked": found.counts.total()}
+        remarks = {"problems": found.problems, "unproved_rows": found.doubts}
+        click.echo(json.dumps(extent | counts | remarks, indent=1))
+    else:
+        verdict = counted(found.problem_count, "problem")
+        if not found.problem_count:
+            verdict = "no problems" if counts["unproved"] or counts["unknown"] else "all correct"
+        extent_words = f"{found.counts.total():,} of {counted(opened.job.rows, 'row')}"
+        lines = [
+            *found.problems,
+            *found.doubts,
+            f"{extent_words} solved again: {verdict}",
+            ", ".join(f"{count:,} {outcome}" for outcome, count in counts.items()),
+        ]
+        click.echo("\n".join(map(printable, lines)))
+    return 0 if passes else 1
 
 
 @click.command()
@@ -159,8 +159,13 @@ def report(out: "Location", page: "Location | None") -> None:
     help="Only rows of this status. Repeatable.",
 )
 @flags.number("--hardest", 1, 10**12, "Only the N hardest, hardest first.")
+@click.option("--sort-by", metavar="COLUMN", help="Order the rows by this column, lowest first.")
 def export(
-    out: "Location", target: "Location", statuses: tuple[str, ...], hardest: int | None
+    out: "Location",
+    target: "Location",
+    statuses: tuple[str, ...],
+    hardest: int | None,
+    sort_by: str | None,
 ) -> None:
     """Write chosen rows of an output to a file of their own.
 
@@ -175,9 +180,10 @@ def export(
 
     results, counts = OutputReader(out), Counter[str]()
     check_target(target, results)
+    chosen = chosen_rows(results, list(statuses), hardest, sort_by)
 
     def rows() -> Iterator[Any]:
-        for batch in chosen_rows(results, list(statuses), hardest):
+        for batch in chosen:
             counts.update(rows=len(batch), impossible=batch["solvable"].false_count)
             yield batch
 

@@ -8,7 +8,9 @@ from pathlib import Path
 import psutil
 import pytest
 
-from support import ENDLESS, EXAMPLES, SICHUAN, alive, run, wait_until, write
+import sichuan
+
+from support import ENDLESS, EXAMPLES, SICHUAN, run, wait_until, write
 from support.cluster import Command
 
 
@@ -79,9 +81,13 @@ def test_a_kill_leaves_no_half_export(sample, request):
     assert not list(Path().iterdir())
 
 
-def test_a_kill_leaves_no_process_of_verify(sample, request):
-    command = Command(["verify", sample[0], "--results", sample[1]])
+def test_ctrl_c_stops_verify_in_the_middle_of_a_board(compiled, request):
+    sichuan.solve_files(write("b.parquet", ["AABB"]), "out", engine="threads", playouts=1)
+    (job,) = Path("out").rglob("job.json")
+    job.write_text(job.read_text().replace('"playouts": 1', f'"playouts": {10**12}'))
+    command = Command(["verify", "b.parquet", "--results", "out"])
     request.addfinalizer(command.close)
-    family = wait_until(lambda: len(found := command.children()) > 1 and found)
-    command.process.kill()
-    wait_until(lambda: not alive(family), seconds=30)
+    wait_until(lambda: psutil.Process(command.process.pid).cpu_times().user > 3)
+    assert not command.children()
+    command.process.send_signal(signal.SIGINT)
+    assert command.process.wait(30) == 130

@@ -15,15 +15,16 @@ from sichuan.cli import sichuan as command_line
 from support import ANSWERS, CASES, THREADS, results, run, summary, write
 
 RULES = "--rules --bends --outside --no-outside --copies --gravity --budget"
-LEGEND = "--board-column --empty-code --wall-code"
+RULES += " --closing --margin --group"
+LEGEND = "--board-column --empty-code --wall-code --rock-code --field --value"
 READING = f"{RULES} {LEGEND} --id-column --exclude --size --encoding --first-line"
-READING += " --case-sensitive --no-case-sensitive"
+READING += " --case-sensitive --no-case-sensitive --include --adapter"
 GATES = "--min-waves --max-opening-moves --slot-code --kinds"
 QUIET = "-q --quiet"
 SENDING = f"--broker --keep --wait --playouts --seed {QUIET} {READING}"
 COMMANDS = {
     "generate": f"--count --size --pairs --walls --solvable --seed --layout --unique {QUIET} "
-    "--no-unique "
+    "--no-unique --id --win-rate --first-id --adapter "
     f"{RULES} {LEGEND} {GATES}",
     "solve": f"-o --output --workers --engine --shard --overwrite {SENDING} "
     "--append --retry-unknown --json",
@@ -33,26 +34,26 @@ COMMANDS = {
     "status": "--broker --json",
     "cancel": "--job --broker",
     "validate": "--format --report --strict --no-strict --deals --min-solvable --playouts --seed "
-    f"{QUIET} {GATES} {READING}",
-    "explain": f"--id --svg --json {READING}",
-    "verify": f"--results --sample --seed {QUIET} {READING}",
+    f"--min-win-rate --max-reshuffles --fixed {QUIET} {GATES} {READING}",
+    "explain": f"--id --svg --json --slot-code {READING}",
+    "verify": f"--results --sample --strict --json --seed {QUIET} {READING}",
     "stats": "--by --json",
     "report": "-o --output",
-    "export": "-o --output --status --hardest",
+    "export": "-o --output --status --hardest --sort-by",
 }
 TABLE = "board_column id_column keep case_sensitive playouts seed"
 NAMES = {
     "solution": "m n board",
-    "solve": "board rules case_sensitive playouts seed",
-    "explain": "board rules case_sensitive",
+    "solve": "board rules case_sensitive playouts seed ice flags",
+    "explain": "board rules case_sensitive ice flags",
     "solve_table": f"table rules {TABLE} flags",
     "generate": "count rules flags",
     "solve_files": f"inputs output rules engine workers broker overwrite {TABLE} "
     "append retry_unknown shard wait progress flags",
-    "Rules": "bends outside copies gravity budget",
-    "Explanation": "board result steps reason repair",
+    "Rules": "bends outside copies gravity budget closing margin group",
+    "Explanation": "board result steps reason repair ice arrows groups",
     "Result": "status solvable answer height width pairs walls cleared stuck opening_moves "
-    "forced_moves waves solve_ns error message moves nodes win_rate",
+    "forced_moves waves solve_ns error message moves nodes win_rate reshuffles dead_rate effort",
 }
 COLUMNS = """row:int64 id:string source:string source_row:int64 status:string solvable:bool
 answer:string height:int32 width:int32 pairs:int32 walls:int32 cleared:int32 stuck:string
@@ -88,7 +89,8 @@ def test_the_result_schema():
     )
     plain, wide = results("plain").schema, results("wide").schema
     assert [f"{field.name}:{field.type}" for field in plain] == COLUMNS.split()
-    assert wide.names == [*plain.names, "moves", "nodes", "win_rate"]
+    played = ["win_rate", "reshuffles", "dead_rate", "effort"]
+    assert wide.names == [*plain.names, "moves", "nodes", *played]
     move = "struct<row1: int32, column1: int32, row2: int32, column2: int32>"
     assert str(wide.field("moves").type.value_type) == move
     stamp = json.loads(wide.metadata[b"sichuan"])

@@ -63,6 +63,10 @@ def test_searched_verdicts_are_replayed_and_proved_again():
         ["ABBA/CCCC", "AAAA", "AB.AB/*****/AB.AB"], spoil, rules=sichuan.Rules(copies="any")
     )
     printed = run("verify", "b.parquet", "--results", "out", code=1).stdout
-    for words in ("moves do not clear", "the board can be cleared", "1 proved again, 0 too large"):
+    for words in (
+        "moves do not clear",
+        "the board can be cleared",
+        "1 proved, 0 unproved, 2 wrong",
+    ):
         assert words in printed
     run("verify", "b.parquet", "--results", "out", "--rules", "classic", code=2)

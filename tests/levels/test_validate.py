@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from support import ANSWERS, CASES, EXAMPLES, ROOT, run, write
+from support import ANSWERS, CASES, EXAMPLES, ROOT, THREADS, results, run, write
 
 PACK = ROOT / "examples" / "pack"
 NASTY = '<b>&"%0A::error::x\n::stop-commands::\r\x1b[31m]]>'
@@ -159,7 +159,9 @@ def test_the_settings_file_gives_the_same_check_from_any_folder():
     assert findings(code=0) == findings(code=0, cwd="levels/onet") == [[], []]
     assert "using sichuan.toml" in run("validate").stderr
     assert findings("--max-opening-moves", 1) == [[], ["too_many_opening_moves"]]
-    assert "one set of rules" in run("solve", "levels", "-o", "out", code=2).stderr
+    run("solve", "levels", "-o", "out", *THREADS)
+    assert results("out")["rules"].to_pylist() == ["friends", "classic"]
+    assert "2 proved" in run("verify", "levels", "--results", "out").stdout
     for text, words in (
         ("min-wave = 2", "did you mean min-waves"),
         ("bends = 7", "bends: 7"),

@@ -99,7 +99,7 @@ def test_a_layout_is_found_beside_the_file():
         ("count = 5\nkinds = []", {}, "kinds must have at least one value"),
         ("count = 5\nseed = [1, 1]", {}, "none twice"),
         ("count = 5\nsize = '4x4'\npairs = [2, 9]", {}, "with pairs = 9: 9 pairs and 6 walls need"),
-        ("count = 5\ngravity = 'donw'", {}, "gravity: 'donw' is not one of"),
+        ("count = 5\ngravity = 'donw'", {}, "gravity cannot be 'donw'; did you mean down"),
         ("count = 5\nsize = 4x4", {}, "line 2"),
         ("count = 5\n[sweep]\nkinds = 2", {}, "'sweep' is no setting"),
         (f"count = 1\nseed = {list(range(99))}\nwalls = {list(range(99))}", {}, "over 5,000"),

@@ -175,7 +175,7 @@ def test_an_ambiguous_file_names_the_flag_that_settles_it(name, text, words, fla
         ("a.csv", "id,board\n1,AA,BB\n", "a.csv:2: this row has 3 cells"),
         ("a.csv", "id\n001\n002\n", "there is no board column; the columns are 'id'"),
         ("a.xlsx", b"PK\x03\x04 no", "cannot be read as xlsx"),
-        ("a.txt.gz", gzip.compress(b"AA\n" * 999)[:-9], "cannot be read"),
+        ("a.txt.gz", gzip.compress(b"AA\n" * 999, mtime=0)[:-9], "cannot be read"),
         ("a.txt", bytes(range(256)), "not text"),
         ("a.txt", "\n\n", "no levels"),
     ],
