@@ -1,18 +1,16 @@
 """The kernels against the C++ baselines, on one core."""
 
-import json
 import time
 from functools import partial
 
 import pyarrow as pa
 import workloads
-from common import HERE, as_lists, baseline, grids, require, seconds, show, times
+from common import as_lists, baseline, grids, require, seconds, show, times
 
 import sichuan
 from sichuan.core.solvers.batch import solve_boards
-from sichuan.schemas.columns import JOINED, ROWS
+from sichuan.schemas.columns import ROWS
 from sichuan.schemas.options import SolveOptions
-from sichuan.schemas.rules import Rules
 
 
 def core() -> None:
@@ -28,27 +26,6 @@ def core() -> None:
         theirs, ours = map(min, zip(*rounds, strict=True))
         rows.append([name, f"{theirs:,.0f}", f"{ours:,.0f}", times(theirs / ours)])
     show(["workload", "baseline ns", "sichuan ns", "ratio"], *rows)
-
-
-def search() -> None:
-    """1,000 shuffled 8 x 18 boards under the classic rules, against search.cpp"""
-    cases = (HERE.parent / "tests" / "cases" / "classic-8x18.jsonl").read_text().splitlines()
-    texts = [json.loads(case)["board"] for case in cases]
-    boards, rows = pa.array(texts, JOINED), []
-    for gravity, flags in (("none", []), ("down", ["gravity"])):
-        solve = partial(solve_boards, boards, SolveOptions(Rules.named("classic", gravity=gravity)))
-        verdicts, theirs = baseline("search", "\n".join(texts).encode(), *flags)
-        results = solve()
-        statuses = results["status"].to_pylist()
-        require(
-            all(a == b or "unknown" in (a, b) for a, b in zip(statuses, verdicts, strict=True)),
-            gravity,
-        )
-        ours = seconds(solve) * 1e9 / len(texts)
-        work = [statuses.count("unknown"), f"{results['nodes'].to_numpy().mean():,.0f}"]
-        took = f"{theirs / 1e6:.1f}", f"{ours / 1e6:.2f}"
-        rows.append([gravity, *work, *took, times(theirs / ours)])
-    show(["gravity", "unknown", "mean nodes", "baseline ms", "sichuan ms", "ratio"], *rows)
 
 
 def in_memory() -> None:

@@ -10,13 +10,20 @@ import capacity
 import formats
 import inputs
 import kernels
+import packs
 import pipeline
+import searches
 
 from sichuan.core.native.runtime import usable_cores
 
 USUAL = {
     "core": kernels.core,
-    "search": kernels.search,
+    "search": searches.search,
+    "shifts": searches.shifts,
+    "large": searches.large,
+    "rules": searches.mixed_rules,
+    "verify": packs.verify,
+    "layouts": packs.layouts,
     "table": kernels.in_memory,
     "job": pipeline.job,
     "capacity": capacity.capacity,

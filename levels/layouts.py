@@ -1,5 +1,6 @@
 """Layouts: levels that hold only slots, to which a game deals its tiles."""
 
+import logging
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
@@ -24,6 +25,8 @@ from sichuan.schemas.level import CheckedLevel, DealRates, Finding
 from sichuan.schemas.options import Gates, Profile, ReadOptions, SolveOptions
 from sichuan.schemas.summary import solvability
 from sichuan.worker.threads import solve_in_memory
+
+log = logging.getLogger(__name__)
 
 _FEWEST_SLOTS = 5  # a board of one kind with fewer tiles may well be a first lesson
 _PROBED = 100  # deals that are played even without --playouts, to find dead ends
@@ -52,7 +55,9 @@ def check_layout(
         return
     sized = replace(level.result, height=layout.height, width=layout.width)
     level.layout, level.result = layout, replace(sized, status="layout", error=None, message=None)
-    yield from filter(None, [zeros_are_tiles(layout)])
+    if zeros := zeros_are_tiles(layout):
+        log.info("%s: %s; %s", level.where, zeros.message, zeros.help)  # before the long wait
+        yield zeros
     counts = () if gates.kinds else counts_of(level, slots)
     if fault := _unpaired(layout, slots) or (isinstance(counts, Finding) and counts):
         yield fault

@@ -61,7 +61,11 @@ def pack_report(pack: CheckedPack) -> str:
 
 def _shown(board: Board, result: Result, rules: Rules) -> Explanation:
     work = len(result.moves or ()) * board.height * board.width * (not is_monotone(rules))
-    steps = steps_of(board, result, rules) if result.solvable and work <= _FALLING_CELLS else ()
+    steps = (
+        steps_of(board, result, rules)
+        if result.status == "solved" and work <= _FALLING_CELLS
+        else ()
+    )
     return replace(Explanation._of(board, result, rules), steps=steps)
 
 

@@ -22,7 +22,7 @@ from sichuan.schemas.columns import (
     plain_values,
     swept_columns,
 )
-from sichuan.schemas.results import IMPOSSIBLE, INVALID, SOLVED, STATUSES
+from sichuan.schemas.results import IMPOSSIBLE, INVALID, SOLVED, STATUSES, UNKNOWN
 from sichuan.schemas.summary import Example, FirstError
 
 DIFFICULTY = ("waves", "opening_moves", "forced_moves")
@@ -162,10 +162,12 @@ def _encoded(column: pa.Array) -> pa.DictionaryArray:
 
 def _status_codes(column: pa.Array) -> NDArray[np.int8]:
     column = _encoded(column)
-    names, indices = column.dictionary.to_pylist(), column.indices.to_numpy()
-    if tuple(names) == STATUSES:
+    names, indices = column.dictionary.to_pylist(), numbers(column.indices)
+    if tuple(names) == STATUSES and not column.null_count:
         return indices
-    return np.array([STATUSES.index(name) for name in names], np.int8).take(indices)
+    # Any other word, or a null, was put there by hand. `verify` names its row.
+    codes = [STATUSES.index(name) if name in STATUSES else UNKNOWN for name in [*names, None]]
+    return np.array(codes, np.int8).take(indices)
 
 
 def _texts(column: pa.Array) -> Counter[Any]:

@@ -16,6 +16,8 @@ import numba
 import platformdirs
 from numba.core import event
 
+from sichuan.core.native.linking import StepCompiler
+
 log = logging.getLogger(__name__)
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -38,7 +40,8 @@ def routine(function: Function) -> Function:
 
 
 def _inner(function: Function, **options: Any) -> Function:
-    dispatcher = numba.njit(no_cpython_wrapper=True, **options, **_OPTIONS)(function)
+    options |= {"no_cpython_wrapper": True, "pipeline_class": StepCompiler}
+    dispatcher = numba.njit(**options, **_OPTIONS)(function)
     resolve = dispatcher.get_call_template
 
     def widened(arguments: Any, keywords: Any) -> Any:

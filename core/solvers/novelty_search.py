@@ -114,7 +114,7 @@ def _take_up(position: Record, frontier: Record, table: Record) -> bool:
             there, move = signed(frontier.edges[edge, _FROM]), frontier.edges[edge, _MOVE]
             frontier.newest[queue] = frontier.edges[edge, _NEXT]
             position.work += 2
-            if not (position.is_fixed_by_set and there and leads_to_known(table, there - 1, move)):
+            if not (table.by_set and there and leads_to_known(table, there - 1, move)):
                 _go_to(position, frontier, there)
                 is_new = _enter(position, frontier, table, there, move)
         if not frontier.newest[queue]:

@@ -2,13 +2,14 @@
 
 It holds each one whole, so a verdict never rests on a hash. A position's key is the set of its
 removed tiles where that fixes it, and otherwise its cells and its ice. Either tells the number of
-moves, and so the place in a cycle.
+moves, and so the place in a cycle. Where one kind is very common, many sets leave the same cells,
+so those are the better key.
 """
 
 import numpy as np
 
 from sichuan.core.boards.moves import tiles_in
-from sichuan.core.boards.position import CELL_WORDS, cell_words, flip, tile_words
+from sichuan.core.boards.position import CELL_WORDS, cell_words, flip, tile_words, tiles_of
 from sichuan.core.boards.shifts import play, unplay
 from sichuan.core.native.intrinsics import as_words, pointer, shift_right, wrapping_multiply
 from sichuan.core.native.jit import Pointer, Record, inline, routine
@@ -22,6 +23,7 @@ _INDEX = (1 << 24) - 1
 _ODD = 0x2545F4914F6CDD1D
 
 TRANSPOSITIONS = record_type(
+    by_set=np.bool_,
     words=np.int64,  # of a key
     count=np.int64,
     room=np.int64,
@@ -36,7 +38,11 @@ TRANSPOSITIONS = record_type(
 def clear(table: Record, position: Record, most: int) -> None:
     """Empty the table, which will then hold `most` positions of this board, or as many as fit."""
     by_cells = (position.cells + 7) // 8 + cell_words(position) * position.has_ice
-    table.words = tile_words(position) if position.is_fixed_by_set else by_cells
+    table.by_set = position.is_fixed_by_set
+    for kind in range(position.kinds):
+        start, stop = tiles_of(position, kind)
+        table.by_set &= stop - start <= max(6, position.tiles // 8)
+    table.words = tile_words(position) if table.by_set else by_cells
     table.count, table.room = 0, min(most, _KEY_WORDS // table.words, 2 * _MOST_SLOTS // 3)
     _spread(table, _FIRST_SLOTS)
 
@@ -50,7 +56,7 @@ def is_full(table: Record) -> bool:
 def play_if_new(position: Record, table: Record, move: int) -> bool:
     """Make a move unless it leads to a position in the table, and add that if there is room."""
     position.work += table.words // 2 + 1
-    if position.is_fixed_by_set:
+    if table.by_set:
         _key_after(table, pointer(position.gone, 0), move)
         is_new = _add(table)
         if is_new:

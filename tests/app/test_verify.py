@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import pyarrow as pa
@@ -10,7 +11,12 @@ from support import EXAMPLES, cases, run, write
 
 
 def solve_and_spoil(boards, spoil, **options):
-    sichuan.solve_files(write("b.parquet", boards), "out", engine="threads", **options)
+    sichuan.solve_files(
+        write("b.parquet", boards, tier=range(1, len(boards) + 1)),
+        "out",
+        engine="threads",
+        **options,
+    )
     table = pq.read_table("out/results.parquet")
     for part in Path("out/results.parquet").glob("part-*"):
         part.unlink()
@@ -31,12 +37,26 @@ def solve_and_spoil(boards, spoil, **options):
         (lambda rows: rows[0].update(answer="CABD"), "CABD is legal but not the first"),
         (lambda rows: rows[2].update(answer="IMPOSSIBLE", status="impossible"), "should be 'MUZI'"),
         (lambda rows: rows[2].update(waves=9), "waves is 9"),
+        (lambda rows: rows[2].update(source="c.parquet"), "source is 'c.parquet'"),
+        (lambda rows: rows[2].update(source_row=0), "source_row is 0, but should be 2"),
+        (lambda rows: rows[2].update(tier=0), "tier is 0"),
+        (lambda rows: rows[2].update(message="hello"), "message is 'hello'"),
+        (lambda rows: rows[2].update(win_rate=0.5), "win_rate is 0.5, but should be 1.0"),
+        (lambda rows: rows[2].update(effort=0.5), "effort is 0.5"),
+        (lambda rows: rows[2].update(status="fine"), "status is 'fine'"),
+        (lambda rows: rows[2].update(status=None, pairs=None), "status is None"),
+        (lambda rows: rows[2].update(row=None), "rows missing: 2"),
+        (lambda rows: rows[2].update(worker="nobody"), "summary.json: workers is"),
+        (
+            lambda rows: [row.update(status="unknown", error="worker_crashed") for row in rows],
+            "since a worker crashed",
+        ),
         (lambda rows: rows.pop(3), "rows missing: 3"),
         (lambda rows: rows.append(rows[1]), "rows there more than once: 1"),
     ],
 )
 def test_a_spoiled_output_is_caught(spoil, words):
-    solve_and_spoil(EXAMPLES, spoil)
+    solve_and_spoil(EXAMPLES, spoil, keep="tier", playouts=2)
     assert words in run("verify", "b.parquet", "--results", "out", code=1).stdout
 
 
@@ -70,3 +90,51 @@ def test_searched_verdicts_are_replayed_and_proved_again():
     ):
         assert words in printed
     run("verify", "b.parquet", "--results", "out", "--rules", "classic", code=2)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "words"),
+    [
+        (lambda rows: rows[0]["moves"][0].update(row1=None), "one of its moves holds a null"),
+        (lambda rows: rows[0]["moves"].append(None), "one of its moves holds a null"),
+        (lambda rows: rows[0]["moves"][0].update(row1=99), "its moves do not clear"),
+        (lambda rows: rows[0].update(nodes=999), "nodes is 999"),
+        (lambda rows: rows[1].update(moves=rows[0]["moves"]), "moves is [{"),
+        (
+            lambda rows: rows[0].update(
+                status="unknown", solvable=None, moves=None, error="budget_exhausted"
+            ),
+            "status is 'unknown', but should be 'solved'",
+        ),
+    ],
+)
+def test_a_spoiled_search_is_caught(spoil, words):
+    solve_and_spoil(["AAAA", "AB.AB/*****/AB.AB"], spoil, copies="any", gravity="down")
+    assert words in run("verify", "b.parquet", "--results", "out", code=1).stdout
+
+
+def test_a_spoiled_summary_is_caught():
+    sichuan.solve_files(write("b.parquet", EXAMPLES), "out", engine="threads")
+    path = Path("out/summary.json")
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"solvable_rate": 1.0}))
+    printed = run("verify", "b.parquet", "--results", "out", "--sample", 1, code=1).stdout
+    assert "summary.json: solvable_rate is 1.0, but should be 0.8" in printed
+
+
+def test_unknown_rows_are_counted_apart_and_are_not_called_correct():
+    boards = [case["board"] for case in cases("classic-8x18.jsonl")[:30]]
+    found = sichuan.solve_files(
+        write("b.parquet", boards), "out", engine="threads", rules="classic", budget=20
+    )
+    counts = json.loads(run("verify", "b.parquet", "--results", "out", "--strict", "--json").stdout)
+    assert 0 < counts["unknown"] == found.unknown == 30 - counts["proved"]
+    assert "all correct" not in run("verify", "b.parquet", "--results", "out").stdout
+
+
+def test_a_verdict_whose_proof_is_too_large_is_unproved():
+    # Its 50 spare pairs leave in any order, but the solver need try only one.
+    board = [[1, 2, -1, *(3 + n // 2 for n in range(100))], [2, 1, *[-1] * 101]]
+    sichuan.solve_files(write("b.parquet", [board]), "out", engine="threads", gravity="down")
+    printed = run("verify", "b.parquet", "--results", "out", "--strict", code=1).stdout
+    assert "0 proved, 1 unproved, 0 wrong" in printed
+    assert "all correct" not in printed

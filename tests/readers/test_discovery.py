@@ -71,12 +71,12 @@ def test_a_link_back_up_is_not_followed_and_globs_reach_any_depth():
 @pytest.mark.parametrize(
     ("name", "text", "what"),
     [
-        ("a.js", "const a = ['AA']", "source code"),
+        ("a.lua", "const a = ['AA']", "source code"),
         ("a.txt", "import os\n\nAA\n", "source code"),
         ("a", '<map width="2">\nAA\n</map>', "XML or HTML"),
         ("a.txt", "<!-- mine -->\n<?xml version='1.0'?>", "XML or HTML"),
         ("a.csv", "<!DOCTYPE html>\nAA", "XML or HTML"),
-        ("a.tmx", "AA", "XML"),
+        ("a.plist", "AA", "a property list"),
         ("a.orc", "ORC", "an ORC file"),
     ],
 )

@@ -32,11 +32,11 @@ def figures(found):
 )
 def test_only_unknown_rows_are_replaced_and_each_board_counts_once(deals, out, engine):
     for shard in ("1/2", "2/2"):
-        first = sichuan.solve_files("in", out, budget=20, shard=shard, **CLASSIC)
+        first = sichuan.solve_files("in", out, budget=8, shard=shard, **CLASSIC)
     before = results(out).to_pylist()
     assert 20 < first.unknown < 580
     flags = CLASSIC | {"engine": engine, "retry_unknown": True}
-    middle = sichuan.solve_files("in", out, budget=60, **flags)
+    middle = sichuan.solve_files("in", out, budget=14, **flags)
     assert 0 < middle.unknown < first.unknown
     last = sichuan.solve_files("in", out, **flags)
     assert figures(last) == figures(deals)
@@ -49,12 +49,12 @@ def test_only_unknown_rows_are_replaced_and_each_board_counts_once(deals, out, e
 def test_any_budget_that_was_used_resumes_and_appends(deals):
     solve = ["solve", "in", "-o", "out", "--rules", "classic", "--gravity", "down", *THREADS]
     assert "to retry" in run(*solve, "--retry-unknown", code=2).stderr
-    run(*solve, "--budget", 20)
-    assert "--retry-unknown allows that" in run(*solve, "--budget", 60, code=2).stderr
-    printed = run(*solve, "--budget", 60, "--retry-unknown", "--json").stdout
+    run(*solve, "--budget", 8)
+    assert "--retry-unknown allows that" in run(*solve, "--budget", 14, code=2).stderr
+    printed = run(*solve, "--budget", 14, "--retry-unknown", "--json").stdout
     assert json.loads(printed) == summary("out")
-    assert "solving 0 unknown boards" in run(*solve, "--budget", 60, "--retry-unknown").stderr
-    for budget in (20, 60):
+    assert "solving 0 unknown boards" in run(*solve, "--budget", 14, "--retry-unknown").stderr
+    for budget in (8, 14):
         assert "already finished" in run(*solve, "--budget", budget).stderr
         run(
             *solve[:1],
@@ -69,7 +69,7 @@ def test_any_budget_that_was_used_resumes_and_appends(deals):
 
 
 def test_rows_of_a_file_that_has_left_stay_unknown(deals, caplog):
-    sichuan.solve_files("in", "out", budget=20, **CLASSIC)
+    sichuan.solve_files("in", "out", budget=8, **CLASSIC)
     Path("in/0.parquet").unlink()
     sichuan.solve_files("in", "out", retry_unknown=True, **CLASSIC)
     statuses = results("out")["status"].to_pylist()

@@ -16,6 +16,7 @@ from sichuan.readers.columns import (
     find_name,
     no_column,
     only_board,
+    plain_name,
 )
 from sichuan.readers.files.foreign import refuse_other_text
 from sichuan.readers.files.input_file import InputFile
@@ -30,6 +31,7 @@ from sichuan.readers.formats.trees.json_syntax import (
     without_extras,
 )
 from sichuan.readers.formats.trees.tiled import is_tiled, read_tiled
+from sichuan.schemas.board import MAX_SIDE
 from sichuan.schemas.level import Level
 from sichuan.schemas.options import ReadOptions
 from sichuan.schemas.results import Defect
@@ -114,6 +116,11 @@ def _holds_objects(value: Any) -> bool:
     return isinstance(value, list) and any(isinstance(item, dict) for item in value)
 
 
+def _is_height(key: str, value: Any) -> bool:
+    """`rows` may be a board, or how many it has."""
+    return plain_name(key) == "rows" and 0 <= (as_number(value) or -1) <= MAX_SIDE
+
+
 def _is_joined(value: Any) -> bool:
     return isinstance(value, str) and bool(re.fullmatch(r"[A-Z.*#_-]+(/[A-Z.*#_-]+)+", value))
 
@@ -187,7 +194,7 @@ class _Finder:
     def board_keys(self, record: dict[str, Any]) -> list[str]:
         if isinstance(record, Record):
             return record.board_keys
-        keys = self.board_names(tuple(record))
+        keys = [key for key in self.board_names(tuple(record)) if not _is_height(key, record[key])]
         boards = [
             key for key in keys if _is_board(record[key]) or _is_board_by_name(key, record[key])
         ]
@@ -244,7 +251,8 @@ class _Finder:
         """Boards that stand by themselves in lists, or under their names."""
         line = getattr(node, "line", line)
         if isinstance(node, dict):
-            packs = [find_name(node, _PACK_KEYS), *self.board_names(tuple(node))]
+            names = (key for key in self.board_names(tuple(node)) if not _is_height(key, node[key]))
+            packs = [find_name(node, _PACK_KEYS), *names]
             for name, value in node.items():
                 # Beside a list of levels, a list of words such as tags is no board.
                 is_words = any(packs) and _is_board(value) and not _has_rows_of_cells(value)

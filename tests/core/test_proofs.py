@@ -1,0 +1,132 @@
+"""The checker takes sound evidence, and no damaged evidence that would prove something false."""
+
+import random
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import sichuan
+from sichuan import Rules
+from sichuan.core.explain.evidence import find_proof, find_solution
+from sichuan.core.proofs import checker
+from sichuan.schemas.board import EMPTY, Board
+from sichuan.schemas.columns import JOINED
+from sichuan.schemas.proofs import Lemma
+
+from support import cases
+from support.boards import shuffled, solved
+
+CLASSIC = Rules.named("classic")
+DOWN = replace(CLASSIC, gravity="down")
+
+
+def impossible(rules, count, shape=(4, 5, 10, 0, 5)):
+    chance = random.Random(str(rules))
+    boards = [shuffled(chance, *shape) for _ in range(30 * count)]
+    rows = zip(boards, solved(boards, rules), strict=True)
+    found = [Board.parse(board) for board, row in rows if row["solvable"] is False]
+    assert len(found) >= count
+    return found[:count]
+
+
+def solvable_neighbour(board, rules, chance):
+    while True:
+        a, b = chance.sample([cell for cell, _ in board.cells()], 2)
+        if len(find_solution(other := board.edited({a: board[b], b: board[a]}), rules)):
+            return other
+
+
+@pytest.mark.parametrize(("label", "rules"), [("classic", CLASSIC), ("classic_gravity_down", DOWN)])
+def test_full_size_verdicts_are_proved(label, rules):
+    boards = [Board.parse(c["board"]) for c in cases("classic-8x18.jsonl") if c[label] is False]
+    proofs = [(board, find_proof(board, rules, 1 << 22)) for board in boards]
+    found = [(board, proof) for board, proof in proofs if proof is not None]
+    assert len(found) >= len(boards) * (1 if rules == CLASSIC else 0.7) > 0
+    assert all(checker.proves(board, rules, proof) for board, proof in found)
+
+
+def test_no_damaged_lemmas_prove_a_solvable_board_impossible():
+    chance, rules, refused = random.Random(1), replace(CLASSIC, outside=False), 0
+
+    def damaged(lemmas):
+        for at, (pairs, stuck) in enumerate(lemmas):
+            fewer = tuple(chance.sample(stuck, len(stuck) - 1))
+            for changed in (
+                [],
+                [Lemma(pairs, fewer)],
+                [Lemma(pairs[1:], stuck)],
+                [Lemma(pairs, ())],
+            ):
+                yield [*lemmas[:at], *changed, *lemmas[at + 1 :]]
+
+    for board in impossible(rules, 25):
+        proof, other = find_proof(board, rules), solvable_neighbour(board, rules, chance)
+        assert checker.proves(board, rules, proof)
+        assert not checker.proves(board, replace(rules, gravity="down"), proof)
+        assert not checker.proves(board, rules, proof[:-1])
+        for lemmas in (proof, *damaged(proof)):
+            assert not checker.proves(other, rules, lemmas)
+            refused += not checker.proves(board, rules, lemmas)
+    assert refused > 100
+
+
+def test_each_step_of_a_small_proof_is_needed():
+    cross = Board.parse(["AB", "BA"])
+    cells = tuple(cell for cell, _ in cross.cells())
+    assert checker.proves(cross, CLASSIC, [Lemma((), cells)])
+    for wrong in (cells[1:], (), (*cells, (5, 5))):
+        assert not checker.proves(cross, CLASSIC, [Lemma((), wrong)])
+    assert not checker.proves(cross, CLASSIC, [])
+    # Pairs that no solution could use prove nothing of the board.
+    row, nonsense = Board.parse(["AAAA"]), (((0, 0), (0, 2)), ((0, 0), (0, 3)))
+    assert not checker.proves(row, CLASSIC, [Lemma(nonsense, ((0, 0),)), Lemma((), ((0, 0),))])
+
+
+def test_no_set_of_positions_with_one_left_out_is_taken():
+    chance, rules = random.Random(2), replace(DOWN, outside=False, gravity="down,left")
+    for board in impossible(rules, 25, (3, 4, 6, 0, 4)):
+        proof, other = find_proof(board, rules), solvable_neighbour(board, rules, chance)
+        assert checker.proves(board, rules, proof)
+        assert not checker.proves(other, rules, proof)
+        for at in range(len(proof)):
+            assert not checker.proves(board, rules, np.delete(proof, at, axis=0))
+    both = np.array([[1, 1, 0], [EMPTY, EMPTY, 0]], np.int16)
+    assert not checker.proves(Board.parse(["AA"]), DOWN, both)  # closed, but it holds the win
+
+
+def test_a_knot_is_impossible_by_itself():
+    for board in impossible(CLASSIC, 10, (6, 8, 24, 0, 16)):
+        reason = sichuan.explain(list(map("".join, board.symbols())), rules=CLASSIC).reason
+        others = [
+            c
+            for k, cells in board.tiles().items()
+            if board.symbol(k) not in reason.tiles
+            for c in cells
+        ]
+        assert {board.symbol(board[cell]) for cell in reason.cells} == set(reason.tiles)
+        assert not len(find_solution(board.without(others), CLASSIC))
+
+
+def test_easy_boards_are_not_left_unknown():
+    boards = [case["board"] for case in cases("easy-but-unknown.jsonl")]
+    assert [sichuan.solve(b, rules=CLASSIC, budget=50_000).status for b in boards] == ["solved"] * 7
+
+
+def test_a_won_play_never_stands_beside_unknown():
+    boards = [case["board"] for case in cases("classic-8x18.jsonl")[:40]]
+    rows = solved(boards, replace(DOWN, budget=1), JOINED, playouts=3)
+    assert {(row["status"], row["win_rate"] > 0) for row in rows} == {
+        ("solved", True),
+        ("unknown", False),
+    }
+    for board, row in zip(boards, rows, strict=True):
+        moves = np.array([list(move.values()) for move in row["moves"] or ()]).reshape(-1, 4)
+        assert checker.clears(Board.parse(board), DOWN, moves) == bool(row["solvable"])
+
+
+@pytest.mark.parametrize("rules", [CLASSIC, DOWN], ids=str)
+def test_the_budget_bounds_the_work_on_a_large_board(rules):
+    grid = np.random.default_rng(1).permutation(np.arange(10_000) // 2 % 150 + 1).reshape(100, 100)
+    found = sichuan.solve(grid, rules=replace(rules, budget=1))
+    assert (found.status, found.nodes < 500) == ("unknown", True)
