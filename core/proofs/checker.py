@@ -8,6 +8,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from sichuan.core.proofs import plain
 from sichuan.core.proofs.plain import Game, Grid, Numbers
@@ -78,23 +80,32 @@ def clears(board: Board, rules: Rules, moves: Numbers) -> bool:
 def is_closed(board: Board, rules: Rules, positions: Positions) -> bool:
     """Whether the positions hold the opening and no win, and no move leads out of them."""
     opening, game = grid_of(board), game_of(rules, board.height, board.width)
-    held = {position.tobytes() for position in positions}
+    grids = np.ascontiguousarray(positions[:, :-1]).reshape(-1, *opening.shape)
+    turns, held = positions[:, -1].copy(), _as_keys(positions)
 
-    def is_held(grid: Grid, turn: int) -> bool:
-        return grid.tobytes() + np.int16(turn % len(game.arrows)).tobytes() in held
+    def are_held(grids: Numbers, turns: Numbers) -> bool:
+        keys = _as_keys(np.column_stack([grids.reshape(len(grids), opening.size), turns]))
+        return not pc.is_in(keys, held).false_count
 
-    if not is_held(opening, 0):
+    has_tiles = (grids.max(axis=(1, 2)) > EMPTY).all()
+    is_in_cycle = ((turns >= 0) & (turns < len(game.arrows))).all()
+    if not (has_tiles and is_in_cycle and are_held(opening[None], np.zeros(1, np.int16))):
         return False
-    for position in positions:
-        grid, turn = position[:-1].reshape(opening.shape), int(position[-1])
-        moves = joined(grid, grid, game)
-        if not (0 <= turn < len(game.arrows) and (len(moves) or grid.max() > EMPTY)):
+    room, links = max(len(positions), 1024), np.empty(opening.size + FROZEN, np.int64)
+    while len(grids):
+        after, then = np.empty((room, *opening.shape), np.int16), np.empty(room, np.int16)
+        pairs = np.empty((room, 2), np.int64)
+        done, made = plain.play_each(grids, turns, game, links, pairs, after, then)
+        if not are_held(after[:made], then[:made]):
             return False
-        after = np.empty((len(moves), *grid.shape), np.int16)
-        plain.play_each(grid, moves, game, turn, after)
-        if not all(is_held(each, turn + 1) for each in after):
-            return False
+        grids, turns, room = grids[done:], turns[done:], room if done else 2 * room
     return True
+
+
+def _as_keys(positions: Positions) -> pa.Array:
+    """Each position's bytes, which a set compares whole."""
+    data = pa.py_buffer(np.ascontiguousarray(positions, np.int16))
+    return pa.Array.from_buffers(pa.binary(2 * positions.shape[1]), len(positions), [None, data])
 
 
 def refute(board: Board, rules: Rules, lemmas: Sequence[Lemma]) -> bool:

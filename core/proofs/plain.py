@@ -27,11 +27,11 @@ class Game(NamedTuple):
     arrows: NDArray[np.int8]  # by shift of the cycle, pass, row and column
 
 
-@routine
-def is_open(grid: Grid, start: Cell, first: Cell, second: Cell, end: Cell) -> bool:
-    """Whether the cells between two are empty, going by way of two corners."""
+@inline
+def is_open(grid: Grid, start: Cell, corner: Cell, end: Cell) -> bool:
+    """Whether the cells between two are empty, going by way of a corner."""
     r, c = start
-    for row, column in (first, second, end):
+    for row, column in (corner, end):
         while (r, c) != (row, column):
             r, c = r + (row > r) - (row < r), c + (column > c) - (column < c)
             if (r, c) == end:
@@ -45,26 +45,23 @@ def is_open(grid: Grid, start: Cell, first: Cell, second: Cell, end: Cell) -> bo
 def is_joined(grid: Grid, a: Cell, b: Cell, game: Game) -> bool:
     (r1, c1), (r2, c2) = a, b
     if (game.bends > 0 or r1 == r2 or c1 == c2) and (
-        is_open(grid, a, a, (r1, c2), b) or is_open(grid, a, a, (r2, c1), b)
+        is_open(grid, a, (r1, c2), b) or is_open(grid, a, (r2, c1), b)
     ):
         return True
-    if game.bends < 2 or _is_buried(grid, a) or _is_buried(grid, b):
-        return False
-    for r in range(-game.ring, grid.shape[0] + game.ring):
-        if is_open(grid, a, (r, c1), (r, c2), b):
-            return True
-    for c in range(-game.ring, grid.shape[1] + game.ring):
-        if is_open(grid, a, (r1, c), (r2, c), b):
-            return True
+    for down, right in ((1, 0), (-1, 0), (0, 1), (0, -1)):
+        r, c = r1 + down, c1 + right
+        while game.bends == 2 and _is_empty(grid, r, c, game.ring):
+            if is_open(grid, (r, c), (r, c2) if down else (r2, c), b):
+                return True
+            r, c = r + down, c + right
     return False
 
 
 @inline
-def _is_buried(grid: Grid, cell: Cell) -> bool:
-    r, c = cell
-    if not (0 < r < grid.shape[0] - 1 and 0 < c < grid.shape[1] - 1):
-        return False
-    return bool(grid[r - 1, c] and grid[r + 1, c] and grid[r, c - 1] and grid[r, c + 1])
+def _is_empty(grid: Grid, r: int, c: int, ring: int) -> bool:
+    if 0 <= r < grid.shape[0] and 0 <= c < grid.shape[1]:
+        return grid[r, c] == EMPTY
+    return -ring <= r < grid.shape[0] + ring and -ring <= c < grid.shape[1] + ring
 
 
 @routine
@@ -109,8 +106,8 @@ def play(grid: Grid, a: Cell, b: Cell, game: Game, turn: int) -> None:
                 r, c = r - down, c - right
 
 
-@kernel
-def count_joined(grid: Grid, kinds: Grid, game: Game, links: Numbers, pairs: Numbers) -> int:
+@routine
+def _count_joined(grid: Grid, kinds: Grid, game: Game, links: Numbers, pairs: Numbers) -> int:
     """Count the pairs of cells of one kind that a route joins on `grid`, and list those that fit.
 
     `links` is room for a number for each cell and each kind.
@@ -132,14 +129,36 @@ def count_joined(grid: Grid, kinds: Grid, game: Game, links: Numbers, pairs: Num
 
 
 @kernel
-def play_each(grid: Grid, pairs: Numbers, game: Game, turn: int, after: Numbers) -> None:
-    """The grid after each of some legal moves."""
-    width = grid.shape[1]
-    for index in range(len(pairs)):
-        for cell in range(grid.size):
-            after[index, cell // width, cell % width] = grid[cell // width, cell % width]
-        a, b = pairs[index, 0], pairs[index, 1]
-        play(after[index], (a // width, a % width), (b // width, b % width), game, turn)
+def count_joined(grid: Grid, kinds: Grid, game: Game, links: Numbers, pairs: Numbers) -> int:
+    return _count_joined(grid, kinds, game, links, pairs)
+
+
+@kernel
+def play_each(
+    grids: Numbers,
+    turns: Numbers,
+    game: Game,
+    links: Numbers,
+    pairs: Numbers,
+    after: Numbers,
+    then: Numbers,
+) -> tuple[int, int]:
+    """Put the grid after each legal move in `after`, and its turn in `then`, while there is room.
+
+    Count the grids whose moves were all made, and those moves.
+    """
+    width, made = grids.shape[2], 0
+    for index in range(len(grids)):
+        count = _count_joined(grids[index], grids[index], game, links, pairs)
+        if made + count > len(pairs):
+            return index, made
+        for a, b in zip(pairs[:count, 0], pairs[:count, 1]):  # noqa: B905 - Numba has no `strict`
+            for r in range(grids.shape[1]):
+                for c in range(width):
+                    after[made, r, c] = grids[index, r, c]
+            play(after[made], (a // width, a % width), (b // width, b % width), game, turns[index])
+            then[made], made = (turns[index] + 1) % len(game.arrows), made + 1
+    return len(grids), made
 
 
 @kernel
