@@ -5,4 +5,6 @@
   language: python
   # Duplicates are found between levels, so the whole pack is checked, not only what changed.
   pass_filenames: false
-  files: \.(txt|lvl|csv|tsv|json|jsonc|jsonl|ndjson|xlsx|parquet|arrow|gz|toml)$
+  files: |
+    (?xi)\.(txt|lvl|csv|tsv|jsonc?|jsonl|ndjson|xls[xm]|parquet|parq|pq|arrows?|feather|ipc
+    |tm[xj]|xml|[cm]?js|m?ts|gz|toml)$

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from common import HERE, baseline, require, seconds, show, times
+import pyarrow.parquet as pq
+from common import HERE, WORK, baseline, quietly, require, seconds, show, solve_command, times
 
 import sichuan
 from sichuan.core.boards.grids import as_numbers
@@ -80,17 +81,14 @@ def large() -> None:
 
 
 def mixed_rules() -> None:
-    """100,000 boards of 4 x 4 with a rule field, through `solve_table`"""
+    """A job of 100,000 boards of 4 x 4, with one rule and with a different one on each board"""
     boards, names = as_numbers(shuffles(100_000, 4, 4, 4)), ["down", "up", "left", "right"]
     names += ["in-x", "out-x", "in-y", "out-y", "none", "left+up"]
-    cycles = [",".join(cycle) for cycle in itertools.product(names, repeat=5)]
-    one, each = (
-        seconds(
-            partial(sichuan.solve_table, pa.table({"board": boards, "gravity": own}), **flags), 2
+    cycles, took = [",".join(cycle) for cycle in itertools.product(names, repeat=5)], []
+    for gravity in ([cycles[12_345]] * len(cycles), cycles):
+        pq.write_table(
+            pa.table({"board": boards, "gravity": gravity}), path := WORK / "rules.parquet"
         )
-        for own in ([cycles[12_345]] * len(cycles), cycles)
-        for flags in [{"rules": "classic", "field": "gravity=gravity"}]
-    )
-    show(
-        ["one cycle s", "a cycle each s", "ratio"], [f"{one:.2f}", f"{each:.2f}", times(each / one)]
-    )
+        command = solve_command(path, "threads", "--rules", "classic", "--field", "gravity=gravity")
+        took.append(seconds(partial(quietly, command), 2))
+    show(["one s", "each s", "ratio"], [*map("{:.1f}".format, took), times(took[1] / took[0])])

@@ -21,8 +21,8 @@ jobs:
           - { os: macos-latest, python: "3.13", targets: test }
     runs-on: ${{ matrix.os }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
       - if: matrix.targets == 'test-slow'

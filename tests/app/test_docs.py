@@ -6,10 +6,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import sichuan
 from sichuan.config import Config
+from sichuan.core.proofs import reference
+from sichuan.readers.files.input_file import FORMATS
+from sichuan.schemas.board import Board
 
 from support import ROOT, results
 
@@ -53,6 +57,42 @@ def test_the_commands_and_programs_run():
         subprocess.run([sys.executable, "-c", program], check=True)
 
 
+@pytest.mark.slow
+@pytest.mark.usefixtures("_on_path")
+def test_one_shape_becomes_200_levels_that_meet_their_targets():
+    shutil.copytree(ROOT / "examples", "examples")
+    page = ROOT / "docs" / "levels-to-order.md"
+    assert blocks(page, "text") == [Path("examples/shape.txt").read_text()]
+    subprocess.run(["sh", "-ec", "".join(blocks(page, "sh"))], check=True)
+    adapter = "examples/adapters/java_arrays.py"
+    flags = {"rules": "classic", "adapter": adapter, "playouts": 2000, "seed": 1234}
+    sichuan.solve_files("Levels.java", "afresh", engine="threads", **flags)
+    misses = abs(results("afresh")["win_rate"].to_numpy() - np.linspace(1, 0.5, 200))
+    assert (misses <= 0.05).mean() >= 0.95
+
+
+@pytest.mark.usefixtures("_on_path")
+def test_the_rules_page_shows_what_the_rules_do():
+    page, shown = ROOT / "docs" / "rules.md", {}
+    for block in blocks(page, "text")[0].split("\n\n"):
+        for at in range(0, 77, 11):
+            name, *rows = (line[at : at + 11].replace(" ", "") for line in block.splitlines())
+            shown[name] = Board.parse(rows)
+    before = shown.pop("before")
+    for gravity, after in shown.items():
+        rules = sichuan.Rules(gravity=gravity)
+        assert reference.play(before, ((0, 1), (0, 2)), rules).rows == after.rows
+    Path("mixed.json").write_text(blocks(page, "json")[0])
+    printed = subprocess.check_output(["sh", "-ec", blocks(page, "sh")[0]], text=True)
+    assert "2 solved" in printed
+    assert "friends, gravity left" in printed
+
+
+def test_the_hook_runs_for_every_ending_that_is_read():
+    pattern = (ROOT / ".pre-commit-hooks.yaml").read_text().partition("files: |")[2].strip()
+    assert [ending for ending in FORMATS if not re.search(pattern, f"a{ending.upper()}")] == []
+
+
 def test_the_sample_text_and_settings_are_read():
     Path("pack.txt").write_text(blocks(ROOT / "docs" / "input.md", "text")[0])
     sichuan.solve_files("pack.txt", "out", engine="threads")
@@ -61,12 +101,12 @@ def test_the_sample_text_and_settings_are_read():
     assert Config({}).profile(Path("levels/onet/1.txt")).read.wall_code == ("9", "z")
 
 
-@pytest.mark.parametrize("ending", ["csv", "json", "jsonl"])
+@pytest.mark.parametrize("ending", ["csv", "json", "jsonl", "xml", "js"])
 def test_the_sample_of_each_other_form_is_read(ending):
     samples = blocks(ROOT / "docs" / "input.md", ending)
     for index, sample in enumerate(samples):
         Path(f"{index}.{ending}").write_text(sample)
-    sichuan.solve_files(".", "out", engine="threads")
+    sichuan.solve_files(".", "out", engine="threads", include=f"*.{ending}")
     assert results("out")["answer"].to_pylist() == ["ABCD", "RYAN", "ABCD"][: len(samples) + 1]
 
 

@@ -98,3 +98,33 @@ def test_a_pack_report_draws_every_level_with_faults_first(browser):
         ]
         assert page.locator(".board").count() == 10
         assert "The difficulty curve" in page.locator("h2").all_inner_texts()
+
+
+def test_the_player_shows_ice_rocks_and_the_arrows_of_each_move(browser):
+    Path("a.json").write_text('{"board": ["%.B.", "AAB."], "ice": ["0000", "0010"]}')
+    flags = ["--rock-code", "%", "--field", "ice=ice", "--gravity", "down,left+up"]
+    run("validate", "a.json", *flags, "--report", "pack.html")
+    with opened(browser, "pack.html") as page:
+
+        def shown():
+            arrows = set(page.locator(".arrows text").all_text_contents())
+            return page.locator(".thawed").count(), arrows, page.get_attribute(".rock", "style")
+
+        assert page.locator(".number").all_text_contents() == list("121234")
+        assert shown() == (0, {"↓"}, "transform: translate(0px, 0px);")
+        page.click(".next")
+        page.click(".next")
+        assert shown() == (1, {"←↑"}, "transform: translate(0px, 10px);")
+
+
+def test_a_pack_report_marks_repairs_and_the_levels_that_break_the_curve(browser):
+    rows = ["ABCDEFGH"[:n] + "ABCDEFGH"[:n][::-1] for n in (1, 2, 8, 3, 4, 5)]
+    Path("a.txt").write_text("\n\n".join([*rows, "AB\nBA", "??\n??"]))
+    flags = ["--playouts", 5, "--deals", 50, "--report", "pack.html"]
+    run("validate", "a.txt", *flags, code=1)
+    with opened(browser, "pack.html") as page:
+        marked = page.locator(".chart .breaks title").all_text_contents()
+        assert [tip.partition(",")[0] for tip in marked] == ["#3", "#8"]
+        assert page.locator(".share span").first.inner_text().startswith("#3")
+        assert (page.locator(".repair").count(), page.locator(".slot").count()) == (2, 4)
+        assert "of 50 deals are unsolvable" in page.inner_text("main")
