@@ -2,6 +2,8 @@
 
 import itertools
 import json
+import os
+import time
 from functools import partial
 from typing import Any
 
@@ -27,11 +29,11 @@ def shuffles(count: int, height: int = 8, width: int = 18, kinds: int = 36, wall
 
 
 def _solved(grids: Any, **rules: Any) -> tuple[list[str], float]:
-    """Each board's status, and the mean milliseconds."""
+    """Each board's status, and the mean milliseconds of CPU time."""
     options = SolveOptions(Rules.named("classic", **rules))
     solve_boards(as_numbers(shuffles(1, 2, 2, 1)), options)
-    results = solve_boards(as_numbers(grids), options)
-    return results["status"].to_pylist(), results["solve_ns"].to_numpy().mean() / 1e6
+    started, results = time.process_time(), solve_boards(as_numbers(grids), options)
+    return results["status"].to_pylist(), (time.process_time() - started) * 1e3 / len(grids)
 
 
 def _counts(statuses: list[str]) -> list[str]:
@@ -45,10 +47,13 @@ def search() -> None:
     lines = "\n".join(boards).encode()
     ours = {gravity: _solved(grids, gravity=gravity) for gravity in ("none", "down")}
     for gravity, (statuses, took) in ours.items():
-        verdicts, theirs = baseline("search", lines, *["gravity"] * (gravity == "down"))
+        baseline("search", b"AA")  # which compiles it
+        started = os.times().children_user
+        verdicts, _ = baseline("search", lines, *["gravity"] * (gravity == "down"))
+        theirs = (os.times().children_user - started) * 1e3 / len(grids)
         both = zip(statuses, verdicts, strict=True)
         require(all(a == b or "unknown" in (a, b) for a, b in both), gravity)
-        figures = f"{theirs / 1e6:.1f}", f"{took:.2f}", times(theirs / 1e6 / took)
+        figures = f"{theirs:.1f}", f"{took:.2f}", times(theirs / took)
         rows.append([gravity, *_counts(statuses), *figures])
     show(["gravity", "deals", "impossible", "unknown", "baseline ms", "sichuan ms", "ratio"], *rows)
 

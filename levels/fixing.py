@@ -59,7 +59,8 @@ def _as_stored(level: CheckedLevel) -> Record:
     if level.record is None:
         return _as_text(level)
     record = {name: value for name, value in level.record.items() if name != NO_BOARD}
-    if level.is_named and level.id not in record.values():  # it was the record's key
+    has_a_name = level.is_named or "#" not in level.name  # which may be its key's, or its file's
+    if has_a_name and level.id not in record.values() and "id" not in record:
         record = {"id": level.id} | record
     if level.repair:
         stored, rows = record[level.board_field], _rows(level) or []

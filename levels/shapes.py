@@ -67,6 +67,9 @@ def misshapen(level: PackLevel, layout: Board) -> Defect | None:
 def counts_of(level: PackLevel, slots: int) -> tuple[int, ...] | Finding:
     """The tiles of each kind, if the level gives them. One number holds for every kind."""
     text = "" if level.counts is None else str(level.counts).strip()
+    if level.kinds not in (None, "") and (as_number(str(level.kinds).strip()) or 0) < 1:
+        message = f"its number of kinds is {str(level.kinds)[:60]}"
+        return Finding("invalid", "bad_counts", message, "write a whole number from 1 up")
     words: list[Any] = []
     with suppress(BadBoard):
         words = parse_list(re.sub(r'"[^"]*"\s*:', "", text))  # of an object, its values

@@ -88,7 +88,7 @@ def head_of(lines: Iterator[AnyStr], count: int) -> list[AnyStr]:
 
 def too_long(file: InputFile, line: int, most: int = MAX_LINE) -> InputError:
     return InputError(
-        f"{file.shown}:{line}: one line or value has over {most:,} characters; "
+        f"{file.shown}:{line}: one line, value or document has over {most:,} characters; "
         "use JSON Lines, CSV or Parquet for this much"
     )
 

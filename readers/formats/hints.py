@@ -10,6 +10,7 @@ from typing import Any
 from sichuan.readers.cells import as_number, as_side
 from sichuan.readers.columns import (
     HEIGHT_NAMES,
+    ID_NAMES,
     NO_BOARD,
     WIDTH_NAMES,
     ColumnMap,
@@ -28,9 +29,9 @@ _USUAL = {"height": HEIGHT_NAMES, "width": WIDTH_NAMES, "kinds": ("kinds",)}
 
 
 def _cells_in(value: Any) -> int:
-    """How many cells a value would have as a board."""
+    """How many cells a value would have as a board. Objects may be the tiles of a sparse one."""
     if isinstance(value, list):
-        return sum(_cells_in(item) or not isinstance(item, dict | list) for item in value)
+        return sum(4 if isinstance(item, dict) else _cells_in(item) or item != [] for item in value)
     if not isinstance(value, str) or re.search(r"[A-Z][a-z]{2}|[a-z]{2}[ ._][a-z]{2}|^`", value):
         return 0
     words = re.findall(r"[^\s,;/|\[\]]+", value)
@@ -51,7 +52,10 @@ def may_hold_a_board(record: Mapping[str, Any], options: ReadOptions) -> bool:
 
 def probable_flags(record: Mapping[str, Any], options: ReadOptions) -> str:
     """A clause to end a message with, or nothing."""
-    sizes = {name: _cells_in(value) for name, value in record.items()}
+    plain = (
+        name for name in record if not (holds_objects(record[name]) or find_name([name], ID_NAMES))
+    )
+    sizes = {name: _cells_in(record[name]) for name in plain}
     counts = {n: count for n, value in record.items() if (count := as_number(value) or 0) > 0}
     board = max((name for name in sizes if name not in counts), key=sizes.__getitem__, default="")
     roles = {}
@@ -71,6 +75,10 @@ def probable_flags(record: Mapping[str, Any], options: ReadOptions) -> str:
         if name not in (find_name(record, _USUAL.get(role, ())), options.names().get(role))
     ]
     return f"; {' '.join(flags)} would probably do" if flags else ""
+
+
+def holds_objects(value: Any) -> bool:
+    return isinstance(value, list) and any(isinstance(item, dict) for item in value)
 
 
 def _is_like(role: str, name: str) -> bool:

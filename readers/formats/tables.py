@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from sichuan.readers.cells import TOO_LARGE, Unreadable, as_number, is_cell, read_level
+from sichuan.readers.cells import TOO_LARGE, Unreadable, as_number, as_side, is_cell, read_level
 from sichuan.readers.columns import (
     HEIGHT_NAMES,
     ID_NAMES,
@@ -96,7 +96,7 @@ class Table:
         """Of several likely names, those that do not head small numbers, as `rows` may."""
         candidates = board_names(names, self.options)
         values = dict(zip(names, first[0].cells, strict=False)) if first else {}
-        boards = [name for name in candidates if as_number(values.get(name)) is None]
+        boards = [name for name in candidates if not _is_number(values.get(name))]
         if boards or not are_parameters(names, self.options):
             return boards or candidates
         if may_hold_a_board(values, self.options):
@@ -196,6 +196,10 @@ class _Grid:
         filled = (self._filled.get(index, {}) for index in range(self._height))
         rows = [[cells.get(c, "") for c in range(self.left, self._right)] for cells in filled]
         return [row[0] for row in rows] if self._right - self.left == 1 else rows
+
+
+def _is_number(cell: str | None) -> bool:
+    return as_number(cell) is not None or 0 < (as_side(cell) or 0) <= MAX_SIDE
 
 
 def find_header(rows: list[Row], options: ReadOptions) -> int | None:

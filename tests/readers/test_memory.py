@@ -1,8 +1,10 @@
 """Small files that would be huge if they were padded or expanded before being measured."""
 
+import base64
 import gzip
 import subprocess
 import sys
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -42,6 +44,12 @@ def packed(name, text):
     return name
 
 
+def packed_layer():
+    data = base64.b64encode(zlib.compress(bytes(600_000_000), 1)).decode()
+    layer = f'<layer><data encoding="base64" compression="zlib">{data}</data></layer>'
+    return packed("in.tmx", f'<map width="2" height="2" tilewidth="8">{layer}</map>')
+
+
 CASES = {
     "a stray cell": (stray_cell, {"too_large": 1}),
     "a long row": (
@@ -54,6 +62,16 @@ CASES = {
         {"too_large": 1},
     ),
     "many empty lists": (lambda: packed("in.json", "[" + "[]," * 20_000_000 + "[]]"), "values"),
+    "many elements": (lambda: packed("in.xml", "<a>" + "<b/>" * 4_000_000), "elements"),
+    "many attributes": (
+        lambda: packed("in.xml", "<a " + " ".join(f"b{n}=''" for n in range(1_400_000)) + "/>"),
+        "attributes",
+    ),
+    "much XML": (lambda: packed("in.xml", "<a>" + "A" * 40_000_000), "characters"),
+    "a script of lists": (lambda: packed("in.js", "a = [" + "[]," * 330_000 + ",]"), "hole"),
+    "a deep script": (lambda: packed("in.ts", "a = " + "[" * 499_000 + "]" * 499_000), "nest"),
+    "a long script": (lambda: packed("in.js", "a = [" + "1," * 10_000_000), "characters"),
+    "a packed layer": (packed_layer, {"too_large": 1}),
     "a huge value": (lambda: repeated("." * (4 << 20), 0, 300), {"too_large": 300}),
     "a huge value for ever": (lambda: repeated("." * (4 << 20), 0, 500_000), "values of over 1 MB"),
     "small, then large": (lambda: repeated(LARGEST, 4368, 40_000), {}),

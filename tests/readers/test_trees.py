@@ -70,6 +70,7 @@ def test_the_properties_and_layers_of_a_map_are_fields():
             "<level id='b'><data width='2'>1,1,2,2</data></level></pack>",
             [("a", 2, CROSS), ("b", 3, PAIRS)],
         ),
+        ("<l id='1' map='AB/BA'><hint map='AA/BB'/></l>", [("1", 1, ["AB", "BA"])]),
         ("<maps><map width='2'>1,2,2,1</map></maps>", [("a", 1, CROSS)]),
         ("<p><level><name>x</name><grid>\n AB\n BA\n</grid></level></p>", [("x", 1, ["AB", "BA"])]),
         ("<p>\n<b>AA/BB</b>\n<b>A/A</b></p>", [("a#1", 2, ["AA", "BB"]), ("a#2", 3, ["A", "A"])]),
@@ -108,6 +109,22 @@ def test_xml_gives_the_records_of_json(text, levels):
             "var maps = [];\nmaps[0] = [[1, 2], [2, 1]];\nmaps[1] = [[1, 1], [2, 2]];",
             [("maps[0]", 2, CROSS), ("maps[1]", 3, PAIRS)],
         ),
+        (
+            "a.js",
+            "const all = [], size = {w: 9};\nlet map = [[1, 1], [2, 2]]; all.push(map);\n"
+            "map = [[1, 2], [2, 1]]; all.unshift(map)",
+            [("a#1", 3, CROSS), ("a#2", 2, PAIRS)],
+        ),
+        (
+            "a.js",
+            "if (n) this.map = [[1, 1], [2, 2]];\nelse this.map = [[1, 2], [2, 1]]; c = ['red']",
+            [("a#1", 1, PAIRS), ("map#2", 2, CROSS)],
+        ),
+        (
+            "a.js",
+            "a = [{map: [[1, 1], [2, 2]]}].concat([\n{map: mirror(x)}])",
+            [("a#1", 1, PAIRS), ("a#2", 2, None)],
+        ),
         ("a.js", "const width = 2, board = [1, 2, 2, 1]", [("a", 1, CROSS)]),
         (
             "a.ts",
@@ -126,6 +143,22 @@ def test_a_cell_that_only_running_would_tell_is_no_tile():
     assert "bad_character" in run("validate", "a.js", "--rules", "classic", code=1).stdout
 
 
+def test_what_may_be_a_level_but_is_not_read_is_named(caplog):
+    text = (
+        "a = [{map: [[1, 1]]}];\nb = [[1, 2], [2, 1]];\nadd({map: [[1, 1]]});\na[0].map[0][1] = 3"
+    )
+    assert len(read("a.js", text)) == 1
+    assert sorted(message[:20] for message in caplog.messages) == [
+        "a.js:2: the grid in ",
+        "a.js:3: the level th",
+        "a.js:4: the change t",
+    ]
+
+
+def test_a_map_beside_the_levels_does_not_hide_them():
+    assert len(read("a.json", '{"map": [[1, 1]], "levels": [[[1, 2], [2, 1]], [[1, 1]]]}')) == 3
+
+
 LAUGHS = "var a0 = [1, 1];" + "".join(f"var a{n + 1} = [a{n}, a{n}, a{n}];" for n in range(40))
 
 
@@ -140,6 +173,7 @@ LAUGHS = "var a0 = [1, 1];" + "".join(f"var a{n + 1} = [a{n}, a{n}, a{n}];" for 
         ("a.xml", "<l r='2' c='3' t='1,1,2,2,3,3'/>", "--field board=t --field height=r --field"),
         ("a.json", '[{"nRows": 4, "nCols": 4, "types": 3}]', "width=nCols --field kinds=types"),
         ("a.json", '[{"rows": 2, "cols": 2, "kinds": 1, "t": [1,1,1,1]}]', "--field board=t would"),
+        ("a.xml", "<l rows='1' cols='2' kinds='1'><t x='0'/><t x='1'/></l>", "--adapter"),
         ("a.csv", "rows,cols,kinds,t\n2,2,1,AA/AA\n", "--field board=t would"),
         ("a.js", "var a = " + "[" * 10**5 + "]" * 10**5, "nest more than 64"),
         ("a.js", "var a = 1;\nvar b = [[1, 1] [", "this is not valid code"),

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from sichuan.readers.cells import Unreadable, as_number, read_level
+from sichuan.readers.cells import Unreadable, as_number, as_side, read_level
 from sichuan.readers.columns import (
     NO_BOARD,
     ColumnMap,
@@ -21,7 +21,7 @@ from sichuan.readers.columns import (
 from sichuan.readers.files.foreign import refuse_other_text
 from sichuan.readers.files.input_file import InputFile
 from sichuan.readers.formats.encoding import read_lines, read_whole
-from sichuan.readers.formats.hints import may_hold_a_board, probable_flags
+from sichuan.readers.formats.hints import holds_objects, may_hold_a_board, probable_flags
 from sichuan.readers.formats.places import error_at
 from sichuan.readers.formats.trees.json_syntax import (
     PLAIN,
@@ -58,6 +58,11 @@ def levels_in(file: InputFile, document: Any, keys_are_ids: bool = True) -> Iter
         yield from _Finder(file.options, keys_are_ids).in_document(document, 1)
     except JsonError as error:
         raise error_at(file, error.line, error) from None
+
+
+def holds_records(value: Any, options: ReadOptions) -> bool:
+    """Whether there are levels with fields in it: boards, or the parameters of layouts."""
+    return _Finder(options)._has_records(value) or _LayoutFinder(options)._has_records(value)
 
 
 def read_json_lines(file: InputFile) -> Iterator[Level]:
@@ -112,13 +117,17 @@ def _is_board(value: Any) -> bool:
     return 2 * words <= count
 
 
-def _holds_objects(value: Any) -> bool:
-    return isinstance(value, list) and any(isinstance(item, dict) for item in value)
-
-
 def _is_height(key: str, value: Any) -> bool:
     """`rows` may be a board, or how many it has."""
-    return plain_name(key) == "rows" and 0 <= (as_number(value) or -1) <= MAX_SIDE
+    return (
+        plain_name(key) == "rows"
+        and not isinstance(value, list)
+        and 0 < (as_side(value) or 0) <= MAX_SIDE
+    )
+
+
+def _are_grids(value: Any) -> bool:
+    return _has_rows_of_cells(value) and all(map(_has_rows_of_cells, value))
 
 
 def _is_joined(value: Any) -> bool:
@@ -174,8 +183,12 @@ class _Finder:
             return self.no_board(value[key])
         names = value if isinstance(value, dict) else {}
         hint = probable_flags(names, self.options)
-        inner = [own for own in names.values() if isinstance(own, dict) or _holds_objects(own)]
+        inner = [own for own in names.values() if isinstance(own, dict) or holds_objects(own)]
         if inner and not hint:
+            if are_parameters(names, self.options):
+                return Unreadable(
+                    "its tiles seem to be listed one by one; read it with an --adapter"
+                )
             return self.no_board(max(inner, key=len))
         candidates = self.board_names(tuple(names))
         if candidates and not hint:
@@ -199,12 +212,16 @@ class _Finder:
             key for key in keys if _is_board(record[key]) or _is_board_by_name(key, record[key])
         ]
         lists = [key for key in boards if isinstance(record[key], list)]
+        pack = find_name(record, _PACK_KEYS) if boards else None
         if (
             boards
             and not lists
-            and (find_name(record, _PACK_KEYS) or any(map(self._has_records, record.values())))
+            and not any(re.search(r"[/,\n]", str(record[key])) for key in boards)
         ):
-            return []  # a pack with a field such as "layout": "square"
+            if pack or any(map(self._has_records, record.values())):
+                return []  # a pack with a field such as "layout": "square"
+        elif pack and (self._has_records(record[pack]) or _are_grids(record[pack])):
+            return []  # or with a map of its world
         return lists or boards or [key for key in keys if record[key] is None]
 
     def _has_records(self, node: Any) -> bool:

@@ -4,9 +4,13 @@ No code is run. A name stands for the literal that it was last given, and any ot
 its own text in backquotes, which is no cell of a board.
 """
 
+import itertools
 import json
+import logging
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import tree_sitter_javascript
@@ -15,7 +19,7 @@ from tree_sitter import Language, Node, Parser
 
 from sichuan.readers.cells import MAX_NESTING
 from sichuan.readers.files.input_file import InputFile
-from sichuan.readers.formats.encoding import read_whole
+from sichuan.readers.formats.encoding import read_whole, too_long
 from sichuan.readers.formats.places import error_at
 from sichuan.readers.formats.trees.json_syntax import (
     MAX_VALUES,
@@ -26,10 +30,15 @@ from sichuan.readers.formats.trees.json_syntax import (
     as_typed,
     placed,
 )
-from sichuan.readers.formats.trees.levels import levels_in
-from sichuan.schemas.level import Level
+from sichuan.readers.formats.trees.levels import holds_records, levels_in
+from sichuan.schemas.level import Level, located
+from sichuan.schemas.options import ReadOptions
+from sichuan.schemas.results import Defect
 
-MAX_CHARACTERS = 1 << 21
+MAX_CHARACTERS = 1_000_000  # but for spaces. Each can cost the parser 300 bytes.
+log = logging.getLogger(__name__)
+
+_NAMED = 5
 _CONSTANTS = {"true": True, "false": False, "null": None, "undefined": None}
 _WRAPPERS = (
     "parenthesized_expression",
@@ -53,20 +62,72 @@ def read_script(file: InputFile, is_typed: bool) -> Iterator[Level]:
     grammar = (
         tree_sitter_typescript.language_typescript if is_typed else tree_sitter_javascript.language
     )
-    root = Parser(Language(grammar())).parse(read_whole(file, MAX_CHARACTERS).encode()).root_node
+    text = read_whole(file, 4 * MAX_CHARACTERS)
+    if len(text) - sum(map(text.count, " \t\n")) > MAX_CHARACTERS:
+        raise too_long(file, 1, MAX_CHARACTERS)
+    root = Parser(Language(grammar())).parse(text.encode()).root_node
     try:
         _refuse_errors(root)
-        document = (script := _Script()).literals(root)
+        document = (script := _Script(file.options)).literals(root)
     except JsonError as error:
         raise error_at(file, error.line, error) from None
+    levels = _levels(file, script, document)
+    for line, what in script.unread[:_NAMED]:
+        log.warning("%s: %s is not read", located(file.shown, line), what)
+    return map(_unless_code, levels)
+
+
+def _levels(file: InputFile, script: "_Script", document: Object) -> Iterator[Level]:
     if not document:
-        raise error_at(file, 1, "it assigns no array or object; read it with an --adapter")
-    # As in a JSON file, a lone object or list of objects has no name.
-    (name, value), *others = document.items()
-    is_lone = not others and name != file.options.board_column and not name.endswith("]")
-    if is_lone and (isinstance(value, dict) or any(isinstance(item, dict) for item in value)):
-        return levels_in(file, value)
-    return levels_in(file, script.numbers() | document)
+        raise error_at(file, 1, "it assigns no array or object as it stands; use an --adapter")
+    if len(document) == 1 or file.options.board_column in document:
+        return levels_in(file, _as_one(file, script, document))
+    # Beside its levels, a script has tables of directions, of colours and so on.
+    names = [name for name, value in document.items() if holds_records(value, file.options)]
+    grids = [name for name, value in document.items() if _holds_grid(value, file.options)]
+    for name in (name for name in grids if names and name not in names):
+        script.unread.append((document[name].line, f"the grid in {name}"))
+    chosen = [
+        placed(Object({name: document[name]}), document[name].line) for name in names or grids
+    ]
+    return (level for own in chosen or [document] for level in levels_in(file, own))
+
+
+def _as_one(file: InputFile, script: "_Script", document: Object) -> Any:
+    """As in a JSON file, a lone object or list of objects has no name. A board has its size."""
+    (name, value), board = next(iter(document.items())), file.options.board_column
+    if board and any(other.startswith(f"{board}#") for other in document):
+        raise error_at(file, 1, f"{board} is assigned several boards; leave out --field board")
+    is_nested = isinstance(value, dict) or any(isinstance(item, dict) for item in value)
+    if is_nested and board not in document and not name.endswith("]"):
+        return value
+    return script.numbers() | document
+
+
+def _holds_grid(value: Any, options: ReadOptions) -> bool:
+    items = list(value.values()) if isinstance(value, dict) else value
+    if not isinstance(items, list) or not items:
+        return isinstance(value, str) and bool(re.fullmatch(r"[A-Z.*#_?-]+(/[A-Z.*#_?-]+)+", value))
+    if isinstance(value, list):
+        rows = [
+            row for row in items if isinstance(row, list) and row and type(row[0]) is not Object
+        ]
+        words = [row for row in items if isinstance(row, str) and re.fullmatch(r"[^a-z]+", row)]
+        if rows or (len(words) == len(items) > 1) or (options.size and len(items) >= 4):
+            return True
+    return any(_holds_grid(item, options) for item in items)
+
+
+def _unless_code(level: Level) -> Level:
+    board = level.record.get(level.board_field) if level.record else (level.rows or [""])[0]
+    if not (isinstance(board, str) and board.startswith("`")):
+        return level
+    problem = "only running the script would tell what this board is"
+    return replace(
+        level,
+        rows=None,
+        defect=Defect("bad_character", problem, "write it out, or use an --adapter"),
+    )
 
 
 def _refuse_errors(node: Node) -> None:
@@ -86,6 +147,11 @@ def _text(node: Node | None) -> str:
     return (node.text or b"").decode() if node else ""
 
 
+def _short(node: Node | None) -> str:
+    """The text of what may be a name."""
+    return _text(node) if node and node.end_byte - node.start_byte < 200 else ""
+
+
 def _parts(node: Node | None) -> list[Node]:
     return [child for child in (node.named_children if node else ()) if child.type != "comment"]
 
@@ -93,7 +159,8 @@ def _parts(node: Node | None) -> list[Node]:
 class _Script:
     """Goes through a file's assignments in order."""
 
-    def __init__(self) -> None:
+    def __init__(self, options: ReadOptions) -> None:
+        self._options, self.unread = options, list[tuple[int, str]]()  # what may be a level's
         self._values: dict[str, Any] = {}  # by name, as they stand
         self._unused: dict[int, tuple[str, Any]] = {}  # by identity, those that no other holds
         self._count = 0
@@ -116,23 +183,45 @@ class _Script:
     def _take(self, node: Node) -> bool:
         """Whether the node gives a literal to a name, or adds one to a list."""
         if node.type == "call_expression":
-            name, _, method = _text(_field(node, "function"))[:200].rpartition(".")
-            items = _parts(node.child_by_field_name("arguments"))
-            if method != "push" or not any(item.type in ("array", "object") for item in items):
-                return False
-            if not isinstance(self._values.get(name), Array):
-                self._assign(name, placed(Array(), _line(node)))
-            self._values[name] += self._items(items, 1)
-            return True
+            return self._take_call(node)
         if node.type not in _ASSIGNMENTS:
             return False
         target, source = map(node.child_by_field_name, _ASSIGNMENTS[node.type])
         if not source or isinstance(value := self._value(source, 0), _Code):
             return False
-        self._assign(_text(target).removeprefix("this.") or "default", value)
+        name = _text(target).removeprefix("this.") or "default"
+        if (
+            type(value) is int
+            and re.search(r"\[\d+\]$", name)
+            and self._values.get(re.split(r"[.\[]", name)[0])
+        ):
+            self.unread.append((_line(node), f"the change to {name[:60]}"))
+        self._assign(name, value)
         if node.type == "enum_declaration":
             del self._unused[id(value)]
         return True
+
+    def _take_call(self, node: Node) -> bool:
+        function = _field(node, "function")
+        name, _, method = _short(function).removeprefix("this.").rpartition(".")
+        items = _parts(_field(node, "arguments"))
+        literals = [item for item in items if item.type in ("array", "object")]
+        is_known = any(isinstance(self._values.get(_short(item)), list | dict) for item in items)
+        if method in ("push", "unshift") and (literals or is_known):
+            if not isinstance(self._values.get(name), Array):
+                self._assign(name, placed(Array(), _line(node)))
+            at = len(self._values[name]) if method == "push" else 0
+            self._values[name][at:at] = self._items(items, 1)
+            return True
+        unused = dict(self._unused) if literals else self._unused
+        for item in literals:
+            with suppress(JsonError):
+                if holds_records(self._value(item, 1), self._options):
+                    self.unread.append(
+                        (_line(item), f"the level that is passed to {_short(function)}")
+                    )
+        self._unused = unused
+        return False
 
     def _assign(self, name: str, value: Any) -> None:
         self._values[name], self._unused[id(value)] = value, (name, value)
@@ -148,10 +237,18 @@ class _Script:
             return self._object(node, depth + 1)
         if kind in _WRAPPERS:
             return self._value(_parts(node)[0], depth + 1)
-        if kind == "call_expression" and _text(_field(node, "function")) == "Object.freeze":
+        if kind == "call_expression" and _short(_field(node, "function")) == "Object.freeze":
             return self._value(
                 (_parts(_field(node, "arguments")) or [_field(node, "function")])[0], depth + 1
             )
+        if (
+            kind == "call_expression"
+            and _short(_field(_field(node, "function"), "property")) == "concat"
+        ):
+            parts = [_field(_field(node, "function"), "object"), *_parts(_field(node, "arguments"))]
+            if isinstance((values := [self._value(part, depth + 1) for part in parts])[0], list):
+                lists = (value if isinstance(value, list) else [value] for value in values)
+                return placed(Array(itertools.chain(*lists)), _line(node))
         text = _text(node) if node.end_byte - node.start_byte < 1 << 20 else "..."
         if kind == "string" or (kind == "template_string" and "${" not in text):
             return placed(Text(_ESCAPE.sub(_unescaped, text[1:-1])), _line(node))

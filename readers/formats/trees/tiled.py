@@ -1,6 +1,8 @@
 """A map of the Tiled editor as one level. Its tile layers and its properties are the fields."""
 
 import base64
+import functools
+import logging
 import struct
 import zlib
 from collections.abc import Iterator
@@ -12,10 +14,13 @@ from sichuan.readers.cells import TOO_LARGE, Unreadable, as_number, as_side
 from sichuan.readers.columns import ColumnMap, find_name, no_column
 from sichuan.readers.files.input_file import InputFile
 from sichuan.readers.formats.places import error_at
-from sichuan.schemas.board import MAX_SIDE
+from sichuan.schemas.board import MAX_SIDE, listed
 from sichuan.schemas.level import Level
 
+log = logging.getLogger(__name__)
+
 _KIND = 0x0FFFFFFF  # the bits above these flip and turn a tile's picture
+_MOST_LAYERS = 16  # that are decoded without being named
 _MARKS = ("tilewidth", "tilesets", "tiledversion", "orientation")
 
 
@@ -52,16 +57,27 @@ def _level(file: InputFile, tiled: dict[str, Any]) -> Level:
         properties = {own["name"]: own.get("value") for own in properties}
     columns = ColumnMap.among(properties, board, options)
     record = properties | {name: None for name in layers if name not in properties}
-    for name in filter(None, (find_name(layers, [n]) for n in options.names().values() if n)):
+    named = [find_name(layers, [name]) for name in options.names().values() if name]
+    if not options.board_column and len(layers.keys() - set(named)) > 1:
+        _say_which(tuple(layers))
+    for name in filter(
+        None, [*named, *(n for n in list(layers)[:_MOST_LAYERS] if n not in properties)]
+    ):
         record[name] = _cells(name, layers[name])
     record |= {"height": size[0], "width": size[1], board: _cells(board, layers[board])}
     return ColumnMap(board, columns.id, "height", "width").level(record, 1, options)
 
 
+@functools.cache
+def _say_which(layers: tuple[str, ...]) -> None:
+    words = "of the layers %s, the first is read as the board; --field board=NAME picks another"
+    log.warning(words, listed(layers))
+
+
 def _tile_layers(group: dict[str, Any]) -> Iterator[dict[str, Any]]:
     for layer in group.get("layers", ()):
         yield from _tile_layers(layer)
-        if layer.get("type", "data" in layer and "tilelayer") == "tilelayer":
+        if "data" in layer or layer.get("type") == "tilelayer":
             yield layer
 
 
