@@ -13,7 +13,7 @@ from sichuan.levels.shapes import counts_of, grid_of, misshapen, slots_of, zeros
 from sichuan.levels.writing import Writer
 from sichuan.readers.arrow.kept_columns import column_of
 from sichuan.readers.cells import as_number
-from sichuan.readers.columns import find_name
+from sichuan.readers.columns import DEALING_ROLES, find_name
 from sichuan.schemas.board import EMPTY, LETTERS, MAX_KINDS, MAX_SIDE, SLOT, Board
 from sichuan.schemas.errors import InputError, UsageError
 from sichuan.schemas.level import Finding, PackLevel
@@ -71,7 +71,13 @@ def recipe_for(asked: DealOptions, profile: Profile, shape: Shape | None) -> Rec
     rules = shape.level.rules if shape and shape.rule_fields else profile.solve.rules
     pairs = asked.pairs or max((slots - walls) // 2, 0) or LETTERS
     kinds, counts = asked.kinds or profile.gates.kinds, tuple[int, ...]()
-    if shape and not kinds and rules.copies != 2 and 2 * pairs == slots:
+    if (
+        shape
+        and not kinds
+        and rules.copies != 2
+        and 2 * pairs == slots
+        and _says_kinds(shape.level, asked)
+    ):
         if isinstance(found := counts_of(shape.level, slots), Finding):
             raise InputError(f"{shape.level.where}: {found.message}; {found.help}")
         counts, kinds = found, len(found) or min(max(as_number(shape.level.kinds) or 0, 0), pairs)
@@ -97,6 +103,16 @@ def recipe_for(asked: DealOptions, profile: Profile, shape: Shape | None) -> Rec
     )
     recipe.check()
     return recipe
+
+
+def _says_kinds(level: PackLevel, asked: DealOptions) -> bool:
+    """The fields of a lone layout count only when named, so that old seeds keep their boards."""
+    if asked.id is not None or not level.rows or level.profile.read.names_any(DEALING_ROLES):
+        return True
+    if level.kinds or level.counts:
+        role = "counts" if level.counts else "kinds"
+        log.warning("%s: its %s are not used; --field %s=%s applies them", level.where, *[role] * 3)
+    return False
 
 
 def write_boards(

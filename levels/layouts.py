@@ -59,6 +59,10 @@ def check_layout(
         log.info("%s: %s; %s", level.where, zeros.message, zeros.help)  # before the long wait
         yield zeros
     counts = () if gates.kinds else counts_of(level, slots)
+    is_named = level.profile.read.names_any(["counts"])
+    if isinstance(counts, Finding) and level.rows and _has_kinds(level) and not is_named:
+        log.warning("%s: %s, so its kinds are dealt evenly", level.where, counts.message)
+        counts = ()  # such a field may count hints or lives
     if fault := _unpaired(layout, slots) or (isinstance(counts, Finding) and counts):
         yield fault
         return
@@ -85,6 +89,10 @@ def check_layout(
         )
         results = _solve_deals(few, 2, lambda _: None)
     yield from _judge(deals, gates, results["dead_rate"] / results["count"])
+
+
+def _has_kinds(level: CheckedLevel) -> bool:
+    return (as_number(level.kinds) or 0) > 0
 
 
 def _unpaired(layout: Board, slots: int) -> Finding | None:

@@ -1,5 +1,6 @@
 """Checking result rows: where they came from, their verdicts, and what only the solver can tell."""
 
+import logging
 import threading
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -31,6 +32,8 @@ from sichuan.schemas.proofs import Proof
 from sichuan.schemas.results import Defect
 from sichuan.schemas.rules import Rules, is_wide
 
+log = logging.getLogger(__name__)
+
 _FOR_THE_CORE = (BOARD, HEIGHT, WIDTH, DEFECT, ICE)
 _OF_THE_SOLVER = ("status", "message", "nodes", "win_rate")
 
@@ -59,6 +62,9 @@ class RowChecker:
     def __init__(self, results: OutputReader) -> None:
         job, self._own = results.job, own_columns(results.schema)
         self._budgets = [job.options.rules.budget, *job.budgets] if job else []
+        if not job and {"nodes", "win_rate"} & set(results.schema.names):
+            words = "%s has lost its state, so nodes, unknown and win_rate are not computed again"
+            log.warning(words, results.output.path)
         self._limits: dict[int, Limit] = {}
 
     @property
@@ -94,7 +100,7 @@ class RowChecker:
         for index, case in zip(left.tolist(), _cases(boards, rows, left), strict=True):
             self._limit.check()
             audits[index] = audits.get(index) or audit(case, self)
-        if piece.is_current:
+        if piece.is_current and self._budgets:
             for index, words in self._solved_otherwise(boards, rows).items():
                 if index not in audits or audits[index].outcome != WRONG:
                     audits[index] = Audit(WRONG, words)

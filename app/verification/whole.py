@@ -5,7 +5,6 @@ import logging
 from collections.abc import Iterator
 
 import numpy as np
-import pyarrow as pa
 
 from sichuan.core.proofs.audit import difference
 from sichuan.results.parts import RELEASE
@@ -22,13 +21,16 @@ _LISTS = ("slowest", "hardest")  # whose entries hold more in a later release
 
 
 def column_problems(results: OutputReader) -> Iterator[str]:
-    for field in results.job.schema if results.job else result_schema(SolveOptions(), None, []):
-        if field.name not in results.schema.names:
-            yield f"the column {field.name} is missing"
-        elif (found := results.schema.field(field.name).type) != field.type and (
-            pa.types.is_primitive(field.type) or field.type == pa.string()
+    """Parquet may store a kept column in another type, and its values are compared anyway."""
+    ours = result_schema(SolveOptions(), None, [])
+    for name in (results.job.schema if results.job else ours).names:
+        if name not in results.schema.names:
+            yield f"the column {name} is missing"
+        elif (
+            name in ours.names
+            and (found := results.schema.field(name).type) != ours.field(name).type
         ):
-            yield f"the column {field.name} holds {found}, but should hold {field.type}"
+            yield f"the column {name} holds {found}, but should hold {ours.field(name).type}"
 
 
 def coverage_problems(results: OutputReader, total: int) -> Iterator[tuple[str, int]]:

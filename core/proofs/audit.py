@@ -78,10 +78,10 @@ def _audit_search(board: Board, row: Mapping[str, Any], rules: Rules, witness: W
         return found
     if row["status"] == "solved":
         return _replay(board, row, rules)
-    if row.get("win_rate"):
-        return Audit(WRONG, f"status is {row['status']!r}, but win_rate says that plays win")
     if row["status"] == "unknown":
         return Audit(UNKNOWN)
+    if row.get("win_rate"):
+        return Audit(WRONG, "status is 'impossible', but win_rate says that plays win")
     if (proof := witness.proof(board, rules)) is not None and checker.proves(board, rules, proof):
         return Audit(PROVED)
     if checker.clears(board, rules, witness.solution(board, rules)):

@@ -1,9 +1,11 @@
 import json
+import shutil
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from pyarrow import feather
 
 import sichuan
 
@@ -111,6 +113,17 @@ def test_searched_verdicts_are_replayed_and_proved_again():
 def test_a_spoiled_search_is_caught(spoil, words):
     solve_and_spoil(["AAAA", "AB.AB/*****/AB.AB"], spoil, copies="any", gravity="down")
     assert words in run("verify", "b.parquet", "--results", "out", code=1).stdout
+
+
+def test_odd_kept_types_and_a_lost_state_raise_no_alarm():
+    boards = [case["board"] for case in cases("classic-8x18.jsonl")[:20]]
+    table = pa.table({"board": boards, "at": pa.array(range(20), pa.timestamp("s"))})
+    feather.write_feather(table, "b.feather")
+    flags = {"rules": "classic", "gravity": "down", "budget": 1, "playouts": 3}
+    sichuan.solve_files("b.feather", "out", engine="threads", keep="at", **flags)
+    run("verify", "b.feather", "--results", "out", "--strict")
+    shutil.rmtree("out/.state")
+    assert "lost its state" in run("verify", "b.feather", "--results", "out", "--strict").stderr
 
 
 def test_a_spoiled_summary_is_caught():

@@ -116,6 +116,16 @@ def test_generated_boards_have_the_counts_ice_rocks_and_rules_of_their_layout():
     assert {(b["status"], b["rules"]) for b in found} == {("solved", "classic, gravity in-x")}
 
 
+def test_fields_that_once_did_not_count_change_no_boards_and_fail_no_pack():
+    levels = pack([{"board": ["????"] * 3, "kinds": 2, "counts": {"hints": 3}}])
+    assert checked(levels, *CLASSIC, "--deals", 9)[0]["deals"]["kinds"] == 2
+    done = run(
+        "generate", "a.json", "--count", 1, "--layout", levels, *CLASSIC, "--solvable", "any"
+    )
+    assert "are not used" in done.stderr
+    assert json.loads(Path("a.json").read_text())[0]["board"] == ["CCCA", "BCAA", "BBAB"]
+
+
 def test_kinds_run_along_a_ramp_and_ids_start_where_they_are_told():
     flags = {"rules": "classic", "size": "4x6", "pairs": 12, "walls": 0}
     table = sichuan.generate(5, kinds="2..10", first_id=7, **flags).to_pydict()
