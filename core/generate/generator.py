@@ -25,7 +25,8 @@ from sichuan.schemas.rules import is_monotone
 Indices = NDArray[np.int64]
 _BATCH_CELLS = 1 << 21
 _NATURAL_ATTEMPTS = 32  # shuffles that may come out impossible by themselves, before a knot is tied
-CHECK_STEPS = 2000
+# An impossible board is kept if so many steps prove it, so these are part of what a seed means.
+CHECK_STEPS, _SHIFTING_STEPS = 2000, 750
 
 
 def _scan(shape: tuple[int, ...], gravity: str) -> Indices:
@@ -153,7 +154,8 @@ class BoardGenerator:
         impossible = ~solvable & (recipe.solvable is not None)
         checked = np.flatnonzero(fits & (impossible | recipe.is_gated))
         if len(checked):
-            options = SolveOptions(replace(recipe.rules, budget=CHECK_STEPS))
+            steps = CHECK_STEPS if is_monotone(recipe.rules) else _SHIFTING_STEPS
+            options = SolveOptions(replace(recipe.rules, budget=steps))
             passes = self.pass_gates(results := self.solve(grids[checked], options))
             is_impossible = results["status"].indices.to_numpy() == IMPOSSIBLE
             fits[checked] = np.where(impossible[checked], is_impossible, passes)
