@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from sichuan.readers.cells import TOO_LARGE, BadBoard, as_number, parse_list
-from sichuan.schemas.board import EMPTY, MAX_SIDE, ROCK, SLOT, Board, Cell
+from sichuan.schemas.board import EMPTY, MAX_SIDE, ROCK, SLOT, Board, Cell, Ice
 from sichuan.schemas.level import CheckedLevel, Finding, PackLevel
 from sichuan.schemas.results import Defect
 from sichuan.schemas.rules.shifts import cycle_of, map_size
@@ -27,7 +27,7 @@ def grid_of(level: PackLevel) -> Board | None:
     return None
 
 
-def _fits(ice: Any, rows: Any) -> bool:
+def _fits(ice: Ice, rows: Any) -> bool:
     cells = sum(map(len, rows))
     return not ice or (len("".join(ice)) == cells and len(ice) in (1, len(rows), cells))
 
@@ -58,9 +58,8 @@ def misshapen(level: PackLevel, layout: Board) -> Defect | None:
     for words, other in others.items():
         if other != size:
             said = words.format(*("?" if side < 0 else side for side in other))
-            return Defect(
-                "size_mismatch", "the layout is {} x {}, but ".format(*size) + said, "correct one"
-            )
+            problem = f"the layout is {layout.height} x {layout.width}, but {said}"
+            return Defect("size_mismatch", problem, "correct one")
     return None
 
 

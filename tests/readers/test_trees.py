@@ -125,6 +125,12 @@ def test_xml_gives_the_records_of_json(text, levels):
             "a = [{map: [[1, 1], [2, 2]]}].concat([\n{map: mirror(x)}])",
             [("a#1", 1, PAIRS), ("a#2", 2, None)],
         ),
+        (
+            "a.js",
+            "const P = {n: 2, levels: [{map: [[1, 1], [2, 2]]},\n...more()]}, ui = {w: P.n};\n"
+            "G.prototype = {init() { const c = [...P.levels2]; this.x = {map: [[1, 2], [2, 1]]} }}",
+            [("a#1", 1, PAIRS), ("a#2", 2, None), ("x", 3, CROSS)],
+        ),
         ("a.js", "const width = 2, board = [1, 2, 2, 1]", [("a", 1, CROSS)]),
         (
             "a.ts",
@@ -178,7 +184,6 @@ LAUGHS = "var a0 = [1, 1];" + "".join(f"var a{n + 1} = [a{n}, a{n}, a{n}];" for 
         ("a.js", "var a = " + "[" * 10**5 + "]" * 10**5, "nest more than 64"),
         ("a.js", "var a = 1;\nvar b = [[1, 1] [", "this is not valid code"),
         ("a.js", "var a = [[1, , 1]]", "a hole between commas"),
-        ("a.js", "var a = [{board: 'AA'}, ...more()]", "only running it would tell"),
         ("a.js", "var a = {x: {board: 'AA'}, x: {board: 'BB'}}", "occurs twice"),
         ("a.js", "play()", "assigns no array or object"),
         ("a.js", LAUGHS, "over 1,500,000 values"),
