@@ -14,7 +14,7 @@ demo: $(VENV)/.run redis
 test: $(VENV)/.test redis
 	$(BIN)/pytest -n 3 --dist worksteal -m "not slow" $(ARGS)
 
-# Long faults, containers, installing from a wheel and from git, and kernels built for a plain CPU.
+# Long faults, memory limits, containers, installs from a wheel and from git, and a plain CPU.
 test-slow: $(VENV)/.test redis
 	$(BIN)/pytest -n 3 --dist loadgroup -m slow $(ARGS)
 

@@ -23,7 +23,7 @@ DOWN = replace(CLASSIC, gravity="down")
 
 def impossible(rules, count, shape=(4, 5, 10, 0, 5)):
     chance = random.Random(str(rules))
-    boards = [shuffled(chance, *shape) for _ in range(30 * count)]
+    boards = [shuffled(chance, *shape) for _ in range(200 * count)]
     rows = zip(boards, solved(boards, rules), strict=True)
     found = [Board.parse(board) for board, row in rows if row["solvable"] is False]
     assert len(found) >= count

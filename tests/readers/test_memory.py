@@ -79,6 +79,7 @@ CASES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", CASES)
 def test_a_small_file_never_takes_600_mb(case, compiled):
     make, expected = CASES[case]

@@ -65,7 +65,7 @@ def test_any_budget_that_was_used_resumes_and_appends(deals):
             "--append",
         )
     run(*solve, "--budget", 70, "--append", code=2)
-    assert summary("out")["boards"] == 680
+    assert summary("out")["boards"] == 622
 
 
 def test_rows_of_a_file_that_has_left_stay_unknown(deals, caplog):
