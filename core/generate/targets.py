@@ -30,6 +30,7 @@ FINAL_PLAYS = 2000  # for a standard error of 0.011 at most
 _NEAR = 0.015
 _HEATS = (24, 24), (6, 128), (1, 1000)  # so many boards get so many plays
 _ROUNDS, _IDLE_ROUNDS = 200, 25
+_CLIMBS = 5  # a board that only seemed near is the start of another
 _MISSES_NAMED = 5
 
 
@@ -87,7 +88,19 @@ class _Climb:
 
     def run(self) -> "_Climb":
         self.runs += 1
-        generator, best, idle = BoardGenerator(self._recipe), None, 0
+        generator, best = BoardGenerator(self._recipe), None
+        for _ in range(_CLIMBS):
+            best = self._climb(generator, best)
+            self.grid = best.grid if best else self._deals(generator, 1)[0]
+            (distance,), (self.rate,) = self._play(generator, self.grid[None], FINAL_PLAYS)
+            was_lucky = best and abs(best.rate - self.target) < TOLERANCE
+            if abs(self.rate - self.target) <= 2 * _NEAR or not was_lucky:
+                break
+            best = _Candidate(distance, self.rate, self.grid)
+        return self
+
+    def _climb(self, generator: BoardGenerator, best: _Candidate | None) -> _Candidate | None:
+        idle = 0
         for _ in range(_ROUNDS):
             grids = self._deals(generator, _HEATS[0][0] // (4 if best else 1))
             if best:
@@ -97,9 +110,7 @@ class _Climb:
             best, idle = (found, 0) if found else (best, idle + 1)
             if idle == _IDLE_ROUNDS or (best and abs(best.rate - self.target) <= _NEAR):
                 break
-        self.grid = best.grid if best else self._deals(generator, 1)[0]
-        self.rate = self._play(generator, self.grid[None], FINAL_PLAYS)[1][0]
-        return self
+        return best
 
     def _deals(self, generator: BoardGenerator, count: int) -> Grids:
         """Boards that are built to be solvable."""
