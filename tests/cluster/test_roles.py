@@ -43,7 +43,9 @@ def test_a_short_job_is_not_starved_by_a_long_one_and_cancel_frees_that_one(clus
     run("cancel", "--job", "long", "--broker", cluster.redis.url)
     for command in long_job:
         assert "was cancelled" in command.ends(3)
-    wait_until(lambda: cluster.keys() == ["sichuan:job:long:end"])
+    # What a worker hands in just after a job's end is left to expire.
+    wait_until(lambda: not (cluster.keys("*:chunk:*") or cluster.keys("*:lease:*")))
+    assert all(cluster.redis.client.ttl(key) != -1 for key in cluster.keys())
     run("cancel", "--job", "other", "--broker", cluster.redis.url, code=2)
     cluster.worker()
     for command in cluster.job(sample[0], "long", name="long"):
