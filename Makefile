@@ -16,7 +16,7 @@ test: $(VENV)/.test redis
 
 # Long faults, memory limits, containers, installs from a wheel and from git, and a plain CPU.
 test-slow: $(VENV)/.test redis
-	$(BIN)/pytest -n 3 --dist loadgroup -m slow $(ARGS)
+	$(BIN)/pytest -n 2 --dist loadgroup -m slow $(ARGS)
 
 lint: $(VENV)/.test $(VENV)/.lint
 	$(BIN)/ruff check .

@@ -22,7 +22,8 @@ def test_roles_start_in_any_order_say_what_they_wait_for_and_leave_only_expiring
     collector.ends()
     assert results("out")["answer"].to_pylist() == ANSWERS
     assert "1 live worker" in run("status", "--broker", cluster.redis.url).stdout
-    assert cluster.keys() == ["sichuan:job:a%3Ab%20%2A:end"]
+    left = [key for key in cluster.keys() if not key.endswith(":reports")]  # a worker's last word
+    assert left == ["sichuan:job:a%3Ab%20%2A:end"]
     wait_until(lambda: all(cluster.redis.client.ttl(key) != -1 for key in cluster.keys("*")))
 
     for command in cluster.job("b.parquet", "out", name="a:b *"):
