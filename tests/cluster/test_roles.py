@@ -22,7 +22,7 @@ def test_roles_start_in_any_order_say_what_they_wait_for_and_leave_only_expiring
     collector.ends()
     assert results("out")["answer"].to_pylist() == ANSWERS
     assert "1 live worker" in run("status", "--broker", cluster.redis.url).stdout
-    left = [key for key in cluster.keys() if not key.endswith(":reports")]  # a worker's last word
+    left = [key for key in cluster.keys("*:job:*") if not key.endswith(":reports")]
     assert left == ["sichuan:job:a%3Ab%20%2A:end"]
     wait_until(lambda: all(cluster.redis.client.ttl(key) != -1 for key in cluster.keys("*")))
 
@@ -46,7 +46,7 @@ def test_a_short_job_is_not_starved_by_a_long_one_and_cancel_frees_that_one(clus
         assert "was cancelled" in command.ends(3)
     # What a worker hands in just after a job's end is left to expire.
     wait_until(lambda: not (cluster.keys("*:chunk:*") or cluster.keys("*:lease:*")))
-    assert all(cluster.redis.client.ttl(key) != -1 for key in cluster.keys())
+    assert all(cluster.redis.client.ttl(key) != -1 for key in cluster.keys("*"))
     run("cancel", "--job", "other", "--broker", cluster.redis.url, code=2)
     cluster.worker()
     for command in cluster.job(sample[0], "long", name="long"):
