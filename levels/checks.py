@@ -29,8 +29,8 @@ _MOST_REPAIRS = 1000  # unless they are to be written
 
 
 def check_pack(pack: Pack, repair_all: bool = False) -> CheckedPack:
-    for level in {level.profile: level for level in pack.levels}.values():
-        _check_gates(level.profile)
+    for profile in dict.fromkeys(level.profile for level in pack.levels):
+        _check_gates(profile)
     levels, duplicates = pack.solve(), _Duplicates()
     wanted = (level.profile.gates.deals or level.profile.read.slot_code for level in levels)
     layouts = [layout_of(level) if own else None for level, own in zip(levels, wanted, strict=True)]

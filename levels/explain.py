@@ -9,14 +9,14 @@ from sichuan.core.explain.reasons import reason_for, steps_of
 from sichuan.core.solvers.batch import solve_boards
 from sichuan.levels.pack import checked, rows_of
 from sichuan.levels.repairs import find_repair
-from sichuan.levels.shapes import layout_of, misshapen
+from sichuan.levels.shapes import layout_of, misshapen, slots_of
 from sichuan.readers.arrow.boards import boards_of, defects_of
 from sichuan.readers.arrow.legends import relabel
 from sichuan.readers.cells import as_side, read_level
 from sichuan.readers.fields import read_ice
 from sichuan.readers.formats.adapter import plain
 from sichuan.report.words import counted
-from sichuan.schemas.board import BAD_SIZE, SLOT, Board, picture
+from sichuan.schemas.board import BAD_SIZE, Board, picture
 from sichuan.schemas.chunks import BoardRules
 from sichuan.schemas.columns import as_text, decoded
 from sichuan.schemas.errors import UsageError
@@ -67,7 +67,7 @@ def explain_level(level: CheckedLevel, as_layout: bool = False) -> Explanation:
     if as_layout and (layout := layout_of(level)):
         if defect := misshapen(level, layout):
             return Explanation(symbols, replace(result, error=defect.error, message=defect.message))
-        slots = counted(sum(row.count(SLOT) for row in layout.rows), "slot")
+        slots = counted(slots_of(layout), "slot")
         message = f"it has {slots}; `sichuan validate FILE --deals 1000` deals it"
         result = replace(result, status="layout", error=None, message=message)
         return Explanation._of(

@@ -160,9 +160,7 @@ def _column(table: pa.RecordBatch, name: str) -> pa.Array | None:
 def _unequal(found: pa.Array, right: pa.Array) -> NDArray[np.bool_]:
     if found.equals(right := right.cast(found.type)):
         return np.zeros(len(found), np.bool_)
-    if pa.types.is_nested(found.type) or not (
-        pa.types.is_integer(found.type) or found.type == pa.string()
-    ):
+    if not (pa.types.is_integer(found.type) or found.type == pa.string()):
         pairs = zip(python_values(found), python_values(right), strict=True)
         return np.array([repr(one) != repr(other) for one, other in pairs])  # NaN is NaN
     both_null = pc.and_(found.is_null(), right.is_null())
