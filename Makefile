@@ -2,7 +2,6 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
-FOLDERS := app broker collector core levels producer readers report results schemas worker
 export PATH := $(BIN):$(PATH):$(abspath $(VENV))/redis/bin
 
 .PHONY: demo test test-slow lint format bench chaos chaos-s3 pictures oldest redis clean
@@ -53,15 +52,13 @@ redis: | $(BIN)/python
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
-# The strict editable install links each file, so it is repeated when a folder's content changes.
-install = $(BIN)/pip install --quiet --editable '.$(1)' --config-settings editable_mode=strict
-SOURCES := pyproject.toml $(shell find $(FOLDERS) -type d -not -name __pycache__)
+install = $(BIN)/pip install --quiet --editable '.$(1)'
 
-$(VENV)/.run: $(SOURCES) | $(BIN)/python
+$(VENV)/.run: pyproject.toml | $(BIN)/python
 	$(call install,)
 	@touch $@
 
-$(VENV)/.test: $(SOURCES) | $(BIN)/python
+$(VENV)/.test: pyproject.toml | $(BIN)/python
 	$(call install,[test])
 	@touch $@ $(VENV)/.run
 
@@ -70,4 +67,4 @@ $(VENV)/.lint: pyproject.toml | $(BIN)/python
 	@touch $@
 
 clean:
-	rm -rf $(VENV) build demo dist *.egg-info .*_cache
+	rm -rf $(VENV) build demo dist src/*.egg-info .*_cache
