@@ -16,6 +16,7 @@ EMPTY = 0
 WALL = -1
 SLOT = -2  # a cell of a layout that a tile is dealt to
 ROCK = -3  # only where --rock-code is given
+ZERO_TILE = 999_999_999  # the kind that --tile-code 0 makes of the number 0
 UNUSABLE = -(2**31)  # a null, a word or too large a number in a grid of numbers
 
 EMPTY_SYMBOLS = ".-_"
@@ -30,7 +31,8 @@ PUNCTUATION = " \"',;|\\[]{}"
 
 Cell = tuple[int, int]
 # A board as it is stored: rows of text, rows joined in one text, or rows of numbers.
-StoredBoard = list[str] | str | list[list[int]] | None
+Rows = list[str] | list[list[int]] | None
+StoredBoard = Rows | str
 Ice = list[str] | None  # rows of "0" and "1". One row or one column may hold all the cells.
 
 
@@ -59,7 +61,16 @@ def cell_name(cell: Cell) -> str:
 
 def label(kind: int, numbered: bool) -> str:
     """A kind of tile as its board spells it."""
-    return str(kind) if numbered else TILE_SYMBOLS[kind - 1]
+    if not numbered:
+        return TILE_SYMBOLS[kind - 1]
+    return "0" if kind == ZERO_TILE else str(kind)
+
+
+def kind_of(tile: str, numbered: bool, case_sensitive: bool) -> int:
+    """The reverse of `label`. It is EMPTY for what spells no tile."""
+    if numbered and tile.isdigit():
+        return int(tile) or ZERO_TILE
+    return _LEGENDS[case_sensitive].get(tile, EMPTY)
 
 
 def members(group: str) -> list[str]:
@@ -71,10 +82,7 @@ def group_kinds(groups: Sequence[str], numbered: bool, case_sensitive: bool) -> 
     """The kind that each tile of a group counts as, which is the lowest of the group."""
     kinds: dict[int, int] = {}
     for group in groups:
-        faces = {
-            int(tile) if numbered and tile.isdigit() else _LEGENDS[case_sensitive].get(tile, EMPTY)
-            for tile in members(group)
-        } - {EMPTY}
+        faces = {kind_of(tile, numbered, case_sensitive) for tile in members(group)} - {EMPTY}
         joined = {kinds.get(face) for face in faces}  # as `Aa` joins groups where case is no matter
         faces |= {face for face, kind in kinds.items() if kind in joined}
         kinds |= {face: min(faces) for face in faces}
@@ -142,6 +150,14 @@ class Board:
                     found.setdefault(kind, []).append((r, c))
         return dict(sorted(found.items()))
 
+    def unpaired_tiles(self, copies: int | str) -> dict[str, list[Cell]]:
+        """The cells of each kind that cannot be paired up, by its name."""
+        return {
+            self.symbol(kind): cells
+            for kind, cells in self.tiles().items()
+            if len(cells) % 2 or (copies == 2 and len(cells) > 2)
+        }
+
     def ice_rows(self) -> Ice:
         rows, columns = range(self.height) if self.ice else (), range(self.width)
         return ["".join("01"[(r, c) in self.ice] for c in columns) for r in rows] or None
@@ -193,6 +209,6 @@ def picture(stored: StoredBoard, case_sensitive: bool = True) -> tuple[tuple[str
         if isinstance(held, str):
             meaning = _LEGENDS[case_sensitive].get(held)
             return held if meaning is None else SYMBOLS.get(meaning) or label(meaning, False)
-        return "!" if held is None or held == UNUSABLE else SYMBOLS.get(held, str(held))
+        return "!" if held is None or held == UNUSABLE else SYMBOLS.get(held) or label(held, True)
 
     return tuple(tuple(map(symbol, row or ())) for row in rows)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from sichuan.schemas.options import SolveOptions
 from sichuan.schemas.ranges import Span
-from sichuan.schemas.rules import Rules
+from sichuan.schemas.rules import Rules, is_wide
 
 # The columns of a batch that are for the core. The others pass through to the output.
 BOARD, HEIGHT, WIDTH = "\0board", "\0height", "\0width"
@@ -20,7 +20,7 @@ DEFECT = "\0defect"  # each `Defect` as JSON: those of the reader going in, and 
 
 @dataclass(frozen=True)
 class BoardRules:
-    """The rules of each of some boards, which all have the same budget and groups."""
+    """The rules of each of some boards, which all have the same budget."""
 
     distinct: Sequence[Rules]
     indices: NDArray[np.integer]
@@ -32,6 +32,9 @@ class BoardRules:
 
     def __getitem__(self, board: int) -> Rules:
         return self.distinct[self.indices[board]]
+
+    def are_wide(self) -> NDArray[np.bool_]:
+        return np.array(list(map(is_wide, self.distinct)), np.bool_).take(self.indices)
 
     def take(self, boards: NDArray[np.integer]) -> Self:
         used, indices = np.unique(self.indices[boards], return_inverse=True)
@@ -64,7 +67,6 @@ class ChunkResult:
 
     span: Span
     seconds: float  # that reading and solving them took
-    notices: dict[str, str]  # for the user, who is told one of each key
 
 
 Blocks = Sequence[bytes | memoryview]  # one run of bytes, in pieces

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -18,7 +18,9 @@ ABSENT = -1
 FORMAT = 1
 METADATA_KEY = b"sichuan"
 SWEPT_KEY = b"sichuan.swept"  # marks a column that holds the values of this key of a sweep
-OWN_KEY = b"sichuan.own"  # marks one of ours whose name a kept column may have; holds that name
+OWN_KEY = b"sichuan.own"  # marks a result column whose name a kept one has in older outputs
+# Marks the `error` column of an output in which a cell of two meanings is an `ambiguous_cell`.
+DOUBTS_KEY = b"sichuan.doubts"
 PLAY_MEASURES = ("reshuffles", "dead_rate", "effort")
 PLAY_FIGURES = ("win_rate", *PLAY_MEASURES)
 
@@ -48,13 +50,15 @@ _VERDICT = [
     ("error", pa.string()),
     ("message", pa.string()),
 ]
+_MARKS = {"error": {DOUBTS_KEY: ""}}
 SEARCH_COLUMNS = [("moves", MOVES), ("nodes", pa.int64())]
 _PLAYOUTS = [("win_rate", pa.float64())]
 
+ORIGIN = ("row", "id", "source", "source_row")
+# Where an output has a column of one of these names, it is a result.
+RESULTS = frozenset(dict(_VERDICT + SEARCH_COLUMNS + _PLAYOUTS))
 # A kept column gives way to any of these, so that its name does not depend on the rules.
-RESERVED = frozenset(
-    ["row", "id", "source", "source_row", *dict(_VERDICT + SEARCH_COLUMNS + _PLAYOUTS)]
-)
+RESERVED = frozenset([*ORIGIN, *RESULTS, *PLAY_MEASURES, "rules"])
 
 
 def result_schema(
@@ -65,30 +69,35 @@ def result_schema(
     names_rules: bool = False,
 ) -> pa.Schema:
     """The columns of a job's output."""
-    taken = [field.name for field in kept]
-    measures = [_own(play_name(name, taken), name, pa.float64()) for name in PLAY_MEASURES]
+    measures = [_own(name, pa.float64()) for name in PLAY_MEASURES]
     return pa.schema(
         [
             ("row", pa.int64()),
             *([] if id_type is None else [("id", id_type)]),
             ("source", pa.string()),
             ("source_row", pa.int64()),
-            *_VERDICT,
+            *(pa.field(name, kind, metadata=_MARKS.get(name)) for name, kind in _VERDICT),
             *(SEARCH_COLUMNS if is_searched or names_rules or is_wide(options.rules) else []),
-            *([_own("rules", "rules", pa.string())] if names_rules else []),
+            *([_own("rules", pa.string())] if names_rules else []),
             *([*_PLAYOUTS, *measures] if options.playouts else []),
             *kept,
         ]
     )
 
 
-def play_name(measure: str, kept: Container[str]) -> str:
-    """These measures are newer than `--keep`, so they give way to a kept column."""
-    return play_name(f"play_{measure}", kept) if measure in kept else measure
+def _own(name: str, kind: pa.DataType) -> pa.Field:
+    return pa.field(name, kind, metadata={OWN_KEY: name})
 
 
-def _own(name: str, meaning: str, kind: pa.DataType) -> pa.Field:
-    return pa.field(name, kind, metadata={OWN_KEY: meaning})
+def doubts_cells(schema: pa.Schema) -> bool:
+    """False for an output that was begun before 0.3.0, whose cells stay read as they were then."""
+    return DOUBTS_KEY in (schema.field("error").metadata or {})
+
+
+def kept_schema_of(schema: pa.Schema) -> pa.Schema:
+    """The columns of an output that pass through from its input."""
+    results = {*ORIGIN, *RESULTS, *own_columns(schema).values()} - {"id"}
+    return pa.schema(field for field in schema if field.name not in results)
 
 
 def own_columns(schema: pa.Schema) -> dict[str, str]:

@@ -107,13 +107,6 @@ class Job:
             flags |= {"playouts": self.options.playouts, "seed": self.options.seed}
         return json.loads(json.dumps(flags))
 
-    def shared_flags(self) -> dict[str, Any]:
-        """The rule and reading flags that hold for all files, as the command line gives them."""
-        flags = {k: tuple(v) if isinstance(v, list) else v for k, v in self.flags.items()}
-        return asdict(self.options.rules) | {
-            k: v for k, v in flags.items() if not isinstance(v, dict) and k != RULES_BY_FILE
-        }
-
     def difference_from(self, earlier: "Job") -> str | None:
         """The first way in which this job is not the earlier one."""
         for name in earlier.files | self.files:

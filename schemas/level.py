@@ -4,29 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NotRequired, TypedDict
 
-from sichuan.schemas.board import Board, Cell, Ice
+from sichuan.schemas.board import Board, Cell, Ice, Rows
+from sichuan.schemas.diagnostics import Place, located
 from sichuan.schemas.explanation import Reason, Repair
 from sichuan.schemas.options import Profile
+from sichuan.schemas.reading import Reading
 from sichuan.schemas.results import Defect, Result
 from sichuan.schemas.rules import Rules
 
 MANY_FINDINGS = 20  # beyond this, findings take a line each
-Rows = list[str] | list[list[int]] | None
-
-
-@dataclass(slots=True)
-class Level:
-    """A board as a reader of text found it."""
-
-    rows: Rows
-    place: int | str  # a line number, or words such as "Sheet1!B2" and "row 3"
-    id: Any = None
-    height: int | None = None  # as stated beside the board
-    width: int | None = None
-    fields: dict[str, Any] = field(default_factory=dict)  # every other column, by its own name
-    defect: Defect | None = None  # why it has no rows, if it has none
-    record: dict[str, Any] | None = None  # as it was stored, if it has fields
-    board_field: str = "board"
 
 
 @dataclass(kw_only=True)
@@ -36,7 +22,7 @@ class PackLevel:
     file: str = ""  # as messages name it
     source: str = ""  # as results name it
     source_row: int = 0
-    place: int | str = 1
+    place: Place = 1
     id: Any = None
     is_named: bool = False  # by the pack, rather than after its file
     rows: Rows
@@ -45,14 +31,17 @@ class PackLevel:
     ice: Ice = None
     size: tuple[int | None, int | None] = (None, None)  # as stated beside it
     defect: Defect | None = None  # the reader's, and once it is solved also the core's
-    expected: Any = None  # the answer that the pack gives
-    kinds: Any = None  # to deal, if it is a layout
-    counts: Any = None
-    record: dict[str, Any] | None = None  # as it was stored, where that was asked for
-    board_field: str = "board"
+    typed_rows: Rows = None  # in the pack's own legend
+    fields: dict[str, Any] = field(default_factory=dict)  # all of it, as its file has it
+    roles: dict[str, str] = field(default_factory=dict)  # the field that plays each
+
+    def value(self, role: str) -> Any:
+        """That of the field which plays a role. A blank is None."""
+        value = self.fields.get(self.roles[role]) if role in self.roles else None
+        return None if value == "" else value
 
     def parse(self, rows: Rows = None) -> Board:
-        case_sensitive = self.profile.read.case_sensitive
+        case_sensitive = self.profile.read.tells_cases_apart
         return Board.parse(rows or self.rows, case_sensitive, self.rules.group, self.ice)
 
     @property
@@ -64,10 +53,6 @@ class PackLevel:
         return str(self.id)
 
 
-def located(file: str, place: int | str) -> str:
-    return f"{file}:{place}"
-
-
 @dataclass(frozen=True)
 class Finding:
     """One thing that is wrong with a level, and what helps."""
@@ -77,7 +62,6 @@ class Finding:
     message: str
     help: str
     marks: tuple[Cell, ...] = ()
-    is_advice: bool = False  # a warning that no flag asked for, and that --strict leaves as it is
 
     @property
     def is_warning(self) -> bool:
@@ -128,11 +112,12 @@ class CheckedLevel(PackLevel):
 
 @dataclass(frozen=True)
 class CheckedPack:
-    """Its levels, and the files that were not read."""
+    """Its levels, what was read, and the faults that are no one level's."""
 
     levels: list[CheckedLevel]
-    passed_over: Sequence[str] = ()
+    reading: Reading
+    findings: Sequence[Finding] = ()
 
     @property
     def passes(self) -> bool:
-        return all(level.passes for level in self.levels)
+        return not self.findings and all(level.passes for level in self.levels)

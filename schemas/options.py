@@ -15,6 +15,7 @@ from typing import Any, Self
 from sichuan.schemas.board import EMPTY, MAX_KINDS, MAX_SIDE, ROCK, SLOT, WALL
 from sichuan.schemas.errors import UsageError
 from sichuan.schemas.flag import COUNT, POSITIVE, flag
+from sichuan.schemas.results import ERRORS
 from sichuan.schemas.rules import PRESETS, Rules, is_wide, require_count, rule_values
 
 CONFIG_FILE = "sichuan.toml"
@@ -22,8 +23,31 @@ BROKER_VARIABLE = "SICHUAN_BROKER"
 READ_FROM_VARIABLE = "SICHUAN_READ_FROM"
 DEFAULT_WAIT = 300  # seconds without progress, before giving up
 RULE_ROLES = ("rules", "bends", "outside", "copies", "gravity", "closing")
-PLAY_ROLES = ("ice", *RULE_ROLES)  # which count only where --field names them
+PLAY_ROLES = ("ice", *RULE_ROLES)
 ROLES = ("board", "id", "height", "width", "kinds", "counts", *PLAY_ROLES)
+FINDINGS = (
+    *ERRORS,
+    "walled",
+    "deadlock",
+    "no_solution",
+    "wrong_answer",
+    "duplicate_id",
+    "duplicate_board",
+    "mixed_case",
+    "unread_field",
+    "too_few_waves",
+    "too_many_opening_moves",
+    "win_rate_too_low",
+    "too_many_reshuffles",
+    "looks_like_layout",
+    "odd_slots",
+    "bad_counts",
+    "no_solvable_deal",
+    "too_few_solvable_deals",
+    "mostly_unsolvable",
+    "dead_ends",
+    "fewer_kinds",
+)
 
 
 def parse_size(text: str) -> tuple[int, int]:
@@ -83,14 +107,14 @@ def parse_field(text: str) -> tuple[str, str]:
     role, equals, name = text.partition("=")
     if not equals or (role.strip() == "board" and not name.strip()):
         raise UsageError(f"--field {text}: write ROLE=NAME, such as gravity=mode")
-    return _role(role, ROLES, f"--field {text}"), name.strip()
+    return _one_of(ROLES, role.strip().lower(), "role", f"--field {text}"), name.strip()
 
 
 def parse_value(text: str) -> tuple[str, str, str]:
     """A role, a pack's own value for it, and the rule that this stands for."""
     if not (match := re.fullmatch(r"([^:=]*):(.*)=([^=]+)", text, re.DOTALL)):
         raise UsageError(f"--value {text}: write ROLE:VALUE=RULE, such as gravity:4=left")
-    role = _role(match[1], RULE_ROLES, f"--value {text}")
+    role = _one_of(RULE_ROLES, match[1].strip().lower(), "role", f"--value {text}")
     try:
         Rules(**rule_values(role, match[3]))
     except UsageError as error:
@@ -98,12 +122,12 @@ def parse_value(text: str) -> tuple[str, str, str]:
     return role, match[2].strip(), match[3].strip()
 
 
-def _role(typed: str, roles: Sequence[str], flag: str) -> str:
-    if (role := typed.strip().lower()) in roles:
-        return role
-    close = difflib.get_close_matches(role, roles, 1)
-    fix = f"did you mean {close[0]}?" if close else f"use one of {', '.join(roles)}"
-    raise UsageError(f"{flag}: there is no role {typed!r}; {fix}")
+def _one_of(choices: Sequence[str], typed: str, noun: str, flag: str) -> str:
+    if typed in choices:
+        return typed
+    close = difflib.get_close_matches(typed, choices, 1)
+    fix = f"did you mean {close[0]}?" if close else f"use one of {', '.join(choices)}"
+    raise UsageError(f"{flag}: there is no {noun} {typed!r}; {fix}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -147,12 +171,13 @@ class ReadOptions:
     exclude: tuple[str, ...] = flag((), str, "GLOB", "Leave out matching files and folders.")
     include: tuple[str, ...] = flag((), str, "GLOB", "Also read these in folders, such as '*.xml'.")
     adapter: str | None = flag(None, str, "FILE.py", "Your own reader and writer of a format.")
-    case_sensitive: bool = flag(False, bool, None, "Count a and A as two kinds.")
+    case_sensitive: bool | None = flag(None, bool, None, "Count a and A as two kinds, or as one.")
     size: tuple[int, int] | None = flag(None, parse_size, "HxW", "The size of flat boards.")
     empty_code: tuple[str, ...] = flag((), str, "CODE", "A symbol or number that means empty.")
     wall_code: tuple[str, ...] = flag((), str, "CODE", "A symbol or number that means wall.")
     slot_code: tuple[str, ...] = flag((), str, "CODE", "One that marks a layout's slot, as ? does.")
     rock_code: tuple[str, ...] = flag((), str, "CODE", "One that means a rock, which shifts.")
+    tile_code: tuple[str, ...] = flag((), str, "0", "Read 0 as a kind of tile.")
     field: tuple[str, ...] = flag(
         (), str, "ROLE=NAME", "The field that gives ice, gravity, width..."
     )
@@ -163,7 +188,13 @@ class ReadOptions:
     )
 
     def __post_init__(self) -> None:
-        codes = [code for own in self.codes().values() for code in set(own)]
+        if others := set(self.tile_code) - {"0"}:
+            raise UsageError(
+                f"--tile-code {min(others)}: only 0 needs this flag, since any other letter or "
+                "positive number is a tile already; leave it out"
+            )
+        meanings = (*self.codes().values(), self.tile_code)
+        codes = [code for alike in meanings for code in set(alike)]
         if twice := [code for code in codes if codes.count(code) > 1]:
             raise UsageError(f"the code {twice[0]!r} is given two meanings; keep one")
         # Of two that clash the later counts, and their order is no part of a job's identity.
@@ -175,6 +206,10 @@ class ReadOptions:
         object.__setattr__(
             self, "value", tuple(sorted(f"{r}:{o}={v}" for (r, o), v in rules.items()))
         )
+
+    @property
+    def tells_cases_apart(self) -> bool:
+        return bool(self.case_sensitive)
 
     def codes(self) -> dict[int, tuple[str, ...]]:
         """A pack's own spellings of each thing that is no tile."""
@@ -231,6 +266,13 @@ class Gates:
         None, parse_amount, "X", "The most reshuffles in a mean play."
     )
     strict: bool = flag(False, bool, None, "Count warnings as faults.")
+    ignore: tuple[str, ...] = flag((), str, "CODE", "Leave out the findings of this code.")
+    ignore_field: tuple[str, ...] = flag((), str, "NAME", "A field of cells that is no matter.")
+    expect: int | None = flag(None, COUNT, "N", "Fail unless there are N levels.")
+
+    def __post_init__(self) -> None:
+        for code in self.ignore:
+            _one_of(FINDINGS, code, "finding", f"--ignore {code}")
 
 
 @dataclass(frozen=True)
@@ -240,6 +282,7 @@ class Profile:
     read: ReadOptions = field(default_factory=ReadOptions)
     solve: SolveOptions = field(default_factory=SolveOptions)
     gates: Gates = field(default_factory=Gates)
+    flagged_rules: tuple[str, ...] = ()  # those that a flag of their own has set
 
     @property
     def is_searched(self) -> bool:

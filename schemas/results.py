@@ -22,6 +22,7 @@ ERRORS = (
     "worker_crashed",
     "bad_record",
     "bad_rules",
+    "ambiguous_cell",
 )
 
 

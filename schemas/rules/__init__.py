@@ -1,6 +1,7 @@
 """The rules of the game."""
 
 import difflib
+import re
 from dataclasses import dataclass, fields, replace
 from typing import Any, Literal, Self
 
@@ -64,16 +65,12 @@ class Rules:
         return cls(**PRESETS[name] | overrides)
 
     def __str__(self) -> str:
-        name = "classic" if self.copies == "any" and self.bends == 2 else "friends"
-        extras = [
-            f"{rule} {str(value).lower()}"
-            for rule, usual in _PRESET_VALUES[name].items()
-            if (value := getattr(self, rule)) != usual
-        ]
-        return ", ".join([name, *extras, *(f"group {group}" for group in self.group)])
+        preset, changes = as_flags(self)
+        groups = changes.pop("group", ())
+        extras = [f"{rule} {str(value).lower()}" for rule, value in changes.items()]
+        return ", ".join([preset, *extras, *(f"group {group}" for group in groups)])
 
 
-_WORDS = {"0": 0, "1": 1, "2": 2}
 _TRUTHS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(
     ("false", "no", "off", "0"), False
 )
@@ -84,10 +81,19 @@ _CHOICES = {
     if rule.name not in ("gravity", "budget", "group")
 }
 _DEFAULTS = {rule.name: rule.default for rule in fields(Rules)}
-_PRESET_VALUES = {
-    name: {rule: value for rule, value in (_DEFAULTS | own).items() if rule != "group"}
-    for name, own in PRESETS.items()
-}
+_PRINTED = re.compile(r",\s*(bends|outside|copies|gravity|closing|margin|group)\s+", re.IGNORECASE)
+
+
+def as_flags(rules: Rules) -> tuple[str, dict[str, Any]]:
+    """The nearest preset, and the rules that differ from it."""
+    preset = "classic" if rules.copies == "any" and rules.bends == 2 else "friends"
+    usual = _DEFAULTS | PRESETS[preset]
+    return preset, {rule: value for rule, value in vars(rules).items() if value != usual[rule]}
+
+
+def without_budget(rules: Rules) -> Rules:
+    """The game alone. A retry changes the budget, which decides no move."""
+    return replace(rules, budget=Rules.budget)
 
 
 def _advice(value: object, legal: dict[tuple[type, Any], None]) -> str:
@@ -117,13 +123,27 @@ def _checked_groups(given: Any) -> tuple[str, ...]:
 
 def rule_values(role: str, text: str) -> dict[str, Any]:
     """The fields of `Rules` that some text sets. What is no rule is left for `Rules` to refuse."""
-    if role == "gravity":
-        return {role: text}
     word = text.strip().lower()
-    if role != "rules":
-        return {role: _TRUTHS.get(word, text) if role == "outside" else _WORDS.get(word, word)}
-    preset = Rules.named(word)
-    return {name: getattr(preset, name) for name in PRESETS["classic"]}
+    if role == "rules":
+        return _printed_values(text)
+    if role == "gravity":
+        return {role: word}
+    if role == "outside":
+        return {role: _TRUTHS.get(word, text)}
+    return {role: int(word) if re.fullmatch("[0-9]{1,9}", word) else word}
+
+
+def _printed_values(text: str) -> dict[str, Any]:
+    """From rules as they print, such as `classic, gravity down`."""
+    name, *extras = _PRINTED.split(text)
+    preset = Rules.named(name.strip().lower())
+    values = {rule: getattr(preset, rule) for rule in PRESETS["classic"]}
+    for rule, value in zip(map(str.lower, extras[::2]), extras[1::2], strict=True):
+        if rule == "group":
+            values[rule] = (*values.get(rule, ()), value)
+        else:
+            values |= rule_values(rule, value)
+    return values
 
 
 def is_wide(rules: Rules) -> bool:
@@ -137,7 +157,7 @@ def is_monotone(rules: Rules) -> bool:
 
 
 def play_alike(one: Rules, other: Rules) -> bool:
-    return replace(one, budget=other.budget) == other
+    return without_budget(one) == without_budget(other)
 
 
 def stored_values(rules: Rules) -> dict[str, Any]:

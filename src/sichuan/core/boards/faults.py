@@ -140,6 +140,6 @@ def _bad_character(code: int, wide: bool) -> tuple[str, str]:
 
 
 def _bad_number(number: int, wide: bool) -> tuple[str, str]:
-    held = "no usable number" if number == UNUSABLE else str(number)
+    held = "no usable number" if number == UNUSABLE else label(number, numbered=True)
     tiles = "positive numbers" if wide else "1 to 26"
     return held, f"{tiles} for tiles, 0 for empty and -1 for walls"

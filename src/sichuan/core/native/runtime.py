@@ -35,6 +35,11 @@ def start_lean() -> None:
         mallopt(_TRIM_THRESHOLD, 64 << 20)
 
 
+def reveal_libraries() -> None:
+    """Take the import hook away, before a user's own code runs."""
+    sys.meta_path[:] = [finder for finder in sys.meta_path if not isinstance(finder, _Unwanted)]
+
+
 def usable_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
     """The cores that this process may use, within a container's CPU limit."""
     affinity = getattr(os, "sched_getaffinity", None)

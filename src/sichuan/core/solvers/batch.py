@@ -85,16 +85,23 @@ def ice_column(ice: Ice, count: int) -> pa.Array | None:
 
 
 def _sorted_out(whole: _Alike) -> Iterator[tuple[Places, _Alike]]:
-    rules = whole.rules
-    is_monotone_each = np.array([is_monotone(own) for own in (rules.distinct if rules else ())])
-    if not pa.types.is_union(whole.boards.type) and len(set(is_monotone_each.tolist())) < 2:
+    sorts = _sorts_of(whole.rules) if whole.rules else np.zeros(1, np.intp)
+    if not pa.types.is_union(whole.boards.type) and not sorts.any():
         yield np.arange(len(whole.boards)), whole
         return
+    by_board = sorts.take(whole.rules.indices) if whole.rules else np.zeros(len(whole.boards))
     for places, form in by_form(whole.boards):
-        sorts = is_monotone_each.take(rules.indices[places]) if rules else np.zeros(len(places))
-        for own in (np.flatnonzero(sorts == sort) for sort in np.unique(sorts)):
-            beside = (None if each is None else each.take(places[own]) for each in whole[1:])
-            yield places[own], _Alike(form.take(own), *beside)
+        for sort in np.unique(by_board[places]):
+            chosen = np.flatnonzero(by_board[places] == sort)
+            beside = (None if each is None else each.take(places[chosen]) for each in whole[1:])
+            yield places[chosen], _Alike(form.take(chosen), *beside)
+
+
+def _sorts_of(rules: BoardRules) -> Places:
+    """A number for each set of rules, which those share that one search can take together."""
+    numbers: dict[object, int] = {}
+    traits = ((is_monotone(each), each.group) for each in rules.distinct)
+    return np.array([numbers.setdefault(trait, len(numbers)) for trait in traits], np.intp)
 
 
 def _solve(alike: _Alike, options: SolveOptions, case_sensitive: bool, limit: Limit) -> Columns:
@@ -141,7 +148,7 @@ def _search_and_play(
     if alike.rules:
         letters = LETTERS if alike.boards.type == NUMBERS else 2 * LETTERS
         searches = search(boards, found.faults, rules.distinct[0], letters, out, limit)
-        found.faults["wide"] = np.array(list(map(is_wide, rules.distinct))).take(rules.indices)
+        found.faults["wide"] = rules.are_wide()
     if alike.ice is not None:
         check_ice(found, alike.ice)
     _check_sizes(alike, found, out)
