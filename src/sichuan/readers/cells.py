@@ -1,34 +1,37 @@
 """One board, however it was typed, as rows of text or rows of numbers.
 
-`read_rows` is the definition of what a stored value means, in every format.
+`read_rows` is the definition of what a stored value means, in every format. Its rows are still in
+the pack's own legend.
 """
 
 import functools
 import itertools
 import re
 import string
-import unicodedata
+from collections.abc import Iterable
 from contextlib import suppress
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 
+from sichuan.readers.legend import Legend, legend_of
+from sichuan.readers.values import (
+    INVISIBLE,
+    QUOTES,
+    ROW_WRAPPERS,
+    WITHOUT_INVISIBLE,
+    BadValue,
+    as_number,
+    parse_list,
+)
 from sichuan.schemas import board
-from sichuan.schemas.board import BAD_SIZE, MAX_SIDE, MAX_STORED
-from sichuan.schemas.errors import InputError
-from sichuan.schemas.level import Level, Rows
+from sichuan.schemas.board import EMPTY, MAX_SIDE, MAX_STORED, WALL, Rows
 from sichuan.schemas.options import ReadOptions
 from sichuan.schemas.results import Defect
 
-MAX_NESTING = 64
-QUOTES = "\"'“”‘’„"
-INVISIBLE = "\ufeff\u200b\x1a"
-WITHOUT_INVISIBLE = dict.fromkeys(map(ord, INVISIBLE))
 TOO_LARGE = Defect(
     "too_large", "the board has far too many cells", f"cut it to at most {MAX_SIDE} x {MAX_SIDE}"
 )
-_NUMBER = re.compile(r"[+\-−]?[0-9]{1,18}(\.0+)?")
-_SCIENTIFIC = re.compile(r"[0-9](\.[0-9]+)?[eE]\+?[0-9]+")
 _PLAIN = re.compile(r"[A-Za-z0-9.*#_/?%-]*")
 _NUMBER_ROW = re.compile(r"(?:-?[1-9][0-9]{0,8}|0)(?:(?: *, *| +)(?:-?[1-9][0-9]{0,8}|0))+")
 _CELL = Annotated[int, msgspec.Meta(gt=-(2**31), lt=2**31)]
@@ -37,75 +40,22 @@ _LETTERS = frozenset(string.ascii_letters + board.EMPTY_SYMBOLS + board.WALL_SYM
 _SPACED_ROW = re.compile(r"(?:[A-Za-z.*#_-] )+[A-Za-z.*#_-]")
 _JOINED = re.compile(r"[^\[{/\r\n]*[/\r\n]")
 _ROW_END = re.compile(r"\r\n|\\r\\n|\\n|[/\r\n;|]")
-_TOKEN = re.compile(rf"[\[\]{{}}]|[{QUOTES}][^{QUOTES}]*[{QUOTES}]|[^\s,;\[\]{{}}]+")
 
 
-class Unreadable(InputError):
-    """A problem that ends the reading of a file. The caller adds the file and the place."""
+class Parsed(NamedTuple):
+    """A board's rows, or why it has none."""
+
+    rows: Rows
+    defect: Defect | None = None
 
 
-class NoColumn(Unreadable):
-    """A table or a record lacks the column that is looked for."""
-
-
-class BadBoard(Unreadable):
-    """A value that is no board. It costs only its own row."""
-
-    def __init__(self, defect: Defect) -> None:
-        super().__init__(defect.message)
-        self.defect = defect
-
-
-def as_number(cell: object) -> int | None:
-    if isinstance(cell, str):
-        return int(cell.replace("−", "-").partition(".")[0]) if _NUMBER.fullmatch(cell) else None
-    if type(cell) is int or (isinstance(cell, float) and cell.is_integer()):
-        return int(cell)
-    return None
-
-
-def as_side(value: object) -> int | None:
-    """A stated height or width, which may be BAD_SIZE. None if none is stated."""
-    if type(value) is not int:
-        text = unicodedata.normalize("NFKC", str("" if value is None else value))
-        text = text.translate(WITHOUT_INVISIBLE).strip()
-        if text.lower() in ("", "nan"):
-            return None
-        value = as_number(float(text) if _SCIENTIFIC.fullmatch(text) else text)
-    return value if value is not None and 0 <= value < 2**31 else BAD_SIZE
-
-
-def is_cell(word: str, options: ReadOptions) -> bool:
-    if len(word) <= 1 or as_number(word.strip(INVISIBLE)) is not None:
-        return True
-    is_code = any(word in codes for codes in options.codes().values())
-    return is_code or len(word.strip(INVISIBLE)) <= 1
-
-
-@functools.cache
-def punctuation_codes(options: ReadOptions) -> dict[int, str]:
-    """A standard symbol for each of a pack's own that would otherwise be taken for punctuation."""
-    codes = options.codes().values()
-    standard = board.EMPTY_SYMBOLS, board.WALL_SYMBOLS, board.SLOT_SYMBOL, board.ROCK_SYMBOL
-    return {
-        ord(code): min(symbols, key=lambda symbol: any(symbol in own for own in codes))
-        for own, symbols in zip(codes, standard, strict=True)
-        for code in own
-        if len(code) == 1 and (code in board.PUNCTUATION + "/" or not " " < code < "\x80")
-    }
-
-
-def read_level(
-    value: Any,
-    options: ReadOptions,
-    place: int | str,
-    name: Any = None,
-    size: tuple[int | None, int | None] = (None, None),
-) -> Level:
+def parse_board(
+    value: Any, options: ReadOptions, height: int | None = None, width: int | None = None
+) -> Parsed:
     try:
-        return Level(read_rows(value, options, *size), place, name, *size)
-    except BadBoard as error:
-        return Level(None, place, name, defect=error.defect)
+        return Parsed(read_rows(value, options, height, width))
+    except BadValue as error:
+        return Parsed(None, error.defect)
 
 
 def read_rows(
@@ -114,90 +64,90 @@ def read_rows(
     """The rows of a board. `height` and `width` are stated beside it, and fold a flat one."""
     if value in (None, "", [""]) or isinstance(value, dict):
         return None
-    _refuse_if_huge(value := value if isinstance(value, str | list) else str(value))
-    is_joined = isinstance(value, str) and bool(_JOINED.match(value.strip()))
-    value = _split(value, options) if isinstance(value, str) else value
+    value = without_wrappers(value) if isinstance(value, list) else str(value)
+    _refuse_if_huge(value)
+    legend = legend_of(options)
     height, width = options.size or (max(height or 0, 0), max(width or 0, 0))
-    if value and not any(isinstance(item, list) for item in value):
-        texts = ["" if item is None else item for item in value]
-        if all(isinstance(text, str) for text in texts):
-            value = (
-                [texts]
-                if width > 1 and not is_joined and _are_cells(texts, height, width)
-                else texts
-            )
-        elif height or width:
-            value = [value]
-        else:
-            advice = "give it `height` and `width`, or use --size HEIGHTxWIDTH"
-            raise BadBoard(
-                Defect("size_mismatch", "a flat list of cells could be any size", advice)
-            )
-    rows = _plain_numbers(value, options) or _from_cells(
-        [_cells(r, options) for r in value], options
-    )
-    if len(rows) != 1 or not (height or width) or not rows[0]:
+    lines = _lines(value, legend, height, width)
+    rows = _plain_numbers(lines, legend) or _from_cells([_cells(r, legend) for r in lines], legend)
+    if len(rows) != 1 or not rows[0] or not (height or width):
         return rows
-    (flat,), side = rows, width or -(-len(rows[0]) // height)
-    if options.size and len(flat) != height * width and (height == 1 or not len(flat) % width):
-        problem = (
-            f"the board has {len(flat)} cells, but --size {height}x{width} has {height * width}"
-        )
-        raise BadBoard(Defect("size_mismatch", problem, "correct one"))
-    return (
-        rows if height == 1 else [flat[start : start + side] for start in range(0, len(flat), side)]
-    )
+    if options.size:
+        _require_size(rows[0], height, width)
+    return _folded(rows[0], height, width)
+
+
+def without_wrappers(rows: list[Any]) -> list[Any]:
+    """Rows that each stand in an object of one field, as plain rows. Others stay as they are."""
+    if not rows or not all(isinstance(row, dict) and len(row) == 1 for row in rows):
+        return rows
+    pairs = [pair for row in rows for pair in row.items()]
+    if all(key.lower() in ROW_WRAPPERS and isinstance(row, list | str) for key, row in pairs):
+        return [row for _, row in pairs]
+    return rows
+
+
+def is_cell(word: str, legend: Legend) -> bool:
+    if len(word) <= 1 or word in legend.codes:
+        return True
+    visible = word.strip(INVISIBLE)
+    return len(visible) <= 1 or as_number(visible) is not None
 
 
 def _refuse_if_huge(value: str | list[Any]) -> None:
     rows = () if isinstance(value, str) else (row for row in value if isinstance(row, str | list))
     if len(value) > MAX_STORED or sum(map(len, rows)) > MAX_STORED:
-        raise BadBoard(TOO_LARGE)
+        raise BadValue(*TOO_LARGE[:3])
+
+
+def _lines(value: str | list[Any], legend: Legend, height: int, width: int) -> list[Any]:
+    """An item for each row. A flat board is one row."""
+    items = _split(value, legend) if isinstance(value, str) else value
+    if not items or any(isinstance(item, list) for item in items):
+        return items
+    texts = ["" if item is None else item for item in items]
+    if all(isinstance(text, str) for text in texts):
+        is_joined = isinstance(value, str) and _JOINED.match(value.strip())
+        is_flat = width > 1 and not is_joined and _are_cells(texts, height, width)
+        return [texts] if is_flat else texts
+    if not (height or width):
+        advice = "give it `height` and `width`, or use --size HEIGHTxWIDTH"
+        raise BadValue("size_mismatch", "a flat list of cells could be any size", advice)
+    return [items]
 
 
 def _are_cells(texts: list[str], height: int, width: int) -> bool:
     """Whether texts are the cells of a flat board, rather than its rows."""
-    numbers = len(texts) == width * height and None not in map(as_number, texts)
-    return numbers or all(len(text) <= 1 for text in texts)
+    are_numbers = len(texts) == width * height and None not in map(as_number, texts)
+    return are_numbers or all(len(text) <= 1 for text in texts)
 
 
-def parse_list(text: str) -> list[Any]:
-    """The items of pasted text such as `["AB", "BA"]` or `{{1, 2}, {2, 1}}`, in any quotes."""
-    stack: list[list[Any]] = [[]]
-    for token in _TOKEN.findall(text):
-        if token in "[{":
-            if len(stack) > MAX_NESTING:
-                raise _bad_list(f"lists nest more than {MAX_NESTING} deep", "flatten them")
-            stack.append([])
-        elif token in "]}":
-            if len(stack) == 1:
-                raise _bad_list(f"a {token!r} closes no list", "remove it, or add its partner")
-            finished = stack.pop()
-            stack[-1].append(finished)
-        elif token[0] in QUOTES:
-            stack[-1].append(token.strip(QUOTES))
-        else:
-            stack[-1].append(
-                as_number(token) if re.fullmatch(r"0|-?[1-9]\d{0,17}", token) else token
-            )
-    if len(stack) > 1:
-        raise _bad_list("a list is never closed", "add the missing bracket")
-    return stack[0]
+def _require_size(flat: str | list[int], height: int, width: int) -> None:
+    """A board that --size would fold raggedly is left to say so itself."""
+    if len(flat) != height * width and (height == 1 or len(flat) % width == 0):
+        problem = (
+            f"the board has {len(flat)} cells, but --size {height}x{width} has {height * width}"
+        )
+        raise BadValue("size_mismatch", problem, "correct one")
 
 
-def _bad_list(problem: str, advice: str) -> BadBoard:
-    return BadBoard(Defect("bad_character", problem, advice))
+def _folded(flat: Any, height: int, width: int) -> list[Any]:
+    if height == 1:
+        return [flat]
+    width = width or -(-len(flat) // height)
+    return [flat[start : start + width] for start in range(0, len(flat), width)]
 
 
-def _split(text: str, options: ReadOptions) -> list[Any]:
-    codes = punctuation_codes(options)
-    if not codes and _PLAIN.fullmatch(text):
+def _split(text: str, legend: Legend) -> list[Any]:
+    if not legend.punctuation and _PLAIN.fullmatch(text):
         return text.rstrip("/").split("/")
-    bare = (text := text.translate(WITHOUT_INVISIBLE)).strip()
-    if bare.startswith(("[", "{")) and bare.endswith(("]", "}")) and ord(bare[0]) not in codes:
+    text = text.translate(WITHOUT_INVISIBLE)
+    bare = text.strip()
+    is_pasted = bare.startswith(("[", "{")) and bare.endswith(("]", "}"))
+    if is_pasted and bare[0] not in legend.codes:
         items = parse_list(bare)
         return items[0] if len(items) == 1 else items
-    text = text.translate(codes).strip()
+    text = text.translate(legend.punctuation).strip()
     rows = _ROW_END.split(text.strip(QUOTES).rstrip("/;|\r\n"))
     words = re.split(r"[\s,]+", text)
     if len(rows) == 1 < len(words) and all(len(w) > 1 and as_number(w) is None for w in words):
@@ -205,23 +155,30 @@ def _split(text: str, options: ReadOptions) -> list[Any]:
     return rows
 
 
-def _plain_numbers(rows: list[Any], options: ReadOptions) -> list[list[int]] | None:
+def _plain_numbers(rows: list[Any], legend: Legend) -> list[list[int]] | None:
     """Rows of numbers with one space or comma between them, which the JSON parser reads at once."""
-    if not (rows and isinstance(rows[0], str) and _NUMBER_ROW.fullmatch(rows[0])):
+    if legend.punctuation or not (rows and isinstance(rows[0], str)):
         return None
-    with suppress(TypeError, UnicodeError, msgspec.DecodeError):
-        text = "],[".join(rows).replace(", ", ",").replace(" ", ",")
-        grid = _GRID.decode(f"[[{text}]]")
-        return grid if len(grid) == len(rows) and not punctuation_codes(options) else None
+    if _NUMBER_ROW.fullmatch(rows[0]):
+        with suppress(TypeError, UnicodeError, msgspec.DecodeError):
+            text = "],[".join(rows).replace(", ", ",").replace(" ", ",")
+            grid = _GRID.decode(f"[[{text}]]")
+            return grid if len(grid) == len(rows) else None
     return None
 
 
-def _cells(row: Any, options: ReadOptions) -> str | list[Any]:
+def _cells(row: Any, legend: Legend) -> str | list[Any]:
     """A row as one text, or as a list where its cells stand apart."""
-    if not isinstance(row, str):
-        return row if isinstance(row, list) else [] if row is None else [row]
-    if options.empty_code or options.wall_code or options.slot_code or options.rock_code:
-        row = row.translate(punctuation_codes(options))
+    if isinstance(row, str):
+        return split_row(row, legend)
+    if isinstance(row, list):
+        return row
+    return [] if row is None else [row]
+
+
+def split_row(row: str, legend: Legend) -> str | list[Any]:
+    if legend.punctuation:
+        row = row.translate(legend.punctuation)
     if _PLAIN.fullmatch(row):
         return row
     if _NUMBER_ROW.fullmatch(row):
@@ -230,44 +187,52 @@ def _cells(row: Any, options: ReadOptions) -> str | list[Any]:
         return row.split()
     row = row.translate(WITHOUT_INVISIBLE).strip().replace("…", "...").replace("–", "-")
     words = re.split(r"\s*,\s*|\s+", row.rstrip(","))
-    apart = all(is_cell(word, options) for word in words)
-    return words if len(words) > 1 and apart else row
+    stand_apart = len(words) > 1 and all(is_cell(word, legend) for word in words)
+    return words if stand_apart else row
 
 
-def _from_cells(rows: list[Any], options: ReadOptions) -> list[Any]:
+def _from_cells(rows: list[Any], legend: Legend) -> list[Any]:
     if all(isinstance(row, str) for row in rows):
         return [row if row.isascii() else _encodable(row) for row in rows]
     cells = list(itertools.chain.from_iterable(rows))
-    kinds = set(map(type, cells))
-    if kinds <= {int} and max(map(abs, cells), default=0) < 2**31:
+    types = set(map(type, cells))
+    if types <= {int} and max(map(abs, cells), default=0) < 2**31:
         return [list(row) for row in rows]
-    if kinds == {str} and set(cells) <= _LETTERS:
+    if types == {str} and set(cells) <= _LETTERS:
         return ["".join(row) for row in rows]
-    meanings = [
-        (options.empty_code, ("", *board.EMPTY_SYMBOLS), board.EMPTY),
-        (options.wall_code, tuple(board.WALL_SYMBOLS), board.WALL),
-        (options.slot_code, (), board.SLOT),
-        (options.rock_code, (), board.ROCK),
-    ]
-    numbers: dict[str, int] = {}
-    symbols = {"": board.EMPTY_SYMBOLS[0]}
-    for (codes, usual, number), symbol in zip(meanings, ".*?%", strict=True):
-        # Numeric codes are rewritten later, so a word stands in as the pack's own number.
-        own = next((n for code in codes if (n := as_number(code)) is not None), number)
-        numbers |= {word: own for word in (*usual, *codes) if as_number(word) is None}
-        symbols |= {code: symbol for code in codes if len(code) > 1 or not code.isascii()}
-    grid = [[_word(cell) for cell in row] for row in rows]
+    return _from_words([[_word(cell) for cell in row] for row in rows], legend)
+
+
+def _from_words(grid: list[list[str]], legend: Legend) -> list[Any]:
+    """Digits among letters are tiles, as in text. Any other number makes a grid of numbers."""
     words = {word for row in grid for word in row}
-    values = {word: as_number(word) for word in words}
-    letters = [word for word in words if values[word] is None and word not in numbers]
-    found = [value for value in values.values() if value is not None]
-    if not found or (letters and all(0 <= value <= 9 for value in found)):
-        return [
-            _encodable("".join(symbols.get(w, w if len(w) == 1 else "\ufffd") for w in row))
-            for row in grid
-        ]
-    numbers |= {w: n for w, n in values.items() if n is not None and abs(n) < 2**31}
+    values = {word: number for word in words if (number := as_number(word)) is not None}
+    named = _numbers_of_words(legend)
+    has_letters = bool(words - values.keys() - named.keys())
+    if not values or (has_letters and all(0 <= value <= 9 for value in values.values())):
+        return [_as_text(row, legend) for row in grid]
+    numbers = named | {word: value for word, value in values.items() if abs(value) < 2**31}
     return [[numbers.get(word, board.UNUSABLE) for word in row] for row in grid]
+
+
+@functools.cache
+def _numbers_of_words(legend: Legend) -> dict[str, int]:
+    """The number that stands in for each blank, symbol or word in a grid of numbers."""
+    standard = dict.fromkeys(["", *board.EMPTY_SYMBOLS], EMPTY)
+    standard |= dict.fromkeys(board.WALL_SYMBOLS, WALL)
+    meanings = (standard | legend.codes).items()
+    return {w: legend.any_number_for(held) for w, held in meanings if as_number(w) is None}
+
+
+def _as_text(words: Iterable[str], legend: Legend) -> str:
+    def symbol(word: str) -> str:
+        if len(word) == 1 and word.isascii():
+            return word
+        if not word or word in legend.codes:
+            return legend.symbol_for(legend.codes.get(word, EMPTY))
+        return word if len(word) == 1 else "\ufffd"
+
+    return _encodable("".join(map(symbol, words)))
 
 
 def _word(cell: object) -> str:

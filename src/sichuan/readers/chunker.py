@@ -83,9 +83,9 @@ class Chunker:
         index = bisect.bisect_right(self._plan, start, key=lambda group: group.span[1])
         group, seconds = self._plan[index], todo.seconds
         # The last chunks are smaller, so that all workers end together.
-        file = self._dataset.sources[group.source].file
-        is_dealt = isinstance(self._dataset.sources[group.source], DealsSource)
-        if is_searched := is_dealt or file.profile.is_searched or file.profile.solve.playouts > 0:
+        source = self._dataset.sources[group.source]
+        is_dealt, profile = isinstance(source, DealsSource), source.profile
+        if is_searched := is_dealt or profile.is_searched or profile.solve.playouts > 0:
             usual = pace.boards_in(SEARCH_SECONDS * self.scale)
             largest = size = max(1, min(usual, max(share // 2, usual // 32)))
         else:
@@ -195,9 +195,9 @@ class Chunker:
 def _plan(dataset: Dataset) -> Iterator[_Group]:
     def kind(index: int) -> object:
         source = dataset.sources[index]
-        return (
-            index if isinstance(source, ParquetSource | DealsSource) else source.file.profile.solve
-        )
+        if isinstance(source, ParquetSource | DealsSource):
+            return index
+        return source.profile.solve, source.profile.is_searched
 
     filled = (index for index, source in enumerate(dataset.sources) if source.rows)
     for _, (index, *others) in itertools.groupby(filled, kind):

@@ -2,34 +2,25 @@
 
 import bisect
 import itertools
-import json
-import logging
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from dataclasses import asdict, replace
 from functools import cached_property
-from typing import Any
 
 import pyarrow as pa
 
-from sichuan.readers.arrow.kept_columns import common_type, holds, is_text, surely_holds
-from sichuan.readers.columns import find_name
 from sichuan.readers.deals import DealsSource
 from sichuan.readers.decoder import Decoder
-from sichuan.readers.fields import check_fields
 from sichuan.readers.files.discovery import root_of
-from sichuan.readers.files.input_file import InputFile
+from sichuan.readers.flags import job_flags, reading_flags
+from sichuan.readers.kept import Kept, find_kept, new_names, stored_names
 from sichuan.readers.parquet import ParquetSource, checksum_of
 from sichuan.readers.sources import Source, Stored, spans_of
 from sichuan.readers.spool import SelectedSource, Spool
 from sichuan.schemas.chunks import Batch
-from sichuan.schemas.columns import RESERVED, SWEPT_KEY, own_columns, result_schema, swept_columns
+from sichuan.schemas.columns import kept_schema_of, own_columns, result_schema
 from sichuan.schemas.errors import UsageError
-from sichuan.schemas.job import RULES_BY_FILE, Checksum, Job
-from sichuan.schemas.options import RULE_ROLES, ReadOptions
+from sichuan.schemas.job import Checksum, Job
+from sichuan.schemas.options import RULE_ROLES
 from sichuan.schemas.ranges import Ranges, Span
-from sichuan.schemas.rules import stored_values
-
-log = logging.getLogger(__name__)
 
 
 class Dataset:
@@ -44,118 +35,49 @@ class Dataset:
     ) -> None:
         """With a `job`, the sources are some of its files, and take their places in it."""
         self.sources, self._keep, self._job = sources, keep, job
-        self.spans = spans_of(source.rows for source in sources)
-        files = [source.file for source in sources]
-        self.names_rules = _rules_differ(files) or any(
-            f.options.names_any(RULE_ROLES) for f in files
-        )
-        self.names_rules = "rules" in own_columns(job.schema) if job else self.names_rules
-        reserved = RESERVED | ({"rules"} if self.names_rules else set())
-        check_fields([s for s in sources if not isinstance(s, SelectedSource)], is_whole=not job)
-        # For each column that passes through: its name in each source, where it has one.
-        self._kept, swept = {"id": [source.columns.id for source in sources]}, {}
-        keys = [] if bare else [key for source in sources for key in source.swept]
-        for name in dict.fromkeys([*keep, *keys]):
-            output_name = name
-            while output_name in reserved or output_name in self._kept:
-                output_name = f"input_{output_name}"
-            self._kept[output_name] = self._find_kept(name)
-            swept[output_name] = {SWEPT_KEY: name} if name in keys else None
-        if bare or not any(self._kept["id"]):
-            del self._kept["id"]
+        self._asked = [Kept("id", {})] if bare else find_kept(sources, keep)
+        self.kept: dict[str, Kept] = {}  # by their names in the output
+        self.left_out: list[Kept] = []  # for want of a column there
         if job:
             self.spans = [job.spans[source.file.name] for source in sources]
-            ours = {*RESERVED, *own_columns(job.schema).values()} - {"id"}
-            self.kept_schema = pa.schema(field for field in job.schema if field.name not in ours)
-            self.left_out = [name for name in self._kept if name not in job.schema.names]
-            self._kept = {
-                n: self._kept.get(n, [None] * len(sources)) for n in self.kept_schema.names
-            }
+            self.adopt(job.schema)
         else:
-            self.kept_schema = pa.schema(
-                pa.field(name, self._type_of(name), metadata=swept.get(name)) for name in self._kept
-            )
+            self.spans = spans_of(source.rows for source in sources)
+            self.schema = self._new_schema()
         self.rows = Ranges(self.spans)
+
+    def _new_schema(self) -> pa.Schema:
+        profiles = {source.profile for source in self.sources}
+        rules_differ = len({profile.solve.rules for profile in profiles}) > 1
+        names_rules = rules_differ or any(p.read.names_any(RULE_ROLES) for p in profiles)
+        self.kept = new_names(self._asked, self.sources, names_rules)
+        fields = {name: each.field(name) for name, each in self.kept.items()}
+        id_type = fields.pop("id").type if "id" in fields else None
+        is_searched = any(profile.is_searched for profile in profiles)
+        options = self.sources[0].profile.solve
+        return result_schema(options, id_type, [*fields.values()], is_searched, names_rules)
+
+    def adopt(self, schema: pa.Schema) -> None:
+        """Give the results the columns that an output already has."""
+        self.schema = schema
+        self.kept, self.left_out = stored_names(self._asked, kept_schema_of(schema))
 
     @cached_property
     def job(self) -> Job:
         if self._job:
             return self._job
-        files, kept = [source.file for source in self.sources], self.kept_schema
-        options, names = files[0].profile.solve, [file.name for file in files]
-        id_type = kept.field("id").type if "id" in kept.names else None
-        others = [field for field in kept if field.name != "id"]
-        is_searched = any(file.profile.is_searched for file in files)
+        files = [source.file for source in self.sources]
+        profiles = {source.file.name: source.profile for source in self.sources}
         return Job(
             files={source.file.name: source.digest for source in self.sources},
-            flags=job_flags(reading_flags(files), self._keep),
-            options=options,
-            schema=result_schema(options, id_type, others, is_searched, self.names_rules),
+            flags=job_flags(reading_flags(profiles), self._keep),
+            options=files[0].profile.solve,
+            schema=self.schema,
             rows=self.rows.size,
             stamps={source.file.name: source.stamp for source in self.sources},
             root=root_of(files),
-            spans=dict(zip(names, self.spans, strict=True)),
+            spans=dict(zip(profiles, self.spans, strict=True)),
         )
-
-    def adopt(self, schema: pa.Schema) -> None:
-        """Give the columns that pass through the types that an output already has for them."""
-        self.kept_schema = pa.schema(
-            schema.field(f.name) if f.name in schema.names else f for f in self.kept_schema
-        )
-
-    def _find_kept(self, name: str) -> list[str | None]:
-        found = [
-            source.columns.board if name == "board" else find_name(source.types, [name])
-            for source in self.sources
-        ]
-        if not any(found) and not self._job:
-            names = dict.fromkeys(n for s in self.sources for n in (*s.types, *s.field_names))
-            listed = ", ".join(repr(n) for n in names if n.isprintable())
-            raise UsageError(f"--keep {name}: no input has that column; the columns are {listed}")
-        return found
-
-    def _type_of(self, kept: str) -> pa.DataType:
-        columns = [(s, n) for s, n in zip(self.sources, self._kept[kept], strict=True) if n]
-        columns = [(source, name) for source, name in columns if source.rows] or columns
-        types = {kind for source, name in columns for kind in source.types_of(name)}
-        common = common_type(types)
-        doubtful = (
-            values
-            for source, name in columns
-            if not all(surely_holds(common, kind) for kind in source.types_of(name))
-            for values in _values(source, name)
-        )
-        if pa.types.is_null(common) or not all(holds(common, values) for values in doubtful):
-            common = pa.string()
-        if common == pa.string() and not all(map(is_text, types)):
-            found = " and ".join(sorted({str(t).partition("<")[0] for t in types} - {"null"}))
-            log.warning("the column %r holds %s, so it is written as strings", kept, found)
-        return common
-
-    def misfit(self, index: int) -> str | None:
-        """What keeps a source's values out of the columns that pass through, if anything does."""
-        source = self.sources[index]
-        if keys := set(source.swept) - set(swept_columns(self.kept_schema).values()):
-            return f"it sweeps {min(keys)}, for which the output has no column"
-        for field in self.kept_schema:
-            name = self._kept[field.name][index]
-            for kind in source.types_of(name) if name and source.rows else ():
-                common = common_type([field.type, kind])
-                if common == field.type and surely_holds(common, kind):
-                    continue
-                is_alike = is_text(kind) or not is_text(common)  # as 7 and a date are not
-                is_named = not (name == source.columns.id and source.has_unnamed)
-                if not (
-                    is_alike
-                    and is_named
-                    and all(holds(field.type, v) for v in _values(source, name))
-                ):
-                    return f"its column {field.name!r} holds {kind}, and the output's {field.type}"
-        return None
-
-    def lacked_by(self, indices: Sequence[int]) -> list[str]:
-        """The columns that pass through, but that none of these sources has."""
-        return [name for name, own in self._kept.items() if not any(own[i] for i in indices)]
 
     def groups(self) -> list[Span]:
         """The job's rows in the pieces that can be read by themselves."""
@@ -186,20 +108,19 @@ class Dataset:
             source=source.file.name,
             first_row=self.spans[index][0],
             rows=source.rows,
-            profile=source.file.profile,
-            columns=source.columns,
+            profile=source.profile,
+            roles=source.roles,
             partitions=source.file.partitions,
-            kept={name: names[index] for name, names in self._kept.items()},
+            kept={name: each.columns.get(source) for name, each in self.kept.items()},
             is_parsed=source.is_parsed,
             has_unnamed=source.has_unnamed,
-            names_rules=self.names_rules,
+            names_rules="rules" in own_columns(self.schema),
         )
 
     def read(self, wanted: Ranges) -> Generator[tuple[Decoder, Stored], None, None]:
         """The wanted rows in order, as they are stored."""
-        pieces = (piece for span in wanted for piece in self.pieces(span))
-        for index, own in itertools.groupby(pieces, lambda piece: piece[0]):
-            within, decoder = Ranges(span for _, span in own), self.decoder(index)
+        for index, within in self._by_source(wanted):
+            decoder = self.decoder(index)
             for stored in self.sources[index].read(within, decoder.stored_columns):
                 for start, stop in within & [(stored.first, stored.first + len(stored.table))]:
                     table = stored.table.slice(start - stored.first, stop - start)
@@ -207,22 +128,22 @@ class Dataset:
 
     def select(self, wanted: Ranges) -> "Dataset":
         """A bare dataset of only these rows."""
-        pieces, spool = (piece for span in wanted for piece in self.pieces(span)), Spool()
-        return Dataset(
-            [
-                SelectedSource(
-                    self.sources[i],
-                    Ranges(span for _, span in own),
-                    self.decoder(i).stored_columns,
-                    spool,
-                )
-                for i, own in itertools.groupby(pieces, lambda piece: piece[0])
-            ],
-            bare=True,
-        )
+        spool = Spool()
+        sources: list[Source] = [
+            SelectedSource(self.sources[index], rows, self.decoder(index).stored_columns, spool)
+            for index, rows in self._by_source(wanted)
+        ]
+        selected, kept = Dataset(sources, bare=True), kept_schema_of(self.schema).names
+        selected.adopt(pa.schema(field for field in self.schema if field.name not in kept))
+        return selected
+
+    def _by_source(self, wanted: Ranges) -> Iterator[tuple[int, Ranges]]:
+        pieces = (piece for span in wanted for piece in self.pieces(span))
+        for index, of_one in itertools.groupby(pieces, lambda piece: piece[0]):
+            yield index, Ranges(span for _, span in of_one)
 
     def batches(self, wanted: Ranges) -> Generator[Batch, None, None]:
-        return (decoder.decode(stored, self.kept_schema) for decoder, stored in self.read(wanted))
+        return (decoder.decode(stored, self.schema) for decoder, stored in self.read(wanted))
 
     def first_changed(self, checksums: Iterable[Checksum]) -> str | None:
         """The name of a file that no longer holds the bytes that results were made from."""
@@ -234,39 +155,3 @@ class Dataset:
                 if any(checksum_of(raw, name, (c.start, c.stop)) != c for c in own):
                     return name
         return None
-
-
-def _values(source: Source, name: str | None) -> Iterator[pa.Array]:
-    if name in source.file.partitions:
-        yield pa.array([source.file.partitions[name]])
-    for stored in source.read(Ranges(source.groups), [source.columns.board, str(name)]):
-        if name in stored.table.schema.names:
-            yield stored.table[name]
-
-
-def _rules_differ(files: Sequence[InputFile]) -> bool:
-    return len({file.profile.solve.rules for file in files}) > 1
-
-
-def reading_flags(
-    files: Sequence[InputFile], with_rules: bool = False
-) -> dict[str, dict[str, Any]]:
-    """Each reading flag that changes rows, with its value for each file, and rules that differ."""
-    others = "exclude", "include", "adapter", "slot_code"  # a file's digest has an adapter's work
-    flags = (flag for flag in asdict(ReadOptions()) if flag not in others)
-    values = {flag: {file.name: getattr(file.options, flag) for file in files} for flag in flags}
-    if with_rules or _rules_differ(files):
-        rules = (stored_values(replace(file.profile.solve.rules, budget=1)) for file in files)
-        values[RULES_BY_FILE] = {
-            f.name: json.dumps(own) for f, own in zip(files, rules, strict=True)
-        }
-    return values
-
-
-def job_flags(reading: dict[str, dict[str, Any]], keep: Sequence[str]) -> dict[str, Any]:
-    """The flags that are set: one value where all files share it, else one a file."""
-    flags: dict[str, Any] = {"keep": list(dict.fromkeys(keep))} if keep else {}
-    for flag, by_file in reading.items():
-        if (values := set(by_file.values())) - {getattr(ReadOptions, flag, None)}:
-            flags[flag] = values.pop() if len(values) == 1 else by_file
-    return flags

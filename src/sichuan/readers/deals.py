@@ -7,8 +7,8 @@ from dataclasses import replace
 import pyarrow as pa
 
 from sichuan.core.generate.recipe import Combination
-from sichuan.readers.columns import ColumnMap
 from sichuan.readers.files.input_file import InputFile
+from sichuan.readers.roles import Roles
 from sichuan.readers.sources import Source, Stored, spans_of
 from sichuan.schemas.errors import InputError, UsageError
 from sichuan.schemas.ranges import Ranges, Span
@@ -20,16 +20,15 @@ class DealsSource(Source):
     """The boards of each combination of a sweep in turn."""
 
     def __init__(self, file: InputFile) -> None:
-        self.file, self.columns, first = file, ColumnMap("board", "id"), file.sweep[0]
-        self.spans, self.swept = (
-            spans_of(each.recipe.count for each in file.sweep),
-            list(first.values),
-        )
+        self.file, first = file, file.sweep[0]
+        self.roles = Roles({"board": "board", "id": "id"})
+        self.spans = spans_of(each.recipe.count for each in file.sweep)
+        self.swept = list(first.values)
         steps = ((span, (span[1] - span[0]) // _GROUPS + 1) for span in self.spans)
         self.groups = [(a, min(a + step, s[1])) for s, step in steps for a in range(*s, step)]
         self.types = {"id": pa.int64(), "board": first.recipe.schema.field("board").type}
         if file.options.field:
-            self.columns = replace(self.columns, others={"ice": "ice"})
+            self.roles.fields["ice"] = "ice"
             self.types["ice"] = pa.list_(pa.string())
         self.types |= {key: pa.scalar(value).type for key, value in first.values.items()}
         asked = repr(list(map(_facts, file.sweep))).encode()

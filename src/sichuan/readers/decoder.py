@@ -6,15 +6,18 @@ from pathlib import PurePosixPath
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sichuan.readers.arrow.boards import Sizes, as_sides, read_boards
+from sichuan.readers.arrow.boards import Sizes, as_sides, plain_boards, read_boards, without_pixels
+from sichuan.readers.arrow.doubts import find_doubts
 from sichuan.readers.arrow.kept_columns import column_of, conform
 from sichuan.readers.arrow.legends import relabel
-from sichuan.readers.columns import ColumnMap
 from sichuan.readers.fields import read_ice, read_rules
+from sichuan.readers.legend import legend_of
+from sichuan.readers.roles import Roles
 from sichuan.readers.sources import Stored
 from sichuan.schemas.chunks import BOARD, DEFECT, HEIGHT, ICE, WIDTH, Batch, BoardRules
+from sichuan.schemas.columns import doubts_cells
 from sichuan.schemas.errors import InputError, cause_of
-from sichuan.schemas.options import PLAY_ROLES, RULE_ROLES, Profile
+from sichuan.schemas.options import PLAY_ROLES, Profile
 from sichuan.schemas.rules import Rules
 
 
@@ -26,7 +29,7 @@ class Decoder:
     first_row: int  # in the job
     rows: int
     profile: Profile
-    columns: ColumnMap
+    roles: Roles
     partitions: dict[str, int | str | None]
     kept: dict[str, str | None]  # for each column that passes through, its name in this file
     is_parsed: bool  # as `Source` has these two
@@ -36,10 +39,10 @@ class Decoder:
     @property
     def stored_columns(self) -> list[str]:
         """Those that must be read, the board's first."""
-        columns = self.columns
-        names = [columns.board, columns.height, columns.width, *columns.others.values()]
-        names += self.kept.values()
-        return [*dict.fromkeys(filter(None, names)), *[DEFECT] * self.is_parsed]
+        roles = self.roles
+        names = [roles.board, roles.get("height"), roles.get("width"), *roles.play.values()]
+        names += [*self.kept.values(), DEFECT if self.is_parsed else None]
+        return list(dict.fromkeys(filter(None, names)))
 
     def column(self, table: pa.RecordBatch, name: str | None) -> pa.Array:
         """A stored column, or what the file's folders say, or else nulls."""
@@ -54,43 +57,56 @@ class Decoder:
         return stem if self.rows == 1 else f"{stem}#{row + 1}"
 
     def decode(self, stored: Stored, schema: pa.Schema) -> Batch:
-        """`schema` has the type of each column that passes through."""
-        table, columns, options = stored.table, self.columns, self.profile.read
-        heights, widths = (as_sides(self.column(table, n)) for n in (columns.height, columns.width))
-        if self.is_parsed:
-            boards, defects = relabel(table[columns.board], options), table[DEFECT]
-        else:
-            sizes = Sizes(heights, widths, columns.checked)
-            boards, defects = read_boards(table[columns.board], options, sizes)
-        solve = stored.options or self.profile.solve
-        fields, rules, defects = self._fields(table, solve.rules, defects)
-        beside = {DEFECT: defects} | ({HEIGHT: heights, WIDTH: widths} if columns.checked else {})
-        found = {
-            name: array
-            for name, array in beside.items()
-            if array is not None and array.null_count < len(table)
-        }
-        found |= {name: self._kept(stored, name, schema.field(name).type) for name in self.kept}
-        batch = pa.record_batch({BOARD: boards} | found | fields)
-        facts = self.source, stored.first, solve, options.case_sensitive, rules
-        return Batch(self.first_row + stored.first, batch, *facts)
+        """`schema` is that of the output."""
+        table, solve = stored.table, stored.options or self.profile.solve
+        typed, sizes, bad_boards = self.boards(table)
+        rules, texts, bad_rules = self._rules(table, solve.rules)
+        everyones = rules or BoardRules.of(solve.rules, len(table))
+        boards = relabel(typed, legend_of(self.profile.read), everyones)
+        columns, bad_ice, in_doubt = {BOARD: boards}, None, None
+        if doubts_cells(schema):
+            in_doubt = find_doubts(typed, boards, self.profile.read, everyones)
+        if "ice" in self.roles.fields:
+            columns[ICE], bad_ice = read_ice(self.column(table, self.roles.get("ice")))
+        if self.names_rules:
+            columns["rules"] = texts
+        defects = first_defects(bad_boards, bad_rules, bad_ice, in_doubt)
+        for name, values in ((DEFECT, defects), (HEIGHT, sizes.heights), (WIDTH, sizes.widths)):
+            if values is not None and values.null_count < len(table):
+                columns[name] = values
+        columns |= {name: self._kept(stored, name, schema.field(name).type) for name in self.kept}
+        return Batch(
+            first_row=self.first_row + stored.first,
+            table=pa.record_batch(columns),
+            source=self.source,
+            source_row=stored.first,
+            options=solve,
+            case_sensitive=self.profile.read.tells_cases_apart,
+            rules=rules,
+        )
 
-    def _fields(
-        self, table: pa.RecordBatch, flags: Rules, defects: pa.Array | None
-    ) -> tuple[dict[str, pa.Array], BoardRules | None, pa.Array | None]:
-        """The columns of ice and rules, each board's rules, and `defects` with theirs added."""
+    def boards(self, table: pa.RecordBatch) -> tuple[pa.Array, Sizes, pa.Array | None]:
+        """The boards in the pack's own legend, their stated sizes, and their defects."""
+        sides = (self.column(table, self.roles.get(side)) for side in ("height", "width"))
+        sizes = Sizes(*map(as_sides, sides))
+        if self.is_parsed:
+            return table[self.roles.board], sizes, table[DEFECT]
+        stored = plain_boards(table[self.roles.board])
+        if self.roles.may_be_pixels:
+            sizes = without_pixels(sizes, stored)
+        boards, defects = read_boards(stored, self.profile.read, sizes)
+        return boards, sizes, defects
+
+    def _rules(
+        self, table: pa.RecordBatch, flags: Rules
+    ) -> tuple[BoardRules | None, pa.Array | None, pa.Array | None]:
+        """As `read_rules`, or nothing where the flags say all that the core must know."""
         options = self.profile.read
         if not (self.names_rules or options.rock_code or options.names_any(PLAY_ROLES)):
-            return {}, None, defects
-        others = self.columns.others
-        given = {role: self.column(table, others[role]) for role in RULE_ROLES if role in others}
-        rules, texts, bad_rules = read_rules(given, len(table), flags, options)
-        fields = {"rules": texts} if self.names_rules else {}
-        defects = bad_rules if defects is None else pc.coalesce(defects, bad_rules)
-        if "ice" in others:
-            fields[ICE], bad_ice = read_ice(self.column(table, others["ice"]))
-            defects = pc.coalesce(defects, bad_ice)
-        return fields, rules, defects
+            return None, None, None
+        fields = self.roles.play.items()
+        columns = {role: self.column(table, name) for role, name in fields if role != "ice"}
+        return read_rules(columns, len(table), flags, options)
 
     def _kept(self, stored: Stored, name: str, column_type: pa.DataType) -> pa.Array:
         try:
@@ -106,3 +122,9 @@ class Decoder:
         return column_of([self.default_id(row) if v is None else v for row, v in rows]).cast(
             column_type
         )
+
+
+def first_defects(*columns: pa.Array | None) -> pa.Array | None:
+    """For each board, the first defect that any of these columns has."""
+    given = [column for column in columns if column is not None]
+    return pc.coalesce(*given) if given else None

@@ -1,26 +1,22 @@
 """The fields that give a board its own ice and rules."""
 
-import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from sichuan.readers.arrow.kept_columns import as_unicode
-from sichuan.readers.cells import BadBoard, as_number, parse_list, read_rows
-from sichuan.readers.columns import find_name, plain_name
-from sichuan.readers.sources import Source
+from sichuan.readers.cells import read_rows
+from sichuan.readers.values import BadValue, as_number, parse_list
 from sichuan.schemas.board import EMPTY_SYMBOLS, UNUSABLE, Ice
 from sichuan.schemas.chunks import BoardRules
 from sichuan.schemas.columns import ROWS, as_text, python_values
 from sichuan.schemas.errors import UsageError
-from sichuan.schemas.options import PLAY_ROLES, ReadOptions, parse_value
+from sichuan.schemas.options import ReadOptions, parse_value
 from sichuan.schemas.results import Defect
-from sichuan.schemas.rules import Rules, rule_values
-
-log = logging.getLogger(__name__)
+from sichuan.schemas.rules import Rules, rule_values, without_budget
 
 _PLAIN = ReadOptions()
 _FROZEN = str.maketrans("123456789" + EMPTY_SYMBOLS, "1" * 9 + "0" * len(EMPTY_SYMBOLS))
@@ -34,67 +30,79 @@ def read_rules(
 
     `columns` go by their roles, in the order in which they outrank the flags and each other.
     """
-    meanings = {(role, _word(own)): rule for role, own, rule in map(parse_value, options.value)}
     combined, words = np.zeros(count, np.int64), {}
     for role, column in columns.items():
-        codes, spelled = _distinct(column)
-        translated = [meanings.get((role, word), word) for word in spelled]
-        words[role] = codes, translated
-        combined = np.unique(combined * len(spelled) + codes, return_inverse=True)[1]
-    firsts = np.unique(combined, return_index=True)[1]
-    each = [[own[code] for code in codes[firsts].tolist()] for codes, own in words.values()]
-    settings = zip(*each, strict=True) if each else [()]
-    found = [_rules_or_defect(dict(zip(words, own, strict=True)), flags) for own in settings]
-    distinct = [own if isinstance(own, Rules) else flags for own in found]
-    texts = [_text(own) if isinstance(own, Rules) else None for own in found]
-    defects = [None if isinstance(own, Rules) else own.to_json() for own in found]
-    rules = BoardRules(distinct, combined, bool(options.rock_code))
-    named, refused = (pa.array(own, pa.string()).take(combined) for own in (texts, defects))
-    return rules, named, refused
+        codes, distinct = words[role] = _distinct(role, column, options)
+        combined = np.unique(combined * len(distinct) + codes, return_inverse=True)[1]
+    found = [
+        _rules_or_defect({role: each[codes[row]] for role, (codes, each) in words.items()}, flags)
+        for row in np.unique(combined, return_index=True)[1].tolist()
+    ]
+    texts = [None if defect else str(without_budget(rules)) for rules, defect in found]
+    defects = [defect and defect.to_json() for _, defect in found]
+    return (
+        BoardRules([rules for rules, _ in found], combined, bool(options.rock_code)),
+        pa.array(texts, pa.string()).take(combined),
+        pa.array(defects, pa.string()).take(combined),
+    )
 
 
-def _distinct(column: pa.Array) -> tuple[np.ndarray[Any, Any], list[str]]:
-    if not (pa.types.is_primitive(column.type) or column.type == pa.string()) or not column.type.id:
+def rules_in(role: str, column: pa.Array, base: Rules, options: ReadOptions) -> Iterator[Rules]:
+    """The rules that one column's values make of `base`, for those that make any."""
+    for word in filter(None, _distinct(role, column, options)[1]):
+        rules, defect = _rules_or_defect({role: word}, base)
+        if not defect:
+            yield rules
+
+
+def _distinct(role: str, column: pa.Array, options: ReadOptions) -> tuple[Any, list[str]]:
+    """Each row's index into the column's words, and those words as --value translates them."""
+    is_plain = pa.types.is_primitive(column.type) or column.type == pa.string()
+    if not is_plain or pa.types.is_null(column.type):
         column = pa.array(map(as_text, python_values(as_unicode(column))), pa.string())
     encoded = as_unicode(column).dictionary_encode(null_encoding="encode")
-    return encoded.indices.to_numpy(), list(map(_word, python_values(encoded.dictionary)))
+    translations = map(parse_value, options.value)
+    meanings = {_word(own).lower(): rule for named, own, rule in translations if named == role}
+    words = map(_word, python_values(encoded.dictionary))
+    return encoded.indices.to_numpy(), [meanings.get(word.lower(), word) for word in words]
 
 
 def _word(value: Any) -> str:
     """One spelling for 4, 4.0 and " 4". A null is empty."""
-    if (number := as_number(text := (as_text(value) or "").strip().lower())) is not None:
+    text = (as_text(value) or "").strip()
+    if (number := as_number(text)) is not None:
         return str(number)
-    return "" if text in ("nan", "null") else text
+    return "" if text.lower() in ("nan", "null") else text
 
 
-def _rules_or_defect(words: dict[str, str], flags: Rules) -> Rules | Defect:
+def _rules_or_defect(words: dict[str, str], flags: Rules) -> tuple[Rules, Defect | None]:
+    """A board whose words are no rules is left with the flags."""
     values = dict(vars(flags))
     try:
         for role, word in words.items():
             if word:
-                values |= rule_values(role, _joined(word) if word[0] == "[" else word)
-        return Rules(**values)
+                values |= rule_values(role, _joined(word) if word.startswith("[") else word)
+        return Rules(**values), None
     except UsageError as error:
         problem, _, advice = str(error).rpartition("; ")
-        own = next((f"{r}:{w}" for r, w in words.items() if w.isalnum() and repr(w) in problem), "")
-        return Defect(
-            "bad_rules", problem, advice + f" (--value {own}=RULE translates it)" * bool(own)
-        )
+    for role, word in words.items():
+        if word and word.lower() in problem.lower():
+            translation = (
+                f"--value {role}:{word}=RULE translates it, and " if word.isalnum() else ""
+            )
+            advice += f" ({translation}--field {role}= ignores the field)"
+            break
+    return flags, Defect("bad_rules", problem, advice)
 
 
 def _joined(pasted: str) -> str:
     """A list is the rows of a map of arrows, or else the shifts of a cycle."""
     try:
         (items,) = parse_list(pasted)
-    except (BadBoard, ValueError):
+    except (BadValue, ValueError):
         return pasted
     words = ["".join(map(str, item)) if isinstance(item, list) else str(item) for item in items]
     return ("," if re.search(r"[^\^v<>.]", "".join(words)) else "/").join(words) or "none"
-
-
-def _text(rules: Rules) -> str:
-    """The budget is left out, since a retry changes it."""
-    return str(rules).replace(f", budget {rules.budget}", "")
 
 
 def read_ice(column: pa.Array) -> tuple[pa.Array, pa.Array]:
@@ -104,7 +112,7 @@ def read_ice(column: pa.Array) -> tuple[pa.Array, pa.Array]:
         try:
             grids.append(_ice(value) or [])
             defects.append(None)
-        except BadBoard as error:
+        except BadValue as error:
             grids.append([])
             defects.append(
                 error.defect._replace(problem=f"its ice: {error.defect.problem}").to_json()
@@ -116,52 +124,18 @@ def _ice(value: Any) -> Ice:
     text = _TRUTH.sub(lambda truth: "1" if truth[1] else "0", as_text(value) or "")
     if _word(text) in ("", "0", "[]") and text.count("0") < 2:
         return None
-    rows = [
-        row.translate(_FROZEN)
-        if isinstance(row, str)
-        else "".join("?" if cell == UNUSABLE else "01"[cell > 0] for cell in row)
-        for row in read_rows(text, _PLAIN, height=1) or ["?"]
-    ]
+    rows = list(map(_ice_row, read_rows(text, _PLAIN, height=1) or ["?"]))
     if "".join(rows).strip("01"):
-        advice = "write 1 for a frozen tile and 0 for any other cell"
-        raise BadBoard(Defect("bad_character", "a cell is no whole number", advice))
-    if len(set(map(len, rows))) > 1:
-        raise BadBoard(
-            Defect("size_mismatch", "the rows differ in length", "give it the board's size")
+        advice = (
+            "write 1 for a frozen tile and 0 for any other cell, or ignore it with --field ice="
         )
+        raise BadValue("bad_character", "a cell is no whole number", advice)
+    if len(set(map(len, rows))) > 1:
+        raise BadValue("size_mismatch", "the rows differ in length", "give it the board's size")
     return rows
 
 
-def check_fields(sources: Sequence[Source], is_whole: bool) -> None:
-    """Refuse a field that is named but nowhere to be found, and point out one that is not named.
-
-    Unless these are the job's `whole` input, a file that is not among them may have the field.
-    """
-    missing: dict[tuple[str, str], bool] = {}
-    notices: dict[str, str] = {}
-    for source in (source for source in sources if source.rows and not source.file.sweep):
-        options, present = source.file.options, [*source.types, *source.field_names]
-        named = options.names()
-        for role, name in named.items():
-            if name and role not in ("board", "id"):
-                is_here = find_name(present, [name])
-                missing[role, name] = missing.get((role, name), True) and not is_here
-        for role in (role for role in PLAY_ROLES if role not in named):
-            own = find_name(present, [role])
-            if own and plain_name(own) not in map(plain_name, named.values()):
-                fix = f"--field {role}={own} applies it, and --field {role}= ends this notice"
-                notice = f"{source.file.shown}: the field {own!r} is not used; {fix}"
-                notices.setdefault(role, notice)
-            elif any(text.startswith(f"{role}:") for text in options.value):
-                notice = f"--value {role}:... has no effect without --field {role}=NAME"
-                notices.setdefault(role, notice)
-    for role, name in (wanted for wanted, is_missing in missing.items() if is_missing):
-        names = dict.fromkeys(
-            n for s in sources for n in (*s.types, *s.field_names) if n.isprintable()
-        )
-        problem = f"--field {role}={name}: no input has that field"
-        if is_whole:
-            raise UsageError(f"{problem}; the fields are {', '.join(map(repr, names))}")
-        log.warning("%s", problem.replace("input", "new file"))
-    for notice in notices.values():
-        log.warning("%s", notice)
+def _ice_row(row: str | list[int]) -> str:
+    if isinstance(row, str):
+        return row.translate(_FROZEN)
+    return "?" if UNUSABLE in row else "".join("1" if cell > 0 else "0" for cell in row)

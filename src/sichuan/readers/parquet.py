@@ -25,6 +25,8 @@ HELD_BYTES = 1 << 27  # the most stored bytes of a file that are held in memory 
 _DIGEST_BYTES = 1 << 16
 _MOST_OVERSIZE = 1 << 31  # bytes in one row group, of values that are too large to be boards
 _BLOCK = 1 << 19
+# Old parquet-mr left a dictionary's header out of a column's size, so Arrow reads this much more.
+_UNCOUNTED_HEADER = 100
 _OPTIONS = {
     "pre_buffer": False,  # by default, pyarrow holds whole row groups in memory
     "coerce_int96_timestamp_unit": "us",  # Spark's timestamps overflow as nanoseconds
@@ -46,7 +48,7 @@ class ParquetSource(Source):
             paths = parquet.reader.column_paths
         groups = list(map(metadata.row_group, range(metadata.num_row_groups)))
         self.groups = spans_of(group.num_rows for group in groups)
-        self.find_columns(schema, is_empty=not self.rows)
+        self.find_roles(schema, is_empty=not self.rows)
         self._group_bytes = [group.total_byte_size for group in groups]
         self._shares = Counter[str]()
         if largest := max(groups, key=lambda group: group.total_byte_size, default=None):
@@ -127,8 +129,9 @@ class RowGroupReader:
         for start, size in sorted(
             (_start_of(c), c.total_compressed_size) for _, _, c in self._chunks(groups)
         ):
+            stop = min(start + size + _UNCOUNTED_HEADER, self._raw.size())
             is_near = bool(spans) and start - spans[-1][1] < 4096
-            spans.append((spans.pop()[0] if is_near else start, start + size))
+            spans.append((spans.pop()[0] if is_near else start, stop))
         return spans
 
     def read(self, groups: range, row: int, check: Callable[[], object] = bool) -> Iterator[Stored]:

@@ -1,32 +1,54 @@
-"""Which column or field holds the board, its id and its size, in any format."""
+"""Which field plays each role: the board, its id, its size, its ice and its rules."""
 
 import functools
 import re
 import shlex
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 
 import pyarrow as pa
 
 from sichuan.readers.arrow.forms import holds_boards, nesting
-from sichuan.readers.cells import NoColumn, Unreadable, as_side, read_level
-from sichuan.schemas.level import Level
+from sichuan.schemas.diagnostics import Refusal
 from sichuan.schemas.options import PLAY_ROLES, ReadOptions
 
-# The usual names of each column, the most telling first, in the form that `plain_name` gives.
+# The usual names of each role, the most telling first, in the form that `plain_name` gives.
 BOARD_NAMES = ("board", "grid", "map", "layout", "rows", "data", "tiles", "cells")
-ID_NAMES = ("id", "name", "level", "title", "levelid", "levelname")
-HEIGHT_NAMES = ("m", "height", "rows")
-WIDTH_NAMES = ("n", "width", "columns", "cols")
-ANSWER_NAMES = ("answer", "expected")
-DEALING_ROLES = ("kinds", "counts")
-NO_BOARD = "\0no board"  # stands for the board's field in a layout that has only parameters
+USUAL_NAMES = {
+    "id": ("id", "name", "level", "title", "levelid", "levelname"),
+    "height": ("m", "height", "rows"),
+    "width": ("n", "width", "columns", "cols"),
+    "answer": ("answer", "expected"),
+    **{role: (role,) for role in ("kinds", "counts", *PLAY_ROLES)},
+}
+# A typed file has many columns of its own, so only the plainest name is taken for its id.
+_TYPED_NAMES = USUAL_NAMES | {"id": ("id",)}
+_SIDES = ("height", "width")
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The field that plays each role, for the roles that a file or a record has."""
+
+    fields: dict[str, str]
+    may_be_pixels: bool = False  # the height and the width
+
+    def get(self, role: str) -> str | None:
+        return self.fields.get(role)
+
+    @property
+    def board(self) -> str:
+        return self.fields["board"]
+
+    @property
+    def play(self) -> dict[str, str]:
+        """Those of ice and rules, in the order in which they outrank each other."""
+        return {role: self.fields[role] for role in PLAY_ROLES if role in self.fields}
 
 
 @functools.lru_cache(1024)
 def plain_name(name: str) -> str:
-    """A column's name without its case, padding, quotes and word breaks."""
+    """A field's name without its case, padding, quotes and word breaks."""
     return re.sub(r"[\s_\-\"'\ufeff\u200b]", "", name).casefold()
 
 
@@ -43,128 +65,115 @@ def find_name(names: Iterable[str], wanted: Sequence[str]) -> str | None:
 
 
 def _unclaimed(names: Iterable[str], options: ReadOptions) -> list[str]:
-    """The names that --field gives no role."""
-    claimed = set(map(plain_name, options.names().values())) if options.field else ()
+    """The names that no flag gives a role."""
+    claimed = {plain_name(name) for name in options.names().values() if name}
     return [name for name in names if not claimed or plain_name(name) not in claimed]
 
 
 def board_names(names: Iterable[str], options: ReadOptions) -> list[str]:
     """The names that may be the board's. One called `board` settles it."""
-    names = list(names) if options.board_column else _unclaimed(names, options)
-    for wanted in ([options.board_column],) if options.board_column else (["board"], BOARD_NAMES):
-        plain = set(map(plain_name, wanted))
-        if found := [name for name in names if plain_name(name) in plain]:
-            return [wanted[0]] if names.count(wanted[0]) == 1 and len(wanted) == 1 else found
-    return []
+    if options.board_column:
+        return _called(list(names), options.board_column)
+    free = _unclaimed(names, options)
+    return _called(free, "board") or [name for name in free if plain_name(name) in BOARD_NAMES]
 
 
-def name_for(role: str, names: Iterable[str], options: ReadOptions) -> str | None:
-    """The field that --field gives a role, or else the one that has the role's name."""
-    wanted = options.names().get(role, role)
-    return find_name(names, [wanted]) if wanted else None
+def _called(names: list[str], wanted: str) -> list[str]:
+    if names.count(wanted) == 1:
+        return [wanted]
+    return [name for name in names if plain_name(name) == plain_name(wanted)]
+
+
+def find_roles(
+    names: Iterable[str],
+    board: str | None,
+    options: ReadOptions,
+    usual: Mapping[str, Sequence[str]] = USUAL_NAMES,
+) -> Roles:
+    """The roles of the fields beside a board. A layout of parameters has no board."""
+    others = [name for name in names if name != board]
+    free, named = _unclaimed(others, options), options.names()
+
+    def field_for(role: str) -> str | None:
+        if role not in named:
+            return find_name(free, usual[role])
+        if not named[role]:
+            return None
+        # A level's own ice and rules are never dropped because other levels call them otherwise.
+        fallback = find_name(free, [role]) if role in PLAY_ROLES else None
+        return find_name(others, [named[role]]) or fallback
+
+    found = {"board": board} | {role: field_for(role) for role in usual}
+    return Roles({role: name for role, name in found.items() if name is not None})
 
 
 def are_parameters(names: Iterable[str], options: ReadOptions) -> bool:
     """Whether fields give a size and what to deal, as a layout without a board needs."""
-    names = list(names)
-    if not any(name_for(role, names, options) for role in DEALING_ROLES):
-        return False
-    columns = ColumnMap.among(names, NO_BOARD, options)
-    return bool(options.size or (columns.height and columns.width))
+    roles = find_roles(names, None, options).fields
+    has_size = bool(options.size) or all(side in roles for side in _SIDES)
+    return has_size and ("kinds" in roles or "counts" in roles)
 
 
-def only_board(candidates: list[str]) -> str:
+def only_board(candidates: list[str], place: int | str | None) -> str:
     if len(candidates) > 1:
         listed = " or ".join(map(repr, candidates))
-        raise Unreadable(f"the board could be {listed}; say which with --board-column")
+        raise Refusal(
+            place, "doubt", f"the board could be {listed}", "say which with --board-column"
+        )
     return candidates[0]
 
 
 def no_column(
-    role: str, flag: str, wanted: str | None, names: Iterable[str], hint: str = ""
-) -> Unreadable:
+    role: str, wanted: str | None, names: Iterable[str], place: int | str | None, hint: str = ""
+) -> Refusal:
     listed = ", ".join(map(repr, names)) or "none"
     missing = f"{role} column {wanted!r}" if wanted else f"{role} column"
-    return NoColumn(f"there is no {missing}; the columns are {listed}; name one with {flag}{hint}")
+    problem = f"there is no {missing}; the columns are {listed}"
+    return Refusal(place, "no_column", problem, f"name one with --{role}-column{hint}")
 
 
-@dataclass(frozen=True)
-class ColumnMap:
-    """Which of a file's columns, or of a record's fields, is which."""
+def roles_in_schema(schema: pa.Schema, partitions: Iterable[str], options: ReadOptions) -> Roles:
+    """Those of a Parquet or Arrow file, whose types tell more than its names."""
+    types = dict(zip(schema.names, schema.types, strict=True))
+    board = _board_in(types, options)
+    names = [*types, *partitions]
+    unfit = _unfit_for_sides(names, types) - set(options.names().values())
+    fields = find_roles([n for n in names if n not in unfit], board, options, _TYPED_NAMES).fields
+    if options.id_column and "id" not in fields:
+        raise no_column("id", options.id_column, types, None)
+    sides = [side for side in _SIDES if side in fields]
+    is_flat = nesting(types[board]) == (1, "numbers")
+    if is_flat and not (sides or options.size):
+        problem = f"the column {board!r} holds flat lists that could be any size"
+        raise Refusal(None, "doubt", problem, "add a `width` column, or use --size HEIGHTxWIDTH")
+    if is_flat and not options.size:
+        return Roles(fields)
+    unsure = (s for s in sides if s not in options.names() and len(plain_name(fields[s])) > 1)
+    return Roles(fields, may_be_pixels=any(unsure))
 
-    board: str
-    id: str | None = None
-    height: str | None = None
-    width: str | None = None
-    checked: bool = True  # if not, a size only folds the flat boards that it fits
-    others: dict[str, str] = field(default_factory=dict)  # by their roles, from ice to closing
 
-    @classmethod
-    def among(cls, names: Iterable[str], board: str, options: ReadOptions) -> Self:
-        others = [name for name in names if name != board]
-        free = _unclaimed(others, options)
-        name, height, width = (find_name(free, n) for n in (ID_NAMES, HEIGHT_NAMES, WIDTH_NAMES))
-        return cls(board, name, height, width)._with_named(others, options)
+def _board_in(types: dict[str, pa.DataType], options: ReadOptions) -> str:
+    named = board_names(types, options)
+    if not named:
+        lists = [name for name, kind in types.items() if holds_boards(kind) and nesting(kind)[0]]
+        hint = f"; --field board={shlex.quote(lists[0])} would probably do" if lists else ""
+        raise no_column("board", options.board_column, types, None, hint)
+    if fit := [name for name in named if holds_boards(types[name])]:
+        return only_board(fit, None)
+    problem = f"the column {named[0]!r} holds {types[named[0]]}"
+    forms = "a board is a list of strings, a string or a list of lists of integers"
+    raise Refusal(None, "no_column", problem, f"{forms}; name another column with --board-column")
 
-    def _with_named(self, names: Iterable[str], options: ReadOptions) -> Self:
-        found = {role: name and find_name(names, [name]) for role, name in options.names().items()}
-        own: dict[str, Any] = {r: found[r] or None for r in ("id", "height", "width") if r in found}
-        checked = self.checked or any(map(found.get, ("height", "width")))
-        others = {role: name for role in PLAY_ROLES if (name := found.get(role))}
-        return replace(self, **own, checked=checked, others=others)
 
-    @classmethod
-    def of_schema(cls, schema: pa.Schema, partitions: Iterable[str], options: ReadOptions) -> Self:
-        """A typed file has many columns of its own, so fewer names count in it."""
-        types = {field.name: field.type for field in schema}
-        if not (named := board_names(types, options)):
-            lists = [
-                name for name in types if holds_boards(types[name]) and nesting(types[name])[0]
-            ]
-            hint = f"; --field board={shlex.quote(lists[0])} would probably do" if lists else ""
-            raise no_column("board", "--board-column", options.board_column, types, hint)
-        board = only_board([name for name in named if holds_boards(types[name])] or named[:1])
-        if not holds_boards(types[board]):
-            raise Unreadable(
-                f"the column {board!r} holds {types[board]}; a board is a list of strings, "
-                "a string or a list of lists of integers; name another column with --board-column"
-            )
-        id_name = find_name([*types, *partitions], [options.id_column or "id"])
-        if options.id_column and not id_name:
-            raise no_column("id", "--id-column", options.id_column, types)
-        flat, names = nesting(types[board]) == (1, "numbers"), [*types, *partitions]
-        types = {name: types[name] for name in _unclaimed(types, options)}
-        numbers = [
-            name for name in types if nesting(types[name]) in ((0, "numbers"), (0, "floats"))
-        ]
-        others = [name for name in types if name != board and nesting(types[name]) == (0, "text")]
-        # A lone `m` or `n` of text, or of a folder, is more often a name or a month.
-        short = [find_name([*numbers, *others], names[:1]) for names in (HEIGHT_NAMES, WIDTH_NAMES)]
-        short = [name if all(short) or name in numbers else None for name in short]
-        known = [*numbers, *others, *partitions]
-        both = all(find_name(known, names[:1]) for names in (HEIGHT_NAMES, WIDTH_NAMES))
-        height, width = (
-            stated or (None if any(short) and not flat else find_name(known, names[not both :]))
-            for stated, names in zip(short, (HEIGHT_NAMES, WIDTH_NAMES), strict=True)
-        )
-        # Beside a board that has a size without them, `height` and `width` may be pixels.
-        found = cls(board, id_name, height, width, any(short) or (flat and not options.size))
-        found = found._with_named(names, options)
-        if flat and not (found.height or found.width or options.size):
-            raise Unreadable(
-                f"the column {board!r} holds flat lists that could be any size; "
-                "add a `width` column, or use --size HEIGHTxWIDTH"
-            )
-        return found
+def _unfit_for_sides(names: list[str], types: dict[str, pa.DataType]) -> set[str]:
+    """The columns and folders that are called as a side is, but are something else."""
+    has_both = find_name(names, ["m"]) and find_name(names, ["n"])
 
-    def level(self, record: dict[str, Any], place: int | str, options: ReadOptions) -> Level:
-        name, height, width = (
-            key and record.get(key) for key in (self.id, self.height, self.width)
-        )
-        size = as_side(height), as_side(width)
-        level = read_level(
-            record.get(self.board), options, place, None if name == "" else name, size
-        )
-        level.fields = {key: value for key, value in record.items() if key != self.board}
-        level.record, level.board_field = record, self.board
-        return level
+    def is_side(name: str) -> bool:
+        depth, leaf = nesting(types.get(name, pa.string()))
+        if leaf == "text":  # a lone `m` or `n` of text, or of a folder, is a name or a month
+            return depth == 0 and bool(has_both or len(plain_name(name)) > 1)
+        return depth == 0 and leaf in ("numbers", "floats")
+
+    side_names = {name for side in _SIDES for name in USUAL_NAMES[side]}
+    return {name for name in names if plain_name(name) in side_names and not is_side(name)}

@@ -3,6 +3,8 @@
 import bisect
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
@@ -10,9 +12,9 @@ import pyarrow as pa
 
 from sichuan.readers.arrow.batching import BATCH_BYTES, split
 from sichuan.readers.arrow.tables import as_table
-from sichuan.readers.cells import Unreadable
-from sichuan.readers.columns import ColumnMap
 from sichuan.readers.files.input_file import InputFile
+from sichuan.readers.roles import Roles, find_name, roles_in_schema
+from sichuan.schemas.diagnostics import Refusal
 from sichuan.schemas.errors import InputError, cause_of
 from sichuan.schemas.job import Checksum
 from sichuan.schemas.options import Profile, SolveOptions
@@ -35,16 +37,39 @@ class Source(ABC):
     digest: str
     stamp = ""
     types: dict[str, pa.DataType]
-    columns: ColumnMap
+    roles: Roles
     groups: list[Span]  # its rows, in the pieces that can be read by themselves
     swept: Sequence[str] = ()  # the columns that a sweep varies, which are always kept
-    field_names: Iterable[str] = ()  # of columns that were not read
     is_parsed = False  # its boards have been through `read_rows`
+    has_named = True  # some of its levels have ids of their own, if it has that role
     has_unnamed = False  # some of its levels are to be named after it
 
     @property
     def rows(self) -> int:
         return self.groups[-1][1] if self.groups else 0
+
+    @property
+    def field_names(self) -> list[str]:
+        """All that the file has, as its author called them."""
+        return list(self.types)
+
+    @cached_property
+    def profile(self) -> Profile:
+        """The file's options, with a --field for each field that gives ice or a rule unasked."""
+        options = self.file.options
+        named = {
+            role for role, name in options.names().items() if find_name(self.field_names, [name])
+        }
+        unasked = (f"{role}={role}" for role in self.roles.play if role not in named)
+        return replace(self.file.profile, read=replace(options, field=(*options.field, *unasked)))
+
+    def values(self, name: str) -> Iterator[pa.Array]:
+        """All of one column, or the value that a folder gives it."""
+        if name in self.file.partitions:
+            yield pa.array([self.file.partitions[name]])
+        for stored in self.read(Ranges(self.groups), [self.roles.board, name]):
+            if name in stored.table.schema.names:
+                yield stored.table[name]
 
     def groups_of(self, start: int, stop: int) -> range:
         first = bisect.bisect_right(self.groups, start, key=lambda group: group[1])
@@ -54,17 +79,16 @@ class Source(ABC):
         """The types that a column has in this file's batches."""
         return {self.types.get(name, pa.null())}
 
-    def find_columns(self, schema: pa.Schema, is_empty: bool) -> None:
-        partitions = self.file.partitions
+    def find_roles(self, schema: pa.Schema, is_empty: bool) -> None:
         self.types = partition_types(self.file) | {field.name: field.type for field in schema}
         try:
             if len(set(schema.names)) < len(schema.names):
-                raise Unreadable("two columns have one name; rename one")
-            self.columns = ColumnMap.of_schema(schema, partitions, self.file.options)
-        except Unreadable as error:
+                raise Refusal(None, "unreadable", "two columns have one name", "rename one")
+            self.roles = roles_in_schema(schema, self.file.partitions, self.file.options)
+        except Refusal as refusal:
             if not is_empty:  # writers give a table without rows any columns, or none
-                raise InputError(f"{self.file.shown}: {error}") from None
-            self.types, self.columns = {}, ColumnMap("board")
+                raise InputError(refusal.diagnostic.about(self.file.shown)) from None
+            self.types, self.roles = {}, Roles({"board": "board"})
 
     @abstractmethod
     def read(self, wanted: Ranges, columns: Sequence[str]) -> Iterator[Stored]:
@@ -91,7 +115,7 @@ class TableSource(Source):
                 f"the table cannot be read as Arrow data ({cause_of(error)}); "
                 "pass a list or an array of boards, or a table whose columns each hold one type"
             ) from None
-        self.find_columns(table.schema, is_empty=False)
+        self.find_roles(table.schema, is_empty=False)
         self._table, self.groups = table, [(0, len(table))]
 
     def read(self, wanted: Ranges, columns: Sequence[str]) -> Iterator[Stored]:

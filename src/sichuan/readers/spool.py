@@ -4,40 +4,20 @@ A job needs its row count and its schema before the first chunk, and reads rows 
 fault. The spool gives text, sheets and Arrow streams what Parquet has by itself.
 """
 
-import hashlib
-import io
-import itertools
-import json
 import os
 import tempfile
 import weakref
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 import pyarrow as pa
 
-from sichuan.readers.arrow.batching import BATCH_BYTES, BATCH_ROWS, rebatch
-from sichuan.readers.arrow.boards import boards_of, defects_of
-from sichuan.readers.arrow.forms import as_binary
-from sichuan.readers.arrow.kept_columns import column_of
-from sichuan.readers.columns import ColumnMap, find_name
 from sichuan.readers.files.input_file import InputFile
-from sichuan.readers.formats.dispatch import read_levels
-from sichuan.readers.sources import Source, Stored, partition_types, spans_of
-from sichuan.schemas.chunks import DEFECT, HEIGHT, WIDTH
-from sichuan.schemas.columns import as_text
+from sichuan.readers.sources import Source, Stored, spans_of
 from sichuan.schemas.errors import JobError, cause_of
-from sichuan.schemas.level import Level
-from sichuan.schemas.options import PLAY_ROLES
 from sichuan.schemas.ranges import Ranges
 
-PLACE = "\0place"
-RECORD = (
-    "\0record"  # kept on request: the name of a level's board field and all its fields, as JSON
-)
-_ID = "\0id"
+UNNAMED = "\0id"  # the column of ids, in a file that has none
 
 
 class Spool:
@@ -72,98 +52,39 @@ class Spool:
 
 
 class SpooledSource(Source):
-    """A file of any other format, parsed once into the spool."""
+    """A file that was read once, from its start, into the spool."""
 
-    def __init__(
-        self, file: InputFile, file_format: str, keep: Sequence[str], spool: Spool
-    ) -> None:
+    def __init__(self, file: InputFile, spool: Spool) -> None:
         self.file, self._spool = replace(file, copy=None), spool
-        with file.reading_errors(), file.open() as raw:
-            self.stamp = file.stamp(raw)
-            size, digest = raw.size(), hashlib.file_digest(io.BufferedReader(raw), "sha256")
-        if file.records is not None:
-            for record in file.records:
-                digest.update(json.dumps(record, default=str).encode())
-        self.digest, self.is_parsed = f"{size}:{digest.hexdigest()[:24]}", file_format != "arrow"
-        self._named = {
-            r: name for r, name in file.options.names().items() if name and r in PLAY_ROLES
-        }
-        # A folder's `gravity=left` is a field of all its levels.
-        others = {
-            r: find_name(file.partitions, [name]) or f"\0{r} field"
-            for r, name in self._named.items()
-        }
-        self.columns = ColumnMap("board", _ID, HEIGHT, WIDTH, others=others)
-        self.types = partition_types(file)
-        self.field_names: dict[str, None] = {}
-        self._places, sizes, seen = [], [], defaultdict[str, set[pa.DataType]](set)
-        levels = read_levels(file, file_format)
-        for batch in (
-            self._level_batches(levels, keep) if self.is_parsed else self._arrow_batches(file)
-        ):
-            self._places.append(spool.put(batch))
+        self.stamp, self.digest = file.stamp_and_digest()
+        self._places: list[tuple[int, int]] = []
+        self._seen: dict[str, set[pa.DataType]] = {}
+
+    def fill(self, batches: Iterable[pa.RecordBatch]) -> None:
+        sizes, named = [], 0
+        for batch in batches:
+            self._places.append(self._spool.put(batch))
             sizes.append(len(batch))
-            ids = self.columns.id
-            self.has_unnamed |= not ids or (ids in batch.schema.names and batch[ids].null_count > 0)
             for field in batch.schema:
-                seen[field.name].add(field.type)
-        self.groups, self._seen = spans_of(sizes), seen
-        self.types |= {name: min(types, key=str) for name, types in seen.items()}
-        self.columns = replace(self.columns, id=self.columns.id or _ID)
+                self._seen.setdefault(field.name, set()).add(field.type)
+            ids = self.roles.fields.setdefault("id", UNNAMED)
+            if ids not in self.file.partitions:
+                unnamed = batch[ids].null_count if ids in batch.schema.names else len(batch)
+                self.has_unnamed |= unnamed > 0
+                named += len(batch) - unnamed
+        self.has_named = named > 0 or self.roles.get("id") in self.file.partitions
+        self.groups = spans_of(sizes)
+        self.types |= {name: min(types, key=str) for name, types in self._seen.items()}
 
     def types_of(self, name: str) -> set[pa.DataType]:
-        unnamed = {pa.string()} if name == self.columns.id and self.has_unnamed else set()
-        return (self._seen.get(name) or super().types_of(name)) | unnamed
+        types = self._seen.get(name) or super().types_of(name)
+        return types | {pa.string()} if name == self.roles.get("id") and self.has_unnamed else types
 
     def read(self, wanted: Ranges, columns: Sequence[str]) -> Iterator[Stored]:
         for span, place in zip(self.groups, self._places, strict=True):
             if wanted & [span]:
                 batch = self._spool.get(*place)
                 yield Stored(span[0], batch.select([n for n in columns if n in batch.schema.names]))
-
-    def _arrow_batches(self, file: InputFile) -> Iterator[pa.RecordBatch]:
-        def checked(batch: pa.RecordBatch) -> pa.RecordBatch:
-            """Unlike Parquet's, these buffers come as they were stored. Text need not be UTF-8."""
-            for column in batch.columns:
-                column.view(as_binary(column.type)).validate(full=True)
-            return batch
-
-        with file.reading_errors("it may be cut short, or not be Arrow IPC"), file.open() as raw:
-            if raw.read_at(6, 0) == b"ARROW1":
-                reader = pa.ipc.open_file(raw)
-                stored = map(reader.get_batch, range(reader.num_record_batches))
-            else:
-                raw.seek(0)
-                stored = reader = pa.ipc.open_stream(raw)
-            batches = rebatch(map(checked, stored))
-            first = list(itertools.islice(batches, 1))
-            self.find_columns(reader.schema, is_empty=not first)
-            yield from itertools.chain(first, batches)
-
-    def _level_batches(
-        self, levels: Iterator[Level], keep: Sequence[str]
-    ) -> Iterator[pa.RecordBatch]:
-        while batch := list(_up_to_a_batch(levels)):
-            names = {name: None for level in batch for name in level.fields}
-            self.field_names |= names
-            kept = filter(None, (find_name(names, [wanted]) for wanted in keep))
-            yield pa.record_batch(
-                {name: column_of([level.fields.get(name) for level in batch]) for name in kept}
-                | {
-                    self.columns.others[role]: column_of([_field(level, name) for level in batch])
-                    for role, name in self._named.items()
-                    if find_name(names, [name])
-                }
-                | ({RECORD: pa.array(map(_record, batch), pa.string())} if RECORD in keep else {})
-                | {
-                    "board": boards_of([level.rows for level in batch], pa.list_(pa.string())),
-                    _ID: column_of([level.id for level in batch]),
-                    PLACE: column_of([level.place for level in batch]),
-                    HEIGHT: pa.array([level.height for level in batch], pa.int32()),
-                    WIDTH: pa.array([level.width for level in batch], pa.int32()),
-                    DEFECT: defects_of(batch),
-                }
-            )
 
 
 class SelectedSource(Source):
@@ -173,7 +94,8 @@ class SelectedSource(Source):
         self, source: Source, wanted: Ranges, columns: Sequence[str], spool: Spool
     ) -> None:
         self.file, self.digest, self._spool = source.file, source.digest, spool
-        self.types, self.columns, self.is_parsed = source.types, source.columns, source.is_parsed
+        self.types, self.roles, self.is_parsed = source.types, source.roles, source.is_parsed
+        self.profile = source.profile
         self._places, sizes = [], []
         for first, table, _, options in source.read(wanted, columns):
             spans = wanted & [(first, first + len(table))]
@@ -186,21 +108,3 @@ class SelectedSource(Source):
         for index in (index for span in wanted for index in self.groups_of(*span)):
             place, options = self._places[index]
             yield Stored(self.groups[index][0], self._spool.get(*place), options=options)
-
-
-def _record(level: Level) -> str:
-    return json.dumps([level.board_field, level.record], default=as_text)
-
-
-def _field(level: Level, name: str) -> Any:
-    return level.fields.get(name if name in level.fields else find_name(level.fields, [name]) or "")
-
-
-def _up_to_a_batch(levels: Iterator[Level]) -> Iterator[Level]:
-    size = 0
-    for level in itertools.islice(levels, BATCH_ROWS // 4):
-        yield level
-        size += sum(map(len, level.rows or ())) + len(level.rows or ())
-        size += sum(len(value) for value in level.fields.values() if isinstance(value, str))
-        if size > BATCH_BYTES // 4:
-            return

@@ -5,7 +5,7 @@ stay in Arrow. Any other goes through it by itself, so no row depends on its nei
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -13,24 +13,32 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from sichuan.readers.arrow.forms import cell_ends, ends_of, nesting, offsets, plain, to_int32
-from sichuan.readers.arrow.legends import relabel, translated
+from sichuan.readers.arrow.legends import translated
 from sichuan.readers.arrow.tables import without_tensors
-from sichuan.readers.cells import as_side, punctuation_codes, read_level
-from sichuan.schemas.board import BAD_SIZE, MAX_STORED, UNUSABLE
+from sichuan.readers.cells import Parsed, parse_board
+from sichuan.readers.legend import legend_of
+from sichuan.readers.values import as_side
+from sichuan.schemas.board import BAD_SIZE, MAX_SIDE, MAX_STORED, UNUSABLE, Rows
 from sichuan.schemas.columns import JOINED, NUMBERS, ROWS, by_form, decoded, union_of
-from sichuan.schemas.level import Level, Rows
 from sichuan.schemas.options import ReadOptions
 
 Mask = NDArray[np.bool_]
 Counts = NDArray[np.int64]
 
 
+_CORE_FORMS = ((0, "text"), (1, "text"), (1, "numbers"), (2, "numbers"))
+_PIXELS = 16  # to each stored cell, or more, and a size is in pixels
+
+
 class Sizes(NamedTuple):
-    """The sizes that are stated beside some boards, as int32. `ColumnMap` explains `checked`."""
+    """The sizes that are stated beside some boards, as int32."""
 
     heights: pa.Array
     widths: pa.Array
-    checked: bool
+
+    @property
+    def is_stated(self) -> bool:
+        return any(sides.null_count < len(sides) for sides in self)
 
 
 def as_sides(column: pa.Array) -> pa.Array:
@@ -40,6 +48,8 @@ def as_sides(column: pa.Array) -> pa.Array:
     if pa.types.is_integer(column.type):
         sides = to_int32(column)
         return pc.if_else(pc.less(sides, 0), pa.scalar(BAD_SIZE, pa.int32()), sides)
+    if isinstance(column.type, pa.BaseExtensionType):
+        column = column.storage
     column = column if pa.types.is_dictionary(column.type) else column.dictionary_encode()
     texts = (
         column.dictionary.cast(pa.large_binary())
@@ -49,53 +59,59 @@ def as_sides(column: pa.Array) -> pa.Array:
     return pa.array(map(as_side, decoded(texts.to_pylist())), pa.int32()).take(column.indices)
 
 
+def plain_boards(column: pa.Array) -> pa.Array:
+    return plain(without_tensors(column))
+
+
+def without_pixels(sizes: Sizes, boards: pa.Array) -> Sizes:
+    """The sizes, with nulls for those that cannot be meant as rows and columns of their board."""
+    heights, widths = (sides.fill_null(1).to_numpy().astype(np.int64) for sides in sizes)
+    is_other = (np.minimum(heights, widths) <= 0) | (np.maximum(heights, widths) > MAX_SIDE)
+    if nesting(boards.type) in _CORE_FORMS:
+        is_other |= heights * widths >= _PIXELS * np.diff(cell_ends(boards)[0])
+    return Sizes(*(pc.if_else(is_other, None, sides) for sides in sizes))
+
+
 def read_boards(
     column: pa.Array, options: ReadOptions, sizes: Sizes
 ) -> tuple[pa.Array, pa.Array | None]:
-    """The boards in the standard legend, and the defects of those that could not be read."""
-    (depth, leaf), column = nesting(column.type), plain(without_tensors(column))
-    boards, loose, widths = column, np.ones(len(column), np.bool_), np.zeros(len(column), np.int64)
-    if (depth, leaf) in ((0, "text"), (1, "text"), (1, "numbers"), (2, "numbers")):
-        boards = translated(column, punctuation_codes(options)) if leaf == "text" else column
-        ends, cells = cell_ends(boards)
-        loose = (np.diff(ends) > MAX_STORED) | (
-            leaf == "text" and _punctuated(cells, ends, not depth)
-        )
-        is_stated = min(sizes.heights.null_count, sizes.widths.null_count) < len(column)
-        if options.size or is_stated or (depth, leaf) == (1, "numbers"):
-            widths, unusual = _folding(boards, np.diff(ends), options, sizes)
-            loose |= unusual
-        if leaf == "numbers" and cells.null_count:  # these are blank cells
-            nulls = np.flatnonzero(cells[ends[0] : ends[-1]].is_null()) + ends[0]
-            loose[np.searchsorted(ends, nulls, "right") - 1] = True
-    if not (loose.any() or widths.any()):
-        return relabel(boards, options), None
-    same, flat, odd = (
-        np.flatnonzero(m) for m in (~loose & (widths == 0), ~loose & (widths > 0), loose)
-    )
-    stated = zip(
-        sizes.heights.take(odd).to_pylist(), sizes.widths.take(odd).to_pylist(), strict=True
-    )
-    values = zip(column.take(odd).to_pylist(), stated, strict=True)
-    levels = [_read_alone(value, options, size, sizes.checked) for value, size in values]
-    forms = [(odd[places], form) for places, form in by_form(boards_of([v.rows for v in levels]))]
-    forms += [(same, boards.take(same))] if len(same) else []
-    forms += [(flat, _fold(boards.take(flat), widths[flat]))] if len(flat) else []
-    defects = None
-    if any(level.defect for level in levels):
-        defects = defects_of(levels).take(pa.array(np.cumsum(loose) - 1, mask=~loose))
-    return relabel(union_of(forms), options), defects
+    """From `plain_boards` to the core's forms, and the defects of those that could not be read."""
+    boards, is_odd, widths = column, np.ones(len(column), np.bool_), np.zeros(len(column), np.int64)
+    if nesting(column.type) in _CORE_FORMS:
+        if nesting(column.type)[1] == "text":
+            boards = translated(column, legend_of(options).punctuation)
+        is_odd, widths = _survey(boards, options, sizes)
+    if not (is_odd.any() or widths.any()):
+        return boards, None
+    same = np.flatnonzero(~is_odd & (widths == 0))
+    flat = np.flatnonzero(~is_odd & (widths > 0))
+    odd = np.flatnonzero(is_odd)
+    values = zip(*(each.take(odd).to_pylist() for each in (column, *sizes)), strict=True)
+    parsed = [parse_board(decoded(value), options, *size) for value, *size in values]
+    forms = [(odd[places], form) for places, form in by_form(boards_of([p.rows for p in parsed]))]
+    if len(same):
+        forms.append((same, boards.take(same)))
+    if len(flat):
+        forms.append((flat, _fold(boards.take(flat), widths[flat])))
+    if not any(each.defect for each in parsed):
+        return union_of(forms), None
+    return union_of(forms), defects_of(parsed).take(pa.array(np.cumsum(is_odd) - 1, mask=~is_odd))
 
 
-def _read_alone(
-    value: Any, options: ReadOptions, size: tuple[int | None, int | None], checked: bool
-) -> Level:
-    level = read_level(value := decoded(value), options, 0, size=size)
-    rows, (height, width) = level.rows or [], size
-    fits = height in (None, len(rows)) and all(width in (None, len(row)) for row in rows)
-    if checked or options.size or (fits and len(set(map(len, rows))) == 1):
-        return level
-    return read_level(value, options, 0)
+def _survey(boards: pa.Array, options: ReadOptions, sizes: Sizes) -> tuple[Mask, Counts]:
+    """Which boards must be read one by one, and the width at which each other one is folded."""
+    depth, leaf = nesting(boards.type)
+    ends, cells = cell_ends(boards)
+    is_odd, widths = np.diff(ends) > MAX_STORED, np.zeros(len(boards), np.int64)
+    if leaf == "text":
+        is_odd |= _punctuated(cells, ends, joined=depth == 0)
+    elif cells.null_count:  # these are blank cells
+        nulls = np.flatnonzero(cells[ends[0] : ends[-1]].is_null()) + ends[0]
+        is_odd[np.searchsorted(ends, nulls, "right") - 1] = True
+    if options.size or sizes.is_stated or (depth, leaf) == (1, "numbers"):
+        widths, misfits = _folding(boards, np.diff(ends), options, sizes)
+        is_odd |= misfits
+    return is_odd, widths
 
 
 def boards_of(boards: Sequence[Rows], text: pa.DataType = ROWS) -> pa.Array:
@@ -105,8 +121,8 @@ def boards_of(boards: Sequence[Rows], text: pa.DataType = ROWS) -> pa.Array:
     return union_of([(at, pa.array([boards[i] for i in at.tolist()], form)) for at, form in forms])
 
 
-def defects_of(levels: Sequence[Level]) -> pa.Array:
-    return pa.array([level.defect and level.defect.to_json() for level in levels], pa.string())
+def defects_of(boards: Sequence[Parsed]) -> pa.Array:
+    return pa.array([each.defect and each.defect.to_json() for each in boards], pa.string())
 
 
 def _punctuated(texts: pa.Array, ends: NDArray[np.int32], joined: bool) -> Mask:
@@ -125,7 +141,7 @@ def _folding(
     boards: pa.Array, cells: NDArray[np.int32], options: ReadOptions, sizes: Sizes
 ) -> tuple[Counts, Mask]:
     """The width of each flat board that fits its size, and which others a size may bear on."""
-    stated = options.size or [sides.fill_null(UNUSABLE).to_numpy() for sides in sizes[:2]]
+    stated = options.size or [sides.fill_null(UNUSABLE).to_numpy() for sides in sizes]
     heights, widths = (np.broadcast_to(sides, len(boards)).astype(np.int64) for sides in stated)
     sized = (heights != UNUSABLE) | (widths != UNUSABLE)
     if boards.type in (ROWS, NUMBERS):

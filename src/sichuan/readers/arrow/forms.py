@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from sichuan.readers.values import ROW_WRAPPERS
 from sichuan.schemas.board import UNUSABLE
 from sichuan.schemas.columns import JOINED, NUMBERS, ROWS
 
@@ -23,18 +24,36 @@ LISTS = (
 def nesting(column_type: pa.DataType) -> tuple[int, str]:
     """How many lists deep a type goes, and what it then holds: text, numbers, floats or other."""
     if isinstance(column_type, LISTS):
-        depth, leaf = nesting(column_type.value_type)
+        item = column_type.value_type
+        depth, leaf = nesting(item[0].type if _wraps_rows(column_type) else item)
         return depth + 1, leaf
     if pa.types.is_dictionary(column_type):
         return nesting(column_type.value_type)
     if isinstance(column_type, pa.FixedShapeTensorType):
         is_grid = len(column_type.shape) == 2
         return (2, nesting(column_type.value_type)[1]) if is_grid else (0, "other")
+    if isinstance(column_type, pa.BaseExtensionType):
+        return nesting(column_type.storage_type)
+    return 0, _leaf(column_type)
+
+
+def _leaf(column_type: pa.DataType) -> str:
     if str(column_type) in _TEXTS or pa.types.is_fixed_size_binary(column_type):
-        return 0, "text"
-    if pa.types.is_integer(column_type) or pa.types.is_floating(column_type):
-        return 0, "numbers" if pa.types.is_integer(column_type) else "floats"
-    return 0, "null" if pa.types.is_null(column_type) else "other"
+        return "text"
+    if pa.types.is_integer(column_type):
+        return "numbers"
+    if pa.types.is_floating(column_type) or pa.types.is_decimal(column_type):
+        return "floats"
+    return "null" if pa.types.is_null(column_type) else "other"
+
+
+def _wraps_rows(column_type: pa.DataType) -> bool:
+    """Whether it is a list of rows that each stand in a struct, as `cells.without_wrappers` has."""
+    item = column_type.value_type
+    if not pa.types.is_struct(item) or item.num_fields != 1:
+        return False
+    depth, leaf = nesting(item[0].type)
+    return item[0].name.lower() in ROW_WRAPPERS and (depth > 0 or leaf == "text")
 
 
 def as_binary(column_type: pa.DataType) -> pa.DataType:
@@ -72,8 +91,11 @@ def plain(array: pa.Array) -> pa.Array:
         return array.view(JOINED if array.type == pa.string() else ROWS)
     if pa.types.is_dictionary(array.type):
         return plain(array.dictionary).take(array.indices)
+    if isinstance(array.type, pa.BaseExtensionType):
+        return plain(array.storage)
     if isinstance(array.type, LISTS):
-        return list_like(array, plain(array.flatten()))
+        items = array.flatten()
+        return list_like(array, plain(items.flatten()[0] if _wraps_rows(array.type) else items))
     if pa.types.is_integer(array.type):
         return to_int32(array)
     # A slice of a large array keeps its offsets, which 32 bits may not hold.

@@ -31,7 +31,11 @@ class Excerpt(io.RawIOBase):
 
     def read_at(self, count: int, offset: int) -> bytes:
         data = b"".join(view for _, view in self.views((offset, offset + count)))
-        return data.ljust(count, b"\0")  # for files of old writers, pyarrow reads a little more
+        if len(data) < min(count, self._size - offset):
+            raise OSError(
+                f"byte {offset + len(data)} lies outside the columns that the footer lists"
+            )
+        return data
 
     def views(self, span: Span) -> Iterator[Block]:
         offset, stop = span

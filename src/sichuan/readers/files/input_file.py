@@ -1,5 +1,8 @@
 """One input file: its name, its format and its options."""
 
+import hashlib
+import io
+import json
 import os
 import re
 import secrets
@@ -16,6 +19,7 @@ from urllib.parse import unquote
 import pyarrow as pa
 
 from sichuan.core.generate.recipe import Combination
+from sichuan.readers.files.patterns import at_any_depth, matches
 from sichuan.schemas.columns import as_text
 from sichuan.schemas.errors import InputError, cause_of, raise_if_passing
 from sichuan.schemas.job import LISTED
@@ -33,7 +37,8 @@ FORMATS = {
     **dict.fromkeys([".js", ".mjs", ".cjs"], "javascript"),
     **dict.fromkeys([".ts", ".mts"], "typescript"),
 }
-ON_REQUEST = (".xml", ".js", ".mjs", ".cjs", ".ts", ".mts")  # in a folder, these need --include
+# Writers of Parquet also give it no ending, or that of its compression.
+_PARQUET_BY_CONTENT = re.compile(r"|\.(snappy|gzip|zstd?|lz4|brotli|pqt|c\d{3})")
 DEALS_ENDING = ".deals.toml"
 REMOTE_BLOCK = 1 << 23  # in a bucket, every read is a request
 _SIGNATURES = {b"PAR1": "parquet", b"ARRO": "arrow", b"\xff" * 4: "arrow", b"PK\x03\x04": "xlsx"}
@@ -54,10 +59,18 @@ class InputFile:
     sweep: Sequence[Combination] = ()  # what a deals file asks for
     records: list[dict[str, Any]] | None = None  # what an adapter has read from it
     copy: IO[bytes] | None = None  # a nameless file that holds its bytes, and is read instead
+    is_named: bool = False  # outright, or by a glob that gives its ending
 
     @property
     def options(self) -> ReadOptions:
         return self.profile.read
+
+    def matches(self, patterns: Sequence[str]) -> bool:
+        """Whether a flag's patterns match it, from here or from the folder that was named."""
+        if not patterns:
+            return False
+        paths = self.shown, self.path[len(self.root) :]
+        return any(matches(path, at_any_depth(patterns)) for path in paths)
 
     def open(self) -> pa.NativeFile:
         if self.copy:
@@ -93,6 +106,15 @@ class InputFile:
             return LISTED + self._listed_stamp
         identity = self.path if raw.metadata() else secrets.token_hex()
         return f"{self.version(raw)}:{identity}{LISTED}{self._listed_stamp}"
+
+    def stamp_and_digest(self) -> tuple[str, str]:
+        """The digest is of all its bytes, and of what an adapter has made of them."""
+        with self.reading_errors(), self.open() as raw:
+            stamp, size = self.stamp(raw), raw.size()
+            digest = hashlib.file_digest(io.BufferedReader(raw), "sha256")
+        for record in self.records or ():
+            digest.update(json.dumps(record, default=str).encode())
+        return stamp, f"{size}:{digest.hexdigest()[:24]}"
 
     @property
     def _listed_stamp(self) -> str:
@@ -133,6 +155,13 @@ class InputFile:
     def format_by_content(self) -> str | None:
         with self.reading_errors(), self.open() as file:
             return _SIGNATURES.get(file.read(4))
+
+    @property
+    def is_parquet(self) -> bool:
+        """Whether it is Parquet under a name that Parquet is written with."""
+        if _PARQUET_BY_CONTENT.fullmatch(self.ending):
+            return self.format_by_content == "parquet"
+        return self.format_by_name == "parquet"
 
     @property
     def partitions(self) -> dict[str, Any]:

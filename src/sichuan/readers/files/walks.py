@@ -1,0 +1,216 @@
+"""Going through a file, a folder or a glob, on disk and in a bucket alike."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+from typing import Any, NamedTuple
+
+from sichuan.readers.files.foreign import is_output, refusal_of_table
+from sichuan.readers.files.input_file import InputFile
+from sichuan.readers.files.patterns import WILDCARD, matches
+from sichuan.readers.files.stores import quoted_url, store_at
+from sichuan.schemas.errors import InputError, redacted
+from sichuan.schemas.reading import BESIDE_PARQUET, OF_AN_OUTPUT
+
+# Hidden files, the lock files of Office, and what Hadoop leaves beside its data.
+_UNSEEN = re.compile(r"\.|~\$|_(temporary|SUCCESS|(common_)?metadata)$|_committed|_started")
+
+
+class Entry(NamedTuple):
+    """A file, and what its name and its folders say about it."""
+
+    file: InputFile
+    left_out: str | None = None  # why it is no input
+    refusal: str | None = None  # why it cannot be read as it stands
+
+
+def fixed_folder(pattern: str) -> str:
+    """The folder that holds everything that a glob matches."""
+    return os.path.dirname(WILDCARD.split(pattern)[0])
+
+
+class DiskWalk:
+    """The walk through one input on disk. The paths in `skipped` are the job's own output."""
+
+    def __init__(self, path: str, skipped: set[str]) -> None:
+        self.path, self.shown, self._skipped = path, redacted(path), skipped
+        self._names: dict[str, set[str]] = {}
+        self._holds_parquet: dict[str, bool] = {}
+        self.is_glob = not os.path.exists(path)
+
+    @cached_property
+    def root(self) -> str:
+        if self.is_glob:
+            return fixed_folder(self.path)
+        return os.path.dirname(self.path) if self.is_file(self.path) else self.path
+
+    def is_file(self, path: str) -> bool:
+        return not os.path.isdir(path or ".")
+
+    def file(self, path: str, is_named: bool = False) -> InputFile:
+        root = os.path.abspath(self.root)
+        origin = root if self.is_glob else os.path.abspath(self.path)
+        shown = os.path.normpath(path)
+        return InputFile(os.path.abspath(path), shown, root, origin=origin, is_named=is_named)
+
+    def list_folder(self, folder: str) -> set[str]:
+        return set(os.listdir(folder or "."))
+
+    def is_skipped(self, path: str) -> bool:
+        """The job's own output is, and so is a link that leads back to a folder above it."""
+        real = os.path.realpath(path)
+        if real in self._skipped:
+            return True
+        above = (step for step in Path(path).parents if step.is_relative_to(self.root))
+        return os.path.islink(path) and real in map(os.path.realpath, above)
+
+    def in_order(self, paths: Iterator[str]) -> list[str]:
+        return sorted(paths)
+
+    def entries(self) -> Iterator[Entry]:
+        if not self.is_glob and self.is_file(self.path):
+            yield Entry(self.file(self.path, is_named=True))
+            return
+        starts = self.in_order(self._matches(self.root, 1)) if self.is_glob else [self.path]
+        if not starts:
+            problem = "matches no file" if WILDCARD.search(self.path) else "no such file or folder"
+            raise InputError(f"{self.shown}: {problem}; check the name")
+        for start in starts:
+            is_named = self.is_file(start) and not self.path.endswith("*")
+            for path in self._files(start):
+                file = self.file(path, is_named)
+                yield Entry(file, self._why_left_out(path), self.refusal_of(path))
+
+    def refusal_of(self, path: str) -> str | None:
+        """Only its log says which files of a table are live, however deep in it the input is."""
+        folder, name = os.path.split(path.rstrip("/"))
+        if problem := refusal_of_table(folder, self._any_names_in):
+            return f"{self.file(folder).shown}: {problem}"
+        name = os.path.basename(folder)
+        is_inside = len(folder) > len(self.root) or "=" in name or name == "data"
+        return self.refusal_of(folder) if name and is_inside else None
+
+    def _why_left_out(self, path: str) -> str | None:
+        if "results.parquet" not in self.path and self._is_output(path):
+            return OF_AN_OUTPUT
+        while len(path.rstrip("/")) > len(self.root.rstrip("/")):
+            path, name = os.path.split(path)
+            if name.startswith("_") and self._has_parquet(path):
+                return BESIDE_PARQUET
+        return None
+
+    def _is_output(self, path: str) -> bool:
+        return is_output(PurePosixPath(path), self._names_in(os.path.dirname(path)))
+
+    def _has_parquet(self, folder: str) -> bool:
+        """Spark, Hive and pyarrow pass over the names that start with `_` in such a folder."""
+        if folder not in self._holds_parquet:
+            data = (path for path in self._files(folder) if not self._is_output(path))
+            self._holds_parquet[folder] = any(self.file(path).is_parquet for path in data)
+        return self._holds_parquet[folder]
+
+    def _names_in(self, folder: str) -> set[str]:
+        if folder not in self._names:
+            self._names[folder] = self.list_folder(folder)
+        return self._names[folder]
+
+    def _any_names_in(self, folder: str) -> set[str]:
+        with suppress(OSError):
+            return self._names_in(folder)
+        return set()
+
+    def _paths_in(self, folder: str) -> list[str]:
+        names = sorted(name for name in self._names_in(folder) if not _UNSEEN.match(name))
+        paths = (os.path.join(folder, name) for name in names)
+        return [path for path in paths if not self.is_skipped(path)]
+
+    def _files(self, path: str) -> Iterator[str]:
+        if self.is_file(path):
+            yield path
+        else:
+            for inner in self._paths_in(path):
+                yield from self._files(inner)
+
+    def _matches(self, folder: str, depth: int) -> Iterator[str]:
+        """The files and folders that the glob matches, from so many levels below its root on."""
+        pattern = self.path[len(self.root) :].strip("/")
+        goes_deeper = "**" in pattern or depth <= pattern.count("/")
+        for path in self._paths_in(folder) if self._any_names_in(folder) else ():
+            if matches(path[len(self.root) :], [f"/{pattern}"]):
+                yield path
+            elif goes_deeper:
+                yield from self._matches(path, depth + 1)
+
+
+class BucketWalk(DiskWalk):
+    """The same walk under a URL, from one listing."""
+
+    def __init__(self, url: str, skipped: set[str]) -> None:
+        self._url, self._scheme = url, url.partition("://")[0]
+        self._filesystem, path = store_at(url)
+        super().__init__(path.rstrip("/"), skipped)
+        self.shown, self.is_glob = redacted(url), "*" in path
+        self._listed: dict[str, Any] = {}
+        self._list(fixed_folder(self.path) if self.is_glob else self.path)
+        self._folders = set(self._names)
+
+    def _list(self, root: str) -> None:
+        from pyarrow import fs
+
+        named = None if self.is_glob else self._filesystem.get_file_info(root)
+        is_object = bool(named and named.is_file)
+        # Consoles make an empty object that has the name of a folder.
+        if not (named and named.is_file and named.size):
+            selector = fs.FileSelector(root, allow_not_found=is_object, recursive=True)
+            self._listed = {
+                i.path: i for i in self._filesystem.get_file_info(selector) if i.is_file
+            }
+        if is_object and not self._listed:
+            self._listed = {root: named}
+            return
+        self._names[root] = set()
+        for key in self._listed:
+            if "//" in key:
+                raise InputError(
+                    f"{self._scheme}://{key}: a key with // in it cannot be opened; rename it"
+                )
+            while len(key) > len(root):
+                key, name = os.path.split(key)
+                self._names.setdefault(key, set()).add(name)
+
+    def is_file(self, path: str) -> bool:
+        return path not in self._folders
+
+    def file(self, path: str, is_named: bool = False) -> InputFile:
+        return InputFile(
+            path,
+            f"{self._scheme}://{path}",
+            self.root,
+            self._filesystem,
+            origin=self._origin,
+            listed=self._listed.get(path),
+            is_named=is_named,
+        )
+
+    @cached_property
+    def _origin(self) -> str:
+        address, mark, query = quoted_url(self._url).partition("?")
+        return (fixed_folder(address) if self.is_glob else address) + mark + query
+
+    def list_folder(self, folder: str) -> set[str]:
+        """Only for folders above the listing."""
+        from pyarrow import fs
+
+        if not folder or PurePosixPath(folder).is_relative_to(self.root):
+            return set()
+        selector = fs.FileSelector(folder, allow_not_found=True)
+        return {info.base_name for info in self._filesystem.get_file_info(selector)}
+
+    def is_skipped(self, path: str) -> bool:
+        return f"{self._scheme}://{path}" in self._skipped
+
+    def in_order(self, paths: Iterator[str]) -> list[str]:
+        return sorted(paths, key=PurePosixPath)

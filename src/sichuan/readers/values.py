@@ -1,0 +1,76 @@
+"""Numbers and lists, as people type them."""
+
+import re
+import unicodedata
+from typing import Any
+
+from sichuan.schemas.board import BAD_SIZE
+from sichuan.schemas.results import Defect
+
+MAX_NESTING = 64
+# Unity cannot store a list of lists, so its games wrap each row, as in `[{"row": [1, 2]}, ...]`.
+ROW_WRAPPERS = ("row", "line", "cols", "columns", "values", "items", "list", "array")
+QUOTES = "\"'“”‘’„"
+INVISIBLE = "\ufeff\u200b\x1a"
+WITHOUT_INVISIBLE = dict.fromkeys(map(ord, INVISIBLE))
+_NUMBER = re.compile(r"[+\-−]?[0-9]{1,18}(\.0+)?")
+_SCIENTIFIC = re.compile(r"[0-9](\.[0-9]+)?[eE]\+?[0-9]+")
+_TOKEN = re.compile(rf"[\[\]{{}}]|[{QUOTES}][^{QUOTES}]*[{QUOTES}]|[^\s,;\[\]{{}}]+")
+
+
+class BadValue(Exception):
+    """A value that cannot be read. It costs only its own row."""
+
+    def __init__(self, error: str, problem: str, advice: str) -> None:
+        super().__init__(problem)
+        self.defect = Defect(error, problem, advice)
+
+
+def as_number(cell: object) -> int | None:
+    if isinstance(cell, str):
+        return int(cell.replace("−", "-").partition(".")[0]) if _NUMBER.fullmatch(cell) else None
+    if type(cell) is int or (isinstance(cell, float) and cell.is_integer()):
+        return int(cell)
+    return None
+
+
+def as_side(value: object) -> int | None:
+    """A stated height or width, which may be BAD_SIZE. None if none is stated."""
+    if value is None:
+        return None
+    if type(value) is not int:
+        text = unicodedata.normalize("NFKC", str(value)).translate(WITHOUT_INVISIBLE).strip()
+        if text.lower() in ("", "nan"):
+            return None
+        value = as_number(float(text) if _SCIENTIFIC.fullmatch(text) else text)
+    return value if value is not None and 0 <= value < 2**31 else BAD_SIZE
+
+
+def parse_list(text: str) -> list[Any]:
+    """The items of pasted text such as `["AB", "BA"]` or `{{1, 2}, {2, 1}}`, in any quotes."""
+    stack: list[list[Any]] = [[]]
+    for token in _TOKEN.findall(text):
+        if token in "[{":
+            if len(stack) > MAX_NESTING:
+                raise _bad_list(f"lists nest more than {MAX_NESTING} deep", "flatten them")
+            stack.append([])
+        elif token in "]}":
+            if len(stack) == 1:
+                raise _bad_list(f"a {token!r} closes no list", "remove it, or add its partner")
+            finished = stack.pop()
+            stack[-1].append(finished)
+        else:
+            stack[-1].append(_item(token))
+    if len(stack) > 1:
+        raise _bad_list("a list is never closed", "add the missing bracket")
+    return stack[0]
+
+
+def _item(token: str) -> int | str:
+    if token[0] in QUOTES:
+        return token.strip(QUOTES)
+    return int(token) if re.fullmatch(r"0|-?[1-9][0-9]{0,17}", token) else token
+
+
+def _bad_list(problem: str, advice: str) -> BadValue:
+    return BadValue("bad_character", problem, advice)
