@@ -11,11 +11,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from sichuan.readers.columns import ColumnMap
+from sichuan.core.native.runtime import reveal_libraries
+from sichuan.importers.records import Items, Record
 from sichuan.readers.files.input_file import InputFile
+from sichuan.readers.roles import board_names
 from sichuan.schemas.errors import InputError, UsageError
-from sichuan.schemas.level import Level
-from sichuan.schemas.options import PLAY_ROLES
 
 
 class Adapter:
@@ -25,6 +25,7 @@ class Adapter:
         if not os.path.isfile(path):
             raise UsageError(f"--adapter {path}: no such file; check the name")
         self.path = path
+        reveal_libraries()
         with self._running("as it was loaded"):
             self._names = runpy.run_path(path, run_name="adapter")
         if not (callable(self._names.get("read")) or self.can_write):
@@ -95,24 +96,22 @@ def plain(value: Any) -> Any:
 
 
 def through_adapters(files: list[InputFile]) -> list[InputFile]:
-    """The files with their records. Those name their roles, so these need no --field."""
+    """The files, with the records of those that have an adapter."""
     adapter_at = functools.cache(Adapter)
-
-    def adapted(file: InputFile) -> InputFile:
-        if not file.options.adapter:
-            return file
-        records = adapter_at(file.options.adapter).read(file)
-        roles = [role for role in PLAY_ROLES if any(role in record for record in records)]
-        own = (*(f"{role}={role}" for role in roles), *file.options.field)
-        profile = replace(file.profile, read=replace(file.options, field=own))
-        return replace(file, records=records, profile=profile)
-
-    return list(map(adapted, files))
+    return [
+        replace(file, records=adapter_at(path).read(file))
+        if (path := file.options.adapter)
+        else file
+        for file in files
+    ]
 
 
-def read_records(file: InputFile) -> Iterator[Level]:
-    board = file.options.board_column or "board"
+def read_adapted(file: InputFile) -> Items:
     for number, record in enumerate(file.records or (), 1):
-        fields = {name: value for name, value in record.items() if name != "line"}
         place = record["line"] if type(record.get("line")) is int else f"level {number}"
-        yield ColumnMap.among(fields, board, file.options).level(fields, place, file.options)
+        # pandas gives NaN for a field that a level lacks.
+        fields = {name: None if value != value else value for name, value in record.items()}
+        fields.pop("line", None)
+        names = board_names(fields, file.options)
+        boards = [name for name in names if isinstance(fields[name], list | str)]
+        yield Record(place, fields, boards[0] if boards else "board")

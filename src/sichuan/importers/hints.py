@@ -7,17 +7,9 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
-from sichuan.readers.cells import as_number, as_side
-from sichuan.readers.columns import (
-    HEIGHT_NAMES,
-    ID_NAMES,
-    NO_BOARD,
-    WIDTH_NAMES,
-    ColumnMap,
-    board_names,
-    find_name,
-    name_for,
-)
+from sichuan.importers.signs import are_coordinates
+from sichuan.readers.roles import USUAL_NAMES, board_names, find_name, find_roles
+from sichuan.readers.values import as_number, as_side
 from sichuan.schemas.options import ReadOptions
 
 _LIKE = {
@@ -25,13 +17,12 @@ _LIKE = {
     "width": re.compile(r"col(?!o)|width|(^|[^a-z])[wx]$|[a-z](?-i:[WX])$", re.IGNORECASE),
     "kinds": re.compile(r"kind|type|colou?r|icon|variet", re.IGNORECASE),
 }
-_USUAL = {"height": HEIGHT_NAMES, "width": WIDTH_NAMES, "kinds": ("kinds",)}
 
 
 def _cells_in(value: Any) -> int:
     """How many cells a value would have as a board. Objects may be the tiles of a sparse one."""
     if isinstance(value, list):
-        return sum(4 if isinstance(item, dict) else _cells_in(item) or item != [] for item in value)
+        return sum(4 if isinstance(item, dict) else max(_cells_in(item), 1) for item in value)
     if not isinstance(value, str) or re.search(r"[A-Z][a-z]{2}|[a-z]{2}[ ._][a-z]{2}|^`", value):
         return 0
     words = re.findall(r"[^\s,;/|\[\]]+", value)
@@ -41,40 +32,42 @@ def _cells_in(value: Any) -> int:
 
 def may_hold_a_board(record: Mapping[str, Any], options: ReadOptions) -> bool:
     """Whether a record of a layout's parameters has a field that is as large as its board."""
-    columns = ColumnMap.among(record, NO_BOARD, options)
-    sides = (as_side(record.get(str(name))) or 0 for name in (columns.height, columns.width))
-    cells, known = (
-        math.prod(options.size or sides),
-        (name_for("counts", record, options), columns.id),
-    )
-    return any(_cells_in(record[name]) >= max(cells, 4) for name in record if name not in known)
+    roles = find_roles(record, None, options)
+    sides = (as_side(record.get(roles.get(side) or "")) or 0 for side in ("height", "width"))
+    cells = max(math.prod(options.size or sides), 4)
+    others = record.keys() - {roles.get("counts"), roles.get("id"), *roles.play.values()}
+    # Listed cells are more often obstacles, and `validate` says so if nothing reads them.
+    values = (record[name] for name in others if not are_coordinates(record[name]))
+    return any(_cells_in(value) >= cells for value in values)
 
 
 def probable_flags(record: Mapping[str, Any], options: ReadOptions) -> str:
     """A clause to end a message with, or nothing."""
-    plain = (
-        name for name in record if not (holds_objects(record[name]) or find_name([name], ID_NAMES))
-    )
-    sizes = {name: _cells_in(record[name]) for name in plain}
-    counts = {n: count for n, value in record.items() if (count := as_number(value) or 0) > 0}
-    board = max((name for name in sizes if name not in counts), key=sizes.__getitem__, default="")
-    roles = {}
-    if sizes.get(board, 0) >= 4:
-        roles = {} if board_names([board], options) else {"board": board}
-        pairs = itertools.permutations(itertools.islice(counts, 50), 2)
-        fitting = [(a, b) for a, b in pairs if counts[a] * counts[b] == sizes[board]]
-        if fitting:
-            best = max(fitting, key=lambda pair: sum(map(_is_like, ("height", "width"), pair)))
-            roles |= dict(zip(("height", "width"), best, strict=True))
-    else:
-        like = {role: [name for name in counts if _is_like(role, name)] for role in _LIKE}
-        roles = {role: names[0] for role, names in like.items()} if all(like.values()) else {}
     flags = [
         f"--field {shlex.quote(f'{role}={name}')}"
-        for role, name in roles.items()
-        if name not in (find_name(record, _USUAL.get(role, ())), options.names().get(role))
+        for role, name in _probable_roles(record, options).items()
+        if name not in (find_name(record, USUAL_NAMES.get(role, ())), options.names().get(role))
     ]
     return f"; {' '.join(flags)} would probably do" if flags else ""
+
+
+def _probable_roles(record: Mapping[str, Any], options: ReadOptions) -> dict[str, str]:
+    counts = {name: count for name, value in record.items() if (count := as_number(value) or 0) > 0}
+    sizes = {
+        name: _cells_in(value)
+        for name, value in record.items()
+        if not (name in counts or holds_objects(value) or find_name([name], USUAL_NAMES["id"]))
+    }
+    board = max(sizes, key=sizes.__getitem__, default="")
+    if sizes.get(board, 0) < 4:
+        like = {role: [name for name in counts if _is_like(role, name)] for role in _LIKE}
+        return {role: names[0] for role, names in like.items()} if all(like.values()) else {}
+    roles = {} if board_names([board], options) else {"board": board}
+    pairs = itertools.permutations(itertools.islice(counts, 50), 2)
+    if fitting := [(a, b) for a, b in pairs if counts[a] * counts[b] == sizes[board]]:
+        best = max(fitting, key=lambda pair: sum(map(_is_like, ("height", "width"), pair)))
+        roles["height"], roles["width"] = best
+    return roles
 
 
 def holds_objects(value: Any) -> bool:

@@ -1,186 +1,152 @@
-"""JSON as editors write it, with comments and trailing commas, and with the line of each value."""
+"""JSON and JSON Lines, with comments and trailing commas."""
 
-import json
-import json.decoder
-import json.scanner
-import re
-import sys
-from collections.abc import Callable
-from contextlib import suppress
-from typing import Any, TypeVar, cast
+import itertools
+from collections.abc import Iterable, Iterator
+from decimal import Decimal
+from typing import IO, Any, cast
 
-from sichuan.readers.cells import MAX_NESTING, Unreadable
+import rapidjson
 
-MAX_VALUES = 1_500_000  # that are held one by one; the cells and rows of a level are not
-_STRING = r'"(?:[^"\\\n]++|\\.)*+"?'
-# Each match of these two starts with all that is kept, so that there are few matches.
-_COMMENT = re.compile(
-    rf'((?:[^"/]++|{_STRING}|/(?![/*]))*+)(//[^\n]*|/\*.*?(?:\*/|\Z))?', re.DOTALL
-)
-_TRAILING_COMMA = re.compile(rf'((?:[^",]++|{_STRING}|,(?!\s*+[\]}}]))*+)(,)?')
-# What may be one level: an object of few layers, or rows of numbers or of plain text.
-_SMALL_OBJECT = re.compile(r"(?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+\}")
-_ROWS = re.compile(r'(?:[-\d\s,]++|\[[-\d\s,]*+\]|"[^"/\\]*+")*+\]')
-_MOST_CHARACTERS = 1 << 19
+from sichuan.importers import nodes
+from sichuan.importers.foreign import refuse_other_text
+from sichuan.importers.lines import limited, read_lines
+from sichuan.importers.nodes import MAX_VALUES, Array, Object, Text, as_typed, line_of, placed
+from sichuan.importers.records import Items, Record, bare, unreadable
+from sichuan.importers.tiled import is_tiled, read_tiled
+from sichuan.importers.trees import Finder
+from sichuan.readers.files.input_file import InputFile
+from sichuan.readers.values import MAX_NESTING
+from sichuan.schemas.diagnostics import Refusal
+from sichuan.schemas.results import Defect
+
+_PIECE = 1 << 16  # characters that the parser is given at once
 
 
-class JsonError(Unreadable):
-    """A problem at a line of a JSON text."""
-
-    def __init__(self, line: int, problem: str) -> None:
-        super().__init__(problem)
-        self.line = line
-
-
-class Object(dict[str, Any]):
-    """A JSON object that knows its line."""
-
-    __slots__ = ("line",)
-    line: int
+def read_json(file: InputFile) -> Items:
+    lines = limited(read_lines(file))
+    first = next(lines, "")
+    refuse_other_text(first[:200])
+    documents = _Parser().documents(itertools.chain([first], lines))
+    document: Any = documents[0] if len(documents) == 1 else documents
+    if is_tiled(document):
+        return read_tiled(document, file.options)
+    return Finder(file.options).in_document(document)
 
 
-class Record(Object):
-    """A level's object. It holds only its keys, and is parsed again when its turn comes."""
-
-    __slots__ = ("board_keys", "start", "text")
-    board_keys: list[str]
-    start: int
-    text: str
-
-    def load(self) -> dict[str, Any]:
-        return PLAIN.raw_decode(self.text, self.start)[0]
+def read_json_lines(file: InputFile) -> Items:
+    first, second, *_ = [*itertools.islice(filter(str.strip, read_lines(file)), 2), "", ""]
+    if first.rstrip().endswith(("[", "{")) and second:  # one document over many lines
+        return read_json(file)
+    return _read_each_line(file)
 
 
-class Array(list[Any]):
-    """A JSON array that knows its line."""
-
-    __slots__ = ("line",)
-    line: int
-
-
-class Text(str):
-    """A JSON string that knows its line."""
-
-    line: int
-
-
-Placed = TypeVar("Placed", Object, Array, Text)
-
-
-def placed(value: Placed, line: int) -> Placed:
-    value.line = line
-    return value
-
-
-def without_extras(text: str) -> str:
-    """Strict JSON with everything in its place: comments and trailing commas become spaces."""
-
-    def blank(match: re.Match[str]) -> str:
-        return match[1] + re.sub(r"[^\n]", " ", match[2] or "")
-
-    text = _COMMENT.sub(blank, text) if "//" in text or "/*" in text else text
-    return _TRAILING_COMMA.sub(blank, text) if re.search(r",\s*+[\]}]", text) else text
+def _read_each_line(file: InputFile) -> Iterator[Record]:
+    """A bad line costs only its own row, unless no line holds a level."""
+    finder, parser = Finder(file.options), _Parser()
+    any_level, first_problem = False, None
+    for number, line in enumerate(read_lines(file), 1):
+        try:
+            documents = parser.documents([line], number)
+        except Refusal as refusal:
+            documents, first_problem = [], first_problem or refusal
+            defect = Defect("bad_record", f"line {number} is no whole JSON value", "correct it")
+            yield bare(number, None, defect=defect)
+        for document in documents:
+            records = list(finder.in_line(document, number))
+            any_level = any_level or bool(records)
+            if not (any_level or first_problem):
+                first_problem = finder.why_no_level(document, number)
+            yield from records or [finder.without_board(document, number)]
+    if first_problem and not any_level:
+        raise first_problem
 
 
-def unique_keys(pairs: list[tuple[str, Any]]) -> Object:
-    found = Object(pairs)
-    if len(found) < len(pairs):
-        seen: set[str] = set()
-        key = next(key for key, _ in pairs if key in seen or seen.add(key))  # type: ignore[func-returns-value]
-        raise Unreadable(f"the key {key!r} occurs twice, which would hide a value; rename one")
-    return found
+class _Members(Object):
+    """An object that is being parsed. The parser sets a nested value as it opens, and again."""
+
+    __slots__ = ()
+
+    def __setitem__(self, key: str, value: Any) -> None:
+        if key in self and self[key] is not value and type(self[key]) is not list:
+            raise nodes.doubled_key(self.line, key)
+        dict.__setitem__(self, key, as_typed(str(value)) if type(value) is Decimal else value)
 
 
-def parse_documents(
-    text: str, board_keys: Callable[[Any], list[str]], first_line: int = 1
-) -> list[Any]:
-    """Every value in a text, one after another. Objects, arrays and texts know their line.
+class _Parser(rapidjson.Decoder):
+    """RapidJSON, fed a line at a time, so that each value learns its line.
 
-    An object in which `board_keys` finds any is a `Record`.
+    It is not told where an array opens, so an array has the line of its first value.
     """
-    text, decoder = without_extras(text), cast(Any, _decoder())
-    depth = values = counted = 0
-    line = first_line
 
-    def line_at(offset: int) -> int:
-        nonlocal line, counted
-        line += text.count("\n", counted, offset) - text.count("\n", offset, counted)
-        counted = offset
-        return line
+    def __new__(cls) -> Any:
+        parse_mode = rapidjson.PM_COMMENTS | rapidjson.PM_TRAILING_COMMAS
+        number_mode = rapidjson.NM_DECIMAL | rapidjson.NM_NAN
+        return super().__new__(cls, parse_mode=parse_mode, number_mode=number_mode)
 
-    def count_value(start: int) -> int:
-        nonlocal values
-        if (values := values + 1) > MAX_VALUES:
-            raise JsonError(first_line, f"it holds over {MAX_VALUES:,} values; use JSON Lines")
-        return line_at(start)
+    def documents(self, lines: Iterable[str], first_line: int = 1) -> list[Any]:
+        """Every value in a text, one after another."""
+        self._line, self._values, self._first_text_line = first_line, 0, 0
+        self._pieces = self._as_one_array(lines, first_line)
+        try:
+            documents = self(cast(IO[str], self))  # it reads its own pieces
+        except RecursionError:
+            raise nodes.too_deep(self._line) from None
+        except ValueError as error:
+            cause = str(error).partition(": ")[2].rstrip(".").lower()
+            raise unreadable(
+                self._line, f"this is not JSON ({cause})", "correct it there"
+            ) from None
+        _refuse_deep_values(documents)
+        return documents
 
-    def at_once(kind: type, start: int) -> tuple[Any, int] | None:
-        """A value that needs no lines inside it, from the parser that is written in C."""
-        if not (_ROWS if kind is Array else _SMALL_OBJECT).match(
-            text, start, start + _MOST_CHARACTERS
-        ):
-            return None
-        value, end = PLAIN.raw_decode(text, start - 1)
-        if kind is Array:
-            return Array(value), end
-        record = Record.fromkeys(map(sys.intern, value))
-        assert isinstance(record, Record)
-        record.board_keys, record.start, record.text = board_keys(value), start - 1, text
-        return (record, end) if record.board_keys else None
+    def _as_one_array(self, lines: Iterable[str], first_line: int) -> Iterator[str]:
+        """Tools such as Spark and jq write objects one below another, with no comma between."""
+        yield "["
+        before = ""
+        for self._line, line in enumerate(lines, first_line):
+            if line.startswith(("{", "[")) and before.endswith(("}", "]")):
+                yield ","
+            yield from (line[at : at + _PIECE] for at in range(0, len(line), _PIECE))
+            if (text := line.strip()) and not text.startswith(("//", "/*", "*")):
+                before = text[-1]
+        yield "\n]"
 
-    def with_line(parse: Any, kind: Any) -> Any:
-        def parse_placed(position: tuple[str, int], *arguments: Any) -> tuple[Any, int]:
-            nonlocal depth
-            own_line, depth, found = count_value(position[1]), depth + 1, None
-            try:
-                if depth > MAX_NESTING:
-                    raise Unreadable(f"values nest more than {MAX_NESTING} deep; flatten them")
-                with suppress(RecursionError):
-                    found = at_once(kind, position[1])
-                value, end = found or parse(position, *arguments)
-            except JsonError:
-                raise
-            except Unreadable as error:
-                raise JsonError(own_line, str(error)) from None
-            value, depth = value if found else kind(value), depth - 1
-            value.line = own_line
-            return value, end
+    def read(self, _: int) -> str:
+        return next(self._pieces, "")
 
-        return parse_placed
+    def start_object(self) -> _Members:
+        self._count()
+        return placed(_Members(), self._line)
 
-    def parse_string(source: str, start: int, strict: bool) -> tuple[Text, int]:
-        plain, end = json.decoder.scanstring(source, start, strict)  # type: ignore[attr-defined]
-        return placed(Text(plain), count_value(start)), end
+    def end_object(self, members: _Members) -> _Members:
+        self._first_text_line = 0
+        return members
 
-    decoder.parse_object = with_line(decoder.parse_object, Object)
-    decoder.parse_array = with_line(decoder.parse_array, Array)
-    decoder.parse_string = parse_string
-    # The scanner written in C would ignore the three functions above.
-    decoder.scan_once = json.scanner.py_make_scanner(decoder)  # type: ignore[attr-defined]
-    documents, offset = [], 0
-    try:
-        while found := _NEXT.search(text, offset):
-            document, offset = decoder.raw_decode(text, found.start())
-            documents.append(document)
-    except ValueError as error:
-        offset = getattr(error, "pos", offset)
-        reason = getattr(error, "msg", "a number is too long")
-        column = offset - text.rfind("\n", 0, offset)
-        problem = f"this is not JSON ({reason.lower()}, column {column}); correct it there"
-        raise JsonError(line_at(offset), problem) from None
-    return documents
+    def string(self, text: str) -> str:
+        self._first_text_line = self._first_text_line or self._line
+        return placed(Text(text), self._line) if "/" in text else text
+
+    def end_array(self, items: list[Any]) -> Array:
+        if not items or isinstance(items[0], list | dict):
+            self._count()
+        elif Decimal in map(type, items):
+            items = [as_typed(str(item)) if type(item) is Decimal else item for item in items]
+        line, self._first_text_line = self._first_text_line or self._line, 0
+        return placed(Array(items), line_of(items[0], line) if items else line)
+
+    def _count(self) -> None:
+        self._values += 1
+        if self._values > MAX_VALUES:
+            raise nodes.too_many_values(1)
 
 
-def as_typed(text: str) -> float | str:
-    """A decimal stays as typed where a float would change it, as with the id 1.10."""
-    return float(text) if repr(float(text)) == text else text
-
-
-def _decoder() -> json.JSONDecoder:
-    return json.JSONDecoder(
-        object_pairs_hook=unique_keys, parse_float=as_typed, parse_constant=str, strict=False
-    )
-
-
-PLAIN = _decoder()
-_NEXT = re.compile(r"[^\s,]")
+def _refuse_deep_values(documents: list[Any]) -> None:
+    layer = documents
+    for _ in range(MAX_NESTING + 1):
+        containers = [value for value in layer if isinstance(value, list | dict)]
+        if not containers:
+            return
+        layer = itertools.chain.from_iterable(
+            c.values() if isinstance(c, dict) else c for c in containers
+        )  # type: ignore[assignment]
+    raise nodes.too_deep(line_of(containers[0], 1))

@@ -2,200 +2,159 @@
 
 import itertools
 import re
-import sys
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
 
-from sichuan.readers.cells import TOO_LARGE, Unreadable, as_number, as_side, is_cell, read_level
-from sichuan.readers.columns import (
-    HEIGHT_NAMES,
-    ID_NAMES,
-    NO_BOARD,
-    ColumnMap,
+from sichuan.importers.grids import ReadRows, Row, read_grids
+from sichuan.importers.hints import may_hold_a_board, probable_flags
+from sichuan.importers.records import Record, bare, doubt, no_levels
+from sichuan.importers.signs import has_size, is_grid
+from sichuan.readers.cells import is_cell
+from sichuan.readers.legend import legend_of
+from sichuan.readers.roles import (
+    USUAL_NAMES,
     are_parameters,
     board_names,
     find_name,
     no_column,
     only_board,
+    plain_name,
 )
-from sichuan.readers.files.input_file import InputFile
-from sichuan.readers.formats.hints import may_hold_a_board, probable_flags
-from sichuan.readers.formats.places import error_at
-from sichuan.readers.formats.text_lines import NUMBERED_TITLE
-from sichuan.schemas.board import EMPTY_SYMBOLS, MAX_SIDE
-from sichuan.schemas.level import Level
-from sichuan.schemas.options import ReadOptions
+from sichuan.readers.values import as_number, as_side
+from sichuan.schemas.board import MAX_SIDE
+from sichuan.schemas.diagnostics import Place, Refusal
+from sichuan.schemas.options import RULE_ROLES, ReadOptions
 from sichuan.schemas.results import Defect
 
 HEAD = 30  # rows that are searched for a header
-_WHOLE_BOARD = re.compile(r"^[\[{]|^[\w.*#%-]+([/\n][\w.*#%-]+)+$")
+_WHOLE_BOARD = re.compile(r"^[\[{]|^[\w.*#%?-]+([/\n][\w.*#%?-]+)+$")
 _FORMULA_GUARD = re.compile(r"^'(?=['\s]*[-=+@]|'*[\t\r])")
 
 
-class Row(NamedTuple):
-    """The cells of a row, and its number in the file."""
-
-    number: int
-    cells: list[str]
-
-    @property
-    def filled(self) -> list[str]:
-        return list(filter(None, self.cells))
-
-
 class Table:
-    """Reads the rows of one CSV file. A sheet changes how places are named."""
+    """The rows of one CSV file or sheet."""
 
-    def __init__(self, file: InputFile, read: Callable[[], Iterator[Row]]) -> None:
-        """`read` gives the rows from the start, each time that it is called."""
-        self.file, self.options, self._read = file, file.options, read
-        self.current = Row(1, [])  # the row at fault, if there is one
+    def __init__(
+        self,
+        read: ReadRows,
+        place: Callable[[Row, int], Place],
+        options: ReadOptions,
+    ) -> None:
+        self._read, self._place = read, place
+        self._options, self._legend = options, legend_of(options)
 
-    def place(self, row: Row, column: int) -> int | str:
-        return row.number
-
-    def levels(self) -> Iterator[Level]:
+    def records(self) -> Iterator[Record]:
         rows = itertools.dropwhile(lambda row: not row.filled, self._read())
-        head = list(itertools.islice(rows, HEAD))
-        self.current = head[0] if head else self.current
-        try:
-            header = find_header(head, self.options)
-            if header is not None:
-                yield from self._under_header(
-                    head[header], itertools.chain(head[header + 1 :], rows)
-                )
-            elif head and not self.options.board_column and self._is_grid(head):
-                yield from self._grids()
-            elif head:
-                yield from self._without_header(head, rows)
-        except Unreadable as error:
-            raise error_at(self.file, self.place(self.current, 0), error) from None
+        if not (head := list(itertools.islice(rows, HEAD))):
+            return iter(())
+        if (header := find_header(head, self._options)) is not None:
+            self._doubt_levels_above(head[:header])
+            return self._under_header(head[header], itertools.chain(head[header + 1 :], rows))
+        if not self._options.board_column:
+            if (column := self._column_of_boards(head)) is not None:
+                return self._without_header(column, itertools.chain(head, rows))
+            if self._is_grid(head):
+                return read_grids(self._read, self._place, self._options)
+        raise self._why_not_levels(head)
 
-    def _under_header(self, header: Row, rows: Iterable[Row]) -> Iterator[Level]:
-        self.current, names = header, header.cells
-        filled = (row for row in rows if row.filled)
+    def _doubt_levels_above(self, titles: list[Row]) -> None:
+        for row in titles if not self._options.board_column else ():
+            if any(map(is_grid, row.filled)) or self._is_a_row_of_tiles(row):
+                advice = "move it, or confirm the header with --board-column NAME"
+                raise doubt(self._place(row, 0), "this may be a level, above the header", advice)
+
+    def _is_a_row_of_tiles(self, row: Row) -> bool:
+        cells = row.filled
+        return len(set(cells)) < len(cells) and all(is_cell(cell, self._legend) for cell in cells)
+
+    def _under_header(self, header: Row, rows: Iterable[Row]) -> Iterator[Record]:
+        names, filled = header.cells, (row for row in rows if any(row.cells))
         first = list(itertools.islice(filled, 1))
-        board = only_board(self._board_columns(names, first) or [NO_BOARD])
-        fields = ColumnMap.among(names, board, self.options)
-        column = 0 if board == NO_BOARD else names.index(board)
-        if self.options.id_column and not fields.id:
-            raise no_column("id", "--id-column", self.options.id_column, header.filled)
+        board = self._board_column(header, first)
+        self._refuse_doubled_roles(header)
+        column = 0 if board is None else names.index(board)
         for row in itertools.chain(first, filled):
-            self.current = row
             if row.cells == names:
                 continue
-            record = dict(itertools.zip_longest(names, row.cells[: len(names)], fillvalue=""))
-            level = fields.level(record, self.place(row, column), self.options)
-            if any(row.cells[len(names) :]):
-                problem = f"this row has {len(row.cells)} cells but the header has {len(names)}"
+            cells = row.with_merged(lambda merged: merged.column == merged.first_column)
+            fields = dict(itertools.zip_longest(names, cells[: len(names)], fillvalue=""))
+            record = Record(self._place(row, column), fields, board)
+            if any(cells[len(names) :]):
+                problem = f"this row has {len(cells)} cells but the header has {len(names)}"
                 advice = "put quotes round a cell that holds the separator"
-                level.rows, level.defect = None, Defect("bad_record", problem, advice)
-            yield level
+                record.defect = Defect("bad_record", problem, advice)
+            yield record
 
-    def _board_columns(self, names: list[str], first: list[Row]) -> list[str]:
+    def _refuse_doubled_roles(self, header: Row) -> None:
+        names = list(map(plain_name, header.filled))
+        played = {"ice", *RULE_ROLES, *map(plain_name, self._options.names().values())}
+        for name in (name for name in played if names.count(name) > 1):
+            raise doubt(self._place(header, 0), f"two columns are called {name!r}", "rename one")
+
+    def _board_column(self, header: Row, first: list[Row]) -> str | None:
         """Of several likely names, those that do not head small numbers, as `rows` may."""
-        candidates = board_names(names, self.options)
+        names, options, place = header.cells, self._options, self._place(header, 0)
+        candidates = board_names(names, options)
         values = dict(zip(names, first[0].cells, strict=False)) if first else {}
         boards = [name for name in candidates if not _is_number(values.get(name))]
-        if boards or not are_parameters(names, self.options):
-            return boards or candidates
-        if may_hold_a_board(values, self.options):
-            hint = probable_flags(values, self.options)
-            raise no_column("board", "--board-column", self.options.board_column, names, hint)
-        return [name for name in candidates if not find_name([name], HEIGHT_NAMES)]
+        if boards or not are_parameters(names, options):
+            return only_board(boards or candidates, place)
+        if may_hold_a_board(values, options):
+            hint = probable_flags(values, options)
+            raise no_column("board", options.board_column, names, place, hint)
+        others = [name for name in candidates if not find_name([name], USUAL_NAMES["height"])]
+        return only_board(others, place) if others else None
 
-    def _without_header(self, head: list[Row], rest: Iterable[Row]) -> Iterator[Level]:
-        columns = {
-            i for row in head for i, cell in enumerate(row.cells) if _WHOLE_BOARD.search(cell)
-        }
-        if self.options.size and len(head[0].cells) <= 2:
-            columns = {len(head[0].cells) - 1}
-        lone = all(len(row.filled) <= 1 for row in head)
-        headed = find_name(head[0].filled, ID_NAMES[:2]) is not None
-        if lone and not columns and not headed and not self.options.board_column:
-            yield from self._grids()
-            return
+    def _column_of_boards(self, head: list[Row]) -> int | None:
+        """In a table that has no header, the one column that holds whole boards."""
         first = head[0].cells
-        starts_with_board = (
-            len(columns) == 1
-            and len(first) > min(columns)
-            and (self.options.size or _WHOLE_BOARD.search(first[min(columns)]))
-        )
-        if self.options.board_column or not starts_with_board:
-            names = max(head[:3], key=lambda row: len(row.filled)).filled
-            hint = probable_flags(dict(zip(first, head[-1].cells, strict=False)), self.options)
-            raise no_column("board", "--board-column", self.options.board_column, names, hint)
-        column = columns.pop()
-        for row in itertools.chain(head, rest):
-            self.current = row
-            if row.filled:
-                value = row.cells[column] if column < len(row.cells) else None
-                name = row.cells[0] or None if column else None
-                yield read_level(value, self.options, self.place(row, column), name)
+        if self._options.size and len(first) <= 2 and not self._has_cells(head):
+            return len(first) - 1
+        columns = {i for row in head for i, c in enumerate(row.cells) if _WHOLE_BOARD.search(c)}
+        column = columns.pop() if len(columns) == 1 else len(first)
+        return column if column < len(first) and _WHOLE_BOARD.search(first[column]) else None
+
+    def _without_header(self, column: int, rows: Iterable[Row]) -> Iterator[Record]:
+        for row in (row for row in rows if row.filled):
+            board = row.cells[column] if column < len(row.cells) else None
+            name = row.cells[0] if column else ""
+            yield bare(self._place(row, column), board, name or None)
+
+    def _has_cells(self, rows: list[Row]) -> bool:
+        cells = [cell for row in rows if len(row.filled) > 1 for cell in row.filled]
+        return sum(is_cell(cell, self._legend) for cell in cells) > 0.8 * len(cells)
 
     def _is_grid(self, rows: list[Row]) -> bool:
-        cells = [cell for row in rows if len(row.filled) > 1 for cell in row.filled]
-        whole = any(_WHOLE_BOARD.search(cell) for cell in cells)
-        return (
-            bool(cells)
-            and not whole
-            and sum(is_cell(cell, self.options) for cell in cells) > 0.8 * len(cells)
-        )
+        """Whether there is a tile in each cell, or else a row of tiles in each."""
+        if any(_WHOLE_BOARD.search(cell) for row in rows for cell in row.filled):
+            return self._has_cells(rows) and not any(
+                _WHOLE_BOARD.search(cell)
+                for row in rows
+                if len(row.filled) > 1
+                for cell in row.filled
+            )
+        if all(len(row.filled) <= 1 for row in rows):
+            return not find_name(rows[0].filled, ("id", "name"))
+        return self._has_cells(rows)
 
-    def _is_title(self, row: Row) -> bool:
-        text = filled[0] if len(filled := row.filled) == 1 else ""
-        return not is_cell(text, self.options) and bool(
-            re.search(r"\s|[A-Z][a-z]|[^\x00-\x7f]", text)
-        )
+    def _why_not_levels(self, head: list[Row]) -> Refusal:
+        names = max(head[:3], key=lambda row: len(row.filled))
+        if not any(self._may_be_a_level(names, row) for row in self._read()):
+            return no_levels(f"there is no board column; the columns are {_listed(names)}")
+        values = dict(zip(head[0].cells, head[-1].cells, strict=False))
+        hint, wanted = probable_flags(values, self._options), self._options.board_column
+        return no_column("board", wanted, names.filled, self._place(head[0], 0), hint)
 
-    def _grids(self) -> Iterator[Level]:
-        """Blank cells are empty cells. So are blank rows, unless empty cells are spelled out."""
-        spelled = {"0", *EMPTY_SYMBOLS, *self.options.empty_code}
-        blank_ends_board = any(spelled.intersection(row.filled) for row in self._read())
-        title: Row | None = None
-        grid = _Grid()
-        for row in itertools.chain(self._read(), [None]):
-            titled = row is not None and self._is_title(row)
-            if row and not titled and (any(row.cells) or (row.cells and not blank_ends_board)):
-                grid.add(row)
-                continue
-            if grid.top:
-                place, name = self.place(grid.top, grid.left), title.filled[0] if title else None
-                too_large = Level(None, place, name, defect=TOO_LARGE)
-                yield (
-                    too_large
-                    if grid.is_huge
-                    else read_level(grid.rows(), self.options, place, name)
-                )
-                title = None
-            elif title and (titled or not row) and NUMBERED_TITLE.fullmatch(title.filled[0]):
-                yield Level(None, self.place(title, 0), title.filled[0])
-            grid, title = _Grid(), row if titled else title
+    def _may_be_a_level(self, names: Row, row: Row) -> bool:
+        """Whether a row is more than notes, or than a line of a legend, which has one symbol."""
+        symbols = [cell for cell in row.filled if is_cell(cell, self._legend)]
+        is_pasted = any(re.match(r"[\[{]\s*[\[{\d\"]", cell) for cell in row.filled)
+        if is_pasted or any(map(is_grid, row.filled)) or len(set(symbols)) < len(symbols):
+            return True
+        return len(symbols) > 2 or has_size(dict(zip(names.cells, row.cells, strict=False)))
 
 
-class _Grid:
-    """The rectangle round the filled cells of some rows. It is measured before it is padded."""
-
-    def __init__(self) -> None:
-        self.top: Row | None = None
-        self.left, self._right, self._height, self._seen = sys.maxsize, 0, 0, 0
-        self._filled: dict[int, dict[int, str]] = {}
-
-    @property
-    def is_huge(self) -> bool:
-        return self._height * (self._right - self.left) > 4 * MAX_SIDE**2
-
-    def add(self, row: Row) -> None:
-        if any(row.cells) and not self.is_huge:
-            cells = self._filled[self._seen] = {c: cell for c, cell in enumerate(row.cells) if cell}
-            self.top, self._height = self.top or row, self._seen + 1
-            self.left, self._right = min(self.left, min(cells)), max(self._right, max(cells) + 1)
-        self._seen += bool(self.top)
-
-    def rows(self) -> list[str] | list[list[str]]:
-        filled = (self._filled.get(index, {}) for index in range(self._height))
-        rows = [[cells.get(c, "") for c in range(self.left, self._right)] for cells in filled]
-        return [row[0] for row in rows] if self._right - self.left == 1 else rows
+def _listed(row: Row) -> str:
+    return ", ".join(repr(cell[:40]) for cell in row.filled[:12])
 
 
 def _is_number(cell: str | None) -> bool:
@@ -207,21 +166,22 @@ def find_header(rows: list[Row], options: ReadOptions) -> int | None:
     found = [
         index
         for index, row in enumerate(rows)
-        if board_names(row.filled, options) and not holds_a_board(row)
-    ] or [
-        index
-        for index, row in enumerate(rows)
-        if not options.board_column and are_parameters(row.filled, options)
+        if board_names(row.filled, options) and not _holds_a_board(row)
     ]
-    return next(
-        (index for index in found if len(rows[index].filled) > 1), found[0] if found else None
-    )
+    if not found and not options.board_column:
+        found = [index for index, row in enumerate(rows) if are_parameters(row.filled, options)]
+    wide = [index for index in found if len(rows[index].filled) > 1]
+    return next(iter(wide or found), None)
 
 
-def holds_a_board(row: Row) -> bool:
+def _holds_a_board(row: Row) -> bool:
     return any(_WHOLE_BOARD.search(cell) and cell.isupper() for cell in row.cells)
 
 
-def clean(cell: str, options: ReadOptions) -> str:
-    cell = cell if " " in options.empty_code else cell.strip()
-    return _FORMULA_GUARD.sub("", cell) if cell.startswith("'") else cell
+def cleaned(cells: list[str], options: ReadOptions) -> list[str]:
+    """Without padding, and without the quote that keeps a spreadsheet from running a cell."""
+    if " " not in options.empty_code:
+        cells = list(map(str.strip, cells))
+    if "'" not in "".join(cells):
+        return cells
+    return [_FORMULA_GUARD.sub("", cell) for cell in cells]

@@ -3,320 +3,223 @@
 import itertools
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
 from typing import Any
 
-from sichuan.readers.cells import (
-    INVISIBLE,
-    QUOTES,
-    WITHOUT_INVISIBLE,
-    BadBoard,
-    Unreadable,
-    as_number,
-    parse_list,
-    read_level,
-)
-from sichuan.readers.files.input_file import InputFile
-from sichuan.readers.formats.encoding import MAX_LINE, too_long
-from sichuan.readers.formats.places import error_at, warn_of_flat_lines, warn_of_unused_title
-from sichuan.readers.formats.text_lines import (
+from sichuan.importers.lines import MAX_LINE, too_long
+from sichuan.importers.records import Items, Record, doubt, unreadable
+from sichuan.importers.text_blocks import Block, Line, Rows
+from sichuan.importers.text_lines import (
+    COMPACT_TITLE,
     NUMBERED_TITLE,
     as_name,
     fits_beside,
-    is_cells,
+    is_heading,
     is_prose,
     is_remark,
     is_whole_board,
     name_and_board,
     width_of,
 )
-from sichuan.schemas.board import MAX_SIDE
-from sichuan.schemas.level import Level
+from sichuan.readers.values import INVISIBLE, QUOTES, WITHOUT_INVISIBLE, BadValue, parse_list
+from sichuan.schemas.diagnostics import Diagnostic
+from sichuan.schemas.options import RULE_ROLES, ReadOptions
 
-_SIZE = re.compile(r"(\d{1,3})(?:\s*[,x×]\s*|\s+)(\d{1,3})")
 _PLAIN_JOINED = re.compile(r"(\w[\w -]*[:=\t] *)?[\w.*#-]++(/[\w.*#-]++)+", re.ASCII)
 _LIST_START = re.compile(r"(?P<name>[^\[{]*[:=]|)\s*+(?P<list>[\[{].*)")
-# Lines that can only be a row, which most lines are.
-_ROW = re.compile(r"[A-Za-z.*#_-]+|[-0-9][-0-9 ,]*|(?:[A-Za-z0-9.*_-] )+[A-Za-z0-9.*#_-]")
-_MOST_ROWS = 100_000
+_RULE = re.compile(rf"({'|'.join(RULE_ROLES)})\s*[:=]\s*(\S.*)", re.IGNORECASE)
+_COMMENT = re.compile(r"(^|\s)//.*")
+_SEPARATOR = re.compile(r"={3,}|~{3,}|")
+# Lines that can only belong to a block, which most lines are.
+_ROW = re.compile(r"[A-Za-z0-9.*#?_-]+|[-0-9][-0-9 ,]*|(?:[A-Za-z0-9.*_-] )+[A-Za-z0-9.*#_-]")
 _MOST_HELD = 1000
-_FLAT_LINES, _FLAT_CELLS = 4, 60  # so many lines of so many cells may well be a board each
 
 
-@dataclass(slots=True)
-class Line:
-    """A line of text, and its number in the file."""
-
-    number: int
-    text: str
-
-
-def read_text(file: InputFile, lines: Iterable[str]) -> Iterator[Level]:
-    parser = _Parser(file)
-    try:
-        yield from parser.levels(lines)
-    except Unreadable as error:
-        raise error_at(file, parser.number, error) from None
+def read_text(lines: Iterable[str], options: ReadOptions) -> Items:
+    return _Parser(options).records(lines)
 
 
 class _Parser:
     """Gathers lines into a block until an empty line, a title or a list ends it."""
 
-    def __init__(self, file: InputFile) -> None:
-        self.file, self.options = file, file.options
-        self.title: Line | None = None
-        self.block: list[Line] = []
-        self.size = 0  # of the block, in characters
-        self.typed: dict[int, str] = {}  # lines that had invisible characters
-        self.number = 1  # the line at fault, if there is one
-        self.joined = False  # whether the lines since the last empty one are a board each
-        self.has_doubted = False
+    def __init__(self, options: ReadOptions) -> None:
+        self._options, self._block = options, Block(options)
+        self._title: Line | None = None  # of the next level
+        self._rules: dict[str, Line] = {}  # its own
+        self._typed: dict[int, str] = {}  # lines that had invisible characters
+        self._is_one_a_line = False  # since the last empty line
 
-    def levels(self, raw_lines: Iterable[str]) -> Iterator[Level]:
+    def records(self, raw_lines: Iterable[str]) -> Items:
         lines = self._lines(raw_lines)
         for line in lines:
-            if self.joined and not self.block and _PLAIN_JOINED.fullmatch(line.text):
-                yield self._one_line(line)
-            elif not (self.joined or self.options.size) and _ROW.fullmatch(line.text):
-                if len(self.block) > _MOST_HELD:
-                    yield from self._end_sized_boards(line)
-                self._add(line)
+            if not (self._is_one_a_line or self._options.size) and _ROW.fullmatch(line.text):
+                if len(self._block.lines) > _MOST_HELD and self._block.ends_before(line):
+                    yield from self._end_block()
+                self._block.add(line)
             else:
                 yield from self._take(line, lines)
         yield from self._end_block()
         yield from self._end_title()
 
     def _lines(self, raw_lines: Iterable[str]) -> Iterator[Line]:
-        padding = "\n" if " " in self.options.empty_code else None
+        padding = "\n" if " " in self._options.empty_code else None
         for number, raw in enumerate(raw_lines, 1):
-            if not raw.isascii() and raw != (visible := raw.translate(WITHOUT_INVISIBLE)):
-                self.typed[number], raw = raw, visible
-            yield Line(number, raw.strip(padding))
+            visible = raw if raw.isascii() else raw.translate(WITHOUT_INVISIBLE)
+            if visible != raw:
+                self._typed[number] = raw
+            text = visible.strip(padding)
+            if "//" not in text or (text := _COMMENT.sub("", text).rstrip()):
+                yield Line(number, text)
 
-    def _name(self, title: Line) -> str:
-        """A level's name as it was typed, with any invisible characters."""
-        name, gap = as_name(title.text), f"[{INVISIBLE}]*"
-        if title.number not in self.typed:
-            return name
-        typed = re.search(gap.join(["", *map(re.escape, name), ""]), self.typed.pop(title.number))
-        return typed[0] if typed else name
-
-    def _end_sized_boards(self, line: Line) -> Iterator[Level]:
-        """A run of boards that each start with their size needs no empty lines, nor all be held."""
-        is_size = _SIZE.fullmatch(line.text) and not _SIZE.fullmatch(self.block[-1].text)
-        if is_size and any(self._size_at(self.block, start) for start in (0, 1)):
+    def _take(self, line: Line, rest: Iterator[Line]) -> Items:
+        text, has_rows = line.text, bool(self._block.lines)
+        if _SEPARATOR.fullmatch(text):
+            self._is_one_a_line = False
             yield from self._end_block()
+            if not self._title:
+                self._refuse_stray_rules()
+        elif rule := _RULE.fullmatch(text):
+            if self._options.names().get(rule[1].lower()) != "":
+                self._rules[rule[1]] = Line(line.number, rule[2])
+        elif self._is_one_a_line and not has_rows and _PLAIN_JOINED.fullmatch(text):
+            yield self._one_line(line)
+        elif is_remark(text) and not (has_rows and text.endswith("#")):
+            yield from self._start_title(line) if NUMBERED_TITLE.fullmatch(text) else ()
+        else:
+            yield from self._take_content(line, rest)
 
-    def _take(self, line: Line, rest: Iterator[Line]) -> Iterator[Level]:
-        text = re.sub(r"(^|\s)//.*", "", line.text).rstrip() if "//" in line.text else line.text
-        options, is_comment = self.options, bool(line.text and not text)
-        line, between_walls = Line(line.number, text), bool(self.block) and text.endswith("#")
-        if is_comment or (is_remark(text) and not between_walls):
-            if NUMBERED_TITLE.fullmatch(text):
-                yield from self._start_title(line)
-        elif not text or re.fullmatch(r"={3,}|~{3,}", text):
-            yield from self._end_block()
-            self.joined = False
-        elif self._is_heading(text):
+    def _take_content(self, line: Line, rest: Iterator[Line]) -> Items:
+        text, options = line.text, self._options
+        if is_heading(text, options):
             yield from self._start_title(line)
         elif pasted := _LIST_START.fullmatch(text):
             yield from self._end_block()
             yield from self._list(Line(line.number, pasted["list"]), pasted["name"], rest)
-        elif is_whole_board(text, options) or (self.joined and "/" in text):
-            yield from self._end_block(one_a_line=True)
-            self.joined = True
+        elif is_whole_board(text, options) or (self._is_one_a_line and "/" in text):
+            yield from self._end_block(is_one_a_line=True)
+            self._is_one_a_line = True
             yield self._one_line(line)
-        elif (self.joined or options.size) and not is_prose(text, options):
+        elif (self._is_one_a_line or options.size) and not is_prose(text, options):
             yield from self._flat_or_row(line)
-        elif (self.block or self.joined) and self._interrupts(text):
+        elif self._interrupts(text):
             yield from self._start_title(line)
         else:
-            self._add(line)
-
-    def _is_heading(self, text: str) -> bool:
-        """`Level 3` and `[Forest]` are titles wherever they stand, unless a board follows on."""
-        if re.fullmatch(r"\[[A-Z][a-z]{2,}[\w ]*\]", text):
-            return True
-        has_list = re.search(r"[:=]\s*[\[{]", text)
-        numbered = NUMBERED_TITLE.fullmatch(as_name(text))
-        return bool(numbered) and not has_list and not is_whole_board(text, self.options)
+            self._block.add(line)
 
     def _interrupts(self, text: str) -> bool:
         """Whether a line straight after a board is the next one's title, not a mistyped row."""
-        fits = bool(self.block) and fits_beside(text, self.block[-1].text, self.options)
-        return is_prose(text, self.options) and (text.endswith(":") or not fits)
+        rows = self._block.lines
+        if not (rows or self._is_one_a_line) or not is_prose(text, self._options):
+            return False
+        return text.endswith(":") or not (rows and fits_beside(text, rows[-1].text, self._options))
 
-    def _add(self, line: Line) -> None:
-        self.block.append(line)
-        self.size += len(line.text)
-        if self.size > MAX_LINE:
-            raise too_long(self.file, self.block[0].number)
-        if len(self.block) > _MOST_ROWS and not _SIZE.fullmatch(self.block[0].text):
-            self.number = self.block[0].number
-            raise Unreadable(
-                f"over {_MOST_ROWS:,} lines follow without a break; "
-                "if each is a flat board, give --size HEIGHTxWIDTH"
-            )
-
-    def _flat_or_row(self, line: Line) -> Iterator[Level]:
-        if (
-            self.joined
-            or self.options.size is None
-            or width_of(line.text, self.options) != self.options.size[1]
-        ):
+    def _flat_or_row(self, line: Line) -> Items:
+        size = None if self._is_one_a_line else self._options.size
+        width = width_of(line.text, self._options)
+        if size and size[0] > 1 and width == size[1]:
+            self._block.add(line)
+        elif COMPACT_TITLE.fullmatch(line.text):
+            yield from self._start_title(line)
+        else:
             yield from self._end_block()
             yield self._one_line(line)
-        elif self.options.size[0] == 1:
-            yield self._one_line(line)
-        else:
-            self._add(line)
 
-    def _level(self, value: Any, number: int, size: tuple[int, int] | None = None) -> Level:
-        title, self.title = self.title, None
-        place, name = (title.number, self._name(title)) if title else (number, None)
-        return read_level(value, self.options, place, name, size or (None, None))
+    def _record(self, board: Any, number: int, size: tuple[int, int] | None = None) -> Record:
+        """The next level, with the title and the rules that stand above it."""
+        fields = {"board": board}
+        if self._rules:
+            fields |= {role: line.text for role, line in self._rules.items()}
+        title, self._title, self._rules = self._title, None, {}
+        if title:
+            return Record(title.number, fields, name=self._name(title), size=size)
+        return Record(number, fields, size=size)
 
-    def _one_line(self, line: Line) -> Level:
-        self.number, text = line.number, line.text.rstrip(",")
-        name, text = name_and_board(text)
-        self.title = Line(line.number, name) if name else self.title
-        size = None if "/" in text else self.options.size
-        return self._level(text, line.number, size)
+    def _name(self, title: Line) -> str:
+        """A level's name as it was typed, with any invisible characters."""
+        name, gap = as_name(title.text), f"[{INVISIBLE}]*"
+        if title.number not in self._typed:
+            return name
+        typed = re.search(gap.join(["", *map(re.escape, name), ""]), self._typed.pop(title.number))
+        return typed[0] if typed else name
 
-    def _start_title(self, line: Line) -> Iterator[Level]:
+    def _one_line(self, line: Line) -> Record:
+        name, text = name_and_board(line.text.rstrip(","))
+        if name:
+            self._title = Line(line.number, name)
+        return self._record(text, line.number, None if "/" in text else self._options.size)
+
+    def _start_title(self, line: Line) -> Items:
         yield from self._end_block()
         yield from self._end_title()
-        self.title = line
+        self._title = line
 
-    def _end_title(self) -> Iterator[Level]:
+    def _end_title(self) -> Items:
         """A numbered title with nothing under it is a level that has lost its board."""
-        if self.title and not is_remark(self.title.text):
-            if NUMBERED_TITLE.fullmatch(as_name(self.title.text)):
-                yield self._level(None, 0)
+        if (title := self._title) and not is_remark(title.text):
+            if NUMBERED_TITLE.fullmatch(as_name(title.text)):
+                yield self._record(None, title.number)
             else:
-                warn_of_unused_title(self.file, self.title.number, self.title.text)
-        self.title = None
+                problem = f"{title.text[:60]!r} was read as a title, but no board follows it"
+                advice = "add its board, or start the line with // if it is a remark"
+                yield Diagnostic(title.number, "unused_title", problem, advice)
+        self._title = None
+        self._refuse_stray_rules()
 
-    def _list(self, line: Line, name: str, rest: Iterator[Line]) -> Iterator[Level]:
-        self.number, parts, depth, size = line.number, [], 0, 0
-        for text in (each.text for each in itertools.chain([line], rest)):
-            parts.append(re.sub(r"(^|\s)//.*", "", text))
-            depth += sum(map(parts[-1].count, "[{")) - sum(map(parts[-1].count, "]}"))
-            size += len(text)
-            if size > MAX_LINE:
-                raise too_long(self.file, line.number)
-            if depth <= 0:
-                break
-        if name and not re.search(r"=$", name):
-            self.title = Line(line.number, name.strip(QUOTES + ":"))
+    def _refuse_stray_rules(self) -> None:
+        for role, line in self._rules.items():
+            raise doubt(
+                line.number,
+                f"this {role} could hold for one level or for all",
+                "put it under the title of each level, or ignore it with "
+                f"--field {role.lower()}= and give --{role.lower()} instead",
+            )
+
+    def _list(self, line: Line, name: str, rest: Iterator[Line]) -> Items:
+        if name and not name.endswith("="):
+            self._title = Line(line.number, name.strip(QUOTES + ":"))
+        parts, is_closed = _up_to_the_last_bracket(line, rest)
         try:
             items = parse_list("\n".join(parts))
-        except BadBoard as error:
-            if depth > 0 and len(parts) > 1:
-                raise  # it has swallowed the levels after it
-            yield replace(self._level(None, line.number), defect=error.defect)
+        except BadValue as error:
+            if len(parts) > 1 and not is_closed:  # it has swallowed the levels after it
+                raise unreadable(line.number, error.defect.problem, error.defect.advice) from None
+            record = self._record(None, line.number)
+            record.defect = error.defect
+            yield record
             return
         for item in items if all(isinstance(item, list) for item in items) else [items]:
-            for value in _boards_in(item):
-                yield self._level(value, line.number)
+            yield from (self._record(board, line.number) for board in _boards_in(item))
 
-    def _end_block(self, one_a_line: bool = False) -> Iterator[Level]:
-        block, self.block, self.size = self.block, [], 0
-        if block and not one_a_line and as_number(block[0].text) is not None and len(block) > 2:
-            block = block[1:] if self._size_at(block, 1) else block  # a count of the boards
-        start = 0
-        while start < len(block):
-            self.number = block[start].number
-            if size := self._size_at(block, start):
-                stop = self._end_of_sized(block, start, size)
-                yield self._level(self._rows(block[start + 1 : stop]), self.number, size)
-                start = stop
-            elif self._is_title(block, start):
-                if not self._is_subtitle(block, start):
-                    yield from self._end_title()
-                    self.title = block[start]
-                start += 1
-            elif one_a_line:
-                yield self._one_line(block[start])
-                start += 1
+    def _end_block(self, is_one_a_line: bool = False) -> Items:
+        if not self._block.lines:
+            return
+        block, self._block = self._block, Block(self._options)
+        for piece in block.pieces(self._title, is_one_a_line):
+            if not isinstance(piece, Rows):
+                yield from self._start_title_in_block(piece)
+            elif is_one_a_line and not piece.size:
+                yield from map(self._one_line, piece.lines)
             else:
-                yield (level := self._level(self._rows(block[start:]), self.number))
-                self._doubt_long_lines(level)
-                return
+                yield self._record([row.text for row in piece.lines], piece.number, piece.size)
 
-    def _doubt_long_lines(self, level: Level) -> None:
-        rows = level.rows or []
-        if len(rows) >= _FLAT_LINES and len(rows[0]) >= _FLAT_CELLS and not self.has_doubted:
-            self.has_doubted = len(set(map(len, rows))) == 1 and not self.options.size
-            if self.has_doubted:
-                warn_of_flat_lines(self.file, level.place, len(rows), len(rows[0]))
+    def _start_title_in_block(self, line: Line) -> Items:
+        """The rules of a block are those of its level, wherever in it they stand."""
+        rules, self._rules = self._rules, {}
+        yield from self._end_title()
+        self._title, self._rules = line, rules
 
-    def _is_subtitle(self, block: list[Line], start: int) -> bool:
-        """Whether a line such as `Difficulty: easy` stands between a title and its board."""
-        follows = self.title is not None and self.title.number == block[0].number - 1
-        return follows and start + 1 < len(block)
 
-    def _rows(self, lines: list[Line]) -> list[str]:
-        return [line.text for line in lines]
-
-    def _end_of_sized(self, block: list[Line], start: int, size: tuple[int, int]) -> int:
-        stop = start + 1
-        while stop < len(block):
-            in_rows = size[1] == 2 and stop <= start + size[0]
-            if not in_rows and _SIZE.fullmatch(block[stop].text):
-                break
-            stop += 1
-        return stop
-
-    def _size_at(self, block: list[Line], start: int) -> tuple[int, int] | None:
-        """The size that a line states, if it is not itself a row of two numbers."""
-        match = _SIZE.fullmatch(block[start].text)
-        if not match or self.options.first_line in ("row", "title"):
-            return None
-        size = int(match[1]), int(match[2])
-        following = block[start + 1 : start + 2]
-        if self.options.first_line == "size" or "x" in match[0]:
-            return size
-        if not following or not all(size) or max(size) > 4 * MAX_SIDE:
-            return None
-        words = re.split(r"[\s,]+", following[0].text)
-        if len(words) != 2 or any(as_number(word) is None for word in words):
-            return size
-        if size[1] == 2 and len(block) - start - 1 == size[0]:
-            raise Unreadable(
-                f"{match[0]!r} could be the board's size or its first row; "
-                "say which with --first-line size or --first-line row"
-            )
-        return None
-
-    def _is_title(self, block: list[Line], start: int) -> bool:
-        text, body = block[start].text, [line.text for line in block[start + 1 : start + 4]]
-        if self.options.first_line in ("title", "row"):
-            return self.options.first_line == "title" and start == 0 and not self.title
-        if is_prose(text, self.options):
-            return True
-        if (
-            is_cells(text, self.options)
-            or " " in self.options.empty_code
-            or not re.search(r"\w", text)
-        ):
-            return False
-        if body and self._size_at(block, start + 1):
-            return True
-        if " " in text:
-            return not (body and fits_beside(text, body[0], self.options))
-        lower_case = re.search("[a-z]{2}", text) and not re.search("[a-z]", "".join(body))
-        foreign = re.search(r"[^\W\d_\x00-\x7f]", text) and "".join(body).isascii()
-        capitalised = re.fullmatch(r"[A-Z][a-z]{2,}\d*", text)
-        if not (foreign or (lower_case and body) or capitalised):
-            return False
-        fits = bool(body) and fits_beside(text, body[0], self.options)
-        if fits and not foreign and not self.options.case_sensitive:
-            raise Unreadable(
-                f"{text!r} could be a title or the board's first row; "
-                "say which with --first-line title or --first-line row"
-            )
-        return not fits or bool(foreign)
+def _up_to_the_last_bracket(first: Line, rest: Iterator[Line]) -> tuple[list[str], bool]:
+    """The lines of a pasted list, and whether it is closed."""
+    parts, depth, size = [], 0, 0
+    for line in itertools.chain([first], rest):
+        parts.append(line.text)
+        depth += sum(map(line.text.count, "[{")) - sum(map(line.text.count, "]}"))
+        size += len(line.text)
+        if size > MAX_LINE:
+            raise too_long(first.number)
+        if depth <= 0:
+            return parts, True
+    return parts, False
 
 
 def _boards_in(item: list[Any]) -> Iterator[Any]:

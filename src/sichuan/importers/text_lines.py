@@ -1,17 +1,24 @@
 """What one line of text looks like: a row, a title, a comment or a whole board."""
 
 import re
-from collections import Counter
-from dataclasses import replace
+from collections.abc import Sequence
 
-from sichuan.readers.cells import is_cell, read_level
+from sichuan.importers.records import doubt
+from sichuan.importers.signs import pairs_up
+from sichuan.readers.cells import is_cell, split_row
+from sichuan.readers.legend import legend_of
 from sichuan.schemas.options import ReadOptions
 
 _KEYWORD = r"(level|stage|lvl|board|puzzle|map|round|case|test|example)"
 NUMBERED_TITLE = re.compile(rf"[#=\-\s]*{_KEYWORD}[\s#_.:-]*\d.*", re.IGNORECASE)
+# These have only the symbols of a row, so only the lines round them can tell what they are.
+COMPACT_TITLE = re.compile(rf"[#-]*{_KEYWORD}[#_.-]*\d+([_.-]\d+)*(?-i:[a-z])?[#-]*", re.IGNORECASE)
+_ROW_SYMBOLS = re.compile(r"[A-Za-z0-9.*#?%_-]+")
+_WORD_AND_NUMBER = re.compile(r"(?P<word>[A-Z]?[a-z]{2,}|[A-Z]{3,})[#_.-]?(?P<number>\d*)")
 _NAMED = re.compile(r"(?P<name>[^:=\t]+)(?::|=|\t)\s*+(?P<board>.*/.*|[A-Z.*#_-]+)")
 _PROSE = re.compile(r"[A-Z][a-z]|[^\W\d_\x00-\x7f]{2}")
 _WORD = re.compile(r"[^\W\d_]{2}")
+_FOREIGN_LETTER = re.compile(r"[^\W\d_\x00-\x7f]")
 
 
 def is_remark(text: str) -> bool:
@@ -20,25 +27,32 @@ def is_remark(text: str) -> bool:
 
 
 def is_cells(text: str, options: ReadOptions) -> bool:
-    return all(is_cell(word, options) for word in re.split(r"[\s,]+", text))
+    legend = legend_of(options)
+    return all(is_cell(word, legend) for word in re.split(r"[\s,]+", text))
 
 
 def is_prose(text: str, options: ReadOptions) -> bool:
-    spaced = " " not in options.empty_code and len(text.split()) > 1
-    return text.endswith(":") or bool(
-        spaced and _PROSE.search(text) and not is_cells(text, options)
-    )
+    if text.endswith(":"):
+        return True
+    is_spaced = " " not in options.empty_code and len(text.split()) > 1
+    return is_spaced and bool(_PROSE.search(text)) and not is_cells(text, options)
+
+
+def is_heading(text: str, options: ReadOptions) -> bool:
+    """`Level 3` and `[Forest]` are titles wherever they stand, unless a board follows on."""
+    if re.fullmatch(r"\[[A-Z][a-z]{2,}[\w ]*\]", text):
+        return True
+    if _ROW_SYMBOLS.fullmatch(text) or not NUMBERED_TITLE.fullmatch(as_name(text)):
+        return False
+    return not re.search(r"[:=]\s*[\[{]", text) and not is_whole_board(text, options)
 
 
 def name_and_board(text: str) -> tuple[str | None, str]:
     """The two halves of `name: BOARD`. Without a `/`, only letters that pair up are a board."""
     named = _NAMED.fullmatch(text)
-    if not named:
-        return None, text
-    board = named["board"]
-    counts = () if "/" in board else Counter(filter(str.isalpha, board)).values()
-    paired = bool(counts) and not any(count % 2 for count in counts)
-    return (named["name"], board) if paired or "/" in board else (None, text)
+    if named and ("/" in named["board"] or pairs_up(named["board"])):
+        return named["name"], named["board"]
+    return None, text
 
 
 def is_whole_board(text: str, options: ReadOptions) -> bool:
@@ -48,8 +62,7 @@ def is_whole_board(text: str, options: ReadOptions) -> bool:
 
 
 def width_of(text: str, options: ReadOptions) -> int:
-    rows = read_level([text], replace(options, size=None) if options.size else options, 0).rows
-    return len(rows[0]) if rows else 0
+    return len(split_row(text, legend_of(options)))
 
 
 def fits_beside(text: str, row: str, options: ReadOptions) -> bool:
@@ -60,3 +73,59 @@ def fits_beside(text: str, row: str, options: ReadOptions) -> bool:
 def as_name(title: str) -> str:
     name = title.strip("#=: \t").strip("- ")
     return name[1:-1] if name.startswith("[") and name.endswith("]") else name
+
+
+def is_title(
+    number: int, text: str, rows: Sequence[str], is_under_title: bool, options: ReadOptions
+) -> bool:
+    """Whether a line that stands beside some rows is none of them."""
+    if not has_the_shape_of(rows, text):
+        if COMPACT_TITLE.fullmatch(text) or is_prose(text, options):
+            return True
+        return options.first_line != "row" and _reads_as_words(text, rows, options)
+    if is_under_title or not _is_word_unlike(rows, text, options):
+        return False
+    if options.first_line in ("title", "row"):
+        return options.first_line == "title"
+    raise doubt(
+        number,
+        f"{text!r} could be a title or a row of the board",
+        "say which with --first-line title or --first-line row",
+    )
+
+
+def has_the_shape_of(rows: Sequence[str], text: str) -> bool:
+    """Whether a line has the width and the symbols of the row beside it."""
+    if not rows or len(text) != len(rows[0]) or re.search(r"[\s,]", rows[0]):
+        return False
+    return bool(_ROW_SYMBOLS.fullmatch(text))
+
+
+def _is_word_unlike(rows: Sequence[str], text: str, options: ReadOptions) -> bool:
+    """Whether a line is a word, or a word and a number, and is written unlike the rows."""
+    found, is_numbered = _WORD_AND_NUMBER.fullmatch(text), COMPACT_TITLE.fullmatch(text)
+    if not (found or is_numbered):
+        return False
+    cells = "".join(row for row in rows if not COMPACT_TITLE.fullmatch(row))
+    if text != text.upper() and (
+        cells == cells.upper() or (text != text.lower() and cells.islower())
+    ):
+        return not (options.case_sensitive and text.islower()) or bool(is_numbered)
+    number = found["number"] if found else ""
+    has_a_lone_digit = any(number.count(digit) % 2 for digit in number)
+    has_one_alphabet = not (re.search(r"\d", cells) and re.search(r"[A-Za-z]", cells))
+    if is_numbered:
+        return has_one_alphabet
+    return has_a_lone_digit and not re.search(r"\d", cells)
+
+
+def _reads_as_words(text: str, rows: Sequence[str], options: ReadOptions) -> bool:
+    if is_cells(text, options) or " " in options.empty_code or not re.search(r"\w", text):
+        return False
+    cells = "".join(rows)
+    if " " in text:
+        return not (fits_beside(text, rows[0], options) if rows else pairs_up(text))
+    if _FOREIGN_LETTER.search(text):
+        return cells.isascii()
+    has_other_case = rows and re.search("[a-z]{2}", text) and cells == cells.upper()
+    return bool(has_other_case or re.fullmatch(r"[A-Z][a-z]{2,}[\d_.-]*", text))

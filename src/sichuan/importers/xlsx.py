@@ -2,134 +2,134 @@
 
 import datetime
 import itertools
-import logging
 import re
 import warnings
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from typing import Any
 
 import openpyxl
 from openpyxl.cell.read_only import EMPTY_CELL
 from openpyxl.utils import get_column_letter
 
-from sichuan.readers.cells import NoColumn, is_cell
+from sichuan.importers.grids import Merged, Row
+from sichuan.importers.records import Items, Record, no_levels, unreadable
+from sichuan.importers.tables import Table, cleaned
+from sichuan.importers.xlsx_parts import Area, as_transitional, check_size, merged_areas
 from sichuan.readers.files.input_file import InputFile
-from sichuan.readers.formats.tables import Row, Table, clean, holds_a_board
-from sichuan.schemas.errors import InputError, SichuanError, cause_of
-from sichuan.schemas.level import Level
+from sichuan.schemas.board import MAX_SIDE
+from sichuan.schemas.diagnostics import Diagnostic, Refusal
+from sichuan.schemas.errors import SichuanError, cause_of
+from sichuan.schemas.options import ReadOptions
 
-log = logging.getLogger(__name__)
-
-MAX_UNPACKED = 1 << 29
-MAX_HELD = 1 << 27  # of the parts that openpyxl loads whole, such as the shared strings
 MAX_CELLS = 50_000_000
-_FORMULA = rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f[^>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v>%s</v>)?</c>'
+_WORDS = re.compile(r"[^\W\d]{2} [^\W\d]{2}|^[A-Z][a-z]+:?$")
 
 
-class Sheet(Table):
-    """A table whose places are named as a spreadsheet does."""
-
-    def __init__(self, file: InputFile, title: str, read: Callable[[], Iterator[Row]]) -> None:
-        super().__init__(file, read)
-        self.title = title
-
-    def place(self, row: Row, column: int) -> str:
-        return f"{self.title}!{get_column_letter(column + 1)}{row.number}"
-
-
-def read_workbook(file: InputFile) -> Iterator[Level]:
-    found, passed_over, refusal = False, [], None
-    for title, read in _sheets(file):
-        levels, head = Sheet(file, title, read).levels(), []
-        try:
-            head = [] if _is_prose(read()) else list(itertools.islice(levels, 2))
-        except NoColumn as error:
-            if any(_may_hold_tiles(row, file) for row in read()):
-                raise
-            refusal = refusal or error
-        is_named = not re.fullmatch(r"Sheet ?\d*", title)
-        # Every workbook has a first sheet of this name, so it cannot tell levels apart.
-        is_first = re.fullmatch(r"Sheet ?1?", title)
-        if len(head) == 1 and not head[0].fields and not is_first:
-            head[0].id = title if is_named else head[0].id or title
-        passed_over += [title] if not head and (is_named or any(read())) else []
-        found |= bool(head)
-        yield from itertools.chain(head, levels) if head else ()
-    if refusal and not found:
-        raise refusal
-    for title in passed_over:
-        log.warning("%s: passed over the sheet %r, which holds no board", file.shown, title)
+def read_workbook(file: InputFile) -> Items:
+    has_levels, why_none = False, no_levels("no sheet holds a board")
+    with file.reading_errors(), file.open() as raw:
+        for sheet, merged in _sheets(raw):
+            try:
+                yield from _records(sheet, merged, file.options)
+                has_levels = True
+            except Refusal as refusal:
+                found = refusal.diagnostic
+                if found.code != "no_levels":
+                    raise
+                if any(row.filled for row in _rows(sheet, [], file.options)):
+                    why_none = refusal
+                    yield Diagnostic(sheet.title, found.code, found.message, found.help)
+    if not has_levels:
+        raise why_none
 
 
-def _may_hold_tiles(row: Row, file: InputFile) -> bool:
-    """Whether a row is more than a line of a legend, which has one symbol and its meaning."""
-    return holds_a_board(row) or sum(is_cell(cell, file.options) for cell in row.filled) > 1
+def _records(sheet: Any, merged: list[Area], options: ReadOptions) -> Iterator[Record]:
+    def place(row: Row, column: int) -> str:
+        return f"{sheet.title}!{get_column_letter(column + 1)}{row.number}"
+
+    def read(is_skipping: Callable[[], bool] = bool) -> Iterator[Row]:
+        return _rows(sheet, merged, options)
+
+    if all(_WORDS.search(cell) for row in read() for cell in row.filled):
+        raise no_levels("it holds only notes")
+    records = Table(read, place, options).records()
+    if not (head := list(itertools.islice(records, 2))):
+        raise no_levels("it holds only titles")
+    if len(head) == 1 and len(head[0].fields) == 1:
+        head[0].name = _name_of_lone_grid(sheet.title, head[0].name)
+    yield from itertools.chain(head, records)
 
 
-def _is_prose(rows: Iterator[Row]) -> bool:
-    """Whether a sheet holds only notes: no cell could be a board, a row or a tile."""
-    cells = (cell for row in rows for cell in row.filled)
-    return all(re.search(r"[^\W\d]{2} [^\W\d]{2}|^[A-Z][a-z]+:?$", cell) for cell in cells)
+def _name_of_lone_grid(sheet: str, title: str | None) -> str | None:
+    """Every workbook has a `Sheet1`, so that name cannot tell levels apart."""
+    if re.fullmatch(r"Sheet ?1?", sheet):
+        return title
+    return title or sheet if re.fullmatch(r"Sheet ?\d*", sheet) else sheet
 
 
-def _sheets(file: InputFile) -> Iterator[tuple[str, Callable[[], Iterator[Row]]]]:
-    with _workbook_errors(file), file.open() as raw:
-        with warnings.catch_warnings(action="ignore"):
-            _check_archive(zipfile.ZipFile(raw), file)
-            workbook = openpyxl.load_workbook(raw, read_only=True, data_only=True)
-        yield from ((sheet.title, partial(_rows, sheet, file)) for sheet in workbook.worksheets)
+def _sheets(raw: Any) -> list[tuple[Any, list[Area]]]:
+    with _workbook_errors(), warnings.catch_warnings(action="ignore"):
+        check_size(archive := zipfile.ZipFile(raw))
+        workbook = openpyxl.load_workbook(
+            as_transitional(archive) or raw, read_only=True, data_only=True
+        )
+        # As it streams, openpyxl gives no merged cells, and no other way to a sheet's XML.
+        parts = ((sheet, sheet._worksheet_path) for sheet in workbook.worksheets)  # type: ignore[attr-defined]
+        return [(sheet, merged_areas(archive, part, sheet.title)) for sheet, part in parts]
 
 
 @contextmanager
-def _workbook_errors(file: InputFile) -> Iterator[None]:
+def _workbook_errors() -> Iterator[None]:
     try:
         yield
-    except SichuanError:
+    except (SichuanError, Refusal):
         raise
     except Exception as error:  # openpyxl lets every error of its zip and XML readers through
-        raise InputError(
-            f"{file.shown}: cannot be read as xlsx ({cause_of(error)}); "
-            "save it again as an Excel workbook without a password"
-        ) from None
+        advice = "save it again as an Excel workbook without a password"
+        raise unreadable(None, f"cannot be read as xlsx ({cause_of(error)})", advice) from None
 
 
-def _check_archive(archive: zipfile.ZipFile, file: InputFile) -> None:
-    sizes = {entry.filename: entry.file_size for entry in archive.infolist()}
-    sheets = [name for name in sizes if name.startswith("xl/worksheets/")]
-    held = sum(size for name, size in sizes.items() if name.endswith(".xml") and name not in sheets)
-    if sum(sizes.values()) > MAX_UNPACKED or held > MAX_HELD:
-        raise InputError(
-            f"{file.shown}: it unpacks to over {MAX_UNPACKED >> 20} MB, or its text to over "
-            f"{MAX_HELD >> 20} MB; save it as CSV"
-        )
-    # A program that cannot calculate writes no value, or 0 and a request to calculate on opening.
-    is_stale = re.search(rb'fullCalcOnLoad="(1|true)"', archive.read("xl/workbook.xml"))
-    uncalculated = re.compile(_FORMULA % (b"0?" if is_stale else b""))
-    for name in sheets:
-        with archive.open(name) as sheet:
-            text = b""
-            while block := sheet.read(1 << 22):
-                if cell := uncalculated.search(text := text[-(1 << 16) :] + block):
-                    raise InputError(
-                        f"{file.shown}:{cell[1].decode()}: this formula has no value yet, and "
-                        "would be read as blank; open the workbook in a spreadsheet and save it"
-                    )
-
-
-def _rows(sheet: Any, file: InputFile) -> Iterator[Row]:
+def _rows(sheet: Any, areas: list[Area], options: ReadOptions) -> Iterator[Row]:
     sheet.reset_dimensions()  # some programs write them wrong, which would hide cells
-    seen, options = 0, file.options
-    with _workbook_errors(file):
+    seen, merges = 0, _Merges(areas)
+    with _workbook_errors():
         warnings.filterwarnings("ignore", module="openpyxl")
-        for number, cells in enumerate(sheet.iter_rows(), 1):
-            texts = ["" if c is EMPTY_CELL else clean(_as_typed(c), options) for c in cells]
-            seen += len(texts) + 1 + sum(map(len, filter(None, texts))) // 10
+        # A merged cell may reach below the last row that is stored.
+        below = itertools.takewhile(lambda _: merges.are_open, itertools.repeat(()))
+        for number, cells in enumerate(itertools.chain(sheet.iter_rows(), below), 1):
+            texts = cleaned(["" if c is EMPTY_CELL else _as_typed(c) for c in cells], options)
+            merged = merges.in_row(number, texts)
+            seen += len(texts) + len(merged) + 1 + sum(map(len, filter(None, texts))) // 10
             if seen > MAX_CELLS:
-                raise InputError(f"{file.shown}: it has over {MAX_CELLS:,} cells; save it as CSV")
-            yield Row(number, texts or [""])
+                raise unreadable(None, f"it has over {MAX_CELLS:,} cells", "save it as CSV")
+            yield Row(number, texts or [""], merged)
+
+
+class _Merges:
+    """Follows a sheet's merged cells down its rows. Only the first cell of each holds its text."""
+
+    def __init__(self, areas: list[Area]) -> None:
+        self._waiting = sorted(areas, reverse=True)
+        self._open: list[tuple[Area, str]] = []
+
+    @property
+    def are_open(self) -> bool:
+        return bool(self._open)
+
+    def in_row(self, number: int, texts: list[str]) -> list[Merged]:
+        while self._waiting and self._waiting[-1].top <= number:
+            area = self._waiting.pop()
+            if area.left < len(texts) and texts[area.left]:
+                self._open.append((area, texts[area.left]))
+        found = [
+            Merged(column, area.left, text)
+            for area, text in self._open
+            for column in range(area.left, min(area.right, area.left + MAX_SIDE) + 1)
+        ]
+        self._open = [(area, text) for area, text in self._open if area.bottom > number]
+        return found
 
 
 def _as_typed(cell: Any) -> str:

@@ -1,20 +1,20 @@
 """XML as the records that JSON gives. Attributes and child elements are fields."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 from xml.parsers import expat
 
-from sichuan.readers.cells import MAX_NESTING, Unreadable
-from sichuan.readers.columns import board_names
+from sichuan.importers.foreign import not_read
+from sichuan.importers.lines import limited, read_lines
+from sichuan.importers.nodes import Array, Object, Text, placed, too_deep
+from sichuan.importers.records import Items, no_levels, unreadable
+from sichuan.importers.signs import may_hold_a_level
+from sichuan.importers.tiled import read_tiled
+from sichuan.importers.trees import Finder
 from sichuan.readers.files.input_file import InputFile
-from sichuan.readers.formats.encoding import read_whole
-from sichuan.readers.formats.places import error_at
-from sichuan.readers.formats.trees.json_syntax import Array, Object, Text, placed
-from sichuan.readers.formats.trees.levels import levels_in
-from sichuan.readers.formats.trees.tiled import read_tiled
-from sichuan.schemas.level import Level
+from sichuan.readers.roles import board_names
+from sichuan.readers.values import MAX_NESTING
 from sichuan.schemas.options import ReadOptions
 
 MAX_CHARACTERS = 1 << 24
@@ -36,62 +36,64 @@ class _Element:
         return [child for child in self.children if child.tag in tags]
 
 
-def read_xml(file: InputFile) -> Iterator[Level]:
-    root = _parse(file)
+def read_xml(file: InputFile) -> Items:
+    root = _Parser().parse("".join(limited(read_lines(file), MAX_CHARACTERS)))
     if root.tag == "map" and "tilewidth" in root.attributes:
-        return read_tiled(file, _as_tiled(root))
-    if root.tag.lower() in ("html", "plist", "svg"):
-        raise error_at(
-            file, root.line, f"this is {root.tag}, not levels; read it with an --adapter"
-        )
-    try:
-        document = _value(root, file.options)
-    except _Clash as error:
-        raise error_at(file, *error.args) from None
-    return levels_in(file, document, keys_are_ids=False)
+        return read_tiled(_as_tiled(root), file.options)
+    if root.tag.lower() in ("svg", "tileset"):
+        raise no_levels("it is a picture, or a set of them")
+    document = _value(root, file.options)
+    if root.tag.lower() in ("html", "plist") and may_hold_a_level(document):
+        raise not_read("HTML or a property list")
+    return Finder(file.options, keys_are_ids=False).in_document(document)
 
 
-def _parse(file: InputFile) -> _Element:
-    parser, values = expat.ParserCreate(), 0
-    opened, texts = [_Element("", 0, {})], [list[str]()]
+class _Parser:
+    """Builds elements from expat's events, within the limits."""
 
-    def start(tag: str, attributes: dict[str, str]) -> None:
-        nonlocal values
-        if len(opened) > MAX_NESTING:
-            raise Unreadable(f"elements nest more than {MAX_NESTING} deep; flatten them")
-        if (values := values + 1 + len(attributes)) > MAX_VALUES:
-            raise Unreadable(f"it holds over {MAX_VALUES:,} elements and attributes; split it")
-        own = {n: value for n, value in attributes.items() if not n.startswith(("xmlns", "xsi:"))}
-        element = _Element(tag.rpartition(":")[2], parser.CurrentLineNumber, own)
-        opened[-1].children.append(element)
-        opened.append(element)
-        texts.append([])
+    def __init__(self) -> None:
+        self._opened, self._texts, self._values = [_Element("", 0, {})], [list[str]()], 0
+        parser = self._parser = expat.ParserCreate()
+        parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
+        parser.CharacterDataHandler = lambda text: self._texts[-1].append(text)
+        parser.EntityDeclHandler = parser.SkippedEntityHandler = self._refuse_entity
+        parser.buffer_text = parser.specified_attributes = True
 
-    def end(_: str) -> None:
-        opened.pop().text = "".join(texts.pop()).strip()
+    def parse(self, text: str) -> _Element:
+        # The text is decoded already, and people put comments before its declaration.
+        text = _DECLARATION.sub(lambda found: re.sub(".", " ", found[0]), text, count=1)
+        try:
+            self._parser.Parse(text, True)
+        except expat.ExpatError as error:
+            cause = f"{expat.ErrorString(error.code)}, column {error.offset + 1}"
+            raise unreadable(
+                error.lineno, f"this is not XML ({cause})", "correct it there"
+            ) from None
+        return self._opened[0].children[0]
 
-    def refuse_entity(name: str, *_: object) -> None:
-        raise Unreadable(f"entities such as {name[:40]!r} are not read; write their text in place")
+    def _start(self, tag: str, attributes: dict[str, str]) -> None:
+        line = self._parser.CurrentLineNumber
+        self._values += 1 + len(attributes)
+        if len(self._opened) > MAX_NESTING:
+            raise too_deep(line)
+        if self._values > MAX_VALUES:
+            raise unreadable(
+                line, f"it holds over {MAX_VALUES:,} elements and attributes", "split it"
+            )
+        fields = {
+            n: value for n, value in attributes.items() if not n.startswith(("xmlns", "xsi:"))
+        }
+        element = _Element(tag.rpartition(":")[2], line, fields)
+        self._opened[-1].children.append(element)
+        self._opened.append(element)
+        self._texts.append([])
 
-    parser.StartElementHandler, parser.EndElementHandler = start, end
-    parser.CharacterDataHandler, parser.buffer_text = lambda text: texts[-1].append(text), True
-    parser.EntityDeclHandler = parser.SkippedEntityHandler = refuse_entity
-    parser.specified_attributes = True
-    # The text is decoded already, and people put comments before its declaration.
-    text = read_whole(file, MAX_CHARACTERS)
-    text = _DECLARATION.sub(lambda found: re.sub(".", " ", found[0]), text, count=1)
-    try:
-        parser.Parse(text, True)
-    except Unreadable as error:
-        raise error_at(file, parser.CurrentLineNumber, error) from None
-    except expat.ExpatError as error:
-        cause = f"{expat.ErrorString(error.code)}, column {error.offset + 1}"
-        raise error_at(file, error.lineno, f"this is not XML ({cause}); correct it there") from None
-    return opened[0].children[0]
+    def _end(self, _: str) -> None:
+        self._opened.pop().text = "".join(self._texts.pop()).strip()
 
-
-class _Clash(Exception):
-    """A line, and the field that its element has twice."""
+    def _refuse_entity(self, name: str, *_: object) -> None:
+        problem = f"entities such as {name[:40]!r} are not read"
+        raise unreadable(self._parser.CurrentLineNumber, problem, "write their text in place")
 
 
 def _value(element: _Element, options: ReadOptions) -> Any:
@@ -100,26 +102,29 @@ def _value(element: _Element, options: ReadOptions) -> Any:
         by_tag.setdefault(child.tag, []).append(child)
     if not (by_tag or element.attributes):
         return placed(Text(element.text), element.line) if element.text else None
+    if len(by_tag) == 1 and not (element.attributes or board_names(by_tag, options)):
+        return placed(Array(_value(child, options) for child in element.children), element.line)
     record = placed(Object(element.attributes), element.line)
     for tag, children in by_tag.items():
-        values = placed(Array(_value(child, options) for child in children), children[0].line)
-        is_board = bool(board_names([tag], options))
-        if len(by_tag) == 1 and not (element.attributes or is_board):
-            return placed(values, element.line)
-        value = values if len(values) > 1 else values[0]
-        if is_board and isinstance(value, dict) and (cells := _content(children[0], value)):
-            # As in <level id="1"><data width="2">1,1</data></level>, all of which is one level.
-            record |= {n: own for n, own in children[0].attributes.items() if n not in record}
-            value = cells
         if tag in element.attributes:
-            problem = (
-                f"{tag!r} is both an attribute and an element, which would hide one; rename it"
-            )
-            raise _Clash(element.line, problem)
-        record[tag] = value
+            problem = f"{tag!r} is both an attribute and an element, which would hide one"
+            raise unreadable(element.line, problem, "rename it")
+        _add_field(record, children, options)
     if element.text and not by_tag:
         record[element.tag] = element.text
     return record
+
+
+def _add_field(record: Object, children: list[_Element], options: ReadOptions) -> None:
+    """From all the children that have one tag."""
+    first, values = children[0], [_value(child, options) for child in children]
+    value: Any = placed(Array(values), first.line) if len(values) > 1 else values[0]
+    is_board = isinstance(value, dict) and board_names([first.tag], options)
+    if is_board and (cells := _content(first, value)):
+        # As in <level id="1"><data width="2">1,1</data></level>, all of which is one level.
+        record |= {name: text for name, text in first.attributes.items() if name not in record}
+        value = cells
+    record[first.tag] = value
 
 
 def _content(element: _Element, record: dict[str, Any]) -> Any:
@@ -134,7 +139,8 @@ def _as_tiled(element: _Element) -> dict[str, Any]:
     """A map, a group or a layer of TMX, as Tiled writes it in JSON."""
     found: dict[str, Any] = dict(element.attributes)
     found["type"] = "tilelayer" if element.tag == "layer" else element.tag
-    found["layers"] = list(map(_as_tiled, element.all("layer", "group")))
+    found["layers"] = list(map(_as_tiled, element.all("layer", "group", "objectgroup")))
+    found["objects"] = [each.attributes for each in element.all("object")]
     found["properties"] = {
         own.attributes.get("name", ""): own.attributes.get("value", own.text)
         for properties in element.all("properties")

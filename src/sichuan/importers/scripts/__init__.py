@@ -1,102 +1,173 @@
 """Levels in JavaScript or TypeScript: its literals, as the records that JSON gives."""
 
-import logging
-import re
+import shlex
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import tree_sitter_javascript
 import tree_sitter_typescript
-from tree_sitter import Language, Parser
+from tree_sitter import Language, Node, Parser
 
+from sichuan.importers.hints import holds_objects
+from sichuan.importers.lines import limited, read_lines, too_long
+from sichuan.importers.nodes import Code, Object, line_of, placed
+from sichuan.importers.records import Items, Record, doubt, no_levels, unreadable
+from sichuan.importers.scripts.changes import needs_running, require_constant
+from sichuan.importers.scripts.literals import SPREAD
+from sichuan.importers.scripts.variables import Script, Variable
+from sichuan.importers.signs import first_sign_in, may_hold_a_level
+from sichuan.importers.trees import PACK_KEYS, Finder, holds_grid
 from sichuan.readers.files.input_file import InputFile
-from sichuan.readers.formats.encoding import read_whole, too_long
-from sichuan.readers.formats.places import error_at
-from sichuan.readers.formats.trees.json_syntax import (
-    JsonError,
-    Object,
-    placed,
-)
-from sichuan.readers.formats.trees.levels import holds_records, levels_in
-from sichuan.readers.formats.trees.literals import Script
-from sichuan.schemas.level import Level, located
+from sichuan.readers.roles import BOARD_NAMES, USUAL_NAMES, find_name, find_roles
 from sichuan.schemas.options import ReadOptions
 from sichuan.schemas.results import Defect
 
-log = logging.getLogger(__name__)
-
 MAX_CHARACTERS = 1_000_000  # but for spaces. Each can cost the parser 300 bytes.
-_NAMED = 5
+_NOTHING = "it assigns no array or object that holds a level"
+_UNKNOWN_BOARD = Defect(
+    "bad_character",
+    "only running the script would tell what this board is",
+    "write it out, or use an --adapter",
+)
 
 
-def read_script(file: InputFile, is_typed: bool) -> Iterator[Level]:
+def read_script(file: InputFile) -> Items:
+    text, options = _text_of(file), file.options
+    root = _parse(text, is_typed=file.format_by_name == "typescript")
+    script = Script(root, lambda value: _holds_records(value, file.options))
+    named = _named_by_flag(script, options)
+    chosen = named or _variables_of_levels(script, options)
+    require_constant(root, script, chosen, _keys_that_matter(script, chosen, options))
+    if not options.board_column:
+        _doubt_bare_grids(script, chosen, options)
+    if not chosen:
+        line = first_sign_in(text)
+        raise needs_running(line, "this may be a level") if line else no_levels(_NOTHING)
+    options = replace(options, board_column=None) if named else options
+    for variable in chosen:
+        document = _document(variable, script, options, is_alone=len(chosen) == 1)
+        yield from map(_unless_code, Finder(options).in_document(document))
+
+
+def _text_of(file: InputFile) -> str:
+    text = "".join(limited(read_lines(file), 4 * MAX_CHARACTERS))
+    if len(text) - sum(map(text.count, " \t\n")) > MAX_CHARACTERS:
+        raise too_long(1, MAX_CHARACTERS)
+    return text
+
+
+def _parse(text: str, is_typed: bool) -> Node:
     grammar = (
         tree_sitter_typescript.language_typescript if is_typed else tree_sitter_javascript.language
     )
-    text = read_whole(file, 4 * MAX_CHARACTERS)
-    if len(text) - sum(map(text.count, " \t\n")) > MAX_CHARACTERS:
-        raise too_long(file, 1, MAX_CHARACTERS)
-    root = Parser(Language(grammar())).parse(text.encode()).root_node
-    try:
-        document = (script := Script(partial(holds_records, options=file.options))).literals(root)
-    except JsonError as error:
-        raise error_at(file, error.line, error) from None
-    levels = _levels(file, script, document)
-    for line, what in script.unread[:_NAMED]:
-        log.warning("%s: %s is not read", located(file.shown, line), what)
-    return map(_unless_code, levels)
+    node = root = Parser(Language(grammar())).parse(text.encode()).root_node
+    if not root.has_error:
+        return root
+    while inner := next((child for child in node.children if child.has_error), None):
+        node = inner
+    row, column = node.start_point
+    raise unreadable(row + 1, f"this is not valid code (column {column + 1})", "correct it there")
 
 
-def _levels(file: InputFile, script: Script, document: Object) -> Iterator[Level]:
-    if not document:
-        raise error_at(file, 1, "it assigns no array or object as it stands; use an --adapter")
-    if len(document) == 1 or file.options.board_column in document:
-        return levels_in(file, _as_one(file, script, document))
-    # Beside its levels, a script has tables of directions, of colours and so on.
-    names = [name for name, value in document.items() if holds_records(value, file.options)]
-    grids = [name for name, value in document.items() if _holds_grid(value, file.options)]
-    for name in (name for name in grids if names and name not in names):
-        script.unread.append((document[name].line, f"the grid in {name}"))
-    chosen = [
-        placed(Object({name: document[name]}), document[name].line) for name in names or grids
-    ]
-    return (level for own in chosen or [document] for level in levels_in(file, own))
+def _holds_records(value: Any, options: ReadOptions) -> bool:
+    finder = Finder(options)
+    return (finder.has_records(value) and finder.shows_a_level(value)) or finder.has_layouts(value)
 
 
-def _as_one(file: InputFile, script: Script, document: Object) -> Any:
-    """As in a JSON file, a lone object or list of objects has no name. A board has its size."""
-    (name, value), board = next(iter(document.items())), file.options.board_column
-    if board and any(other.startswith(f"{board}#") for other in document):
-        raise error_at(file, 1, f"{board} is assigned several boards; leave out --field board")
-    is_nested = isinstance(value, dict) or any(isinstance(item, dict) for item in value)
-    if is_nested and board not in document and not name.endswith("]"):
-        return value
-    return script.numbers() | document
+def _containers(script: Script) -> list[Variable]:
+    """The arrays and objects that stand by themselves."""
+    variables = (each for each in script.variables if not each.is_part_of_another)
+    return [each for each in variables if each.value and isinstance(each.value, list | dict)]
 
 
-def _holds_grid(value: Any, options: ReadOptions) -> bool:
-    items = list(value.values()) if isinstance(value, dict) else value
-    if not isinstance(items, list) or not items:
-        return isinstance(value, str) and bool(re.fullmatch(r"[A-Z.*#_?-]+(/[A-Z.*#_?-]+)+", value))
-    if isinstance(value, list):
-        rows = [
-            row for row in items if isinstance(row, list) and row and type(row[0]) is not Object
-        ]
-        words = [row for row in items if isinstance(row, str) and re.fullmatch(r"[^a-z]+", row)]
-        if rows or (len(words) == len(items) > 1) or (options.size and len(items) >= 4):
-            return True
-    return any(_holds_grid(item, options) for item in items)
+def _named_by_flag(script: Script, options: ReadOptions) -> list[Variable]:
+    """The variables that `--field board=NAME` names, unless that is a field of some records."""
+    wanted = options.board_column
+    if not wanted or any(_holds_records(each.value, options) for each in script.variables):
+        return []
+    return [each for each in script.variables if each.value and find_name([_stem(each)], [wanted])]
 
 
-def _unless_code(level: Level) -> Level:
-    board = level.record.get(level.board_field) if level.record else (level.rows or [""])[0]
-    if not (isinstance(board, str) and board.startswith("`")):
-        return level
-    problem = "only running the script would tell what this board is"
-    return replace(
-        level,
-        rows=None,
-        defect=Defect("bad_character", problem, "write it out, or use an --adapter"),
+def _stem(variable: Variable) -> str:
+    """`maps[0]` and `maps[1]` are both `maps`."""
+    return variable.name.partition("[")[0]
+
+
+def _variables_of_levels(script: Script, options: ReadOptions) -> list[Variable]:
+    """Those that hold records, or else grids, or else anything like a level."""
+    for value in script.nameless:
+        if _holds_records(value, options):
+            raise needs_running(line_of(value, 1), "this level has no name of its own")
+    containers = [each for each in _containers(script) if each.name != "ice"]
+    return (
+        [each for each in containers if _holds_records(each.value, options)]
+        or [each for each in containers if holds_grid(each.value)]
+        or [each for each in containers if may_hold_a_level(each.value)]
     )
+
+
+def _doubt_bare_grids(script: Script, chosen: list[Variable], options: ReadOptions) -> None:
+    """Beside its levels, a game has tables of directions, of colours and so on."""
+    records = [each for each in chosen if _holds_records(each.value, options)]
+    others = (each for each in _containers(script) if each not in records)
+    grids = [each for each in others if holds_grid(each.value)]
+    values = [*(each.value for each in grids), *filter(holds_grid, script.nameless)]
+    if not values or not (records or script.has_code):
+        return
+    firsts = (next(Finder(options).in_document(each.value)) for each in records[:1])
+    names = [*(first.board_field or "board" for first in firsts), *map(_stem, grids[:1])]
+    if not names:
+        raise needs_running(line_of(values[0], 1), "this grid has no name")
+    what = f"the grid in {grids[0].name}" if grids else "this grid"
+    flags = " or ".join(f"--field {shlex.quote(f'board={name}')}" for name in names)
+    problem = f"{what} may be a level, or a table that the code uses"
+    raise doubt(line_of(values[0], 1), problem, f"say what the boards are, as with {flags}")
+
+
+def _keys_that_matter(script: Script, chosen: list[Variable], options: ReadOptions) -> set[str]:
+    """A game may note a score on a level, which changes nothing that is read."""
+    usual = (name for names in USUAL_NAMES.values() for name in names)
+    keys = {
+        "length",
+        *BOARD_NAMES,
+        *PACK_KEYS,
+        *usual,
+        *options.names().values(),
+        *script.keys_used,
+    }
+    return keys.union(*(_keys_of_containers(variable.value) for variable in chosen))
+
+
+def _keys_of_containers(value: Any) -> Iterator[str]:
+    items = value.items() if isinstance(value, dict) else (("", item) for item in value)
+    for key, inner in items:
+        if isinstance(inner, list | dict):
+            yield key
+            yield from _keys_of_containers(inner)
+
+
+def _document(variable: Variable, script: Script, options: ReadOptions, is_alone: bool) -> Object:
+    """The variable, beside those that give it rules, ice or a size, as one file of JSON would."""
+    value, name = variable.value, variable.name
+    beside = {each.name: each.value for each in script.variables if each is not variable}
+    roles = find_roles(beside, None, options)
+    is_flat = isinstance(value, list) and type(value[0]) is int
+    wanted = [*roles.play, "height", "width"] if is_flat else list(roles.play)
+    fields = {key: beside[key] for role in wanted if (key := roles.get(role))}
+    is_bare = isinstance(value, list) and not holds_objects(value)
+    if is_bare and is_alone and (is_flat or "ice" in roles.fields):
+        fields["board"] = value
+    elif is_bare or len(_containers(script)) > 1 or name != _stem(variable):
+        fields[name] = value
+    else:  # as in a file of JSON, a lone object or list of objects has no name
+        fields |= value if isinstance(value, dict) else {"levels": value}
+    return placed(Object(fields), line_of(value, variable.line))
+
+
+def _unless_code(record: Record) -> Record:
+    if isinstance(spread := record.fields.get(SPREAD), Code):
+        raise needs_running(spread.line, f"this level takes fields from {spread}")
+    if isinstance(record.fields.get(record.board_field or ""), Code):
+        record.defect = _UNKNOWN_BOARD
+    return record

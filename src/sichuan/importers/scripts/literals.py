@@ -1,234 +1,157 @@
-"""The literals that a script assigns, from its syntax tree. No code is run.
+"""The value of an expression that is written out. No code is run.
 
-A name stands for the literal that it was last given, and any other expression for its own text in
-backquotes, which is no cell of a board.
+A name stands for the literal that it was given, and any other expression for `Code`.
 """
 
 import itertools
 import json
 import re
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Mapping
 from typing import Any
 
 from tree_sitter import Node
 
-from sichuan.readers.cells import MAX_NESTING
-from sichuan.readers.formats.trees.json_syntax import (
-    MAX_VALUES,
-    Array,
-    JsonError,
-    Object,
-    Text,
-    as_typed,
-    placed,
+from sichuan.importers import nodes
+from sichuan.importers.nodes import MAX_VALUES, Array, Code, Object, Text, as_typed, placed
+from sichuan.importers.records import unreadable
+from sichuan.importers.scripts.syntax import (
+    WRAPPERS,
+    field,
+    line_of,
+    method_call,
+    name_of,
+    parts,
+    text_of,
 )
+from sichuan.readers.values import MAX_NESTING
 
+SPREAD = "..."  # the key under which an object holds what only running would add to it
 _CONSTANTS = {"true": True, "false": False, "null": None, "undefined": None}
-_WRAPPERS = (
-    "parenthesized_expression",
-    "as_expression",
-    "satisfies_expression",
-    "non_null_expression",
-)
-# Where each kind of node has the name that it assigns to, and the value.
-_ASSIGNMENTS = {
-    "variable_declarator": ("name", "value"),
-    "assignment_expression": ("left", "right"),
-    "field_definition": ("property", "value"),
-    "public_field_definition": ("name", "value"),
-    "export_statement": ("name", "value"),
-    "enum_declaration": ("name", "body"),
-}
 _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|[bfnrt])|\\x([0-9a-fA-F]{2})|\\\n|\\(.)")
 
 
-def _refuse_errors(node: Node) -> None:
-    if not node.has_error:
-        return
-    while inner := next((child for child in node.children if child.has_error), None):
-        node = inner
-    problem = f"this is not valid code (column {node.start_point.column + 1}); correct it there"
-    raise JsonError(_line(node), problem)
+class Evaluator:
+    """Gives the values of expressions, and notes what they rest on."""
 
+    def __init__(self, known: Mapping[str, Any]) -> None:
+        self._known, self._count = known, 0
+        self.references: list[tuple[str, list[str]]] = []  # each name that was used, with its keys
+        self.code: list[Node] = []  # the expressions that were not evaluated
 
-def _line(node: Node) -> int:
-    return node.start_point.row + 1
+    def evaluate(self, node: Node) -> Any:
+        self.references, self.code = [], []
+        return self._value(node, 0)
 
-
-def _text(node: Node | None) -> str:
-    return (node.text or b"").decode() if node else ""
-
-
-def _short(node: Node | None) -> str:
-    """The text of what may be a name."""
-    return _text(node) if node and node.end_byte - node.start_byte < 200 else ""
-
-
-def _parts(node: Node | None) -> list[Node]:
-    return [child for child in (node.named_children if node else ()) if child.type != "comment"]
-
-
-class Script:
-    """Goes through a file's assignments in order."""
-
-    def __init__(self, holds_levels: Callable[[Any], bool]) -> None:
-        self.unread: list[tuple[int, str]] = []  # the line and name of what may belong to a level
-        self._holds_levels, self._functions = holds_levels, list[Node]()
-        self._values: dict[str, Any] = {}  # by name, as they stand
-        self._unused: dict[int, tuple[str, Any]] = {}  # by identity, those that no other holds
-        self._count = 0
-
-    def literals(self, root: Node) -> Object:
-        _refuse_errors(root)
-        waiting = [root]
-        while waiting:
-            self._functions = []  # that a literal holds, which may assign more
-            is_taken = self._take(node := waiting.pop())
-            waiting += reversed(self._functions if is_taken else node.named_children)
-        document = placed(Object(), 1)
-        for name, value in self._unused.values():
-            if value and isinstance(value, list | dict):
-                document[f"{name}#{value.line}" if name in document else name] = value  # type: ignore[union-attr]
-        return document
-
-    def numbers(self) -> dict[str, int]:
-        """Those that have names, since they may give the size of a board beside them."""
-        return {name: value for name, value in self._values.items() if type(value) is int}
-
-    def _take(self, node: Node) -> bool:
-        """Whether the node gives a literal to a name, or adds one to a list."""
-        if node.type == "call_expression":
-            return self._take_call(node)
-        if node.type not in _ASSIGNMENTS:
-            return False
-        target, source = map(node.child_by_field_name, _ASSIGNMENTS[node.type])
-        if not source or isinstance(value := self._value(source, 0), _Code):
-            return False
-        name = _text(target).removeprefix("this.") or "default"
-        is_cell = type(value) is int and re.search(r"\[\d+\]$", name)
-        if is_cell and self._values.get(re.split(r"[.\[]", name)[0]):
-            self.unread.append((_line(node), f"the change to {name[:60]}"))
-        self._assign(name, value)
-        if node.type == "enum_declaration":
-            del self._unused[id(value)]
-        return True
-
-    def _take_call(self, node: Node) -> bool:
-        function = _field(node, "function")
-        name, _, method = _short(function).removeprefix("this.").rpartition(".")
-        items = _parts(_field(node, "arguments"))
-        literals = [item for item in items if item.type in ("array", "object")]
-        is_known = any(isinstance(self._values.get(_short(item)), list | dict) for item in items)
-        if method in ("push", "unshift") and (literals or is_known):
-            if not isinstance(self._values.get(name), Array):
-                self._assign(name, placed(Array(), _line(node)))
-            at = len(self._values[name]) if method == "push" else 0
-            self._values[name][at:at] = self._items(items, 1)
-            return True
-        unused = dict(self._unused) if literals else self._unused
-        for item in literals:
-            with suppress(JsonError):
-                if self._holds_levels(self._value(item, 1)):
-                    what = f"the level that is passed to {_short(function)}"
-                    self.unread.append((_line(item), what))
-        self._unused = unused
-        return False
-
-    def _assign(self, name: str, value: Any) -> None:
-        self._values[name], self._unused[id(value)] = value, (name, value)
+    def evaluate_items(self, items: list[Node]) -> list[Any]:
+        self.references, self.code = [], []
+        return self._items(items, 1)
 
     def _value(self, node: Node, depth: int) -> Any:
         self._spend(1, node, depth)
-        kind = node.type
-        if kind == "array":
-            if _has_holes(node):
-                raise JsonError(_line(node), "this array has a hole between commas; fill it")
-            return placed(Array(self._items(_parts(node), depth + 1)), _line(node))
-        if kind in ("object", "enum_body"):
+        if node.type == "array":
+            return self._array(node, depth + 1)
+        if node.type == "object":
             return self._object(node, depth + 1)
-        if kind in _WRAPPERS:
-            return self._value(_parts(node)[0], depth + 1)
-        if kind == "call_expression" and (value := self._called(node, depth + 1)) is not None:
-            return value
-        text = _text(node) if node.end_byte - node.start_byte < 1 << 20 else "..."
-        if kind == "string" or (kind == "template_string" and "${" not in text):
-            return placed(Text(_ESCAPE.sub(_unescaped, text[1:-1])), _line(node))
-        if kind in ("number", "unary_expression") and (number := _number(text)) is not None:
-            return number
-        if kind in _CONSTANTS:
-            return _CONSTANTS[kind]
-        return self._named(text, node, depth)
+        if node.type == "enum_body":
+            return self._enum(node, depth + 1)
+        if node.type in WRAPPERS:
+            return self._value(parts(node)[0], depth + 1)
+        if node.type == "call_expression":
+            return self._call(node, depth + 1)
+        if node.type in _CONSTANTS:
+            return _CONSTANTS[node.type]
+        plain = _plain_value(node)
+        return self._reference(node, depth) if plain is None else plain
 
-    def _called(self, node: Node, depth: int) -> Any:
-        """What one of the two calls that only wrap or join literals gives."""
-        function, arguments = _field(node, "function"), _parts(_field(node, "arguments"))
-        if _short(function) == "Object.freeze" and arguments:
+    def _unknown(self, node: Node) -> Code:
+        self.code.append(node)
+        return placed(Code(f"`{text_of(node, 200)[:60] or '...'}`"), line_of(node))
+
+    def _call(self, node: Node, depth: int) -> Any:
+        """Two calls only wrap or join literals."""
+        owner, method, arguments = method_call(node)
+        if (name_of(owner), method) == ("Object", "freeze") and arguments:
             return self._value(arguments[0], depth)
-        if _short(_field(function, "property")) != "concat":
-            return None
-        if not isinstance(first := self._value(_field(function, "object"), depth), list):
-            return None
-        more = (self._value(argument, depth) for argument in arguments)
-        lists = (value if isinstance(value, list) else [value] for value in more)
-        return placed(Array(itertools.chain(first, *lists)), _line(node))
+        if owner and method == "concat" and isinstance(first := self._value(owner, depth), list):
+            more = (self._value(argument, depth) for argument in arguments)
+            lists = (value if isinstance(value, list) else [value] for value in more)
+            return placed(Array(itertools.chain(first, *lists)), line_of(node))
+        return self._unknown(node)
 
-    def _named(self, text: str, node: Node, depth: int) -> Any:
-        name, keys = text.removeprefix("this."), list[str]()
-        while name not in self._values and "." in name and len(keys) < 9:
+    def _reference(self, node: Node, depth: int) -> Any:
+        name, keys = name_of(node), list[str]()
+        while name not in self._known and "." in name:
             name, _, key = name.rpartition(".")
             keys.insert(0, key)
         try:
-            value = self._values[name]
+            value = self._known[name]
             for key in keys:
                 value = value[key]
         except (KeyError, TypeError):
-            self._functions += node.named_children
-            return placed(_Code(f"`{text[:60]}`"), _line(node))
-        is_part = keys and (not isinstance(value, list) or self._holds_levels(self._values[name]))
-        if not is_part and (depth or not keys):
-            self._unused.pop(id(self._values[name]), None)
+            return self._unknown(node)
+        self.references.append((name, keys))
         self._spend_on(value, node, depth)
         return value
 
-    def _items(self, nodes: list[Node], depth: int) -> list[Any]:
-        items = []
-        for node in nodes:
-            if node.type == "spread_element":
-                spread = self._value(_parts(node)[0], depth)
-                items += spread if isinstance(spread, list) else [spread]
+    def _array(self, node: Node, depth: int) -> Array:
+        marks = "".join(
+            c.type if c.type in "[," else "x" for c in node.children if c.type != "comment"
+        )
+        if ",," in marks or "[," in marks:
+            raise unreadable(line_of(node), "this array has a hole between commas", "fill it")
+        return placed(Array(self._items(parts(node), depth)), line_of(node))
+
+    def _items(self, items: list[Node], depth: int) -> list[Any]:
+        values: list[Any] = []
+        for item in items:
+            if item.type == "spread_element":
+                spread = self._value(parts(item)[0], depth)
+                is_text = isinstance(spread, str) and not isinstance(spread, Code)
+                values += spread if isinstance(spread, list) or is_text else [spread]
             else:
-                items.append(self._value(node, depth))
-        return items
+                values.append(self._value(item, depth))
+        return values
 
     def _object(self, node: Node, depth: int) -> Object:
-        found, own, number = placed(Object(), _line(node)), set[str](), -1
-        for part in _parts(node):
-            key, source = _field(part, "key") or _field(part, "name") or part, _field(part, "value")
-            name = self._value(key, depth) if key.type == "string" else _text(key)
-            if key.type == "computed_property_name":
-                name = self._value(_parts(key)[0], depth)
+        found, written = placed(Object(), line_of(node)), set[str]()
+        for part in parts(node):
             if part.type == "spread_element":
-                spread = self._value(_parts(part)[0], depth)
-                found |= spread if isinstance(spread, dict) else {}
+                spread = self._value(parts(part)[0], depth)
+                found |= spread if isinstance(spread, dict) else {SPREAD: spread}
             elif part.type == "method_definition":
-                self._functions.append(part)
-            elif (name := str(name)) in own:
-                problem = f"the key {name!r} occurs twice, which would hide a value; rename one"
-                raise JsonError(_line(part), problem)
+                self.code.append(part)
+            elif (key := self._key(field(part, "key") or part, depth)) in written:
+                raise nodes.doubled_key(line_of(part), key)
             else:
-                own.add(name)
-                is_counted = node.type == "enum_body" and not source
-                found[name] = number + 1 if is_counted else self._value(source or part, depth)
-                number = found[name] if type(found[name]) is int else number
+                written.add(key)
+                found[key] = self._value(field(part, "value") or part, depth)
         return found
+
+    def _key(self, node: Node, depth: int) -> str:
+        if node.type == "computed_property_name":
+            return str(self._value(parts(node)[0], depth))
+        return str(self._value(node, depth)) if node.type == "string" else text_of(node)
+
+    def _enum(self, node: Node, depth: int) -> Object:
+        """A member without a value counts on from the one before, if that is known."""
+        members = placed(Object(), line_of(node))
+        value: Any = -1
+        for part in parts(node):
+            if not (source := field(part, "value")):
+                value = value + 1 if type(value) is int else self._unknown(part)
+            elif name_of(source) in members:
+                value = members[name_of(source)]
+            else:
+                value = self._value(source, depth)
+            members[self._key(field(part, "name") or part, depth)] = value
+        return members
 
     def _spend(self, count: int, node: Node, depth: int) -> None:
         self._count += count
         if depth > MAX_NESTING:
-            raise JsonError(_line(node), f"values nest more than {MAX_NESTING} deep; flatten them")
+            raise nodes.too_deep(line_of(node))
         if self._count > MAX_VALUES:
-            raise JsonError(_line(node), f"it holds over {MAX_VALUES:,} values; use JSON Lines")
+            raise nodes.too_many_values(line_of(node))
 
     def _spend_on(self, value: Any, node: Node, depth: int) -> None:
         """A name that is used again and again must not make a little text a huge document."""
@@ -238,19 +161,16 @@ class Script:
             self._spend_on(item, node, depth + 1)
 
 
-class _Code(Text):
-    """An expression whose value is not known."""
-
-
-def _field(node: Node, name: str) -> Any:
-    return node.child_by_field_name(name)
-
-
-def _has_holes(array: Node) -> bool:
-    marks = "".join(
-        c.type if c.type in "[," else "x" for c in array.children if c.type != "comment"
-    )
-    return ",," in marks or "[," in marks
+def _plain_value(node: Node) -> Any:
+    """That of a string or a number, or else None."""
+    if node.type in ("number", "unary_expression"):
+        return _number(text_of(node, 40).replace(" ", "").lstrip("+"))
+    if node.type not in ("string", "template_string"):
+        return None
+    text = text_of(node)
+    if not text or (node.type == "template_string" and "${" in text):
+        return None
+    return placed(Text(_ESCAPE.sub(_unescaped, text[1:-1])), line_of(node))
 
 
 def _unescaped(escape: re.Match[str]) -> str:
@@ -260,9 +180,7 @@ def _unescaped(escape: re.Match[str]) -> str:
 
 
 def _number(text: str) -> int | float | str | None:
-    if len(text := text.replace(" ", "").lstrip("+")) > 40:
-        return None
-    if re.fullmatch(r"-?(0[xob][0-9a-f_]+|[1-9][0-9_]*)", text, re.IGNORECASE):
+    if re.fullmatch(r"-?(0x[0-9a-f]+|0o[0-7]+|0b[01]+|[1-9](_?[0-9])*)", text, re.IGNORECASE):
         return int(text, 0)
     if re.fullmatch(r"-?0[0-9]?", text):  # a longer one would be octal
         return int(text)

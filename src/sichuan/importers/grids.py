@@ -1,0 +1,138 @@
+"""Boards that are drawn in a table, with a tile in each cell."""
+
+import functools
+import itertools
+import re
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from sichuan.importers.records import Record, bare
+from sichuan.importers.text_lines import COMPACT_TITLE, NUMBERED_TITLE
+from sichuan.readers.cells import TOO_LARGE, is_cell
+from sichuan.readers.legend import Legend, legend_of
+from sichuan.schemas.board import EMPTY_SYMBOLS, MAX_SIDE
+from sichuan.schemas.diagnostics import Place
+from sichuan.schemas.options import ReadOptions
+
+_WORDS = re.compile(r"\s|[A-Z][a-z]|[^\x00-\x7f]")
+
+
+class Merged(NamedTuple):
+    """A cell that a merged one covers, with that one's column and text."""
+
+    column: int
+    first_column: int
+    text: str
+
+
+@dataclass(slots=True)
+class Row:
+    """The cells of a row, and its number in the file."""
+
+    number: int
+    cells: list[str]
+    merged: Sequence[Merged] = ()
+
+    @property
+    def filled(self) -> list[str]:
+        return list(filter(None, self.cells))
+
+    def with_merged(self, is_wanted: Callable[[Merged], bool]) -> list[str]:
+        """Its cells, with the text of some merged ones repeated in those that they cover."""
+        if not self.merged:
+            return self.cells
+        texts = dict(enumerate(self.cells))
+        texts |= {merged.column: merged.text for merged in self.merged if is_wanted(merged)}
+        return [texts.get(column, "") for column in range(max(texts) + 1)]
+
+
+class ReadRows(Protocol):
+    """Gives a table's rows from its start, each time that it is called."""
+
+    def __call__(self, is_skipping: Callable[[], bool] = bool) -> Iterator[Row]:
+        """While a grid is being skipped, it may leave out rows that have several cells filled."""
+
+
+def read_grids(
+    read: ReadRows, place: Callable[[Row, int], Place], options: ReadOptions
+) -> Iterator[Record]:
+    """A numbered title with no grid under it is a level that has lost its board."""
+    title: Row | None = None
+    for piece in itertools.chain(_titles_and_grids(read, options), [None]):
+        name = title.filled[0] if title else None
+        if isinstance(piece, _Grid):
+            yield piece.record(place, name)
+        elif title and NUMBERED_TITLE.fullmatch(title.filled[0]):
+            yield bare(place(title, 0), None, name)
+        title = piece if isinstance(piece, Row) else None
+
+
+def _titles_and_grids(read: ReadRows, options: ReadOptions) -> Iterator["Row | _Grid"]:
+    """Blank cells are empty cells. So are blank rows, unless empty cells are spelled out."""
+    legend, spellings = legend_of(options), {"0", *EMPTY_SYMBOLS, *options.empty_code}
+    spellings -= set(options.tile_code)
+
+    @functools.cache
+    def blank_row_ends_board() -> bool:
+        return any(spellings.intersection(row.filled) for row in read())
+
+    def is_skipping() -> bool:
+        return grid.is_huge
+
+    grid = _Grid()
+    for row in read(is_skipping):
+        cells = row.with_merged(lambda merged: is_cell(merged.text, legend))
+        is_title = _is_title(row, legend)
+        if not is_title and (any(cells) or (cells and grid.top and not blank_row_ends_board())):
+            grid.add(row, cells)
+            continue
+        if grid.top:
+            yield grid
+            grid = _Grid()
+        if is_title:
+            yield row
+    if grid.top:
+        yield grid
+
+
+def _is_title(row: Row, legend: Legend) -> bool:
+    filled = row.filled
+    if len(filled) != 1 or is_cell(filled[0], legend):
+        return False
+    if all(is_cell(word, legend) for word in filled[0].split()):  # a row, such as `A B A`
+        return False
+    return bool(_WORDS.search(filled[0]) or COMPACT_TITLE.fullmatch(filled[0]))
+
+
+class _Grid:
+    """The rectangle round the filled cells of some rows. It is measured before it is padded."""
+
+    def __init__(self) -> None:
+        self.top: Row | None = None
+        self.is_huge = False
+        self._left, self._right, self._rows_seen = sys.maxsize, 0, 0
+        self._filled: dict[int, dict[int, str]] = {}
+
+    def add(self, row: Row, cells: list[str]) -> None:
+        if any(cells) and not self.is_huge:
+            filled = self._filled[self._rows_seen] = {
+                c: cell for c, cell in enumerate(cells) if cell
+            }
+            self.top = self.top or row
+            self._left, self._right = (
+                min(self._left, min(filled)),
+                max(self._right, max(filled) + 1),
+            )
+            self.is_huge = (self._rows_seen + 1) * (self._right - self._left) > 4 * MAX_SIDE**2
+        self._rows_seen += 1
+
+    def record(self, place: Callable[[Row, int], Place], name: str | None) -> Record:
+        assert self.top
+        if self.is_huge:
+            return bare(place(self.top, self._left), None, name, TOO_LARGE)
+        filled = (self._filled.get(index, {}) for index in range(max(self._filled) + 1))
+        rows = [[cells.get(c, "") for c in range(self._left, self._right)] for cells in filled]
+        board = [row[0] for row in rows] if self._right - self._left == 1 else rows
+        return bare(place(self.top, self._left), board, name)

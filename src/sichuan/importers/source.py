@@ -1,0 +1,174 @@
+"""An importer's records as Arrow. Their roles and cells are settled here, for every format."""
+
+import functools
+import itertools
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+
+from sichuan.importers.hints import probable_flags
+from sichuan.importers.records import Importer, Items, Record, unreadable
+from sichuan.readers.arrow.batching import BATCH_BYTES, BATCH_ROWS
+from sichuan.readers.arrow.boards import boards_of, defects_of
+from sichuan.readers.arrow.kept_columns import column_of
+from sichuan.readers.cells import TOO_LARGE, Parsed, parse_board
+from sichuan.readers.files.input_file import InputFile
+from sichuan.readers.roles import Roles, find_name, find_roles, no_column
+from sichuan.readers.sources import partition_types
+from sichuan.readers.spool import UNNAMED, Spool, SpooledSource
+from sichuan.readers.values import as_side
+from sichuan.schemas.chunks import DEFECT, HEIGHT, WIDTH
+from sichuan.schemas.columns import as_text
+from sichuan.schemas.diagnostics import Diagnostic
+from sichuan.schemas.options import PLAY_ROLES
+
+PLACE = "\0place"
+RECORD = "\0record"  # kept on request: a level's roles and all its fields, as JSON
+_MOST_ALIKE = 5  # diagnostics of one code that are kept for a file
+
+
+class _Level(NamedTuple):
+    """A record, with its roles found and its board read."""
+
+    record: Record
+    roles: Roles
+    id: Any
+    height: int | None
+    width: int | None
+    board: Parsed
+
+    def value(self, role: str) -> Any:
+        return (
+            self.record.fields.get(self.roles.fields[role]) if role in self.roles.fields else None
+        )
+
+    @property
+    def is_of_another_size(self) -> bool:
+        rows = self.board.rows
+        if not rows:
+            return False
+        return self.height not in (None, len(rows)) or self.width not in (None, len(rows[0]))
+
+
+class ImportedSource(SpooledSource):
+    """A file that an importer has read. It raises the importer's `Refusal`."""
+
+    is_parsed = True
+
+    def __init__(self, file: InputFile, read: Importer, keep: Sequence[str], spool: Spool) -> None:
+        super().__init__(file, spool)
+        self.diagnostics: list[Diagnostic] = []
+        self.roles = Roles({"board": "board", "id": UNNAMED, "height": HEIGHT, "width": WIDTH})
+        self.types = partition_types(file)
+        self._keep, self._field_names = keep, dict.fromkeys(file.partitions)
+        self._roles_of = functools.lru_cache(256)(
+            functools.partial(find_roles, options=file.options)
+        )
+        self.fill(map(self._batch, _batched(self._checked(self._levels(read(file))))))
+
+    @property
+    def field_names(self) -> list[str]:
+        return list(self._field_names)
+
+    def _note(self, diagnostic: Diagnostic) -> None:
+        alike = sum(earlier.code == diagnostic.code for earlier in self.diagnostics)
+        if alike < _MOST_ALIKE or diagnostic.code == "no_levels":
+            self.diagnostics.append(diagnostic)
+
+    def _levels(self, items: Items) -> Iterator[_Level]:
+        # A folder's `gravity=left` is a field of all its levels.
+        of_folders = find_roles(self.file.partitions, None, self.file.options).play.values()
+        shared = {name: self.file.partitions[name] for name in of_folders}
+        for item in items:
+            if isinstance(item, Diagnostic):
+                self._note(item)
+                continue
+            if shared:
+                item.fields |= {n: v for n, v in shared.items() if not find_name(item.fields, [n])}
+            yield self._level(item)
+
+    def _level(self, record: Record) -> _Level:
+        fields = record.fields
+        roles = self._roles_of(tuple(fields), record.board_field)
+        board, name, *size = (
+            fields.get(roles.fields[role]) if role in roles.fields else None
+            for role in ("board", "id", "height", "width")
+        )
+        height, width = record.size or map(as_side, size)
+        parsed = Parsed(None, record.defect)
+        if not record.defect:
+            parsed = parse_board(board, self.file.options, height, width)
+        return _Level(
+            record, roles, record.name if name in (None, "") else name, height, width, parsed
+        )
+
+    def _checked(self, levels: Iterator[_Level]) -> Iterator[_Level]:
+        """A file of which no record can be read is not what it was taken for, or needs a flag."""
+        first, any_is_good, any_has_id, any_is_odd = None, False, False, False
+        for level in levels:
+            first = first or level
+            any_is_good = any_is_good or level.board.defect in (None, TOO_LARGE)
+            any_has_id = any_has_id or "id" in level.roles.fields
+            if not any_is_odd and level.is_of_another_size:
+                any_is_odd = True
+                self._suggest_a_size(level.record)
+            yield level
+        if first is None:
+            return
+        record, options = first.record, self.file.options
+        if not any_is_good and (defect := first.board.defect):
+            hint = probable_flags(record.fields, options)
+            raise unreadable(record.place, defect.problem, defect.advice + hint)
+        if options.id_column and not any_has_id and len(record.fields) > 1:
+            raise no_column("id", options.id_column, record.fields, record.place)
+
+    def _suggest_a_size(self, record: Record) -> None:
+        if hint := probable_flags(record.fields, self.file.options).removeprefix("; "):
+            problem = "the board is not of its stated size"
+            self._note(Diagnostic(record.place, "odd_size", problem, hint))
+
+    def _batch(self, levels: list[_Level]) -> pa.RecordBatch:
+        records = [level.record for level in levels]
+        names = dict.fromkeys(name for record in records for name in record.fields)
+        self._field_names |= names
+        kept = filter(None, (find_name(names, [wanted]) for wanted in self._keep))
+        columns = {
+            name: column_of([record.fields.get(name) for record in records]) for name in kept
+        }
+        played = {role for level in levels for role in level.roles.fields}
+        for role in played.intersection(PLAY_ROLES):
+            column = self.roles.fields[role] = f"\0{role} field"
+            columns[column] = column_of([level.value(role) for level in levels])
+        if RECORD in self._keep:
+            columns[PLACE] = column_of([record.place for record in records])
+            columns[RECORD] = pa.array(map(_as_json, levels), pa.string())
+        columns |= {
+            "board": boards_of([level.board.rows for level in levels], pa.list_(pa.string())),
+            UNNAMED: column_of([level.id for level in levels]),
+            HEIGHT: pa.array([level.height for level in levels], pa.int32()),
+            WIDTH: pa.array([level.width for level in levels], pa.int32()),
+            DEFECT: defects_of([level.board for level in levels]),
+        }
+        return pa.record_batch(columns)
+
+
+def _as_json(level: _Level) -> str:
+    return json.dumps([level.roles.fields, level.record.fields], default=as_text)
+
+
+def _batched(levels: Iterator[_Level]) -> Iterator[list[_Level]]:
+    while batch := list(_up_to_a_batch(levels)):
+        yield batch
+
+
+def _up_to_a_batch(levels: Iterator[_Level]) -> Iterator[_Level]:
+    size = 0
+    for level in itertools.islice(levels, BATCH_ROWS // 4):
+        yield level
+        rows = level.board.rows or ()
+        size += sum(map(len, rows)) + len(rows)
+        size += sum(len(value) for value in level.record.fields.values() if isinstance(value, str))
+        if size > BATCH_BYTES // 4:
+            return
