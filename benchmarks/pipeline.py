@@ -114,7 +114,7 @@ def deals() -> None:
     apart = watched(generate)[0] + watched(solve_command(stored, "celery"))[0]
     expected = pq.read_table(PARTS, columns=["answer"])
     for millions in (10, 100):
-        path.write_text(f"count = {millions * MILLION}")
+        path.write_text(f"solvable = 1\ncount = {millions * MILLION}")
         took, peaks = watched(solve_command(path, "celery"))
         require(millions > 10 or pq.read_table(PARTS, columns=["answer"]).equals(expected), "deals")
         sizes = (peaks[role] for role in ("main", "worker", "redis"))

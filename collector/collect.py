@@ -1,6 +1,5 @@
 """Finished parts, in any order and however often, to an output that has each row once."""
 
-import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext, suppress
@@ -23,8 +22,6 @@ from sichuan.results.writer import OutputWriter
 from sichuan.schemas.chunks import Blocks, ChunkResult
 from sichuan.schemas.errors import SichuanError
 from sichuan.schemas.ranges import Span
-
-log = logging.getLogger(__name__)
 
 _SMALL_BYTES, _SMALL_ROWS = 1 << 19, 1 << 16  # a part under both is merged with its neighbours
 _HELD_BYTES = 1 << 23
@@ -60,7 +57,6 @@ class Collector:
         self._engine = engine
         self._started = started
         self._held: dict[int, _Held] = {}  # by the row after their last
-        self._noticed: set[str] = set()
         self._recorded = time.monotonic()
         progress(self.done)
 
@@ -96,11 +92,6 @@ class Collector:
             self._held[held.span[1]] = held
         self.needed -= [result.span]
         self._progress(self.done)
-        for key in (
-            result.notices.keys() - self._noticed if isinstance(self._writer, OutputWriter) else ()
-        ):
-            self._noticed.add(key)
-            log.warning("%s", result.notices[key])
 
     def write_what_is_due(self) -> None:
         overdue = time.monotonic() - _HELD_SECONDS

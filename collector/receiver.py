@@ -97,7 +97,8 @@ class Receiver:
         note, state, schema, pace = self._note, self._state, collector.job.schema, Pace()
         queue = ChunkQueue(state.broker, keys.job_id(state.name, note.revision))
         started, done_before, next_tick = time.monotonic(), collector.done, 0.0
-        note.schema = None if schema == self._job.schema else schema.serialize().to_pybytes()
+        is_as_proposed = schema.equals(self._job.schema, check_metadata=True)
+        note.schema = None if is_as_proposed else schema.serialize().to_pybytes()
         note.needed, note.done, note.pace = collector.needed.spans, collector.done, pace
 
         def attempt() -> bool | None:

@@ -103,6 +103,7 @@ class Sender:
         job = self.dataset.job
         if note.schema:
             job = replace(job, schema=pa.ipc.read_schema(pa.py_buffer(note.schema)))
+            self.dataset.adopt(job.schema)
         while window.has_room and time.monotonic() < self._next_tick + _TICK_SECONDS:
             window.send_next(note.pace or Pace(), job.stamped_schema)
         return False

@@ -64,8 +64,7 @@ def _encode_part(batches: Iterator[SolvedBatch], schema: pa.Schema) -> tuple[Chu
 
     write_part(sink, schema, tables(), note)
     span, seconds = (results[0].span[0], results[-1].span[1]), sum(r.seconds for r in results)
-    notices = {key: text for result in reversed(results) for key, text in result.notices.items()}
-    return ChunkResult(span, seconds, notices), [memoryview(sink.getvalue()).cast("B")]
+    return ChunkResult(span, seconds), [memoryview(sink.getvalue()).cast("B")]
 
 
 def _examples(batch: Batch, results: pa.RecordBatch) -> list[Example]:

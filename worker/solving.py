@@ -10,13 +10,11 @@ import pyarrow as pa
 from sichuan.core.native.memory import column
 from sichuan.core.solvers.batch import crashed_board, solve_boards
 from sichuan.core.solvers.limit import Limit
-from sichuan.readers.arrow.legends import first_in_both_cases
 from sichuan.readers.decoder import Decoder
 from sichuan.readers.sources import Stored
 from sichuan.schemas.chunks import BOARD, DEFECT, HEIGHT, ICE, WIDTH, Batch, ChunkResult
-from sichuan.schemas.columns import PLAY_MEASURES, SEARCH_COLUMNS, play_name, repeated
+from sichuan.schemas.columns import SEARCH_COLUMNS, own_columns, repeated
 from sichuan.schemas.job import Checksum
-from sichuan.schemas.rules import is_wide
 
 
 @dataclass(frozen=True)
@@ -42,16 +40,18 @@ def solve_rows(
     for decoder, stored in rows:
         limit.check()
         batch, read = decoder.decode(stored, schema), time.thread_time()
-        table = _solve_batch(batch, worker, limit, condemned)
+        table = _solve_batch(batch, schema, worker, limit, condemned)
         span = batch.first_row, batch.first_row + len(table)
-        result = ChunkResult(span, time.thread_time() - started, _notices(batch))
+        result = ChunkResult(span, time.thread_time() - started)
         yield SolvedBatch(batch, table, result, stored.checksums, read - started)
         limit.seconds, started = deadline - time.monotonic(), time.thread_time()
         if span != batch.span or limit.seconds <= 0:
             return
 
 
-def _solve_batch(batch: Batch, worker: str, limit: Limit, condemned: bool) -> pa.RecordBatch:
+def _solve_batch(
+    batch: Batch, schema: pa.Schema, worker: str, limit: Limit, condemned: bool
+) -> pa.RecordBatch:
     kept = dict(zip(batch.table.schema.names, batch.table.columns, strict=True))
     boards, heights, widths, defects = (kept.pop(n, None) for n in (BOARD, HEIGHT, WIDTH, DEFECT))
     beside = heights, widths, defects, limit, kept.pop(ICE, None), batch.rules
@@ -59,7 +59,8 @@ def _solve_batch(batch: Batch, worker: str, limit: Limit, condemned: bool) -> pa
         verdicts = crashed_board(batch.options)
     else:
         verdicts = solve_boards(boards, batch.options, batch.case_sensitive, *beside)
-    measures = {play_name(n, kept): verdicts.pop(n) for n in PLAY_MEASURES if n in verdicts}
+    names = own_columns(schema)
+    verdicts = {names.get(name, name): values for name, values in verdicts.items()}
     count = len(verdicts["status"])
     if "moves" not in verdicts:  # a sweep may set the default rules beside wider ones
         verdicts |= {name: pa.nulls(count, kind) for name, kind in SEARCH_COLUMNS}
@@ -69,16 +70,4 @@ def _solve_batch(batch: Batch, worker: str, limit: Limit, condemned: bool) -> pa
         "source_row": column(np.arange(batch.source_row, batch.source_row + count), None),
         "worker": repeated(worker, count),
     }
-    return pa.record_batch(
-        origin | verdicts | measures | {name: own[:count] for name, own in kept.items()}
-    )
-
-
-def _notices(batch: Batch) -> dict[str, str]:
-    if batch.case_sensitive or not (batch.rules or is_wide(batch.options.rules)):
-        return {}
-    if not (found := first_in_both_cases(batch.table[BOARD])):
-        return {}
-    where, letter = f"{batch.source}, board {batch.source_row + found[0] + 1}", found[1]
-    advice = "use --case-sensitive if they are two"
-    return {"case": f"{where}: {letter} and {letter.lower()} count as one kind; {advice}"}
+    return pa.record_batch(origin | verdicts | {name: own[:count] for name, own in kept.items()})

@@ -31,7 +31,7 @@ def solve_in_threads(
         try:
             for chunk, limit in iter(todo.get, None):
                 rows, (row, stop) = chunk.rows or dataset.read(Ranges([chunk.span])), chunk.span
-                for result, made in finish(solve_rows(rows, dataset.kept_schema, name, limit)):
+                for result, made in finish(solve_rows(rows, dataset.schema, name, limit)):
                     done.put((result, made))
                     row = result.span[1]
                 done.put((limit, chunk.cut(row, stop)))

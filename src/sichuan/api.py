@@ -3,7 +3,6 @@
 import math
 import os
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 from sichuan.schemas.errors import InputError, UsageError
@@ -41,7 +40,7 @@ def solve(
     board: AnyBoard,
     *,
     rules: AnyRules = None,
-    case_sensitive: bool = False,
+    case_sensitive: bool | None = None,
     playouts: int = 0,
     seed: int = 0,
     ice: AnyBoard | None = None,
@@ -67,7 +66,7 @@ def explain(
     board: AnyBoard,
     *,
     rules: AnyRules = None,
-    case_sensitive: bool = False,
+    case_sensitive: bool | None = None,
     ice: AnyBoard | None = None,
     **flags: Any,
 ) -> Explanation:
@@ -84,7 +83,7 @@ def solve_table(
     board_column: str | None = None,
     id_column: str | None = None,
     keep: str | Sequence[str] = (),
-    case_sensitive: bool = False,
+    case_sensitive: bool | None = None,
     playouts: int = 0,
     seed: int = 0,
     **flags: Any,
@@ -101,7 +100,7 @@ def solve_table(
     Raises:
         SichuanError: If the table has no board column.
     """
-    from sichuan import jobs
+    from sichuan.jobs import solve as jobs
 
     flags |= {"board_column": board_column, "id_column": id_column}
     profile = _profile(rules, case_sensitive, playouts, seed, flags)
@@ -120,7 +119,7 @@ def solve_files(
     board_column: str | None = None,
     id_column: str | None = None,
     keep: str | Sequence[str] = (),
-    case_sensitive: bool = False,
+    case_sensitive: bool | None = None,
     playouts: int = 0,
     seed: int = 0,
     append: bool = False,
@@ -140,9 +139,8 @@ def solve_files(
         SichuanError: If the input cannot be read, the output belongs to another job, or the
             job cannot finish. In the last case its `exit_code` is 3, and the same call resumes it.
     """
-    from sichuan import jobs
-    from sichuan.deals import read_deals
-    from sichuan.readers.inputs import Inputs
+    from sichuan.jobs import solve as jobs
+    from sichuan.jobs.inputs import Inputs
     from sichuan.results.storage import locate
     from sichuan.schemas.job import Mode
 
@@ -151,8 +149,8 @@ def solve_files(
         raise UsageError("inputs is empty; name at least one file, folder or glob")
     flags |= {"board_column": board_column, "id_column": id_column}
     profile = _profile(rules, case_sensitive, playouts, seed, flags)
-    deals = partial(read_deals, has_budget=bool(flags.get("budget")))
-    named = Inputs([os.fspath(path) for path in paths], lambda _: profile, _names(keep), deals)
+    has_budget = bool(flags.get("budget"))
+    named = Inputs([os.fspath(path) for path in paths], lambda _: profile, _names(keep), has_budget)
     share = "/".join(map(str, shard)) if isinstance(shard, tuple | list) else shard
     return jobs.solve(
         named,
@@ -176,28 +174,32 @@ def generate(count: int, *, rules: AnyRules = None, **flags: Any) -> "pa.Table":
     """
     import pyarrow as pa
 
-    from sichuan.config import GENERATE, from_keywords
     from sichuan.core.generate.targets import make_tables
-    from sichuan.deals import recipe_of
+    from sichuan.jobs.deals import recipe_of
+    from sichuan.levels.spelling import Spelling
+    from sichuan.options import GENERATE, from_keywords, profile_of
+    from sichuan.readers.legend import legend_of
 
-    recipe = recipe_of(from_keywords(rules, flags | {"count": count}, GENERATE))
-    return pa.Table.from_batches(make_tables(recipe), recipe.schema)
+    values = from_keywords(rules, flags | {"count": count}, GENERATE)
+    spelling = Spelling(recipe_of(values), legend_of(profile_of(values).read))
+    tables = map(spelling.of, make_tables(spelling.recipe))
+    return pa.Table.from_batches(tables, spelling.recipe.schema)
 
 
 def _profile(
-    rules: AnyRules, case_sensitive: bool, playouts: int, seed: int, flags: dict[str, Any]
+    rules: AnyRules, case_sensitive: bool | None, playouts: int, seed: int, flags: dict[str, Any]
 ) -> Profile:
-    from sichuan.config import JOB, from_keywords, profile_of
+    from sichuan.options import JOB, from_keywords, profile_of
 
     own = {"case_sensitive": case_sensitive, "playouts": playouts, "seed": seed}
     return profile_of(from_keywords(rules, flags, JOB) | own)
 
 
 def _board_profile(
-    rules: AnyRules, case_sensitive: bool, playouts: int, seed: int, flags: dict[str, Any]
+    rules: AnyRules, case_sensitive: bool | None, playouts: int, seed: int, flags: dict[str, Any]
 ) -> Profile:
     if flags:
-        from sichuan.config import CODES, RULES, checked
+        from sichuan.options import CODES, RULES, checked
 
         checked(flags, RULES | CODES)
         return _profile(rules, case_sensitive, playouts, seed, flags)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from sichuan.config import Options, is_repeatable, parser_of
+from sichuan.options import Options, is_repeatable, parser_of
 from sichuan.schemas.options import BROKER_VARIABLE, DEFAULT_WAIT
 
 if TYPE_CHECKING:

@@ -2,19 +2,19 @@
 
 import json
 import signal
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from sichuan.cli import flags
-from sichuan.config import JOB, Config
+from sichuan.config import Config
+from sichuan.options import JOB
 from sichuan.schemas.errors import UsageError
 from sichuan.schemas.options import parse_shard
 from sichuan.schemas.summary import Summary
 
 if TYPE_CHECKING:
-    from sichuan.readers.inputs import Inputs
+    from sichuan.jobs.inputs import Inputs
     from sichuan.results.storage import Location
 
 
@@ -66,7 +66,7 @@ def solve(
       sichuan solve boards.parquet -o out --keep board
       sichuan solve s3://bucket/boards -o s3://bucket/out --append --json
     """
-    from sichuan import jobs
+    from sichuan.jobs import solve as jobs
     from sichuan.schemas.job import Mode
 
     given = click.get_current_context().get_parameter_source("broker")
@@ -101,7 +101,7 @@ def produce(
     Example:
       sichuan produce boards.parquet --job nightly --broker redis://localhost:6379
     """
-    from sichuan import cluster
+    from sichuan.jobs import cluster
     from sichuan.report.words import counted, printable
 
     boards = cluster.produce(_named(inputs, shared, keep), job, broker, wait, append)
@@ -132,7 +132,7 @@ def collect(
     Example:
       sichuan collect --job nightly -o out --broker redis://localhost:6379
     """
-    from sichuan import cluster
+    from sichuan.jobs import cluster
     from sichuan.schemas.job import Mode
 
     def outlast_the_producer() -> None:
@@ -144,11 +144,9 @@ def collect(
 
 
 def _named(inputs: tuple[str, ...], shared: dict[str, Any], keep: tuple[str, ...]) -> "Inputs":
-    from sichuan.deals import read_deals
-    from sichuan.readers.inputs import Inputs
+    from sichuan.jobs.inputs import Inputs
 
-    deals = partial(read_deals, has_budget=bool(shared["budget"]))
-    return Inputs(inputs, Config(shared).profile, keep, deals)
+    return Inputs(inputs, Config(shared).profile, keep, has_budget=bool(shared["budget"]))
 
 
 def _print(summary: Summary, path: "Location", as_json: bool) -> None:

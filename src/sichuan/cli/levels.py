@@ -2,19 +2,22 @@
 
 import json
 import os
+from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from sichuan.cli import flags
-from sichuan.config import GENERATE, JOB, READING, RULES, Config, names_in, options_named
+from sichuan.config import Config, ConfigFile
+from sichuan.options import GENERATE, JOB, READING, RULES, names_in, options_named
 from sichuan.report.words import counted, printable
 from sichuan.schemas.errors import UsageError, redacted
 from sichuan.schemas.options import CONFIG_FILE, Gates
 
 if TYPE_CHECKING:
     from sichuan.results.storage import Location
+    from sichuan.schemas.level import Finding, PackLevel
 
 
 @click.command()
@@ -33,9 +36,11 @@ def generate(out: "Location", **given: Any) -> int:
       sichuan generate deals.txt --count 5 --rules classic --size 8x18 --pairs 72 --walls 0
       sichuan generate pack.json --count 50 --rules classic --layout heart.txt --win-rate 1..0.6
     """
-    from sichuan.deals import split_flags
+    from sichuan.jobs.deals import split_flags
     from sichuan.levels.generate import recipe_for, shape_for, write_boards
+    from sichuan.levels.spelling import Spelling
     from sichuan.levels.writing import Writer
+    from sichuan.readers.legend import legend_of
     from sichuan.report.progress import counting
 
     own, shared = split_flags(given)
@@ -44,9 +49,11 @@ def generate(out: "Location", **given: Any) -> int:
         if name and out.resolve() == Path(name).resolve():
             raise UsageError(f"{out}: the boards would replace their {what}; name another file")
     shape = shape_for(own, config.profile)
-    recipe = recipe_for(own, config.profile(Path(str(out))), shape)
+    profile = config.profile(Path(str(out)))
+    recipe = recipe_for(own, profile, shape)
+    spelling = Spelling(recipe, legend_of(profile.read))
     with counting(recipe.count) as advance:
-        misses = write_boards(Writer(out, given["adapter"]), recipe, shape, advance)
+        misses = write_boards(Writer(out, given["adapter"], profile.read), spelling, shape, advance)
     missed = f"; {len(misses):,} could not be brought within 0.05 of their win rate"
     click.echo(f"wrote {counted(recipe.count, 'board')} to {printable(out)}{missed * bool(misses)}")
     return 1 if misses else 0
@@ -94,16 +101,19 @@ def validate(
     from sichuan.levels.fixing import check_target, write_fixed
     from sichuan.levels.pack import read_pack
     from sichuan.levels.writing import Writer
-    from sichuan.report.findings import FORMATS, write_step_summary
+    from sichuan.report.findings import FORMATS, what_was_read, write_step_summary
 
-    writer = Writer(fixed, shared["adapter"]) if fixed else None
-    read = read_pack(inputs or config.inputs, config.profile, with_records=bool(writer))
+    read = read_pack(inputs or config.inputs, config.profile)
+    writer = Writer(fixed, shared["adapter"], read.files[0].options) if fixed else None
+    if style == "text":
+        click.echo("\n".join([*what_was_read(read.reading), ""]))
     if writer:
         check_target(writer, read)
-    pack = check_pack(read, repair_all=bool(writer))
-    if not inputs:
-        config.warn_of_idle_overrides({level.file for level in pack.levels})
-    if "deals" in config.flags and not any(level.is_layout for level in pack.levels):
+    pack = check_pack(read, _wrong_counts(read.levels, config), repair_all=bool(writer))
+    may_be_layouts = (
+        each.is_layout or each.result.error == "ambiguous_cell" for each in pack.levels
+    )
+    if "deals" in config.flags and not any(may_be_layouts):
         raise UsageError(
             "--deals found no layout; name the cells that are dealt to with --slot-code"
         )
@@ -118,6 +128,26 @@ def validate(
 
         write_text(report, pack_report(pack))
     return 0 if pack.passes else 1
+
+
+def _wrong_counts(levels: list["PackLevel"], config: Config) -> list["Finding"]:
+    """The flag counts all the levels, and a `sichuan.toml` those that it is over."""
+    from sichuan.levels.checks import wrong_count
+
+    if "expect" in config.flags:
+        return list(wrong_count(len(levels), config.flags["expect"]))
+    by_file = Counter(level.file for level in levels)
+    counts = Counter[ConfigFile | None]()
+    for name, count in by_file.items():
+        counts[config.file_for(Path(name))] += count
+    return [
+        finding
+        for file, count in counts.items()
+        if file
+        for finding in wrong_count(
+            count, file.values.get("expect"), f" under {os.path.relpath(file.folder)}"
+        )
+    ]
 
 
 @click.command(context_settings={"ignore_unknown_options": True})

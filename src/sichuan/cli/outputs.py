@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sichuan.cli import flags
-from sichuan.config import READING, RULES, options_named
+from sichuan.options import READING, RULES, options_named
 from sichuan.report.words import counted, printable
 from sichuan.schemas.results import STATUSES
 

@@ -11,10 +11,10 @@ from sichuan.broker.roles import JobState
 from sichuan.broker.waiting import WaitLimit
 from sichuan.collector.collect import Collector
 from sichuan.collector.receiver import InputTouched, Receiver
-from sichuan.filling import Filling
+from sichuan.jobs.filling import Filling
+from sichuan.jobs.inputs import Inputs, announce, goes_on
 from sichuan.readers.dataset import Dataset
 from sichuan.readers.files.discovery import root_of
-from sichuan.readers.inputs import Inputs, goes_on
 from sichuan.results.locks import require_no_writer
 from sichuan.results.output import output_at
 from sichuan.results.storage import Location
@@ -79,7 +79,10 @@ def produce(inputs: Inputs, name: str, url: str, wait: float, append: bool) -> i
     def reopen(stored: StoredJob | None, asked_to_append: bool) -> Dataset | None:
         mode = Mode(append=append or asked_to_append)
         if not whole or (stored and goes_on(stored, mode)):
-            return inputs.open(files, stored, mode)
+            dataset = inputs.open(files, stored, mode)
+            if not whole:
+                announce(files)
+            return dataset
         return None if whole is sender.dataset else whole
 
     with closing(Broker(url)) as broker:
@@ -93,9 +96,10 @@ def produce(inputs: Inputs, name: str, url: str, wait: float, append: bool) -> i
                 if not state.look("producer", ProducerNote)[0]:
                     state.pass_on(error)
             raise
-        identity = whole.job.fingerprint if whole else ascii(root_of(files))
+        identity = whole.job.fingerprint if whole else ascii(root_of(files.files))
         with (sender := Sender(state, identity, wait, reopen=reopen)).lock:
             if whole:
+                announce(files)
                 sender.start_on(whole)
             sender.run()
         return sender.dataset.job.rows

@@ -7,7 +7,9 @@ import tomllib
 from dataclasses import replace
 from typing import Any
 
-from sichuan.config import (
+from sichuan.core.generate.recipe import Combination, Recipe
+from sichuan.levels.generate import recipe_for, shape_for
+from sichuan.options import (
     DIFFICULTY,
     GENERATE,
     PLAY,
@@ -18,8 +20,6 @@ from sichuan.config import (
     option_name,
     profile_of,
 )
-from sichuan.core.generate.recipe import Combination, Recipe
-from sichuan.levels.generate import recipe_for, shape_for
 from sichuan.readers.files.input_file import InputFile
 from sichuan.schemas.board import ROCK_SYMBOL
 from sichuan.schemas.errors import InputError, SichuanError, UsageError, cause_of
@@ -102,7 +102,7 @@ def _sweep(table: dict[str, Any], file: InputFile, has_budget: bool) -> list[Com
     settings = (
         dict(zip(choices, one, strict=True)) for one in itertools.product(*choices.values())
     )
-    return [
+    sweep = [
         _combination(
             values,
             {"input_id" if name == "id" else name: swept[name][values[name]] for name in swept},
@@ -111,6 +111,12 @@ def _sweep(table: dict[str, Any], file: InputFile, has_budget: bool) -> list[Com
         )
         for values in settings
     ]
+    if "solvable" not in choices:
+        raise UsageError(
+            'it does not say what to deal; add solvable = "any" to measure how often a shuffle '
+            'can be cleared, or solvable = "all" for boards that are made to be'
+        )
+    return sweep
 
 
 def _as_column(name: str, typed: list[Any], parsed: list[Any]) -> list[Any]:

@@ -1,36 +1,22 @@
 """From what a user names as the input of a job to its dataset."""
 
-from collections.abc import Callable, Sequence
+import logging
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
+from sichuan.inputs import InputFiles
+from sichuan.jobs.deals import read_deals
+from sichuan.jobs.manifest import Manifest
 from sichuan.readers.dataset import Dataset
-from sichuan.readers.deals import DealsSource
-from sichuan.readers.files.discovery import find_files
-from sichuan.readers.files.foreign import refuse_other_formats
+from sichuan.readers.field_checks import require_fields_to_agree, require_named_fields
 from sichuan.readers.files.input_file import InputFile
-from sichuan.readers.formats.adapter import through_adapters
-from sichuan.readers.manifest import Manifest
-from sichuan.readers.parquet import ParquetSource
-from sichuan.readers.sources import Source
-from sichuan.readers.spool import Spool, SpooledSource
+from sichuan.report.reading import reading_lines
+from sichuan.schemas.columns import doubts_cells
 from sichuan.schemas.errors import UsageError
 from sichuan.schemas.job import Mode, StoredJob
 from sichuan.schemas.options import Profile, ProfileByPath
 
-
-def open_source(file: InputFile, keep: Sequence[str], spool: Spool) -> Source:
-    if file.records is not None:
-        return SpooledSource(file, "adapter", keep, spool)
-    if file.sweep:
-        return DealsSource(file)
-    if (file.format_by_name or file.format_by_content) == "parquet":
-        return ParquetSource(file)
-    with file.fetched() as local:
-        if (found := local.format_by_content) == "parquet":
-            return ParquetSource(file)
-        refuse_other_formats(local)
-        return SpooledSource(local, found or file.format_by_name or "text", keep, spool)
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -40,37 +26,53 @@ class Inputs:
     names: Sequence[str]
     profile_for: ProfileByPath = lambda _: Profile()
     keep: Sequence[str] = ()
-    read_deals: Callable[[InputFile], InputFile] | None = None  # gives a deals file its `sweep`
+    has_budget: bool = False  # of the command's own, which outranks that of a deals file
 
-    def find(self, without: Sequence[str] = ()) -> list[InputFile]:
-        files = find_files(self.names, self.profile_for, without, deals=bool(self.read_deals))
-        files = through_adapters(files)
-        if self.read_deals:
-            files = [self.read_deals(f) if f.format_by_name == "deals" else f for f in files]
-        solving = ((file.profile.solve, file) for file in files)
-        by_effort = {(own.rules.budget, own.playouts, own.seed): file for own, file in solving}
-        if len(by_effort) > 1:
-            first, second, *_ = (file.shown for file in by_effort.values())
-            raise UsageError(
-                f"a job has one budget, one seed and one number of play-outs, but {first} and "
-                f"{second} differ in those; solve them apart"
-            )
-        return files
+    def find(self, without: Sequence[str] = ()) -> InputFiles:
+        found = InputFiles(self.names, self.profile_for, self.keep, without)
+        found.files = [
+            read_deals(file, self.has_budget) if file.format_by_name == "deals" else file
+            for file in found.files
+        ]
+        _require_one_effort(found.files)
+        return found
 
     def open(
         self,
-        files: Sequence[InputFile] | None = None,
+        found: InputFiles | None = None,
         stored: StoredJob | None = None,
         mode: Mode | None = None,
     ) -> Dataset:
         """The files as a job of their own, or as the next step of a `stored` one."""
-        files, mode = files or self.find(), mode or Mode()
-        opened = partial(open_source, keep=self.keep, spool=Spool())
+        found, mode = found or self.find(), mode or Mode()
         if stored and goes_on(stored, mode):
-            return Manifest(stored, files, opened, mode).dataset(self.keep)
-        return Dataset(list(map(opened, files)), self.keep)
+            dataset = Manifest(stored, found.files, found.open, mode).dataset(self.keep)
+        else:
+            require_named_fields(sources := found.open_all())
+            dataset = Dataset(sources, self.keep)
+        for source in dataset.sources:
+            require_fields_to_agree(source)
+        return dataset
+
+
+def announce(found: InputFiles) -> None:
+    for line in reading_lines(found.reading()):
+        log.info("%s", line)
 
 
 def goes_on(stored: StoredJob, mode: Mode) -> bool:
     """Whether the job depends on what the output holds."""
-    return mode.goes_on or (stored.job.has_gone_on and not mode.overwrite)
+    is_of_an_earlier_release = not doubts_cells(stored.job.schema)
+    has_a_history = stored.job.has_gone_on or is_of_an_earlier_release
+    return mode.goes_on or (has_a_history and not mode.overwrite)
+
+
+def _require_one_effort(files: Sequence[InputFile]) -> None:
+    options = ((file.profile.solve, file) for file in files)
+    by_effort = {(each.rules.budget, each.playouts, each.seed): file for each, file in options}
+    if len(by_effort) > 1:
+        first, second, *_ = (file.shown for file in by_effort.values())
+        raise UsageError(
+            f"a job has one budget, one seed and one number of play-outs, but {first} and "
+            f"{second} differ in those; solve them apart"
+        )

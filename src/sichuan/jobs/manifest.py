@@ -6,15 +6,15 @@ import os
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
 
-from sichuan.readers.dataset import Dataset, job_flags, reading_flags
+from sichuan.jobs.flags import next_flags
+from sichuan.readers.dataset import Dataset
 from sichuan.readers.files.discovery import named_under, root_of
 from sichuan.readers.files.input_file import InputFile
 from sichuan.readers.sources import Source
+from sichuan.schemas.columns import doubts_cells
 from sichuan.schemas.errors import OutputError
-from sichuan.schemas.job import RULES_BY_FILE, Mode, StoredJob, other_job
-from sichuan.schemas.options import ReadOptions
+from sichuan.schemas.job import Mode, StoredJob, other_job
 from sichuan.schemas.ranges import Span
 
 log = logging.getLogger(__name__)
@@ -27,11 +27,11 @@ class Manifest:
         self,
         stored: StoredJob,
         files: Sequence[InputFile],
-        open_source: Callable[[InputFile], Source],
+        open_source: Callable[[InputFile], Source | None],
         mode: Mode,
     ) -> None:
         self._stored, self._job, self._mode = stored, stored.job, mode
-        self._open_source, self._opened = open_source, dict[str, Source]()
+        self._open_source, self._opened = open_source, dict[str, Source | None]()
         self._root = self._find_root(files)
         self._files = {file.name: file for file in map(self._under_root, files)}
 
@@ -40,10 +40,13 @@ class Manifest:
         root, file = self._root.split("://")[-1], named_under(self._root, file)
         return replace(file, root=root) if file.root.startswith(f"{root}/") else file
 
-    def _open(self, file: InputFile) -> Source:
+    def _open(self, file: InputFile) -> Source | None:
         if file.path not in self._opened:
             self._opened[file.path] = self._open_source(file)
         return self._opened[file.path]
+
+    def _digest(self, file: InputFile) -> str | None:
+        return source.digest if (source := self._open(file)) else None
 
     def _find_root(self, files: Sequence[InputFile]) -> str:
         """The stored root, unless the input has moved or the first release stored none."""
@@ -62,7 +65,7 @@ class Manifest:
             for name in by_ending.get(os.path.basename(file.path), ())
             if file.address.endswith(f"/{name}")
         ]
-        roots = Counter(at for file, name, at in namesakes if self._open(file).digest == held[name])
+        roots = Counter(at for file, name, at in namesakes if self._digest(file) == held[name])
         if len(best := roots.most_common(2)) == 2 and best[0][1] == best[1][1]:
             raise self._doubt(f"its files are both under {best[0][0]} and under {best[1][0]}")
         if best:
@@ -88,18 +91,19 @@ class Manifest:
         if not (file := self._files.get(name)):
             return False
         is_untouched = not file.sweep and file.has_stamp(self._job.stamps.get(name, ""))
-        return is_untouched or self._open(file).digest == self._job.files[name]
+        return is_untouched or self._digest(file) == self._job.files[name]
 
     def dataset(self, keep: Sequence[str]) -> Dataset:
         """The files that have rows to be solved, in the job as it will be stored."""
         job, output = self._job, self._stored.output
         held, spans, rows = self._held_files()
         undone = rows if len(held) < len(job.files) else None
-        new = [self._open(file) for name, file in self._files.items() if name not in held]
+        unheld = {name: self._open(file) for name, file in self._files.items() if name not in held}
+        names = [name for name, source in unheld.items() if source]
+        new = list(filter(None, unheld.values()))
         if new and not self._mode.append:
             raise other_job(output, f"it was made without {new[0].file.name} (--append adds files)")
         self._refuse_copies(new, held)
-        names = [name for name in self._files if name not in held]
         for name, source in zip(names, new, strict=True):
             held[name], spans[name] = source.digest, (rows, rows + source.rows)
             rows += source.rows
@@ -108,7 +112,7 @@ class Manifest:
         for name in (name for name in held if name in self._files and name in spans):
             if not is_lazy or self._stored.missing & [spans[name]]:
                 self._open(self._files[name])
-        opened = {n: self._opened[f.path] for n, f in self._files.items() if f.path in self._opened}
+        opened = {n: s for n, f in self._files.items() if (s := self._opened.get(f.path))}
         for name, source in opened.items():
             source.file = replace(source.file, name=name)
         stamps = {name: job.stamps.get(name, "") for name in held}
@@ -116,7 +120,14 @@ class Manifest:
         next_job = replace(
             job,
             files=held,
-            flags=self._flags(held, keep),
+            flags=next_flags(
+                self._stored,
+                {n: f for n, f in self._files.items() if n in held},
+                opened,
+                list(held),
+                keep,
+                self._mode,
+            ),
             options=options,
             rows=rows,
             stamps=stamps | {name: source.stamp for name, source in opened.items()},
@@ -176,7 +187,7 @@ class Manifest:
             at: int | None = edge
             for name in names:
                 if name not in spans and at is not None and self._is_as_held(name):
-                    other = at + way * self._open(self._files[name]).rows
+                    other = at + way * getattr(self._open(self._files[name]), "rows", 0)
                     spans[name] = min(at, other), max(at, other)
                 at = spans[name][way > 0] if name in spans else None
         return spans
@@ -197,51 +208,33 @@ class Manifest:
         for file, name in twins[:1]:
             log.warning("%s has the same content as %s, but counts as a new file", file.shown, name)
 
-    def _flags(self, held: dict[str, str], keep: Sequence[str]) -> dict[str, Any]:
-        """The job's flags with those of the new files. They and the rules must be as before."""
-        job, merged, as_asked = self._job, {}, {}
-        if (
-            RULES_BY_FILE not in job.flags
-            and len({f.profile.solve for f in self._files.values()}) > 1
-        ):
-            raise other_job(
-                self._stored.output, "all its files had the same rules, and these differ"
-            )
-        for flag, now in reading_flags([*self._files.values()], RULES_BY_FILE in job.flags).items():
-            then = job.flags.get(flag, getattr(ReadOptions, flag, None))
-            by_file = then if isinstance(then, dict) else dict.fromkeys(job.files, then)
-            by_file = {n: tuple(v) if isinstance(v, list) else v for n, v in by_file.items()}
-            as_asked[flag] = {name: now.get(name, value) for name, value in by_file.items()}
-            if not isinstance(then, dict) and len(values := set(now.values())) == 1:
-                as_asked[flag] = dict.fromkeys(by_file, values.pop())
-            merged[flag] = {name: now.get(name, by_file.get(name)) for name in held}
-        options, used = next(iter(self._files.values())).profile.solve, job.options.rules.budget
-        if self._mode.retry_unknown or options.rules.budget in job.budgets:
-            options = replace(options, rules=replace(options.rules, budget=used))
-        asked = replace(
-            job, flags=job_flags(as_asked, keep), options=options, identity=job.fingerprint
-        )
-        if job.files and (problem := asked.difference_from(job)):
-            raise other_job(self._stored.output, problem)
-        return job_flags(merged, keep)
-
     def _check(self, dataset: Dataset, new: int) -> None:
         job, output = dataset.job, self._stored.output
         if lost := (self._stored.missing & [(0, job.rows)]) - dataset.rows:
             gone = (name for name in job.files if name not in self._files)
             name = next((n for n in gone if n not in job.spans or lost & [job.spans[n]]), "a file")
             raise OutputError(f"{output} lacks rows of {name}, which has left; put it back")
-        indices = range(len(dataset.sources) - new, len(dataset.sources))
-        for index in indices:
-            if problem := dataset.misfit(index):
-                shown = dataset.sources[index].file.shown
-                raise OutputError(f"{shown}: {problem}; change that, or name another output")
-        for name in dataset.left_out if new else ():
-            log.warning("%s was started without the column %r, so that is left out", output, name)
-        for name in dataset.lacked_by(indices) if new else ():
-            log.warning("no new file has the column %r, so it is null for their rows", name)
+        for source in dataset.sources[len(dataset.sources) - new :]:
+            if problem := _misfit(dataset, source):
+                raise OutputError(f"{source.file.shown}: {problem}")
         if new:
             log.info("appending %s", "1 new file" if new == 1 else f"{new:,} new files")
+
+
+def _misfit(dataset: Dataset, source: Source) -> str | None:
+    """What keeps a new file's values out of the output's columns, if anything does."""
+    advice = "change that, or name another output"
+    for kept in (kept for kept in dataset.left_out if source in kept.columns):
+        if kept.is_swept:
+            return f"it sweeps {kept.name}, for which the output has no column; {advice}"
+        has_ids = source.has_named and source.file.options.id_column != ""
+        if has_ids if kept.name == "id" else doubts_cells(dataset.schema):
+            problem = f"the output was started without a column for its {kept.name}"
+            return f"{problem}; leave that out with --field {kept.name}=, or name another output"
+    for name, kept in dataset.kept.items():
+        if kind := kept.misfit(source, wanted := dataset.schema.field(name).type):
+            return f"its column {name!r} holds {kind}, and the output's {wanted}; {advice}"
+    return None
 
 
 def _may_exist(address: str, beside: InputFile) -> bool:

@@ -13,10 +13,11 @@ import pyarrow as pa
 from sichuan.broker.server import private_server
 from sichuan.collector.collect import Collector
 from sichuan.core.native.runtime import usable_cores
-from sichuan.filling import Filling, Watcher
+from sichuan.jobs.filling import Filling, Watcher
+from sichuan.jobs.inputs import Inputs, announce
 from sichuan.readers.chunker import Chunker
 from sichuan.readers.dataset import Dataset
-from sichuan.readers.inputs import Inputs
+from sichuan.readers.field_checks import require_fields_to_agree, require_named_fields
 from sichuan.readers.sources import TableSource
 from sichuan.results.output import output_at
 from sichuan.results.storage import Location, is_within
@@ -91,9 +92,9 @@ def solve(
     output = output_at(path)
     with engine.connected() as broker:
         filling = Filling("celery" if broker else "threads", watcher)
-        files = inputs.find(output.own_paths)
+        found = inputs.find(output.own_paths)
         own = output.results.resolve()
-        for file in files:
+        for file in found.files:
             if is_within(file.address if file.filesystem else os.path.realpath(file.path), own):
                 raise OutputError(
                     f"{file.shown}: the output would replace this input; name another"
@@ -103,10 +104,11 @@ def solve(
             raise UsageError(
                 f"{path}: no job's state is here to retry; solve without --retry-unknown first"
             )
-        dataset = inputs.open(files, stored, mode)
+        dataset = inputs.open(found, stored, mode)
+        announce(found)
         run = partial(_in_threads, engine.local_workers)
         if broker:
-            from sichuan.cluster import solve_through_redis
+            from sichuan.jobs.cluster import solve_through_redis
 
             run = partial(solve_through_redis, path, broker, engine.local_workers, engine.wait)
         rows = dataset.shard(*shard) if shard else None
@@ -135,12 +137,11 @@ def _in_threads(workers: int, dataset: Dataset, collector: Collector) -> None:
 def solve_table(table: object, profile: Profile, keep: Sequence[str]) -> pa.Table:
     from sichuan.worker.threads import solve_in_memory
 
-    dataset = Dataset([TableSource(table, profile)], keep)
-    schema, solved = dataset.job.schema, solve_in_memory(dataset)
-    for notice in {
-        key: text for s in reversed(solved) for key, text in s.result.notices.items()
-    }.values():
-        log.warning("%s", notice)
+    source = TableSource(table, profile)
+    require_named_fields([source])
+    require_fields_to_agree(source)
+    dataset = Dataset([source], keep)
+    schema, solved = dataset.schema, solve_in_memory(dataset)
     return pa.Table.from_batches(
         (s.table.select(schema.names).cast(schema) for s in solved), schema
     )

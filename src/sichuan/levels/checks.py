@@ -1,9 +1,9 @@
 """Checking a level pack: from each level's result to its findings."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
@@ -14,8 +14,9 @@ from sichuan.core.native.runtime import usable_cores
 from sichuan.levels.explain import reason_and_repair
 from sichuan.levels.layouts import check_layout, mistaken_layout
 from sichuan.levels.pack import Pack
-from sichuan.levels.shapes import layout_of, unpaired_tiles, zeros_are_tiles
-from sichuan.readers.cells import QUOTES
+from sichuan.levels.shapes import layout_of
+from sichuan.levels.unread import unread_fields
+from sichuan.readers.values import QUOTES
 from sichuan.report.progress import counting
 from sichuan.report.words import counted, percent
 from sichuan.schemas.board import Cell, letter_in_both_cases, listed, picture
@@ -28,29 +29,51 @@ from sichuan.schemas.rules import is_monotone, is_wide
 _MOST_REPAIRS = 1000  # unless they are to be written
 
 
-def check_pack(pack: Pack, repair_all: bool = False) -> CheckedPack:
+def check_pack(
+    pack: Pack, findings: Sequence[Finding] = (), repair_all: bool = False
+) -> CheckedPack:
+    """`findings` are those about the pack as a whole."""
     for profile in dict.fromkeys(level.profile for level in pack.levels):
         _check_gates(profile)
     levels, duplicates = pack.solve(), _Duplicates()
-    wanted = (level.profile.gates.deals or level.profile.read.slot_code for level in levels)
-    layouts = [layout_of(level) if own else None for level, own in zip(levels, wanted, strict=True)]
-    deals = (
-        level.profile.gates.deals or 0 for level, own in zip(levels, layouts, strict=True) if own
-    )
+    layouts = [layout_of(level) if _may_be_dealt(level.profile) else None for level in levels]
+    deals = (level.profile.gates.deals or 0 for level in compress(levels, layouts))
     with counting(sum(deals)) as advance:
         for level, layout in zip(levels, layouts, strict=True):
-            if layout:
-                found = [*check_layout(level, layout, advance)]
-            else:
-                level.board = None if level.result.status == "invalid" else level.parse()
-                found = [*_faults(level), *mistaken_layout(level), *_doubtful_symbols(level)]
-            for finding in (*found, *_too_hard(level), *duplicates.of(level)):
-                is_raised = (
-                    finding.is_warning and level.profile.gates.strict and not finding.is_advice
-                )
-                level.findings.append(replace(finding, category="error") if is_raised else finding)
-    _repair([level for level in levels if level.reason][: None if repair_all else _MOST_REPAIRS])
-    return CheckedPack(levels, pack.passed_over)
+            found = list(check_layout(level, layout, advance) if layout else _check_board(level))
+            found += [*unread_fields(level), *_too_hard(level), *duplicates.of(level)]
+            level.findings = _as_gated(found, level.profile.gates)
+    impossible = [
+        level
+        for level in levels
+        if level.reason and level.reason.code not in level.profile.gates.ignore
+    ]
+    _repair(impossible if repair_all else impossible[:_MOST_REPAIRS])
+    return CheckedPack(levels, pack.reading, findings)
+
+
+def wrong_count(levels: int, expected: int | None, where: str = "") -> Iterator[Finding]:
+    if expected not in (None, levels):
+        message = f"{counted(levels, 'level')} found{where}, and --expect is {expected}"
+        yield Finding(
+            "error", "wrong_count", message, "look at what was read, or correct the number"
+        )
+
+
+def _may_be_dealt(profile: Profile) -> bool:
+    return bool(profile.gates.deals or profile.read.slot_code)
+
+
+def _check_board(level: CheckedLevel) -> list[Finding]:
+    level.board = None if level.result.status == "invalid" else level.parse()
+    return [*_faults(level), *mistaken_layout(level), *_mixed_case(level)]
+
+
+def _as_gated(findings: list[Finding], gates: Gates) -> list[Finding]:
+    heeded = [finding for finding in findings if finding.code not in gates.ignore]
+    if not gates.strict:
+        return heeded
+    return [replace(each, category="error") if each.is_warning else each for each in heeded]
 
 
 def _check_gates(profile: Profile) -> None:
@@ -85,33 +108,44 @@ def _repair(levels: list[CheckedLevel]) -> None:
 
 
 def _faults(level: CheckedLevel) -> Iterator[Finding]:
-    result, expected = level.result, str(level.expected or "").strip().strip(QUOTES)
-    if not level.profile.read.case_sensitive or expected.upper() == NO_ANSWER:
-        expected = expected.upper()
-    if result.error == "unpaired_tile" and (defect := level.defect):
-        yield _unpaired(level, defect)
-    elif defect := level.defect:
-        is_layout = defect.error in ("bad_character", "missing_board") and layout_of(level)
-        advice = "if it is a layout, check it with --deals N" if is_layout else defect.advice
-        yield Finding(result.status, defect.error, defect.problem, advice, _marks(level, defect))
+    result, expected = level.result, _expected_answer(level)
+    if level.defect:
+        yield _invalid(level, level.defect)
     elif level.board and result.status == "impossible" and expected != NO_ANSWER:
         level.reason = reason = reason_for(level.board, result, level.rules)
         advice = "`sichuan explain FILE --id ID` looks for a repair"
         yield Finding("impossible", reason.code, reason.message, advice, reason.cells)
     elif result.status == "solved":
         yield from _too_easy(level, level.profile.gates)
-    comparable = result.solvable is not None and (result.answer or expected == NO_ANSWER)
-    if expected and comparable and expected != result.answer:
+    is_comparable = result.solvable is not None and (result.answer or expected == NO_ANSWER)
+    if expected and is_comparable and expected != result.answer:
         found = f"the answer is {result.answer}" if result.answer else "the board is solvable"
         advice = "correct the answer, or the board"
         yield Finding("error", "wrong_answer", f"{found}, not {expected}", advice)
 
 
-def _doubtful_symbols(level: CheckedLevel) -> Iterator[Finding]:
-    if not is_wide(level.rules):
+def _expected_answer(level: CheckedLevel) -> str:
+    answer = str(level.value("answer") or "").strip().strip(QUOTES)
+    keeps_its_case = level.profile.read.case_sensitive and answer.upper() != NO_ANSWER
+    return answer if keeps_its_case else answer.upper()
+
+
+def _invalid(level: CheckedLevel, defect: Defect) -> Finding:
+    if defect.error == "unpaired_tile":
+        return _unpaired(level, defect)
+    advice = "if it is a layout, check it with --deals N" if layout_of(level) else defect.advice
+    return Finding(level.result.status, defect.error, defect.problem, advice, _marks(level, defect))
+
+
+def _mixed_case(level: CheckedLevel) -> Iterator[Finding]:
+    """Such a board is valid at most one way, or it would be an `ambiguous_cell`."""
+    if (
+        not is_wide(level.rules)
+        or level.profile.read.case_sensitive is not None
+        or level.is_refused
+    ):
         return
-    yield from filter(None, [level.board and zeros_are_tiles(level.board)])
-    if not level.profile.read.case_sensitive and (letter := letter_in_both_cases(level.rows)):
+    if letter := letter_in_both_cases(level.rows):
         message = f"{letter} and {letter.lower()} count as one kind"
         yield Finding("warning", "mixed_case", message, "use --case-sensitive if they are two")
 
@@ -120,7 +154,7 @@ def _marks(level: CheckedLevel, defect: Defect) -> tuple[Cell, ...]:
     """The cells that a defect is about."""
     if (row := defect.row) is None:
         return ()
-    symbols = picture(level.rows, level.profile.read.case_sensitive)
+    symbols = picture(level.rows, level.profile.read.tells_cases_apart)
     if defect.column is None:
         return tuple((row, column) for column in range(len(symbols[row])))
     return ((row, defect.column),)
@@ -128,7 +162,7 @@ def _marks(level: CheckedLevel, defect: Defect) -> tuple[Cell, ...]:
 
 def _unpaired(level: CheckedLevel, defect: Defect) -> Finding:
     """The core names only the first kind."""
-    tiles = unpaired_tiles(level.parse(), level.rules.copies)
+    tiles = level.parse().unpaired_tiles(level.rules.copies)
     others = [name for name, cells in tiles.items() if cells[0] != (defect.row, defect.column)]
     more = (
         f", and {listed(others, 40)} {'do' if len(others) > 1 else 'does'} not pair up either"

@@ -7,14 +7,18 @@ import pyarrow as pa
 
 from sichuan.core.explain.reasons import reason_for, steps_of
 from sichuan.core.solvers.batch import solve_boards
+from sichuan.importers.adapter import plain
 from sichuan.levels.pack import checked, rows_of
 from sichuan.levels.repairs import find_repair
 from sichuan.levels.shapes import layout_of, misshapen, slots_of
 from sichuan.readers.arrow.boards import boards_of, defects_of
+from sichuan.readers.arrow.doubts import find_doubts
 from sichuan.readers.arrow.legends import relabel
-from sichuan.readers.cells import as_side, read_level
+from sichuan.readers.cells import parse_board
+from sichuan.readers.decoder import first_defects
 from sichuan.readers.fields import read_ice
-from sichuan.readers.formats.adapter import plain
+from sichuan.readers.legend import legend_of
+from sichuan.readers.values import as_side
 from sichuan.report.words import counted
 from sichuan.schemas.board import BAD_SIZE, Board, picture
 from sichuan.schemas.chunks import BoardRules
@@ -35,16 +39,24 @@ def solve_one(
     if None in sides or BAD_SIZE in sides:
         raise UsageError(f"the height and width cannot be {size}; use whole numbers")
     heights, widths = [pa.array([side], pa.int32()) for side in sides] or (None, None)
-    level = read_level(plain(board), read, 1)
-    boards, defects = relabel(boards_of([level.rows]), read), level.defect and defects_of([level])
-    frozen = own_rules = None
-    if ice is not None:
-        frozen, bad_ice = read_ice(pa.array([as_text(plain(ice))]))
-        defects = defects or bad_ice
-    if ice is not None or read.rock_code:
-        own_rules = BoardRules.of(rules, 1, bool(read.rock_code))
-    beside = heights, widths, defects, None, frozen, own_rules
-    columns = solve_boards(boards, profile.solve, read.case_sensitive, *beside)
+    parsed, own_rules = (
+        parse_board(plain(board), read),
+        BoardRules.of(rules, 1, bool(read.rock_code)),
+    )
+    typed = boards_of([parsed.rows])
+    boards = relabel(typed, legend_of(read), own_rules)
+    frozen, bad_ice = (None, None) if ice is None else read_ice(pa.array([as_text(plain(ice))]))
+    bad_board = defects_of([parsed]) if parsed.defect else None
+    defects = first_defects(bad_board, bad_ice, find_doubts(typed, boards, read, own_rules))
+    beside = (
+        heights,
+        widths,
+        defects,
+        None,
+        frozen,
+        own_rules if ice is not None or read.rock_code else None,
+    )
+    columns = solve_boards(boards, profile.solve, read.tells_cases_apart, *beside)
     named = PackLevel(
         rows=next(rows_of(boards)),
         ice=frozen and decoded(frozen[0].as_py()),
@@ -63,7 +75,7 @@ def reason_and_repair(board: Board, result: Result, rules: Rules) -> tuple[Reaso
 
 
 def explain_level(level: CheckedLevel, as_layout: bool = False) -> Explanation:
-    result, symbols = level.result, picture(level.rows, level.profile.read.case_sensitive)
+    result, symbols = level.result, picture(level.rows, level.profile.read.tells_cases_apart)
     if as_layout and (layout := layout_of(level)):
         if defect := misshapen(level, layout):
             return Explanation(symbols, replace(result, error=defect.error, message=defect.message))

@@ -1,25 +1,27 @@
 """From the flags of `generate` to a recipe, and from that to a file."""
 
-import logging
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from sichuan.core.generate.recipe import Recipe
-from sichuan.levels.shapes import counts_of, grid_of, misshapen, slots_of, zeros_are_tiles
+from sichuan.levels.shapes import counts_of, grid_of, kinds_of, misshapen, slots_of
+from sichuan.levels.spelling import Spelling
 from sichuan.levels.writing import Writer
+from sichuan.readers.arrow.boards import boards_of
+from sichuan.readers.arrow.doubts import find_doubts
+from sichuan.readers.arrow.forms import plain
 from sichuan.readers.arrow.kept_columns import column_of
-from sichuan.readers.cells import as_number
-from sichuan.readers.columns import DEALING_ROLES, find_name
 from sichuan.schemas.board import EMPTY, LETTERS, MAX_KINDS, MAX_SIDE, SLOT, Board
+from sichuan.schemas.chunks import BoardRules
 from sichuan.schemas.errors import InputError, UsageError
 from sichuan.schemas.level import Finding, PackLevel
 from sichuan.schemas.options import RULE_ROLES, DealOptions, Gates, Profile, ProfileByPath
-
-log = logging.getLogger(__name__)
+from sichuan.schemas.results import Defect
+from sichuan.schemas.rules import Rules
 
 
 @dataclass(frozen=True)
@@ -33,9 +35,8 @@ class Shape:
     @property
     def rule_fields(self) -> dict[str, Any]:
         """Those that give it its rules, which its boards must have too."""
-        record, names = self.level.record or {}, self.level.profile.read.names()
-        found = (find_name(record, [names[role]]) for role in RULE_ROLES if names.get(role))
-        return {name: record[name] for name in found if name}
+        level = self.level
+        return {level.roles[r]: level.value(r) for r in RULE_ROLES if level.value(r) is not None}
 
 
 def shape_for(asked: DealOptions, profile_for: ProfileByPath) -> Shape | None:
@@ -46,6 +47,7 @@ def shape_for(asked: DealOptions, profile_for: ProfileByPath) -> Shape | None:
 
     pack = read_shape(name, profile_for)
     level = pack.levels[pack.pick(asked.id, name)]
+    level.defect = level.defect or _zeros_in_doubt(level)
     if not (board := grid_of(level)) or max(board.height, board.width) > MAX_SIDE:
         raise InputError(
             f"{level.where}: a layout is a rectangle of up to {MAX_SIDE} x {MAX_SIDE} "
@@ -54,10 +56,18 @@ def shape_for(asked: DealOptions, profile_for: ProfileByPath) -> Shape | None:
         )
     if defect := level.defect or misshapen(level, board):
         raise InputError(f"{level.where}: {defect.message}")
-    if zeros := zeros_are_tiles(board):
-        log.warning("%s: warning[%s]: %s; %s", level.where, zeros.code, zeros.message, zeros.help)
     tiles = [cell for cell, held in board.cells() if held > EMPTY]
     return Shape(level, board.edited(dict.fromkeys(tiles, SLOT)), bool(level.profile.read.adapter))
+
+
+def _zeros_in_doubt(level: PackLevel) -> Defect | None:
+    """Any tile marks a slot here, under whatever rules."""
+    boards = plain(boards_of([level.rows]))
+    options, any_tile = replace(level.profile.read, case_sensitive=False), Rules(copies="any")
+    doubts = find_doubts(
+        boards, boards, replace(options, empty_code=()), BoardRules.of(any_tile, 1)
+    )
+    return doubts and Defect.from_json(doubts[0].as_py())
 
 
 def recipe_for(asked: DealOptions, profile: Profile, shape: Shape | None) -> Recipe:
@@ -71,16 +81,10 @@ def recipe_for(asked: DealOptions, profile: Profile, shape: Shape | None) -> Rec
     rules = shape.level.rules if shape and shape.rule_fields else profile.solve.rules
     pairs = asked.pairs or max((slots - walls) // 2, 0) or LETTERS
     kinds, counts = asked.kinds or profile.gates.kinds, tuple[int, ...]()
-    if (
-        shape
-        and not kinds
-        and rules.copies != 2
-        and 2 * pairs == slots
-        and _says_kinds(shape.level, asked)
-    ):
+    if shape and not kinds and rules.copies != 2 and 2 * pairs == slots:
         if isinstance(found := counts_of(shape.level, slots), Finding):
             raise InputError(f"{shape.level.where}: {found.message}; {found.help}")
-        counts, kinds = found, len(found) or min(max(as_number(shape.level.kinds) or 0, 0), pairs)
+        counts, kinds = found, len(found) or min(kinds_of(shape.level), pairs)
     kinds = kinds or (pairs if rules.copies == 2 else min(-(-pairs // 2), MAX_KINDS))
     is_lettered = shape and shape.is_adapted and not shape.board.numbered
     recipe = Recipe(
@@ -105,25 +109,16 @@ def recipe_for(asked: DealOptions, profile: Profile, shape: Shape | None) -> Rec
     return recipe
 
 
-def _says_kinds(level: PackLevel, asked: DealOptions) -> bool:
-    """The fields of a lone layout count only when named, so that old seeds keep their boards."""
-    if asked.id is not None or not level.rows or level.profile.read.names_any(DEALING_ROLES):
-        return True
-    if level.kinds or level.counts:
-        role = "counts" if level.counts else "kinds"
-        log.warning("%s: its %s are not used; --field %s=%s applies them", level.where, *[role] * 3)
-    return False
-
-
 def write_boards(
-    writer: Writer, recipe: Recipe, shape: Shape | None, advance: Callable[[int], None]
+    writer: Writer, spelling: Spelling, shape: Shape | None, advance: Callable[[int], None]
 ) -> list[int]:
     """Return the ids of the boards that missed their win rate."""
     from sichuan.core.generate.targets import make_tables
 
-    own, misses = shape.rule_fields if shape else {}, list[int]()
-    ice = shape.level.profile.read.names().get("ice", "ice") if shape else "ice"
-    writer.require_room_for([*[ice] * bool(recipe.ice), *own])
+    recipe, misses = spelling.recipe, list[int]()
+    own = shape.rule_fields if shape else {}
+    ice = shape.level.roles.get("ice", "ice") if shape else "ice"
+    writer.require_room_for([ice, *own] if recipe.ice else list(own))
 
     def with_fields(table: pa.RecordBatch) -> pa.RecordBatch:
         table = table.rename_columns(
@@ -137,7 +132,7 @@ def write_boards(
 
     def tables() -> Iterator[pa.RecordBatch]:
         for table in make_tables(recipe, misses):
-            yield with_fields(table)
+            yield with_fields(spelling.of(table))
             advance(len(table))
 
     writer.write_tables(with_fields(pa.RecordBatch.from_pylist([], recipe.schema)).schema, tables())

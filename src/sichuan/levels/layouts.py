@@ -1,6 +1,5 @@
 """Layouts: levels that hold only slots, to which a game deals its tiles."""
 
-import logging
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
@@ -13,8 +12,7 @@ import pyarrow as pa
 
 from sichuan.core.boards.grids import as_numbers
 from sichuan.core.generate.recipe import Recipe
-from sichuan.levels.shapes import counts_of, misshapen, slots_of, unpaired_tiles, zeros_are_tiles
-from sichuan.readers.cells import as_number
+from sichuan.levels.shapes import counts_of, kinds_of, misshapen, slots_of
 from sichuan.readers.dataset import Dataset
 from sichuan.readers.sources import TableSource
 from sichuan.report.words import counted, percent
@@ -25,8 +23,6 @@ from sichuan.schemas.level import CheckedLevel, DealRates, Finding
 from sichuan.schemas.options import Gates, Profile, ReadOptions, SolveOptions
 from sichuan.schemas.summary import solvability
 from sichuan.worker.threads import solve_in_memory
-
-log = logging.getLogger(__name__)
 
 _FEWEST_SLOTS = 5  # a board of one kind with fewer tiles may well be a first lesson
 _PROBED = 100  # deals that are played even without --playouts, to find dead ends
@@ -55,26 +51,27 @@ def check_layout(
         return
     sized = replace(level.result, height=layout.height, width=layout.width)
     level.layout, level.result = layout, replace(sized, status="layout", error=None, message=None)
-    if zeros := zeros_are_tiles(layout):
-        log.info("%s: %s; %s", level.where, zeros.message, zeros.help)  # before the long wait
-        yield zeros
     counts = () if gates.kinds else counts_of(level, slots)
-    is_named = level.profile.read.names_any(["counts"])
-    if isinstance(counts, Finding) and level.rows and _has_kinds(level) and not is_named:
-        log.warning("%s: %s, so its kinds are dealt evenly", level.where, counts.message)
-        counts = ()  # such a field may count hints or lives
-    if fault := _unpaired(layout, slots) or (isinstance(counts, Finding) and counts):
+    if fault := _unpaired(layout, slots):
         yield fault
-        return
-    assert isinstance(counts, tuple)
+    elif isinstance(counts, Finding):
+        yield counts
+    else:
+        yield from _check_deals(level, layout, counts, advance)
+
+
+def _check_deals(
+    level: CheckedLevel, layout: Board, counts: tuple[int, ...], advance: Callable[[int], None]
+) -> Iterator[Finding]:
+    gates, slots = level.profile.gates, slots_of(layout)
     if not gates.deals:
         raise UsageError(f"{level.where}: this is a layout; check it with --deals N")
-    asked = gates.kinds or len(counts) or as_number(level.kinds) or 0
+    asked = gates.kinds or len(counts) or kinds_of(level)
     recipe = _recipe(level, layout, asked, counts)
     if recipe.kinds < asked:
         message = f"it was dealt only {counted(recipe.kinds, 'kind')}, not {asked}"
         advice = f"its {slots} slots hold no more; add slots, or ask for fewer kinds"
-        yield Finding("warning", "fewer_kinds", message, advice, is_advice=True)
+        yield Finding("warning", "fewer_kinds", message, advice)
     results = _solve_deals(recipe, level.profile.solve.playouts, advance)
     if results["invalid"]:
         message = "its fixed tiles and the dealt ones do not pair up"
@@ -91,15 +88,11 @@ def check_layout(
     yield from _judge(deals, gates, results["dead_rate"] / results["count"])
 
 
-def _has_kinds(level: CheckedLevel) -> bool:
-    return (as_number(level.kinds) or 0) > 0
-
-
 def _unpaired(layout: Board, slots: int) -> Finding | None:
     if slots % 2:
         message = f"its {slots} slots cannot be filled with pairs"
         return Finding("invalid", "odd_slots", message, "add or remove a slot")
-    if not (odd := unpaired_tiles(layout, "any")):
+    if not (odd := layout.unpaired_tiles("any")):
         return None
     message = f"it has an odd number of the fixed tile{'s' * (len(odd) > 1)} {listed(list(odd))}"
     advice = "add or remove one, or name its symbol with --slot-code, --wall-code or --empty-code"
@@ -109,17 +102,21 @@ def _unpaired(layout: Board, slots: int) -> Finding | None:
 def _judge(deals: DealRates, gates: Gates, dead_rate: float) -> Iterator[Finding]:
     rate, count = deals["solvable_rate"], f"{deals['count']:,}"
     advice = "use fewer kinds, or ship boards from `sichuan generate --layout`"
+    if not deals["solved"]:
+        message = f"none of its {count} deals was solved"
+        advice = "raise --budget" if deals["unknown"] else "open the cells that shut its slots in"
+        yield Finding("error", "no_solvable_deal", message, f"{advice}, or use fewer kinds")
     if gates.min_solvable is not None and rate < gates.min_solvable:
         share = f"{percent(rate)} of {count} deals"
         message = f"{share} are solvable, and --min-solvable is {gates.min_solvable:g}"
         yield Finding("error", "too_few_solvable_deals", message, advice)
-    elif deals["unsolvable_rate"] > 0.5:
+    elif deals["solved"] and deals["unsolvable_rate"] > 0.5:
         message = f"most of its {count} deals cannot be cleared without a reshuffle"
-        yield Finding("warning", "mostly_unsolvable", message, advice, is_advice=True)
+        yield Finding("warning", "mostly_unsolvable", message, advice)
     if dead_rate:
         message = f"{percent(dead_rate)} of plays end where no reshuffle gives a move"
         advice = "open the cells that walls, rocks or ice shut in, or allow more bends"
-        yield Finding("warning", "dead_ends", message, advice, is_advice=True)
+        yield Finding("warning", "dead_ends", message, advice)
 
 
 def _recipe(level: CheckedLevel, layout: Board, kinds: int, counts: tuple[int, ...]) -> Recipe:

@@ -1,7 +1,6 @@
 """Reading a level pack whole, and solving each level under its own rules."""
 
 import json
-import logging
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -10,44 +9,39 @@ from typing import Any
 
 import pyarrow as pa
 
+from sichuan.importers.source import PLACE, RECORD
+from sichuan.inputs import InputFiles
 from sichuan.readers.arrow.kept_columns import as_unicode
-from sichuan.readers.columns import ANSWER_NAMES, DEALING_ROLES, find_name, name_for
 from sichuan.readers.dataset import Dataset
 from sichuan.readers.decoder import Decoder
-from sichuan.readers.files.discovery import find_files
-from sichuan.readers.files.input_file import InputFile
-from sichuan.readers.formats.adapter import through_adapters
-from sichuan.readers.inputs import open_source
-from sichuan.readers.sources import Source, TableSource
-from sichuan.readers.spool import PLACE, RECORD, Spool
-from sichuan.schemas.board import split_rows
+from sichuan.readers.field_checks import require_fields_to_agree, require_named_fields
+from sichuan.readers.sources import Source, Stored, TableSource
+from sichuan.schemas.board import Rows, split_rows
 from sichuan.schemas.chunks import BOARD, DEFECT, HEIGHT, ICE, WIDTH, Batch
 from sichuan.schemas.columns import decoded, plain_values, python_values
-from sichuan.schemas.errors import InputError, UsageError, redacted
-from sichuan.schemas.level import CheckedLevel, PackLevel, Rows
+from sichuan.schemas.errors import InputError, UsageError
+from sichuan.schemas.level import CheckedLevel, PackLevel
 from sichuan.schemas.options import Profile, ProfileByPath
 from sichuan.schemas.ranges import Ranges
+from sichuan.schemas.reading import Reading
 from sichuan.schemas.results import Defect, Result
 from sichuan.worker.threads import solve_in_memory
-
-log = logging.getLogger(__name__)
 
 
 class Pack:
     """The levels of some files. They are read and solved as a job's boards are."""
 
-    def __init__(
-        self, sources: list[Source], passed_over: Sequence[str] = (), with_records: bool = False
-    ) -> None:
-        self._dataset = dataset = Dataset(sources, bare=True)
-        self.passed_over, self.files = passed_over, [source.file for source in sources]
-        boards = (board for batch in dataset.batches(dataset.rows) for board in _boards(batch))
+    def __init__(self, sources: list[Source], reading: Reading | None = None) -> None:
+        require_named_fields(sources)
+        for source in sources:
+            require_fields_to_agree(source)
+        self._dataset = Dataset(sources, bare=True)
+        self.reading, self.files = reading or Reading(), [source.file for source in sources]
         self.levels = [
-            PackLevel(**next(boards), **facts)
+            level
             for index, source in enumerate(sources)
-            for facts in (
-                _facts(source, dataset.decoder(index), with_records) if source.rows else ()
-            )
+            if source.rows
+            for level in _levels_of(source, self._dataset.decoder(index), self._dataset.schema)
         ]
 
     def solve(self, start: int = 0, stop: int | None = None) -> list[CheckedLevel]:
@@ -62,7 +56,8 @@ class Pack:
         found = [index for index, level in enumerate(levels) if wanted in (None, level.name)]
         if len(found) == 1:
             return found[0]
-        names = ", ".join(repr(level.name) for level in levels[:8]) + ", ..." * (len(levels) > 8)
+        names = ", ".join(repr(level.name) for level in levels[:8])
+        names += ", ..." if len(levels) > 8 else ""
         if wanted is None:
             raise UsageError(
                 f"{source}: it holds {len(levels):,} levels; pick one of {names} with --id"
@@ -79,37 +74,31 @@ def checked(level: PackLevel, row: dict[str, Any]) -> CheckedLevel:
     return CheckedLevel(**facts, result=result, is_refused=is_refused, rules_text=row.get("rules"))
 
 
-def read_pack(
-    inputs: Sequence[str], profile_for: ProfileByPath, with_records: bool = False
-) -> Pack:
-    passed_over, spool = list[str](), Spool()
-    files = through_adapters(find_files(inputs, profile_for, unread=passed_over))
+def read_pack(inputs: Sequence[str], profile_for: ProfileByPath) -> Pack:
+    return _pack_of(InputFiles(inputs, profile_for, [RECORD], is_a_pack=True))
 
-    def opened(file: InputFile) -> Source:
-        named = (file.options.names().get(role, role) for role in DEALING_ROLES)
-        return open_source(
-            file, (*ANSWER_NAMES, *filter(None, named), *[RECORD] * with_records), spool
-        )
 
-    sources = list(map(opened, files))
-    for source in (source for source in sources if not source.rows):
-        log.warning("%s holds no levels", source.file.shown)
-        passed_over.append(source.file.shown)
-    if not (pack := Pack(sources, passed_over, with_records)).levels:
-        raise InputError(f"{', '.join(map(redacted, inputs))}: no levels found; check the input")
-    return pack
+def _pack_of(found: InputFiles) -> Pack:
+    sources = found.open_all()
+    for file in (source.file for source in sources if not source.rows):
+        if file.is_named:
+            raise InputError(f"{file.shown}: it holds no levels; check the input")
+    if not any(source.rows for source in sources):
+        raise found.nothing_found()
+    return Pack(sources, found.reading())
 
 
 def read_shape(name: str, profile_for: ProfileByPath) -> Pack:
     """An adapter may be there only to write, and find nothing in a shape of our own formats."""
-    files = through_adapters(find_files([name], profile_for))
-    if not any(file.records == [] and file.format_by_name for file in files):
-        return read_pack([name], profile_for, with_records=True)
+    found = InputFiles([name], profile_for, [RECORD], is_a_pack=True)
+    if not any(file.records == [] and file.format_by_name for file in found.files):
+        return _pack_of(found)
 
     def unadapted(path: Path) -> Profile:
-        return replace(own := profile_for(path), read=replace(own.read, adapter=None))
+        profile = profile_for(path)
+        return replace(profile, read=replace(profile.read, adapter=None))
 
-    return read_pack([name], unadapted, with_records=True)
+    return read_pack([name], unadapted)
 
 
 def typed_pack(text: str, profile: Profile) -> Pack:
@@ -124,6 +113,27 @@ def rows_of(boards: pa.Array) -> Iterator[Rows]:
             board = split_rows(board)
         blank = list if any(isinstance(row, list) for row in board or ()) else str  # for a null row
         yield board and [row or blank() for row in board]
+
+
+def _levels_of(source: Source, decoder: Decoder, schema: pa.Schema) -> Iterator[PackLevel]:
+    columns = dict.fromkeys([*decoder.stored_columns, *source.types])
+    for stored in source.read(Ranges(source.groups), list(columns)):
+        facts = zip(
+            _boards(decoder.decode(stored, schema)), _records(source, decoder, stored), strict=True
+        )
+        for row, (board, record) in enumerate(facts, stored.first):
+            name, place = record.pop("id"), record.pop("place")
+            yield PackLevel(
+                file=source.file.shown,
+                source=source.file.name,
+                source_row=row,
+                place=place or f"row {row + 1}",
+                id=decoder.default_id(row) if name is None else name,
+                is_named=name is not None,
+                profile=source.profile,
+                **board,
+                **record,
+            )
 
 
 def _boards(batch: Batch) -> Iterator[dict[str, Any]]:
@@ -143,35 +153,27 @@ def _boards(batch: Batch) -> Iterator[dict[str, Any]]:
         }
 
 
-def _facts(source: Source, decoder: Decoder, with_records: bool) -> Iterator[dict[str, Any]]:
-    """What else its file says of each level."""
-    file, board = source.file, source.columns.board
-    dealing = [name_for(role, source.types, file.options) for role in DEALING_ROLES]
-    names = [source.columns.id, PLACE, find_name(source.types, ANSWER_NAMES)]
-    stored = [board, *filter(None, names + dealing), *(source.types if with_records else ())]
-    for first, table, *_ in source.read(Ranges(source.groups), list(dict.fromkeys(stored))):
-        plain = (plain_values(as_unicode(decoder.column(table, name))) for name in names + dealing)
-        records = _records(table, board) if with_records else [(board, None)] * len(table)
-        for row, (*values, stored_as) in enumerate(zip(*plain, records, strict=True), first):
-            name, place, expected, kinds, counts = values
-            yield {
-                "file": file.shown,
-                "source": file.name,
-                "source_row": row,
-                "place": place or f"row {row + 1}",
-                "id": decoder.default_id(row) if name is None else name,
-                "is_named": name is not None,
-                "profile": file.profile,
-                "expected": expected,
-                "kinds": kinds,
-                "counts": counts,
-                "board_field": stored_as[0],
-                "record": stored_as[1],
-            }
-
-
-def _records(table: pa.RecordBatch, board: str) -> list[Any]:
+def _records(source: Source, decoder: Decoder, stored: Stored) -> Iterator[dict[str, Any]]:
+    """Each level as its file has it."""
+    table = stored.table
+    ids, places = (
+        plain_values(as_unicode(decoder.column(table, name)))
+        for name in (source.roles.get("id"), PLACE)
+    )
+    typed_rows = rows_of(decoder.boards(table)[0])
+    records: Iterator[Any]
     if RECORD in table.schema.names:
-        return list(map(json.loads, table[RECORD].to_pylist()))
-    rows = zip(*map(python_values, table.columns), strict=True)
-    return [(board, dict(zip(table.schema.names, map(decoded, row), strict=True))) for row in rows]
+        records = map(json.loads, table[RECORD].to_pylist())
+    else:
+        records = ((source.roles.fields, fields) for fields in _fields_of(source, table))
+    for name, place, rows, (roles, fields) in zip(ids, places, typed_rows, records, strict=True):
+        yield {"id": name, "place": place, "typed_rows": rows, "roles": roles, "fields": fields}
+
+
+def _fields_of(source: Source, table: pa.RecordBatch) -> Iterator[dict[str, Any]]:
+    """The rows of a typed file, with what its folders say of their roles."""
+    partitions = source.file.partitions
+    shared = {name: partitions[name] for name in source.roles.fields.values() if name in partitions}
+    columns = (python_values(as_unicode(column)) for column in table.columns)
+    for row in zip(*columns, strict=True):
+        yield shared | dict(zip(table.schema.names, map(decoded, row), strict=True))

@@ -4,8 +4,10 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from sichuan.readers.cells import TOO_LARGE, BadBoard, as_number, parse_list
-from sichuan.schemas.board import EMPTY, MAX_SIDE, ROCK, SLOT, Board, Cell, Ice
+from sichuan.readers.cells import TOO_LARGE
+from sichuan.readers.values import BadValue, as_number, parse_list
+from sichuan.schemas.board import MAX_SIDE, ROCK, SLOT, Board, Ice
+from sichuan.schemas.columns import as_text
 from sichuan.schemas.level import CheckedLevel, Finding, PackLevel
 from sichuan.schemas.results import Defect
 from sichuan.schemas.rules.shifts import cycle_of, map_size
@@ -14,12 +16,14 @@ from sichuan.schemas.rules.shifts import cycle_of, map_size
 def grid_of(level: PackLevel) -> Board | None:
     """A level's cells, if they are a rectangle of tiles, slots and the like."""
     rows, read = level.rows, level.profile.read
-    if not rows and any(own not in (None, "") for own in (level.kinds, level.counts)):
+    if not rows and any(level.value(role) is not None for role in ("kinds", "counts")):
         height, width = (min(side or 0, MAX_SIDE + 1) for side in read.size or level.size)
         rows = [[SLOT] * width for _ in range(height)]
     with suppress(IndexError, KeyError, TypeError, ValueError):
         board = (
-            level.parse(rows) if _fits(level.ice, rows) else Board.parse(rows, read.case_sensitive)
+            level.parse(rows)
+            if _fits(level.ice, rows)
+            else Board.parse(rows, read.tells_cases_apart)
         )
         lowest = min(map(min, board.rows)) if len(set(map(len, board.rows))) == 1 else None
         is_sound = lowest is not None and lowest >= (ROCK if read.rock_code else SLOT)
@@ -63,50 +67,40 @@ def misshapen(level: PackLevel, layout: Board) -> Defect | None:
     return None
 
 
+def kinds_of(level: PackLevel) -> int:
+    """The number of kinds that the level asks for, or 0."""
+    return max(as_number(str(level.value("kinds")).strip()) or 0, 0)
+
+
 def counts_of(level: PackLevel, slots: int) -> tuple[int, ...] | Finding:
     """The tiles of each kind, if the level gives them. One number holds for every kind."""
-    text = "" if level.counts is None else str(level.counts).strip()
-    if level.kinds not in (None, "") and (as_number(str(level.kinds).strip()) or 0) < 1:
-        message = f"its number of kinds is {str(level.kinds)[:60]}"
+    if level.value("kinds") is not None and not kinds_of(level):
+        message = f"its number of kinds is {str(level.value('kinds'))[:60]}"
         return Finding("invalid", "bad_counts", message, "write a whole number from 1 up")
-    words: list[Any] = []
-    with suppress(BadBoard):
-        words = parse_list(re.sub(r'"[^"]*"\s*:', "", text))  # of an object, its values
-    listed = words[0] if len(words) == 1 and isinstance(words[0], list) else words
-    counts = [as_number(word) for word in listed]
-    if not text or text in ("[]", "{}"):
+    text = (as_text(level.value("counts")) or "").strip()
+    if text in ("", "[]", "{}"):
         return ()
-    if not all(count is not None and count >= 0 for count in counts) or not any(counts):
-        message = f"its counts are {text[:60]}"
-        return Finding(
-            "invalid", "bad_counts", message, "list the tiles of each kind, as [4, 4, 2]"
-        )
-    tiles = [count for count in counts if count]
-    if listed is words and len(words) == 1:
-        tiles *= min(as_number(level.kinds) or slots // tiles[0], slots) or 1
+    otherwise = "or ignore the field with --field counts="
+    if not (tiles := _positive_numbers(text)):
+        advice = f"list the tiles of each kind, as [4, 4, 2], {otherwise}"
+        return Finding("invalid", "bad_counts", f"its counts are {text[:60]}", advice)
+    if as_number(text) is not None:
+        tiles *= min(kinds_of(level) or slots // tiles[0], slots) or 1
     if odd := [(kind, count) for kind, count in enumerate(tiles, 1) if count % 2]:
         message = "its counts give kind {} an odd number of tiles, {}".format(*odd[0])
-        return Finding("invalid", "unpaired_tile", message, "make each count even")
+        return Finding("invalid", "unpaired_tile", message, f"make each count even, {otherwise}")
     if sum(tiles) != slots:
         message = f"its counts add up to {sum(tiles):,} tiles, but it has {slots:,} slots"
-        return Finding("invalid", "bad_counts", message, "correct one")
+        return Finding("invalid", "bad_counts", message, f"correct one, {otherwise}")
     return tuple(tiles)
 
 
-def unpaired_tiles(board: Board, copies: int | str) -> dict[str, list[Cell]]:
-    """The cells of each kind that cannot be paired up, by its name."""
-    tiles = board.tiles()
-    odd = {kind: cells for kind, cells in tiles.items() if len(cells) % 2}
-    many = {kind: cells for kind, cells in tiles.items() if copies == 2 and len(cells) > 2}
-    return {board.symbol(kind): cells for kind, cells in (odd | many).items()}
-
-
-def zeros_are_tiles(board: Board) -> Finding | None:
-    tiles = "".join(board.symbol(kind) for kind in set().union(*board.rows) if kind > EMPTY)
-    if board.numbered or not (tiles.isdigit() and "0" in tiles):
-        return None
-    advice = "use --empty-code 0 if they are empty"
-    is_layout = bool(slots_of(board))
-    return Finding(
-        "warning", "zero_is_a_tile", "its zeros count as tiles", advice, is_advice=is_layout
-    )
+def _positive_numbers(text: str) -> list[int]:
+    """Those of a list, or the values of an object. There are none if it holds anything else."""
+    words: list[Any] = []
+    with suppress(BadValue):
+        words = parse_list(re.sub(r'"[^"]*"\s*:', "", text))
+    if len(words) == 1 and isinstance(words[0], list):
+        words = words[0]
+    numbers = [number for word in words if (number := as_number(word)) is not None and number >= 0]
+    return list(filter(None, numbers)) if len(numbers) == len(words) else []

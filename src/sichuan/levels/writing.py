@@ -1,7 +1,7 @@
 """Writing levels to a file: in one of our formats, or through the user's adapter."""
 
 import json
-import logging
+import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -9,24 +9,29 @@ from typing import Any
 
 import pyarrow as pa
 
+from sichuan.importers.adapter import Adapter
+from sichuan.importers.text_blocks import FLAT_CELLS
+from sichuan.importers.text_lines import COMPACT_TITLE, NUMBERED_TITLE
 from sichuan.readers.arrow.kept_columns import column_of
-from sichuan.readers.formats.adapter import Adapter
-from sichuan.readers.formats.text_lines import NUMBERED_TITLE
+from sichuan.readers.legend import legend_of
 from sichuan.results.export import ENDINGS, write_rows
 from sichuan.results.storage import Location, atomic_write
 from sichuan.schemas.columns import as_text
 from sichuan.schemas.errors import UsageError
-
-log = logging.getLogger(__name__)
+from sichuan.schemas.options import ReadOptions
 
 _TEXT_ENDINGS = (".txt", ".lvl")
+_PLAIN_ROW = re.compile(r"[A-Z0-9.*#?%_-]+")
+_PLAIN_TITLE = re.compile(r"\w[\w .#()-]*")
+_UNFIT_FOR_A_TITLE = r"[/\[\]{}:=]|^[;#`]|^$"  # these would make it a board, a field or a remark
 Record = dict[str, Any]
 
 
 class Writer:
     """Where levels are to go. It refuses an ending of no format before any work is done."""
 
-    def __init__(self, path: Location, adapter: str | None) -> None:
+    def __init__(self, path: Location, adapter: str | None, options: ReadOptions) -> None:
+        self._spaces_are_cells = " " in legend_of(options).codes
         self.path, self._ending, self._adapter = path, path.suffix.lower(), None
         if adapter and (own := Adapter(adapter)).can_write:
             self._adapter = own
@@ -60,7 +65,7 @@ class Writer:
             self._adapter.write(Path(str(self.path)), list(records))
         elif self.is_text:
             with atomic_write(self.path) as file:
-                file.writelines(_block(record).encode() for record in records)
+                file.writelines(self._block(record).encode() for record in records)
         elif "json" in self._ending:
             lines = (json.dumps(own, ensure_ascii=False, default=as_text) for own in records)
             text = (
@@ -71,25 +76,44 @@ class Writer:
         else:
             records = list(records)
             names = dict.fromkeys(name for record in records for name in record)
-            table = pa.record_batch({n: _column([own.get(n) for own in records]) for n in names})
+            table = pa.record_batch(
+                {n: self._column([each.get(n) for each in records]) for n in names}
+            )
             write_rows(self.path, table.schema, [table])
 
+    def _block(self, level: Record) -> str:
+        name, rows = level.get("id"), level["board"] or []
+        # Without a title, long rows might be taken for a board each.
+        is_long = name is None and any(len(row) >= FLAT_CELLS for row in rows)
+        lines = None if is_long else _plain_lines(rows, self._spaces_are_cells)
+        titles = [] if name is None else [_title(name)]
+        return "\n".join([*titles, *(lines or [json.dumps(rows, ensure_ascii=False)]), "\n"])
 
-def _column(values: list[Any]) -> pa.Array:
-    """Grids of one form stay lists."""
-    with suppress(pa.ArrowException, OverflowError):
-        if all(isinstance(value, list | None) for value in values):
-            return pa.array(values)
-    return column_of(values)
+    def _column(self, values: list[Any]) -> pa.Array:
+        """Lists of one form stay lists. CSV joins texts with `/`, which suits only rows."""
+        with suppress(pa.ArrowException, OverflowError):
+            if all(isinstance(value, list | None) for value in values):
+                lists = pa.array(values)
+                if self._ending == ".parquet" or all(map(_are_plain_rows, filter(None, values))):
+                    return lists
+        return column_of(values)
 
 
-def _block(level: Record) -> str:
-    rows, name = level["board"] or [], level.get("id")
-    if rows and not isinstance(rows[0], str):
-        # A pasted list leaves no doubt where a line of one or two numbers might be a size.
-        spaced = [" ".join(f"{cell!s:>3}" for cell in row) for row in rows]
-        rows = spaced if len(rows[0]) > 2 else [str(rows)]
+def _are_plain_rows(rows: list[Any]) -> bool:
+    return all(isinstance(row, str) and _PLAIN_ROW.fullmatch(row) for row in rows)
+
+
+def _title(name: object) -> str:
     title = f"Level {name}" if isinstance(name, int) else " ".join(str(name).split())
-    is_plainly_a_title = isinstance(name, int) or NUMBERED_TITLE.fullmatch(title)
-    titles = [] if name is None else [title if is_plainly_a_title else f"{title}:"]
-    return "\n".join([*titles, *rows, "\n"])
+    if _PLAIN_TITLE.fullmatch(title):
+        return title if NUMBERED_TITLE.fullmatch(title) and " " in title else f"{title}:"
+    return f"{re.sub(_UNFIT_FOR_A_TITLE, '_', title)}:"
+
+
+def _plain_lines(rows: list[Any], spaces_are_cells: bool) -> list[str] | None:
+    """None where a row might be taken for a title or a size. A pasted list leaves no such doubt."""
+    if _are_plain_rows(rows):
+        return None if any(map(COMPACT_TITLE.fullmatch, rows)) else rows
+    if spaces_are_cells or any(isinstance(row, str) or len(row) <= 2 for row in rows):
+        return None
+    return [" ".join(f"{cell!s:>3}" for cell in row) for row in rows]

@@ -14,13 +14,13 @@ from xml.etree import ElementTree
 import pyarrow as pa
 
 from sichuan.report.pictures import draw, ice_of, symbols_of
+from sichuan.report.reading import reading_as_json, reading_lines
 from sichuan.report.words import counted, dealt, played, printable
-from sichuan.schemas.board import listed
 from sichuan.schemas.columns import PLAY_FIGURES, result_schema
 from sichuan.schemas.level import MANY_FINDINGS, CheckedLevel, CheckedPack, Finding
 from sichuan.schemas.options import Profile
+from sichuan.schemas.reading import Reading
 
-_FILES_NAMED = 100
 _SUMMARY_BYTES = 1_000_000  # GitHub drops a summary of over 1 MiB
 
 
@@ -43,20 +43,22 @@ def _layout_line(level: CheckedLevel) -> str:
     return _safe(f'layout {level.where} "{level.name}": {dealt(level.deals or {})}')
 
 
-def _passed_over(pack: CheckedPack) -> list[str]:
-    if not pack.passed_over:
-        return []
-    count = counted(len(pack.passed_over), "file")
-    return [_safe(f"passed over {count}: {listed(pack.passed_over, _FILES_NAMED)}")]
+def what_was_read(reading: Reading) -> list[str]:
+    return list(map(_safe, reading_lines(reading)))
+
+
+def _about_the_pack(finding: Finding) -> str:
+    return _safe(f"error[{finding.code}]: {finding.message}; {finding.help}")
 
 
 def verdict(pack: CheckedPack) -> str:
     failed = sum(not level.passes for level in pack.levels)
     warnings = sum(finding.is_warning for _, finding in _findings(pack))
-    outcome = f"{failed:,} with faults" if failed else "no faults"
-    return f"{counted(len(pack.levels), 'level')} checked: {outcome}" + (
-        f", {counted(warnings, 'warning')}" if warnings else ""
-    )
+    outcomes = [f"{failed:,} with faults"] if failed else []
+    outcomes += ["not the number that is expected"] if pack.findings else []
+    outcomes = outcomes or ["no faults"]
+    outcomes += [counted(warnings, "warning")] if warnings else []
+    return f"{counted(len(pack.levels), 'level')} checked: {', '.join(outcomes)}"
 
 
 def _findings(pack: CheckedPack) -> list[tuple[CheckedLevel, Finding]]:
@@ -83,7 +85,7 @@ def as_text(pack: CheckedPack) -> str:
         lines.append("help: `sichuan explain FILE --id ID` shows a level and how to repair it\n")
     else:
         lines = [_in_full(*pair) + "\n" for pair in found]
-    return "\n".join([*lines, *_figures(pack), *_passed_over(pack), verdict(pack)])
+    return "\n".join([*lines, *map(_about_the_pack, pack.findings), *_figures(pack), verdict(pack)])
 
 
 def as_json(pack: CheckedPack) -> str:
@@ -106,7 +108,9 @@ def as_json(pack: CheckedPack) -> str:
         return found | {"file": level.file, "place": level.place, "findings": findings}
 
     boards = [columns(row, level) for row, level in enumerate(pack.levels)]
-    return json.dumps({"ok": pack.passes, "boards": boards, "passed_over": pack.passed_over})
+    about = {"ok": pack.passes, "read": reading_as_json(pack.reading)}
+    about |= {"findings": list(map(described, pack.findings))}
+    return json.dumps(about | {"boards": boards, "passed_over": pack.reading.passed_over})
 
 
 def as_github(pack: CheckedPack) -> str:
@@ -125,8 +129,8 @@ def as_github(pack: CheckedPack) -> str:
             f"::{command} file={value(path_of(level.file))}{line},title={title}"
             f"::{data(_in_full(level, finding))}"
         )
-    notices = [f"::notice::{data(line)}" for line in _passed_over(pack)]
-    return "\n".join([*lines, *_figures(pack), *notices, verdict(pack)])
+    lines += [f"::error::{data(_about_the_pack(finding))}" for finding in pack.findings]
+    return "\n".join([*what_was_read(pack.reading), *lines, *_figures(pack), verdict(pack)])
 
 
 def _from_the_root(file: str) -> str:
@@ -144,7 +148,8 @@ def write_step_summary(pack: CheckedPack) -> None:
     """
     if not (path := os.getenv("GITHUB_STEP_SUMMARY")):
         return
-    found, rest = _findings(pack), [*_figures(pack), *_passed_over(pack)]
+    found, rest = _findings(pack), [*map(_about_the_pack, pack.findings), *_figures(pack)]
+    rest += what_was_read(pack.reading)
     blocks = [*(_in_full(*pair) + "\n" for pair in found), *rest]
     if sum(len(block.encode()) + 4 * block.count("\n") for block in blocks) > _SUMMARY_BYTES:
         blocks = [*(_headline(*pair) for pair in found), *rest]
@@ -156,8 +161,8 @@ def write_step_summary(pack: CheckedPack) -> None:
 
 
 def as_junit(pack: CheckedPack) -> str:
-    failures = sum(not level.passes for level in pack.levels)
-    counts = {"tests": str(len(pack.levels)), "failures": str(failures)}
+    failures = sum(not level.passes for level in pack.levels) + len(pack.findings)
+    counts = {"tests": str(len(pack.levels) + len(pack.findings)), "failures": str(failures)}
     root = ElementTree.Element("testsuites", counts)
     suite = ElementTree.SubElement(root, "testsuite", counts, name="sichuan validate", errors="0")
     for level, name in zip(pack.levels, _distinct_names(pack.levels), strict=True):
@@ -172,8 +177,14 @@ def as_junit(pack: CheckedPack) -> str:
         said += [played(vars(level.result))] if level.result.effort is not None else []
         if said:
             ElementTree.SubElement(case, "system-out").text = "\n\n".join(said)
-    for line in _passed_over(pack):
-        ElementTree.SubElement(suite, "system-out").text = line
+    for finding in pack.findings:
+        case = ElementTree.SubElement(
+            suite, "testcase", name="the number of levels", classname="pack"
+        )
+        ElementTree.SubElement(
+            case, "failure", type=finding.code, message=printable(finding.message)
+        )
+    ElementTree.SubElement(suite, "system-out").text = "\n".join(what_was_read(pack.reading))
     ElementTree.indent(root)
     return ElementTree.tostring(root, "us-ascii", xml_declaration=True).decode()
 

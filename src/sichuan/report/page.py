@@ -16,8 +16,9 @@ import jinja2
 from sichuan.report import charts, words
 from sichuan.report.curve import figures_of, measure_of
 from sichuan.report.pictures import glyphs, hues
+from sichuan.report.reading import what_was_found
 from sichuan.report.words import counted, duration, interval, percent, printable
-from sichuan.schemas.board import Cell, listed
+from sichuan.schemas.board import Cell
 from sichuan.schemas.explanation import Explanation
 from sichuan.schemas.level import CheckedLevel, CheckedPack
 from sichuan.schemas.ranges import Ranges
@@ -119,9 +120,8 @@ def pack_page(whole: CheckedPack, cards: Sequence[Card]) -> str:
         galleries[title].append(card)
     rules = list(dict.fromkeys(level.rules for level in pack))
     facts = [f"Rules: {rules[0]}" if len(rules) == 1 else f"{len(rules):,} sets of rules"]
-    facts += (
-        [f"Passed over: {printable(listed(whole.passed_over, 100))}"] if whole.passed_over else []
-    )
+    facts.append(printable(f"Read {what_was_found(whole.reading)}"))
+    facts += [finding.message for finding in whole.findings]
     return _render(
         charts.pack_sections(pack),
         galleries,

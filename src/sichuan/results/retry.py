@@ -23,13 +23,12 @@ from sichuan.results.storage import open_file
 from sichuan.results.tally import Tally
 from sichuan.results.writer import OutputWriter
 from sichuan.schemas.chunks import Blocks
-from sichuan.schemas.columns import RESERVED, numbers, plain_values
+from sichuan.schemas.columns import ORIGIN, numbers, plain_values
 from sichuan.schemas.job import Job
 from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.results import UNKNOWN
 
 Rows = NDArray[np.int64]
-_VERDICT = RESERVED - {"row", "id", "source", "source_row"}
 _HELD_SECONDS = 30  # so that a killed retry loses no more work than this
 
 
@@ -133,9 +132,7 @@ def _replaced(old: pa.Table, new: pa.Table) -> pa.Table:
     places = numbers(new["row"]) - old["row"][0].as_py()
     order, within = np.arange(len(old)), np.flatnonzero((places >= 0) & (places < len(old)))
     order[places[within]] = len(old) + within
-    for name in (
-        name for name in new.schema.names if name in _VERDICT and name in old.schema.names
-    ):
+    for name in set(new.schema.names) - set(ORIGIN):
         index, kind = old.schema.get_field_index(name), old[name].type
         both = pa.chunked_array([*old[name].chunks, *new[name].cast(kind).chunks], kind)
         old = old.set_column(index, old.field(index), both.take(order))

@@ -10,10 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sichuan.results.reader import OutputReader
-from sichuan.results.summary import group_figures, natural_order, summarise
+from sichuan.results.summary import group_figures, summarise
 from sichuan.results.tally import COLUMNS, Tally
 from sichuan.schemas.columns import own_columns, plain_values, swept_columns
 from sichuan.schemas.errors import UsageError
+from sichuan.schemas.ordering import natural_order
 from sichuan.schemas.summary import Summary
 
 MAX_GROUPS = 5000

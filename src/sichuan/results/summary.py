@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 from collections import Counter
 from collections.abc import Callable
 from itertools import accumulate
@@ -10,6 +9,7 @@ from typing import Any
 
 from sichuan.results.tally import DIFFICULTY, PLAY_SCALE, SIZE_BASE, SWEPT, Tally, bucket_bounds
 from sichuan.schemas.columns import FORMAT, PLAY_FIGURES
+from sichuan.schemas.ordering import natural_order
 from sichuan.schemas.results import STATUSES
 from sichuan.schemas.summary import Summary, solvability
 
@@ -109,14 +109,6 @@ def _sweep(counts: Counter[str], key: str) -> list[dict[str, Any]]:
         for text in spellings
     )
     return sorted(groups, key=lambda group: natural_order(group[key]))
-
-
-def natural_order(value: Any) -> tuple[int, Any]:
-    """Numbers, then text with the numbers in it by value (6x6 before 10x10), then null."""
-    if not isinstance(value, str):
-        return (2, 0) if value is None else (0, value)
-    parts = re.split(r"([0-9]{1,18})", value)
-    return 1, [int(part) if index % 2 else part for index, part in enumerate(parts)]
 
 
 def _middles(buckets: Counter[int]) -> Counter[int]:

@@ -9,14 +9,18 @@ from contextlib import ExitStack, nullcontext
 from dataclasses import replace
 from typing import Self
 
+import pyarrow as pa
+
 from sichuan.results.index import Entry, Index, Run
 from sichuan.results.locks import EVERY_ROW, FileLock, Lease, in_use, lock_for
 from sichuan.results.output import Output
 from sichuan.results.parts import PartNote, footer_of, note_in, write_part
 from sichuan.results.storage import Location, atomic_write, disk_errors, write_text
 from sichuan.schemas.chunks import Blocks
+from sichuan.schemas.columns import doubts_cells
 from sichuan.schemas.errors import OutputError
 from sichuan.schemas.job import Checksum, Job, Mode, StoredJob, other_job
+from sichuan.schemas.options import PLAY_ROLES
 from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.summary import Summary
 
@@ -41,7 +45,7 @@ class OutputWriter:
         self.output, self.job, self.mode, self._basis = output, job, mode, basis
         self.rows = Ranges([(0, job.rows)]) if shard is None else shard
         self.is_shard = self.rows.size < job.rows
-        if job.identity and basis:
+        if job.identity and basis and mode.goes_on:
             self.rows -= basis.rows & [(0, job.rows if job.undone is None else job.undone)]
         self._find_changed = find_changed
         self._changed: dict[tuple[str, ...], str | None] = {}  # by the files that were in doubt
@@ -97,7 +101,7 @@ class OutputWriter:
         elif part := output.first_part():
             is_same = part.stamp["fingerprint"] == job.fingerprint
             is_same = is_same and not output.contents(job.fingerprint).rows - [(0, job.rows)]
-            problem = None if is_same else "its parts were made from other input or flags"
+            problem = None if is_same else _why_not_its_parts(part.schema, job)
             schema, stamps = part.schema, {}
         else:
             return False
@@ -221,3 +225,14 @@ class OutputWriter:
                 write_text(output.report_file, render(summary) + "\n", output.state)
                 output.close(job)
             return summary
+
+
+def _why_not_its_parts(schema: pa.Schema, job: Job) -> str:
+    """Only a fingerprint is left to go by, but the likeliest cause is a field that was not read."""
+    problem = "its parts were made from other input or flags"
+    fields = job.flags.get("field", ())
+    roles = [role for role in PLAY_ROLES if f"{role}={role}" in str(fields)]
+    if doubts_cells(schema) or not roles:
+        return problem
+    flags = " ".join(f"--field {role}=" for role in roles)
+    return f"{problem} (it was begun when only named fields were read, which {flags} does now)"

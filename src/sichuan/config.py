@@ -1,0 +1,146 @@
+"""The options of each file, from the command line and from `sichuan.toml`."""
+
+import logging
+import os
+import tomllib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from sichuan.options import PLAY, Values, as_texts, checked, profile_of
+from sichuan.readers.files.patterns import matches
+from sichuan.schemas.errors import UsageError, cause_of
+from sichuan.schemas.options import CONFIG_FILE, Profile
+
+log = logging.getLogger(__name__)
+
+_EVERYTHING = ("*",)
+
+
+class Override(NamedTuple):
+    """The values that hold for the files that some patterns match."""
+
+    patterns: list[str]
+    values: Values
+
+
+@dataclass(eq=False)
+class ConfigFile:
+    """One `sichuan.toml`. Its patterns are relative to its folder."""
+
+    folder: Path
+    inputs: list[str] = field(default_factory=list)
+    values: Values = field(default_factory=dict)
+    overrides: list[Override] = field(default_factory=list)
+
+    def layers(self, path: Path | None) -> list[Values]:
+        """Its own values, and then those of each override that matches a file."""
+        matching = (each for each in self.overrides if self._matches(path, each.patterns))
+        return [self.values, *(override.values for override in matching)]
+
+    def lists(self, option: str, path: Path | None) -> bool:
+        """Whether a file is among those that it has under `exclude`, or under `include`."""
+        patterns = [pattern for layer in self.layers(path) for pattern in layer.get(option, ())]
+        return self._matches(path, patterns)
+
+    def _matches(self, path: Path | None, patterns: list[str]) -> bool:
+        return bool(path and patterns) and matches(
+            os.path.relpath(str(path), self.folder), patterns
+        )
+
+
+def load_config_file(path: Path) -> ConfigFile:
+    shown = os.path.relpath(path)
+    try:
+        file = _parsed(tomllib.loads(path.read_text("utf-8-sig")), path.parent)
+    except UsageError as error:
+        raise UsageError(f"{shown}: {error}") from None
+    except (OSError, ValueError) as error:
+        raise UsageError(
+            f"{shown}: cannot be read ({cause_of(error)}); save it as TOML in UTF-8"
+        ) from None
+    log.info("using %s", shown)
+    return file
+
+
+def _parsed(table: Values, folder: Path) -> ConfigFile:
+    names, tables = as_texts(table.pop("inputs", ["."])), table.pop("override", [])
+    if not isinstance(tables, list) or not all(isinstance(t, dict) and "path" in t for t in tables):
+        raise UsageError('write each override as [[override]] with a path = "PATTERN"')
+    overrides = [Override(as_texts(each.pop("path")), checked(each)) for each in tables]
+    values = checked(table)
+    if any("adapter" in each for each in (values, *(o.values for o in overrides))):
+        raise UsageError("an adapter is code, which only its flag may run; use --adapter")
+    for override in overrides:
+        if "expect" in override.values:
+            raise UsageError("`expect` counts the whole pack; move it out of the override")
+        # A mistyped path would switch its rules and checks off without a word.
+        if not any(matches(path, override.patterns) for path in _files_under(folder)):
+            raise UsageError(
+                f"the override for {', '.join(override.patterns)} matches no file; "
+                "correct its path, which starts from this file's folder"
+            )
+    inputs = [name if "://" in name else os.path.relpath(folder / name) for name in names]
+    return ConfigFile(folder, inputs, values, overrides)
+
+
+def _files_under(folder: Path) -> Iterator[str]:
+    seen = set[str]()
+    for parent, folders, files in os.walk(folder, followlinks=True):
+        is_new = (real := os.path.realpath(parent)) not in seen
+        seen.add(real)
+        folders[:] = [name for name in folders if is_new and not name.startswith(".")]
+        yield from (os.path.relpath(os.path.join(parent, name), folder) for name in files)
+
+
+class Config:
+    """Flags over a file's overrides by path, over the values of its `sichuan.toml`."""
+
+    def __init__(self, flags: Values) -> None:
+        self.flags = {name: value for name, value in flags.items() if value not in (None, ())}
+        self._above: dict[Path, ConfigFile | None] = {}
+        self._profiles: dict[str, Profile] = {}
+        self._here = self._nearest_above(Path.cwd())
+        self.inputs = self._here.inputs if self._here else []
+
+    def _nearest_above(self, folder: Path) -> ConfigFile | None:
+        if folder not in self._above:
+            if os.path.isfile(folder / CONFIG_FILE):
+                self._above[folder] = load_config_file(folder / CONFIG_FILE)
+            else:
+                self._above[folder] = self._nearest_above(folder.parent) if folder.name else None
+        return self._above[folder]
+
+    def file_for(self, path: Path | None) -> ConfigFile | None:
+        """The nearest above a file, or else above the current folder."""
+        if path is None or (self._here and self._here.lists("exclude", path)):
+            return self._here
+        return self._nearest_above(Path(os.path.abspath(path)).parent) or self._here
+
+    def profile(self, path: Path | None = None) -> Profile:
+        """The options for one file, or for boards that come from none."""
+        file, merged = self.file_for(path), Values()
+        for layer in (*(file.layers(path) if file else ()), self.flags):
+            merged = _overlaid(merged, layer)
+        for option in ("exclude", "include"):
+            is_listed = file and file.lists(option, path)
+            merged[option] = _EVERYTHING if is_listed else self.flags.get(option, ())
+        if repr(merged) not in self._profiles:
+            self._profiles[repr(merged)] = profile_of(merged)
+        return self._profiles[repr(merged)]
+
+
+def _overlaid(below: Values, layer: Values) -> Values:
+    """A set of rules is named whole, so only the flags beside or above it change it.
+
+    Fields, values and what is ignored add to those below, role by role.
+    """
+    reset = PLAY if "rules" in layer else ()
+    merged = {name: value for name, value in below.items() if name not in reset} | layer
+    columns = {role: layer.get(f"{role}_column") for role in ("board", "id")}
+    named = [f"{role}={name}" for role, name in columns.items() if name]
+    merged["field"] = (*below.get("field", ()), *named, *layer.get("field", ()))
+    for option in ("value", "ignore", "ignore_field"):
+        merged[option] = (*below.get(option, ()), *layer.get(option, ()))
+    return merged

@@ -1,0 +1,1 @@
+"""A job: its files, what is missing, and solving that on either engine."""

@@ -1,0 +1,136 @@
+"""Holding a command's flags against those that an output was made with."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, replace
+from typing import Any
+
+from sichuan.readers.files.input_file import InputFile
+from sichuan.readers.flags import TURNED_OFF, job_flags, reading_flags
+from sichuan.readers.sources import Source
+from sichuan.schemas.columns import doubts_cells, own_columns
+from sichuan.schemas.errors import OutputError
+from sichuan.schemas.job import RULES_BY_FILE, Job, Mode, StoredJob, other_job
+from sichuan.schemas.options import PLAY_ROLES, Profile, ReadOptions
+from sichuan.schemas.rules import Rules
+
+_UNASKED = {f"{role}={role}" for role in PLAY_ROLES}
+# Where earlier releases guessed, these flags now say what is meant.
+_ONCE_GUESSED = ("board_column", "first_line", "case_sensitive")
+
+
+def stored_value(job: Job, flag: str, name: str) -> Any:
+    """What a reading flag was for one file. For a new file it is what all the others share."""
+    default = getattr(ReadOptions, flag, None)
+    value: Any = job.flags.get(flag, default)
+    value = value.get(name, default) if isinstance(value, dict) else value
+    if flag == "field":
+        return tuple(field for field in value if field not in TURNED_OFF)
+    return tuple(value) if isinstance(value, list) else value
+
+
+def stored_profile(job: Job, name: str, typed: ReadOptions) -> Profile:
+    """The options that one of a job's files was read and solved under."""
+    flags = {flag.name for flag in fields(ReadOptions)} & {*job.flags, "field"}
+    values = {flag: stored_value(job, flag, name) for flag in flags}
+    values["field"] = (*TURNED_OFF, *values["field"])
+    choosing = {flag: getattr(typed, flag) for flag in ("exclude", "include", "adapter")}
+    options = job.options
+    if rules := stored_value(job, RULES_BY_FILE, name):
+        options = replace(
+            options, rules=Rules(**json.loads(rules) | {"budget": options.rules.budget})
+        )
+    return Profile(ReadOptions(**values, **choosing), options)
+
+
+def next_flags(
+    stored: StoredJob,
+    files: Mapping[str, InputFile],
+    opened: Mapping[str, Source],
+    names: Sequence[str],
+    keep: Sequence[str],
+    mode: Mode,
+) -> dict[str, Any]:
+    """The flags of a job whose files are now `names`. Those of `files` must be as they were."""
+    job = stored.job
+    for name, source in opened.items():
+        _refuse_new_fields(stored, name, source)
+    if not files:
+        return job.flags
+    profiles = {
+        name: opened[name].profile if name in opened else _with_stored_fields(job, name, file)
+        for name, file in files.items()
+    }
+    if RULES_BY_FILE not in job.flags and len({each.solve for each in profiles.values()}) > 1:
+        raise other_job(stored.output, "all its files had the same rules, and these differ")
+    now = reading_flags(profiles, with_rules=RULES_BY_FILE in job.flags)
+    for flag, values in now.items():
+        for name, value in values.items():
+            if problem := _difference(job, flag, name, value):
+                raise other_job(stored.output, problem)
+    _require_same_options(stored, next(iter(profiles.values())), keep, mode)
+    by_flag = {
+        flag: {name: values.get(name, stored_value(job, flag, name)) for name in names}
+        for flag, values in now.items()
+    }
+    return job_flags(by_flag, keep)
+
+
+def _with_stored_fields(job: Job, name: str, file: InputFile) -> Profile:
+    """For a file that is not opened again. It has the fields that it had."""
+    unasked = _UNASKED.intersection(stored_value(job, "field", name))
+    options = replace(file.options, field=(*unasked, *file.options.field))
+    return replace(file.profile, read=options)
+
+
+def _refuse_new_fields(stored: StoredJob, name: str, source: Source) -> None:
+    """Ice and rules from a field that the output's rows were made without, or have no room for."""
+    job, typed = stored.job, source.file.options.field
+    peers = [name] if name in job.files else job.files
+    known = {field for peer in peers for field in stored_value(job, "field", peer)}
+    for role in source.roles.play:
+        field = f"{role}={role}"
+        if field in known or field in typed or field not in source.profile.read.field:
+            continue
+        has_room = (
+            "nodes" in job.schema.names if role == "ice" else "rules" in own_columns(job.schema)
+        )
+        if name in job.files or not (has_room and doubts_cells(job.schema)):
+            raise OutputError(
+                f"{stored.output} was begun without reading the field `{role}`, which "
+                f"{source.file.shown} has; go on as it was begun with --field {role}=, "
+                "or name another output to apply the field"
+            )
+
+
+def _difference(job: Job, flag: str, name: str, value: Any) -> str | None:
+    """How one file's value of a reading flag departs from what the job had."""
+    was, default = stored_value(job, flag, name), getattr(ReadOptions, flag, None)
+    if name not in job.files:
+        if isinstance(job.flags.get(flag), dict) or not job.files:
+            return None  # each file has had its own
+        if flag == "field":
+            was, value = (tuple(f for f in each if f not in _UNASKED) for each in (was, value))
+    if flag == "id_column" and "id" not in job.schema.names and not (was or value):
+        return None
+    is_settled = flag in _ONCE_GUESSED and was == default and value is not True
+    if was == value or (is_settled and not doubts_cells(job.schema)):
+        return None
+    if flag == RULES_BY_FILE:
+        return "its files had other rules, or all had the same"
+    was, value = ("not set" if each == default else json.dumps(each) for each in (was, value))
+    return f"--{flag.replace('_', '-')} was {was} and is now {value}"
+
+
+def _require_same_options(
+    stored: StoredJob, profile: Profile, keep: Sequence[str], mode: Mode
+) -> None:
+    job, options = stored.job, profile.solve
+    if mode.retry_unknown or options.rules.budget in job.budgets:
+        options = replace(options, rules=replace(options.rules, budget=job.options.rules.budget))
+    flags = {flag: value for flag, value in job.flags.items() if flag != "keep"} | job_flags(
+        {}, keep
+    )
+    asked = replace(job, flags=flags, options=options, identity=job.fingerprint)
+    if job.files and (problem := asked.difference_from(job)):
+        raise other_job(stored.output, problem)

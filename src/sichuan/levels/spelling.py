@@ -1,0 +1,84 @@
+"""Spelling generated boards so that they read back as they are, under the same legend flags.
+
+A cell keeps its standard spelling, unless the legend gives that another meaning.
+"""
+
+import itertools
+import string
+from dataclasses import replace
+
+import pyarrow as pa
+
+from sichuan.core.generate.recipe import Recipe
+from sichuan.readers.arrow.forms import plain
+from sichuan.readers.arrow.legends import renumbered, translated
+from sichuan.readers.legend import Legend
+from sichuan.schemas.board import EMPTY, LETTERS, ROCK, SYMBOLS, WALL, members
+from sichuan.schemas.errors import UsageError
+from sichuan.schemas.rules import is_wide
+
+_NOUNS = {EMPTY: ("empty cells", "empty"), WALL: ("walls", "wall"), ROCK: ("rocks", "rock")}
+
+
+class Spelling:
+    """How the boards of a recipe are written. They are numbers if the letters do not suffice."""
+
+    def __init__(self, recipe: Recipe, legend: Legend) -> None:
+        self._symbols = None if recipe.is_numbered else _symbols(recipe, legend)
+        self.recipe = replace(recipe, as_numbers=True) if self._symbols is None else recipe
+        self._numbers = _numbers(recipe, legend) if self._symbols is None else {}
+
+    def of(self, table: pa.RecordBatch) -> pa.RecordBatch:
+        if not (self._symbols or self._numbers):
+            return table
+        index = table.schema.get_field_index("board")
+        boards = renumbered(translated(plain(table["board"]), self._symbols or {}), self._numbers)
+        return table.set_column(index, "board", boards.cast(table["board"].type))
+
+
+def _non_tiles(recipe: Recipe) -> list[int]:
+    """Those that its boards may hold."""
+    has_empty = EMPTY in recipe.template or 2 * recipe.pairs + recipe.walls < len(recipe.open_cells)
+    holds = {
+        EMPTY: has_empty,
+        WALL: recipe.walls or WALL in recipe.template,
+        ROCK: recipe.has_rocks,
+    }
+    return [held for held, is_there in holds.items() if is_there]
+
+
+def _grouped(recipe: Recipe) -> set[str]:
+    return {tile.upper() for group in recipe.rules.group for tile in members(group)}
+
+
+def _symbols(recipe: Recipe, legend: Legend) -> dict[int, str] | None:
+    """The changes to text, or None if there are too few symbols."""
+    alphabet = string.ascii_uppercase + (string.digits if is_wide(recipe.rules) else "")
+    taken = [symbol for symbol in alphabet[: recipe.kinds] if symbol in legend.symbols]
+    barred = {"0", *legend.symbols, *_grouped(recipe)}  # a 0 among few kinds would be a doubt
+    free = [symbol for symbol in alphabet[recipe.kinds :] if symbol not in barred]
+    others = {SYMBOLS[held]: legend.symbol_for(held) for held in _non_tiles(recipe)}
+    is_spelled = all(legend.symbols.get(legend.symbol_for(h), h) == h for h in _non_tiles(recipe))
+    if len(free) < len(taken) or not is_spelled:
+        return None
+    changes = dict(zip(taken, free, strict=False)) | others
+    return {ord(old): new for old, new in changes.items() if old != new}
+
+
+def _numbers(recipe: Recipe, legend: Legend) -> dict[int, int]:
+    taken = [kind for kind in range(1, recipe.kinds + 1) if kind in legend.numbers]
+    barred = {*map(str, legend.numbers), *_grouped(recipe)}
+    free = (kind for kind in itertools.count(recipe.kinds + 1) if str(kind) not in barred)
+    changes = dict(zip(taken, free, strict=False))
+    if not is_wide(recipe.rules) and max(changes.values(), default=0) > LETTERS:
+        raise UsageError(
+            f"the code flags leave fewer than {recipe.kinds} of the {LETTERS} tiles that these "
+            "rules allow; lower --pairs, or use --rules classic"
+        )
+    for held in _non_tiles(recipe):
+        if held in legend.numbers or (held == EMPTY and legend.doubts_zero):
+            if (number := legend.number_for(held)) is None:
+                noun, flag = _NOUNS[held]
+                raise UsageError(f"the code flags leave no number for {noun}; add --{flag}-code N")
+            changes[held] = number
+    return {old: new for old, new in changes.items() if old != new}

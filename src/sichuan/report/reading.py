@@ -1,0 +1,71 @@
+"""Saying what was read, and under which rules."""
+
+import os
+
+from sichuan.report.words import counted
+from sichuan.schemas.reading import (
+    BESIDE_PARQUET,
+    EXCLUDED,
+    NO_LEVELS,
+    OF_AN_OUTPUT,
+    Reading,
+    Setting,
+)
+
+_MOST_NAMED = 6
+_WHY = {  # of one file, and of several
+    NO_LEVELS: ("other file holds none", "other files hold none"),
+    OF_AN_OUTPUT: ("file is of an earlier output", "files are of an earlier output"),
+    BESIDE_PARQUET: ("file beside Parquet starts with _", "files beside Parquet start with _"),
+    EXCLUDED: ("file is excluded", "files are excluded"),
+}
+
+
+def what_was_found(reading: Reading) -> str:
+    clauses = [f"{counted(reading.levels, 'level')} in {counted(reading.files, 'file')}"]
+    if reading.held_files:
+        clauses.append(f"the output already holds {counted(reading.held_files, 'other file')}")
+    for why, (of_one, of_several) in _WHY.items():
+        if names := reading.left_out.get(why):
+            words = of_one if len(names) == 1 else of_several
+            clauses.append(f"{len(names):,} {words} ({_endings(names)})")
+    if sheets := reading.sheets_without_levels:
+        clauses.append(f"no level is on {counted(len(sheets), 'sheet')} ({_some(sheets)})")
+    return "; ".join(clauses)
+
+
+def reading_lines(reading: Reading) -> list[str]:
+    settings = reading.settings[:_MOST_NAMED]
+    lines = [f"read    {what_was_found(reading)}"]
+    lines += [f"rules   {_described(each, len(settings) > 1)}" for each in settings]
+    if more := len(reading.settings) - len(settings):
+        lines.append(f"rules   and {counted(more, 'other setting')}")
+    return lines
+
+
+def reading_as_json(reading: Reading) -> dict[str, object]:
+    return {
+        "levels": reading.levels,
+        "files": reading.files,
+        "left_out": {why: reading.left_out.get(why, []) for why in _WHY},
+        "sheets_without_levels": reading.sheets_without_levels,
+        "rules": [setting._asdict() for setting in reading.settings],
+    }
+
+
+def _described(setting: Setting, is_one_of_several: bool) -> str:
+    clauses = [setting.rules]
+    clauses += [f'{role} from the field "{name}"' for role, name in setting.fields.items()]
+    if setting.codes:
+        codes = ((code.strip() or "a space", meaning) for code, meaning in setting.codes.items())
+        clauses.append(", ".join(f"{code} is {meaning}" for code, meaning in codes))
+    text = "; ".join(clauses)
+    return f"{text} (in {counted(setting.files, 'file')})" if is_one_of_several else text
+
+
+def _endings(files: list[str]) -> str:
+    return _some(sorted({os.path.splitext(file)[1] or os.path.basename(file) for file in files}))
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join([*names[:_MOST_NAMED], "..."] if len(names) > _MOST_NAMED else names)
