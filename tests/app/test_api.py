@@ -14,7 +14,7 @@ import pytest
 
 import sichuan
 from sichuan.cli.jobs import solve as solve_command
-from sichuan.config import JOB
+from sichuan.options import JOB
 
 from support import ANSWERS, EXAMPLES, results, run, write
 

@@ -97,6 +97,8 @@ def test_the_sample_text_and_settings_are_read():
     Path("pack.txt").write_text(blocks(ROOT / "docs" / "input.md", "text")[0])
     sichuan.solve_files("pack.txt", "out", engine="threads")
     assert results("out")["answer"].to_pylist() == ["ABCD", "RYAN", "IMPOSSIBLE", "MUZI", "FBGD"]
+    Path("levels/onet").mkdir(parents=True)
+    Path("levels/onet/1.txt").touch()
     Path("sichuan.toml").write_text(blocks(ROOT / "docs" / "level-packs.md", "toml")[0])
     assert Config({}).profile(Path("levels/onet/1.txt")).read.wall_code == ("9", "z")
 
@@ -113,7 +115,7 @@ def test_the_sample_of_each_other_form_is_read(ending):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_file_that_is_named_exists(page):
     for name in re.findall(r"`(\w+/[\w/]+\.py)`", page.read_text("utf-8")):
-        assert (ROOT / name).exists()
+        assert (ROOT / "src" / "sichuan" / name).exists() or (ROOT / name).exists()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -16,7 +16,7 @@ from support import ANSWERS, CASES, THREADS, results, run, summary, write
 
 RULES = "--rules --bends --outside --no-outside --copies --gravity --budget"
 RULES += " --closing --margin --group"
-LEGEND = "--board-column --empty-code --wall-code --rock-code --field --value"
+LEGEND = "--board-column --empty-code --wall-code --rock-code --tile-code --field --value"
 READING = f"{RULES} {LEGEND} --id-column --exclude --size --encoding --first-line"
 READING += " --case-sensitive --no-case-sensitive --include --adapter"
 GATES = "--min-waves --max-opening-moves --slot-code --kinds"
@@ -34,7 +34,8 @@ COMMANDS = {
     "status": "--broker --json",
     "cancel": "--job --broker",
     "validate": "--format --report --strict --no-strict --deals --min-solvable --playouts --seed "
-    f"--min-win-rate --max-reshuffles --fixed {QUIET} {GATES} {READING}",
+    f"--min-win-rate --max-reshuffles --fixed --ignore --ignore-field --expect "
+    f"{QUIET} {GATES} {READING}",
     "explain": f"--id --svg --json --slot-code {READING}",
     "verify": f"--results --sample --strict --json --seed {QUIET} {READING}",
     "stats": "--by --json",

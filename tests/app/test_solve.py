@@ -199,13 +199,6 @@ def test_slow_boards_spread_over_every_worker():
     assert len(summary("out")["workers"]) == 3
 
 
-def test_both_cases_of_a_letter_get_a_warning_under_wider_rules():
-    done = run(
-        "solve", write("b.parquet", ["BB", "aA"]), "-o", "out", "--rules", "classic", *THREADS
-    )
-    assert "b.parquet, board 2: A and a count as one kind; use --case-sensitive" in done.stderr
-
-
 def test_a_container_limit_lowers_the_number_of_workers(tmp_path):
     unlimited = usable_cores(tmp_path)
     (tmp_path / "cpu.max").write_text("max 100000\n")

@@ -3,7 +3,7 @@ from pathlib import Path
 
 from sichuan.collector.collect import Collector
 from sichuan.core.solvers.limit import Limit
-from sichuan.readers.inputs import Inputs
+from sichuan.jobs.inputs import Inputs
 from sichuan.results.output import Output
 from sichuan.results.writer import OutputWriter
 from sichuan.schemas.job import Mode

@@ -17,7 +17,7 @@ boards._punctuated(pyarrow.array([b"A"]), numpy.array([0, 1], "int32"), True)"""
 
 def test_an_edit_to_any_source_of_the_core_changes_the_cache_key():
     for folder in ("core", "schemas"):
-        shutil.copytree(ROOT / folder, folder)
+        shutil.copytree(ROOT / "src" / "sichuan" / folder, folder)
     Path("core/new/deep").mkdir(parents=True)
     Path("core/new/deep/constants.py").touch()
     sources = [*Path("core").rglob("*.py"), Path("schemas/board.py")]

@@ -39,7 +39,7 @@ def test_plays_are_measured_as_they_are_defined():
     assert played("BBA*A") == (0, 0, 1, 4 / 1)
 
 
-def test_play_has_gates_and_a_kept_column_keeps_its_name():
+def test_play_has_gates_and_a_kept_column_gives_way():
     levels = pack("AABB\n\nA.AB/.*BA/..A.\n", "a.txt")
     rates = [board["win_rate"] for board in checked(levels, "--copies", "any", "--playouts", 500)]
     assert rates[0] == 1 > rates[1] > 0
@@ -51,22 +51,30 @@ def test_play_has_gates_and_a_kept_column_keeps_its_name():
 
     write("b.parquet", ["AABB", "AA", "A"], effort=["x", "y", "z"])
     run("solve", "b.parquet", "-o", "out", "--keep", "effort", "--playouts", 9, *THREADS)
-    assert results("out").select(["effort", "play_effort"]).to_pydict() == {
-        "effort": ["x", "y", "z"],
-        "play_effort": [4, 2, None],
+    assert results("out").select(["input_effort", "effort"]).to_pydict() == {
+        "input_effort": ["x", "y", "z"],
+        "effort": [4, 2, None],
     }
     assert summary("out")["play"] == {"win_rate": 1, "reshuffles": 0, "dead_rate": 0, "effort": 3}
     assert re.search(r"mean effort +3.0", run("stats", "out").stdout)
     run("verify", "b.parquet", "--results", "out", "--strict")
-    run("export", "out", "-o", "sorted.jsonl", "--sort-by", "play_effort")
+    run("export", "out", "-o", "sorted.jsonl", "--sort-by", "effort")
     rows = map(json.loads, Path("sorted.jsonl").read_text().splitlines())
-    assert [row["effort"] for row in rows] == ["y", "x", "z"]
-    assert "play_effort" in run("export", "out", "-o", "a.csv", "--sort-by", "x", code=2).stderr
+    assert [row["input_effort"] for row in rows] == ["y", "x", "z"]
+    assert "input_effort" in run("export", "out", "-o", "a.csv", "--sort-by", "x", code=2).stderr
 
 
-def test_a_hopeless_layout_gets_warnings_that_strict_leaves_alone():
-    found = codes(pack("?*?/***/?*?", "a.txt"), "--deals", 50, "--strict")
-    assert found == [["mostly_unsolvable", "dead_ends"]]
+def test_strict_makes_every_warning_a_fault_unless_it_is_ignored():
+    flags = [pack("????", "a.txt"), *CLASSIC, "--deals", 50, "--kinds", 3]
+    assert codes(*flags) == codes(*flags, "--strict", code=1) == [["fewer_kinds"]]
+    assert codes(*flags, "--strict", "--ignore", "fewer_kinds") == [[]]
+    assert (
+        "did you mean fewer_kinds"
+        in run("validate", *flags, "--ignore", "few_kinds", code=2).stderr
+    )
+    hopeless = [pack("?*?/***/?*?", "b.txt"), "--deals", 50]
+    assert codes(*hopeless, code=1) == [["no_solvable_deal", "dead_ends"]]
+    assert codes(*hopeless, "--ignore", "no_solvable_deal") == [["dead_ends"]]
 
 
 @pytest.mark.parametrize(
@@ -116,14 +124,26 @@ def test_generated_boards_have_the_counts_ice_rocks_and_rules_of_their_layout():
     assert {(b["status"], b["rules"]) for b in found} == {("solved", "classic, gravity in-x")}
 
 
-def test_fields_that_once_did_not_count_change_no_boards_and_fail_no_pack():
+def test_the_kinds_and_counts_of_a_layout_always_count():
     levels = pack([{"board": ["????"] * 3, "kinds": 2, "counts": {"hints": 3}}])
-    assert checked(levels, *CLASSIC, "--deals", 9)[0]["deals"]["kinds"] == 2
-    done = run(
-        "generate", "a.json", "--count", 1, "--layout", levels, *CLASSIC, "--solvable", "any"
-    )
-    assert "are not used" in done.stderr
-    assert json.loads(Path("a.json").read_text())[0]["board"] == ["CCCA", "BCAA", "BBAB"]
+    dealing = [levels, *CLASSIC, "--deals", 9]
+    assert "--field counts=" in checked(*dealing, code=1)[0]["findings"][0]["help"]
+    assert checked(*dealing, "--field", "counts=")[0]["deals"]["kinds"] == 2
+    generate = [
+        "generate",
+        "a.json",
+        "--count",
+        1,
+        "--layout",
+        levels,
+        *CLASSIC,
+        "--field",
+        "counts=",
+    ]
+    for flags, rows in (([], None), (["--field", "kinds="], ["CCCA", "BCAA", "BBAB"])):
+        run(*generate, "--solvable", "any", *flags)
+        board = json.loads(Path("a.json").read_text())[0]["board"]
+        assert board == rows if rows else set("".join(board)) == {"A", "B"}
 
 
 def test_kinds_run_along_a_ramp_and_ids_start_where_they_are_told():
@@ -167,7 +187,7 @@ def test_github_gets_every_finding_and_paths_from_the_root(monkeypatch):
     pack([{"id": "```<b>", "board": "AB/BA"}] * 30, "game/levels/a.json")
     monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(Path("step.md").resolve()))
     printed = run("validate", "levels", "--format", "github", cwd="game", code=1).stdout
-    assert printed.startswith("::error file=game/levels/a.json,line=1,")
+    assert printed.splitlines()[2].startswith("::error file=game/levels/a.json,line=1,")
     title, *lines = Path("step.md").read_text().splitlines()
     assert title.startswith("### sichuan: 30 levels checked")
     assert sum("impossible[deadlock]" in line for line in lines) == 30

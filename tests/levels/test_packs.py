@@ -41,14 +41,15 @@ def test_a_size_in_pixels_gets_the_flags_that_mend_it():
     assert board["deals"]["unsolvable_rate"] == pytest.approx(0.34, abs=0.04)
 
 
-def test_zeros_in_a_layout_get_a_warning():
+def test_zeros_in_a_layout_are_a_doubt():
     few = DEALT.replace("2000", "50")
-    assert "zero_is_a_tile" in codes(boards("padded.txt", f"{few} --gravity down --strict")[0])
+    assert codes(boards("padded.txt", f"{few} --gravity down", code=1)[0]) == ["ambiguous_cell"]
     (board,) = boards("padded.txt", f"{DEALT} --gravity down --empty-code 0")
     assert board["deals"]["unsolvable_rate"] == pytest.approx(0.4, abs=0.04)
-    flags = ["--slot-code", 1, "--kinds", 2, "--rules", "classic", "--count", 1]
-    done = run("generate", "a.txt", "--layout", PACKS / "zero_generate.txt", *flags)
-    assert "its zeros count as tiles" in done.stderr
+    generate = ["generate", "a.txt", "--layout", PACKS / "zero_generate.txt", "--count", 1]
+    assert "--empty-code 0" in run(*generate, "--slot-code", 1, code=2).stderr
+    run(*generate, "--slot-code", 1, "--empty-code", 0)
+    assert Path("a.txt").read_text().count(".") == 12
 
 
 def test_the_deals_of_a_layout_are_played():
@@ -65,11 +66,11 @@ def test_a_size_and_kinds_are_a_layout():
     assert (board["deals"]["kinds"], board["deals"]["count"]) == (4, 100)
 
 
-def test_a_rule_field_counts_only_when_it_is_named():
-    found = boards("gravity_field.json", "--field gravity=gravity", code=1)
+def test_a_rule_field_counts_unless_it_is_turned_off():
+    found = boards("gravity_field.json", code=1)
     assert [board["solvable"] for board in found] == [True, False, True]
     assert found[1]["rules"] == "classic, gravity down"
-    assert "--field gravity=gravity" in validate("gravity_field.json", code=1).stderr
+    assert "rules" not in boards("gravity_field.json", "--field gravity=", code=1)[1]
 
 
 @pytest.mark.parametrize(
@@ -96,24 +97,33 @@ def test_a_layer_of_ice_is_no_level_of_its_own():
     assert (board["opening_moves"], board["answer"]) == (1, "BA")
 
 
-def test_files_that_are_passed_over_are_named_in_every_format():
+def test_every_format_says_what_was_read():
     shutil.copytree(PACKS / "mixed_folder", "pack")
-    shutil.copy(PACKS / "js_wrapper.js", "pack")
     Path("pack/notes.md").touch()
-    for style in ("text", "json", "github", "junit"):
+    for style in ("text", "github", "junit"):
         printed = run("validate", "pack", "--format", style, "--report", "p.html", code=1).stdout
         for text in (printed, Path("p.html").read_text()):
-            assert "pack/js_wrapper.js" in text
-            assert "pack/notes.md" in text
+            assert "2 levels in 2 files; 1 other file holds none (.md)" in text
+    printed = json.loads(run("validate", "pack", "--format", "json", code=1).stdout)
+    assert printed["passed_over"] == printed["read"]["left_out"]["no_levels"] == ["pack/notes.md"]
+
+
+def test_a_script_in_a_folder_is_read_only_when_it_is_included():
+    shutil.copytree(PACKS / "mixed_folder", "pack")
+    shutil.copy(PACKS / "js_wrapper.js", "pack")
+    assert "--include '*.js'" in run("validate", "pack", code=2).stderr
+    assert "2 levels checked" in run("validate", "pack", "--exclude", "*.js", code=1).stdout
     assert "4 levels checked" in run("validate", "pack", "--include", "*.js", code=1).stdout
     Path("sichuan.toml").write_text('include = ["pack/*.js"]')
     assert "4 levels checked" in run("validate", code=1).stdout
 
 
-def test_many_long_lines_get_the_hint_of_a_size():
-    Path("a.txt").write_text(("AABB" * 16 + "\n") * 9)
-    assert "give --size" in run("validate", "a.txt", "--rules", "classic").stderr
-    assert not run("validate", "a.txt", "--rules", "classic", "--size", "8x8", "-q").stderr
+def test_lines_that_could_each_be_a_board_are_a_doubt():
+    Path("a.txt").write_text(("AABBCCDD" * 8 + "\n") * 9)
+    validate = ["validate", "a.txt", "--rules", "classic"]
+    assert "give --size" in run(*validate, code=2).stderr
+    assert "9 levels checked" in run(*validate, "--size", "8x8").stdout
+    assert "1 level checked" in run(*validate, "--first-line", "row").stdout
 
 
 def test_effort_says_which_board_is_the_hardest():
@@ -149,7 +159,7 @@ def test_a_layout_says_when_it_holds_fewer_kinds():
 
 def test_the_figures_of_a_layout_are_in_every_format():
     flags = "--deals 200 --kinds 4 --playouts 5"
-    (line,) = validate("stuck_layout.txt", flags, style="text").stdout.splitlines()[:-1]
+    (line,) = validate("stuck_layout.txt", flags, style="text").stdout.splitlines()[3:-1]
     assert "won at random" in line
     assert line in validate("stuck_layout.txt", flags, style="github").stdout
     junit = ElementTree.fromstring(validate("stuck_layout.txt", flags, style="junit").stdout)

@@ -28,6 +28,9 @@ def pack(text, name="pack.txt"):
 
 def test_a_finding_has_a_place_a_picture_and_a_repair():
     assert run("validate", pack("Level 1\nAA\n\nLevel 2\nAB\nBA\n"), code=1).stdout == (
+        "read    2 levels in 1 file\n"
+        "rules   friends\n"
+        "\n"
         'pack.txt:4: impossible[deadlock] "Level 2": A and B block each other\n'
         "   [A][B]\n"
         "   [B][A]\n"
@@ -100,7 +103,7 @@ def test_many_findings_take_a_line_each():
     lines = run("validate", pack("A/.\n" * 30), code=1).stdout.splitlines()
     assert all(
         line.startswith(f"pack.txt:{n}: invalid[unpaired_tile]")
-        for n, line in enumerate(lines[:30], 1)
+        for n, line in enumerate(lines[3:33], 1)
     )
 
 
@@ -222,10 +225,13 @@ def test_no_command_writes_over_its_own_input():
     assert Path(levels).read_text() == "id,board\n1,AA\n"
 
 
-def test_settings_that_do_nothing_are_pointed_out():
-    pack("0110\n0220\n")
-    pack('rules = "classic"\n[[override]]\npath = "levles/*"\nmin-waves = 9\n', "sichuan.toml")
-    done = run("validate")
-    assert "the override for levles/* matches no level file" in done.stderr
-    assert "zero_is_a_tile" in done.stdout
-    assert "every level file is excluded" in run("validate", "--exclude", "*.txt", code=2).stderr
+def test_settings_that_do_nothing_are_refused():
+    pack("AA\n")
+    assert (
+        "every level file is excluded" in run("validate", ".", "--exclude", "*.txt", code=2).stderr
+    )
+    assert (
+        "--field gravity=NAME" in run("validate", ".", "--value", "gravity:4=left", code=2).stderr
+    )
+    pack('[[override]]\npath = "levles/*"\nmin-waves = 9\n', "sichuan.toml")
+    assert "the override for levles/* matches no file" in run("validate", code=2).stderr

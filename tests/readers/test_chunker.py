@@ -2,8 +2,8 @@ import random
 
 import pytest
 
+from sichuan.jobs.inputs import Inputs
 from sichuan.readers.chunker import Chunker
-from sichuan.readers.inputs import Inputs
 from sichuan.schemas.chunks import Pace
 from sichuan.schemas.ranges import Ranges
 

@@ -71,16 +71,16 @@ def test_every_engine_and_any_shards_make_the_same_rows():
 
 
 def test_a_comment_changes_nothing_and_a_key_makes_another_job():
-    solve = ["solve", deals("count = 5"), "-o", "out", *THREADS]
+    solve = ["solve", deals("solvable = 1\ncount = 5"), "-o", "out", *THREADS]
     run(*solve)
-    deals("# five boards\r\ncount = 5\r\nseed = 0\r\n")
+    deals("# five boards\r\nsolvable = 'all'\r\ncount = 5\r\nseed = 0\r\n")
     assert "already finished" in run(*solve).stderr
-    deals("count = 5\nseed = 1")
+    deals("solvable = 1\ncount = 5\nseed = 1")
     assert "s.deals.toml has changed" in run(*solve, code=2).stderr
 
 
 def test_a_layout_is_found_beside_the_file():
-    Path(deals('count = 3\nlayout = "shape.txt"', "sets/s.deals.toml")).with_name(
+    Path(deals('solvable = 1\ncount = 3\nlayout = "shape.txt"', "sets/s.deals.toml")).with_name(
         "shape.txt"
     ).write_text("??*\n??.")
     sichuan.solve_files("sets/s.deals.toml", "out", engine="threads")
@@ -95,6 +95,7 @@ def test_a_layout_is_found_beside_the_file():
     [
         ("count = 5\nkind = 3", {}, "'kind' is no setting; did you mean kinds?"),
         ("count = 5\nunique = true", {}, "remove `unique`"),
+        ("count = 5", {}, 'add solvable = "any"'),
         ("size = '4x4'", {}, "--count is missing"),
         ("count = 5\nkinds = []", {}, "kinds must have at least one value"),
         ("count = 5\nseed = [1, 1]", {}, "none twice"),

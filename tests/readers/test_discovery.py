@@ -55,7 +55,7 @@ def test_earlier_outputs_are_passed_over_unless_they_are_named():
     write("in/a.parquet", ["AA"])
     for out in ("in/old", "in/one.parquet"):
         sichuan.solve_files("in/a.parquet", out, engine="threads", keep="board")
-    assert "files of an earlier output" in run("solve", "in", "-o", "new", *THREADS).stderr
+    assert "files are of an earlier output" in run("solve", "in", "-o", "new", *THREADS).stderr
     assert len(results("new")) == len(solve("in/*.parquet")) == 1
     assert solve(["in/old/results.parquet", "in/one.parquet"]) == ["A", "A"]
 

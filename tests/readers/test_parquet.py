@@ -1,4 +1,6 @@
+import json
 import os
+from decimal import Decimal
 from pathlib import Path
 
 import pyarrow as pa
@@ -6,11 +8,12 @@ import pyarrow.parquet as pq
 import pytest
 
 import sichuan
-from sichuan.readers.inputs import Inputs
+from sichuan.jobs.inputs import Inputs
 from sichuan.schemas.board import Board
 from sichuan.schemas.ranges import Ranges
 
-from support import ANSWERS, EXAMPLES, THREADS, results, run, write
+from support import ANSWERS, EXAMPLES, THREADS, results, run, save, write
+from support.packs import outcomes
 
 ROWS = [board.split("/") for board in EXAMPLES]
 GRIDS = [Board.parse(board).rows for board in EXAMPLES]
@@ -116,7 +119,7 @@ def test_a_spark_folder_is_read_in_order_with_its_partitions_and_without_the_out
         Path("in", junk).write_text("x")
     for _ in range(2):
         done = run("solve", "in", "-o", "in/out", "--keep", "seed", "--keep", "kind", *THREADS)
-    assert "passed over 1 file" in done.stderr
+    assert "1 other file holds none (.md)" in done.stderr
     assert results("in/out").select(["answer", "source", "seed", "kind"]).to_pydict() == {
         "answer": ["A", "B"],
         "source": ["seed=10/kind=a%20b/000000_0", "seed=2/part-0.snappy.parquet"],
@@ -178,7 +181,7 @@ def test_unreadable_input_gets_one_line_and_exit_code_2(name, words):
     Path("text.parquet").write_text("AA")
     pq.write_table(pa.table({"puzzle": ["AA"], "seed": [1]}), "other.parquet")
     write("floats.parquet", [1.5])
-    (line,) = run("solve", name, "-o", "out", *THREADS, code=2).stderr.splitlines()
+    (line,) = run("solve", name, "-o", "out", "-q", *THREADS, code=2).stderr.splitlines()
     assert name in line
     assert words in line
 
@@ -195,3 +198,54 @@ def test_rows_between_holes_are_read_once():
     dataset = Inputs(["b.parquet"]).open()
     wanted = [(1, 2), (5, 6), (10, 30), (95, 100)]
     assert [chunk.span for chunk in dataset.batches(Ranges(wanted))] == wanted
+
+
+@pytest.mark.parametrize(
+    ("columns", "outcome"),
+    [
+        ({"board": ["ABBA."], "height": [2], "width": [3]}, "ragged_rows"),
+        ({"board": ["AA/BB"], "height": [3], "width": [2]}, "size_mismatch"),
+        ({"board": ["DBAC*ACDB"], "height": [Decimal(3)], "width": [Decimal("3.0")]}, "ABCD"),
+        ({"board": pa.array(['["DBA","C*A","CDB"]'], pa.json_())}, "ABCD"),
+    ],
+)
+def test_a_record_gives_in_parquet_what_it_gives_in_json_lines(columns, outcome):
+    record = {name: values[0] for name, values in pa.table(columns).to_pydict().items()}
+    save("a.jsonl", json.dumps(record, default=int))
+    assert outcomes("a.jsonl", write("a.parquet", columns.pop("board"), **columns)) == [outcome] * 2
+    assert solve("a.parquet", keep="board")["board"] == [record["board"]]
+
+
+def as_old_parquet_mr(path):
+    """It left the header of a dictionary page out of the size that it stated for a column."""
+
+    def varint(number):
+        return (
+            bytes([number & 127 | 128]) + varint(number >> 7) if number > 127 else bytes([number])
+        )
+
+    metadata, data = pq.read_metadata(path), path.read_bytes()
+    start = len(data) - 8 - metadata.serialized_size
+    size, writer = (
+        metadata.row_group(0).column(1).total_compressed_size,
+        metadata.created_by.encode(),
+    )
+    footer = data[start:-8].replace(varint(2 * size), varint(2 * (size - 14)))
+    path.write_bytes(
+        data[:start]
+        + footer.replace(writer, b"parquet-mr version 1.2.8".ljust(len(writer)))
+        + data[-8:]
+    )
+
+
+def test_a_column_whose_size_is_understated_goes_through_redis_whole(cluster):
+    tiers = [f"tier {number % 97}" for number in range(3000)]
+    table = pa.table(
+        {"board": ["AA"] * 3000, "tier": tiers, "other": [os.urandom(200) for _ in tiers]}
+    )
+    pq.write_table(table, "old.parquet", compression="none")
+    as_old_parquet_mr(Path("old.parquet"))
+    assert pq.read_table("old.parquet")["tier"].to_pylist() == tiers
+    cluster.worker()
+    sichuan.solve_files("old.parquet", "out", broker=cluster.redis.url, keep="tier")
+    assert results("out")["tier"].to_pylist() == tiers

@@ -148,7 +148,7 @@ def test_odd_rows_are_the_same_on_each_engine_in_shards_and_to_verify():
     ],
 )
 def test_clean_columns_make_no_python_object_for_a_board(columns, monkeypatch):
-    monkeypatch.delattr(arrow_boards, "read_level")
+    monkeypatch.delattr(arrow_boards, "parse_board")
     assert sichuan.solve_table(columns)["status"][0].as_py() == "solved"
 
 

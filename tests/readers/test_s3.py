@@ -1,4 +1,5 @@
 from support import ANSWERS, EXAMPLES, THREADS, results, run, write
+from support.packs import outcomes, refusal
 
 
 def test_input_comes_from_s3_in_few_requests_and_its_credentials_go_nowhere(bucket, tmp_path):
@@ -16,3 +17,24 @@ def test_input_comes_from_s3_in_few_requests_and_its_credentials_go_nowhere(buck
     assert not any(
         b"hunter2" in file.read_bytes() for file in tmp_path.rglob("*") if file.is_file()
     )
+
+
+def test_keys_are_read_as_they_are_spelled(bucket):
+    keys = ["odd/a b/1.parquet", "odd/t=10%3A00/2.parquet", "odd/x#y/3#.parquet"]
+    for key, board in zip(keys, ("AA", "BB", "CC"), strict=True):
+        bucket.put(key, write("a.parquet", [board]).read_bytes())
+    named = [f"s3://levels/{key}" for key in keys]
+    for inputs in (["s3://levels/odd"], named, [name.rpartition("/")[0] for name in named]):
+        assert outcomes(*inputs) == ["A", "B", "C"]
+    assert outcomes("s3://levels/odd/a%20b") == ["A"]
+    run("solve", *named, "-o", "out", "--engine", "celery", "--workers", 1)
+    assert results("out")["answer"].to_pylist() == ["A", "B", "C"]
+    bucket.put("odd//4.txt", b"DD")
+    assert "a key with // in it" in refusal("s3://levels/odd")
+
+
+def test_an_empty_object_does_not_hide_the_prefix_of_its_name(bucket):
+    for key in ("set", "set/day=1", "set/day=2_$folder$"):
+        bucket.put(key, b"")
+    bucket.put("set/day=1/a.parquet", write("a.parquet", ["AA"]).read_bytes())
+    assert outcomes("s3://levels/set") == outcomes("s3://levels/set/*") == ["A"]

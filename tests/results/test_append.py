@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import sichuan
-from sichuan.readers import inputs
+from sichuan import inputs
 
 from support import ANSWERS, CASES, EXAMPLES, THREADS, results, run, summary, write
 
@@ -42,7 +42,7 @@ def test_a_night_opens_only_its_new_files_and_no_old_part(monkeypatch):
     for index in range(30):
         append(write(f"in/{index}.parquet", ["AA"] * (index + 1)).parent)
     opened, real = [], inputs.open_source
-    monkeypatch.setattr(inputs, "open_source", lambda f, **k: opened.append(f.name) or real(f, **k))
+    monkeypatch.setattr(inputs, "open_source", lambda f, *a: opened.append(f.name) or real(f, *a))
     monkeypatch.setattr("sichuan.results.output.Part.at", opened.append)
     assert append(write("in/new.parquet", ["BB"]).parent).boards == 466
     assert opened == ["new.parquet"]
@@ -104,13 +104,14 @@ def test_what_does_not_fit_is_refused_before_anything_changes(columns, flags, pr
     assert {path: path.read_bytes() for path in before} == before
 
 
-def test_an_output_keeps_its_columns(caplog):
+def test_an_output_keeps_its_columns():
     append(write("in/a.parquet", ["AA"], tier=pa.array([1], pa.int8())), keep="tier")
-    append(write("in/b.parquet", ["BB"], tier=[2], id=["x"]), keep="tier")
+    with pytest.raises(sichuan.SichuanError, match=r"without a column for its id.*--field id="):
+        append(write("in/b.parquet", ["BB"], tier=[2], id=["x"]), keep="tier")
+    append("in/b.parquet", keep="tier", field="id=")
     append(write("in/c.parquet", ["CC"]), keep="tier")
     assert results("out")["tier"].combine_chunks().equals(pa.array([1, 2, None], pa.int8()))
     assert "id" not in results("out").schema.names
-    assert "started without the column 'id'" in caplog.text
 
 
 @pytest.mark.parametrize("out", ["out", "out.parquet"])
@@ -153,8 +154,8 @@ def test_the_folder_of_one_night_may_be_named_and_the_first_deleted():
 
 
 def test_a_sweep_is_appended_only_where_its_keys_have_columns():
-    Path("a.deals.toml").write_text("count = 2\nbends = 2")
-    Path("b.deals.toml").write_text("count = 2\nbends = [2, 0]")
+    Path("a.deals.toml").write_text("solvable = 1\ncount = 2\nbends = 2")
+    Path("b.deals.toml").write_text("solvable = 1\ncount = 2\nbends = [2, 0]")
     append("a.deals.toml")
     with pytest.raises(sichuan.SichuanError, match="it sweeps bends"):
         append("b.deals.toml")

@@ -96,7 +96,9 @@ def test_boards_of_text_and_of_a_deals_file_are_retried_too(compiled):
 
 
 def test_the_default_budget_outranks_that_of_a_deals_file_when_it_is_given(compiled):
-    Path("b.deals.toml").write_text('count = 50\nrules = "classic"\ngravity = "down"\nbudget = 2')
+    Path("b.deals.toml").write_text(
+        'solvable = 1\ncount = 50\nrules = "classic"\ngravity = "down"\nbudget = 2'
+    )
     assert sichuan.solve_files("b.deals.toml", "out", engine="threads").unknown
     run("solve", "b.deals.toml", "-o", "out", "--retry-unknown", "--budget", 2_000_000, *THREADS)
     assert summary("out")["unknown"] == 0

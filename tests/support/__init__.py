@@ -75,3 +75,11 @@ def alive(processes):
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]
+
+
+def save(name, content):
+    """Write text, bytes, or anything else as JSON, with the folders that it needs."""
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    data = content if isinstance(content, str | bytes) else json.dumps(content)
+    Path(name).write_bytes(data.encode() if isinstance(data, str) else data)
+    return str(name)

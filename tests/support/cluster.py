@@ -219,9 +219,9 @@ def patched(body):
     """The environment in which workers run `body` before they solve `rows` of a chunk."""
     return on_start(
         "from sichuan.worker import solving\n"
-        "def hook(batch, worker, limit, condemned, real=solving._solve_batch):\n"
+        "def hook(batch, schema, worker, limit, condemned, real=solving._solve_batch):\n"
         "    rows = range(*batch.span)\n"
         f"{textwrap.indent(body, '    ')}\n"
-        "    return real(batch, worker, limit, condemned)\n"
+        "    return real(batch, schema, worker, limit, condemned)\n"
         "solving._solve_batch = hook"
     )

@@ -7,9 +7,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from sichuan.jobs.inputs import Inputs
 from sichuan.readers.chunker import Chunk
 from sichuan.readers.files.access import ReadAccess
-from sichuan.readers.inputs import Inputs
 from sichuan.readers.payload import pack
 from sichuan.results.parts import note_in
 from sichuan.schemas.errors import InputError
