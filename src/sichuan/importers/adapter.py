@@ -98,12 +98,12 @@ def plain(value: Any) -> Any:
 def through_adapters(files: list[InputFile]) -> list[InputFile]:
     """The files, with the records of those that have an adapter."""
     adapter_at = functools.cache(Adapter)
-    return [
-        replace(file, records=adapter_at(path).read(file))
-        if (path := file.options.adapter)
-        else file
-        for file in files
-    ]
+
+    def adapted(file: InputFile) -> InputFile:
+        path = file.options.adapter
+        return replace(file, records=adapter_at(path).read(file)) if path else file
+
+    return list(map(adapted, files))
 
 
 def read_adapted(file: InputFile) -> Items:

@@ -9,9 +9,9 @@ from sichuan.importers.foreign import refuse_other_text
 from sichuan.importers.json import read_json, read_json_lines
 from sichuan.importers.lines import head_of, read_lines
 from sichuan.importers.records import Importer, Items, no_levels
-from sichuan.importers.signs import is_prose
 from sichuan.importers.tables import HEAD
 from sichuan.importers.text import read_text
+from sichuan.importers.text_signs import MOST_PROSE, is_prose
 from sichuan.readers.files.input_file import InputFile
 
 # Each is imported when it is first needed, since the libraries of some are slow to load.
@@ -26,7 +26,6 @@ _IMPORTERS = {
     "typescript": "scripts.read_script",
 }
 _JSON_OBJECT = re.compile(r'(\s|//.*\n|\[)*+\{(\s|//.*\n)*+"[^"\n]*"\s*:')
-_MOST_PROSE = 20_000  # lines
 
 
 def importer_of(file_format: str | None) -> Importer:
@@ -44,8 +43,8 @@ def _read_by_content(file: InputFile) -> Items:
         first, *others = (line.strip() for line in head if line.strip())
         is_one_a_line = others and first.startswith("{") and first.endswith("}")
         return read_json_lines(file) if is_one_a_line else read_json(file)
-    start = head + head_of(lines, _MOST_PROSE)
-    if len(start) < _MOST_PROSE and is_prose(start):
+    start = head + head_of(lines, MOST_PROSE)
+    if is_prose(start):
         raise no_levels("it holds only prose")
     refuse_other_text("".join(head))
     if _has_header(head, file):

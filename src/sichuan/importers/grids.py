@@ -1,7 +1,6 @@
 """Boards that are drawn in a table, with a tile in each cell."""
 
 import functools
-import itertools
 import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -9,7 +8,13 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from sichuan.importers.records import Record, bare
-from sichuan.importers.text_lines import COMPACT_TITLE, NUMBERED_TITLE
+from sichuan.importers.text_lines import (
+    COMPACT_TITLE,
+    NUMBERED_TITLE,
+    is_turned_off,
+    rule_in,
+    stray_rule,
+)
 from sichuan.readers.cells import TOO_LARGE, is_cell
 from sichuan.readers.legend import Legend, legend_of
 from sichuan.schemas.board import EMPTY_SYMBOLS, MAX_SIDE
@@ -39,6 +44,13 @@ class Row:
     def filled(self) -> list[str]:
         return list(filter(None, self.cells))
 
+    def rule(self) -> tuple[str, str] | None:
+        """The role and the value in a row such as `gravity: down`, of one cell or two."""
+        filled = self.filled
+        if len(filled) == 2:
+            return rule_in(f"{filled[0].rstrip(':')}: {filled[1]}")
+        return rule_in(filled[0]) if len(filled) == 1 else None
+
     def with_merged(self, is_wanted: Callable[[Merged], bool]) -> list[str]:
         """Its cells, with the text of some merged ones repeated in those that they cover."""
         if not self.merged:
@@ -60,13 +72,28 @@ def read_grids(
 ) -> Iterator[Record]:
     """A numbered title with no grid under it is a level that has lost its board."""
     title: Row | None = None
-    for piece in itertools.chain(_titles_and_grids(read, options), [None]):
-        name = title.filled[0] if title else None
+    rules: dict[str, str] = {}
+    stray, grids = None, 0  # a rule under no title is plain only if there is one grid
+    for piece in _titles_and_grids(read, options):
         if isinstance(piece, _Grid):
-            yield piece.record(place, name)
-        elif title and NUMBERED_TITLE.fullmatch(title.filled[0]):
-            yield bare(place(title, 0), None, name)
-        title = piece if isinstance(piece, Row) else None
+            record = piece.record(place, title.filled[0] if title else None)
+            record.fields |= rules
+            yield record
+            title, rules, grids = None, {}, grids + 1
+        elif not (rule := piece.rule()):
+            yield from _lost_level(title, place)
+            title = piece
+        elif not is_turned_off(rule[0], options):
+            rules[rule[0]] = rule[1]
+            stray = stray if title else stray_rule(place(piece, 0), rule[0])
+    yield from _lost_level(title, place)
+    if stray and (grids > 1 or rules):
+        raise stray
+
+
+def _lost_level(title: Row | None, place: Callable[[Row, int], Place]) -> Iterator[Record]:
+    if title and NUMBERED_TITLE.fullmatch(title.filled[0]):
+        yield bare(place(title, 0), None, title.filled[0])
 
 
 def _titles_and_grids(read: ReadRows, options: ReadOptions) -> Iterator["Row | _Grid"]:
@@ -84,8 +111,9 @@ def _titles_and_grids(read: ReadRows, options: ReadOptions) -> Iterator["Row | _
     grid = _Grid()
     for row in read(is_skipping):
         cells = row.with_merged(lambda merged: is_cell(merged.text, legend))
-        is_title = _is_title(row, legend)
-        if not is_title and (any(cells) or (cells and grid.top and not blank_row_ends_board())):
+        is_title = _is_title(row, legend) or bool(row.rule())
+        is_blank_inside = cells and not any(cells) and grid.top and not blank_row_ends_board()
+        if not is_title and (any(cells) or is_blank_inside):
             grid.add(row, cells)
             continue
         if grid.top:
@@ -117,14 +145,11 @@ class _Grid:
 
     def add(self, row: Row, cells: list[str]) -> None:
         if any(cells) and not self.is_huge:
-            filled = self._filled[self._rows_seen] = {
-                c: cell for c, cell in enumerate(cells) if cell
-            }
+            filled = {column: cell for column, cell in enumerate(cells) if cell}
+            self._filled[self._rows_seen] = filled
             self.top = self.top or row
-            self._left, self._right = (
-                min(self._left, min(filled)),
-                max(self._right, max(filled) + 1),
-            )
+            self._left = min(self._left, min(filled))
+            self._right = max(self._right, max(filled) + 1)
             self.is_huge = (self._rows_seen + 1) * (self._right - self._left) > 4 * MAX_SIDE**2
         self._rows_seen += 1
 

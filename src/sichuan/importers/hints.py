@@ -7,7 +7,7 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
-from sichuan.importers.signs import are_coordinates
+from sichuan.importers.signs import are_coordinates, is_grid
 from sichuan.readers.roles import USUAL_NAMES, board_names, find_name, find_roles
 from sichuan.readers.values import as_number, as_side
 from sichuan.schemas.options import ReadOptions
@@ -56,7 +56,7 @@ def _probable_roles(record: Mapping[str, Any], options: ReadOptions) -> dict[str
     sizes = {
         name: _cells_in(value)
         for name, value in record.items()
-        if not (name in counts or holds_objects(value) or find_name([name], USUAL_NAMES["id"]))
+        if not (name in counts or holds_objects(value) or _is_id(name, value))
     }
     board = max(sizes, key=sizes.__getitem__, default="")
     if sizes.get(board, 0) < 4:
@@ -68,6 +68,10 @@ def _probable_roles(record: Mapping[str, Any], options: ReadOptions) -> dict[str
         best = max(fitting, key=lambda pair: sum(map(_is_like, ("height", "width"), pair)))
         roles["height"], roles["width"] = best
     return roles
+
+
+def _is_id(name: str, value: Any) -> bool:
+    return bool(find_name([name], USUAL_NAMES["id"])) and not is_grid(value)
 
 
 def holds_objects(value: Any) -> bool:

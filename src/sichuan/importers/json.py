@@ -11,7 +11,7 @@ from sichuan.importers import nodes
 from sichuan.importers.foreign import refuse_other_text
 from sichuan.importers.lines import limited, read_lines
 from sichuan.importers.nodes import MAX_VALUES, Array, Object, Text, as_typed, line_of, placed
-from sichuan.importers.records import Items, Record, bare, unreadable
+from sichuan.importers.records import Items, Record, bare, no_levels, unreadable
 from sichuan.importers.tiled import is_tiled, read_tiled
 from sichuan.importers.trees import Finder
 from sichuan.readers.files.input_file import InputFile
@@ -43,7 +43,7 @@ def read_json_lines(file: InputFile) -> Items:
 def _read_each_line(file: InputFile) -> Iterator[Record]:
     """A bad line costs only its own row, unless no line holds a level."""
     finder, parser = Finder(file.options), _Parser()
-    any_level, first_problem = False, None
+    any_level, any_line, first_problem = False, False, None
     for number, line in enumerate(read_lines(file), 1):
         try:
             documents = parser.documents([line], number)
@@ -53,12 +53,12 @@ def _read_each_line(file: InputFile) -> Iterator[Record]:
             yield bare(number, None, defect=defect)
         for document in documents:
             records = list(finder.in_line(document, number))
-            any_level = any_level or bool(records)
-            if not (any_level or first_problem):
+            any_level, any_line = any_level or bool(records), True
+            if not (any_level or first_problem) and finder.shows_a_level(document):
                 first_problem = finder.why_no_level(document, number)
             yield from records or [finder.without_board(document, number)]
-    if first_problem and not any_level:
-        raise first_problem
+    if not any_level and (first_problem or any_line):
+        raise first_problem or no_levels()
 
 
 class _Members(Object):
@@ -106,7 +106,8 @@ class _Parser(rapidjson.Decoder):
         for self._line, line in enumerate(lines, first_line):
             if line.startswith(("{", "[")) and before.endswith(("}", "]")):
                 yield ","
-            yield from (line[at : at + _PIECE] for at in range(0, len(line), _PIECE))
+            for start in range(0, len(line), _PIECE):
+                yield line[start : start + _PIECE]
             if (text := line.strip()) and not text.startswith(("//", "/*", "*")):
                 before = text[-1]
         yield "\n]"
@@ -141,12 +142,11 @@ class _Parser(rapidjson.Decoder):
 
 
 def _refuse_deep_values(documents: list[Any]) -> None:
-    layer = documents
+    layer: Iterable[Any] = documents
     for _ in range(MAX_NESTING + 1):
         containers = [value for value in layer if isinstance(value, list | dict)]
         if not containers:
             return
-        layer = itertools.chain.from_iterable(
-            c.values() if isinstance(c, dict) else c for c in containers
-        )  # type: ignore[assignment]
+        inner = (each.values() if isinstance(each, dict) else each for each in containers)
+        layer = itertools.chain.from_iterable(inner)
     raise nodes.too_deep(line_of(containers[0], 1))

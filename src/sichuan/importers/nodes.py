@@ -6,6 +6,7 @@ from sichuan.importers.records import unreadable
 from sichuan.readers.values import MAX_NESTING
 from sichuan.schemas.diagnostics import Refusal
 
+SPREAD = "..."  # the key under which an object holds what only running a script would add to it
 MAX_VALUES = 1_500_000  # in one document, not counting the cells and rows of its boards
 
 

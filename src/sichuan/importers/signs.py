@@ -1,78 +1,162 @@
-"""Signs that something may hold a level: a grid, a list of cells, or a size.
+"""Signs that a value may hold a level: a grid, a list of cells, or a size.
 
 What shows none of them may be passed over. What shows one is read, or else is a doubt.
 """
 
-import itertools
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from sichuan.importers.nodes import Code
 from sichuan.readers.cells import without_wrappers
 from sichuan.readers.roles import plain_name
-from sichuan.readers.values import as_number
-from sichuan.schemas.board import MAX_SIDE
+from sichuan.readers.values import BadValue, as_number, parse_list
+from sichuan.schemas.board import MAX_SIDE, MAX_STORED
 
-_SYMBOLS = r"[A-Za-z0-9.*#?%_-]"
-_ROW = re.compile(f"{_SYMBOLS}+")
-_COLOUR = re.compile(r"#[0-9A-F]{3,8}")
-_ROW_END = re.compile(r"\s*(?:[/\n]|\\n)\s*")
-_APART = re.compile(r"\s*(-?\d+|\S)([\s,;]+(-?\d+|\S))+[\s,;]*")
-_HEIGHT = r"(?:(?:num|n|grid|board|map)_?)?(?:rows?|height)(?:_?(?:count|num))?"
-_WIDTH = r"(?:(?:num|n|grid|board|map)_?)?(?:cols?|columns?|width)(?:_?(?:count|num))?"
+SYMBOL = r"[A-Za-z0-9.*#?%_-]"
+HEIGHT = r"(?:(?:num|n|grid|board|map)_?)?(?:rows?|height)(?:_?(?:count|num))?"
+WIDTH = r"(?:(?:num|n|grid|board|map)_?)?(?:cols?|columns?|width)(?:_?(?:count|num))?"
+_ROW = re.compile(f"{SYMBOL}+")
+_COLOUR = re.compile(r"#[0-9A-Fa-f]{3,8}")
+_ROW_END = re.compile(r"[/|;]|\s*\n\s*|\\n")
+_APART = re.compile(r"\s*(-?\d+|\S)([\s,]+(-?\d+|\S))+[\s,]*")
+_PASTED_GRID = re.compile(r"""\s*[\[{]\s*[\[{"'][^:]*""")
+_WORDING = re.compile(r"[A-Z][a-z]{2}|[a-z]{2} [a-z]{2}|[^\W\x00-\x7f]|\d\.\d|\w\.[a-z]{2,4}$")
 _AXES = ({"x", "y"}, {"row", "col"}, {"row", "column"}, {"r", "c"})
-
-# The same signs in the text of a language that is not parsed.
-_CELL = r"""(?:-?\d+|[A-Z][\w.]*|'.'|".")"""
-_NESTED_CELLS = re.compile(rf"[\[{{(]\s*[\[{{]\s*{_CELL}\s*(?:,\s*{_CELL}\s*)+,?\s*[\]}}]")
-_NUMBER_RUN = re.compile(r"""(?:^|[\[{"'>=:-])[ \t]*(\d{1,3}(?:[, \t]+-?\d{1,3}){3,})""", re.M)
-_SHORT_NUMBER_ROWS = re.compile(r"^(?:[-\[ \t]*\d{1,3}(?:[, \t]+-?\d{1,3})+[\], \t]*\n){2}", re.M)
-_QUOTED_ROW = rf"""["'`>]((?:{_SYMBOLS}|/|\\n)+)["'`<]"""
-_BARE_ROW = rf"(?:^|[:=])[ \t]*(?:- )?((?:{_SYMBOLS}|/)+(?: {_SYMBOLS})*)[ \t]*$"
-_TEXT_ROW = re.compile(f"{_QUOTED_ROW}|{_BARE_ROW}", re.MULTILINE)
-_SIDE = rf"""\b(?:{_HEIGHT}|{_WIDTH}|[xy])["']?\s*[:=>]\s*["']?(\d+)\b"""
-_TWO_SIDES = re.compile(rf"{_SIDE}.{{0,80}}?{_SIDE}", re.IGNORECASE | re.DOTALL)
-_SENTENCE = re.compile(r"[^\W\d_]{2},? [^\W\d_]{2,},? [^\W\d_]|[^\W\d_\x00-\x7f]{6}")
+_AXIS_AFFIX = re.compile(r"^(pos|grid|cell|tile)|(pos|index|idx)$")
+_NO_TILES = {"", "0", "-1", "None", ".", "*", "#", "-", "_"}
 
 
 def pairs_up(text: str) -> bool:
     """Whether it has letters, and each an even number of times."""
-    counts = Counter(filter(str.isalpha, text.upper()))
-    return bool(counts) and not any(count % 2 for count in counts.values())
+    letters = list(filter(str.isalpha, text.upper()))
+    return bool(letters) and not unpaired(letters)
+
+
+def unpaired(tiles: Iterable[str]) -> int:
+    """How many kinds have an odd number of tiles."""
+    return sum(count % 2 for count in Counter(tiles).values())
+
+
+def _is_rectangle(rows: Sequence[Any]) -> bool:
+    return len(rows) > 1 and len(set(map(len, rows))) == 1
+
+
+def _rows_of(value: Any) -> list[Any]:
+    """Rows that are all texts or all lists, or else none."""
+    if isinstance(value, str) and not isinstance(value, Code):
+        if len(value) < MAX_STORED and _PASTED_GRID.fullmatch(value):
+            with suppress(BadValue):
+                return _rows_of(parse_list(value)[0])
+        return _ROW_END.split(value.strip().rstrip("/|;"))
+    rows = without_wrappers(value) if isinstance(value, list) else []
+    is_uniform = any(all(isinstance(row, form) for row in rows) for form in (str, list))
+    return rows if is_uniform else []
 
 
 def is_grid(value: Any) -> bool:
-    """Whether a value looks like a board, of whatever legend."""
-    if isinstance(value, str):
-        return _are_rows(_ROW_END.split(value.strip()))
-    if not isinstance(value, list) or not value:
+    """Whether a value looks like a board, of whatever legend and under whatever name."""
+    if not (rows := _rows_of(value)):
         return False
-    rows = without_wrappers(value)
-    if all(isinstance(row, str) for row in rows):
+    if isinstance(rows[0], str):
         return _are_rows(rows)
-    if not all(isinstance(row, list) for row in rows):
+    cells = [cell for row in rows for cell in row]
+    if all(map(_is_cell, cells)):
+        return len(set(cells)) < len(cells)  # tiles come in pairs, so some cell stands twice
+    return _is_rectangle(rows) and _are_names_of_tiles(cells)
+
+
+def has_rows(value: Any) -> bool:
+    """A weaker sign, for where a board is expected: its rows may be mistyped, or not pair up."""
+    rows = _rows_of(value)
+    if is_grid(value):
+        return True
+    if len(rows) < 2:
         return False
-    return _are_cells([cell for row in rows for cell in row])
+    if isinstance(rows[0], list):
+        return all(_is_cell(cell) for row in rows for cell in row)
+    cells = "".join(rows)
+    return not is_wording(cells) and (_is_rectangle(rows) or cells.isupper())
+
+
+def is_wording(value: Any) -> bool:
+    """Whether a value is a caption, a version, a switch, a file's name or some settings."""
+    if isinstance(value, dict):
+        is_keyed_by_cells = any(re.search(r"\d", key) for key in value)
+        return not is_keyed_by_cells and not any(isinstance(v, list) for v in value.values())
+    if isinstance(value, str):
+        return bool(_WORDING.search(value)) and not (pairs_up(value) or is_grid(value))
+    return isinstance(value, bool)
 
 
 def _are_rows(texts: Sequence[str]) -> bool:
     if all(map(_APART.fullmatch, texts)):
-        return _are_cells(re.findall(r"[^\s,;]+", " ".join(texts)))
-    if not all(map(_ROW.fullmatch, texts)) or all(map(_COLOUR.fullmatch, texts)):
+        rows = [re.findall(r"[^\s,]+", text) for text in texts]
+        return is_grid(rows) if len(rows) > 1 else is_flat_board(rows[0])
+    if all(map(_COLOUR.fullmatch, texts)):
         return False
     cells = "".join(texts)
-    if cells != cells.upper():  # most such texts are words
-        return len(texts) > 1 and pairs_up(cells)
-    is_rectangle = len(texts) > 1 and len(set(map(len, texts))) == 1
-    has_tiles = any(map(str.isalnum, cells))
-    return pairs_up(cells) or cells.count("?") > 3 or (is_rectangle and has_tiles)
+    if not all(map(_ROW.fullmatch, texts)):  # as under a legend of the pack's own
+        is_varied = len(set(texts)) > 1 and not re.search(r"[a-z]{3}", cells)
+        return is_varied and _is_rectangle(texts) and pairs_up(cells)
+    if cells == cells.upper():
+        return _are_rows_of_capitals(texts)
+    return _are_rows_of_small_letters(texts)
 
 
-def _are_cells(cells: Sequence[Any]) -> bool:
-    """Tiles come in pairs, so some cell stands twice."""
-    return all(map(_is_cell, cells)) and len(set(cells)) < len(cells)
+def _are_rows_of_capitals(texts: Sequence[str]) -> bool:
+    cells = "".join(texts)
+    tiles = list(filter(str.isalnum, cells))
+    if cells.count("?") > 3 or (pairs_up(cells) and not unpaired(tiles)):
+        return True
+    if len(texts) < 2 or not tiles or _are_alike_names(texts):
+        return False
+    if _is_rectangle(texts):
+        return pairs_up(cells) or 3 * unpaired(tiles) <= len(tiles)
+    widths = list(map(len, texts))
+    return max(widths) - min(widths) == 1 and _has_one_typo(cells, least=5)
+
+
+def _are_rows_of_small_letters(texts: Sequence[str]) -> bool:
+    """Most such texts are words, so it takes more to tell."""
+    cells = "".join(texts)
+    if len(texts) == 1:
+        return len(cells) >= 12 and cells.islower() and pairs_up(cells)
+    if not _is_rectangle(texts) or _are_alike_names(texts):
+        return False
+    return pairs_up(cells) or _has_one_typo(cells, least=24)
+
+
+def _are_alike_names(texts: Sequence[str]) -> bool:
+    """Names such as `IPV4` and `IPV6` pair up too, since they start or end alike."""
+    starts, ends = {text[:3] for text in texts}, {text[-4:] for text in texts}
+    return any(len(parts) == 1 and re.match(r"[A-Za-z]{3}", min(parts)) for parts in (starts, ends))
+
+
+def _has_one_typo(cells: str, least: int) -> bool:
+    """Whether there are enough letters to tell that all but one are in their pairs."""
+    letters = list(filter(str.isalpha, cells.upper()))
+    return len(letters) >= least and unpaired(letters) <= 2
+
+
+def _are_names_of_tiles(cells: list[Any]) -> bool:
+    """Such as `bamboo` and `dot`, which pair up as the words of a table do not."""
+    if any(isinstance(cell, list | dict) for cell in cells):
+        return False
+    tiles = [name for name in map(str, cells) if name not in _NO_TILES]
+    return len(set(tiles)) > 1 and 4 * unpaired(tiles) <= len(set(tiles))
+
+
+def is_flat_board(cells: Sequence[Any]) -> bool:
+    """Whether cells mostly pair up. A colour or a rectangle has four numbers, of fewer kinds."""
+    if len(cells) < 4 or not all(map(_is_cell, cells)):
+        return False
+    tiles = [name for name in map(str, cells) if name not in _NO_TILES]
+    if len(cells) == 4:
+        return len(tiles) == 4 and len(set(tiles)) == 2 and not unpaired(tiles)
+    return bool(tiles) and 2 * unpaired(tiles) <= len(tiles)
 
 
 def _is_cell(value: Any) -> bool:
@@ -81,24 +165,37 @@ def _is_cell(value: Any) -> bool:
     return value is None or as_number(value) is not None
 
 
-def are_coordinates(value: Any) -> bool:
-    """Whether a value lists cells by their row and column."""
-
-    def has_axes(item: Any) -> bool:
-        names = {plain_name(name) for name in item if as_number(item[name]) is not None}
-        return any(axes <= names for axes in _AXES)
-
-    if not isinstance(value, list) or not value:
+def is_position(value: Any) -> bool:
+    """Whether an object names a cell by its row and column, as `{"x": 1, "y": 0}` does."""
+    if not isinstance(value, Mapping):
         return False
-    return all(isinstance(item, Mapping) and has_axes(item) for item in value)
+    numeric = (plain_name(name) for name in value if as_number(value[name]) is not None)
+    names = {_AXIS_AFFIX.sub("", name) for name in numeric}
+    return any(axes <= names for axes in _AXES)
+
+
+def are_coordinates(value: Any) -> bool:
+    """Whether a value lists cells, each of which is a position or has one."""
+
+    def is_placed(item: Any) -> bool:
+        return isinstance(item, Mapping) and any(map(is_position, (item, *item.values())))
+
+    return isinstance(value, list) and bool(value) and all(map(is_placed, value))
 
 
 def has_size(fields: Mapping[str, Any]) -> bool:
     sides = [name for name, value in fields.items() if 0 < (as_number(value) or 0) <= MAX_SIDE]
     return all(
         any(re.fullmatch(pattern, plain_name(name)) for name in sides)
-        for pattern in (f"{_HEIGHT}|m", f"{_WIDTH}|n")
+        for pattern in (f"{HEIGHT}|m", f"{WIDTH}|n")
     )
+
+
+def holds_grid(value: Any) -> bool:
+    """For any tree of objects, arrays and plain values."""
+    if isinstance(value, dict):
+        return any(map(holds_grid, value.values()))
+    return is_grid(value) or (isinstance(value, list) and any(map(holds_grid, value)))
 
 
 def may_hold_a_level(value: Any) -> bool:
@@ -109,47 +206,5 @@ def may_hold_a_level(value: Any) -> bool:
         return True
     if not isinstance(value, list):
         return False
-    is_flat_board = len(value) >= 4 and _are_cells(value)
-    return is_flat_board or are_coordinates(value) or any(map(may_hold_a_level, value))
-
-
-def first_sign_in(text: str) -> int | None:
-    """The line of a sign in source code or any other text, if it has one."""
-    found = itertools.chain(
-        _NESTED_CELLS.finditer(text),
-        _SHORT_NUMBER_ROWS.finditer(text),
-        (run for run in _NUMBER_RUN.finditer(text) if is_grid(run[1])),
-        (sides for sides in _TWO_SIDES.finditer(text) if max(map(int, sides.groups())) <= MAX_SIDE),
-        _text_rows(text),
-    )
-    return next((text.count("\n", 0, match.start()) + 1 for match in found), None)
-
-
-def _text_rows(text: str) -> Iterable[re.Match[str]]:
-    """Rows that are a board by themselves, or with the one before them."""
-    before = None
-    for match in _TEXT_ROW.finditer(text):
-        row = match[1] or match[2]
-        is_next = before is not None and not re.search(r"\w{5}", text[before.end() : match.start()])
-        if is_grid(row):
-            yield match
-        elif (
-            before
-            and is_next
-            and _have_tiles(rows := [before[1] or before[2], row])
-            and is_grid(rows)
-        ):
-            yield before
-        before = match
-
-
-def _have_tiles(rows: list[str]) -> bool:
-    """A heading and its underline are no board."""
-    return not any(re.fullmatch(r"-{3,}|_{3,}|\*{3,}", row) for row in rows)
-
-
-def is_prose(lines: Sequence[str]) -> bool:
-    """Whether a text is mostly sentences, and shows no sign of a level."""
-    filled = [line for line in lines if any(map(str.isalnum, line))]
-    sentences = sum(1 for line in filled if _SENTENCE.search(line))
-    return 2 * sentences > len(filled) and first_sign_in("".join(lines)) is None
+    is_placed = bool(value) and all(map(is_position, value))
+    return is_placed or is_flat_board(value) or any(map(may_hold_a_level, value))

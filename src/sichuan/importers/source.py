@@ -40,9 +40,8 @@ class _Level(NamedTuple):
     board: Parsed
 
     def value(self, role: str) -> Any:
-        return (
-            self.record.fields.get(self.roles.fields[role]) if role in self.roles.fields else None
-        )
+        name = self.roles.get(role)
+        return None if name is None else self.record.fields.get(name)
 
     @property
     def is_of_another_size(self) -> bool:
@@ -100,9 +99,8 @@ class ImportedSource(SpooledSource):
         parsed = Parsed(None, record.defect)
         if not record.defect:
             parsed = parse_board(board, self.file.options, height, width)
-        return _Level(
-            record, roles, record.name if name in (None, "") else name, height, width, parsed
-        )
+        level_id = record.name if name in (None, "") else name
+        return _Level(record, roles, level_id, height, width, parsed)
 
     def _checked(self, levels: Iterator[_Level]) -> Iterator[_Level]:
         """A file of which no record can be read is not what it was taken for, or needs a flag."""

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterable, Iterator
 from sichuan.importers.grids import ReadRows, Row, read_grids
 from sichuan.importers.hints import may_hold_a_board, probable_flags
 from sichuan.importers.records import Record, bare, doubt, no_levels
-from sichuan.importers.signs import has_size, is_grid
+from sichuan.importers.signs import has_size, is_flat_board, is_grid, is_position
+from sichuan.importers.text_signs import MOST_PROSE, is_prose
 from sichuan.readers.cells import is_cell
 from sichuan.readers.legend import legend_of
 from sichuan.readers.roles import (
@@ -22,7 +23,7 @@ from sichuan.readers.roles import (
 from sichuan.readers.values import as_number, as_side
 from sichuan.schemas.board import MAX_SIDE
 from sichuan.schemas.diagnostics import Place, Refusal
-from sichuan.schemas.options import RULE_ROLES, ReadOptions
+from sichuan.schemas.options import PLAY_ROLES, ReadOptions
 from sichuan.schemas.results import Defect
 
 HEAD = 30  # rows that are searched for a header
@@ -48,16 +49,30 @@ class Table:
             return iter(())
         if (header := find_header(head, self._options)) is not None:
             self._doubt_levels_above(head[:header])
-            return self._under_header(head[header], itertools.chain(head[header + 1 :], rows))
+            rules = dict(filter(None, map(Row.rule, head[:header])))
+            below = itertools.chain(head[header + 1 :], rows)
+            return self._under_header(head[header], below, rules)
         if not self._options.board_column:
             if (column := self._column_of_boards(head)) is not None:
                 return self._without_header(column, itertools.chain(head, rows))
-            if self._is_grid(head):
+            if self._is_grid([row for row in head if not row.rule()] or head):
+                self._refuse_notes(head)
                 return read_grids(self._read, self._place, self._options)
         raise self._why_not_levels(head)
 
+    def _refuse_notes(self, head: list[Row]) -> None:
+        """A column of notes has the shape of a board that has a row in each cell."""
+
+        def lines(rows: Iterable[Row]) -> list[str]:
+            return [",".join(row.filled) + "\n" for row in itertools.islice(rows, MOST_PROSE)]
+
+        if is_prose(lines(head)) and is_prose(lines(self._read())):
+            raise no_levels("it holds only notes")
+
     def _doubt_levels_above(self, titles: list[Row]) -> None:
-        for row in titles if not self._options.board_column else ():
+        if self._options.board_column:
+            return
+        for row in titles:
             if any(map(is_grid, row.filled)) or self._is_a_row_of_tiles(row):
                 advice = "move it, or confirm the header with --board-column NAME"
                 raise doubt(self._place(row, 0), "this may be a level, above the header", advice)
@@ -66,17 +81,23 @@ class Table:
         cells = row.filled
         return len(set(cells)) < len(cells) and all(is_cell(cell, self._legend) for cell in cells)
 
-    def _under_header(self, header: Row, rows: Iterable[Row]) -> Iterator[Record]:
+    def _under_header(
+        self, header: Row, rows: Iterable[Row], rules: dict[str, str]
+    ) -> Iterator[Record]:
+        """`rules` stand above the header, and hold where a row has none of its own."""
         names, filled = header.cells, (row for row in rows if any(row.cells))
         first = list(itertools.islice(filled, 1))
-        board = self._board_column(header, first)
         self._refuse_doubled_roles(header)
+        board = self._board_column(header, first)
+        rules = {find_name(names, [role]) or role: value for role, value in rules.items()}
         column = 0 if board is None else names.index(board)
         for row in itertools.chain(first, filled):
             if row.cells == names:
                 continue
             cells = row.with_merged(lambda merged: merged.column == merged.first_column)
             fields = dict(itertools.zip_longest(names, cells[: len(names)], fillvalue=""))
+            for name, value in rules.items():
+                fields[name] = fields.get(name) or value
             record = Record(self._place(row, column), fields, board)
             if any(cells[len(names) :]):
                 problem = f"this row has {len(cells)} cells but the header has {len(names)}"
@@ -86,9 +107,11 @@ class Table:
 
     def _refuse_doubled_roles(self, header: Row) -> None:
         names = list(map(plain_name, header.filled))
-        played = {"ice", *RULE_ROLES, *map(plain_name, self._options.names().values())}
-        for name in (name for name in played if names.count(name) > 1):
-            raise doubt(self._place(header, 0), f"two columns are called {name!r}", "rename one")
+        boards = board_names(header.filled, self._options)
+        for name in map(plain_name, (*PLAY_ROLES, *boards, *self._options.names().values())):
+            if names.count(name) > 1:
+                problem = f"two columns are called {name!r}"
+                raise doubt(self._place(header, 0), problem, "rename one")
 
     def _board_column(self, header: Row, first: list[Row]) -> str | None:
         """Of several likely names, those that do not head small numbers, as `rows` may."""
@@ -125,32 +148,45 @@ class Table:
 
     def _is_grid(self, rows: list[Row]) -> bool:
         """Whether there is a tile in each cell, or else a row of tiles in each."""
-        if any(_WHOLE_BOARD.search(cell) for row in rows for cell in row.filled):
-            return self._has_cells(rows) and not any(
-                _WHOLE_BOARD.search(cell)
-                for row in rows
-                if len(row.filled) > 1
-                for cell in row.filled
-            )
+        with_boards = [row for row in rows if any(map(_WHOLE_BOARD.search, row.filled))]
+        if with_boards:  # a title may look like one, as a date does
+            return self._has_cells(rows) and all(len(row.filled) == 1 for row in with_boards)
         if all(len(row.filled) <= 1 for row in rows):
             return not find_name(rows[0].filled, ("id", "name"))
         return self._has_cells(rows)
 
     def _why_not_levels(self, head: list[Row]) -> Refusal:
         names = max(head[:3], key=lambda row: len(row.filled))
-        if not any(self._may_be_a_level(names, row) for row in self._read()):
+        is_drawn = is_grid([row.filled for row in head if row.filled]) or self._cells_pair_up(head)
+        if not is_drawn and not any(self._may_be_a_level(names, row) for row in self._read()):
             return no_levels(f"there is no board column; the columns are {_listed(names)}")
         values = dict(zip(head[0].cells, head[-1].cells, strict=False))
         hint, wanted = probable_flags(values, self._options), self._options.board_column
         return no_column("board", wanted, names.filled, self._place(head[0], 0), hint)
 
+    def _cells_pair_up(self, rows: list[Row]) -> bool:
+        wide = (row.filled for row in rows if len(row.filled) > 1)
+        return is_flat_board([cell for row in wide if all(map(self._is_cell, row)) for cell in row])
+
+    def _is_cell(self, text: str) -> bool:
+        return is_cell(text, self._legend)
+
     def _may_be_a_level(self, names: Row, row: Row) -> bool:
-        """Whether a row is more than notes, or than a line of a legend, which has one symbol."""
-        symbols = [cell for cell in row.filled if is_cell(cell, self._legend)]
+        """Whether a row is more than notes, figures, or a line of a legend."""
+        fields = dict(zip(names.cells, row.cells, strict=False))
         is_pasted = any(re.match(r"[\[{]\s*[\[{\d\"]", cell) for cell in row.filled)
-        if is_pasted or any(map(is_grid, row.filled)) or len(set(symbols)) < len(symbols):
+        if is_pasted or any(map(is_grid, row.filled)) or has_size(fields) or is_position(fields):
             return True
-        return len(symbols) > 2 or has_size(dict(zip(names.cells, row.cells, strict=False)))
+        is_under_captions = len(row.filled) <= len(names.filled) and _are_captions(names.filled)
+        symbols = list(filter(self._is_cell, row.filled))
+        if is_under_captions and None not in map(as_number, symbols):
+            return False
+        return len(symbols) > 2 or len(set(symbols)) < len(symbols)
+
+
+def _are_captions(names: list[str]) -> bool:
+    """Whether each column has a name of its own, unlike the `c1`, `c2` over a board's cells."""
+    return len(set(names)) == len(names) and all(re.fullmatch(r"\D{2,}", name) for name in names)
 
 
 def _listed(row: Row) -> str:

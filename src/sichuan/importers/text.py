@@ -2,12 +2,13 @@
 
 import itertools
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from sichuan.importers.lines import MAX_LINE, too_long
 from sichuan.importers.records import Items, Record, doubt, unreadable
-from sichuan.importers.text_blocks import Block, Line, Rows
+from sichuan.importers.text_blocks import Block, Line
 from sichuan.importers.text_lines import (
     COMPACT_TITLE,
     NUMBERED_TITLE,
@@ -16,22 +17,32 @@ from sichuan.importers.text_lines import (
     is_heading,
     is_prose,
     is_remark,
+    is_turned_off,
     is_whole_board,
     name_and_board,
+    rule_in,
+    stray_rule,
     width_of,
 )
 from sichuan.readers.values import INVISIBLE, QUOTES, WITHOUT_INVISIBLE, BadValue, parse_list
 from sichuan.schemas.diagnostics import Diagnostic
-from sichuan.schemas.options import RULE_ROLES, ReadOptions
+from sichuan.schemas.options import ReadOptions
 
 _PLAIN_JOINED = re.compile(r"(\w[\w -]*[:=\t] *)?[\w.*#-]++(/[\w.*#-]++)+", re.ASCII)
 _LIST_START = re.compile(r"(?P<name>[^\[{]*[:=]|)\s*+(?P<list>[\[{].*)")
-_RULE = re.compile(rf"({'|'.join(RULE_ROLES)})\s*[:=]\s*(\S.*)", re.IGNORECASE)
 _COMMENT = re.compile(r"(^|\s)//.*")
 _SEPARATOR = re.compile(r"={3,}|~{3,}|")
 # Lines that can only belong to a block, which most lines are.
 _ROW = re.compile(r"[A-Za-z0-9.*#?_-]+|[-0-9][-0-9 ,]*|(?:[A-Za-z0-9.*_-] )+[A-Za-z0-9.*#_-]")
 _MOST_HELD = 1000
+
+
+class _Rule(NamedTuple):
+    """A line that gives a level its own rule or ice."""
+
+    number: int
+    role: str
+    value: str
 
 
 def read_text(lines: Iterable[str], options: ReadOptions) -> Items:
@@ -44,7 +55,8 @@ class _Parser:
     def __init__(self, options: ReadOptions) -> None:
         self._options, self._block = options, Block(options)
         self._title: Line | None = None  # of the next level
-        self._rules: dict[str, Line] = {}  # its own
+        self._rules: list[_Rule] = []  # its own, and those of later levels in its block
+        self._opening_rules: list[_Rule] | None = None  # those above an untitled first level
         self._typed: dict[int, str] = {}  # lines that had invisible characters
         self._is_one_a_line = False  # since the last empty line
 
@@ -77,13 +89,14 @@ class _Parser:
             yield from self._end_block()
             if not self._title:
                 self._refuse_stray_rules()
-        elif rule := _RULE.fullmatch(text):
-            if self._options.names().get(rule[1].lower()) != "":
-                self._rules[rule[1]] = Line(line.number, rule[2])
+        elif rule := rule_in(text):
+            if not is_turned_off(rule[0], self._options):
+                self._rules.append(_Rule(line.number, *rule))
         elif self._is_one_a_line and not has_rows and _PLAIN_JOINED.fullmatch(text):
             yield self._one_line(line)
-        elif is_remark(text) and not (has_rows and text.endswith("#")):
-            yield from self._start_title(line) if NUMBERED_TITLE.fullmatch(text) else ()
+        elif is_remark(text, self._options) and not (has_rows and text.endswith("#")):
+            if NUMBERED_TITLE.fullmatch(text):
+                yield from self._start_title(line)
         else:
             yield from self._take_content(line, rest)
 
@@ -125,13 +138,29 @@ class _Parser:
 
     def _record(self, board: Any, number: int, size: tuple[int, int] | None = None) -> Record:
         """The next level, with the title and the rules that stand above it."""
+        title, rules, self._title, self._rules = self._title, self._rules, None, []
+        if self._opening_rules is None:
+            self._opening_rules = [] if title else rules
+        elif self._opening_rules and not rules:
+            raise stray_rule(self._opening_rules[0].number, self._opening_rules[0].role)
         fields = {"board": board}
-        if self._rules:
-            fields |= {role: line.text for role, line in self._rules.items()}
-        title, self._title, self._rules = self._title, None, {}
-        if title:
-            return Record(title.number, fields, name=self._name(title), size=size)
-        return Record(number, fields, size=size)
+        for rule in rules:
+            if fields.setdefault(rule.role, rule.value) != rule.value:
+                raise stray_rule(rule.number, rule.role)
+        if not title:
+            return Record(number, fields, size=size)
+        self._doubt_ice(title, board)
+        return Record(title.number, fields, name=self._name(title), size=size)
+
+    def _doubt_ice(self, title: Line, board: Any) -> None:
+        if as_name(title.text).lower() != "ice" or is_turned_off("ice", self._options):
+            return
+        if board and not re.search("[A-Za-z2-9]", str(board)):
+            raise doubt(
+                title.number,
+                "this could be a level, or the ice of one",
+                "write ice on one line, as `ice: 10/00`, or add --field ice= if it is a level",
+            )
 
     def _name(self, title: Line) -> str:
         """A level's name as it was typed, with any invisible characters."""
@@ -154,7 +183,7 @@ class _Parser:
 
     def _end_title(self) -> Items:
         """A numbered title with nothing under it is a level that has lost its board."""
-        if (title := self._title) and not is_remark(title.text):
+        if (title := self._title) and not is_remark(title.text, self._options):
             if NUMBERED_TITLE.fullmatch(as_name(title.text)):
                 yield self._record(None, title.number)
             else:
@@ -165,13 +194,8 @@ class _Parser:
         self._refuse_stray_rules()
 
     def _refuse_stray_rules(self) -> None:
-        for role, line in self._rules.items():
-            raise doubt(
-                line.number,
-                f"this {role} could hold for one level or for all",
-                "put it under the title of each level, or ignore it with "
-                f"--field {role.lower()}= and give --{role.lower()} instead",
-            )
+        if self._rules:
+            raise stray_rule(self._rules[0].number, self._rules[0].role)
 
     def _list(self, line: Line, name: str, rest: Iterator[Line]) -> Items:
         if name and not name.endswith("="):
@@ -193,19 +217,22 @@ class _Parser:
         if not self._block.lines:
             return
         block, self._block = self._block, Block(self._options)
-        for piece in block.pieces(self._title, is_one_a_line):
-            if not isinstance(piece, Rows):
-                yield from self._start_title_in_block(piece)
-            elif is_one_a_line and not piece.size:
+        rules, self._rules = deque(self._rules), []
+        pieces = itertools.chain(block.pieces(self._title, is_one_a_line), [None])
+        for piece, following in itertools.pairwise(pieces):
+            if isinstance(piece, Line):
+                yield from self._end_title()
+                self._title = piece
+                continue
+            assert piece
+            # A level's rules may stand anywhere from its title to the start of the next level.
+            while rules and not (following and rules[0].number > following.number):
+                self._rules.append(rules.popleft())
+            if is_one_a_line and not piece.size:
                 yield from map(self._one_line, piece.lines)
             else:
                 yield self._record([row.text for row in piece.lines], piece.number, piece.size)
-
-    def _start_title_in_block(self, line: Line) -> Items:
-        """The rules of a block are those of its level, wherever in it they stand."""
-        rules, self._rules = self._rules, {}
-        yield from self._end_title()
-        self._title, self._rules = line, rules
+        self._rules += rules
 
 
 def _up_to_the_last_bracket(first: Line, rest: Iterator[Line]) -> tuple[list[str], bool]:

@@ -70,11 +70,7 @@ class Block:
             size, first = self._size_at(start), lines[start]
             if size or not self._is_title(start, title):
                 stop = self._end_of_board(start, size)
-                rows = (
-                    Rows(lines[start + 1 : stop], first.number, size)
-                    if size
-                    else Rows(lines[start:stop], first.number)
-                )
+                rows = Rows(lines[start + 1 if size else start : stop], first.number, size)
                 if not (title or size or is_one_a_line):
                     self._doubt_flat_boards(rows.lines)
                 yield rows
@@ -83,7 +79,8 @@ class Block:
             # A line such as `Difficulty: easy` may stand between a title and its board.
             is_subtitle = title and title.number == lines[0].number - 1 and start + 1 < len(lines)
             if not is_subtitle or COMPACT_TITLE.fullmatch(first.text):
-                yield (title := first)
+                title = first
+                yield title
             start += 1
 
     def _is_title(self, start: int, title: Line | None) -> bool:
@@ -111,9 +108,8 @@ class Block:
             may_be_a_row = size and size[1] == 2 and stop <= start + size[0]
             if size and not may_be_a_row and _SIZE.fullmatch(line.text):
                 return stop
-            if COMPACT_TITLE.fullmatch(line.text) and self._is_next_title(
-                line, self.lines[start:stop]
-            ):
+            is_like_a_title = COMPACT_TITLE.fullmatch(line.text)
+            if is_like_a_title and self._is_next_title(line, self.lines[start:stop]):
                 return stop
         return len(self.lines)
 

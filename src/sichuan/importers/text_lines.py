@@ -7,7 +7,9 @@ from sichuan.importers.records import doubt
 from sichuan.importers.signs import pairs_up
 from sichuan.readers.cells import is_cell, split_row
 from sichuan.readers.legend import legend_of
-from sichuan.schemas.options import ReadOptions
+from sichuan.schemas.diagnostics import Place, Refusal
+from sichuan.schemas.options import RULE_ROLES, ReadOptions
+from sichuan.schemas.rules import PRESETS
 
 _KEYWORD = r"(level|stage|lvl|board|puzzle|map|round|case|test|example)"
 NUMBERED_TITLE = re.compile(rf"[#=\-\s]*{_KEYWORD}[\s#_.:-]*\d.*", re.IGNORECASE)
@@ -17,13 +19,36 @@ _ROW_SYMBOLS = re.compile(r"[A-Za-z0-9.*#?%_-]+")
 _WORD_AND_NUMBER = re.compile(r"(?P<word>[A-Z]?[a-z]{2,}|[A-Z]{3,})[#_.-]?(?P<number>\d*)")
 _NAMED = re.compile(r"(?P<name>[^:=\t]+)(?::|=|\t)\s*+(?P<board>.*/.*|[A-Z.*#_-]+)")
 _PROSE = re.compile(r"[A-Z][a-z]|[^\W\d_\x00-\x7f]{2}")
+_RULE = re.compile(rf"({'|'.join(RULE_ROLES)})\s*[:=]\s*(\S.*)", re.IGNORECASE)
+_ABOUT_THE_RULES = re.compile(rf"rules\W+(?!{'|'.join(PRESETS)})\w+ \w+ \w", re.IGNORECASE)
+_ICE = re.compile(r"(ice)\s*[:=]\s*([\d.\[{][\d./,\s\[\]{}\"]*)", re.IGNORECASE)
 _WORD = re.compile(r"[^\W\d_]{2}")
 _FOREIGN_LETTER = re.compile(r"[^\W\d_\x00-\x7f]")
 
 
-def is_remark(text: str) -> bool:
+def is_remark(text: str, options: ReadOptions) -> bool:
     """`#` is also a wall, so only words after it make a comment."""
+    if " " in options.empty_code and text.isupper():
+        return text.startswith(";")
     return bool(re.match(r"#+\s", text) and _WORD.search(text)) or text.startswith(";")
+
+
+def rule_in(text: str) -> tuple[str, str] | None:
+    """The role and the value of a line such as `gravity: down` or `ice: 10/00`."""
+    found = _RULE.fullmatch(text) or _ICE.fullmatch(text)
+    if not found or _ABOUT_THE_RULES.match(text):
+        return None
+    return found[1].lower(), found[2]
+
+
+def is_turned_off(role: str, options: ReadOptions) -> bool:
+    return options.names().get(role) == ""
+
+
+def stray_rule(place: Place, role: str) -> Refusal:
+    flag = "" if role == "ice" else f" and give --{role} instead"
+    advice = f"put it once under the title of each level, or ignore it with --field {role}={flag}"
+    return doubt(place, f"this {role} could hold for one level or for all", advice)
 
 
 def is_cells(text: str, options: ReadOptions) -> bool:
@@ -107,9 +132,9 @@ def _is_word_unlike(rows: Sequence[str], text: str, options: ReadOptions) -> boo
     if not (found or is_numbered):
         return False
     cells = "".join(row for row in rows if not COMPACT_TITLE.fullmatch(row))
-    if text != text.upper() and (
-        cells == cells.upper() or (text != text.lower() and cells.islower())
-    ):
+    is_unlike_capitals = text != text.upper() and cells == cells.upper()
+    is_unlike_small_letters = text not in (text.upper(), text.lower()) and cells.islower()
+    if is_unlike_capitals or is_unlike_small_letters:
         return not (options.case_sensitive and text.islower()) or bool(is_numbered)
     number = found["number"] if found else ""
     has_a_lone_digit = any(number.count(digit) % 2 for digit in number)

@@ -20,6 +20,7 @@ from sichuan.schemas.options import ReadOptions
 
 MAX_LAYERS = 256
 _KIND = 0x0FFFFFFF  # the bits above these flip and turn a tile's picture
+_SOME_CELLS = [{"x": 0, "y": 0}]  # for a layer that is not read, to say that it lists cells
 _MARKS = ("tilewidth", "tilesets", "tiledversion", "orientation")
 
 Map = dict[str, Any]  # as Tiled writes it in JSON
@@ -31,6 +32,10 @@ class _Layer(NamedTuple):
     name: str
     path: str
     cells: list[Any] | None  # None for tiles that are placed freely, between the cells
+
+    @property
+    def has_tiles(self) -> bool:
+        return self.cells is None or any(self.cells)
 
 
 def is_tiled(document: Any) -> bool:
@@ -61,9 +66,10 @@ def _record(tiled: Map, options: ReadOptions) -> Record:
         return bare(1, None, defect=TOO_LARGE)
     layers = _by_field_name([_layer(path, layer, tiled) for path, layer in stored], options)
     board = _board_among(layers, options)
-    properties = tiled.get("properties") or {}
-    if isinstance(properties, list):
-        properties = {each["name"]: each.get("value") for each in properties}
+    own = _properties(dict(zip(layers, stored, strict=True))[board][1])
+    properties = _properties(tiled) | {
+        n: own[n] for n in find_roles(own, None, options).play.values()
+    }
     roles = find_roles(layers, board, options).fields.values()
     grids = {
         name: _folded(layer.cells, width)
@@ -71,7 +77,22 @@ def _record(tiled: Map, options: ReadOptions) -> Record:
         if name in roles or _may_bear_on(layers[board], layer)
     }
     grids[board] = _with_blanks(grids[board], options)
-    return Record(1, properties | grids, board, size=(height, width))
+    return Record(1, properties | dict(_shapes(tiled)) | grids, board, size=(height, width))
+
+
+def _properties(owner: Map) -> dict[str, Any]:
+    """Those of a map or a layer. Older versions of Tiled wrote them as one object."""
+    found = owner.get("properties") or {}
+    return {each["name"]: each.get("value") for each in found} if isinstance(found, list) else found
+
+
+def _shapes(group: Map) -> Iterator[tuple[str, list[Any]]]:
+    """The layers of shapes and templates, which may mark obstacles. A text is only a label."""
+    for layer in group.get("layers", ()):
+        yield from _shapes(layer)
+        objects = layer.get("objects", ())
+        if any("gid" not in each and "text" not in each for each in objects):
+            yield str(layer.get("name") or "objects"), _SOME_CELLS
 
 
 def _stored_layers(group: Map, prefix: str) -> Iterator[tuple[str, Map]]:
@@ -99,22 +120,23 @@ def _by_field_name(layers: list[_Layer], options: ReadOptions) -> dict[str, _Lay
         fields[layer.path + number if is_by_path else layer.name] = layer
     for role, wanted in ({"ice": "ice"} | options.names()).items():
         namesakes = [name for name in fields if plain_name(fields[name].name) == plain_name(wanted)]
-        if len(namesakes) > 1:
+        if len(namesakes) > 1 and wanted not in namesakes:
             raise _which_layer(role, f"{len(namesakes)} layers are called {wanted!r}", namesakes)
     return fields
 
 
 def _board_among(layers: dict[str, _Layer], options: ReadOptions) -> str:
     claimed = find_roles(layers, None, options).play.values()
+    free = [name for name in layers if name not in claimed]
     if options.board_column:
-        candidates = [find_name(layers, [options.board_column])]
+        candidates = list(filter(None, [find_name(layers, [options.board_column])]))
     else:
-        free = [name for name in layers if name not in claimed]
-        candidates = [n for n in free if any(layers[n].cells or [True])] or [*free[:1]] or [None]
-    if not (board := candidates[0]):
+        candidates = [name for name in free if layers[name].has_tiles] or free[:1]
+    if not candidates:
         raise no_column("board", options.board_column, layers, 1)
     if len(candidates) > 1:
-        raise _which_layer("board", "several layers hold tiles", list(map(str, candidates)))
+        raise _which_layer("board", "several layers hold tiles", candidates)
+    board = candidates[0]
     for name in (board, *claimed):
         if layers[name].cells is None:
             problem = f"the objects of the layer {name!r} do not each stand on a cell of their own"
@@ -135,7 +157,7 @@ def _which_layer(role: str, problem: str, names: list[str]) -> Refusal:
 
 def _folded(cells: list[Any] | None, width: int) -> list[Any]:
     if cells is None:
-        return [{"x": 0, "y": 0}]  # all that anyone needs to know is that it lists cells
+        return _SOME_CELLS
     return [cells[at : at + width] for at in range(0, len(cells), width)] if width else cells
 
 
@@ -187,11 +209,8 @@ def _placed_cells(layer: Map, tiled: Map) -> list[Any] | None:
     for tile in (each for each in layer["objects"] if "gid" in each):
         row = float(tile.get("y", 0)) / float(tiled["tileheight"]) - 1
         column = float(tile.get("x", 0)) / float(tiled["tilewidth"])
-        if (
-            row not in range(height)
-            or column not in range(width)
-            or cells[int(row * width + column)]
-        ):
+        is_on_a_cell = row in range(height) and column in range(width)
+        if not is_on_a_cell or cells[int(row * width + column)]:
             return None
         cells[int(row * width + column)] = _kind(tile["gid"])
     return cells

@@ -2,16 +2,26 @@
 
 import functools
 import itertools
-import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
+from sichuan.importers import shapes
 from sichuan.importers.hints import holds_objects, may_hold_a_board, probable_flags
-from sichuan.importers.nodes import Code, line_of
+from sichuan.importers.nodes import SPREAD, Code, line_of
 from sichuan.importers.records import Record, doubt, no_levels, unreadable
-from sichuan.importers.signs import is_grid, may_hold_a_level
-from sichuan.readers.cells import without_wrappers
+from sichuan.importers.shapes import Size
+from sichuan.importers.signs import (
+    are_coordinates,
+    has_size,
+    holds_grid,
+    is_grid,
+    is_wording,
+    may_hold_a_level,
+)
+from sichuan.importers.tiled import is_tiled, read_tiled
 from sichuan.readers.roles import (
     are_parameters,
     board_names,
@@ -21,24 +31,27 @@ from sichuan.readers.roles import (
     only_board,
     plain_name,
 )
-from sichuan.readers.values import as_number, as_side
-from sichuan.schemas.board import MAX_SIDE
+from sichuan.readers.values import as_side
 from sichuan.schemas.diagnostics import Refusal
-from sichuan.schemas.options import RULE_ROLES, ReadOptions
+from sichuan.schemas.options import ReadOptions
 
 PACK_KEYS = ("levels", "boards", "stages", "puzzles", "maps", "layouts")
 ABOUT_A_BOARD = ("solution", "hint", "solutions", "hints")  # fields whose cells are no part of it
 
 
+_SETTINGS = ("rules", "settings", "config", "options")  # objects whose rules are their parent's
+
+
 class _Spot(NamedTuple):
-    """Where in a document a value stands."""
+    """Where in a document a value stands, and what the objects above it say of all their levels."""
 
     line: int
     key: str | None = None
-    rules: dict[str, Any] = {}  # noqa: RUF012  the rule fields of the objects above it
+    rules: Mapping[str, Any] = MappingProxyType({})  # their ice too
+    size: Size | None = None
 
     def of(self, value: Any, key: str | None = None) -> "_Spot":
-        return _Spot(line_of(value, self.line), key, self.rules)
+        return _Spot(line_of(value, self.line), key, self.rules, self.size)
 
 
 class Finder:
@@ -49,11 +62,15 @@ class Finder:
         self._board_names = functools.lru_cache(64)(lambda names: board_names(names, options))
 
     def in_document(self, document: Any) -> Iterator[Record]:
-        spot = _Spot(line_of(document, 1))
         if self._is_empty_pack(document):
             return iter(())
         if not self.shows_a_level(document):
             raise no_levels()
+        return self.levels_in(document)
+
+    def levels_in(self, document: Any) -> Iterator[Record]:
+        """Those of a document that is known to be meant for levels."""
+        spot = _Spot(line_of(document, 1))
         if self.has_records(document):
             return self._records(document, spot)
         boards = iter(()) if self._options.board_column else self._bare(document, spot)
@@ -99,12 +116,13 @@ class Finder:
 
     def shows_a_level(self, node: Any) -> bool:
         """Whether it has a sign of one. A field called `data` or `map` alone is none."""
-        return may_hold_a_level(node) or self._names_a_board(node)
+        return shapes.are_faulty_boards(node) or self._names_a_board(node) or may_hold_a_level(node)
 
     def has_records(self, node: Any) -> bool:
         """Whether there are levels with fields in it."""
         if isinstance(node, dict):
-            return bool(self.board_keys(node)) or any(map(self.has_records, node.values()))
+            is_level = bool(self.board_keys(node)) or is_tiled(node)
+            return is_level or any(map(self.has_records, node.values()))
         return isinstance(node, list) and any(map(self.has_records, node))
 
     def has_layouts(self, node: Any) -> bool:
@@ -112,8 +130,16 @@ class Finder:
 
     def board_keys(self, fields: dict[str, Any]) -> list[str | None]:
         """The fields that may be the board, if this object is a level."""
-        keys = [key for key in self._board_names(tuple(fields)) if not _is_height(key, fields[key])]
-        boards = [key for key in keys if _is_board(fields[key]) or _is_odd_board(key, fields[key])]
+        keys = [
+            key
+            for key in self._board_names(tuple(fields))
+            if not shapes.is_height(key, fields[key])
+        ]
+        boards = [
+            key
+            for key in keys
+            if shapes.is_board(fields[key]) or shapes.is_odd_board(key, fields[key])
+        ]
         if not boards:
             return [key for key in keys if fields[key] is None]
         if self._is_a_pack(fields, [fields[key] for key in boards]):
@@ -124,15 +150,19 @@ class Finder:
         """A pack may have a field such as `"layout": "square"`, or a map of its world."""
         pack = find_name(fields, PACK_KEYS)
         if any(isinstance(b, list) or re.search(r"[/,\n]", str(b)) or is_grid(b) for b in boards):
-            return bool(pack and (self.has_records(fields[pack]) or _are_grids(fields[pack])))
+            return bool(pack and (self.has_records(fields[pack]) or shapes.are_grids(fields[pack])))
         return bool(pack) or any(map(self.has_records, fields.values()))
 
     def _names_a_board(self, node: Any) -> bool:
-        """Whether a field has a name that leaves no doubt, whatever it holds."""
+        """Whether a field has a board's name, and holds what could be a faulty one."""
         if not isinstance(node, dict):
             return isinstance(node, list) and any(map(self._names_a_board, node))
-        if find_name(node, [self._options.board_column or "board", "grid"]):
+        if (pack := find_name(node, PACK_KEYS)) and shapes.are_faulty_boards(node[pack]):
             return True
+        for name in self._board_names(tuple(node)):
+            is_sure = self._options.board_column or plain_name(name) in ("board", "grid")
+            if shapes.has_cells(node[name]) or (is_sure and not is_wording(node[name])):
+                return True
         return are_parameters(node, self._options) or any(map(self._names_a_board, node.values()))
 
     @staticmethod
@@ -146,35 +176,72 @@ class Finder:
     def _record(self, value: Any, board: str | None, spot: _Spot) -> Record:
         fields = value if isinstance(value, dict) else {}
         if spot.rules:
-            shared = spot.rules.items()
-            fields = fields | {name: rule for name, rule in shared if not find_name(fields, [name])}
-        return Record(spot.line, fields, board, spot.key if self._keys_are_ids else None)
+            stated = [name for name in fields if fields[name] is not None]
+            shared = {n: rule for n, rule in spot.rules.items() if not find_name(stated, [n])}
+            fields = {n: fields[n] for n in fields if not find_name(shared, [n])} | shared
+        record = Record(spot.line, fields, board, spot.key if self._keys_are_ids else None)
+        if spot.size and shapes.is_flat(fields.get(board or ""), spot.size):
+            roles = find_roles(fields, board, self._options)
+            record.size = None if roles.get("height") or roles.get("width") else spot.size
+        return record
+
+    def _with_settings(self, fields: dict[str, Any]) -> dict[str, Any]:
+        """An object, with the rules in its `settings` or the like as fields of its own."""
+        for key, inner in fields.items():
+            if not isinstance(inner, dict) or plain_name(key) not in _SETTINGS:
+                continue
+            names = find_roles(inner, None, self._options).play.values()
+            if names and not self.has_records(inner):
+                rules = {name: inner[name] for name in names if not find_name(fields, [name])}
+                others = {name: inner[name] for name in inner if name not in rules}
+                fields = fields | {key: others or None} | rules
+        return fields
+
+    def _size_in(self, fields: dict[str, Any]) -> Size | None:
+        roles = find_roles(fields, None, self._options)
+        height, width = (as_side(fields.get(roles.get(side) or "")) for side in ("height", "width"))
+        return (height, width) if height and width and min(height, width) > 0 else None
 
     def _inside(self, node: Any, spot: _Spot) -> list[tuple[Any, _Spot]]:
         """The values of an object or an array. An object's rules hold for all that is in it."""
         if not isinstance(node, dict):
             return [(item, spot.of(item)) for item in node]
-        roles = find_roles(node, None, self._options).play
-        rules = {name: node[name] for role, name in roles.items() if role in RULE_ROLES}
-        rules = {name: rule for name, rule in rules.items() if not self.has_records(rule)}
-        spot = spot._replace(rules=spot.rules | rules)
+        node = self._with_settings(node)
+        rules = {SPREAD: node[SPREAD]} if SPREAD in node else {}
+        for role, name in find_roles(node, None, self._options).play.items():
+            if shapes.has_cells(node[name]) if role == "ice" else not self.has_records(node[name]):
+                rules[name] = node[name]
+        spot = spot._replace(rules={**spot.rules, **rules}, size=self._size_in(node) or spot.size)
         return [(item, spot.of(item, key)) for key, item in node.items() if key not in rules]
 
     def _records(self, node: Any, spot: _Spot) -> Iterator[Record]:
-        """The levels under a node that has some. A level's sibling without a board is a fault."""
-        if isinstance(node, dict) and (keys := self.board_keys(node)):
+        """The levels under a node that has some."""
+        if is_tiled(node):
+            yield from (replace(each, place=spot.line) for each in read_tiled(node, self._options))
+        elif isinstance(node, dict) and (keys := self.board_keys(node)):
             yield self._level(node, keys, spot)
-            return
+        else:
+            yield from self._records_inside(node, spot)
+
+    def _records_inside(self, node: Any, spot: _Spot) -> Iterator[Record]:
+        """A level's sibling without a board is a fault."""
         items = self._inside(node, spot)
-        levels = [item for item, _ in items if isinstance(item, dict) and self.board_keys(item)]
+        board_keys = [self.board_keys(item) if isinstance(item, dict) else [] for item, _ in items]
+        levels = [item for (item, _), keys in zip(items, board_keys, strict=True) if keys]
         usual_fields = {name for level in levels for name in level}
+        written_out = sum(not isinstance(item, Code) for item, _ in items)
         is_pack = _is_pack_key(spot.key) or (isinstance(node, list) and bool(levels))
-        for item, inner in items:
-            if self._leads_to_records(item, inner.key):
+        has_only_levels = is_pack or 0 < len(levels) == written_out
+        for (item, inner), keys in zip(items, board_keys, strict=True):
+            if keys:
+                yield self._level(item, keys, inner)
+            elif self._leads_to_records(item, inner.key):
                 yield from self._records(item, inner)
             elif isinstance(item, dict) and (is_pack or usual_fields.intersection(item)):
                 yield self._record(item, "board", inner)
-            elif is_pack and (inner.key is None or isinstance(item, list) or is_grid(item)):
+            elif (has_only_levels and shapes.is_call(item)) or (
+                is_pack and shapes.is_entry(item, inner.key)
+            ):
                 yield from list(self._bare(item, inner)) or [self._record(item, "board", inner)]
             else:
                 self._doubt_grids_in(item, inner)
@@ -190,22 +257,32 @@ class Finder:
             is_nested = isinstance(value, dict) or (key != board and holds_objects(value))
             if is_nested and plain_name(key) not in ABOUT_A_BOARD and self.has_records(value):
                 self._doubt_grids_in(value, spot.of(value, key))
-        return self._record(fields, board, spot)
+        return self._record(self._with_settings(fields), board, spot)
 
     def _doubt_grids_in(self, value: Any, spot: _Spot) -> None:
         """What stands beside the levels may be their palette, or more of them."""
-        if not self._options.board_column and holds_grid(value):
+        is_turned_off = self._options.names().get(plain_name(spot.key or "")) == ""
+        if self._options.board_column or is_turned_off:
+            return
+        if holds_grid(value) or (holds_objects(value) and any(map(self._is_like_a_level, value))):
             raise doubt(
                 spot.line,
-                f"{spot.key or 'this'!r} holds a grid, which may be a level like the others or not",
-                "write it as they are, or read only them with --field board=NAME",
+                f"{spot.key or 'this'!r} holds a grid or a size, which may be a level or not",
+                "write it as the others are, or read only those with --field board=NAME",
             )
+
+    def _is_like_a_level(self, value: Any) -> bool:
+        if not isinstance(value, dict):
+            return False
+        has_flat_board = has_size(value) and may_hold_a_board(value, self._options)
+        has_listed_tiles = any(are_coordinates(value[n]) for n in self._board_names(tuple(value)))
+        return has_flat_board or has_listed_tiles or are_parameters(value, self._options)
 
     def _bare(self, node: Any, spot: _Spot) -> Iterator[Record]:
         """Boards that stand by themselves in lists, or under their names."""
         if isinstance(node, dict):
             yield from self._bare_in_object(node, spot)
-        elif isinstance(node, list) and not _is_board(node):
+        elif isinstance(node, list) and not shapes.is_board(node):
             for item, inner in self._inside(node, spot):
                 if isinstance(item, dict) or item is None or item == []:
                     yield self._record(item, "board", inner)
@@ -218,19 +295,22 @@ class Finder:
         roles = find_roles(node, None, self._options)
         if "ice" in roles.fields and is_grid(node[roles.fields["ice"]]):
             raise self.why_no_level(node, spot.line)
-        names = (key for key in self._board_names(tuple(node)) if not _is_height(key, node[key]))
+        names = (
+            key for key in self._board_names(tuple(node)) if not shapes.is_height(key, node[key])
+        )
         packs = [*filter(None, [find_name(node, PACK_KEYS)]), *names]
-        sides = [as_side(node.get(roles.fields.get(side, ""))) for side in ("height", "width")]
-        size = self._options.size or (sides[0] or 0, sides[1] or 0)
+        size = self._options.size or self._size_in(node)
+        is_pack = any(map(shapes.is_joined_grid, node.values()))
         for value, inner in self._inside(node, spot):
-            if inner.key in packs and _are_flat_boards(value, size):
-                flat = ({"board": cells, "height": size[0], "width": size[1]} for cells in value)
-                yield from (
-                    self._record(fields, "board", inner.of(fields["board"])) for fields in flat
-                )
+            if inner.key in packs and size and shapes.are_flat_boards(value, size):
+                for cells in value:
+                    fields = {"board": cells, "height": size[0], "width": size[1]}
+                    yield self._record(fields, "board", inner.of(cells))
             elif inner.key in packs:
                 yield from self._bare(value, inner._replace(key=None))
-            elif _may_be_boards(value, beside_a_pack=bool(packs)):
+            elif shapes.may_be_boards(value, bool(packs)) or (
+                is_pack and shapes.is_mistyped(value)
+            ):
                 yield from self._bare(value, inner)
 
 
@@ -244,12 +324,6 @@ class _LayoutFinder(Finder):
         return [] if is_pack or may_hold_a_board(fields, self._options) else [None]
 
 
-def holds_grid(value: Any) -> bool:
-    if isinstance(value, dict):
-        return any(map(holds_grid, value.values()))
-    return is_grid(value) or (isinstance(value, list) and any(map(holds_grid, value)))
-
-
 def _up_to_a_board(records: Iterator[Record]) -> list[Record]:
     head = []
     for record in records:
@@ -261,59 +335,3 @@ def _up_to_a_board(records: Iterator[Record]) -> list[Record]:
 
 def _is_pack_key(key: str | None) -> bool:
     return key is not None and plain_name(key) in PACK_KEYS
-
-
-def _may_be_boards(value: Any, beside_a_pack: bool) -> bool:
-    """Beside a list of levels, a list of words such as tags is no board, nor are its settings."""
-    if isinstance(value, str):
-        return is_grid(value) and (_is_joined(value) or not re.search(r"[\s,;]", value))
-    if holds_grid(value):
-        return True
-    if beside_a_pack or holds_objects(value):
-        return _has_rows_of_cells(value)
-    return isinstance(value, list | dict)
-
-
-def _is_board(value: Any) -> bool:
-    """Whether a value is one board, rather than a collection of them or something else."""
-    if not isinstance(value, list):
-        return isinstance(value, str)
-    rows = without_wrappers(value)
-    if any(isinstance(row, dict) or _is_joined(row) for row in rows):
-        return False
-    cells = [cell for row in rows if isinstance(row, list) for cell in row if type(cell) is not int]
-    if any(isinstance(cell, list | dict) for cell in cells):
-        return False
-    texts = (cell for cell in cells if isinstance(cell, str) and not isinstance(cell, Code))
-    words = sum(len(text) > 1 and as_number(text) is None for text in texts)
-    return 2 * words <= sum(len(row) for row in rows if isinstance(row, list))
-
-
-def _is_joined(value: Any) -> bool:
-    return isinstance(value, str) and ("/" in value or "\n" in value)
-
-
-def _is_odd_board(key: str, value: Any) -> bool:
-    """Under a name that can only mean one board, a number is one, and lists of words are cells."""
-    is_odd = _has_rows_of_cells(value) or type(value) is int
-    return is_odd and plain_name(key) in ("board", "grid")
-
-
-def _is_height(key: str, value: Any) -> bool:
-    """`rows` may be a board, or how many it has."""
-    is_number = plain_name(key) == "rows" and not isinstance(value, list)
-    return is_number and 0 < (as_side(value) or 0) <= MAX_SIDE
-
-
-def _are_grids(value: Any) -> bool:
-    return _has_rows_of_cells(value) and all(map(_has_rows_of_cells, value))
-
-
-def _are_flat_boards(value: Any, size: tuple[int, int]) -> bool:
-    if size[0] < 2 or not _has_rows_of_cells(value) or not _is_board(value):
-        return False
-    return all(len(cells) == math.prod(size) for cells in value)
-
-
-def _has_rows_of_cells(value: Any) -> bool:
-    return isinstance(value, list) and bool(value) and all(isinstance(row, list) for row in value)

@@ -7,7 +7,7 @@ import shlex
 from sichuan.importers.foreign import PICTURE, foreign_format
 from sichuan.importers.lines import limited, read_lines
 from sichuan.importers.records import doubt
-from sichuan.importers.signs import first_sign_in
+from sichuan.importers.text_signs import first_sign_in
 from sichuan.readers.files.input_file import InputFile
 from sichuan.schemas.diagnostics import Refusal
 from sichuan.schemas.options import CONFIG_FILE
@@ -25,7 +25,7 @@ _NEVER_LEVELS = {
     )
     for ending in endings.split()
 }
-_NEVER_LEVELS_NAMES = ("thumbs.db", "desktop.ini", CONFIG_FILE)
+_NEVER_LEVELS_NAMES = ("thumbs.db", "desktop.ini")
 _MOST_SEARCHED = 1 << 24  # characters
 _WORDS = re.compile(r"[a-z]{3}\W+[A-Za-z]{2}")
 
@@ -35,9 +35,8 @@ def is_to_be_read(file: InputFile) -> bool:
     options = file.options
     if file.is_named:
         return True
-    if file.path.endswith(f"/{CONFIG_FILE}") or file.path == os.path.abspath(
-        options.adapter or "/"
-    ):
+    is_the_adapter = options.adapter and file.path == os.path.abspath(options.adapter)
+    if is_the_adapter or file.path.endswith(f"/{CONFIG_FILE}"):
         return False
     if options.adapter:
         return not options.include or file.matches(options.include)

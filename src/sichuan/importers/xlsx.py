@@ -15,6 +15,7 @@ from openpyxl.utils import get_column_letter
 
 from sichuan.importers.grids import Merged, Row
 from sichuan.importers.records import Items, Record, no_levels, unreadable
+from sichuan.importers.signs import is_grid, pairs_up
 from sichuan.importers.tables import Table, cleaned
 from sichuan.importers.xlsx_parts import Area, as_transitional, check_size, merged_areas
 from sichuan.readers.files.input_file import InputFile
@@ -52,7 +53,7 @@ def _records(sheet: Any, merged: list[Area], options: ReadOptions) -> Iterator[R
     def read(is_skipping: Callable[[], bool] = bool) -> Iterator[Row]:
         return _rows(sheet, merged, options)
 
-    if all(_WORDS.search(cell) for row in read() for cell in row.filled):
+    if all(_WORDS.search(cell) for row in read() for cell in row.filled) and not _is_drawn(read()):
         raise no_levels("it holds only notes")
     records = Table(read, place, options).records()
     if not (head := list(itertools.islice(records, 2))):
@@ -60,6 +61,13 @@ def _records(sheet: Any, merged: list[Area], options: ReadOptions) -> Iterator[R
     if len(head) == 1 and len(head[0].fields) == 1:
         head[0].name = _name_of_lone_grid(sheet.title, head[0].name)
     yield from itertools.chain(head, records)
+
+
+def _is_drawn(rows: Iterator[Row]) -> bool:
+    """Whether words are the tiles of a board, or its rows."""
+    filled = [row.filled for row in itertools.islice(rows, MAX_SIDE) if row.filled]
+    cells = [cell for row in filled for cell in row]
+    return is_grid([row for row in filled if len(row) > 1]) or pairs_up("".join(cells))
 
 
 def _name_of_lone_grid(sheet: str, title: str | None) -> str | None:

@@ -9,7 +9,8 @@ from sichuan.importers.foreign import not_read
 from sichuan.importers.lines import limited, read_lines
 from sichuan.importers.nodes import Array, Object, Text, placed, too_deep
 from sichuan.importers.records import Items, no_levels, unreadable
-from sichuan.importers.signs import may_hold_a_level
+from sichuan.importers.signs import is_grid, may_hold_a_level
+from sichuan.importers.text_signs import has_rows_in
 from sichuan.importers.tiled import read_tiled
 from sichuan.importers.trees import Finder
 from sichuan.readers.files.input_file import InputFile
@@ -37,7 +38,8 @@ class _Element:
 
 
 def read_xml(file: InputFile) -> Items:
-    root = _Parser().parse("".join(limited(read_lines(file), MAX_CHARACTERS)))
+    text = "".join(limited(read_lines(file), MAX_CHARACTERS))
+    root = _Parser().parse(text)
     if root.tag == "map" and "tilewidth" in root.attributes:
         return read_tiled(_as_tiled(root), file.options)
     if root.tag.lower() in ("svg", "tileset"):
@@ -45,7 +47,10 @@ def read_xml(file: InputFile) -> Items:
     document = _value(root, file.options)
     if root.tag.lower() in ("html", "plist") and may_hold_a_level(document):
         raise not_read("HTML or a property list")
-    return Finder(file.options, keys_are_ids=False).in_document(document)
+    finder = Finder(file.options, keys_are_ids=False)
+    if not finder.shows_a_level(document) and has_rows_in(text):  # as in <row n="1">AB</row>
+        raise finder.why_no_level(document, root.line)
+    return finder.in_document(document)
 
 
 class _Parser:
@@ -85,6 +90,7 @@ class _Parser:
         }
         element = _Element(tag.rpartition(":")[2], line, fields)
         self._opened[-1].children.append(element)
+        self._texts[-1].append("\n")  # as `<br/>` ends a row
         self._opened.append(element)
         self._texts.append([])
 
@@ -102,7 +108,8 @@ def _value(element: _Element, options: ReadOptions) -> Any:
         by_tag.setdefault(child.tag, []).append(child)
     if not (by_tag or element.attributes):
         return placed(Text(element.text), element.line) if element.text else None
-    if len(by_tag) == 1 and not (element.attributes or board_names(by_tag, options)):
+    has_text = bool(element.text) and (not by_tag or is_grid(element.text))
+    if len(by_tag) == 1 and not (element.attributes or has_text or board_names(by_tag, options)):
         return placed(Array(_value(child, options) for child in element.children), element.line)
     record = placed(Object(element.attributes), element.line)
     for tag, children in by_tag.items():
@@ -110,7 +117,7 @@ def _value(element: _Element, options: ReadOptions) -> Any:
             problem = f"{tag!r} is both an attribute and an element, which would hide one"
             raise unreadable(element.line, problem, "rename it")
         _add_field(record, children, options)
-    if element.text and not by_tag:
+    if has_text:
         record[element.tag] = element.text
     return record
 
@@ -140,7 +147,10 @@ def _as_tiled(element: _Element) -> dict[str, Any]:
     found: dict[str, Any] = dict(element.attributes)
     found["type"] = "tilelayer" if element.tag == "layer" else element.tag
     found["layers"] = list(map(_as_tiled, element.all("layer", "group", "objectgroup")))
-    found["objects"] = [each.attributes for each in element.all("object")]
+    found["objects"] = [
+        each.attributes | {inner.tag: "" for inner in each.children}
+        for each in element.all("object")
+    ]
     found["properties"] = {
         own.attributes.get("name", ""): own.attributes.get("value", own.text)
         for properties in element.all("properties")

@@ -11,13 +11,13 @@ from tree_sitter import Language, Node, Parser
 
 from sichuan.importers.hints import holds_objects
 from sichuan.importers.lines import limited, read_lines, too_long
-from sichuan.importers.nodes import Code, Object, line_of, placed
+from sichuan.importers.nodes import SPREAD, Code, Object, line_of, placed
 from sichuan.importers.records import Items, Record, doubt, no_levels, unreadable
 from sichuan.importers.scripts.changes import needs_running, require_constant
-from sichuan.importers.scripts.literals import SPREAD
-from sichuan.importers.scripts.variables import Script, Variable
-from sichuan.importers.signs import first_sign_in, may_hold_a_level
-from sichuan.importers.trees import PACK_KEYS, Finder, holds_grid
+from sichuan.importers.scripts.variables import Script, Variable, is_written_board
+from sichuan.importers.signs import has_rows, holds_grid, may_hold_a_level
+from sichuan.importers.text_signs import first_sign_in
+from sichuan.importers.trees import PACK_KEYS, Finder
 from sichuan.readers.files.input_file import InputFile
 from sichuan.readers.roles import BOARD_NAMES, USUAL_NAMES, find_name, find_roles
 from sichuan.schemas.options import ReadOptions
@@ -38,7 +38,8 @@ def read_script(file: InputFile) -> Items:
     script = Script(root, lambda value: _holds_records(value, file.options))
     named = _named_by_flag(script, options)
     chosen = named or _variables_of_levels(script, options)
-    require_constant(root, script, chosen, _keys_that_matter(script, chosen, options))
+    watched = [*chosen, *_rule_variables(script, options)] if chosen else []
+    require_constant(root, script, watched, _keys_that_matter(script, chosen, options))
     if not options.board_column:
         _doubt_bare_grids(script, chosen, options)
     if not chosen:
@@ -47,7 +48,7 @@ def read_script(file: InputFile) -> Items:
     options = replace(options, board_column=None) if named else options
     for variable in chosen:
         document = _document(variable, script, options, is_alone=len(chosen) == 1)
-        yield from map(_unless_code, Finder(options).in_document(document))
+        yield from map(_unless_code, Finder(options).levels_in(document))
 
 
 def _text_of(file: InputFile) -> str:
@@ -76,9 +77,13 @@ def _holds_records(value: Any, options: ReadOptions) -> bool:
 
 
 def _containers(script: Script) -> list[Variable]:
-    """The arrays and objects that stand by themselves."""
+    """The arrays, objects and written boards that stand by themselves."""
     variables = (each for each in script.variables if not each.is_part_of_another)
-    return [each for each in variables if each.value and isinstance(each.value, list | dict)]
+    return [each for each in variables if _is_container(each.value)]
+
+
+def _is_container(value: Any) -> bool:
+    return bool(value) if isinstance(value, list | dict) else is_written_board(value)
 
 
 def _named_by_flag(script: Script, options: ReadOptions) -> list[Variable]:
@@ -100,11 +105,16 @@ def _variables_of_levels(script: Script, options: ReadOptions) -> list[Variable]
         if _holds_records(value, options):
             raise needs_running(line_of(value, 1), "this level has no name of its own")
     containers = [each for each in _containers(script) if each.name != "ice"]
-    return (
-        [each for each in containers if _holds_records(each.value, options)]
-        or [each for each in containers if holds_grid(each.value)]
-        or [each for each in containers if may_hold_a_level(each.value)]
-    )
+    if records := [each for each in containers if _holds_records(each.value, options)]:
+        return records
+    if any(holds_grid(each.value) for each in containers):
+        return [each for each in containers if holds_grid(each.value) or has_rows(each.value)]
+    return [each for each in containers if may_hold_a_level(each.value)]
+
+
+def _rule_variables(script: Script, options: ReadOptions) -> list[Variable]:
+    names = find_roles((each.name for each in script.variables), None, options).play.values()
+    return [each for each in script.variables if each.name in names]
 
 
 def _doubt_bare_grids(script: Script, chosen: list[Variable], options: ReadOptions) -> None:
@@ -115,7 +125,7 @@ def _doubt_bare_grids(script: Script, chosen: list[Variable], options: ReadOptio
     values = [*(each.value for each in grids), *filter(holds_grid, script.nameless)]
     if not values or not (records or script.has_code):
         return
-    firsts = (next(Finder(options).in_document(each.value)) for each in records[:1])
+    firsts = (next(Finder(options).levels_in(each.value)) for each in records[:1])
     names = [*(first.board_field or "board" for first in firsts), *map(_stem, grids[:1])]
     if not names:
         raise needs_running(line_of(values[0], 1), "this grid has no name")
@@ -155,7 +165,7 @@ def _document(variable: Variable, script: Script, options: ReadOptions, is_alone
     is_flat = isinstance(value, list) and type(value[0]) is int
     wanted = [*roles.play, "height", "width"] if is_flat else list(roles.play)
     fields = {key: beside[key] for role in wanted if (key := roles.get(role))}
-    is_bare = isinstance(value, list) and not holds_objects(value)
+    is_bare = isinstance(value, list | str) and not holds_objects(value)
     if is_bare and is_alone and (is_flat or "ice" in roles.fields):
         fields["board"] = value
     elif is_bare or len(_containers(script)) > 1 or name != _stem(variable):

@@ -12,7 +12,7 @@ from typing import Any
 from tree_sitter import Node
 
 from sichuan.importers import nodes
-from sichuan.importers.nodes import MAX_VALUES, Array, Code, Object, Text, as_typed, placed
+from sichuan.importers.nodes import MAX_VALUES, SPREAD, Array, Code, Object, Text, as_typed, placed
 from sichuan.importers.records import unreadable
 from sichuan.importers.scripts.syntax import (
     WRAPPERS,
@@ -25,7 +25,6 @@ from sichuan.importers.scripts.syntax import (
 )
 from sichuan.readers.values import MAX_NESTING
 
-SPREAD = "..."  # the key under which an object holds what only running would add to it
 _CONSTANTS = {"true": True, "false": False, "null": None, "undefined": None}
 _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|[bfnrt])|\\x([0-9a-fA-F]{2})|\\\n|\\(.)")
 
@@ -119,7 +118,9 @@ class Evaluator:
                 spread = self._value(parts(part)[0], depth)
                 found |= spread if isinstance(spread, dict) else {SPREAD: spread}
             elif part.type == "method_definition":
-                self.code.append(part)
+                unknown = self._unknown(part)
+                if any(child.type == "get" for child in part.children):
+                    found[self._key(field(part, "name"), depth)] = unknown
             elif (key := self._key(field(part, "key") or part, depth)) in written:
                 raise nodes.doubled_key(line_of(part), key)
             else:

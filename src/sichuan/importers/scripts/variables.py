@@ -11,6 +11,7 @@ from sichuan.importers.nodes import Array, Code, placed
 from sichuan.importers.scripts import syntax
 from sichuan.importers.scripts.literals import Evaluator
 from sichuan.importers.scripts.syntax import block_of, line_of, method_call, name_of
+from sichuan.importers.signs import is_grid
 
 # Where each kind of node has the name that it assigns to, and the value.
 ASSIGNMENTS = {
@@ -22,6 +23,11 @@ ASSIGNMENTS = {
     "enum_declaration": ("name", "body"),
 }
 _CODE = re.compile(r"function|method_def|(call|new|ternary)_expr|(if|for|for_in|while|switch)_stat")
+
+
+def is_written_board(value: Any) -> bool:
+    """Whether it is a text of several rows, such as "AB/BA"."""
+    return isinstance(value, str) and bool(re.search(r"[/\n]", value)) and is_grid(value)
 
 
 @dataclass(eq=False)
@@ -52,7 +58,7 @@ class Script:
 
     def __init__(self, root: Node, holds_levels: Callable[[Any], bool]) -> None:
         self.variables: list[Variable] = []
-        self.nameless: list[Any] = []  # arrays and objects that are passed on or returned
+        self.nameless: list[Any] = []  # literals that are passed on or returned
         self.additions: set[Node] = set()  # the pushes and assignments that were carried out
         self.keys_used: set[str] = set()
         self.has_code = False
@@ -68,10 +74,12 @@ class Script:
         """Return the nodes inside it that are still to be visited."""
         if node.type in ("array", "object"):
             self.nameless.append(self._evaluator.evaluate(node))
+        elif node.type == "string" or (node.type == "template_string" and not _has_code(node)):
+            self.nameless += filter(is_written_board, [self._evaluator.evaluate(node)])
+            return []
         elif not (self._take_assignment(node) or self._take_push(node)):
-            self.has_code = self.has_code or bool(
-                _CODE.search(node.type) and "type" not in node.type
-            )
+            if _CODE.search(node.type) and "type" not in node.type:
+                self.has_code = True
             return node.named_children
         return self._evaluator.code
 
@@ -139,6 +147,10 @@ class Script:
             elif _is_within(user.value, used.value):
                 user.is_part_of_another = True
         self._by_name[user.name] = user  # only now, since `a = [a]` uses the earlier one
+
+
+def _has_code(template: Node) -> bool:
+    return any(child.type == "template_substitution" for child in template.children)
 
 
 def _is_within(value: Any, whole: Any) -> bool:
