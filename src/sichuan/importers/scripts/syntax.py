@@ -11,7 +11,8 @@ WRAPPERS = (
     "satisfies_expression",
     "non_null_expression",
 )
-ANY_ITEM = "[]"
+ANY_ITEM, RESULT = "[]", "()"
+_COPYING = ("slice", "filter", "concat", "toReversed", "toSorted", "values", "entries", "flat")
 Path = tuple[str, ...]  # `levels[0].map` is ("levels", ANY_ITEM, "map"), and `this` is left out
 
 
@@ -46,11 +47,23 @@ def walk(root: Node) -> Iterator[Node]:
         waiting += reversed(node.named_children)
 
 
+def names_in(pattern: Node | None) -> list[str]:
+    """Those that a parameter or a destructuring pattern binds."""
+    inner = list(walk(pattern)) if pattern else []
+    defaults = {
+        field(node, "right") or field(node, "value")
+        for node in inner
+        if node.type != "pair_pattern"
+    }
+    kinds = ("identifier", "shorthand_property_identifier_pattern")
+    return [name_of(node) for node in inner if node.type in kinds and node not in defaults]
+
+
 def method_call(node: Node) -> tuple[Node | None, str, list[Node]]:
     """What a call is made on, the name that is called, and the arguments."""
     function, arguments = field(node, "function"), parts(field(node, "arguments"))
-    if function.type == "member_expression":
-        return field(function, "object"), name_of(field(function, "property")), arguments
+    if function.type in ("member_expression", "subscript_expression"):
+        return field(function, "object"), _key_of(function), arguments
     return None, name_of(function), arguments
 
 
@@ -65,17 +78,67 @@ def path_of(node: Node | None) -> Path:
     return tuple(reversed(keys if node.type == "this" else [*keys, name_of(node)]))
 
 
+def _key_of(member: Node) -> str:
+    if member.type == "member_expression":
+        return name_of(field(member, "property"))
+    index = field(member, "index")
+    return name_of(index)[1:-1] if index.type == "string" else ANY_ITEM
+
+
 def _step_back(node: Node) -> tuple[Node | None, list[str]]:
-    if node.type == "member_expression":
-        return field(node, "object"), [name_of(field(node, "property"))]
-    if node.type == "subscript_expression":
-        index = field(node, "index")
-        return field(node, "object"), [name_of(index)[1:-1] if index.type == "string" else ANY_ITEM]
+    if node.type in ("member_expression", "subscript_expression"):
+        owner, key = field(node, "object"), _key_of(node)
+        return original_of(owner) if key == ANY_ITEM else owner, [key]
     if node.type in WRAPPERS:
         return parts(node)[0], []
-    if node.type == "call_expression" and method_call(node)[1] in ("find", "at"):
-        return method_call(node)[0], [ANY_ITEM]
-    return None, []
+    if node.type != "call_expression":
+        return None, []
+    owner, name, _ = method_call(node)
+    if owner is None or owner.type == "this":
+        return field(node, "function"), [RESULT]
+    return (original_of(owner), [ANY_ITEM]) if name in ("find", "findLast", "at") else (None, [])
+
+
+def original_of(node: Node) -> Node:
+    """The list that an expression is a shallow copy of, and so shares its items with."""
+    while node.type == "call_expression":
+        owner, name, arguments = method_call(node)
+        if name_of(owner) in ("Object", "Array") and name in ("values", "entries", "from"):
+            owner = arguments[0] if len(arguments) == 1 else None
+        elif name not in _COPYING:
+            owner = None
+        if owner is None:
+            break
+        node = owner
+    return node
+
+
+def choices_in(node: Node) -> Iterator[Node]:
+    """What an expression may come to: `a` or `b`, for `a || b` and for `hard ? a : b`."""
+    waiting = [node]
+    while waiting:
+        node = waiting.pop()
+        if node.type == "ternary_expression":
+            waiting += field(node, "consequence"), field(node, "alternative")
+        elif name_of(field(node, "operator")) in ("||", "??", "&&"):
+            waiting += field(node, "left"), field(node, "right")
+        elif node.type in WRAPPERS:
+            waiting.append(parts(node)[0])
+        else:
+            yield node
+
+
+def runs_on_load(node: Node) -> bool:
+    """Whether it stands in no function, but for those that `forEach` or `(...)()` runs at once."""
+    while parent := node.parent:
+        if field(node, "body") and ("function" in node.type or "method" in node.type):
+            call = parent.parent
+            if call is None or call.type != "call_expression":
+                return False
+            if parent.type == "arguments" and method_call(call)[1] != "forEach":
+                return False
+        node = parent
+    return True
 
 
 def block_of(node: Node) -> Node:
