@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from sichuan.importers.signs import are_coordinates, is_grid
+from sichuan.importers.signs import are_coordinates, is_grid, is_position
 from sichuan.importers.trees import ABOUT_A_BOARD
 from sichuan.readers.cells import parse_board
 from sichuan.readers.roles import plain_name
@@ -21,7 +21,10 @@ from sichuan.schemas.options import PLAY_ROLES, ReadOptions
 # A field that has a role's name was turned off or replaced on purpose.
 _ACCOUNTED_FOR = set(map(plain_name, (*ABOUT_A_BOARD, *PLAY_ROLES)))
 _OUR_COLUMNS = set(map(plain_name, RESERVED))
-_MASK = re.compile(r"[01.*#xX_-]{4,}")
+_MASK = re.compile(r"[01.*#xX_/-]{4,}")
+_PAIR = re.compile(r"\(?(\d+) *[,:] *(\d+)\)?")
+# A lone position is more often the level's place on a map. XML cannot tell it from a list of one.
+_OBSTACLE = re.compile(r"block|wall|obstacle|rock|stone|hole|lock|frozen|crate")
 _WORD = re.compile(r"[A-Z]?(?=.*[aeiu])[a-z]{3,}")
 _BLANKS = {0, "0", *EMPTY_SYMBOLS}
 _PLAIN = ReadOptions()
@@ -40,7 +43,7 @@ def unread_fields(level: CheckedLevel) -> Iterator[Finding]:
             continue
         if is_a_result and plain_name(name) in _OUR_COLUMNS:
             continue
-        if what := _cells_in(_parsed(value), (board.height, board.width)):
+        if what := _cells_in(_as_listed(name, _parsed(value)), (board.height, board.width)):
             quoted = shlex.quote(name)
             advice = (
                 f"read it with --field {shlex.quote(f'ice={name}')} or an --adapter, "
@@ -58,9 +61,18 @@ def _parsed(value: Any) -> Any:
     return value
 
 
+def _as_listed(name: str, value: Any) -> Any:
+    """Cells that are written in a shorter way, as a list."""
+    if isinstance(value, str) and len(pairs := _PAIR.findall(value)) > 1:
+        return value if _PAIR.sub("", value).strip(";| ") else list(map(list, pairs))
+    is_one_cell = is_position(value) or (isinstance(value, str) and _PAIR.fullmatch(value))
+    return [value] if is_one_cell and _OBSTACLE.search(name.lower()) else value
+
+
 def _cells_in(value: Any, size: Size) -> str | None:
     if isinstance(value, dict):
-        inner = (v for name, v in value.items() if plain_name(str(name)) not in ABOUT_A_BOARD)
+        names = (name for name in value if plain_name(str(name)) not in ABOUT_A_BOARD)
+        inner = (_as_listed(str(name), value[name]) for name in names)
         return next(filter(None, (_cells_in(each, size) for each in inner)), None)
     if not isinstance(value, list | str) or not value:
         return None
@@ -91,7 +103,13 @@ def _grid_of(value: list[Any] | str, size: Size) -> list[Any]:
 
 
 def _is_cell_of(item: Any, size: Size) -> bool:
-    """Whether it is a pair such as `[2, 3]`, in either order, and counting from 0 or 1."""
-    if not isinstance(item, list) or len(item) != 2:
+    """Whether it is a pair such as `[2, 3]` or "2,3", in either order, counting from 0 or 1.
+
+    A third item may say what stands there.
+    """
+    if isinstance(item, str) and (pair := _PAIR.fullmatch(item.strip())):
+        item = list(pair.groups())
+    if not isinstance(item, list) or len(item) not in (2, 3):
         return False
-    return all(as_number(number) in range(max(size) + 1) for number in item)
+    is_colour = len(item) == 3 and (as_number(item[2]) or 0) > 99
+    return not is_colour and all(as_number(each) in range(max(size) + 1) for each in item[:2])
