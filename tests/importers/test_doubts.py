@@ -68,6 +68,12 @@ def test_titles_need_no_empty_line_above_them():
         ("a.js", "const board = [[1, 1]], ice = [[1, 1]]"),
         ("a.txt", "Level 1\nbends: 0\nA.\n.A\n"),
         ("bends=0/a.txt", "A.\n.A\n"),
+        ("a.txt", "Level 1\nice: 11\nAA\n"),
+        ("a.csv", "bends: 0\nA,.\n.,A\n"),
+        ("a.csv", "Bends,0\nid,board\na,A./.A\n"),
+        ("a.json", {"board": "A./.A", "settings": {"bends": 0, "seconds": 30}}),
+        ("a.json", {"rules": {"bends": 0}, "levels": [{"board": "A./.A", "bends": None}]}),
+        ("a.json", {"ice": [[1, 1], [0, 0]], "levels": [{"board": "AA/.."}]}),
     ],
 )
 def test_a_field_plays_the_role_that_it_is_called_by(name, content):
@@ -155,6 +161,13 @@ def test_a_doubt_costs_only_its_row_on_either_engine():
         [{"x": 1, "y": 0}],
         [{"row": 0, "col": 1}, {"row": 1, "col": 1}, {"row": 1, "col": 2}],
         [[0, 1]],
+        [[0, 1, 2]],
+        ["0,1", "1,2"],
+        "0,1; 1,2",
+        {"x": 1, "y": 0},
+        [{"pos": {"x": 1, "y": 0}, "hits": 2}],
+        [{"posX": 1, "posY": 0}],
+        ".x./...",
         [[0, 1, 0], [0, 0, 0]],
         ["010", "000"],
         "010/000",
@@ -254,6 +267,16 @@ LEVELS = "const levels = [{id: 'a', map: [[1, 1], [2, 2]]}];\n"
         "export const real = levels.map(mirror);",
         "add({map: [[1, 2], [2, 1]]});",
         "levels.push({...base, map: [[1, 1]]});",
+        "levels.filter(level => level.id).forEach(level => level.map.reverse());",
+        "const some = levels.slice(0, 5); some[0].map.reverse();",
+        "for (const level of Object.values(levels)) shuffle(level.map);",
+        "const first = levels[0] ?? other; first.map.reverse();",
+        "function first() { return levels[0]; } first().map.reverse();",
+        "(function (all) { all[0].map.reverse(); })(levels);",
+        "levels[0].map['reverse']();",
+        "function harden() { Object.assign(levels[0], {bends: 0}); }",
+        "let gravity = 'none'; gravity = 'down';",
+        "export default {...defaults, levels};",
     ],
 )
 def test_a_script_that_changes_its_levels_is_refused_at_that_line(change):
@@ -298,6 +321,8 @@ def test_a_game_may_read_its_levels_and_note_scores_on_them():
         function clear(r, c) { const row = board[r]; row[c] = 0; }
         function start(levels) { console.log(levels[0]); }
         start(levels); register(levels);
+        levels.forEach(level => addButton(level.id));
+        function deal(n) { const row = levels[n].map[0].slice(); row[0] = 0; row.reverse(); }
     """
     assert outcomes(save("a.js", LEVELS + game)) == ["AB"]
 
@@ -308,6 +333,8 @@ def test_a_game_may_read_its_levels_and_note_scores_on_them():
         ("const DIRS = [[0, 1], [1, 0], [0, -1]];\nconst a = build(DIRS);", "DIRS", ["A"]),
         ("const ALL = [[[1, 1]], [[2, 2]]];\nfunction f() {}", "ALL", ["A", "B"]),
         (LEVELS + "const bonus = ['AB', 'BA'];", "map", ["AB"]),
+        (LEVELS + "const bonus = 'AB/BA';", "bonus", ["IMPOSSIBLE"]),
+        (LEVELS + "add(parse(`AB\nBA`));", "map", ["AB"]),
         (LEVELS + "for (const step of [[0, 1], [1, 0]]) go(step);", "map", ["AB"]),
     ],
 )
@@ -326,6 +353,9 @@ def test_the_variable_that_a_flag_names_is_read_beside_records():
     [
         {"bonus": ["AB", "BA"]},
         {"bonus": "AB/BA"},
+        {"bonus": [{"rows": 4, "cols": 4, "kinds": 4}]},
+        {"bonus": [{"width": 2, "height": 2, "puzzle": CROSS}]},
+        {"bonus": [{"tiles": [{"x": 0, "y": 0, "kind": 1}]}]},
         {"extra": [{"puzzle": [[1, 2], [2, 1]]}]},
         {"levels": [{"board": "AA", "variants": [{"board": "AB/BA"}]}]},
     ],
@@ -394,3 +424,86 @@ def test_an_adapter_imports_what_is_installed():
 def test_a_grid_past_the_limit_costs_only_its_row():
     save("a.csv", "A,B\n" * 40_000 + "Level 2\nC,C\n")
     assert outcomes("a.csv") == ["too_large", "C"]
+
+
+@pytest.mark.parametrize("levels", [["AABB", "ABBA"], [{"board": "AABB"}, {"board": CROSS}]])
+def test_the_size_of_a_pack_folds_its_flat_boards(levels):
+    save("a.json", {"width": 2, "height": 2, "levels": levels})
+    assert outcomes("a.json") == ["AB", "IMPOSSIBLE"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "outcome"),
+    [
+        ("a.json", {"one": "AB/AB", "two": "ABC/AB"}, "ragged_rows"),
+        ("a.json", {"levels": {"one": "AB/AB", "two": "abc/abd"}}, "unpaired_tile"),
+        ("a.js", "const one = ['AB', 'AB'], two = [[1, 2], [3, 4]];", "unpaired_tile"),
+        ("a.js", "const one = ['AB', 'AB'], two = 'AB/BA';", "IMPOSSIBLE"),
+        ("a.js", "const all = {one: {map: 'AB/AB'}, two: make(2)};", "bad_character"),
+        ("a.js", "a = [{map: 'AB/AB'}, {map: 'AA', get bends() { return n; }}];", "bad_rules"),
+    ],
+    ids=str,
+)
+def test_an_odd_level_beside_a_good_one_is_not_dropped(name, content, outcome):
+    assert outcomes(save(name, content)) == ["AB", outcome]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.txt", "Level1\nA.\n.A\nLevel2\nbends: 0\nB.\n.B\n"),
+        ("a.csv", "Level 1\nA,.\n.,A\nLevel 2\nbends: 0\nB,.\n.,B\n"),
+    ],
+)
+def test_a_rule_is_that_of_the_title_above_it(name, text):
+    assert outcomes(save(name, text)) == ["A", "IMPOSSIBLE"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "role"),
+    [
+        ("a.txt", "bends: 0\nAA\n\nBB\n", "bends"),
+        ("a.txt", "Level 1\nbends: 0\nbends: 2\nAA\n", "bends"),
+        ("a.txt", "Level 1\nAA\nice:\n11\n", "ice"),
+        ("a.csv", "bends: 0\nLevel 1\nA,A\nLevel 2\nB,B\n", "bends"),
+    ],
+)
+def test_a_rule_whose_level_is_unclear_is_a_doubt(name, text, role):
+    assert f"--field {role}=" in refusal(save(name, text))
+    assert outcomes(name, field=f"{role}=")[0] == "A"
+
+
+def test_a_heading_about_the_rules_is_no_rule():
+    assert outcomes(save("a.csv", "Rules: see the wiki\nid,board\na,AA\n")) == ["A"]
+
+
+def test_a_wall_before_an_empty_space_starts_no_comment():
+    (level,) = levels_of(save("a.txt", "# AA#\n#BB #\n"), empty_code=" ")
+    assert len(level.rows) == 2
+
+
+def test_two_columns_called_board_are_to_be_renamed():
+    assert refusal(save("a.csv", "board,board\nAA,BB\n")).endswith("rename one")
+
+
+def test_layers_whose_names_differ_in_case_are_told_apart():
+    assert "--field board=tiles" in refusal(tiled(layer("Tiles", PAIRS), layer("tiles", CROSS)))
+    assert outcomes("a.tmj", field="board=tiles") == ["IMPOSSIBLE"]
+
+
+def test_the_rules_of_the_boards_layer_count():
+    rules = {"properties": [{"name": "bends", "value": 0}]}
+    assert outcomes(tiled(layer("Tiles", [1, 0, 0, 1]) | rules)) == ["IMPOSSIBLE"]
+
+
+def test_shapes_on_a_map_are_an_unread_field_and_labels_are_not():
+    for drawn, found in (({"width": 8}, ["unread_field"]), ({"text": {"text": "Hi"}}, [])):
+        objects = {"type": "objectgroup", "name": "Walls", "objects": [{"x": 0, "y": 0} | drawn]}
+        assert findings(tiled(layer("Tiles", PAIRS), objects)) == [found]
+
+
+@pytest.mark.parametrize(("name", "text"), [("a.js", "maps['a'] = %s;"), ("a.json", "[%s]")])
+def test_a_map_inside_another_file_is_still_one_level(name, text):
+    save(name, text % Path(tiled(layer("Floor", [5] * 4), layer("Tiles", CROSS))).read_text())
+    assert "--field board=Tiles" in refusal(name)
+    assert outcomes(name, field="board=Tiles") == ["IMPOSSIBLE"]
