@@ -39,6 +39,7 @@ PACK_KEYS = ("levels", "boards", "stages", "puzzles", "maps", "layouts")
 ABOUT_A_BOARD = ("solution", "hint", "solutions", "hints")  # fields whose cells are no part of it
 
 
+_NO_LEVEL = "\0no level"
 _SETTINGS = ("rules", "settings", "config", "options")  # objects whose rules are their parent's
 
 
@@ -202,39 +203,40 @@ class Finder:
         height, width = (as_side(fields.get(roles.get(side) or "")) for side in ("height", "width"))
         return (height, width) if height and width and min(height, width) > 0 else None
 
-    def _inside(self, node: Any, spot: _Spot) -> list[tuple[Any, _Spot]]:
+    def _inside(self, node: Any, spot: _Spot) -> Iterator[tuple[Any, _Spot]]:
         """The values of an object or an array. An object's rules hold for all that is in it."""
         if not isinstance(node, dict):
-            return [(item, spot.of(item)) for item in node]
+            return ((item, spot.of(item)) for item in node)
         node = self._with_settings(node)
         rules = {SPREAD: node[SPREAD]} if SPREAD in node else {}
         for role, name in find_roles(node, None, self._options).play.items():
             if shapes.has_cells(node[name]) if role == "ice" else not self.has_records(node[name]):
                 rules[name] = node[name]
         spot = spot._replace(rules={**spot.rules, **rules}, size=self._size_in(node) or spot.size)
-        return [(item, spot.of(item, key)) for key, item in node.items() if key not in rules]
+        return ((item, spot.of(item, key)) for key, item in node.items() if key not in rules)
 
     def _records(self, node: Any, spot: _Spot) -> Iterator[Record]:
         """The levels under a node that has some."""
         if is_tiled(node):
             yield from (replace(each, place=spot.line) for each in read_tiled(node, self._options))
-        elif isinstance(node, dict) and (keys := self.board_keys(node)):
-            yield self._level(node, keys, spot)
+        elif (board := self._board_of(node, spot.line)) != _NO_LEVEL:
+            yield self._level(node, board, spot)
         else:
             yield from self._records_inside(node, spot)
 
     def _records_inside(self, node: Any, spot: _Spot) -> Iterator[Record]:
         """A level's sibling without a board is a fault."""
-        items = self._inside(node, spot)
-        board_keys = [self.board_keys(item) if isinstance(item, dict) else [] for item, _ in items]
-        levels = [item for (item, _), keys in zip(items, board_keys, strict=True) if keys]
+        items = [item for item, _ in self._inside(node, spot)]
+        # Only the name is held for each level, since a pack may have half a million.
+        boards = [self._board_of(item, spot.of(item).line) for item in items]
+        levels = [item for item, board in zip(items, boards, strict=True) if board != _NO_LEVEL]
         usual_fields = {name for level in levels for name in level}
-        written_out = sum(not isinstance(item, Code) for item, _ in items)
+        written_out = sum(not isinstance(item, Code) for item in items)
         is_pack = _is_pack_key(spot.key) or (isinstance(node, list) and bool(levels))
         has_only_levels = is_pack or 0 < len(levels) == written_out
-        for (item, inner), keys in zip(items, board_keys, strict=True):
-            if keys:
-                yield self._level(item, keys, inner)
+        for (item, inner), board in zip(self._inside(node, spot), boards, strict=True):
+            if board != _NO_LEVEL:
+                yield self._level(item, board, inner)
             elif self._leads_to_records(item, inner.key):
                 yield from self._records(item, inner)
             elif isinstance(item, dict) and (is_pack or usual_fields.intersection(item)):
@@ -251,8 +253,14 @@ class Finder:
             return True
         return self.has_records(item) or (isinstance(item, list | dict) and _is_pack_key(key))
 
-    def _level(self, fields: dict[str, Any], keys: list[str | None], spot: _Spot) -> Record:
-        board = only_board(keys, spot.line) if len(keys) > 1 else keys[0]  # type: ignore[arg-type]
+    def _board_of(self, value: Any, line: int) -> str | None:
+        """The name of a level's board, None for a layout that has none, or else `_NO_LEVEL`."""
+        keys = self.board_keys(value) if isinstance(value, dict) else []
+        if len(keys) > 1:
+            return only_board(list(map(str, keys)), line)
+        return keys[0] if keys else _NO_LEVEL
+
+    def _level(self, fields: dict[str, Any], board: str | None, spot: _Spot) -> Record:
         for key, value in fields.items():
             is_nested = isinstance(value, dict) or (key != board and holds_objects(value))
             if is_nested and plain_name(key) not in ABOUT_A_BOARD and self.has_records(value):
