@@ -42,7 +42,7 @@ class _Held:
 
 
 class Collector:
-    """Stores large parts as they are, and merges small ones."""
+    """Stores large parts as they are, and merges small ones. `progress` hears of rows to come."""
 
     def __init__(
         self,
@@ -58,7 +58,7 @@ class Collector:
         self._started = started
         self._held: dict[int, _Held] = {}  # by the row after their last
         self._recorded = time.monotonic()
-        progress(self.done)
+        progress(self.needed.size)
 
     def __enter__(self) -> Self:
         return self
@@ -91,7 +91,7 @@ class Collector:
                 held = _joined(held, after)
             self._held[held.span[1]] = held
         self.needed -= [result.span]
-        self._progress(self.done)
+        self._progress(self.needed.size)
 
     def write_what_is_due(self) -> None:
         overdue = time.monotonic() - _HELD_SECONDS

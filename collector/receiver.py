@@ -5,20 +5,29 @@ import socket
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 from msgspec.json import decode
 
 from sichuan.broker import keys
 from sichuan.broker.connection import Unavailable
-from sichuan.broker.messages import CollectorNote, Ending, Holdings, ProducerNote, Question, encode
+from sichuan.broker.messages import (
+    CollectorNote,
+    Ending,
+    Holdings,
+    Plan,
+    ProducerNote,
+    Question,
+    encode,
+)
 from sichuan.broker.queue import ChunkQueue
 from sichuan.broker.roles import JobState, RoleLock
 from sichuan.broker.waiting import WaitLimit
 from sichuan.collector.collect import Collector
 from sichuan.results.storage import Location
 from sichuan.schemas.chunks import Pace
-from sichuan.schemas.job import Checksum, Job, StoredJob
+from sichuan.schemas.job import Job, Mode, StoredJob
+from sichuan.schemas.ranges import Ranges
 
 T = TypeVar("T")
 _TICK_SECONDS = 0.5
@@ -54,30 +63,33 @@ class Receiver:
 
         self._until(attempt)
 
-    def meet_producer(self, stored: StoredJob | None, append: bool) -> Job:
+    def meet_producer(
+        self, stored: StoredJob | None, mode: Mode, unknown: Ranges | None = None
+    ) -> tuple[Job, Plan]:
         """The job of a producer that answers us, and so is not the echo of a dead one."""
         self._note.fingerprint, self._note.revision, self._note.needed = "", "", None
-        holdings = Holdings(append)
-        if stored:
-            holdings = Holdings(append, stored.job.to_json(), tuple(stored.missing), stored.output)
-        self.expect(job := Job.from_json(self._ask("job", holdings)))
-        self._takes_any_producer = append or bool(job.identity)
-        return job
+        holdings = Holdings(
+            mode, stored.to_dict() if stored else None, unknown.spans if unknown else None
+        )
+        plan = decode(self._ask(holdings), type=Plan)
+        self.expect(job := Job.from_dict(plan.job))
+        self._takes_any_producer = plan.mode.builds_on_output or bool(job.identity)
+        return job, plan
 
     def expect(self, job: Job) -> None:
-        self._job, note = job, self._note
-        note.fingerprint, note.revision, note.rows = job.fingerprint, job.revision, job.rows
+        note = self._note
+        note.fingerprint, note.revision, note.rows = (
+            job.fingerprint,
+            job.revision,
+            job.live_rows.size,
+        )
 
-    def first_changed(self, checksums: list[Checksum]) -> str | None:
-        """Only the producer has the input, so it does the reading."""
-        return decode(self._ask("changed", checksums))
-
-    def _ask(self, topic: Literal["job", "changed"], about: object) -> bytes:
+    def _ask(self, about: Holdings) -> bytes:
         note, blobs = self._note, self._state.blobs
 
         def attempt() -> bytes | None:
             if not note.question:
-                note.question = Question(secrets.token_hex(8), topic, blobs.put([encode(about)]))
+                note.question = Question(secrets.token_hex(8), blobs.put([encode(about)]))
             self.lock.publish()
             producer = self._watch_producer()
             if not (producer and producer.answer and producer.answer[0] == note.question.token):
@@ -94,11 +106,9 @@ class Receiver:
 
     def receive(self, collector: Collector, check: Callable[[], object] = bool) -> None:
         """Return when no row is needed any more. `check` may raise to stop sooner."""
-        note, state, schema, pace = self._note, self._state, collector.job.schema, Pace()
+        note, state, pace = self._note, self._state, Pace()
         queue = ChunkQueue(state.broker, keys.job_id(state.name, note.revision))
         started, done_before, next_tick = time.monotonic(), collector.done, 0.0
-        is_as_proposed = schema.equals(self._job.schema, check_metadata=True)
-        note.schema = None if is_as_proposed else schema.serialize().to_pybytes()
         note.needed, note.done, note.pace = collector.needed.spans, collector.done, pace
 
         def attempt() -> bool | None:
@@ -147,13 +157,13 @@ class Receiver:
             )
         return producer
 
-    def announce_finish(self, job: Job) -> None:
+    def announce_finish(self) -> None:
         """Repeat the news until the producer has left. The rows are safe either way."""
-        deadline = time.monotonic() + 3 * keys.LOCK_SECONDS
+        revision, deadline = self._note.revision, time.monotonic() + 3 * keys.LOCK_SECONDS
         while time.monotonic() < deadline:
             with suppress(Unavailable):
-                self._state.end(Ending("finished", job.revision))
+                self._state.end(Ending("finished", revision))
                 note, ending = self._state.look("producer", ProducerNote)
-                if ending and not (note and note.revision == job.revision):
+                if ending and not (note and note.revision == revision):
                     return
             time.sleep(0.02)

@@ -3,16 +3,14 @@
 import math
 import threading
 import time
-from collections.abc import Callable
-from contextlib import closing, suppress
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 
-import pyarrow as pa
 from msgspec.json import decode
 
 from sichuan.broker import keys
 from sichuan.broker.connection import Full, Unavailable
-from sichuan.broker.messages import CollectorNote, Holdings, ProducerNote, Question, encode
+from sichuan.broker.messages import CollectorNote, Holdings, Plan, ProducerNote, Question, encode
 from sichuan.broker.queue import ChunkQueue, Survey
 from sichuan.broker.roles import JobState, RoleLock
 from sichuan.broker.tasks import TaskSender
@@ -22,12 +20,10 @@ from sichuan.producer.workers import Workers
 from sichuan.readers.dataset import Dataset
 from sichuan.schemas.chunks import Pace
 from sichuan.schemas.errors import SichuanError
-from sichuan.schemas.job import Checksum, Job, StoredJob
 from sichuan.schemas.ranges import Ranges
 
 _TICK_SECONDS = 0.5
-# Given what the output holds and whether to append, the dataset if that is not the present one.
-Reopen = Callable[[StoredJob | None, bool], Dataset | None]
+Planner = Callable[[Holdings], tuple[Dataset, Plan]]
 
 
 class Sender:
@@ -39,9 +35,9 @@ class Sender:
         identity: str,
         wait: float | None,
         local_workers: int = 0,
-        reopen: Reopen = lambda *_: None,
+        planner: Planner | None = None,
     ) -> None:
-        self._state, self._note, self._reopen = state, ProducerNote(), reopen
+        self._state, self._note, self._planner = state, ProducerNote(), planner
         self.lock = RoleLock(state, "producer", identity, self._note)
         self._limit = WaitLimit(wait or math.inf, quiet=wait is None)
         self._tasks, self._workers = TaskSender(state.broker), Workers(state.broker, local_workers)
@@ -51,7 +47,11 @@ class Sender:
 
     def start_on(self, dataset: Dataset) -> None:
         self.dataset, job, note, state = dataset, dataset.job, self._note, self._state
-        note.fingerprint, note.revision, note.rows = job.fingerprint, job.revision, job.rows
+        note.fingerprint, note.revision, note.rows = (
+            job.fingerprint,
+            job.revision,
+            job.live_rows.size,
+        )
         queue = ChunkQueue(state.broker, keys.job_id(state.name, job.revision))
         self._window = Window(dataset, queue, self._tasks, self._workers, self._pulse)
 
@@ -100,12 +100,8 @@ class Sender:
         if is_tick:
             window.keep_waiting(survey)
         self._watch(survey, note, is_tick)
-        job = self.dataset.job
-        if note.schema:
-            job = replace(job, schema=pa.ipc.read_schema(pa.py_buffer(note.schema)))
-            self.dataset.adopt(job.schema)
         while window.has_room and time.monotonic() < self._next_tick + _TICK_SECONDS:
-            window.send_next(note.pace or Pace(), job.stamped_schema)
+            window.send_next(note.pace or Pace(), self.dataset.job.stamped_schema)
         return False
 
     def _answer(self, question: Question) -> None:
@@ -114,23 +110,40 @@ class Sender:
             return
         blobs, blob = self._state.blobs, None
         try:
-            about = b"".join(blobs.take(question.blob))
-            if question.topic == "changed":
-                checksums = map(self._counted, decode(about, type=list[Checksum]))
-                blob = blobs.put([encode(self.dataset.first_changed(checksums))])
-            else:
-                blob = blobs.put([self._job_for(decode(about, type=Holdings)).to_json().encode()])
+            holdings = decode(b"".join(blobs.take(question.blob)), type=Holdings)
+            blob = blobs.put([encode(self._plan(holdings))])
         except Unavailable as error:  # without an answer, the collector asks again
             self._wait_for(str(error), pause=1)
         self._note.answer = question.token, blob
         self.lock.publish()
 
-    def _job_for(self, held: Holdings) -> Job:
-        job = held.job and Job.from_json(held.job)
-        stored = StoredJob(job, Ranges(held.missing), held.output) if job else None
-        if dataset := self._reopen(stored, held.append):
+    def _plan(self, holdings: Holdings) -> Plan:
+        """Chunks that are out stay so, if the job is the one that they are of."""
+        assert self._planner
+        with self._pulsing():
+            dataset, plan = self._planner(holdings)
+        job, was = dataset.job, self._window and self.dataset.job
+        is_alike = was and was.stamped_schema.equals(job.stamped_schema, check_metadata=True)
+        if not (
+            was and is_alike and was.revision == job.revision and self.dataset.rows == dataset.rows
+        ):
             self.start_on(dataset)
-        return self.dataset.job
+        return plan
+
+    @contextmanager
+    def _pulsing(self) -> Iterator[None]:
+        """Planning may read much of the input, which the collector is to wait for."""
+        done = threading.Event()
+
+        def pulse() -> None:
+            while not done.wait(_TICK_SECONDS):
+                self._pulse()
+
+        threading.Thread(target=pulse, daemon=True).start()
+        try:
+            yield
+        finally:
+            done.set()
 
     def _watch(self, survey: Survey, note: CollectorNote, is_tick: bool) -> None:
         """Rows that are collected are progress, and so is a lease that is being renewed."""
@@ -145,10 +158,6 @@ class Sender:
             self._wait_for(f"the collector of the job {self._state.name!r} to write its results")
         elif survey.waiting:
             self._wait_for(self._workers.why_none_works())
-
-    def _counted(self, checksum: Checksum) -> Checksum:
-        self._pulse()
-        return checksum
 
     def _pulse(self) -> None:
         self._note.pulse += 1

@@ -2,12 +2,6 @@
 
 import re
 
-# How pyarrow words the faults of a store. A HEAD request has no body to say that a token expired.
-_PASSING = re.compile(
-    r"NETWORK_CONNECTION|curlCode|SLOW_DOWN|THROTTLING|INTERNAL_FAILURE|REQUEST_TIME|EXPIRED|Expired"
-    r"|UNAVAILABLE|HTTP status (5\d\d|429|400\) during Head)|Retry policy exhausted"
-)
-
 
 class SichuanError(Exception):
     """The base of every error that sichuan raises."""
@@ -46,16 +40,10 @@ class GaveUp(JobError):
 def cause_of(error: BaseException) -> str:
     """A library's error as one short clause."""
     text = getattr(error, "strerror", None) or str(error) or type(error).__name__
-    return " ".join(text.split())[:300].rstrip(".")
-
-
-def raise_if_passing(error: BaseException, place: object) -> None:
-    """Give a fault of a store that waiting could cure the exit code that says so."""
-    if isinstance(error, OSError) and _PASSING.search(re.sub(r"'[^']*'", "", str(error))):
-        raise JobError(
-            f"{place}: the store is out of reach, or the login has expired ({cause_of(error)}); "
-            "the same command resumes"
-        ) from None
+    text = text.partition("\n\nDebug source:")[0]  # obstore repeats itself there
+    if code := re.search(r"<Code>(\w+)</Code>", text):
+        text = f"{code[1]}: {text.partition('<?xml')[0]}"
+    return " ".join(text.split())[:300].rstrip(".: ")
 
 
 def redacted(url: str) -> str:

@@ -16,9 +16,9 @@ from sichuan.schemas.options import SolveOptions
 from sichuan.schemas.ranges import Ranges, Span
 from sichuan.schemas.rules import stored_values
 
-LISTED = " listed as "
 RULES_BY_FILE = "rules_by_file"  # among a job's flags: each file's rules as JSON, if they differ
-STATE = 2  # the version of what an output keeps for itself, beside the FORMAT that readers see
+STATE = 3  # the version of what an output keeps for itself, beside the FORMAT that readers see
+_MOST_STAMPED_GAPS = 100
 
 
 @dataclass(frozen=True)
@@ -28,15 +28,31 @@ class Mode:
     overwrite: bool = False
     append: bool = False
     retry_unknown: bool = False
+    sync: bool = False
+    keep_missing: bool = False
 
     def __post_init__(self) -> None:
-        if self.overwrite and self.goes_on:
-            flag = "--append" if self.append else "--retry-unknown"
+        if self.overwrite and self.builds_on_output:
+            flag = "--sync" if self.sync else "--append" if self.append else "--retry-unknown"
             raise UsageError(f"{flag} keeps the rows that --overwrite removes; leave one out")
+        if self.append and self.sync:
+            raise UsageError("--sync removes the rows that --append keeps; leave one out")
+        if self.keep_missing and not self.takes_new_files:
+            raise UsageError("--keep-missing goes with --sync or --append; add one")
 
     @property
-    def goes_on(self) -> bool:
-        return self.append or self.retry_unknown
+    def takes_new_files(self) -> bool:
+        return self.append or self.sync
+
+    @property
+    def builds_on_output(self) -> bool:
+        return self.takes_new_files or self.retry_unknown
+
+    def __or__(self, other: "Mode") -> "Mode":
+        """A flag counts whether the producer or the collector is given it."""
+        return Mode(
+            *(a or b for a, b in zip(vars(self).values(), vars(other).values(), strict=True))
+        )
 
 
 class Checksum(NamedTuple):
@@ -56,15 +72,34 @@ class Job:
     flags: dict[str, Any]  # the flags off their defaults that change rows or columns
     options: SolveOptions
     schema: pa.Schema
-    rows: int
+    rows: int  # how many row numbers it has used
     stamps: dict[str, str] = field(default_factory=dict)  # see `InputFile.stamp`
     root: str = ""  # the folder or URL that the files' names are relative to
     spans: dict[str, Span] = field(default_factory=dict)  # each file's rows, where they are known
-    # A job that goes on, with more files or another budget, keeps its first fingerprint here.
+    patterns: dict[str, list[str]] = field(default_factory=dict)  # of --include and --exclude
+
+    # A job that is built on, with other files or another budget, keeps its first fingerprint here.
     identity: str = ""
     budgets: tuple[int, ...] = ()  # that it has used before
+    gaps: tuple[Span, ...] = ()  # the rows that a sync has removed
     settled: int | None = None  # its rows before the last append
-    undone: int | None = None  # the row from which an append that was cut short is taken back
+    left: tuple[str, ...] = ()  # the files that have left the input, but keep their rows
+    left_before: tuple[str, ...] = ()  # those that had when a run last finished
+
+    # What a plan asks of the output before it is stored.
+    is_afresh: bool = False  # all that is there goes
+    discard_from: int | None = None  # the row from which an append that was cut short is taken back
+
+    is_recovered: bool = False  # from the parts of an output that has lost its state
+    has_options: bool = True  # which the parts of earlier releases do not tell
+
+    @cached_property
+    def live_rows(self) -> Ranges:
+        return Ranges([(0, self.rows)]) - self.gaps
+
+    @property
+    def all_budgets(self) -> list[int]:
+        return list(dict.fromkeys([self.options.rules.budget, *self.budgets]))
 
     @cached_property
     def fingerprint(self) -> str:
@@ -76,20 +111,20 @@ class Job:
         return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:24]
 
     @property
-    def has_gone_on(self) -> bool:
-        return self.fingerprint != self._digest or len(self.budgets) > 1
+    def has_a_history(self) -> bool:
+        """Whether it is no longer what one command would make of its files."""
+        is_built_on = self.fingerprint != self._digest or len(self.budgets) > 1 or bool(self.gaps)
+        return is_built_on and not self.is_recovered
+
+    def has_the_rows_of(self, other: "Job") -> bool:
+        is_alike = (self.fingerprint, self.live_rows) == (other.fingerprint, other.live_rows)
+        return is_alike and (self.files == other.files or other.is_recovered)
 
     @cached_property
     def revision(self) -> str:
         """Unlike the fingerprint, this changes when a file is added, or as much as touched."""
-        facts = [self._digest, self.stamps, self.root]
+        facts = [self._digest, self.fingerprint, self.stamps, self.root, self.rows, self.spans]
         return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:12]
-
-    def touched_since(self, stamps: dict[str, str]) -> Iterator[str]:
-        def own(stamp: str) -> str:
-            return stamp.partition(LISTED)[0]
-
-        return (name for name, now in self.stamps.items() if own(stamps.get(name, "")) != own(now))
 
     @property
     def shared_rules(self) -> dict[str, Any] | None:
@@ -107,27 +142,28 @@ class Job:
             flags |= {"playouts": self.options.playouts, "seed": self.options.seed}
         return json.loads(json.dumps(flags))
 
-    def difference_from(self, earlier: "Job") -> str | None:
-        """The first way in which this job is not the earlier one."""
-        for name in earlier.files | self.files:
-            if name not in self.files:
-                return f"it was made from {name}, which is not in this input"
-            if name not in earlier.files:
-                return f"it was made without {name} (--append adds files)"
-            if self.files[name] != earlier.files[name]:
-                return f"{name} has changed since"
+    def differences_from(self, earlier: "Job") -> Iterator[str]:
+        """The ways in which this job is not the earlier one."""
+        yield from self._other_files_than(earlier)
         then, now = earlier._all_flags(), self._all_flags()
         if then.get(RULES_BY_FILE) != now.get(RULES_BY_FILE):
-            return "its files had other rules, or all had the same"
-        for flag in then | now:
-            if then.get(flag) != now.get(flag):
-                was, wanted = (json.dumps(flags.get(flag, "not set")) for flags in (then, now))
-                hint = " (--retry-unknown allows that)" * (
-                    flag == "budget" and flag in then and flag in now
-                )
-                return f"--{flag.replace('_', '-')} was {was} and is now {wanted}{hint}"
-        is_same = self.fingerprint == earlier.fingerprint and [*self.files] == [*earlier.files]
-        return None if is_same else "it was made from the same files in another order"
+            yield "its files had other rules, or all had the same"
+        for flag in (flag for flag in then | now if then.get(flag) != now.get(flag)):
+            was, wanted = (json.dumps(flags.get(flag, "not set")) for flags in (then, now))
+            is_new_budget = flag == "budget" and flag in then and flag in now
+            hint = " (--retry-unknown allows that)" if is_new_budget else ""
+            yield f"--{flag.replace('_', '-')} was {was} and is now {wanted}{hint}"
+        if self.fingerprint != earlier.fingerprint or [*self.files] != [*earlier.files]:
+            yield "it was made from the same files in another order"
+
+    def _other_files_than(self, earlier: "Job") -> Iterator[str]:
+        for name in earlier.files | self.files:
+            if name not in self.files:
+                yield has_left(name)
+            elif name not in earlier.files:
+                yield is_new(name)
+            elif self.files[name] != earlier.files[name]:
+                yield has_changed(name)
 
     @cached_property
     def stamped_schema(self) -> pa.Schema:
@@ -137,49 +173,87 @@ class Job:
             "rules": self.shared_rules,
             "fingerprint": self.fingerprint,
             "rows": self.rows,
+            "options": asdict(self.options),
+            "budgets": self.budgets,
+            "flags": {flag: v for flag, v in self.flags.items() if not isinstance(v, dict)},
+            "removed": self.rows - self.live_rows.size,
+            "gaps": self.gaps[:_MOST_STAMPED_GAPS],
         }
         return self.schema.with_metadata({METADATA_KEY: json.dumps(stamp)})
 
-    def to_json(self) -> str:
+    def to_dict(self) -> dict[str, Any]:
         values = {known.name: getattr(self, known.name) for known in fields(self)}
         values["settings"] = asdict(values.pop("options"))
         values["schema"] = base64.b64encode(self.schema.serialize()).decode()
-        return json.dumps({"format": FORMAT, "state": STATE} | values)
+        return {"format": FORMAT, "state": STATE} | values
 
     @classmethod
-    def from_json(cls, text: str | bytes) -> Self:
-        values = json.loads(text)
-        values |= {
+    def from_dict(cls, values: dict[str, Any]) -> Self:
+        values = values | {
             "options": SolveOptions.from_dict(values["settings"]),
             "schema": pa.ipc.read_schema(pa.py_buffer(base64.b64decode(values["schema"]))),
             "spans": {name: tuple(span) for name, span in values.get("spans", {}).items()},
-            "budgets": tuple(values.get("budgets", ())),
+            "gaps": tuple(map(tuple, values.get("gaps", ()))),
         }
-        return cls(
-            **{known.name: values[known.name] for known in fields(cls) if known.name in values}
-        )
+        values |= {name: tuple(values.get(name, ())) for name in ("budgets", "left", "left_before")}
+        return cls(**{each.name: values[each.name] for each in fields(cls) if each.name in values})
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class StoredJob:
-    """The job that an output holds, and the rows that it still lacks."""
+    """The job that an output holds, how far it is, and what its rows were made from."""
 
     job: Job
     missing: Ranges
     output: str  # as messages name it
+    is_sealed: bool  # it says that it is finished
+    is_finished: bool  # and so it is
+    generation: str  # which changes when the output is started afresh
+    checksums: tuple[Checksum, ...]
+    first_records: dict[int, str]  # the key of each file's first id and board, by its first row
 
     @property
     def rows(self) -> Ranges:
-        return Ranges([(0, self.job.rows)]) - self.missing
+        return self.job.live_rows - self.missing
 
-    def is_like(self, earlier: "StoredJob | None", beside_others: bool) -> bool:
-        """Whether no other command has been at work since, but for the other shards of one job."""
-        if not earlier or earlier.job.files != self.job.files:
-            return False
-        return beside_others or earlier.missing == self.missing
+    def is_like(self, earlier: "StoredJob") -> bool:
+        """Whether no other command has been at work since."""
+        now, then = (
+            (s.generation, s.job.revision, s.missing, s.is_finished) for s in (self, earlier)
+        )
+        return now == then
+
+    def other_job(self, problem: str) -> OutputError:
+        """Starting afresh would lose the rows of files that have left."""
+        advice = (
+            "name another output"
+            if self.job.has_a_history
+            else "name another output, or use --overwrite"
+        )
+        return OutputError(f"{self.output} belongs to another job: {problem}; {advice}")
+
+    def to_dict(self) -> dict[str, Any]:
+        plain = {"job": self.job.to_dict(), "missing": self.missing.spans}
+        return vars(self) | plain | {"first_records": list(self.first_records.items())}
+
+    @classmethod
+    def from_dict(cls, values: dict[str, Any]) -> Self:
+        parsed: dict[str, Any] = {
+            "job": Job.from_dict(values["job"]),
+            "missing": Ranges(map(tuple, values["missing"])),
+            "checksums": tuple(Checksum(*checksum) for checksum in values["checksums"]),
+            "first_records": dict(values["first_records"]),
+        }
+        return cls(**values | parsed)
 
 
-def other_job(output: object, problem: str) -> OutputError:
-    return OutputError(
-        f"{output} belongs to another job: {problem}; name another output, or use --overwrite"
-    )
+def has_left(name: str) -> str:
+    return f"it was made from {name}, which is not in this input (--sync removes its rows)"
+
+
+def is_new(name: str) -> str:
+    return f"it was made without {name} (--append or --sync adds files)"
+
+
+def has_changed(name: str) -> str:
+    return f"{name} has changed since (--sync replaces its rows)"

@@ -226,6 +226,11 @@ class ReadOptions:
         named = {role: name for role, _, name in (text.partition("=") for text in self.field)}
         return {role: name for role, name in own.items() if name is not None} | named
 
+    @property
+    def patterns(self) -> dict[str, list[str]]:
+        """Those that choose files, by their flags."""
+        return {flag: list(own) for flag in ("include", "exclude") if (own := getattr(self, flag))}
+
     def names_any(self, roles: Sequence[str]) -> bool:
         return bool(self.field) and any(map(self.names().get, roles))
 

@@ -28,6 +28,9 @@ class Ranges:
         """The number of rows. As `__len__`, it would make `list` reserve that many places."""
         return sum(stop - start for start, stop in self)
 
+    def __contains__(self, row: int) -> bool:
+        return bool(self & [(row, row + 1)])
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Ranges) and self.spans == other.spans
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 NO_LEVELS = "no_levels"
 EXCLUDED = "excluded"
 OF_AN_OUTPUT = "earlier_output"
+NOT_IN_TABLE = "not_in_delta_table"
 BESIDE_PARQUET = "underscore_beside_parquet"
 
 
@@ -34,4 +35,9 @@ class Reading:
     @property
     def passed_over(self) -> list[str]:
         """The files that were left out unasked."""
-        return [name for why, names in self.left_out.items() if why != EXCLUDED for name in names]
+        return [
+            name
+            for why, names in self.left_out.items()
+            if why not in (EXCLUDED, NOT_IN_TABLE)
+            for name in names
+        ]

@@ -45,6 +45,8 @@ def _encode_part(batches: Iterator[SolvedBatch], schema: pa.Schema) -> tuple[Chu
         for solved in batches:
             results.append(solved.result)
             note.checksums.update(solved.checksums)
+            if solved.first_record:
+                note.first_records[solved.batch.first_row] = solved.first_record
             table = solved.table.select(schema.names).cast(physical)
             note.tally.add_examples(_examples(solved.batch, table))
             read = solved.read_seconds

@@ -11,6 +11,7 @@ from sichuan.core.native.memory import column
 from sichuan.core.solvers.batch import crashed_board, solve_boards
 from sichuan.core.solvers.limit import Limit
 from sichuan.readers.decoder import Decoder
+from sichuan.readers.records import first_record
 from sichuan.readers.sources import Stored
 from sichuan.schemas.chunks import BOARD, DEFECT, HEIGHT, ICE, WIDTH, Batch, ChunkResult
 from sichuan.schemas.columns import SEARCH_COLUMNS, own_columns, repeated
@@ -26,6 +27,7 @@ class SolvedBatch:
     result: ChunkResult
     checksums: Sequence[Checksum]
     read_seconds: float
+    first_record: str | None  # if the batch begins its file
 
 
 def solve_rows(
@@ -43,7 +45,9 @@ def solve_rows(
         table = _solve_batch(batch, schema, worker, limit, condemned)
         span = batch.first_row, batch.first_row + len(table)
         result = ChunkResult(span, time.thread_time() - started)
-        yield SolvedBatch(batch, table, result, stored.checksums, read - started)
+        yield SolvedBatch(
+            batch, table, result, stored.checksums, read - started, first_record(decoder, stored)
+        )
         limit.seconds, started = deadline - time.monotonic(), time.thread_time()
         if span != batch.span or limit.seconds <= 0:
             return

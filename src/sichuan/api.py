@@ -123,6 +123,8 @@ def solve_files(
     playouts: int = 0,
     seed: int = 0,
     append: bool = False,
+    sync: bool = False,
+    keep_missing: bool = False,
     retry_unknown: bool = False,
     shard: str | tuple[int, int] | None = None,
     wait: float = DEFAULT_WAIT,
@@ -156,7 +158,7 @@ def solve_files(
         named,
         locate(output),
         jobs.Engine(engine, workers, broker, wait or math.inf),
-        Mode(overwrite, append, retry_unknown),
+        Mode(overwrite, append, retry_unknown, sync, keep_missing),
         None if share is None else parse_shard(str(share)),
         progress,
     )

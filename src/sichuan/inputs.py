@@ -50,10 +50,12 @@ class InputFiles:
         self._spool, self._opened = Spool(), dict[str, Source | None]()
         self._left_out: dict[str, tuple[str, str]] = {}  # by path: why, and the file as it is shown
         found: dict[str, InputFile] = {}
+        self._by_name: dict[str, list[InputFile]] = {}
         for name in _by_their_numbers(names) if is_a_pack else names:
             files = [
                 f for f, why in find_files(name, profile_for, without) if self._is_read(f, why)
             ]
+            self._by_name[name] = files
             for file in sorted(files, key=_place_in_a_pack) if is_a_pack else files:
                 found.setdefault(file.path, file)
         if not found:
@@ -84,6 +86,22 @@ class InputFiles:
             f"name a file outright, use --include, or use one of the endings {' '.join(FORMATS)}"
         )
         return InputError(f"{names}: no levels found; {advice}")
+
+    def covers(self, address: str) -> bool:
+        """Whether a file there would be under a folder or a glob that was named."""
+        return any(files[0].is_named_with(address) for files in self._by_name.values() if files)
+
+    def require_each_to_have(self, paths: set[str]) -> None:
+        """An input that has none of these paths may be the empty place of a mount."""
+        for name, files in self._by_name.items():
+            if not any(file.path in paths for file in files):
+                raise InputError(
+                    f"{redacted(name)}: no levels found, and --sync would remove all its rows; "
+                    "check that it is mounted, or name the folder above it"
+                )
+
+    def forget_opened(self) -> None:
+        self._opened.clear()
 
     def open(self, file: InputFile) -> Source | None:
         """None for a file in a folder that plainly holds no level."""

@@ -32,7 +32,7 @@ def _on_path(monkeypatch):
 @pytest.mark.slow
 @pytest.mark.usefixtures("_on_path")
 @pytest.mark.parametrize("bucket", ["moto", "seaweedfs"], indirect=True)
-def test_three_nights_run_from_s3_to_s3(bucket):
+def test_a_week_runs_from_s3_to_s3(bucket):
     page = ROOT / "docs" / "pipelines.md"
     done = subprocess.run(
         ["sh", "-ec", "".join(blocks(page, "sh"))], capture_output=True, text=True

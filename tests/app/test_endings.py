@@ -83,8 +83,8 @@ def test_a_kill_leaves_no_half_export(sample, request):
 
 def test_ctrl_c_stops_verify_in_the_middle_of_a_board(compiled, request):
     sichuan.solve_files(write("b.parquet", ["AABB"]), "out", engine="threads", playouts=1)
-    (job,) = Path("out").rglob("job.json")
-    job.write_text(job.read_text().replace('"playouts": 1', f'"playouts": {10**12}'))
+    (job,) = Path("out/.state/log").iterdir()
+    job.write_text(job.read_text().replace('"playouts":1', f'"playouts":{10**12}'))
     command = Command(["verify", "b.parquet", "--results", "out"])
     request.addfinalizer(command.close)
     wait_until(lambda: psutil.Process(command.process.pid).cpu_times().user > 3)

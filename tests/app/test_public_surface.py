@@ -22,25 +22,25 @@ READING += " --case-sensitive --no-case-sensitive --include --adapter"
 GATES = "--min-waves --max-opening-moves --slot-code --kinds"
 QUIET = "-q --quiet"
 SENDING = f"--broker --keep --wait --playouts --seed {QUIET} {READING}"
+FOLLOWING = "--append --sync --keep-missing --retry-unknown"
 COMMANDS = {
     "generate": f"--count --size --pairs --walls --solvable --seed --layout --unique {QUIET} "
-    "--no-unique --id --win-rate --first-id --adapter "
+    "--no-unique --id --win-rate --first-id --adapter --overwrite "
     f"{RULES} {LEGEND} {GATES}",
-    "solve": f"-o --output --workers --engine --shard --overwrite {SENDING} "
-    "--append --retry-unknown --json",
-    "produce": f"--job --append {SENDING}",
+    "solve": f"-o --output --workers --engine --shard --overwrite {SENDING} {FOLLOWING} --json",
+    "produce": f"--job {FOLLOWING} {SENDING}",
     "worker": f"--broker --workers --wait --read-from --events {QUIET}",
-    "collect": f"--job -o --output --broker --overwrite --wait --append --json {QUIET}",
+    "collect": f"--job -o --output --broker --overwrite --wait {FOLLOWING} --json {QUIET}",
     "status": "--broker --json",
     "cancel": "--job --broker",
     "validate": "--format --report --strict --no-strict --deals --min-solvable --playouts --seed "
-    f"--min-win-rate --max-reshuffles --fixed --ignore --ignore-field --expect "
+    f"--min-win-rate --max-reshuffles --fixed --ignore --ignore-field --expect --overwrite "
     f"{QUIET} {GATES} {READING}",
-    "explain": f"--id --svg --json --slot-code {READING}",
-    "verify": f"--results --sample --strict --json --seed {QUIET} {READING}",
+    "explain": f"--id --svg --overwrite --json --slot-code {READING}",
+    "verify": f"--results --sample --strict --allow-unproved --json --seed {QUIET} {READING}",
     "stats": "--by --json",
-    "report": "-o --output",
-    "export": "-o --output --status --hardest --sort-by",
+    "report": "-o --output --overwrite",
+    "export": "-o --output --status --hardest --sort-by --partial --overwrite",
 }
 TABLE = "board_column id_column keep case_sensitive playouts seed"
 NAMES = {
@@ -50,7 +50,7 @@ NAMES = {
     "solve_table": f"table rules {TABLE} flags",
     "generate": "count rules flags",
     "solve_files": f"inputs output rules engine workers broker overwrite {TABLE} "
-    "append retry_unknown shard wait progress flags",
+    "append sync keep_missing retry_unknown shard wait progress flags",
     "Rules": "bends outside copies gravity budget closing margin group",
     "Explanation": "board result steps reason repair ice arrows groups",
     "Result": "status solvable answer height width pairs walls cleared stuck opening_moves "
@@ -106,12 +106,12 @@ def test_the_result_schema():
         ("single.parquet", 6, "already finished"),
     ],
 )
-@pytest.mark.parametrize("frozen", ["format-1", "state-2"])
+@pytest.mark.parametrize("frozen", ["format-1", "state-2", "state-3"])
 def test_an_output_of_format_1_opens_and_resumes(frozen, out, boards, notice):
     shutil.copytree(CASES / frozen, Path(), dirs_exist_ok=True)
     assert json.loads(run("stats", out, "--json", "--by", "tier").stdout)["boards"] == boards
     run("report", out, "-o", "page.html")
-    run("export", out, "-o", "rows.csv")
+    run("export", out, "-o", "rows.csv", "--partial")
     done = run("solve", "boards.parquet", "-o", out, "--keep", "tier", *THREADS)
     assert notice in done.stderr
     assert "6: 4 solved, 1 impossible, 1 invalid" in done.stdout

@@ -223,8 +223,8 @@ def test_what_an_earlier_single_file_left_behind_misleads_no_later_job():
     theirs = write("r.parquet", ["mine"]).read_bytes()
     run(*solve, code=2)
     assert Path("r.parquet").read_bytes() == theirs
-    for leftover in ("r.parquet", ".r.parquet.job/.state/job.json"):
-        Path(leftover).unlink()
+    Path("r.parquet").unlink()
+    shutil.rmtree(".r.parquet.job/.state")
     write("b.parquet", ["ZZ"] * 4)
     for _ in range(2):
         run(*solve)

@@ -9,7 +9,7 @@ from pyarrow import feather
 
 import sichuan
 
-from support import EXAMPLES, cases, run, write
+from support import EXAMPLES, cases, run, save, write
 
 
 def solve_and_spoil(boards, spoil, **options):
@@ -121,9 +121,9 @@ def test_odd_kept_types_and_a_lost_state_raise_no_alarm():
     feather.write_feather(table, "b.feather")
     flags = {"rules": "classic", "gravity": "down", "budget": 1, "playouts": 3}
     sichuan.solve_files("b.feather", "out", engine="threads", keep="at", **flags)
-    run("verify", "b.feather", "--results", "out", "--strict")
+    before = run("verify", "b.feather", "--results", "out").stdout
     shutil.rmtree("out/.state")
-    assert "lost its state" in run("verify", "b.feather", "--results", "out", "--strict").stderr
+    assert run("verify", "b.feather", "--results", "out").stdout == before
 
 
 def test_a_spoiled_summary_is_caught():
@@ -139,7 +139,9 @@ def test_unknown_rows_are_counted_apart_and_are_not_called_correct():
     found = sichuan.solve_files(
         write("b.parquet", boards), "out", engine="threads", rules="classic", budget=20
     )
-    counts = json.loads(run("verify", "b.parquet", "--results", "out", "--strict", "--json").stdout)
+    counts = json.loads(
+        run("verify", "b.parquet", "--results", "out", "--strict", "--json", code=1).stdout
+    )
     assert 0 < counts["unknown"] == found.unknown == 30 - counts["proved"]
     assert "all correct" not in run("verify", "b.parquet", "--results", "out").stdout
 
@@ -151,3 +153,63 @@ def test_a_verdict_whose_proof_is_too_large_is_unproved():
     printed = run("verify", "b.parquet", "--results", "out", "--strict", code=1).stdout
     assert "0 proved, 1 unproved, 0 wrong" in printed
     assert "all correct" not in printed
+
+
+def appended(*names, **flags):
+    for name in names:
+        save(f"in/{name}.csv", f"id,board,tier\n{name}1,AA,1\n{name}2,AB/BA,2\n")
+        sichuan.solve_files("in", "out", engine="threads", append=True, keep="tier", **flags)
+
+
+def verified(*flags, code=0):
+    return run("verify", "in", "--results", "out", *flags, code=code).stdout
+
+
+@pytest.mark.parametrize("flags", [[], ["--strict"], ["--sample", 3]])
+def test_rows_whose_boards_have_left_are_unproved(flags):
+    appended("a", "b")
+    Path("in/a.csv").unlink()
+    said = verified(*flags, code=1)
+    assert "rows 0 to 1: not checked" in said
+    assert "all correct" not in said
+    assert " 0 unproved" not in verified(*flags, "--allow-unproved")
+
+
+@pytest.mark.parametrize("more", ["in/c.csv", "in/a.csv"])
+def test_boards_that_have_no_rows_are_a_problem(more):
+    appended("a", "b")
+    save(more, "id,board,tier\na1,AA,1\na2,AB/BA,2\nnew,AA,3\n")
+    assert Path(more).name in verified("--allow-unproved", code=1)
+
+
+def test_an_output_that_is_not_finished_fails():
+    appended("a")
+    Path("out/results.parquet/_SUCCESS").unlink()
+    save("out/summary.json", json.loads(Path("out/summary.json").read_text()) | {"solved": 2})
+    assert "out is not finished" in verified(code=1)
+
+
+@pytest.mark.parametrize("flags", [{}, {"rules": "classic", "empty_code": "A"}])
+def test_without_its_state_an_output_is_checked_by_its_own_rows(flags):
+    appended("b", "a", **flags)
+    shutil.rmtree("out/.state")
+    assert "4 of 4 rows solved again: all correct" in verified()
+    part = "out/results.parquet/part-000000000002.parquet"
+    table = pq.ParquetFile(part).read()
+    pq.write_table(
+        table.set_column(table.num_columns - 1, "tier", table["tier"].take([1, 0])), part
+    )
+    assert "row 2 (a.csv, board 1): tier is" in verified(code=1)
+
+
+def test_its_options_are_the_outputs_and_not_those_of_a_settings_file():
+    save("in/draft.csv", "board\nAA\n")
+    appended("a", exclude="draft.csv")
+    save("sichuan.toml", 'rules = "classic"\nempty_code = ["A"]\ncase_sensitive = true')
+    assert "all correct" in verified()
+
+
+def test_a_sweep_of_budgets_is_verified():
+    deals = 'solvable = "any"\ncount = 4\nrules = "classic"\nbudget = [1, 1000]'
+    sichuan.solve_files(save("in/a.deals.toml", deals), "out", engine="threads")
+    assert "8 of 8 rows" in verified()

@@ -6,7 +6,6 @@ from sichuan.core.solvers.limit import Limit
 from sichuan.jobs.inputs import Inputs
 from sichuan.results.output import Output
 from sichuan.results.writer import OutputWriter
-from sichuan.schemas.job import Mode
 from sichuan.schemas.ranges import Ranges
 from sichuan.worker.encoding import encode_parts
 from sichuan.worker.solving import solve_rows
@@ -18,10 +17,11 @@ def test_results_in_any_order_doubled_and_overlapping_give_each_row_once():
     chance, dataset = random.Random(1), Inputs([str(write("b.parquet", EXAMPLES * 40))]).open()
     job, spans = dataset.job, [(a, min(a + n, 200)) for n in (3, 7, 20) for a in range(0, 200, n)]
     chance.shuffle(spans)
+    output = Output(Path("out"))
     last = [(row, row + 1) for row in range(200)]
     for spans_of_run in (spans[:15], spans[15:30] * 2, spans[30:], last):
         with (
-            OutputWriter(Output(Path("out")), job, Mode(), dataset.first_changed) as writer,
+            OutputWriter(output, job, output.stored()) as writer,
             Collector(writer, "test", 0, int) as collector,
         ):
             for span in spans_of_run:

@@ -141,7 +141,7 @@ def test_the_kinds_and_counts_of_a_layout_always_count():
         "counts=",
     ]
     for flags, rows in (([], None), (["--field", "kinds="], ["CCCA", "BCAA", "BBAB"])):
-        run(*generate, "--solvable", "any", *flags)
+        run(*generate, "--solvable", "any", "--overwrite", *flags)
         board = json.loads(Path("a.json").read_text())[0]["board"]
         assert board == rows if rows else set("".join(board)) == {"A", "B"}
 

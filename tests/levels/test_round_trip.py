@@ -68,7 +68,7 @@ def test_generated_boards_read_back(legend):
         command("generate", "plain.parquet", **recipe)
         expected = list(map(up_to_lettering, levels_of("plain.parquet", rules="classic")))
         for ending in [*TABLES, "txt"]:
-            command("generate", f"a.{ending}", **recipe, **legend)
+            command("generate", f"a.{ending}", "--overwrite", **recipe, **legend)
             levels = levels_of(f"a.{ending}", rules="classic", **legend)
             assert [level.defect for level in levels] == [None] * 3, (recipe, ending)
             assert list(map(up_to_lettering, levels)) == expected, (recipe, ending)

@@ -51,9 +51,9 @@ def test_a_night_opens_only_its_new_files_and_no_old_part(monkeypatch):
 def test_a_file_that_has_left_keeps_its_rows_and_one_that_has_changed_is_refused():
     append(write("in/a.parquet", ["AA"]), write("in/b.parquet", ["BB"]))
     Path("in/a.parquet").unlink()
-    append(write("in/c.parquet", ["CC"]).parent)
+    append(write("in/c.parquet", ["CC"]).parent, keep_missing=True)
     assert origins() == [("a.parquet", "A"), ("b.parquet", "B"), ("c.parquet", "C")]
-    assert "rows 0 cannot be checked" in run("verify", "in", "--results", "out").stderr
+    assert "rows 0: not checked" in run("verify", "in", "--results", "out", code=1).stdout
     assert "not in this input" in run("solve", "in", "-o", "out", *THREADS, code=2).stderr
     write("in/b.parquet", ["DD"])
     write("in/d.parquet", ["EE"])
@@ -141,7 +141,9 @@ def test_a_link_or_a_file_that_has_moved_and_changed_is_never_added_again():
     with pytest.raises(sichuan.SichuanError, match=r"may be its a\.parquet, which has changed"):
         append(write("moved/a.parquet", ["AA", "BB"]).parent)
     Path("in").mkdir()
-    assert append("moved").boards == 3
+    with pytest.raises(sichuan.SichuanError, match="holds the first record of a"):
+        append("moved")
+    assert append("moved", keep_missing=True).boards == 3
 
 
 def test_the_folder_of_one_night_may_be_named_and_the_first_deleted():
@@ -181,7 +183,7 @@ def test_an_empty_first_night_is_no_obstacle():
 
 
 @pytest.mark.parametrize("out", ["finished", "half-finished", "single.parquet"])
-@pytest.mark.parametrize("release", ["format-1", "state-2"])
+@pytest.mark.parametrize("release", ["format-1", "state-2", "state-3"])
 def test_a_stored_output_can_be_appended_to(release, out):
     shutil.copytree(CASES / release, "old")
     write("new/b.parquet", ["AA"], tier=results(f"old/{out}")["tier"][:1])

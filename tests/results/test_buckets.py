@@ -11,7 +11,6 @@ from types import SimpleNamespace
 import pytest
 
 import sichuan
-from sichuan.results import locks
 
 from support import ANSWERS, ENDLESS, EXAMPLES, THREADS, results, run, wait_until, write
 from support.cluster import Command
@@ -90,7 +89,7 @@ def test_a_missing_bucket_or_a_denied_write_is_refused_before_any_solving(bucket
     write("b.parquet", ["AAAA"])
     said = run("solve", "b.parquet", "-o", "s3://absent/out", *THREADS, *ENDLESS, code=2).stderr
     assert "s3://absent/out" in said
-    assert "NO_SUCH_BUCKET" in said
+    assert "NoSuchBucket" in said
     denial = {"Effect": "Deny", "Principal": "*", "Action": "s3:PutObject", "Resource": "*"}
     policy = json.dumps({"Version": "2012-10-17", "Statement": [denial]})
     bucket.s3.put_bucket_policy(Bucket="levels", Policy=policy)
@@ -134,8 +133,8 @@ def test_a_second_command_is_refused_and_a_killed_one_is_succeeded_at_once(bucke
     for flags in (ENDLESS, ["--overwrite"]):
         assert "another process is writing" in run(*SOLVE, *flags, code=3).stderr
     first.kill()
-    assert "waiting" not in run(*SOLVE, "--overwrite").stderr
-    assert not [name for name in bucket.names("out/") if name.endswith(".lease")]
+    assert "took over" in run(*SOLVE, "--overwrite").stderr
+    assert len(bucket.names("out/.state/log/")) == 1
 
 
 @pytest.mark.slow
@@ -145,14 +144,14 @@ def test_a_command_that_was_frozen_past_its_lease_writes_no_more(bucket, request
     request.addfinalizer(frozen.close)
     wait_until(lambda: bucket.names("out/.state/job.json"))
     frozen.process.send_signal(signal.SIGSTOP)
-    assert "waiting up to" in run(*SOLVE, "--workers", 1).stderr
+    assert "took over" in run(*SOLVE, "--workers", 1).stderr
     frozen.process.send_signal(signal.SIGCONT)
     frozen.ends(3)
     assert bucket.results("out")["row"].to_pylist() == list(range(3_000_000))
 
 
-def test_a_mounted_store_needs_neither_locks_nor_the_fsync_of_a_folder(monkeypatch):
-    def refuse(*_):
+def test_a_mounted_store_needs_neither_hard_links_nor_the_fsync_of_a_folder(monkeypatch):
+    def refuse(*_, **__):
         raise OSError(errno.ENOSYS, "refused")
 
     def sync_files_only(descriptor, real=os.fsync):
@@ -160,7 +159,8 @@ def test_a_mounted_store_needs_neither_locks_nor_the_fsync_of_a_folder(monkeypat
             raise OSError(errno.EPERM, "refused")
         real(descriptor)
 
-    monkeypatch.setattr(locks.fcntl, "lockf", refuse)
+    monkeypatch.setattr(os, "link", refuse)
+    monkeypatch.delattr(os, "O_TMPFILE", raising=False)
     monkeypatch.setattr(os, "fsync", sync_files_only)
     sichuan.solve_files(write("b.parquet", EXAMPLES), "out", engine="threads")
     assert results("out")["answer"].to_pylist() == ANSWERS

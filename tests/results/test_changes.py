@@ -75,7 +75,7 @@ def test_every_command_says_which_rows_are_missing_and_solve_solves_them(with_st
         5,
         [[5, 10]],
     )
-    for command in (["stats"], ["export", "-o", "a.csv"], ["report", "-o", "a.html"]):
+    for command in (["stats"], ["export", "-o", "a.csv", "--partial"], ["report", "-o", "a.html"]):
         assert "rows missing: 5 to 9" in run(*command, "out").stderr
     assert "Rows missing: 5 to 9" in Path("a.html").read_text()
     assert "rows missing: 5 to 9" in run("verify", "b.parquet", "--results", "out", code=1).stdout
@@ -123,7 +123,7 @@ def test_an_output_may_have_a_colon_in_its_name():
             ["stats"],
             ["report"],
             ["export", "-o", "c:d.parquet"],
-            ["export", "-o", "c:d.csv"],
+            ["export", "-o", "c:d.csv", "--overwrite"],
             ["verify", "b.parquet", "--results"],
         ):
             run(*command, out)

@@ -166,7 +166,7 @@ def test_the_hardest_are_found_across_parts(sample):
     Path("out").symlink_to(sample[1])
     assert "--keep board" in run("export", "out", "-o", "hard.parquet", "--hardest", 3000).stderr
     assert pq.read_table("hard.parquet")["row"].to_pylist() == [
-        r for (r,) in query(f"select row from r {HARDEST} limit 3000")
+        r for (r,) in query(f"select row from r {HARDEST} limit 3000", "solvable")
     ]
     run("export", "out", "-o", "out/results.parquet/more.parquet", code=2)
 

@@ -11,16 +11,19 @@ import sys
 import tempfile
 from pathlib import Path
 
+from support.halting import halt_before
+
 # The server finds `support` by the path, and must not find this checkout's `worker` or `schemas`.
 os.environ |= {"PYTHONPATH": str(Path(__file__).parents[1]), "PYTHONSAFEPATH": "1"}
 _CONTEXT = multiprocessing.get_context("forkserver")
 _CONTEXT.set_forkserver_preload(["support.libraries"])
 
 
-def run_forked(arguments, timeout):
+def run_forked(arguments, timeout, halt=None):
+    """`halt` holds the arguments of `halt_before`."""
     with tempfile.TemporaryDirectory() as folder:
         streams = [Path(folder, name) for name in ("stdout", "stderr")]
-        child = _CONTEXT.Process(target=_main, args=[arguments, streams, dict(os.environ)])
+        child = _CONTEXT.Process(target=_main, args=[arguments, streams, dict(os.environ), halt])
         child.start()
         child.join(timeout)
         child.kill()
@@ -28,10 +31,12 @@ def run_forked(arguments, timeout):
         return subprocess.CompletedProcess(arguments, child.exitcode, *map(Path.read_text, streams))
 
 
-def _main(arguments, streams, environment):
+def _main(arguments, streams, environment, halt):
     for descriptor, path in enumerate(streams, 1):
         os.dup2(os.open(path, os.O_WRONLY | os.O_CREAT), descriptor)
     os.environ.clear()
     os.environ.update(environment)
+    if halt:
+        halt_before(*halt)
     sys.argv = ["sichuan", *arguments]
     runpy.run_module("sichuan", run_name="__main__")

@@ -1,13 +1,14 @@
 """What the roles say to each other, as JSON."""
 
 import json
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct, to_builtins
 
 from sichuan.broker import keys
 from sichuan.schemas.chunks import ChunkResult, Pace
 from sichuan.schemas.errors import JobError
+from sichuan.schemas.job import Mode
 from sichuan.schemas.ranges import Span
 
 Outcome = Literal[
@@ -64,20 +65,26 @@ class WorkerInfo(Struct, frozen=True):
 
 
 class Question(Struct):
-    """The collector asks what the job is, given what it holds, or which file has changed."""
+    """The collector asks what the job is, given what it holds."""
 
     token: str
-    topic: Literal["job", "changed"]
-    blob: Blob  # `Holdings`, or checksums
+    blob: Blob  # `Holdings`
 
 
 class Holdings(Struct):
-    """A `StoredJob`, if the collector's output has one, and whether it was told to append."""
+    """The collector's flags, and a `StoredJob` if its output has one."""
 
-    append: bool
-    job: str = ""
-    missing: tuple[Span, ...] = ()
-    output: str = ""
+    mode: Mode
+    stored: dict[str, Any] | None = None
+    unknown: list[Span] | None = None  # if it asks for a job of these rows alone, to retry them
+
+
+class Plan(Struct):
+    """The producer's answer: a `Job`, and the flags of both roles."""
+
+    job: dict[str, Any]
+    mode: Mode
+    retried: list[Span] = []  # those of the unknown rows that the input has
 
 
 class Note(Struct, kw_only=True):
@@ -98,14 +105,13 @@ class ProducerNote(Note):
 
 
 class CollectorNote(Note):
-    """Its `schema` is that of an output whose columns are not as the producer would make them."""
+    """What the collector asks, or else needs."""
 
     question: Question | None = None
     needed: list[Span] | None = None
     done: int | None = None
     rate: float | None = None
     pace: Pace | None = None
-    schema: bytes | None = None
 
 
 class Ending(Struct):

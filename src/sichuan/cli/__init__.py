@@ -7,6 +7,7 @@ import os
 import re
 import signal
 import sys
+import traceback
 from typing import NoReturn
 
 import click
@@ -83,9 +84,22 @@ def _run() -> int:
         log.error("error: %s", error)
         return error.exit_code
     except OSError as error:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would fail at it again on exit
-        log.error("error: %s: %s", error.filename or "standard output", cause_of(error))
+        place = error.filename or ("standard output" if _has_lost_stdout(error) else None)
+        log.error("error: %s%s", f"{place}: " if place else "", cause_of(error))
         return JobError.exit_code
     except (KeyboardInterrupt, click.Abort):
         log.error("interrupted; a job resumes with the same command")
         return _INTERRUPTED
+
+
+def _has_lost_stdout(error: OSError) -> bool:
+    """If it has, it is closed, or Python would fail at it again on exit."""
+    frames = traceback.walk_tb(error.__traceback__)
+    is_lost = any(frame.f_code is click.echo.__code__ for frame, _ in frames)
+    try:
+        sys.stdout.flush()
+    except OSError:
+        is_lost = True
+    if is_lost:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    return is_lost

@@ -100,6 +100,20 @@ overwrite = click.option(
 append = click.option(
     "--append", is_flag=True, help="Solve only the files that the output does not hold yet."
 )
+sync = click.option(
+    "--sync", is_flag=True, help="Make the output match the input: add, replace and remove rows."
+)
+keep_missing = click.option(
+    "--keep-missing",
+    is_flag=True,
+    help="With --sync or --append, files that have left keep their rows.",
+)
+retry_unknown = click.option(
+    "--retry-unknown", is_flag=True, help="Solve the unknown rows again, at the job's --budget."
+)
+replace_file = click.option(
+    "--overwrite", is_flag=True, help="Replace a file even if it may be somebody's own."
+)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 quiet = click.option(
     "-q",

@@ -34,9 +34,9 @@ if TYPE_CHECKING:
 )
 @flags.overwrite
 @flags.append
-@click.option(
-    "--retry-unknown", is_flag=True, help="Solve the unknown rows again, at this --budget."
-)
+@flags.sync
+@flags.keep_missing
+@flags.retry_unknown
 @flags.as_json
 @flags.wait
 @flags.quiet
@@ -51,6 +51,8 @@ def solve(
     shard: tuple[int, int] | None,
     overwrite: bool,
     append: bool,
+    sync: bool,
+    keep_missing: bool,
     retry_unknown: bool,
     as_json: bool,
     wait: float,
@@ -64,7 +66,7 @@ def solve(
     \b
     Example:
       sichuan solve boards.parquet -o out --keep board
-      sichuan solve s3://bucket/boards -o s3://bucket/out --append --json
+      sichuan solve s3://bucket/boards -o s3://bucket/out --sync --json
     """
     from sichuan.jobs import solve as jobs
     from sichuan.schemas.job import Mode
@@ -73,7 +75,7 @@ def solve(
     if engine == "threads" and given is click.core.ParameterSource.COMMANDLINE:
         raise UsageError("--engine threads uses no broker; leave out one of the two flags")
     chosen = jobs.Engine(engine, workers, broker, wait)
-    mode = Mode(overwrite, append, retry_unknown)
+    mode = Mode(overwrite, append, retry_unknown, sync, keep_missing)
     _print(jobs.solve(_named(inputs, shared, keep), output, chosen, mode, shard), output, as_json)
 
 
@@ -83,6 +85,9 @@ def solve(
 @flags.broker()
 @flags.keep
 @flags.append
+@flags.sync
+@flags.keep_missing
+@flags.retry_unknown
 @flags.wait
 @flags.quiet
 @flags.shared(JOB)
@@ -92,6 +97,9 @@ def produce(
     broker: str,
     keep: tuple[str, ...],
     append: bool,
+    sync: bool,
+    keep_missing: bool,
+    retry_unknown: bool,
     wait: float,
     **shared: Any,
 ) -> None:
@@ -103,8 +111,10 @@ def produce(
     """
     from sichuan.jobs import cluster
     from sichuan.report.words import counted, printable
+    from sichuan.schemas.job import Mode
 
-    boards = cluster.produce(_named(inputs, shared, keep), job, broker, wait, append)
+    mode = Mode(False, append, retry_unknown, sync, keep_missing)
+    boards = cluster.produce(_named(inputs, shared, keep), job, broker, wait, mode)
     click.echo(f"{printable(job)}: {counted(boards, 'board')} collected")
 
 
@@ -114,6 +124,9 @@ def produce(
 @flags.broker()
 @flags.overwrite
 @flags.append
+@flags.sync
+@flags.keep_missing
+@flags.retry_unknown
 @flags.as_json
 @flags.wait
 @flags.quiet
@@ -123,6 +136,9 @@ def collect(
     broker: str,
     overwrite: bool,
     append: bool,
+    sync: bool,
+    keep_missing: bool,
+    retry_unknown: bool,
     as_json: bool,
     wait: float,
 ) -> None:
@@ -139,7 +155,7 @@ def collect(
         """Compose stops every service when the first one ends, and that is the producer."""
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
 
-    mode = Mode(overwrite, append)
+    mode = Mode(overwrite, append, retry_unknown, sync, keep_missing)
     _print(cluster.collect(job, output, broker, mode, wait, outlast_the_producer), output, as_json)
 
 
@@ -151,7 +167,7 @@ def _named(inputs: tuple[str, ...], shared: dict[str, Any], keep: tuple[str, ...
 
 def _print(summary: Summary, path: "Location", as_json: bool) -> None:
     from sichuan.report.terminal import job_summary
-    from sichuan.results.output import output_at
+    from sichuan.results.single_file import output_at
 
     output = output_at(path)
     done = [output.results, output.summary_file, output.report_file]

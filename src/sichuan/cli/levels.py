@@ -22,9 +22,10 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("out", type=flags.location)
+@flags.replace_file
 @flags.quiet
 @flags.shared(GENERATE)
-def generate(out: "Location", **given: Any) -> int:
+def generate(out: "Location", overwrite: bool, **given: Any) -> int:
     """Make seeded boards. OUT ends in .parquet, .txt, .csv, .tsv, .json or .jsonl.
 
     With --copies any there are four tiles of each kind, unless --kinds says otherwise. The exit
@@ -42,6 +43,7 @@ def generate(out: "Location", **given: Any) -> int:
     from sichuan.levels.writing import Writer
     from sichuan.readers.legend import legend_of
     from sichuan.report.progress import counting
+    from sichuan.results.targets import Target
 
     own, shared = split_flags(given)
     config = Config(shared)
@@ -52,8 +54,9 @@ def generate(out: "Location", **given: Any) -> int:
     profile = config.profile(Path(str(out)))
     recipe = recipe_for(own, profile, shape)
     spelling = Spelling(recipe, legend_of(profile.read))
+    writer = Writer(Target(out, overwrite), given["adapter"], profile.read)
     with counting(recipe.count) as advance:
-        misses = write_boards(Writer(out, given["adapter"], profile.read), spelling, shape, advance)
+        misses = write_boards(writer, spelling, shape, advance)
     missed = f"; {len(misses):,} could not be brought within 0.05 of their win rate"
     click.echo(f"wrote {counted(recipe.count, 'board')} to {printable(out)}{missed * bool(misses)}")
     return 1 if misses else 0
@@ -77,6 +80,7 @@ def generate(out: "Location", **given: Any) -> int:
 @click.option(
     "--fixed", metavar="FILE", type=flags.location, help="Also write the pack with its repairs."
 )
+@flags.replace_file
 @flags.quiet
 @flags.shared(options_named(*names_in(Gates)) | JOB | options_named("slot_code"))
 def validate(
@@ -84,6 +88,7 @@ def validate(
     style: str,
     report: "Location | None",
     fixed: "Location | None",
+    overwrite: bool,
     **shared: Any,
 ) -> int:
     """Check a level pack, and say why each broken level is broken. Exit code 1 on faults.
@@ -102,9 +107,15 @@ def validate(
     from sichuan.levels.pack import read_pack
     from sichuan.levels.writing import Writer
     from sichuan.report.findings import FORMATS, what_was_read, write_step_summary
+    from sichuan.results.targets import Target
 
+    page = Target(report, overwrite) if report else None
     read = read_pack(inputs or config.inputs, config.profile)
-    writer = Writer(fixed, shared["adapter"], read.files[0].options) if fixed else None
+    writer = (
+        Writer(Target(fixed, overwrite), shared["adapter"], read.files[0].options)
+        if fixed
+        else None
+    )
     if style == "text":
         click.echo("\n".join([*what_was_read(read.reading), ""]))
     if writer:
@@ -122,11 +133,10 @@ def validate(
         write_step_summary(pack)
     if writer:
         write_fixed(writer, pack.levels)
-    if report:
+    if page:
         from sichuan.report.cards import pack_report
-        from sichuan.results.storage import write_text
 
-        write_text(report, pack_report(pack))
+        page.write_text(pack_report(pack))
     return 0 if pack.passes else 1
 
 
@@ -154,10 +164,16 @@ def _wrong_counts(levels: list["PackLevel"], config: Config) -> list["Finding"]:
 @click.argument("board", metavar="BOARD-OR-FILE")
 @click.option("--id", "wanted", metavar="ID", help="Which level of a file that has several.")
 @click.option("--svg", metavar="FILE.svg", type=flags.ending_in(".svg"), help="Also draw it.")
+@flags.replace_file
 @flags.as_json
 @flags.shared(RULES | READING | options_named("slot_code"))
 def explain(
-    board: str, wanted: str | None, svg: "Location | None", as_json: bool, **shared: Any
+    board: str,
+    wanted: str | None,
+    svg: "Location | None",
+    overwrite: bool,
+    as_json: bool,
+    **shared: Any,
 ) -> None:
     """Show how a board is cleared, or why it cannot be and how to repair it.
 
@@ -184,6 +200,8 @@ def explain(
     )
     if svg:
         from sichuan.report.svg import explanation_svg
-        from sichuan.results.storage import write_text
+        from sichuan.results.targets import Target
 
-        write_text(svg, explanation_svg(explanation, level.name if is_file else None))
+        Target(svg, overwrite).write_text(
+            explanation_svg(explanation, level.name if is_file else None)
+        )

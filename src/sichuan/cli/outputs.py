@@ -11,6 +11,7 @@ import click
 from sichuan.cli import flags
 from sichuan.options import READING, RULES, options_named
 from sichuan.report.words import counted, printable
+from sichuan.schemas.errors import JobError
 from sichuan.schemas.results import STATUSES
 
 if TYPE_CHECKING:
@@ -30,7 +31,8 @@ log = logging.getLogger(__name__)
     help="The output to check.",
 )
 @flags.number("--sample", 1, None, "Check only N random rows. All are still counted.")
-@click.option("--strict", is_flag=True, help="Exit code 1 if any verdict is left unproved.")
+@click.option("--strict", is_flag=True, help="Exit code 1 if any row is unknown, too.")
+@click.option("--allow-unproved", is_flag=True, help="Pass rows that cannot be checked or proved.")
 @flags.as_json
 @flags.quiet
 @flags.shared(options_named("seed") | RULES | READING)
@@ -39,43 +41,47 @@ def verify(
     out: "Location",
     sample: int | None,
     strict: bool,
+    allow_unproved: bool,
     as_json: bool,
     **shared: Any,
 ) -> int:
-    """Prove each row of an output from its input, and check the summary. Exit code 1 on faults.
+    """Prove each row of an output from its input, and check the summary.
 
-    The rules and reading flags are those that the job ran with.
+    The exit code is 0 only if the output is finished and every verdict is proved. The rules
+    and reading flags are those that the job ran with.
 
     \b
     Example:
       sichuan verify boards.parquet --results out --strict
     """
-    from sichuan import verification
+    from sichuan import verify as verification
     from sichuan.report.progress import progress
     from sichuan.results.reader import OutputReader
-    from sichuan.verification.inputs import input_of
+    from sichuan.verify.inputs import input_of
 
-    results = OutputReader(out)
-    opened = input_of(results, inputs, shared)
-    with progress(min(sample or opened.rows.size, opened.rows.size)) as advance:
-        found = verification.verify(opened, results, sample, shared["seed"] or 0, advance)
+    results = OutputReader(out, with_damaged=True)
+    matched, rows = input_of(results, inputs, shared), results.job.live_rows.size
+    with progress(min(sample or rows, rows)) as advance:
+        found = verification.verify(matched, results, sample, shared["seed"] or 0, advance)
     counts = {outcome: found.counts[outcome] for outcome in verification.OUTCOMES}
-    passes = not (found.problem_count or (strict and counts["unproved"]))
+    passes = found.passes(allow_unproved, strict)
     if as_json:
-        extent = {"ok": passes, "rows": opened.job.rows, "checked": found.counts.total()}
+        extent = {"ok": passes, "rows": rows, "checked": found.checked}
         remarks = {"problems": found.problems, "unproved_rows": found.doubts}
         click.echo(json.dumps(extent | counts | remarks, indent=1))
     else:
         verdict = counted(found.problem_count, "problem")
         if not found.problem_count:
             verdict = "no problems" if counts["unproved"] or counts["unknown"] else "all correct"
-        extent_words = f"{found.counts.total():,} of {counted(opened.job.rows, 'row')}"
+        extent_words = f"{found.checked:,} of {counted(rows, 'row')}"
         lines = [
             *found.problems,
             *found.doubts,
             f"{extent_words} solved again: {verdict}",
             ", ".join(f"{count:,} {outcome}" for outcome, count in counts.items()),
         ]
+        if counts["unproved"] and not allow_unproved:
+            lines.append("unproved rows fail; --allow-unproved lets them pass")
         click.echo("\n".join(map(printable, lines)))
     return 0 if passes else 1
 
@@ -121,7 +127,8 @@ def stats(outs: tuple["Location", ...], by: tuple[str, ...], as_json: bool) -> N
     type=flags.ending_in(".html", ".htm"),
     help="[default: the output's own report.html]",
 )
-def report(out: "Location", page: "Location | None") -> None:
+@flags.replace_file
+def report(out: "Location", page: "Location | None", overwrite: bool) -> None:
     """Write the HTML report of an output, finished or still running.
 
     \b
@@ -130,12 +137,11 @@ def report(out: "Location", page: "Location | None") -> None:
     """
     from sichuan.report.cards import job_report
     from sichuan.results.reader import OutputReader
-    from sichuan.results.stats import summary_of
-    from sichuan.results.storage import write_text
+    from sichuan.results.targets import Target
 
     results = OutputReader(out)
     page = page or results.output.report_file
-    write_text(page, job_report(summary_of(results), results.missing))
+    Target(page, overwrite).write_text(job_report(results.summary_so_far(), results.missing))
     results.warn_if_unfinished()
     click.echo(f"wrote {printable(page)}")
 
@@ -158,14 +164,20 @@ def report(out: "Location", page: "Location | None") -> None:
     multiple=True,
     help="Only rows of this status. Repeatable.",
 )
-@flags.number("--hardest", 1, 10**12, "Only the N hardest, hardest first.")
+@flags.number(
+    "--hardest", 1, 10**12, "Only the N hardest, hardest first: solved ones, unless --status."
+)
 @click.option("--sort-by", metavar="COLUMN", help="Order the rows by this column, lowest first.")
+@click.option("--partial", is_flag=True, help="Export an output that is not finished.")
+@flags.replace_file
 def export(
     out: "Location",
     target: "Location",
     statuses: tuple[str, ...],
     hardest: int | None,
     sort_by: str | None,
+    partial: bool,
+    overwrite: bool,
 ) -> None:
     """Write chosen rows of an output to a file of their own.
 
@@ -173,26 +185,25 @@ def export(
 
     \b
     Example:
-      sichuan export out -o hardest.csv --status solved --hardest 1000
+      sichuan export out -o hardest.csv --hardest 1000
     """
     from sichuan.results.export import check_target, chosen_rows, write_rows
     from sichuan.results.reader import OutputReader
+    from sichuan.results.targets import Target
 
     results, counts = OutputReader(out), Counter[str]()
     check_target(target, results)
-    chosen = chosen_rows(results, list(statuses), hardest, sort_by)
+    if not (results.finished or partial):
+        raise JobError(f"{results.why_unfinished}; finish it with its command, or use --partial")
+    chosen = chosen_rows(results, list(statuses or ["solved"] * bool(hardest)), hardest, sort_by)
 
     def rows() -> Iterator[Any]:
         for batch in chosen:
-            counts.update(rows=len(batch), impossible=batch["solvable"].false_count)
+            counts.update(rows=len(batch))
             yield batch
 
-    write_rows(target, results.schema, rows())
+    write_rows(Target(target, overwrite), results.schema, rows())
     results.warn_if_unfinished()
-    if hardest and not statuses and counts["impossible"]:
-        log.info(
-            "%d of them are impossible; --status solved leaves those out", counts["impossible"]
-        )
     if "board" not in results.schema.names:
         log.info(
             "the rows hold no boards; solve with --keep board, or join to the input on id or row"

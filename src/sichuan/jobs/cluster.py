@@ -1,26 +1,30 @@
 """Wiring the roles of a job to Redis, in one process or each in its own."""
 
 import secrets
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 
 from sichuan.broker.connection import Broker, Unavailable
-from sichuan.broker.messages import Ending, ProducerNote
+from sichuan.broker.messages import Ending, Holdings, Plan, ProducerNote
 from sichuan.broker.roles import JobState
 from sichuan.broker.waiting import WaitLimit
 from sichuan.collector.collect import Collector
 from sichuan.collector.receiver import InputTouched, Receiver
 from sichuan.jobs.filling import Filling
-from sichuan.jobs.inputs import Inputs, announce, goes_on
+from sichuan.jobs.inputs import Inputs, announce
 from sichuan.readers.dataset import Dataset
 from sichuan.readers.files.discovery import root_of
-from sichuan.results.locks import require_no_writer
-from sichuan.results.output import output_at
+from sichuan.results.lease import EVERY_ROW, Lease
+from sichuan.results.output import Output
+from sichuan.results.retry import unknown_rows
+from sichuan.results.single_file import output_at
 from sichuan.results.storage import Location
-from sichuan.results.writer import OutputWriter
+from sichuan.results.writer import OutputChanged, OutputWriter
 from sichuan.schemas.errors import SichuanError
 from sichuan.schemas.job import Mode, StoredJob
+from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.summary import Summary
 from sichuan.worker.supervisor import Supervisor
 
@@ -72,55 +76,77 @@ def _cancel(state: JobState) -> None:
         state.end(Ending("cancelled"))
 
 
-def produce(inputs: Inputs, name: str, url: str, wait: float, append: bool) -> int:
+def produce(inputs: Inputs, name: str, url: str, wait: float, mode: Mode) -> int:
     """Return the number of the job's boards, once all are collected."""
     from sichuan.producer.sender import Sender
-
-    def reopen(stored: StoredJob | None, asked_to_append: bool) -> Dataset | None:
-        mode = Mode(append=append or asked_to_append)
-        if not whole or (stored and goes_on(stored, mode)):
-            dataset = inputs.open(files, stored, mode)
-            if not whole:
-                announce(files)
-            return dataset
-        return None if whole is sender.dataset else whole
 
     with closing(Broker(url)) as broker:
         state = JobState(broker, name)
         try:
-            files = inputs.find()
-            # An append opens only what the collector turns out to lack.
-            whole = None if append else inputs.open(files)
+            planner = _Planner(inputs, mode)
         except SichuanError as error:
             with suppress(Unavailable, SichuanError):
                 if not state.look("producer", ProducerNote)[0]:
                     state.pass_on(error)
             raise
-        identity = whole.job.fingerprint if whole else ascii(root_of(files.files))
-        with (sender := Sender(state, identity, wait, reopen=reopen)).lock:
+        whole = planner.whole
+        identity = whole.job.fingerprint if whole else ascii(root_of(planner.found.files))
+        with (sender := Sender(state, identity, wait, planner=planner.plan)).lock:
             if whole:
-                announce(files)
+                announce(planner.found)
                 sender.start_on(whole)
             sender.run()
-        return sender.dataset.job.rows
+        return planner.boards
+
+
+class _Planner:
+    """Only the producer has the input, so it says what becomes of the collector's output."""
+
+    def __init__(self, inputs: Inputs, mode: Mode) -> None:
+        self._inputs, self._mode, self.found = inputs, mode, inputs.find()
+        # An append or a sync opens only what the collector turns out to lack.
+        self.whole = None if mode.builds_on_output else inputs.open(self.found)
+        self.boards = self.whole.job.rows if self.whole else 0
+
+    def plan(self, holdings: Holdings) -> tuple[Dataset, Plan]:
+        stored = StoredJob.from_dict(holdings.stored) if holdings.stored else None
+        mode = self._mode | holdings.mode
+        dataset = self._inputs.plan(
+            self.found, stored, Mode(retry_unknown=True) if holdings.unknown else mode
+        )
+        self.boards = dataset.job.live_rows.size
+        if holdings.unknown:
+            selected = dataset.select(rows := dataset.rows & holdings.unknown)
+            return selected, Plan(selected.job.to_dict(), mode, rows.spans)
+        if not self.whole:
+            announce(self.found)
+        return dataset, Plan(dataset.job.to_dict(), mode)
 
 
 def collect(
     name: str, path: Location, url: str, mode: Mode, wait: float, safe: Callable[[], None]
 ) -> Summary:
     """`safe` is called once the output is complete, before the producer is told."""
-    require_no_writer(output := output_at(path))
+    output = output_at(path)
+    Lease(output.open_log(), path).outwait(EVERY_ROW)
     with closing(Broker(url)) as broker:
         receiver, summary = Receiver(JobState(broker, name), path, WaitLimit(wait)), None
         with receiver.lock:
             receiver.take_the_role()
             while not summary:
-                stored = None if mode.overwrite else output.stored()
-                job, filling = receiver.meet_producer(stored, mode.append), Filling("celery")
-                writer = OutputWriter(output, job, mode, receiver.first_changed, stored)
-                with suppress(InputTouched), writer:
-                    filling.solve_missing(writer, receiver.receive)
-                    summary = filling.finish(writer)
+                with suppress(InputTouched, OutputChanged):
+                    summary = _fill(output, receiver, mode)
             safe()
-            receiver.announce_finish(job)
+            receiver.announce_finish()
         return summary
+
+
+def _fill(output: Output, receiver: Receiver, mode: Mode) -> Summary:
+    job, plan = receiver.meet_producer(stored := output.stored(), mode)
+    with OutputWriter(output, job, stored) as writer:
+        filling = Filling(writer, stored, plan.mode, "celery", time.time())
+        filling.solve_missing(receiver.receive)
+        if plan.mode.retry_unknown and (unknown := unknown_rows(writer)):
+            job, plan = receiver.meet_producer(output.stored(), mode, unknown)
+            filling.retry(unknown, Ranges(plan.retried), job, receiver.receive)
+        return filling.finish()

@@ -1,91 +1,117 @@
 """What every engine does with an output: collect the rows that it lacks, and finish it."""
 
 import logging
-import time
 from collections.abc import Callable
 from contextlib import closing
 
 from sichuan.collector.collect import Collector
-from sichuan.readers.dataset import Dataset
 from sichuan.report.cards import job_report
 from sichuan.report.progress import progress
 from sichuan.report.words import counted
 from sichuan.results.index import Run
-from sichuan.results.retry import PartRewriter, unknown_rows
+from sichuan.results.retry import PartRewriter
 from sichuan.results.writer import OutputWriter
 from sichuan.schemas.errors import JobError
+from sichuan.schemas.job import Job, Mode, StoredJob
 from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.summary import Summary
 
 log = logging.getLogger(__name__)
 
 Watcher = Callable[[int, int], object]  # of the boards that are done, and of all of them
+Feed = Callable[[Collector], None]  # which returns when the collector needs no more rows
 _ROUNDS = 3  # of solving again rows whose parts were deleted while the job ran
+_MOST_NAMED = 5
 
 
 class Filling:
-    """One command's work on an output. Each `run` feeds a collector until it needs no more rows."""
+    """One command's work on an output. `basis` is what that held when the job was planned."""
 
-    def __init__(self, engine: str, watcher: Watcher | None = None) -> None:
-        self._engine, self._watcher, self._started = engine, watcher, time.time()
-
-    def _collect(
-        self, writer: OutputWriter | PartRewriter, run: Callable[[Collector], None]
+    def __init__(
+        self,
+        writer: OutputWriter,
+        basis: StoredJob | None,
+        mode: Mode,
+        engine: str,
+        started: float,
+        watcher: Watcher | None = None,
     ) -> None:
-        with progress(total := writer.rows.size) as show:
+        self._writer, self._basis, self._mode = writer, basis, mode
+        self._engine, self._watcher, self._started = engine, watcher, started
 
-            def advance(done: int) -> None:
-                show(done)
+    def _collect(self, writer: OutputWriter | PartRewriter, total: int, feed: Feed) -> None:
+        with progress(total) as show:
+
+            def advance(needed: int) -> None:
+                show(total - needed)
                 if self._watcher:
-                    self._watcher(done, total)
+                    self._watcher(total - needed, total)
 
             with Collector(writer, self._engine, self._started, advance) as collector:
-                run(collector)
+                feed(collector)
 
-    def solve_missing(self, writer: OutputWriter, run: Callable[[Collector], None]) -> None:
-        done, total = writer.rows.size - writer.missing.size, writer.rows.size
-        if writer.was_finished and not writer.mode.retry_unknown:
-            words = (
-                "holds every file already"
-                if writer.mode.append
-                else "is already finished; --overwrite solves it again"
-            )
-            log.info("%s %s", writer.output.path, words)
-        elif done:
-            log.info("resuming: %s of %s boards are done", f"{done:,}", f"{total:,}")
+    def solve_missing(self, feed: Feed) -> None:
+        writer, basis = self._writer, self._basis
+        total = writer.missing.size if basis and self._mode.builds_on_output else writer.rows.size
+        self._announce(total)
         if self._watcher and not writer.missing:
             self._watcher(total, total)
         for attempt in range(_ROUNDS if writer.missing else 0):
             if attempt:
                 words = "rows missing: %s; their parts were deleted, so they are solved again"
                 log.warning(words, writer.missing)
-            self._collect(writer, run)
+            self._collect(writer, max(total, writer.missing.size), feed)
             if not writer.find_missing():
                 break
 
-    def retry_unknown(
-        self, writer: OutputWriter, dataset: Dataset, run: Callable[[Dataset, Collector], None]
-    ) -> None:
-        """The unknown boards become a small job of their own."""
-        rows = unknown_rows(writer)
-        unknown = Ranges((row, row + 1) for row in rows.tolist())
-        if gone := unknown - dataset.rows:
-            log.warning("rows %s stay unknown, as this input lacks some files of the job", gone)
-            rows = rows[[not gone & [(row, row + 1)] for row in rows.tolist()]]
-        log.info("solving %s again", counted(len(rows), "unknown board"))
-        if len(rows):
-            selected = dataset.select(unknown - gone)
-            with closing(PartRewriter(writer, selected.job, rows)) as rewriter:
-                self._collect(rewriter, lambda collector: run(selected, collector))
+    def _announce(self, total: int) -> None:
+        writer, mode = self._writer, self._mode
+        if writer.was_finished and mode.takes_new_files:
+            log.info("%s holds every file already", writer.output.path)
+        elif writer.was_finished and not mode.retry_unknown:
+            again = "" if writer.job.has_a_history else "; --overwrite solves it again"
+            log.info("%s is already finished%s", writer.output.path, again)
+        elif self._basis and mode.takes_new_files:
+            _say_what_changes(self._basis.job, writer.job)
+        elif done := total - writer.missing.size:
+            log.info("resuming: %s of %s boards are done", f"{done:,}", f"{total:,}")
 
-    def finish(self, writer: OutputWriter) -> Summary:
+    def retry(self, unknown: Ranges, rows: Ranges, job: Job, feed: Feed) -> None:
+        """Of the `unknown` rows, the input has `rows`, which are now a small job of their own."""
+        if gone := unknown - rows:
+            log.warning("rows %s stay unknown, as this input lacks some files of the job", gone)
+        log.info("solving %s again", counted(rows.size, "unknown board"))
+        if rows:
+            with closing(PartRewriter(self._writer, job, rows)) as rewriter:
+                self._collect(rewriter, rows.size, feed)
+
+    def finish(self) -> Summary:
+        writer = self._writer
         summary = writer.finish(Run.since(self._started, self._engine), job_report)
         if not summary.finished:
-            missing = writer.output.missing(writer.job)
-            if lost := missing & writer.rows if writer.is_shard else missing:
+            missing = writer.job.live_rows - writer.contents().rows
+            if lost := missing & writer.rows:
                 raise JobError(
                     f"{writer.output.path}: rows missing: {lost}; "
                     "stop what deletes its parts, and run the same command again"
                 )
-            log.warning("this shard is done; rows still missing: %s", missing)
+            log.warning("this shard is done; rows still missing: %s", missing or "none")
         return summary
+
+
+def _say_what_changes(was: Job, job: Job) -> None:
+    removed = was.live_rows & job.gaps
+    gone = [name for name in was.files if removed & [was.spans.get(name, (0, 0))]]
+    if left := [name for name in gone if name not in job.files]:
+        log.info("removing %s", _rows_of(was, left, "left"))
+    if changed := [name for name in gone if name in job.files]:
+        log.info("replacing %s", _rows_of(was, changed, "changed"))
+    if new := job.files.keys() - was.files.keys():
+        log.info("appending %s", counted(len(new), "new file"))
+
+
+def _rows_of(job: Job, names: list[str], what_happened: str) -> str:
+    rows = counted(Ranges(job.spans[name] for name in names).size, "row")
+    more = f", and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
+    files, named = counted(len(names), "file"), ", ".join(names[:_MOST_NAMED])
+    return f"{rows} of {files} that {what_happened}: {named}{more}"

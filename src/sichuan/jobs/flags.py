@@ -10,7 +10,7 @@ from sichuan.readers.flags import TURNED_OFF, job_flags, reading_flags
 from sichuan.readers.sources import Source
 from sichuan.schemas.columns import doubts_cells, own_columns
 from sichuan.schemas.errors import OutputError
-from sichuan.schemas.job import RULES_BY_FILE, Job, Mode, StoredJob, other_job
+from sichuan.schemas.job import RULES_BY_FILE, Job, Mode, StoredJob
 from sichuan.schemas.options import PLAY_ROLES, Profile, ReadOptions
 from sichuan.schemas.rules import Rules
 
@@ -45,16 +45,16 @@ def stored_profile(job: Job, name: str, typed: ReadOptions) -> Profile:
 
 def next_flags(
     stored: StoredJob,
+    job: Job,
     files: Mapping[str, InputFile],
     opened: Mapping[str, Source],
     names: Sequence[str],
     keep: Sequence[str],
     mode: Mode,
 ) -> dict[str, Any]:
-    """The flags of a job whose files are now `names`. Those of `files` must be as they were."""
-    job = stored.job
+    """The flags of a job whose files are now `names`. Those that `job` has must keep theirs."""
     for name, source in opened.items():
-        _refuse_new_fields(stored, name, source)
+        _refuse_new_fields(replace(stored, job=job), name, source)
     if not files:
         return job.flags
     profiles = {
@@ -62,12 +62,12 @@ def next_flags(
         for name, file in files.items()
     }
     if RULES_BY_FILE not in job.flags and len({each.solve for each in profiles.values()}) > 1:
-        raise other_job(stored.output, "all its files had the same rules, and these differ")
+        raise stored.other_job("all its files had the same rules, and these differ")
     now = reading_flags(profiles, with_rules=RULES_BY_FILE in job.flags)
     for flag, values in now.items():
         for name, value in values.items():
             if problem := _difference(job, flag, name, value):
-                raise other_job(stored.output, problem)
+                raise stored.other_job(problem)
     _require_same_options(stored, next(iter(profiles.values())), keep, mode)
     by_flag = {
         flag: {name: values.get(name, stored_value(job, flag, name)) for name in names}
@@ -126,11 +126,11 @@ def _require_same_options(
     stored: StoredJob, profile: Profile, keep: Sequence[str], mode: Mode
 ) -> None:
     job, options = stored.job, profile.solve
-    if mode.retry_unknown or options.rules.budget in job.budgets:
+    if mode.retry_unknown or options.rules.budget in job.all_budgets:
         options = replace(options, rules=replace(options.rules, budget=job.options.rules.budget))
     flags = {flag: value for flag, value in job.flags.items() if flag != "keep"} | job_flags(
         {}, keep
     )
     asked = replace(job, flags=flags, options=options, identity=job.fingerprint)
-    if job.files and (problem := asked.difference_from(job)):
-        raise other_job(stored.output, problem)
+    if job.files and (problem := next(asked.differences_from(job), None)):
+        raise stored.other_job(problem)

@@ -2,9 +2,10 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sichuan.inputs import InputFiles
+from sichuan.jobs.changes import rewritten
 from sichuan.jobs.deals import read_deals
 from sichuan.jobs.manifest import Manifest
 from sichuan.readers.dataset import Dataset
@@ -13,7 +14,7 @@ from sichuan.readers.files.input_file import InputFile
 from sichuan.report.reading import reading_lines
 from sichuan.schemas.columns import doubts_cells
 from sichuan.schemas.errors import UsageError
-from sichuan.schemas.job import Mode, StoredJob
+from sichuan.schemas.job import Job, Mode, StoredJob, has_changed
 from sichuan.schemas.options import Profile, ProfileByPath
 
 log = logging.getLogger(__name__)
@@ -37,22 +38,40 @@ class Inputs:
         _require_one_effort(found.files)
         return found
 
-    def open(
-        self,
-        found: InputFiles | None = None,
-        stored: StoredJob | None = None,
-        mode: Mode | None = None,
+    def open(self, found: InputFiles | None = None) -> Dataset:
+        """The files as a job of their own."""
+        require_named_fields(sources := (found or self.find()).open_all())
+        return _checked(Dataset(sources, self.keep))
+
+    def plan(
+        self, found: InputFiles, stored: StoredJob | None, mode: Mode, is_shard: bool = False
     ) -> Dataset:
-        """The files as a job of their own, or as the next step of a `stored` one."""
-        found, mode = found or self.find(), mode or Mode()
-        if stored and goes_on(stored, mode):
-            dataset = Manifest(stored, found.files, found.open, mode).dataset(self.keep)
+        """The files as the job that an output is to have, given the one that it has."""
+        if mode.retry_unknown and not mode.takes_new_files and not (stored and stored.job.files):
+            raise UsageError(
+                "the output has no job's state to retry; solve without --retry-unknown first"
+            )
+        if stored and _builds_on(stored, mode):
+            return _checked(Manifest(stored, found, mode).dataset(self.keep))
+        dataset = self.open(found)
+        if not stored:
+            return dataset
+        # One shard never starts a finished job again, which would undo the others' work.
+        is_to_be_redone = mode.overwrite and stored.is_sealed and not is_shard
+        problem = None if is_to_be_redone else _why_another_job(stored, dataset)
+        if problem and not mode.overwrite:
+            raise stored.other_job(problem)
+        if problem or is_to_be_redone:
+            job = replace(dataset.job, is_afresh=True)
         else:
-            require_named_fields(sources := found.open_all())
-            dataset = Dataset(sources, self.keep)
-        for source in dataset.sources:
-            require_fields_to_agree(source)
-        return dataset
+            job = replace(dataset.job, schema=stored.job.schema)  # an output keeps its columns
+        return Dataset(dataset.sources, self.keep, job=job)
+
+
+def _checked(dataset: Dataset) -> Dataset:
+    for source in dataset.sources:
+        require_fields_to_agree(source)
+    return dataset
 
 
 def announce(found: InputFiles) -> None:
@@ -60,11 +79,32 @@ def announce(found: InputFiles) -> None:
         log.info("%s", line)
 
 
-def goes_on(stored: StoredJob, mode: Mode) -> bool:
+def _builds_on(stored: StoredJob, mode: Mode) -> bool:
     """Whether the job depends on what the output holds."""
+    if mode.overwrite or stored.job.is_recovered:
+        return False
     is_of_an_earlier_release = not doubts_cells(stored.job.schema)
-    has_a_history = stored.job.has_gone_on or is_of_an_earlier_release
-    return mode.goes_on or (has_a_history and not mode.overwrite)
+    return mode.builds_on_output or stored.job.has_a_history or is_of_an_earlier_release
+
+
+def _why_another_job(stored: StoredJob, dataset: Dataset) -> str | None:
+    job, was = dataset.job, stored.job
+    if was.is_recovered:
+        if job.fingerprint != was.fingerprint or job.rows < was.rows or was.gaps:
+            return _why_not_its_parts(was, job)
+    elif problem := next(job.differences_from(was), None):
+        return problem
+    elif was.gaps:
+        return "it has been synced"
+    return next(map(has_changed, rewritten(stored, dataset.sources)), None)
+
+
+def _why_not_its_parts(was: Job, job: Job) -> str:
+    problem = "it has lost its state, and its parts are of other files or flags"
+    unasked = {field.partition("=")[0] for field in job.flags.get("field", ()) if "=" in field}
+    if doubts_cells(was.schema) or not unasked:
+        return problem
+    return f"{problem} (--field {min(unasked)}= reads as the release that began it did)"
 
 
 def _require_one_effort(files: Sequence[InputFile]) -> None:

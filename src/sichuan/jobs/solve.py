@@ -2,7 +2,8 @@
 
 import logging
 import os
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -13,15 +14,18 @@ import pyarrow as pa
 from sichuan.broker.server import private_server
 from sichuan.collector.collect import Collector
 from sichuan.core.native.runtime import usable_cores
+from sichuan.inputs import InputFiles
 from sichuan.jobs.filling import Filling, Watcher
 from sichuan.jobs.inputs import Inputs, announce
 from sichuan.readers.chunker import Chunker
 from sichuan.readers.dataset import Dataset
 from sichuan.readers.field_checks import require_fields_to_agree, require_named_fields
 from sichuan.readers.sources import TableSource
-from sichuan.results.output import output_at
+from sichuan.results.output import Output
+from sichuan.results.retry import unknown_rows
+from sichuan.results.single_file import output_at
 from sichuan.results.storage import Location, is_within
-from sichuan.results.writer import OutputWriter
+from sichuan.results.writer import OutputChanged, OutputWriter
 from sichuan.schemas.errors import OutputError, SichuanError, UsageError
 from sichuan.schemas.job import Mode
 from sichuan.schemas.options import DEFAULT_WAIT, Profile
@@ -31,6 +35,8 @@ if TYPE_CHECKING:
     from sichuan.broker.connection import Broker
 
 log = logging.getLogger(__name__)
+
+Run = Callable[[Dataset, Collector], None]
 
 
 @dataclass(frozen=True)
@@ -87,43 +93,45 @@ def solve(
     shard: tuple[int, int] | None = None,
     watcher: Watcher | None = None,
 ) -> Summary:
-    if shard and mode.goes_on:
-        raise UsageError("shards cannot append or retry; leave out --shard")
+    if shard and mode.builds_on_output:
+        raise UsageError("shards cannot append, sync or retry; leave out --shard")
     output = output_at(path)
     with engine.connected() as broker:
-        filling = Filling("celery" if broker else "threads", watcher)
-        found = inputs.find(output.own_paths)
-        own = output.results.resolve()
-        for file in found.files:
-            if is_within(file.address if file.filesystem else os.path.realpath(file.path), own):
-                raise OutputError(
-                    f"{file.shown}: the output would replace this input; name another"
-                )
-        stored = None if mode.overwrite else output.stored()
-        if mode.retry_unknown and not (stored or mode.append):
-            raise UsageError(
-                f"{path}: no job's state is here to retry; solve without --retry-unknown first"
-            )
-        dataset = inputs.open(found, stored, mode)
-        announce(found)
-        run = partial(_in_threads, engine.local_workers)
+        run: Run = partial(_in_threads, engine.local_workers)
         if broker:
             from sichuan.jobs.cluster import solve_through_redis
 
             run = partial(solve_through_redis, path, broker, engine.local_workers, engine.wait)
-        rows = dataset.shard(*shard) if shard else None
-        with OutputWriter(output, dataset.job, mode, dataset.first_changed, stored, rows) as writer:
-            filling.solve_missing(writer, partial(run, dataset))
-            if mode.retry_unknown:
-                filling.retry_unknown(writer, dataset, run)
-            return filling.finish(writer)
+        started, found = time.time(), inputs.find(output.own_paths)
+        _refuse_to_replace(found, output)
+        while True:
+            stored = output.stored()
+            dataset = inputs.plan(found, stored, mode, is_shard=bool(shard))
+            rows = dataset.shard(*shard) if shard else None
+            with suppress(OutputChanged), OutputWriter(output, dataset.job, stored, rows) as writer:
+                announce(found)
+                filling = Filling(
+                    writer, stored, mode, "celery" if broker else "threads", started, watcher
+                )
+                filling.solve_missing(partial(run, dataset))
+                if mode.retry_unknown:
+                    unknown = unknown_rows(writer)
+                    selected = dataset.select(known := unknown & dataset.rows)
+                    filling.retry(unknown, known, selected.job, partial(run, selected))
+                return filling.finish()
+
+
+def _refuse_to_replace(found: InputFiles, output: Output) -> None:
+    own = output.results.resolve()
+    for file in found.files:
+        if is_within(file.address if file.filesystem else os.path.realpath(file.path), own):
+            raise OutputError(f"{file.shown}: the output would replace this input; name another")
 
 
 def _in_threads(workers: int, dataset: Dataset, collector: Collector) -> None:
     from sichuan.worker.encoding import encode_parts
     from sichuan.worker.threads import solve_in_threads
 
-    dataset.adopt(collector.job.schema)
     encode = partial(encode_parts, schema=collector.job.stamped_schema)
     with closing(
         solve_in_threads(dataset, Chunker(dataset, collector.needed), workers, encode)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import pyarrow as pa
@@ -15,7 +16,7 @@ from sichuan.importers.text_lines import COMPACT_TITLE, NUMBERED_TITLE
 from sichuan.readers.arrow.kept_columns import column_of
 from sichuan.readers.legend import legend_of
 from sichuan.results.export import ENDINGS, write_rows
-from sichuan.results.storage import Location, atomic_write
+from sichuan.results.targets import Target
 from sichuan.schemas.columns import as_text
 from sichuan.schemas.errors import UsageError
 from sichuan.schemas.options import ReadOptions
@@ -30,7 +31,8 @@ Record = dict[str, Any]
 class Writer:
     """Where levels are to go. It refuses an ending of no format before any work is done."""
 
-    def __init__(self, path: Location, adapter: str | None, options: ReadOptions) -> None:
+    def __init__(self, target: Target, adapter: str | None, options: ReadOptions) -> None:
+        self._target, path = target, target.path
         self._spaces_are_cells = " " in legend_of(options).codes
         self.path, self._ending, self._adapter = path, path.suffix.lower(), None
         if adapter and (own := Adapter(adapter)).can_write:
@@ -57,21 +59,21 @@ class Writer:
         if self._adapter or self.is_text:
             self.write(record for table in tables for record in table.to_pylist())
         else:
-            write_rows(self.path, schema, tables)
+            write_rows(self._target, schema, tables)
 
     def write(self, records: Iterable[Record]) -> None:
         """For plain text, each has a `board` of rows, and may have an `id`."""
         if self._adapter:
-            self._adapter.write(Path(str(self.path)), list(records))
+            self._write_through(self._adapter, list(records))
         elif self.is_text:
-            with atomic_write(self.path) as file:
+            with self._target.open() as file:
                 file.writelines(self._block(record).encode() for record in records)
         elif "json" in self._ending:
             lines = (json.dumps(own, ensure_ascii=False, default=as_text) for own in records)
             text = (
                 "[\n" + ",\n".join(lines) + "\n]" if self._ending == ".json" else "\n".join(lines)
             )
-            with atomic_write(self.path) as file:
+            with self._target.open() as file:
                 file.write(f"{text}\n".encode(errors="backslashreplace"))
         else:
             records = list(records)
@@ -79,7 +81,19 @@ class Writer:
             table = pa.record_batch(
                 {n: self._column([each.get(n) for each in records]) for n in names}
             )
-            write_rows(self.path, table.schema, [table])
+            write_rows(self._target, table.schema, [table])
+
+    def _write_through(self, adapter: Adapter, records: list[Record]) -> None:
+        """An adapter opens the file itself, so one that is there is only compared."""
+        if not self._target.is_protected:
+            adapter.write(Path(str(self.path)), records)
+            return
+        with TemporaryDirectory(prefix="sichuan-") as folder:
+            adapter.write(trial := Path(folder, self.path.name), records)
+            if not trial.is_file():
+                raise self._target.refusal()
+            with trial.open("rb") as file:
+                self._target.require_same(file)
 
     def _block(self, level: Record) -> str:
         name, rows = level.get("id"), level["board"] or []

@@ -2,7 +2,9 @@
 
 import bisect
 import itertools
-from collections.abc import Generator, Iterable, Iterator, Sequence
+import secrets
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import pyarrow as pa
@@ -12,13 +14,13 @@ from sichuan.readers.decoder import Decoder
 from sichuan.readers.files.discovery import root_of
 from sichuan.readers.flags import job_flags, reading_flags
 from sichuan.readers.kept import Kept, find_kept, new_names, stored_names
-from sichuan.readers.parquet import ParquetSource, checksum_of
+from sichuan.readers.parquet import ParquetSource
 from sichuan.readers.sources import Source, Stored, spans_of
 from sichuan.readers.spool import SelectedSource, Spool
 from sichuan.schemas.chunks import Batch
 from sichuan.schemas.columns import kept_schema_of, own_columns, result_schema
 from sichuan.schemas.errors import UsageError
-from sichuan.schemas.job import Checksum, Job
+from sichuan.schemas.job import Job
 from sichuan.schemas.options import RULE_ROLES
 from sichuan.schemas.ranges import Ranges, Span
 
@@ -40,7 +42,8 @@ class Dataset:
         self.left_out: list[Kept] = []  # for want of a column there
         if job:
             self.spans = [job.spans[source.file.name] for source in sources]
-            self.adopt(job.schema)
+            self.schema = job.schema
+            self.kept, self.left_out = stored_names(self._asked, kept_schema_of(job.schema))
         else:
             self.spans = spans_of(source.rows for source in sources)
             self.schema = self._new_schema()
@@ -57,11 +60,6 @@ class Dataset:
         options = self.sources[0].profile.solve
         return result_schema(options, id_type, [*fields.values()], is_searched, names_rules)
 
-    def adopt(self, schema: pa.Schema) -> None:
-        """Give the results the columns that an output already has."""
-        self.schema = schema
-        self.kept, self.left_out = stored_names(self._asked, kept_schema_of(schema))
-
     @cached_property
     def job(self) -> Job:
         if self._job:
@@ -77,6 +75,7 @@ class Dataset:
             stamps={source.file.name: source.stamp for source in self.sources},
             root=root_of(files),
             spans=dict(zip(profiles, self.spans, strict=True)),
+            patterns=files[0].options.patterns,
         )
 
     def groups(self) -> list[Span]:
@@ -133,9 +132,16 @@ class Dataset:
             SelectedSource(self.sources[index], rows, self.decoder(index).stored_columns, spool)
             for index, rows in self._by_source(wanted)
         ]
-        selected, kept = Dataset(sources, bare=True), kept_schema_of(self.schema).names
-        selected.adopt(pa.schema(field for field in self.schema if field.name not in kept))
-        return selected
+        kept, spans = kept_schema_of(self.schema).names, spans_of(source.rows for source in sources)
+        job = replace(
+            self.job,
+            schema=pa.schema(field for field in self.schema if field.name not in kept),
+            spans={source.file.name: span for source, span in zip(sources, spans, strict=True)},
+            rows=wanted.size,
+            gaps=(),
+            identity=secrets.token_hex(12),  # no other job's chunks are those of this one
+        )
+        return Dataset(sources, bare=True, job=job)
 
     def _by_source(self, wanted: Ranges) -> Iterator[tuple[int, Ranges]]:
         pieces = (piece for span in wanted for piece in self.pieces(span))
@@ -144,14 +150,3 @@ class Dataset:
 
     def batches(self, wanted: Ranges) -> Generator[Batch, None, None]:
         return (decoder.decode(stored, self.schema) for decoder, stored in self.read(wanted))
-
-    def first_changed(self, checksums: Iterable[Checksum]) -> str | None:
-        """The name of a file that no longer holds the bytes that results were made from."""
-        sources = {source.file.name: source for source in self.sources}
-        for name, own in itertools.groupby(checksums, lambda checksum: checksum.source):
-            source = sources[name]
-            assert isinstance(source, ParquetSource)
-            with source.opened() as raw:
-                if any(checksum_of(raw, name, (c.start, c.stop)) != c for c in own):
-                    return name
-        return None

@@ -114,7 +114,7 @@ class Decoder:
         except (pa.ArrowException, OverflowError) as error:
             raise InputError(
                 f"{self.source}: the column {name!r} does not fit the output's {column_type} "
-                f"({cause_of(error)}); start again with --overwrite"
+                f"({cause_of(error)}); change it, or name another output"
             ) from None
         if name != "id" or not (self.has_unnamed and values.null_count):
             return values

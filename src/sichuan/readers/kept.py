@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from sichuan.readers.arrow.kept_columns import common_type, holds, is_text, surely_holds
+from sichuan.readers.arrow.kept_columns import common_type, conform, holds, is_text, surely_holds
 from sichuan.readers.roles import find_name
 from sichuan.readers.sources import Source
 from sichuan.schemas.columns import RESERVED, SWEPT_KEY
@@ -44,6 +44,8 @@ class Kept:
         name = self.columns.get(source)
         if name is None or not source.rows:
             return None
+        if _is_a_folders(source, name) and _can_be_cast(source.file.partitions[name], wanted):
+            return None
         has_made_up_ids = name == source.roles.get("id") and source.has_unnamed
         for kind in source.types_of(name):
             if common_type([wanted, kind]) == wanted and surely_holds(wanted, kind):
@@ -56,6 +58,19 @@ class Kept:
             ):
                 return kind
         return None
+
+
+def _is_a_folders(source: Source, name: str) -> bool:
+    return name in source.file.partitions and not source.has_column(name)
+
+
+def _can_be_cast(value: object, wanted: pa.DataType) -> bool:
+    """A folder's name has no type of its own, so `01` may be 1."""
+    try:
+        conform(pa.array([value]), wanted)
+    except pa.ArrowException:
+        return False
+    return True
 
 
 def _holds(wanted: pa.DataType, source: Source, name: str) -> bool:

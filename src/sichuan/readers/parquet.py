@@ -73,6 +73,10 @@ class ParquetSource(Source):
                 raise
             self.require_unchanged()
 
+    def still_has(self, checksums: Sequence[Checksum]) -> bool:
+        with self.opened() as raw:
+            return all(checksum_of(raw, c.source, (c.start, c.stop)) == c for c in checksums)
+
     def require_unchanged(self) -> None:
         with self.file.reading_errors(), self.file.open() as raw:
             self._require(self.file.version(raw) == self.version)
@@ -81,7 +85,7 @@ class ParquetSource(Source):
         if not is_unchanged:
             raise InputError(
                 f"{self.file.shown}: it changed while the job ran; the same command resumes if "
-                "its content is as it was, and --overwrite starts again"
+                "its content is as it was, and --sync takes it as it is now"
             )
 
     def read(self, wanted: Ranges, columns: Sequence[str]) -> Iterator[Stored]:

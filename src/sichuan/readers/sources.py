@@ -71,6 +71,11 @@ class Source(ABC):
             if name in stored.table.schema.names:
                 yield stored.table[name]
 
+    def has_column(self, name: str) -> bool:
+        """As opposed to a folder that stands for one."""
+        first = self.read(Ranges([(0, 1)]), [self.roles.board, name])
+        return any(name in stored.table.schema.names for stored in first)
+
     def groups_of(self, start: int, stop: int) -> range:
         first = bisect.bisect_right(self.groups, start, key=lambda group: group[1])
         return range(first, bisect.bisect_left(self.groups, stop, key=lambda group: group[0]))

@@ -7,6 +7,7 @@ from sichuan.schemas.reading import (
     BESIDE_PARQUET,
     EXCLUDED,
     NO_LEVELS,
+    NOT_IN_TABLE,
     OF_AN_OUTPUT,
     Reading,
     Setting,
@@ -16,6 +17,7 @@ _MOST_NAMED = 6
 _WHY = {  # of one file, and of several
     NO_LEVELS: ("other file holds none", "other files hold none"),
     OF_AN_OUTPUT: ("file is of an earlier output", "files are of an earlier output"),
+    NOT_IN_TABLE: ("file is not in its Delta table", "files are not in their Delta table"),
     BESIDE_PARQUET: ("file beside Parquet starts with _", "files beside Parquet start with _"),
     EXCLUDED: ("file is excluded", "files are excluded"),
 }

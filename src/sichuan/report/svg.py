@@ -62,7 +62,7 @@ def explanation_svg(explanation: Explanation, name: str | None) -> str:
     svg = Element(
         "svg", xmlns="http://www.w3.org/2000/svg", role="img", viewBox="0 0 {} {}".format(*size)
     )
-    svg.attrib |= {"width": str(size[0]), "height": str(size[1])}
+    svg.attrib |= {"width": str(size[0]), "height": str(size[1]), "data-generator": "sichuan"}
     SubElement(svg, "title").text = printable(title)
     SubElement(svg, "style").text = _STYLE
     _add(svg, "rect", "page", width=size[0], height=size[1])

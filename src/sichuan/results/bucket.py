@@ -1,22 +1,34 @@
 """A place in an object store, with as much of `pathlib.Path` as an output needs."""
 
-import re
-import shutil
+import io
 import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
-from typing import IO, Any, Self
+from typing import IO, Any, NamedTuple, Self
 
 import pyarrow as pa
 
-from sichuan.readers.files.stores import store_at
-from sichuan.schemas.errors import OutputError, cause_of, raise_if_passing, redacted
+from sichuan.schemas.errors import JobError, OutputError, SichuanError, cause_of, redacted
+from sichuan.schemas.stores import may_pass, out_of_reach, raise_if_passing
 
-_SILENT_SECONDS = 20
-_FROM_STORE = re.compile(r"AWS Error|curlCode|google::cloud|Azure Error")
+_SILENT_SECONDS = 14
+
+
+class Listed(NamedTuple):
+    """What a listing says of a file. Its version changes whenever it is written."""
+
+    size: int
+    version: str
+
+
+@dataclass
+class _Silence:
+    """The fault of a request that was kept waiting in vain. Paths of one client share it."""
+
+    fault: SichuanError | None = None
+    until: float = 0
 
 
 @dataclass(frozen=True, order=True)
@@ -25,31 +37,35 @@ class BucketPath:
     for a file that is damaged or not there."""
 
     scheme: str
-    key: PurePosixPath
-    filesystem: Any = field(compare=False)
-    silence: list[OSError] = field(default_factory=list, compare=False)  # shared by its relatives
+    path: PurePosixPath  # the bucket, and then the key
+    client: Any = field(compare=False)
+    silence: _Silence = field(default_factory=_Silence, compare=False)
 
     @classmethod
     def at(cls, url: str) -> Self:
+        from obstore.exceptions import BaseError
+
+        from sichuan.results.clients import client_at
 
         try:
-            filesystem, key = store_at(url)
-        except (OSError, pa.ArrowException) as error:
+            client, path = client_at(url)
+        except (OSError, ValueError, BaseError, pa.ArrowException) as error:
             raise_if_passing(error, shown := redacted(url))
             cause = cause_of(error).replace(url, shown)
             raise OutputError(f"{shown}: cannot be used ({cause}); correct the URL") from None
-        return cls(url.partition("://")[0], PurePosixPath(key), filesystem)
+        return cls(url.partition("://")[0], PurePosixPath(path), client)
 
     def __str__(self) -> str:
-        return f"{self.scheme}://{self.key}"
+        return f"{self.scheme}://{self.path}"
 
     def __truediv__(self, name: str) -> Self:
-        return replace(self, key=self.key / name)
+        return replace(self, path=self.path / name)
 
-    name = property(lambda self: self.key.name)
-    stem = property(lambda self: self.key.stem)
-    suffix = property(lambda self: self.key.suffix)
-    parent = property(lambda self: replace(self, key=self.key.parent))
+    name = property(lambda self: self.path.name)
+    stem = property(lambda self: self.path.stem)
+    suffix = property(lambda self: self.path.suffix)
+    parent = property(lambda self: replace(self, path=self.path.parent))
+    key = property(lambda self: "/".join(self.path.parts[1:]))
 
     def with_name(self, name: str) -> Self:
         return self.parent / name
@@ -58,57 +74,124 @@ class BucketPath:
         return self
 
     @contextmanager
-    def errors(self) -> Iterator[None]:
+    def _request(self, needs_bucket: bool = False) -> Iterator[None]:
         """Once the store has kept one request waiting in vain, cleaning up does not wait again."""
+        from obstore.exceptions import BaseError
+
+        if self.silence.fault and time.monotonic() < self.silence.until:
+            raise self.silence.fault
         started = time.monotonic()
         try:
-            if self.silence:
-                raise self.silence[0]
             yield
-        except OSError as error:
-            if time.monotonic() > started + _SILENT_SECONDS:
-                self.silence.append(error)
-            raise_if_passing(error, self)
-            if _FROM_STORE.search(str(error)):
-                raise OutputError(
-                    f"{self}: the store refuses ({cause_of(error)}); check that the bucket "
-                    "exists, and that this login may list, read, write and delete there"
-                ) from None
+        except FileNotFoundError as error:
+            if needs_bucket:
+                raise self._fault(error) from None
             raise
+        except BaseError as error:
+            fault = self._fault(error)
+            if time.monotonic() > started + 2 * _SILENT_SECONDS:
+                self.silence.fault, self.silence.until = fault, time.monotonic() + _SILENT_SECONDS
+            raise fault from None
 
-    def info(self) -> Any:
-        with self.errors():
-            return self.filesystem.get_file_info(str(self.key))
+    def _fault(self, error: Exception) -> SichuanError:
+        from obstore.exceptions import PermissionDeniedError, UnauthenticatedError
+
+        is_denied = isinstance(error, PermissionDeniedError | UnauthenticatedError)
+        if may_pass(str(error), is_denied):
+            return out_of_reach(self, error)
+        return OutputError(
+            f"{self}: the store refuses ({cause_of(error)}); check its address and certificate, "
+            "that the bucket exists, and that this login may list, read, write and delete there"
+        )
+
+    def listed(self) -> Listed | None:
+        with self._request(), suppress(FileNotFoundError):
+            return _listed(self.client.head(self.key))
+        return None
+
+    def listing(self) -> dict[str, Listed]:
+        with self._request(needs_bucket=True):
+            objects = self.client.list_with_delimiter(self.key or None)["objects"]
+        # Consoles and other clients make an empty object for each folder.
+        return {
+            each["path"].rpartition("/")[2]: _listed(each)
+            for each in objects
+            if each["path"] != self.key
+        }
 
     def is_file(self) -> bool:
-        return self.info().is_file
+        return self.listed() is not None
+
+    exists = is_file
 
     def is_dir(self) -> bool:
-        return self.info().type.name == "Directory"
+        return bool(self.listing())
 
-    def exists(self) -> bool:
-        return self.info().type.name != "NotFound"
+    def read_bytes(self, start: int | None = None, stop: int | None = None) -> bytes:
+        with self._request():
+            if start is None:
+                return bytes(self.client.get(self.key).bytes())
+            return bytes(self.client.get_range(self.key, start=start, end=stop))
 
-    def list_files(self) -> list[Any]:
-        from pyarrow import fs
-
-        with self.errors():
-            found = self.filesystem.get_file_info(fs.FileSelector(str(self.key), True))
-        return [info for info in found if info.is_file]
-
-    def read_bytes(self) -> bytes:
-        with self.errors(), self.filesystem.open_input_file(str(self.key)) as file:
-            return file.read()
+    def open_ranges(self) -> "_Ranges":
+        if not (found := self.listed()):
+            raise FileNotFoundError(str(self))
+        return _Ranges(self, found.size)
 
     def upload(self, file: IO[bytes]) -> None:
-        def copy() -> None:
-            with self.filesystem.open_output_stream(str(self.key), compression=None) as stream:
-                shutil.copyfileobj(file, stream, 1 << 24)
+        with self._request(needs_bucket=True):
+            self.client.put(self.key, iter(lambda: file.read(1 << 24), b""))
 
-        # Closing a stream commits it, so Ctrl-C must not come between its opening and its end.
-        with self.errors(), ThreadPoolExecutor(1) as aside:
-            aside.submit(copy).result()
+    def put(self, data: bytes, old: Listed | None) -> Listed | None:
+        """Write it if it is still as `old`, or is absent for None. Return None if it is not."""
+        try:
+            return self._put(data, old)
+        except FileNotFoundError:  # the one that was to be replaced
+            return None
+        except JobError:
+            # obstore does not repeat a conditional request, which may have got through.
+            found = self.listed()
+            is_done = found and found.size == len(data) and self.read_bytes() == data
+            return found if is_done else self._put(data, old)
+
+    def _put(self, data: bytes, old: Listed | None) -> Listed | None:
+        from obstore.exceptions import AlreadyExistsError, PreconditionError
+
+        with self._request(needs_bucket=not old):
+            mode: Any = "create"
+            if old:
+                # Google's store goes by a generation, which its listings leave out.
+                generation = (
+                    self.client.head(self.key)["version"] if self.scheme[0] == "g" else None
+                )
+                mode = {"e_tag": f'"{old.version}"', "version": generation}
+            with suppress(AlreadyExistsError, PreconditionError):
+                tag = self.client.put(self.key, data, mode=mode, use_multipart=False)["e_tag"]
+                return Listed(len(data), tag.strip('"'))
+        return None
 
     def unlink(self, missing_ok: bool = True) -> None:
-        with self.errors(), suppress(FileNotFoundError):
-            self.filesystem.delete_file(str(self.key))
+        with self._request(), suppress(FileNotFoundError):
+            self.client.delete(self.key)
+
+
+def _listed(metadata: dict[str, Any]) -> Listed:
+    return Listed(metadata["size"], str(metadata["e_tag"] or metadata["last_modified"]).strip('"'))
+
+
+class _Ranges(io.RawIOBase):
+    """An object as a file, of which each read is a request."""
+
+    def __init__(self, path: BucketPath, size: int) -> None:
+        self._path, self.size, self._at = path, size, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        self._at = offset + (0, self._at, self.size)[whence]
+        return self._at
+
+    def read(self, count: int = -1) -> bytes:
+        start, self._at = self._at, self.size if count < 0 else min(self._at + count, self.size)
+        return self._path.read_bytes(start, self._at) if start < self._at else b""

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any
@@ -16,8 +17,10 @@ from sichuan.results.parts import in_row_groups
 from sichuan.results.ranking import hardness, highest
 from sichuan.results.reader import OutputReader
 from sichuan.results.storage import Location, atomic_write, is_within, listed, listing
+from sichuan.results.targets import PARQUET_MARK, Target
 from sichuan.schemas.columns import as_text, plain_values, python_values
 from sichuan.schemas.errors import UsageError
+from sichuan.schemas.job import Job
 
 ENDINGS = (".parquet", ".csv", ".tsv", ".jsonl", ".ndjson", ".json")
 _GROUPS_PER_FILE = 32
@@ -77,12 +80,9 @@ def check_target(target: Location, results: OutputReader) -> None:
     """Refuse a target that is of no known format, or that would spoil something."""
     if target.suffix.lower() not in ("", *ENDINGS):
         raise UsageError(f"{target}: the ending names no format; use one of {' '.join(ENDINGS)}")
-    output, inputs = results.output, results.job.files if results.job else {}
-    size = (file := listed(target)) and file.size
-    if any(
-        Path(name).name == target.name and d.startswith(f"{size}:") for name, d in inputs.items()
-    ):
+    if _is_input(target, results.job):
         raise UsageError(f"{target}: this is the job's input; export to another place")
+    output = results.output
     own = (output.results, output.state, output.summary_file)
     if any(is_within(target.resolve(), path.resolve()) for path in own):
         raise UsageError(f"{target}: this is part of the output itself; export to another place")
@@ -90,16 +90,30 @@ def check_target(target: Location, results: OutputReader) -> None:
         raise UsageError(f"{target}: something is there already; name a new or empty folder")
 
 
-def write_rows(path: Location, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> None:
+def _is_input(target: Location, job: Job) -> bool:
+    """By its place, or by its name and size if the input has moved."""
+    namesakes = [name for name in job.files if Path(name).name == target.resolve().name]
+    size = (file := listed(target)) and file.size
+    if any(job.files[name].startswith(f"{size}:") for name in namesakes):
+        return True
+    scheme, mark, root = job.root.rpartition("://")
+    resolve = os.path.normpath if mark else os.path.realpath
+    return any(
+        scheme + mark + resolve(os.path.join(root, name)) == str(target.resolve())
+        for name in namesakes
+    )
+
+
+def write_rows(target: Target, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> None:
     """Write a file in the format of its ending. A path with no ending is a folder of Parquet."""
-    ending = path.suffix.lower()
+    ending = target.path.suffix.lower()
     if not ending:
         groups = enumerate(_row_groups(batches, schema))
         for number, run in itertools.groupby(groups, lambda group: group[0] // _GROUPS_PER_FILE):
-            with atomic_write(path / f"rows-{number:05}.parquet") as file:
+            with atomic_write(target.path / f"rows-{number:05}.parquet") as file:
                 _write_parquet(file, schema, (table for _, table in run))
         return
-    with atomic_write(path) as file:
+    with target.open() as file:
         if ending == ".parquet":
             _write_parquet(file, schema, _row_groups(batches, schema))
         elif ending in (".csv", ".tsv"):
@@ -115,7 +129,7 @@ def _row_groups(batches: Iterable[pa.RecordBatch], schema: pa.Schema) -> Iterato
 
 def _write_parquet(file: IO[bytes], schema: pa.Schema, tables: Iterable[pa.Table]) -> None:
     # Boards seldom repeat, so a dictionary would only be built and thrown away.
-    with pq.ParquetWriter(file, schema.remove_metadata(), use_dictionary=False) as writer:
+    with pq.ParquetWriter(file, schema.with_metadata(PARQUET_MARK), use_dictionary=False) as writer:
         for table in tables:
             writer.write_table(table)
 

@@ -1,18 +1,21 @@
 """What an output's parts hold, written down so that a listing can stand in for their footers."""
 
-import json
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from sichuan.results.parts import PartNote
+from sichuan.results.storage import Listed
 from sichuan.schemas.ranges import Ranges, Span
+
+_MOST_SEGMENTS = 48
 
 
 class Run(NamedTuple):
     """One command's work on an output."""
 
-    engine: str
+    engine: str | None
     period: Span  # in milliseconds since 1970
 
     @classmethod
@@ -20,43 +23,77 @@ class Run(NamedTuple):
         return cls(engine, (round(1000 * started), round(1000 * time.time())))
 
 
-class Entry(NamedTuple):
-    """A part's rows, and its size in bytes."""
+@dataclass(frozen=True)
+class Runs:
+    """When any run was at work on a job, and the engine of the last."""
 
-    first: int
-    stop: int
-    size: int
-
-
-@dataclass
-class Index:
-    """Some parts of a job by name, the sum of their notes, and when runs were at work on them."""
-
-    fingerprint: str
-    parts: dict[str, Entry] = field(default_factory=dict)
-    note: PartNote = field(default_factory=PartNote)
     engine: str | None = None
     periods: Ranges = field(default_factory=Ranges)
 
-    @property
-    def rows(self) -> Ranges:
-        return Ranges((entry.first, entry.stop) for entry in self.parts.values())
+    @classmethod
+    def of(cls, *runs: Run) -> "Runs":
+        return sum((Runs(run.engine, Ranges([run.period])) for run in runs), Runs())
 
-    def add_parts(self, parts: dict[str, Entry], note: PartNote) -> None:
-        self.parts |= parts
-        self.note.add(note)
+    def __add__(self, other: "Runs") -> "Runs":
+        last = max(
+            (other, self), key=lambda runs: runs.periods.spans[-1][1] if runs.periods else -1
+        )
+        return Runs(last.engine, self.periods | other.periods)
 
-    def add_run(self, run: Run) -> None:
-        if not self.periods or run.period[1] >= self.periods.spans[-1][1]:
-            self.engine = run.engine
-        self.periods |= [run.period]
 
-    def to_json(self) -> str:
-        return json.dumps(vars(self) | {"note": self.note.to_dict(), "periods": self.periods.spans})
+class IndexedPart(NamedTuple):
+    """A part's rows, and its file as it was when they were noted."""
+
+    rows: Ranges
+    file: Listed
+
+
+@dataclass(frozen=True)
+class Segment:
+    """Some parts by name, and the sum of their notes.
+
+    Notes cannot be subtracted, so a change to one part costs the footers of its whole segment.
+    """
+
+    parts: dict[str, IndexedPart] = field(default_factory=dict)
+    note: PartNote = field(default_factory=PartNote)
 
     @classmethod
-    def from_json(cls, text: bytes) -> Self:
-        values = json.loads(text)
-        parts = {name: Entry(*entry) for name, entry in values["parts"].items()}
-        note, periods = PartNote.from_dict(values["note"]), Ranges(map(tuple, values["periods"]))
-        return cls(values["fingerprint"], parts, note, values["engine"], periods)
+    def joining(cls, segments: Iterable["Segment"]) -> Self:
+        joined = cls()
+        for segment in segments:
+            joined.parts.update(segment.parts)
+            joined.note.add(segment.note)
+        return joined
+
+    @property
+    def rows(self) -> Ranges:
+        return Ranges(span for part in self.parts.values() for span in part.rows)
+
+    def to_dict(self) -> dict[str, Any]:
+        parts = {name: [part.rows.spans, *part.file] for name, part in self.parts.items()}
+        return {"parts": parts, "note": self.note.to_dict()}
+
+    @classmethod
+    def from_dict(cls, values: dict[str, Any]) -> Self:
+        parts = {
+            name: IndexedPart(Ranges(map(tuple, spans)), Listed(size, version))
+            for name, (spans, size, version) in values["parts"].items()
+        }
+        return cls(parts, PartNote.from_dict(values["note"]))
+
+
+def few_segments(segments: Iterable[Segment]) -> tuple[Segment, ...]:
+    """The same parts, with small neighbours joined until the segments are few and about equal."""
+    segments = sorted(segments, key=lambda segment: min(segment.parts))
+    if len(segments) <= _MOST_SEGMENTS:
+        return tuple(segments)
+    most = 4 * sum(len(segment.parts) for segment in segments) / _MOST_SEGMENTS
+    groups, size = [list[Segment]()], 0
+    for segment in segments:
+        if size + len(segment.parts) > most and groups[-1]:
+            groups.append([])
+            size = 0
+        groups[-1].append(segment)
+        size += len(segment.parts)
+    return tuple(group[0] if len(group) == 1 else Segment.joining(group) for group in groups)

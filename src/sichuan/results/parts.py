@@ -4,25 +4,28 @@ import base64
 import importlib.metadata
 import json
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from numpy.typing import NDArray
 
 from sichuan.results.storage import Location, open_file
 from sichuan.results.tally import Tally
 from sichuan.schemas.chunks import Blocks
 from sichuan.schemas.columns import METADATA_KEY
 from sichuan.schemas.job import Checksum
-from sichuan.schemas.ranges import Span
+from sichuan.schemas.ranges import Ranges
 
 RELEASE = importlib.metadata.version("sichuan")
-FIRST_RELEASE = "0.1.0"  # its parts name no release, and have their notes in files beside them
 # These reach the writer as dictionaries, which it stores without looking at each row's text.
 REPETITIVE = ["source", "status", "worker", "error", "message"]
 _GROUP_BYTES = 1 << 24
 _NOTE_KEY = b"sichuan.part"
+_ROWS_KEY = b"sichuan.rows"  # in a part that has gaps, its spans
 
 
 @dataclass
@@ -31,39 +34,58 @@ class PartNote:
 
     tally: Tally = field(default_factory=Tally)
     checksums: set[Checksum] = field(default_factory=set)  # of the input that they came from
+    first_records: dict[int, str] = field(default_factory=dict)  # of files, by their first rows
 
     def add(self, other: "PartNote") -> None:
         self.tally.add(other.tally)
         self.checksums |= other.checksums
+        self.first_records |= other.first_records
 
     def to_dict(self) -> dict[str, Any]:
-        return {"tally": self.tally.to_dict(), "checksums": sorted(self.checksums)}
+        inputs = {
+            "checksums": sorted(self.checksums),
+            "first_records": [*self.first_records.items()],
+        }
+        return {"tally": self.tally.to_dict()} | inputs
 
     @classmethod
     def from_dict(cls, values: dict[str, Any]) -> Self:
         checksums = {Checksum(*checksum) for checksum in values.get("checksums", ())}
-        return cls(Tally.from_dict(values["tally"]), checksums)
+        return cls(
+            Tally.from_dict(values["tally"]), checksums, dict(values.get("first_records", ()))
+        )
 
 
 @dataclass(frozen=True)
 class Part:
-    """A part that is stored, and whose footer is sound."""
+    """A part that is stored."""
 
     path: Location
-    span: Span
+    rows: Ranges
     footer: pq.FileMetaData
 
     @classmethod
+    def of(cls, path: Location, footer: pq.FileMetaData) -> Self:
+        if spans := (footer.metadata or {}).get(_ROWS_KEY):
+            return cls(path, Ranges(map(tuple, json.loads(spans))), footer)
+        groups = map(footer.row_group, range(footer.num_row_groups))
+        rows = [group.column(0).statistics for group in groups if group.num_rows]
+        return cls(path, Ranges([(rows[0].min, rows[-1].max + 1)] if rows else ()), footer)
+
+    @classmethod
     def at(cls, path: Location) -> Self | None:
-        try:
-            with open_file(path, whole=False) as file:
-                footer = pq.read_metadata(file)
-            groups = map(footer.row_group, range(footer.num_row_groups))
-            rows = [group.column(0).statistics for group in groups if group.num_rows]
-            first, stop = (rows[0].min, rows[-1].max + 1) if rows else (0, 0)
-        except (OSError, pa.ArrowException, AttributeError, TypeError):
-            return None
-        return cls(path, (first, stop), footer) if stop - first == footer.num_rows else None
+        """None unless it is one of a job's, and its footer is sound."""
+        with suppress(AttributeError, TypeError, ValueError):
+            footer = footer_at(path)
+            part = cls.of(path, footer) if footer else None
+            if part and "fingerprint" in part.stamp and part.rows.size == part.footer.num_rows:
+                return part
+        return None
+
+    def is_named_for(self, row: int) -> bool:
+        """A part is called after its first row, and keeps that name if a sync removes the row."""
+        first = self.rows.spans[0][0] if self.rows else 0
+        return row == first or (row < first and _ROWS_KEY in self.footer.metadata)
 
     @property
     def stamp(self) -> dict[str, Any]:
@@ -76,6 +98,23 @@ class Part:
     @property
     def note(self) -> PartNote | None:
         return note_in(self.footer)
+
+
+def footer_at(path: Location) -> pq.FileMetaData | None:
+    with suppress(OSError, pa.ArrowException), open_file(path, whole=False) as file:
+        return pq.read_metadata(file)
+    return None
+
+
+def is_foreign(path: Location) -> bool:
+    """Whether a file is sound Parquet that no job wrote."""
+    footer = footer_at(path)
+    return footer is not None and METADATA_KEY not in (footer.metadata or {})
+
+
+def is_among(row_numbers: NDArray[np.int64], rows: Ranges) -> NDArray[np.bool_]:
+    edges = np.array(rows.spans, np.int64).ravel()
+    return np.searchsorted(edges, row_numbers, "right") % 2 == 1
 
 
 def stamp_of(metadata: dict[bytes, bytes] | None) -> dict[str, Any]:
@@ -132,10 +171,16 @@ def in_row_groups(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
         yield table()
 
 
-def write_part(sink: Any, schema: pa.Schema, tables: Iterable[pa.Table], note: PartNote) -> None:
+def write_part(
+    sink: Any,
+    schema: pa.Schema,
+    tables: Iterable[pa.Table],
+    note: PartNote,
+    rows: Ranges | None = None,
+) -> None:
     """Write each table as a row group, and then the note as it stands after the last.
 
-    Readers see `schema`, with plain strings.
+    Readers see `schema`, with plain strings. `rows` are given where they may have gaps.
     """
     physical = with_dictionaries(schema)
     whole_numbers = [field.name for field in schema if field.type in (pa.int32(), pa.int64())]
@@ -157,4 +202,6 @@ def write_part(sink: Any, schema: pa.Schema, tables: Iterable[pa.Table], note: P
         schema = schema.with_metadata((schema.metadata or {}) | {METADATA_KEY: json.dumps(stamp)})
         text = json.dumps(note.to_dict(), separators=(",", ":"))
         hidden = {b"ARROW:schema": base64.b64encode(schema.serialize()), _NOTE_KEY: text}
+        if rows:
+            hidden[_ROWS_KEY] = json.dumps(rows.spans)
         writer.add_key_value_metadata(schema.metadata | hidden)

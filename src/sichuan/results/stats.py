@@ -15,7 +15,6 @@ from sichuan.results.tally import COLUMNS, Tally
 from sichuan.schemas.columns import own_columns, plain_values, swept_columns
 from sichuan.schemas.errors import UsageError
 from sichuan.schemas.ordering import natural_order
-from sichuan.schemas.summary import Summary
 
 MAX_GROUPS = 5000
 Key = tuple[Any, ...]
@@ -40,13 +39,16 @@ def statistics(outputs: Sequence[OutputReader], by: Sequence[str]) -> dict[str, 
     whole, each = _Counted(), list[dict[str, Any]]()
     for results in outputs:
         counted = _count(results, by)
-        if stored := _kept_summary(results):
-            counted.total.counts["releases"].update(stored.releases)
-            counted.total.counts["seconds"].update(stored.stage_seconds)
-            counted.total.add_examples(stored.examples)
-        facts = (stored.engine, stored.seconds) if stored else (None, None)
-        figures = _figures(counted, by, results.rules, *facts, results.finished)
-        extent = {"expected_boards": results.expected_rows, "missing_rows": results.missing.spans}
+        stored = results.summary_so_far()
+        counted.total.counts["releases"].update(stored.releases)
+        counted.total.counts["seconds"].update(stored.stage_seconds)
+        counted.total.add_examples(stored.examples)
+        facts = results.job.shared_rules, stored.engine, stored.seconds, results.finished
+        figures = _figures(counted, by, *facts)
+        extent = {
+            "expected_boards": results.job.live_rows.size,
+            "missing_rows": results.missing.spans,
+        }
         each.append({"output": str(results.output.path)} | extent | figures)
         whole.add(counted)
     if len(each) == 1:
@@ -56,15 +58,6 @@ def statistics(outputs: Sequence[OutputReader], by: Sequence[str]) -> dict[str, 
     )
     seconds, finished = sum(e["seconds"] or 0 for e in each), all(e["finished"] for e in each)
     return _figures(whole, by, rules, engine, seconds, finished) | {"outputs": each}
-
-
-def summary_of(results: OutputReader) -> Summary:
-    """An output's summary, counted from its rows only if nothing else is left of the job."""
-    return _kept_summary(results) or Summary._from_dict(statistics([results], []))
-
-
-def _kept_summary(results: OutputReader) -> Summary | None:
-    return results.summary or (results.output.summarise(results.job) if results.job else None)
 
 
 def _figures(counted: _Counted, by: Sequence[str], *facts: Any) -> dict[str, Any]:

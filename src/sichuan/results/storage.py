@@ -3,27 +3,22 @@
 import errno
 import os
 import re
+import secrets
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from stat import S_ISREG
-from typing import IO, NamedTuple
+from typing import IO
 from urllib.parse import unquote
 
 import pyarrow as pa
 
-from sichuan.results.bucket import BucketPath
+from sichuan.results.bucket import BucketPath, Listed
 from sichuan.schemas.errors import JobError, cause_of
 
 Location = Path | BucketPath
-
-
-class Listed(NamedTuple):
-    """What a listing says of a file."""
-
-    size: int
-    mtime_ns: int
+_NO_LINKS = (errno.EPERM, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP)
 
 
 def locate(name: str | os.PathLike[str]) -> Location:
@@ -43,9 +38,11 @@ def is_within(address: object, folder: Location) -> bool:
 def listing(folder: Location) -> dict[str, Listed]:
     """The files of a folder by name, in order. A folder that is not there has none."""
     if isinstance(folder, BucketPath):
-        found = {info.base_name: Listed(info.size, info.mtime_ns) for info in folder.list_files()}
+        found = folder.listing()
     else:
-        names = os.listdir(folder) if folder.is_dir() else ()
+        names = []
+        with suppress(FileNotFoundError, NotADirectoryError):
+            names = os.listdir(folder)
         found = {name: entry for name in names if (entry := listed(folder / name))}
     return dict(sorted(found.items()))
 
@@ -53,10 +50,14 @@ def listing(folder: Location) -> dict[str, Listed]:
 def listed(path: Location) -> Listed | None:
     """None if it is no file."""
     if isinstance(path, BucketPath):
-        return Listed(info.size, info.mtime_ns) if (info := path.info()).is_file else None
+        return path.listed()
     with suppress(FileNotFoundError, NotADirectoryError):
         status = path.stat()
-        return Listed(status.st_size, status.st_mtime_ns) if S_ISREG(status.st_mode) else None
+        return (
+            Listed(status.st_size, f"{status.st_mtime_ns}:{status.st_ino}")
+            if S_ISREG(status.st_mode)
+            else None
+        )
     return None
 
 
@@ -79,33 +80,37 @@ def open_file(path: Location, whole: bool = True) -> Iterator[pa.NativeFile]:
         with pa.OSFile(os.fsencode(path)) as file:
             yield file
     else:
-        with path.errors(), path.filesystem.open_input_file(str(path.key)) as file:
-            yield pa.BufferReader(file.read_buffer()) if whole and file.size() < 1 << 28 else file
+        ranges = path.open_ranges()
+        yield pa.BufferReader(path.read_bytes()) if whole and ranges.size < 1 << 28 else ranges
 
 
 @contextmanager
-def atomic_write(path: Location, temp_folder: Location | None = None) -> Iterator[IO[bytes]]:
-    """A file that becomes `path` only if all goes well.
+def atomic_write(
+    path: Location, temp_path: Location | None = None, before_commit: Callable[[], object] = bool
+) -> Iterator[IO[bytes]]:
+    """A file that becomes `path` only if all goes well, and if `before_commit` does not raise.
 
-    Where the system allows, it has no name until then, so that even a kill leaves nothing behind.
+    Without a `temp_path` it has no name until then, where the system allows, so that even a kill
+    leaves nothing behind.
     """
     if isinstance(path, BucketPath):
         with disk_errors(path), tempfile.SpooledTemporaryFile(1 << 26) as spooled:
             yield spooled
+            before_commit()
             spooled.seek(0)
             path.upload(spooled)
         return
-    hidden = path.with_name(f".{path.name[:200]}.{os.getpid()}.tmp")
-    temp_path = temp_folder / f"{path.name}.tmp" if isinstance(temp_folder, Path) else hidden
     with disk_errors(path):
-        for folder in (path.parent, temp_path.parent):
-            folder.mkdir(parents=True, exist_ok=True)
-        nameless = None if temp_folder else _open_nameless(path.parent)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        nameless = None if temp_path else _open_nameless(path.parent)
+        if not isinstance(temp_path, Path):
+            temp_path = _hidden_beside(path)
         try:
-            with open(temp_path if nameless is None else nameless, "wb") as file:
+            with open(temp_path if nameless is None else nameless, "w+b") as file:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
+                before_commit()
                 if nameless is not None:
                     # Only with a `dir_fd` does Python ask the system to follow the link.
                     os.link(f"/proc/self/fd/{nameless}", temp_path, src_dir_fd=nameless)
@@ -115,15 +120,49 @@ def atomic_write(path: Location, temp_folder: Location | None = None) -> Iterato
             temp_path.unlink(missing_ok=True)
 
 
-def write_text(path: Location, text: str, temp_folder: Location | None = None) -> None:
-    with atomic_write(path, temp_folder) as file:
+def write_text(path: Location, text: str) -> None:
+    with atomic_write(path) as file:
         file.write(text.encode())
+
+
+def create(path: Location, data: bytes) -> bool:
+    """Write a file only if none is there, and return whether it was written."""
+    if isinstance(path, BucketPath):
+        return path.put(data, None) is not None
+    with disk_errors(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with open(whole := _hidden_beside(path), "wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            _move_if_absent(whole, path)
+        except (FileExistsError, FileNotFoundError):
+            return False
+        finally:
+            whole.unlink(missing_ok=True)
+        _sync_folder(path.parent)
+    return True
+
+
+def _move_if_absent(source: Path, path: Path) -> None:
+    try:
+        os.link(source, path)
+    except OSError as error:
+        if error.errno not in _NO_LINKS:
+            raise
+        path.touch(exist_ok=False)  # which keeps the place, on a mount that has no hard links
+        os.replace(source, path)
+
+
+def _hidden_beside(path: Path) -> Path:
+    return path.with_name(f".{path.name[:200]}.{secrets.token_hex(4)}.tmp")
 
 
 def _open_nameless(folder: Path) -> int | None:
     if hasattr(os, "O_TMPFILE") and os.path.isdir("/proc/self/fd"):
         with suppress(OSError):
-            return os.open(folder, os.O_TMPFILE | os.O_WRONLY, 0o666)
+            return os.open(folder, os.O_TMPFILE | os.O_RDWR, 0o666)
     return None
 
 

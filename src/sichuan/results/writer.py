@@ -1,82 +1,86 @@
-"""Writing an output: checking whose it is, storing parts, and finishing it."""
+"""Writing an output: taking it over, storing parts, and finishing it."""
 
-import copy
 import json
 import logging
-import time
+import secrets
 from collections.abc import Callable
-from contextlib import ExitStack, nullcontext
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Self
 
-import pyarrow as pa
-
-from sichuan.results.index import Entry, Index, Run
-from sichuan.results.locks import EVERY_ROW, FileLock, Lease, in_use, lock_for
-from sichuan.results.output import Output
-from sichuan.results.parts import PartNote, footer_of, note_in, write_part
-from sichuan.results.storage import Location, atomic_write, disk_errors, write_text
+from sichuan.results import migrations
+from sichuan.results.fenced import FencedFiles
+from sichuan.results.index import IndexedPart, Run, Runs, Segment, few_segments
+from sichuan.results.lease import EVERY_ROW, Lease
+from sichuan.results.log import Entry
+from sichuan.results.output import PART_NAME, Contents, Output
+from sichuan.results.parts import Part, PartNote, footer_of, write_part
+from sichuan.results.rewriting import only_rows, rewritten
+from sichuan.results.single_file import SingleFileOutput
+from sichuan.results.storage import disk_errors, listed, listing, write_text
 from sichuan.schemas.chunks import Blocks
-from sichuan.schemas.columns import doubts_cells
-from sichuan.schemas.errors import OutputError
-from sichuan.schemas.job import Checksum, Job, Mode, StoredJob, other_job
-from sichuan.schemas.options import PLAY_ROLES
+from sichuan.schemas.errors import OutputError, cause_of
+from sichuan.schemas.job import Job, StoredJob
 from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.summary import Summary
 
 log = logging.getLogger(__name__)
 
-# Given checksums, it names an input file that no longer matches its own, if there is one.
-FindChanged = Callable[[list[Checksum]], str | None]
+
+class OutputChanged(Exception):
+    """Another command has been at work since the job was planned, so it must be planned again."""
 
 
 class OutputWriter:
-    """Writes a job's rows, or a `shard` of them. `basis` is what the job was told of the output."""
+    """Writes a job's rows, or a `shard` of them. `basis` is what the job was planned on."""
 
     def __init__(
-        self,
-        output: Output,
-        job: Job,
-        mode: Mode,
-        find_changed: FindChanged,
-        basis: StoredJob | None = None,
-        shard: Ranges | None = None,
+        self, output: Output, job: Job, basis: StoredJob | None, shard: Ranges | None = None
     ) -> None:
-        self.output, self.job, self.mode, self._basis = output, job, mode, basis
-        self.rows = Ranges([(0, job.rows)]) if shard is None else shard
-        self.is_shard = self.rows.size < job.rows
-        if job.identity and basis and mode.goes_on:
-            self.rows -= basis.rows & [(0, job.rows if job.undone is None else job.undone)]
-        self._find_changed = find_changed
-        self._changed: dict[tuple[str, ...], str | None] = {}  # by the files that were in doubt
-        self._index = Index(job.fingerprint)
-        self._lock: FileLock | Lease | None = None
-        own = output.state / f"index-{time.time_ns()}.json"
-        self._index_file = own if self.is_shard else output.index_file
-        self.was_finished, self.missing = False, Ranges()
+        self.output, self.job, self._basis = output, replace(job, discard_from=None), basis
+        self._discard_from, self._starts_afresh = job.discard_from, job.is_afresh or not basis
+        self.job = replace(self.job, is_afresh=False)
+        self.rows = job.live_rows if shard is None else shard
+        self.is_shard = self.rows != job.live_rows
+        self.missing = Ranges()
+        self.was_finished = False
+        self._log = output.open_log()
+        self._lease = Lease(self._log, output.path)
+        self._files = FencedFiles(output, self._lease)
+        self._unlogged: list[Segment] = []
+        self._is_open = False
 
     def __enter__(self) -> Self:
-        output, job = self.output, self.job
-        with ExitStack() as held, disk_errors(output.path):
+        with disk_errors(self.output.path):
             self._refuse_foreign_files()
-            is_ours, stored = self._is_ours(), output.stored_job()
-            # A finished job is left as it is, unless there is something new to be remembered.
-            is_current = stored and (
-                stored.revision == job.revision or not (job.identity or output.job_file.exists())
-            )
-            self.was_finished = bool(is_ours and is_current and output.is_finished(job))
-            if self.mode.retry_unknown or not self.was_finished:
-                self._lock = lock_for(output, job.fingerprint, held)
-                with self._lock.alone():
-                    self._prepare(self._lock)
-            self._held = held.pop_all()
+            basis = self._basis
+            is_resumed = basis and not self._starts_afresh and self._discard_from is None
+            if basis and is_resumed and basis.is_finished and self.job.has_the_rows_of(basis.job):
+                self.was_finished = True
+                if self._remembers_all(basis.job):
+                    return self
+            try:
+                self.open()
+            except BaseException:
+                self._lease.end()
+                raise
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._held.close()
+        self._lease.end()
+
+    def _remembers_all(self, stored: Job) -> bool:
+        """A finished job is left as it is, unless there is something new to be remembered."""
+        is_alike = stored.left == self.job.left and set(self.job.all_budgets) <= set(
+            stored.all_budgets
+        )
+        if isinstance(self.output, SingleFileOutput):  # which would have to be written anew
+            return is_alike
+        return is_alike and stored.stamps == self.job.stamps and stored.root == self.job.root
 
     def _refuse_foreign_files(self) -> None:
-        if (folder := self.output.folder).exists() and not folder.is_dir():
+        if isinstance(folder := self.output.folder, Path) and folder.is_file():
             raise OutputError(f"{folder}: a file is in the way; name another output")
         if foreign := self.output.foreign_files():
             raise OutputError(
@@ -84,155 +88,199 @@ class OutputWriter:
                 "move it, or name another output"
             )
 
-    def _is_ours(self) -> bool:
-        """Whether the output is to be resumed. Another job's is refused, or else replaced."""
-        output, job, overwrite = self.output, self.job, self.mode.overwrite
-        # One shard never starts a finished job again, which would undo the others' work.
-        if overwrite and not self.is_shard and output.seal.exists():
-            return False
-        if job.identity:
-            if not (now := output.stored()) or not now.is_like(self._basis, self.is_shard):
-                raise in_use(output)
-            schema, stamps, problem = job.schema, now.job.stamps, None
-        elif stored := output.stored_job():
-            if self.mode.append and not self._basis:  # it has come into being since we looked
-                raise in_use(output)
-            schema, stamps, problem = stored.schema, stored.stamps, job.difference_from(stored)
-        elif part := output.first_part():
-            is_same = part.stamp["fingerprint"] == job.fingerprint
-            is_same = is_same and not output.contents(job.fingerprint).rows - [(0, job.rows)]
-            problem = None if is_same else _why_not_its_parts(part.schema, job)
-            schema, stamps = part.schema, {}
-        else:
-            return False
-        if not problem and (changed := self._changed_file(stamps)):
-            problem = f"{changed} has changed since"
-        if problem and not overwrite:
-            raise other_job(output.path, problem)
-        if not problem:
-            self.job = replace(job, schema=schema)  # an output keeps the columns that it has
-        return not problem
-
-    def _changed_file(self, stamps: dict[str, str]) -> str | None:
-        """As git does: trust a file whose stamp is the same, and otherwise look at its content."""
-        doubtful = tuple(self.job.touched_since(stamps))
-        if doubtful and doubtful not in self._changed:
-            note, undone = self.output.contents(self.job.fingerprint).note, self.job.undone
-            names = {
-                n for n in doubtful if undone is None or self.job.spans.get(n, (0, 0))[0] < undone
-            }
-            if checksums := sorted(c for c in note.checksums if c.source in names):
-                log.info("reading the input again, as it has been copied or touched")
-            self._changed[doubtful] = self._find_changed(checksums) if checksums else None
-        return self._changed.get(doubtful)
-
-    def _prepare(self, lock: FileLock | Lease) -> None:
-        output, own = self.output, self.rows if self.is_shard else EVERY_ROW
-        lock.take(own)
-        # In this order, since in a bucket the other shards may be starting now.
-        is_used = self._old_files() or output.job_file.exists()
-        if not self._is_ours() and is_used:
-            lock.take(EVERY_ROW)
-            if not self._is_ours():
-                for path in self._old_files():
-                    path.unlink(missing_ok=True)
-                output.store_job(self.job)
-            lock.take(own)
-        if (undone := self.job.undone) is not None:
+    def open(self) -> None:
+        """Take the output over, and make it this job's."""
+        if self._is_open:
+            return
+        output, claimed = self.output, self.rows if self.is_shard else EVERY_ROW
+        is_packed = isinstance(output, SingleFileOutput) and output.path.exists()
+        needs_all = self._starts_afresh or is_packed
+        self._lease.take(
+            EVERY_ROW if needs_all else claimed, self.is_shard and needs_all, self._look
+        )
+        self._is_open = True
+        self._files.remove_temporary_files(list(self._log.state.claims))
+        if self._starts_afresh:
+            self._clear()
+        elif is_packed:
+            self._unpack()
+        if self._discard_from is not None:
+            self._discard(Ranges([(self._discard_from, 2**62)]))
+        if self._basis and not self.job.has_the_rows_of(self._basis.job):
             self.reopen()
-            for name, entry in output.contents(self.job.fingerprint).parts.items():
-                if entry.stop > undone:
-                    (output.parts_folder / name).unlink(missing_ok=True)
+        generation = secrets.token_hex(8) if self._starts_afresh else ""
+        self._lease.commit(Entry(job=self.job, generation=generation), claimed)
+        migrations.remove_old_state(output.state)
         self.find_missing()
-        output.store_job(self.job)
-        self.was_finished = not self.missing and output.is_finished(self.job)
 
-    def _old_files(self) -> list[Location]:
-        output = self.output
-        done = [p for p in (output.seal, output.summary_file, output.report_file) if p.exists()]
-        return [*done, *output.index_files(), *output.working_files()]
+    def _look(self) -> None:
+        """Shards leave the job as it is, so only its rows may have changed under another."""
+        basis, now = self._basis, self.output.stored()
+        if not (basis and now):
+            is_same = basis is now
+        elif self.is_shard:
+            is_same = (now.generation, now.job.fingerprint) == (
+                basis.generation,
+                basis.job.fingerprint,
+            )
+        else:
+            is_same = now.is_like(basis)
+        if not is_same:
+            raise OutputChanged
+
+    def _clear(self) -> None:
+        """Remove all that an earlier job wrote."""
+        self.reopen()
+        names = filter(PART_NAME.fullmatch, listing(self.output.parts_folder))
+        for path in [*map(self.output.path_of, names), *migrations.old_notes(self.output.state)]:
+            self._files.remove(path)
+
+    def _unpack(self) -> None:
+        """The one file becomes the hidden folder's first part again."""
+        output, state = self.output, self.output.current()
+        assert state.job
+        assert isinstance(output, SingleFileOutput)
+        (note,) = (segment.note for segment in output.contents(state.job, state).segments)
+        if summary := output.stored_summary():
+            note = replace(note, tally=replace(note.tally, examples=summary.examples))
+        for name in filter(PART_NAME.fullmatch, listing(output.parts_folder)):
+            self._files.remove(output.path_of(name))
+        rows = state.job.live_rows
+        first = output.part_file(rows.spans[0][0] if rows else 0)
+        with self._files.open(first) as part:
+            output.write_part_of(part, state.job, note)
+        parts = {first.name: IndexedPart(rows, file)} if rows and (file := listed(first)) else {}
+        segments = (Segment(parts, note),) if parts else ()
+        self._lease.commit(replace(state, generation=secrets.token_hex(8), segments=segments))
+        self.reopen()
+
+    def _discard(self, rows: Ranges) -> None:
+        """These rows are to be numbered again, so none may be left when the job is stored."""
+        assert self._basis
+        self.reopen()
+        job = self._basis.job
+        contents = self.output.contents(job, self._log.state)
+        for name in [*contents.leftovers, *contents.damaged]:
+            self._files.remove(self.output.path_of(name))
+        self._trim(contents, job.live_rows - rows)
+
+    def contents(self) -> Contents:
+        self._log_parts()
+        return self.output.contents(self.job, self._log.state)
 
     def find_missing(self) -> Ranges:
-        """Look at the parts anew, since any of them may have been deleted."""
-        output = self.output
-        with disk_errors(output.path):
-            self.missing, own = self.rows & output.missing(self.job), self.rows
-            if self.missing:
+        """Look at the parts anew, since any may have been deleted, and remove what must go."""
+        with disk_errors(self.output.path):
+            contents = self.contents()
+            self.missing = self.rows - contents.rows
+            unwanted = list(filter(self._is_mine, [*contents.leftovers, *contents.damaged]))
+            if self.missing or unwanted or contents.rows - self.job.live_rows:
                 self.reopen()
-            found = output.contents(self.job.fingerprint)
-            stems = {name.partition(".")[0] for name in found.parts}
-            for path in output.working_files() if output.results.name not in found.parts else ():
-                first, is_sound = int(path.name[5:17]), path.stem in stems
-                is_own = own & [(first, first + 1)] or not self.is_shard
-                if self.missing & [(first, first + 1)] or (is_own and not is_sound):
-                    self.reopen()
-                    path.unlink(missing_ok=True)
-            if not self.is_shard:
-                self._index = copy.deepcopy(output.contents(self.job.fingerprint))
+            for name in unwanted:
+                self._files.remove(self.output.path_of(name))
+            self._trim(contents, self.job.live_rows)
         return self.missing
 
+    def _is_mine(self, part: str) -> bool:
+        number = PART_NAME.fullmatch(part)
+        return not self.is_shard or bool(number and int(number[1]) in self.rows)
+
+    def _trim(self, contents: Contents, wanted: Ranges) -> None:
+        """Remove all other rows. Each part is replaced whole, so no reader sees a row twice."""
+        for name, part in contents.parts.items():
+            path, rest = self.output.path_of(name), wanted & part.rows
+            if rest == part.rows or not self._is_mine(name):
+                continue
+            if rest:
+                self.replace_part(
+                    name, rewritten(path, self.output.state, self.job, rest, only_rows(rest))
+                )
+            else:
+                self._files.remove(path)
+
     def reopen(self) -> None:
-        self._check_lock()
-        with disk_errors(self.output.path):
-            self.output.reopen()
+        """Take back what says that the job is done, and keep its rows."""
+        self.was_finished = False
+        for path in (self.output.seal, self.output.summary_file, self.output.report_file):
+            if path.exists():
+                self._files.remove(path)
 
-    def forget_parts(self) -> None:
-        """Before any part is replaced, no index may vouch for it."""
-        found = self.output.contents(self.job.fingerprint)
-        self._index = Index(found.fingerprint, engine=found.engine, periods=found.periods)
-        self._store_only(self._index)
+    def write_part(self, first_row: int, data: Blocks) -> None:
+        self.replace_part(self.output.part_file(first_row).name, data)
 
-    def write_part(self, first_row: int, data: Blocks, is_new: bool = True) -> None:
-        self._check_lock()
-        with atomic_write(path := self.output.part_file(first_row), self.output.state) as file:
-            file.writelines(data)
-        if is_new:
-            footer = footer_of(data)
-            entry = Entry(first_row, first_row + footer.num_rows, sum(map(len, data)))
-            self._index.add_parts({path.name: entry}, note_in(footer) or PartNote())
+    def replace_part(self, name: str, data: Blocks) -> None:
+        path = self.output.path_of(name)
+        file, part = self._files.write(path, data), Part.of(path, footer_of(data))
+        self._unlogged = [segment for segment in self._unlogged if name not in segment.parts]
+        self._unlogged.append(
+            Segment({name: IndexedPart(part.rows, file)}, part.note or PartNote())
+        )
 
     def record(self, run: Run) -> None:
-        self._check_lock()
-        self._index.add_run(run)
-        write_text(self._index_file, self._index.to_json(), self.output.state)
+        self._log_parts(Runs.of(run))
 
-    def _check_lock(self) -> None:
-        if self._lock:
-            self._lock.check()
-
-    def _store_only(self, index: Index) -> None:
-        self._check_lock()
-        write_text(self.output.index_file, index.to_json(), self.output.state)
-        for path in self.output.index_files():
-            if path != self.output.index_file:
-                path.unlink(missing_ok=True)
+    def _log_parts(self, runs: Runs | None = None) -> None:
+        if self._unlogged or runs:
+            self._lease.commit(Entry(segments=tuple(self._unlogged), runs=runs or Runs()))
+            self._unlogged = []
 
     def finish(self, run: Run, render: Callable[[Summary], str]) -> Summary:
         """The summary so far. If no row is missing any more, the output is completed first."""
-        output, job = self.output, self.job
-        with disk_errors(output.path), self._lock.alone() if self._lock else nullcontext():
-            if output.is_finished(job) and (summary := output.stored_summary()):
-                return summary  # by an earlier run, or by another shard
+        output = self.output
+        with disk_errors(output.path):
+            if self.was_finished and (summary := output.stored_summary()):
+                if not output.report_file.exists():
+                    _report(output, summary, render)
+                return summary
             self.record(run)
-            if not job.rows:
-                with atomic_write(output.part_file(0), output.state) as file:
-                    write_part(file, job.stamped_schema, [], PartNote())
-            summary = output.summarise(job)
+            if self.is_shard and not self._lease.widen_if_last():
+                return replace(self._summary(self.contents()), finished=False)
+            summary = self._complete()
             if summary.finished:
-                self._store_only(output.contents(job.fingerprint))
-                figures = json.dumps(summary.to_dict(), indent=1)
-                write_text(output.summary_file, figures + "\n", output.state)
-                write_text(output.report_file, render(summary) + "\n", output.state)
-                output.close(job)
+                _report(output, summary, render)
             return summary
 
+    def _summary(self, contents: Contents) -> Summary:
+        return self.output.summarise(self.job, contents, self._log.state.runs)
 
-def _why_not_its_parts(schema: pa.Schema, job: Job) -> str:
-    """Only a fingerprint is left to go by, but the likeliest cause is a field that was not read."""
-    problem = "its parts were made from other input or flags"
-    fields = job.flags.get("field", ())
-    roles = [role for role in PLAY_ROLES if f"{role}={role}" in str(fields)]
-    if doubts_cells(schema) or not roles:
-        return problem
-    flags = " ".join(f"--field {role}=" for role in roles)
-    return f"{problem} (it was begun when only named fields were read, which {flags} does now)"
+    def _complete(self) -> Summary:
+        output, job = self.output, self.job
+        if not job.live_rows:
+            with self._files.open(output.part_file(0)) as file:
+                write_part(file, job.stamped_schema, [], PartNote())
+        contents = self.contents()
+        if not (summary := self._summary(contents)).finished:
+            return summary
+        for name in [*contents.leftovers, *contents.damaged]:
+            self._files.remove(output.path_of(name))
+        self._lease.commit(self._log.state_with(few_segments(contents.segments)))
+        figures = json.dumps(summary.to_dict(), indent=1) + "\n"
+        self._files.write(output.summary_file, [figures.encode()])
+        if isinstance(output, SingleFileOutput):
+            self._pack(output, contents)
+        else:
+            self._files.write(output.seal, [b""])
+        return summary
+
+    def _pack(self, output: SingleFileOutput, contents: Contents) -> None:
+        """Join the parts to one file, and remove the hidden folder."""
+        with self._files.open(output.path) as file:
+            output.write_whole(file, self.job, contents)
+        for folder in (output.parts_folder, output.state):
+            for name in listing(folder):
+                self._files.remove(folder / name)
+        self._lease.end(is_logged=False)
+        self._log.remove()
+        for folder in (self._log.folder, output.parts_folder, output.state, output.folder):
+            if isinstance(folder, Path):
+                with suppress(OSError):
+                    folder.rmdir()
+
+
+def _report(output: Output, summary: Summary, render: Callable[[Summary], str]) -> None:
+    """The results are safe by now, and stay so whatever goes wrong here."""
+    try:
+        write_text(output.report_file, render(summary) + "\n")
+    except Exception as error:
+        words = "%s was not written (%s); the results are whole, and `sichuan report` tries again"
+        log.warning(words, output.report_file, cause_of(error))

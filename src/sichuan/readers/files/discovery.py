@@ -16,9 +16,10 @@ import pyarrow as pa
 from sichuan.readers.files.input_file import InputFile, nameless_copy
 from sichuan.readers.files.stores import as_spelled
 from sichuan.readers.files.walks import BucketWalk, DiskWalk, Entry
-from sichuan.schemas.errors import InputError, cause_of, raise_if_passing, redacted
+from sichuan.schemas.errors import InputError, cause_of, redacted
 from sichuan.schemas.options import ProfileByPath
 from sichuan.schemas.reading import EXCLUDED
+from sichuan.schemas.stores import raise_if_passing
 
 
 def find_files(

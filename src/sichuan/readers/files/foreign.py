@@ -7,9 +7,8 @@ from pathlib import PurePosixPath
 
 _PART = re.compile(r"part-\d{12}\.parquet")
 _BESIDE = (".parquet", ".summary.json", ".report.html")
-_EXPORT = "export its current rows as plain Parquet, with Spark or DuckDB"
+EXPORT = "export its current rows as plain Parquet, with Spark or DuckDB"
 _LOGS = {
-    "_delta_log": "a Delta table, whose files also hold deleted rows",
     ".hoodie": "a Hudi table, whose files also hold deleted rows",
     "_spark_metadata": "a Spark stream, whose _spark_metadata alone says which files are whole",
 }
@@ -20,8 +19,8 @@ def refusal_of_table(folder: str, names_in: Callable[[str], Collection[str]]) ->
     names = names_in(folder)
     metadata = names_in(os.path.join(folder, "metadata")) if "metadata" in names else ()
     if any(".metadata.json" in name for name in metadata):
-        return f"this is an Iceberg table, whose files also hold deleted rows; {_EXPORT}"
-    return next((f"this is {what}; {_EXPORT}" for log, what in _LOGS.items() if log in names), None)
+        return f"this is an Iceberg table, whose files also hold deleted rows; {EXPORT}"
+    return next((f"this is {what}; {EXPORT}" for log, what in _LOGS.items() if log in names), None)
 
 
 def is_output(path: PurePosixPath, beside: Collection[str]) -> bool:

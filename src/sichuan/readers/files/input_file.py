@@ -21,9 +21,9 @@ import pyarrow as pa
 from sichuan.core.generate.recipe import Combination
 from sichuan.readers.files.patterns import at_any_depth, matches
 from sichuan.schemas.columns import as_text
-from sichuan.schemas.errors import InputError, cause_of, raise_if_passing
-from sichuan.schemas.job import LISTED
+from sichuan.schemas.errors import InputError, cause_of
 from sichuan.schemas.options import Profile, ReadOptions
+from sichuan.schemas.stores import raise_if_passing
 
 FORMATS = {
     **dict.fromkeys([".parquet", ".parq", ".pq"], "parquet"),
@@ -39,7 +39,10 @@ FORMATS = {
 }
 # Writers of Parquet also give it no ending, or that of its compression.
 _PARQUET_BY_CONTENT = re.compile(r"|\.(snappy|gzip|zstd?|lz4|brotli|pqt|c\d{3})")
+LISTED = " listed as "  # in a stamp, before what a bucket's listing says
 DEALS_ENDING = ".deals.toml"
+# S3 and Azure have `ETag`. Google has `etag`, and a `generation` that metadata does not change.
+_VERSION_KEYS = ("generation", "etag", "last-modified")
 REMOTE_BLOCK = 1 << 23  # in a bucket, every read is a request
 _SIGNATURES = {b"PAR1": "parquet", b"ARRO": "arrow", b"\xff" * 4: "arrow", b"PK\x03\x04": "xlsx"}
 
@@ -60,6 +63,7 @@ class InputFile:
     records: list[dict[str, Any]] | None = None  # what an adapter has read from it
     copy: IO[bytes] | None = None  # a nameless file that holds its bytes, and is read instead
     is_named: bool = False  # outright, or by a glob that gives its ending
+    scope: str = ""  # what the folder or glob that was named matches under the root, as a pattern
 
     @property
     def options(self) -> ReadOptions:
@@ -71,6 +75,15 @@ class InputFile:
             return False
         paths = self.shown, self.path[len(self.root) :]
         return any(matches(path, at_any_depth(patterns)) for path in paths)
+
+    def is_named_with(self, address: str) -> bool:
+        """Whether the folder or glob that gave this file would give one at that address too."""
+        root = self.address.removesuffix(self.path) + self.root.rstrip("/") + "/"
+        return (
+            bool(self.scope)
+            and address.startswith(root)
+            and matches(address[len(root) :], [self.scope])
+        )
 
     def open(self) -> pa.NativeFile:
         if self.copy:
@@ -92,8 +105,9 @@ class InputFile:
     def version(self, raw: pa.NativeFile) -> str:
         """Its size and time, or its ETag, which a faithful copy shares."""
         if self.filesystem and not self.copy:
-            metadata = raw.metadata()
-            return f"{raw.size()}:{metadata.get('ETag') or metadata.get('Last-Modified')!r}"
+            metadata = {key.lower(): value for key, value in raw.metadata().items()}
+            known = (metadata.get(key) for key in _VERSION_KEYS)
+            return f"{raw.size()}:{next(filter(None, known), None)!r}"
         status = os.stat(raw.fileno() if self.copy else self.path)
         return f"{status.st_size}:{status.st_mtime_ns}"
 
@@ -104,7 +118,7 @@ class InputFile:
             return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ino}:{status.st_ctime_ns}"
         if self.copy:
             return LISTED + self._listed_stamp
-        identity = self.path if raw.metadata() else secrets.token_hex()
+        identity = path_digest(self.path) if raw.metadata() else secrets.token_hex()
         return f"{self.version(raw)}:{identity}{LISTED}{self._listed_stamp}"
 
     def stamp_and_digest(self) -> tuple[str, str]:
@@ -121,7 +135,7 @@ class InputFile:
         """A listing has no ETag, and a file may change again within the second that it gives."""
         info = self.listed
         is_settled = info and info.mtime_ns and abs(time.time() - info.mtime_ns / 1e9) > 2
-        return f"{info.size}:{info.mtime_ns}:{self.path}" if is_settled else ""
+        return f"{info.size}:{info.mtime_ns}:{path_digest(self.path)}" if is_settled else ""
 
     def has_stamp(self, stamp: str) -> bool:
         """Whether it is surely as it was, without opening it."""
@@ -165,8 +179,11 @@ class InputFile:
 
     @property
     def partitions(self) -> dict[str, Any]:
-        """The columns that `key=value` folders stand for."""
-        folders = PurePosixPath(self.path).parent.relative_to(self.root).parts if self.root else ()
+        """The columns that `key=value` folders stand for, under its root or as it was typed."""
+        if not self.root or "=" not in self.path:
+            return {}
+        typed = PurePosixPath(self.shown).parent.parts
+        folders = [*typed, *PurePosixPath(self.path).parent.relative_to(self.root).parts]
         pairs = (map(unquote, folder.split("=", 1)) for folder in folders if "=" in folder)
         return {str(as_text(key)): _partition_value(value) for key, value in pairs}
 
@@ -179,6 +196,16 @@ class InputFile:
         except (OSError, EOFError, pa.ArrowException) as error:
             raise_if_passing(error, self.shown)
             raise InputError(f"{self.shown}: cannot be read ({cause_of(error)}); {fix}") from None
+
+
+def path_digest(path: str) -> str:
+    """What stands for a path in a stamp, which an output may pass on to others."""
+    return hashlib.sha256(os.fsencode(path)).hexdigest()[:16]
+
+
+def same_stamp(now: str, stored: str) -> bool:
+    """For a file that is open, so that what its listing said need not count."""
+    return now.partition(LISTED)[0] == stored.partition(LISTED)[0]
 
 
 def nameless_copy(stream: IO[bytes]) -> IO[bytes]:

@@ -2,9 +2,17 @@
 
 import re
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
 _KEY = re.compile(r"^([^/]*//[^/]*)([^?]*)")
+# The options of a URL that pyarrow keeps when it takes a file system apart.
+_REBUILT = {
+    "region",
+    "scheme",
+    "endpoint_override",
+    "allow_bucket_creation",
+    "allow_bucket_deletion",
+}
 
 
 def quoted_url(url: str) -> str:
@@ -17,13 +25,38 @@ def as_spelled(url: str) -> str:
     return _KEY.sub(lambda parts: parts[1] + parts[2].replace("%", "%25"), url)
 
 
+def options_in(url: str) -> dict[str, str]:
+    return dict(parse_qsl(urlsplit(quoted_url(url)).query))
+
+
+def endpoint_in(url: str) -> str | None:
+    options = options_in(url)
+    host = options.get("endpoint_override")
+    return host if not host or "://" in host else f"{options.get('scheme', 'https')}://{host}"
+
+
 def store_at(url: str) -> tuple[Any, str]:
     """pyarrow's file system for a URL, and the path in it."""
     from pyarrow import fs
 
     filesystem, path = fs.FileSystem.from_uri(quoted_url(url))
-    if isinstance(filesystem, fs.S3FileSystem):
+    if isinstance(filesystem, fs.S3FileSystem) and options_in(url).keys() <= _REBUILT:
         # Made from a URL, it would try a silent server for minutes. This tries three times.
         _, (settings,) = filesystem.__reduce__()
         filesystem = fs.S3FileSystem(**settings | {"connect_timeout": 5, "request_timeout": 10})
     return filesystem, path
+
+
+def delta_options(url: str, filesystem: Any) -> dict[str, str]:
+    """What an S3 URL says beside its key, in the words of the library that reads Delta logs."""
+    if filesystem.type_name != "s3":
+        return {}
+    parts = urlsplit(quoted_url(url))
+    options = {
+        "aws_region": filesystem.region,
+        "aws_endpoint_url": endpoint_in(url),
+        "aws_access_key_id": unquote(parts.username or ""),
+        "aws_secret_access_key": unquote(parts.password or ""),
+        "allow_http": "true",
+    }
+    return {name: value for name, value in options.items() if value}

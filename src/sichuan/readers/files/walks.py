@@ -8,15 +8,18 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
+from sichuan.readers.files import delta
 from sichuan.readers.files.foreign import is_output, refusal_of_table
 from sichuan.readers.files.input_file import InputFile
 from sichuan.readers.files.patterns import WILDCARD, matches
-from sichuan.readers.files.stores import quoted_url, store_at
+from sichuan.readers.files.stores import delta_options, quoted_url, store_at
 from sichuan.schemas.errors import InputError, redacted
-from sichuan.schemas.reading import BESIDE_PARQUET, OF_AN_OUTPUT
+from sichuan.schemas.reading import BESIDE_PARQUET, NOT_IN_TABLE, OF_AN_OUTPUT
 
-# Hidden files, the lock files of Office, and what Hadoop leaves beside its data.
-_UNSEEN = re.compile(r"\.|~\$|_(temporary|SUCCESS|(common_)?metadata)$|_committed|_started")
+# Hidden files, the lock files of Office, and what Hadoop and Delta keep beside their data.
+_UNSEEN = re.compile(
+    r"\.|~\$|_(temporary|delta_log|SUCCESS|(common_)?metadata)$|_committed|_started"
+)
 
 
 class Entry(NamedTuple):
@@ -39,6 +42,7 @@ class DiskWalk:
         self.path, self.shown, self._skipped = path, redacted(path), skipped
         self._names: dict[str, set[str]] = {}
         self._holds_parquet: dict[str, bool] = {}
+        self._live: dict[str, set[str] | None] = {}  # by folder, if it is in a Delta table
         self.is_glob = not os.path.exists(path)
 
     @cached_property
@@ -47,6 +51,12 @@ class DiskWalk:
             return fixed_folder(self.path)
         return os.path.dirname(self.path) if self.is_file(self.path) else self.path
 
+    @cached_property
+    def scope(self) -> str:
+        if self.is_glob:
+            return "/" + self.path[len(self.root) :].strip("/")
+        return "" if self.is_file(self.path) else "*"
+
     def is_file(self, path: str) -> bool:
         return not os.path.isdir(path or ".")
 
@@ -54,7 +64,9 @@ class DiskWalk:
         root = os.path.abspath(self.root)
         origin = root if self.is_glob else os.path.abspath(self.path)
         shown = os.path.normpath(path)
-        return InputFile(os.path.abspath(path), shown, root, origin=origin, is_named=is_named)
+        return InputFile(
+            os.path.abspath(path), shown, root, origin=origin, is_named=is_named, scope=self.scope
+        )
 
     def list_folder(self, folder: str) -> set[str]:
         return set(os.listdir(folder or "."))
@@ -86,14 +98,45 @@ class DiskWalk:
 
     def refusal_of(self, path: str) -> str | None:
         """Only its log says which files of a table are live, however deep in it the input is."""
-        folder, name = os.path.split(path.rstrip("/"))
+        folder = os.path.dirname(path.rstrip("/"))
         if problem := refusal_of_table(folder, self._any_names_in):
             return f"{self.file(folder).shown}: {problem}"
+        return self.refusal_of(folder) if self._may_be_in_a_table(folder) else None
+
+    def _may_be_in_a_table(self, folder: str) -> bool:
         name = os.path.basename(folder)
-        is_inside = len(folder) > len(self.root) or "=" in name or name == "data"
-        return self.refusal_of(folder) if name and is_inside else None
+        return bool(name) and (len(folder) > len(self.root) or "=" in name or name == "data")
+
+    def _live_files(self, folder: str) -> set[str] | None:
+        """The paths of the Delta table that a folder belongs to, if it does."""
+        if folder not in self._live:
+            if delta.LOG in self._any_names_in(folder):
+                self._live[folder] = {
+                    os.path.join(folder, name) for name in self.table_files(folder)
+                }
+                self._require_files(self._live[folder] or set())
+            else:
+                is_inside = self._may_be_in_a_table(folder)
+                self._live[folder] = (
+                    self._live_files(os.path.dirname(folder)) if is_inside else None
+                )
+        return self._live[folder]
+
+    def table_files(self, folder: str) -> set[str]:
+        return delta.live_files(os.path.abspath(folder), self.file(folder).shown, {})
+
+    def _require_files(self, live: set[str]) -> None:
+        for path in sorted(path for path in live if path.startswith(os.path.join(self.root, ""))):
+            folder, name = os.path.split(path)
+            if name not in self._any_names_in(folder):
+                raise InputError(
+                    f"{self.file(path).shown}: the Delta table has this file, but it is not there; "
+                    "if the table is being written or copied, run this again afterwards"
+                )
 
     def _why_left_out(self, path: str) -> str | None:
+        if (live := self._live_files(os.path.dirname(path))) is not None:
+            return None if path in live else NOT_IN_TABLE
         if "results.parquet" not in self.path and self._is_output(path):
             return OF_AN_OUTPUT
         while len(path.rstrip("/")) > len(self.root.rstrip("/")):
@@ -193,12 +236,17 @@ class BucketWalk(DiskWalk):
             origin=self._origin,
             listed=self._listed.get(path),
             is_named=is_named,
+            scope=self.scope,
         )
 
     @cached_property
     def _origin(self) -> str:
         address, mark, query = quoted_url(self._url).partition("?")
         return (fixed_folder(address) if self.is_glob else address) + mark + query
+
+    def table_files(self, folder: str) -> set[str]:
+        url = f"{self._scheme}://{folder}"
+        return delta.live_files(url, url, delta_options(self._url, self._filesystem))
 
     def list_folder(self, folder: str) -> set[str]:
         """Only for folders above the listing."""

@@ -61,8 +61,8 @@ class RowChecker:
 
     def __init__(self, results: OutputReader) -> None:
         job, self._own = results.job, own_columns(results.schema)
-        self._budgets = [job.options.rules.budget, *job.budgets] if job else []
-        if not job and {"nodes", "win_rate"} & set(results.schema.names):
+        self._budgets = job.all_budgets if job.has_options else []
+        if not job.has_options and {"nodes", "win_rate"} & set(results.schema.names):
             words = "%s has lost its state, so nodes, unknown and win_rate are not computed again"
             log.warning(words, results.output.path)
         self._limits: dict[int, Limit] = {}

@@ -1,6 +1,5 @@
 """Checking a job's output against its input: that each row is there, is proved, and is counted."""
 
-import logging
 from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -13,14 +12,14 @@ from numpy.typing import NDArray
 from sichuan.core.native.runtime import usable_cores
 from sichuan.core.proofs.audit import PROVED, UNKNOWN, UNPROVED, WRONG
 from sichuan.readers.dataset import Dataset
+from sichuan.results.parts import is_among
 from sichuan.results.reader import OutputReader
 from sichuan.schemas.chunks import Batch
 from sichuan.schemas.columns import numbers
 from sichuan.schemas.ranges import Ranges
-from sichuan.verification.rows import Checked, Piece, RowChecker
-from sichuan.verification.whole import column_problems, coverage_problems, summary_problems
-
-log = logging.getLogger(__name__)
+from sichuan.verify.inputs import Matched
+from sichuan.verify.rows import Checked, Piece, RowChecker
+from sichuan.verify.whole import column_problems, coverage_problems, summary_problems
 
 OUTCOMES = (PROVED, UNPROVED, WRONG, UNKNOWN)
 _NAMED = 20
@@ -32,6 +31,7 @@ class Verification:
     """What checking an output found."""
 
     counts: Counter[str] = field(default_factory=Counter)  # rows, by OUTCOMES
+    checked: int = 0  # rows that were held against their boards
     problem_count: int = 0
     problems: list[str] = field(default_factory=list)  # the first few
     doubts: list[str] = field(default_factory=list)  # the first few unproved rows
@@ -42,42 +42,53 @@ class Verification:
 
     def add(self, checked: Checked) -> None:
         self.counts += checked.counts
+        self.checked += checked.counts.total()
         for outcome, words in checked.remarks:
             if outcome == WRONG:
                 self.report(words)
             else:
                 self.doubts = [*self.doubts, words][:_NAMED]
 
+    def passes(self, allow_unproved: bool, strict: bool) -> bool:
+        is_in_doubt = self.counts[UNPROVED] and not allow_unproved
+        return not (self.problem_count or is_in_doubt or (strict and self.counts[UNKNOWN]))
+
 
 def verify(
-    dataset: Dataset,
+    matched: Matched,
     results: OutputReader,
     sample: int | None,
     seed: int,
     advance: Callable[[int], None],
 ) -> Verification:
-    found = Verification()
-    if results.job and results.job.files != dataset.job.files:
-        difference = dataset.job.difference_from(results.job)
-        log.warning("%s may be of other input: %s", results.output.path, difference)
+    found, dataset, rows = Verification(), matched.dataset, results.job.live_rows
     for problem in column_problems(results):
         found.report(problem)
     if found.problems:
         return found
-    dataset.adopt(results.schema)
-    for problem, rows in coverage_problems(results, dataset.job.rows):
-        found.report(problem, rows)
+    for problem in matched.problems:
+        found.report(problem)
+    for problem, count in coverage_problems(results):
+        found.report(problem, count)
+    if not (results.finished or found.problems):
+        found.report(results.why_unfinished)
+    picked = _picked(rows, sample, seed)
+    if unchecked := results.contents.rows & (rows - dataset.rows):
+        found.counts[UNPROVED] += (
+            unchecked.size if picked is None else int(is_among(picked, unchecked).sum())
+        )
+        found.doubts.append(f"rows {unchecked}: not checked, as this input lacks their boards")
     checker, running = RowChecker(results), deque[Future[Checked]]()
 
     def settle(down_to: int) -> None:
         while len(running) > down_to:
             found.add(running.popleft().result())
-            advance(found.counts.total())
+            advance(found.checked)
 
     pool = ThreadPoolExecutor(cores := usable_cores())
     try:
         recount = pool.submit(list, summary_problems(results))
-        for piece in _pieces(dataset, results, _picked(dataset.rows, sample, seed)):
+        for piece in _pieces(dataset, results, picked):
             running.append(pool.submit(checker.check, piece))
             settle(8 * cores)
         settle(0)

@@ -1,7 +1,6 @@
 """Checking an output as a whole: its columns, that each row is there once, and its summary."""
 
 import json
-import logging
 from collections.abc import Iterator
 
 import numpy as np
@@ -15,15 +14,13 @@ from sichuan.schemas.errors import cause_of
 from sichuan.schemas.options import SolveOptions
 from sichuan.schemas.ranges import Ranges
 
-log = logging.getLogger(__name__)
-
 _LISTS = ("slowest", "hardest")  # whose entries hold more in a later release
 
 
 def column_problems(results: OutputReader) -> Iterator[str]:
     """Parquet may store a kept column in another type, and its values are compared anyway."""
     ours = result_schema(SolveOptions(), None, [])
-    for name in (results.job.schema if results.job else ours).names:
+    for name in (ours if results.job.is_recovered else results.job.schema).names:
         if name not in results.schema.names:
             yield f"the column {name} is missing"
         elif (
@@ -33,7 +30,7 @@ def column_problems(results: OutputReader) -> Iterator[str]:
             yield f"the column {name} holds {found}, but should hold {ours.field(name).type}"
 
 
-def coverage_problems(results: OutputReader, total: int) -> Iterator[tuple[str, int]]:
+def coverage_problems(results: OutputReader) -> Iterator[tuple[str, int]]:
     """Each with its number of rows."""
     seen, doubled, highest, disorder = Ranges(), Ranges(), -1, Ranges()
     for batch in results.batches(["row"]):
@@ -44,7 +41,7 @@ def coverage_problems(results: OutputReader, total: int) -> Iterator[tuple[str, 
             doubled = doubled | (seen & span)
             seen = seen | span
             highest = max(highest, int(run[-1]))
-    everything = Ranges([(0, total)])
+    everything = results.job.live_rows
     faults = {
         "missing": everything - seen,
         "there more than once": doubled,
@@ -61,7 +58,7 @@ def summary_problems(results: OutputReader) -> Iterator[str]:
         if results.finished and file.exists():
             yield f"{file.name} cannot be read"
         elif results.finished:
-            log.warning("%s is not there, so it is not checked", file)
+            yield f"{file.name} is not there"
         return
     try:
         counted = json.loads(json.dumps(statistics([results], [])))

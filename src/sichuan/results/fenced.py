@@ -1,0 +1,118 @@
+"""Changing an output's files under a lease, so that a writer that has lost it changes nothing.
+
+On a disk, a file is written beside the log and then renamed, and a new writer first removes what
+the old ones had begun. In a bucket, a write is conditional, and a late one is taken back.
+"""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+from sichuan.results.bucket import BucketPath
+from sichuan.results.lease import Lease, Superseded
+from sichuan.results.output import Output
+from sichuan.results.storage import Listed, Location, atomic_write, disk_errors, listed
+from sichuan.schemas.chunks import Blocks
+from sichuan.schemas.errors import SichuanError
+
+
+class FencedFiles:
+    """Every write of one command to an output goes through here."""
+
+    def __init__(self, output: Output, lease: Lease) -> None:
+        self._output, self._lease = output, lease
+
+    def remove_temporary_files(self, live_writers: list[str]) -> None:
+        """In a bucket there are none."""
+        state = self._output.state
+        for path in list(state.glob("*.tmp")) if isinstance(state, Path) else ():
+            if not path.name.startswith(tuple(live_writers)):
+                self._lease.check()
+                with disk_errors(path):
+                    shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+
+    @contextmanager
+    def open(self, path: Location) -> Iterator[IO[bytes]]:
+        """A file of any size, which takes its place when it is whole."""
+        self._lease.check()
+        try:
+            with atomic_write(path, self._temporary(path), before_commit=self._lease.check) as file:
+                yield file
+        except SichuanError:
+            self._lease.check()  # which would be the better explanation
+            raise
+
+    def _temporary(self, path: Location) -> Location:
+        return self._output.state / f"{self._lease.writer}.{path.name[:200]}.tmp"
+
+    def write(self, path: Location, data: Blocks) -> Listed:
+        """Write a file where none should be, or replace one that this writer has just read."""
+        if isinstance(path, Path):
+            with self.open(path) as file:
+                file.writelines(data)
+            return listed(path) or Listed(0, "")
+        return self._put(path, b"".join(data))
+
+    def _put(self, path: BucketPath, data: bytes) -> Listed:
+        self._lease.check()
+        before = None
+        written = path.put(data, None)
+        while not written:
+            old = path.listed()
+            with suppress(FileNotFoundError):
+                before = path.read_bytes()
+            self._lease.check()
+            written = path.put(data, old)
+        try:
+            self._lease.check()
+        except Superseded:
+            self._take_back(path, written, before)
+            raise
+        return written
+
+    def _take_back(self, path: BucketPath, written: Listed, before: bytes | None) -> None:
+        """Unless the new writer has counted it, or has written the same."""
+        segments = self._output.current().segments
+        is_counted = any(
+            path.name in each.parts and each.parts[path.name].file == written for each in segments
+        )
+        if is_counted or path.listed() != written:
+            return
+        if before is not None:
+            path.put(before, written)
+        elif path != self._output.seal or not (
+            (stored := self._output.stored()) and stored.is_finished
+        ):
+            path.unlink()
+
+    def remove(self, path: Location) -> None:
+        with disk_errors(path):
+            if isinstance(path, Path):
+                self._move_out(path)
+            else:
+                self._delete(path)
+
+    def _move_out(self, path: Path) -> None:
+        """By way of a folder of this writer's own, which a new writer would have removed."""
+        folder = Path(str(self._temporary(path)))
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            self._lease.check()
+            with suppress(FileNotFoundError):
+                path.rename(folder / "removed")
+            self._lease.check()
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def _delete(self, path: BucketPath) -> None:
+        """No store deletes on a condition. One that came too late leaves the output unfinished."""
+        self._lease.check()
+        path.unlink(missing_ok=True)
+        try:
+            self._lease.check()
+        except Superseded:
+            if (stored := self._output.stored()) and stored.missing:
+                self._output.seal.unlink(missing_ok=True)
+            raise

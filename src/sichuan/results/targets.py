@@ -1,0 +1,81 @@
+"""A file that a command is told to write. Nothing that is there is replaced unasked."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import IO, Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from sichuan.results.storage import Location, atomic_write, open_file
+from sichuan.schemas.errors import OutputError
+
+PARQUET_MARK = {b"sichuan.writer": b"sichuan"}
+_MARKED_ENDINGS = (".html", ".htm", ".svg", ".parquet")
+# A page's title or a picture's first element. Each stands before any of a user's text could.
+_TEXT_MARK = re.compile(
+    rb'<!doctype html>.*?<title>[^<]* \xc2\xb7 sichuan</title>|<svg [^>]*data-generator="sichuan"',
+    re.DOTALL,
+)
+
+
+def is_marked(path: Location) -> bool:
+    """Whether it is a report, a picture or a Parquet file of boards or rows that sichuan wrote."""
+    if path.suffix.lower() not in _MARKED_ENDINGS:
+        return False
+    with suppress(OSError, pa.ArrowException), open_file(path, whole=False) as file:
+        if path.suffix.lower() == ".parquet":
+            return PARQUET_MARK.items() <= (pq.read_metadata(file).metadata or {}).items()
+        return bool(_TEXT_MARK.match(file.read(4096)))
+    return False
+
+
+@dataclass(frozen=True)
+class Target:
+    """A path to write, and whether --overwrite was given."""
+
+    path: Location
+    overwrite: bool = False
+
+    def __post_init__(self) -> None:
+        """Where ours would carry a mark, the bytes cannot be the same, so it is refused early."""
+        if self.path.suffix.lower() in _MARKED_ENDINGS and self.is_protected:
+            raise self.refusal()
+
+    @property
+    def is_protected(self) -> bool:
+        return not self.overwrite and self.path.exists() and not is_marked(self.path)
+
+    def refusal(self) -> OutputError:
+        return OutputError(
+            f"{self.path}: another file is there; name a new one, or replace it with --overwrite"
+        )
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        def require_room() -> None:
+            if self.is_protected:
+                file.seek(0)
+                self.require_same(file)
+
+        with atomic_write(self.path, before_commit=require_room) as file:
+            yield file
+
+    def write_text(self, text: str) -> None:
+        with self.open() as file:
+            file.write(text.encode())
+
+    def require_same(self, new: Any) -> None:
+        with open_file(self.path, whole=False) as old:
+            if _digest(old) != _digest(new):
+                raise self.refusal()
+
+
+def _digest(file: Any) -> bytes:
+    digest = hashlib.sha256()
+    while block := file.read(1 << 23):
+        digest.update(block)
+    return digest.digest()

@@ -1,0 +1,155 @@
+"""Opening a job's input again, under the rules and flags that the job had."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from sichuan.config import Config
+from sichuan.inputs import InputFiles
+from sichuan.jobs.changes import Changes
+from sichuan.jobs.flags import stored_profile
+from sichuan.jobs.inputs import Inputs
+from sichuan.options import PLAY, Values
+from sichuan.readers.dataset import Dataset
+from sichuan.readers.files.input_file import DEALS_ENDING, InputFile
+from sichuan.readers.sources import Source
+from sichuan.results import spans
+from sichuan.results.reader import OutputReader
+from sichuan.schemas.columns import RESERVED, kept_schema_of, own_columns, swept_columns
+from sichuan.schemas.errors import OutputError, UsageError
+from sichuan.schemas.job import RULES_BY_FILE, Job, Mode, StoredJob
+from sichuan.schemas.options import RULE_ROLES, Profile
+from sichuan.schemas.ranges import Ranges, Span
+from sichuan.schemas.rules import Rules, play_alike
+
+
+class Matched(NamedTuple):
+    """The input's files in the rows that they have in the output, and how the two disagree."""
+
+    dataset: Dataset
+    problems: list[str]
+
+
+def input_of(results: OutputReader, names: Sequence[str], flags: Values) -> Matched:
+    job, config = results.job, Config(flags)
+    _require_same_rules(results, config)
+    keep = job.flags.get("keep", ()) if job.has_options else _kept(results.schema)
+    inputs = Inputs(names, lambda path: _profile(job, config.profile(path), path), keep)
+    found = inputs.find(results.output.own_paths)
+    stored = results.output.stored()
+    assert stored
+    if not job.files.keys() <= stored.job.spans.keys() or job.is_recovered:
+        told = spans.spans_in(results.batches(spans.COLUMNS))
+        stored = replace(stored, job=replace(stored.job, spans=told | stored.job.spans))
+    sources, problems = _place(stored, _by_name(stored, found))
+    placed = {
+        name: (span[0], span[0] + sources[name].rows)
+        for name, span in stored.job.spans.items()
+        if name in sources
+    }
+    in_order = [sources[name] for name in sorted(placed, key=placed.__getitem__)]
+    return Matched(Dataset(in_order, keep, job=replace(stored.job, spans=placed)), problems)
+
+
+def _require_same_rules(results: OutputReader, config: Config) -> None:
+    """Flags may repeat the job's rules. A `sichuan.toml` has no say in them."""
+    job = results.job
+    if _lost_its_rules(job) or not set(PLAY) & set(config.flags):
+        return
+    if not play_alike(job.options.rules, config.profile().solve.rules):
+        raise UsageError(
+            f"{results.output.path} was solved under other rules ({job.options.rules}); "
+            "leave out the rule flags"
+        )
+
+
+def _lost_its_rules(job: Job) -> bool:
+    """Without the state, nothing says which file had which."""
+    return job.is_recovered and "rules" in own_columns(job.schema) and not job.flags.get("field")
+
+
+def _profile(job: Job, typed: Profile, path: Path) -> Profile:
+    """For finding the files. Each that the job knows gets its own options later."""
+    chosen = {flag: (*getattr(typed.read, flag), *more) for flag, more in job.patterns.items()}
+    read, options = replace(typed.read, **chosen), job.options  # type: ignore[arg-type]
+    if path.name.lower().endswith(DEALS_ENDING) and job.shared_rules is None:
+        is_swept = "budget" in swept_columns(job.schema).values()
+        rules = Rules() if is_swept else Rules(budget=options.rules.budget)
+        return Profile(read, replace(options, rules=rules))
+    if "rules" not in own_columns(job.schema):
+        read = replace(read, field=(*read.field, *(f"{role}=" for role in RULE_ROLES)))
+    if _lost_its_rules(job):
+        options = replace(options, rules=replace(typed.solve.rules, budget=options.rules.budget))
+    return Profile(read, options)
+
+
+def _by_name(stored: StoredJob, found: InputFiles) -> dict[str, Source]:
+    """The files that hold levels, by their names in the output."""
+    job = stored.job
+    if job.is_recovered:
+        job = replace(job, files=dict.fromkeys(job.spans, ""))
+    found.files = [_as_it_was_read(file, job, file.name) for file in found.files]
+    try:
+        files = Changes(replace(stored, job=job), found, Mode()).files
+    except OutputError:  # no file's content says where the root is, so their names must
+        files = _by_their_endings(job, found.files)
+    found.forget_opened()
+    found.files = [
+        _as_it_was_read(replace(file, name=name), job, name) for name, file in files.items()
+    ]
+    return {source.file.name: source for source in found.open_all()}
+
+
+def _by_their_endings(job: Job, files: Sequence[InputFile]) -> dict[str, InputFile]:
+    def name_of(file: InputFile) -> str:
+        steps = file.address.split("/")
+        endings = ("/".join(steps[start:]) for start in range(len(steps)))
+        return next((ending for ending in endings if ending in job.files), file.name)
+
+    named = {name_of(file): file for file in files}
+    return named if len(named) == len(files) else {file.name: file for file in files}
+
+
+def _as_it_was_read(file: InputFile, job: Job, name: str) -> InputFile:
+    if file.sweep or not job.has_options:
+        return file
+    profile = stored_profile(job, name, file.options)
+    if job.is_recovered:  # the parts tell only the flags that all files shared
+        shared = {
+            flag: getattr(profile.read, flag) for flag in job.flags.keys() - {"keep", RULES_BY_FILE}
+        }
+        profile = replace(file.profile, read=replace(file.options, **shared))
+    return replace(file, profile=profile)
+
+
+def _place(stored: StoredJob, sources: dict[str, Source]) -> tuple[dict[str, Source], list[str]]:
+    """The files that have their place among the output's rows, and a problem for each other."""
+    job, placed, problems = stored.job, dict[str, Source](), list[str]()
+    for name, source in sources.items():
+        span = job.spans.get(name)
+        if span and _fits(source, span, stored):
+            placed[name] = source
+        elif span:
+            had = span[1] - span[0]
+            problems.append(
+                f"{name} has {source.rows:,} boards, but the output has rows for {had:,}"
+            )
+        elif source.rows and (name not in job.files and not (job.is_recovered and stored.missing)):
+            problems.append(f"{name} is in the input, but the output has no rows of it")
+    return placed, problems
+
+
+def _fits(source: Source, span: Span, stored: StoredJob) -> bool:
+    """Where the rows told the span, its last ones may be missing."""
+    more = Ranges([(span[1], span[0] + source.rows)])
+    return source.rows >= span[1] - span[0] and not more - stored.missing
+
+
+def _kept(schema: pa.Schema) -> list[str]:
+    """What --keep named, as far as the columns tell."""
+    unasked = {"id", *swept_columns(schema), *(["ice"] if "board" in schema.names else [])}
+    names = (name for name in kept_schema_of(schema).names if name not in unasked)
+    return [asked if (asked := name.removeprefix("input_")) in RESERVED else name for name in names]
