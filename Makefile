@@ -4,10 +4,10 @@ VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 export PATH := $(BIN):$(PATH):$(abspath $(VENV))/redis/bin
 
-.PHONY: demo test test-slow lint format bench chaos chaos-s3 pictures oldest redis clean
+.PHONY: demo test test-slow lint format bench chaos chaos-s3 chaos-lake pictures oldest redis clean
 
 demo: $(VENV)/.run redis
-	$(BIN)/sichuan generate demo/boards.parquet --count 1000000 --solvable 0.6
+	$(BIN)/sichuan generate demo/boards.parquet --count 1000000 --solvable 0.6 --overwrite
 	$(BIN)/sichuan solve demo/boards.parquet -o demo/out --engine celery --overwrite
 
 test: $(VENV)/.test redis
@@ -35,6 +35,9 @@ chaos: $(VENV)/.test redis
 
 chaos-s3: $(VENV)/.test
 	PYTHONPATH=tests $(BIN)/python -m support.nights $(ARGS)
+
+chaos-lake: $(VENV)/.test
+	PYTHONPATH=tests $(BIN)/python -m support.lake $(ARGS)
 
 pictures: $(VENV)/.test
 	$(BIN)/sichuan explain 'DBA/C*A/CDB' --svg docs/board.svg

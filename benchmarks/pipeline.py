@@ -1,5 +1,6 @@
 """The whole job: its speed and its memory."""
 
+import itertools
 import json
 import os
 import shutil
@@ -77,40 +78,42 @@ def scale() -> None:
     _growth({1: level_file(1), 10: level_file(10), 100: folder})
 
 
-def append() -> None:
-    """one small file added to an output of 2,000, against solving that file alone"""
+def sync() -> None:
+    """one small file added to an output of 2,000, or changed in it, against solving it alone"""
     shutil.rmtree(folder := WORK / "nights", ignore_errors=True)
     (folder / "in").mkdir(parents=True)
     boards, rows = pa.table({"board": as_lists(grids("level", MILLION))}), []
+    unused = itertools.count(0, 400)
 
-    def add(index: int) -> Path:
-        pq.write_table(boards.slice(400 * index, 400), path := folder / f"in/{index:04}.parquet")
+    def write(index: int) -> Path:
+        pq.write_table(boards.slice(next(unused), 400), path := folder / f"in/{index:04}.parquet")
         return path
 
+    def timed(index: int, flag: str, engine: str) -> list[float]:
+        commands = solve_command(write(index), engine), [*night, flag, "--engine", engine]
+        return [seconds(partial(quietly, command)) for command in commands]
+
     for index in range(2000):
-        add(index)
-    night = [*SICHUAN, "solve", folder / "in", "-o", folder / "out", "--append", "-q"]
+        write(index)
+    night = [*SICHUAN, "solve", folder / "in", "-o", folder / "out", "-q"]
     quietly(night)
-    for first, engine in ((2000, "threads"), (2003, "celery")):
-        appended = [*night, "--engine", engine]
-        rounds = [
-            [
-                seconds(partial(quietly, command))
-                for command in (solve_command(add(index), engine), appended)
-            ]
-            for index in range(first, first + 3)
-        ]
+    for flag, engine, indexes in (
+        ("--append", "threads", (2000, 2001, 2002)),
+        ("--append", "celery", (2003, 2004, 2005)),
+        ("--sync", "threads", (100, 700, 1300)),
+        ("--sync", "celery", (400, 1000, 1600)),
+    ):
+        rounds = [timed(index, flag, engine) for index in indexes]
         alone, ours = map(min, zip(*rounds, strict=True))
-        rows.append([engine, f"{alone:.2f}", f"{ours:.2f}", times(ours / alone)])
-    found = pq.read_table(folder / "out" / "results.parquet", columns=["row"])["row"]
-    require(found.to_pylist() == list(range(2006 * 400)), "appending")
-    show(["engine", "alone s", "appended s", "ratio"], *rows)
+        rows.append([flag, engine, f"{alone:.2f}", f"{ours:.2f}", times(ours / alone)])
+    quietly([*SICHUAN, "verify", folder / "in", "--results", folder / "out", "--sample", "1000"])
+    show(["flag", "engine", "alone s", "in the output s", "ratio"], *rows)
 
 
 def deals() -> None:
     """a deals file, against `generate` and then `solve`, through Celery"""
     path, stored, rows = WORK / "level.deals.toml", WORK / "generated.parquet", []
-    generate = [*SICHUAN, "generate", stored, "--count", str(10 * MILLION), "-q"]
+    generate = [*SICHUAN, "generate", stored, "--count", str(10 * MILLION), "-q", "--overwrite"]
     apart = watched(generate)[0] + watched(solve_command(stored, "celery"))[0]
     expected = pq.read_table(PARTS, columns=["answer"])
     for millions in (10, 100):

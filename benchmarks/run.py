@@ -28,7 +28,7 @@ USUAL = {
     "job": pipeline.job,
     "capacity": capacity.capacity,
     "inputs": inputs.awkward_inputs,
-    "append": pipeline.append,
+    "sync": pipeline.sync,
     "memory": pipeline.memory,
     "formats": formats.formats,
     "text": inputs.text,
