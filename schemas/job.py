@@ -113,7 +113,11 @@ class Job:
     @property
     def has_a_history(self) -> bool:
         """Whether it is no longer what one command would make of its files."""
-        is_built_on = self.fingerprint != self._digest or len(self.budgets) > 1 or bool(self.gaps)
+        is_built_on = (
+            self.fingerprint != self._digest
+            or len(self.budgets) > 1
+            or bool(self.gaps or self.left)
+        )
         return is_built_on and not self.is_recovered
 
     def has_the_rows_of(self, other: "Job") -> bool:
@@ -123,7 +127,16 @@ class Job:
     @cached_property
     def revision(self) -> str:
         """Unlike the fingerprint, this changes when a file is added, or as much as touched."""
-        facts = [self._digest, self.fingerprint, self.stamps, self.root, self.rows, self.spans]
+        columns = [(each.name, str(each.type), bool(each.metadata)) for each in self.schema]
+        facts = [
+            self._digest,
+            self.fingerprint,
+            self.stamps,
+            self.root,
+            self.rows,
+            self.spans,
+            columns,
+        ]
         return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:12]
 
     @property
@@ -223,13 +236,7 @@ class StoredJob:
         )
         return now == then
 
-    def other_job(self, problem: str) -> OutputError:
-        """Starting afresh would lose the rows of files that have left."""
-        advice = (
-            "name another output"
-            if self.job.has_a_history
-            else "name another output, or use --overwrite"
-        )
+    def other_job(self, problem: str, advice: str = "name another output") -> OutputError:
         return OutputError(f"{self.output} belongs to another job: {problem}; {advice}")
 
     def to_dict(self) -> dict[str, Any]:

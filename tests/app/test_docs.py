@@ -39,6 +39,9 @@ def test_a_week_runs_from_s3_to_s3(bucket):
     )
     assert done.returncode == 0, done.stderr
     assert re.search(r"solving [1-9][\d,]+ unknown boards again", done.stderr)
+    assert "replacing 500 rows of 1 file that changed: day=2/a.parquet" in done.stderr
+    assert "removing 1,000 rows of 2 files that left: day=3/a.parquet" in done.stderr
+    assert "removing 500 rows of 1 file that left: day=1/a.parquet" in done.stderr
     subprocess.run([sys.executable, "-c", *blocks(page, "python")], check=True)
 
 

@@ -60,7 +60,7 @@ class Inputs:
         is_to_be_redone = mode.overwrite and stored.is_sealed and not is_shard
         problem = None if is_to_be_redone else _why_another_job(stored, dataset)
         if problem and not mode.overwrite:
-            raise stored.other_job(problem)
+            raise stored.other_job(problem, "name another output, or use --overwrite")
         if problem or is_to_be_redone:
             job = replace(dataset.job, is_afresh=True)
         else:
