@@ -53,7 +53,7 @@ def test_a_frozen_writer_changes_nothing_on_a_disk(out, moment, only):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("bucket", ["seaweedfs"], indirect=True)
-@pytest.mark.parametrize("moment", [1, 3], ids=["a part is rewritten", "a part is added"])
+@pytest.mark.parametrize("moment", [2, 3], ids=["a part is rewritten", "a part is added"])
 def test_a_frozen_writer_changes_nothing_in_a_bucket(bucket, moment):
     sync = ["solve", "in", "-o", "s3://levels/out", "--sync"]
     for name in "abc":

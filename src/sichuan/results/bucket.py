@@ -160,11 +160,9 @@ class BucketPath:
         with self._request(needs_bucket=not old):
             mode: Any = "create"
             if old:
-                # Google's store goes by a generation, which its listings leave out.
-                generation = (
-                    self.client.head(self.key)["version"] if self.scheme[0] == "g" else None
-                )
-                mode = {"e_tag": f'"{old.version}"', "version": generation}
+                mode = {"e_tag": f'"{old.version}"'}
+                if self.scheme in ("gs", "gcs"):  # which goes by a generation that listings lack
+                    mode["version"] = self.client.head(self.key)["version"]
             with suppress(AlreadyExistsError, PreconditionError):
                 tag = self.client.put(self.key, data, mode=mode, use_multipart=False)["e_tag"]
                 return Listed(len(data), tag.strip('"'))
