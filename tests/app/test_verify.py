@@ -213,3 +213,9 @@ def test_a_sweep_of_budgets_is_verified():
     deals = 'solvable = "any"\ncount = 4\nrules = "classic"\nbudget = [1, 1000]'
     sichuan.solve_files(save("in/a.deals.toml", deals), "out", engine="threads")
     assert "8 of 8 rows" in verified()
+
+
+def test_a_retry_that_had_nothing_to_do_raises_no_alarm():
+    appended("a", rules="classic")
+    appended("a", rules="classic", retry_unknown=True, budget=9000)
+    assert "all correct" in verified()

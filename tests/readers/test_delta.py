@@ -67,3 +67,11 @@ def test_without_the_extra_it_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "deltalake", None)
     with pytest.raises(sichuan.SichuanError, match=r"install sichuan\[delta\]"):
         synced()
+
+
+def test_an_append_refuses_a_compaction_whose_old_files_are_not_vacuumed():
+    add([1], "a")
+    add([2], "a")
+    run("solve", "lake", "-o", "out", "--append", *THREADS)
+    DeltaTable("lake").optimize.compact()
+    assert "come twice" in run("solve", "lake", "-o", "out", "--append", *THREADS, code=2).stderr

@@ -58,6 +58,17 @@ def test_shards_may_start_and_end_together(bucket, compiled, request):
     assert json.loads(bucket.get("out/summary.json"))["boards"] == 20
 
 
+def test_a_login_needs_only_what_is_under_the_input_and_the_output(bucket):
+    sync = ["solve", "s3://levels/in", "-o", OUT, "--sync", *THREADS]
+    bucket.allowed = "in/|out/"
+    for board in ("AA", "BB"):
+        bucket.put("in/a.txt", board)
+        run(*sync)
+    assert answers(bucket) == ["B"]
+    run("verify", "s3://levels/in", "--results", OUT)
+    assert "cannot be read" in run("solve", "s3://levels/other", "-o", "o", code=2).stderr
+
+
 def test_one_file_may_be_in_a_bucket_too(bucket):
     sichuan.solve_files(
         write("b.parquet", EXAMPLES), Path("s3://levels/r.parquet"), engine="threads"

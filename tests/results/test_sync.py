@@ -81,7 +81,7 @@ def test_a_file_that_left_on_an_earlier_night_is_known_by_its_first_record():
 @pytest.mark.usefixtures("_two_files")
 def test_files_that_a_shell_has_listed_cannot_hide_a_compaction():
     compact()
-    with pytest.raises(sichuan.SichuanError, match="use --sync over the folders of both"):
+    with pytest.raises(sichuan.SichuanError, match="use --sync over a folder above both"):
         solve("in/all.parquet", sync=True)
 
 
@@ -207,3 +207,40 @@ def test_a_cluster_syncs_and_retries(cluster, told):
     assert night("--retry-unknown", budget=2_000_000) == 0
     assert results("out")["row"].to_pylist() == list(range(40, 80))
     run("verify", "in", "--results", "out", "--strict")
+
+
+def test_a_changed_adapter_changes_its_files():
+    save("in/a.dat", "")
+    for board in ("AA", "AB/BA"):
+        save("mine.py", f"def read(path): yield {{'board': {board!r}}}")
+        run("solve", "in/a.dat", "-o", "out", "--sync", "--adapter", "mine.py", *THREADS)
+    assert results("out")["status"].to_pylist() == ["impossible"]
+
+
+def test_a_kept_folder_that_is_renamed_gives_its_new_value():
+    solve(write("in/dt=1/a.parquet", ["AA"]).parent, sync=True, keep="dt")
+    Path("in/dt=1").rename("in/dt=2")
+    solve(sync=True, keep="dt")
+    assert results("out")["dt"].to_pylist() == [2]
+
+
+@pytest.mark.usefixtures("_two_files")
+def test_files_that_were_all_emptied_cost_no_rows():
+    save("in/a.csv", "id,board\n")
+    save("in/b.csv", "")
+    with pytest.raises(sichuan.SichuanError, match="no levels found"):
+        solve(sync=True)
+    assert len(ids()) == 3
+
+
+def test_a_hidden_folder_is_under_no_input_but_its_own():
+    solve(Path(save("in/a.csv", A)).parent, Path(save("in/.more/b.csv", B)).parent, sync=True)
+    assert solve(sync=True).boards == 3
+
+
+@pytest.mark.usefixtures("_two_files")
+def test_an_output_that_has_lost_its_state_is_not_advised_to_start_again():
+    shutil.rmtree("out/.state")
+    Path("in/a.csv").unlink()
+    with pytest.raises(sichuan.SichuanError, match=r"restore its \.state from a copy, or name"):
+        solve(append=True)

@@ -80,3 +80,17 @@ def test_a_file_that_cannot_be_written_is_named_with_its_cause():
     said = run("stats", "x" * 300, code=3).stderr
     assert "xxx" in said
     assert "File name too long" in said
+
+
+def test_an_edited_copy_of_our_parquet_is_somebodys_own():
+    run("generate", "ours.parquet", "--count", 2)
+    pq.write_table(pq.read_table("ours.parquet").take([1, 0]), "mine.parquet")
+    run("generate", "mine.parquet", "--count", 2, code=2)
+
+
+def test_a_job_does_not_replace_a_page_that_has_taken_the_place_of_its_report():
+    save("out/report.html", "mine")
+    save("in/b.csv", "id,board\nb1,CC\n")
+    assert (
+        "did not write this" in run("solve", "in", "-o", "out", "--sync", *THREADS, code=2).stderr
+    )

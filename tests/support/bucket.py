@@ -1,10 +1,12 @@
 """A bucket on loopback, behind a link that can be cut."""
 
 import json
+import re
 import subprocess
 import tempfile
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from urllib.parse import parse_qsl
 
 import boto3
 import pyarrow as pa
@@ -23,6 +25,7 @@ class Bucket:
 
     def __init__(self, weed=None):
         self._held, self.requests = ExitStack(), []
+        self.allowed = ""  # the keys that moto serves, as a pattern for how they start
         self.socket = self._start_seaweed(weed) if weed else self._start_moto()
         self.link = Link(self)
         self._held.callback(self.link.close)
@@ -52,6 +55,11 @@ class Bucket:
 
         def counted(environ, respond):
             self.requests.append(f"{environ['REQUEST_METHOD']} {environ['PATH_INFO']}")
+            key = environ["PATH_INFO"].removeprefix("/levels").lstrip("/")
+            prefix = dict(parse_qsl(environ["QUERY_STRING"])).get("prefix", "")
+            if not re.match(self.allowed, key or prefix):
+                respond("403 Forbidden", [("Content-Length", "0")])
+                return [b""]
             return application(environ, respond)
 
         server._server.app = counted

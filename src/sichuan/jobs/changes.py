@@ -44,14 +44,27 @@ class Changes:
     def changed(self) -> list[str]:
         """As git does: trust a file whose stamp is the same, and otherwise look at its content."""
         job = self._job
+        if self._has_moved_to_other_values():
+            return [name for name in job.files if name in self.files]
         touched = [name for name in job.files if name in self.files and self._is_touched(name)]
         alike = [s for s in map(self.open, touched) if s and s.digest == job.files[s.file.name]]
         unchanged = {source.file.name for source in alike} - set(rewritten(self._stored, alike))
         return [name for name in touched if name not in unchanged]
 
+    def _has_moved_to_other_values(self) -> bool:
+        """Whether a `key=value` folder that is kept has been renamed above all the files."""
+        roots = self._job.root, self.root.address
+        was, now = (
+            dict(part.split("=", 1) for part in root.split("/") if "=" in part) for root in roots
+        )
+        return any(
+            key in was and was[key] != now.get(key) for key in self._job.flags.get("keep", ())
+        )
+
     def _is_touched(self, name: str) -> bool:
         file = self.files[name]
-        return bool(file.sweep) or not file.has_stamp(self._job.stamps.get(name, ""))
+        is_made = bool(file.sweep) or file.records is not None  # of more than its own bytes
+        return is_made or not file.has_stamp(self._job.stamps.get(name, ""))
 
     @cached_property
     def absent(self) -> list[str]:
@@ -63,7 +76,8 @@ class Changes:
         return self._found.covers(self.root.address_of(name))
 
     def has_left(self, name: str) -> bool:
-        return name not in self.files and not self.root.may_hold(name)
+        """It may still be there, as a Delta table's files are until they are vacuumed."""
+        return name not in self.files and (self.is_in_scope(name) or not self.root.may_hold(name))
 
 
 def rewritten(stored: StoredJob, sources: Iterable[Source]) -> list[str]:

@@ -30,7 +30,7 @@ def refuse_copies(
         if changes.has_left(name):
             raise OutputError(
                 f"{stored.output}: {problem}, and no row may come twice; "
-                "use --sync over both names to follow the file, or leave it out with --exclude"
+                "use --sync over a folder above both names, or leave it out with --exclude"
             )
         if is_link or (is_namesake and name not in changes.files):
             raise may_come_twice(stored, problem)
@@ -60,5 +60,6 @@ def refuse_compactions(stored: StoredJob, dataset: Dataset, new: Sequence[Source
 def _compacted(stored: StoredJob, sign: str) -> OutputError:
     return OutputError(
         f"{stored.output}: {sign}, so after a compaction or a backfill its rows would come twice; "
-        "use --sync over the folders of both, or add --keep-missing if this is an inbox"
+        "use --sync over a folder above both, which removes the rows of files that have left, "
+        "or add --keep-missing if this is an inbox"
     )

@@ -60,7 +60,7 @@ class Inputs:
         is_to_be_redone = mode.overwrite and stored.is_sealed and not is_shard
         problem = None if is_to_be_redone else _why_another_job(stored, dataset)
         if problem and not mode.overwrite:
-            raise stored.other_job(problem, "name another output, or use --overwrite")
+            raise stored.other_job(problem, _advice(stored.job, dataset.job, mode))
         if problem or is_to_be_redone:
             job = replace(dataset.job, is_afresh=True)
         else:
@@ -97,6 +97,13 @@ def _why_another_job(stored: StoredJob, dataset: Dataset) -> str | None:
     elif was.gaps:
         return "it has been synced"
     return next(map(has_changed, rewritten(stored, dataset.sources)), None)
+
+
+def _advice(was: Job, job: Job, mode: Mode) -> str:
+    """Starting afresh would lose the rows of files that have left."""
+    if was.is_recovered and (mode.takes_new_files or was.rows > job.rows):
+        return "restore its .state from a copy, or name another output"
+    return "name another output, or use --overwrite"
 
 
 def _why_not_its_parts(was: Job, job: Job) -> str:

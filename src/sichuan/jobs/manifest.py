@@ -37,9 +37,7 @@ class Manifest:
         refuse_copies(stored, changes, new, held.files)
         job = self._with_settings(self._with_files(held, new), held, keep)
         if mode.sync:
-            self._found.require_each_to_have(
-                {changes.files[n].path for n in job.files.keys() & changes.files}
-            )
+            self._require_each_input(job)
         sources = [
             changes.opened[name]
             for name in job.files
@@ -70,6 +68,13 @@ class Manifest:
             spans={name: span for name, span in job.spans.items() if name not in removed},
             gaps=tuple(Ranges([*job.gaps, *(job.spans[name] for name in removed)])),
         )
+
+    def _require_each_input(self, job: Job) -> None:
+        """Where rows are to go, a file that holds none does not show that an input is there."""
+        files, removes_rows = self._changes.files, job.gaps != self._stored.job.gaps
+        names = (name for name in job.files if name in files)
+        counted = (n for n in names if not removes_rows or Ranges([job.spans.get(n, (0, 1))]))
+        self._found.require_each_to_have({files[name].path for name in counted})
 
     def _held(self, job: Job) -> Job:
         """The job with all its files, unless an append that was cut short must start again."""

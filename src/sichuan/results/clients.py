@@ -35,7 +35,7 @@ def client_at(url: str) -> tuple[Any, str]:
 
 
 def _s3(parts: Any, options: dict[str, str], filesystem: Any) -> tuple[type, dict[str, Any]]:
-    settings: dict[str, Any] = {"region": filesystem.region}
+    settings: dict[str, Any] = {"region": filesystem.region, "disable_bulk_delete": True}
     if endpoint := endpoint_in(parts.geturl()):
         settings["endpoint"] = endpoint
     if parts.username:

@@ -17,7 +17,7 @@ from sichuan.results.parts import in_row_groups
 from sichuan.results.ranking import hardness, highest
 from sichuan.results.reader import OutputReader
 from sichuan.results.storage import Location, atomic_write, is_within, listed, listing
-from sichuan.results.targets import PARQUET_MARK, Target
+from sichuan.results.targets import Target, parquet_mark
 from sichuan.schemas.columns import as_text, plain_values, python_values
 from sichuan.schemas.errors import UsageError
 from sichuan.schemas.job import Job
@@ -129,9 +129,12 @@ def _row_groups(batches: Iterable[pa.RecordBatch], schema: pa.Schema) -> Iterato
 
 def _write_parquet(file: IO[bytes], schema: pa.Schema, tables: Iterable[pa.Table]) -> None:
     # Boards seldom repeat, so a dictionary would only be built and thrown away.
-    with pq.ParquetWriter(file, schema.with_metadata(PARQUET_MARK), use_dictionary=False) as writer:
+    with pq.ParquetWriter(file, schema.remove_metadata(), use_dictionary=False) as writer:
+        rows = 0
         for table in tables:
             writer.write_table(table)
+            rows += len(table)
+        writer.add_key_value_metadata(parquet_mark(rows, schema))
 
 
 def _write_csv(

@@ -13,7 +13,6 @@ import pyarrow.parquet as pq
 from sichuan.results.storage import Location, atomic_write, open_file
 from sichuan.schemas.errors import OutputError
 
-PARQUET_MARK = {b"sichuan.writer": b"sichuan"}
 _MARKED_ENDINGS = (".html", ".htm", ".svg", ".parquet")
 # A page's title or a picture's first element. Each stands before any of a user's text could.
 _TEXT_MARK = re.compile(
@@ -22,13 +21,20 @@ _TEXT_MARK = re.compile(
 )
 
 
+def parquet_mark(rows: int, schema: pa.Schema) -> dict[bytes, bytes]:
+    """For a footer, outside the schema's metadata, which would pass to a user's edited copy."""
+    return {b"sichuan.written": f"{rows} rows, {len(schema)} columns".encode()}
+
+
 def is_marked(path: Location) -> bool:
     """Whether it is a report, a picture or a Parquet file of boards or rows that sichuan wrote."""
     if path.suffix.lower() not in _MARKED_ENDINGS:
         return False
     with suppress(OSError, pa.ArrowException), open_file(path, whole=False) as file:
         if path.suffix.lower() == ".parquet":
-            return PARQUET_MARK.items() <= (pq.read_metadata(file).metadata or {}).items()
+            footer = pq.read_metadata(file)
+            mark = parquet_mark(footer.num_rows, footer.schema.to_arrow_schema())
+            return mark.items() <= (footer.metadata or {}).items()
         return bool(_TEXT_MARK.match(file.read(4096)))
     return False
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -66,10 +67,17 @@ def summary_problems(results: OutputReader) -> Iterator[str]:
         yield f"the rows cannot be added up as {file.name} has them ({cause_of(error)})"
         return
     stored = json.loads(file.read_bytes())
+    if _is_of_another_budget(stored.get("rules"), counted["rules"], results.job.all_budgets):
+        del counted["rules"]
     is_current = set(results.summary.releases) == {RELEASE}
     for name in (name for name in stored if name in counted and name != "examples"):
         if (is_current or name not in _LISTS) and not _agree(stored[name], counted[name]):
             yield f"{file.name}: {difference(name, stored[name], counted[name])}"
+
+
+def _is_of_another_budget(stored: Any, rules: Any, budgets: list[int]) -> bool:
+    """A retry that finds nothing to do leaves the summary as it is."""
+    return bool(rules) and any(stored == rules | {"budget": budget} for budget in budgets)
 
 
 def _agree(stored: object, counted: object) -> bool:

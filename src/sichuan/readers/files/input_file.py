@@ -79,6 +79,8 @@ class InputFile:
     def is_named_with(self, address: str) -> bool:
         """Whether the folder or glob that gave this file would give one at that address too."""
         root = self.address.removesuffix(self.path) + self.root.rstrip("/") + "/"
+        if "/." in address[len(root) - 1 :]:  # hidden
+            return False
         return (
             bool(self.scope)
             and address.startswith(root)

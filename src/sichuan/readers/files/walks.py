@@ -15,6 +15,7 @@ from sichuan.readers.files.patterns import WILDCARD, matches
 from sichuan.readers.files.stores import delta_options, quoted_url, store_at
 from sichuan.schemas.errors import InputError, redacted
 from sichuan.schemas.reading import BESIDE_PARQUET, NOT_IN_TABLE, OF_AN_OUTPUT
+from sichuan.schemas.stores import raise_if_passing
 
 # Hidden files, the lock files of Office, and what Hadoop and Delta keep beside their data.
 _UNSEEN = re.compile(
@@ -203,7 +204,7 @@ class BucketWalk(DiskWalk):
     def _list(self, root: str) -> None:
         from pyarrow import fs
 
-        named = None if self.is_glob else self._filesystem.get_file_info(root)
+        named = None if self.is_glob else self._look_at(root)
         is_object = bool(named and named.is_file)
         # Consoles make an empty object that has the name of a folder.
         if not (named and named.is_file and named.size):
@@ -223,6 +224,19 @@ class BucketWalk(DiskWalk):
             while len(key) > len(root):
                 key, name = os.path.split(key)
                 self._names.setdefault(key, set()).add(name)
+
+    def _look_at(self, path: str) -> Any:
+        """None for a folder whose own name is denied, as it is to a login that may use `path/*`."""
+        from pyarrow import fs
+
+        try:
+            return self._filesystem.get_file_info(path)
+        except OSError as error:
+            raise_if_passing(error, self.shown)
+            with suppress(OSError):
+                if self._filesystem.get_file_info(fs.FileSelector(path)):
+                    return None
+            raise
 
     def is_file(self, path: str) -> bool:
         return path not in self._folders
