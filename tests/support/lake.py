@@ -4,6 +4,7 @@ import argparse
 import gzip
 import itertools
 import json
+import multiprocessing
 import random
 import signal
 import tempfile
@@ -128,6 +129,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--histories", type=int, default=200)
     parser.add_argument("--seed", type=int, default=0)
+    multiprocessing.set_forkserver_preload(
+        ["support.libraries", "sichuan.verify", "sichuan.jobs.solve"]
+    )
     options, happened = parser.parse_args(), Counter()
     for seed in range(options.seed, options.seed + options.histories):
         with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
