@@ -65,6 +65,8 @@ class _Parser:
         parser.buffer_text = parser.specified_attributes = True
 
     def parse(self, text: str) -> _Element:
+        if text.count("=") > MAX_VALUES:  # expat builds all of a tag's attributes before it reports
+            raise _too_many(None)
         # The text is decoded already, and people put comments before its declaration.
         text = _DECLARATION.sub(lambda found: re.sub(".", " ", found[0]), text, count=1)
         try:
@@ -82,9 +84,7 @@ class _Parser:
         if len(self._opened) > MAX_NESTING:
             raise too_deep(line)
         if self._values > MAX_VALUES:
-            raise unreadable(
-                line, f"it holds over {MAX_VALUES:,} elements and attributes", "split it"
-            )
+            raise _too_many(line)
         fields = {
             n: value for n, value in attributes.items() if not n.startswith(("xmlns", "xsi:"))
         }
@@ -100,6 +100,10 @@ class _Parser:
     def _refuse_entity(self, name: str, *_: object) -> None:
         problem = f"entities such as {name[:40]!r} are not read"
         raise unreadable(self._parser.CurrentLineNumber, problem, "write their text in place")
+
+
+def _too_many(line: int | None) -> Exception:
+    return unreadable(line, f"it holds over {MAX_VALUES:,} elements and attributes", "split it")
 
 
 def _value(element: _Element, options: ReadOptions) -> Any:
