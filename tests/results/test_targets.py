@@ -91,6 +91,5 @@ def test_an_edited_copy_of_our_parquet_is_somebodys_own():
 def test_a_job_does_not_replace_a_page_that_has_taken_the_place_of_its_report():
     save("out/report.html", "mine")
     save("in/b.csv", "id,board\nb1,CC\n")
-    assert (
-        "did not write this" in run("solve", "in", "-o", "out", "--sync", *THREADS, code=2).stderr
-    )
+    assert "was not written" in run("solve", "in", "-o", "out", "--sync", *THREADS).stderr
+    assert Path("out/report.html").read_text() == "mine"

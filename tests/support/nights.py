@@ -28,6 +28,7 @@ _COMPARED = ["id", "status", "moves", "nodes"]
 def stormy_nights(bucket, faults, seed):
     """Run nights until so many faults have struck. Return them by kind and step."""
     chance, struck, expected = random.Random(seed), Counter(), []
+    requests = dict.fromkeys(STEPS, 60)  # that each step made when it last ran undisturbed
     while struck.total() < faults:
         boards = sichuan.generate(3000, seed=len(expected), **DEAL)
         pq.write_table(boards, sink := pa.BufferOutputStream(), row_group_size=500)
@@ -35,9 +36,11 @@ def stormy_nights(bucket, faults, seed):
         expected.append(sichuan.solve_table(boards, rules="classic", gravity="down"))
         for step, flags in STEPS.items():
             arguments = ["solve", "s3://levels/in", "-o", "s3://levels/out", *RULES, *flags]
-            while fault := _run(bucket, [*arguments, *THREADS], chance):
+            while fault := _run(bucket, [*arguments, *THREADS], chance, requests[step]):
                 struck[fault, step] += 1
                 _check_what_a_reader_sees(bucket)
+                requests[step] += 2  # so that a step that has grown is not struck for ever
+            requests[step] = max(bucket.link.answers, 60)
         found = bucket.results("out")
         assert found["row"].to_pylist() == list(range(3000 * len(expected)))
         assert found.select(_COMPARED).equals(pa.concat_tables(expected).select(_COMPARED))
@@ -45,10 +48,10 @@ def stormy_nights(bucket, faults, seed):
     return struck
 
 
-def _run(bucket, arguments, chance):
+def _run(bucket, arguments, chance, requests):
     """The fault that struck the command, at a random one of its requests, or None."""
     fault = chance.choice(["kill", "kill", "outage"])
-    moment, bucket.link.answers = chance.randrange(1, 260), 0
+    moment, bucket.link.answers = 1 + chance.random() * requests * 1.2, 0
     with closing(Command(arguments)) as command:
         while command.process.poll() is None and bucket.link.answers < moment:
             time.sleep(0.001)

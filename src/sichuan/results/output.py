@@ -176,10 +176,8 @@ class Output:
 
     def foreign_files(self) -> list[Location]:
         """What stands where a job would write, and is not a job's."""
-        report = self.report_file
-        if report.exists() and not is_marked(report) and report.exists():  # a shard may remove it
-            return [report]
-        taken = [self.summary_file] if self.summary_file.exists() else []
+        taken = [path for path in (self.summary_file, self.report_file) if path.exists()]
+        taken = [path for path in taken if not is_marked(path)]
         if self.part_files() or (self.results != self.seal and self.results.is_file()):
             taken.append(self.results)
         # In this order, as another shard may be starting.

@@ -18,7 +18,8 @@ from sichuan.results.output import PART_NAME, Contents, Output
 from sichuan.results.parts import Part, PartNote, footer_of, write_part
 from sichuan.results.rewriting import only_rows, rewritten
 from sichuan.results.single_file import SingleFileOutput
-from sichuan.results.storage import disk_errors, listed, listing, write_text
+from sichuan.results.storage import disk_errors, listed, listing
+from sichuan.results.targets import Target, is_marked
 from sichuan.schemas.chunks import Blocks
 from sichuan.schemas.errors import OutputError, cause_of
 from sichuan.schemas.job import Job, StoredJob
@@ -201,9 +202,11 @@ class OutputWriter:
     def reopen(self) -> None:
         """Take back what says that the job is done, and keep its rows."""
         self.was_finished = False
-        for path in (self.output.seal, self.output.summary_file, self.output.report_file):
+        for path in (self.output.seal, self.output.summary_file):
             if path.exists():
                 self._files.remove(path)
+        if is_marked(self.output.report_file):
+            self._files.remove(self.output.report_file)
 
     def write_part(self, first_row: int, data: Blocks) -> None:
         self.replace_part(self.output.part_file(first_row).name, data)
@@ -280,7 +283,7 @@ class OutputWriter:
 def _report(output: Output, summary: Summary, render: Callable[[Summary], str]) -> None:
     """The results are safe by now, and stay so whatever goes wrong here."""
     try:
-        write_text(output.report_file, render(summary) + "\n")
+        Target(output.report_file).write_text(render(summary) + "\n")
     except Exception as error:
         words = "%s was not written (%s); the results are whole, and `sichuan report` tries again"
         log.warning(words, output.report_file, cause_of(error))
