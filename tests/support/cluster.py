@@ -212,7 +212,7 @@ def on_start(code):
         "import os, signal, sys, time\n"
         f"if 'sichuan.worker.process' in sys.orig_argv:\n{textwrap.indent(code, '    ')}\n"
     )
-    return {"PYTHONPATH": str(folder)}
+    return {"PYTHONPATH": os.pathsep.join([str(folder), os.environ["PYTHONPATH"]])}
 
 
 def patched(body):

@@ -14,7 +14,8 @@ from pathlib import Path
 from support.halting import halt_before
 
 # The server finds `support` by the path, and must not find this checkout's `worker` or `schemas`.
-os.environ |= {"PYTHONPATH": str(Path(__file__).parents[1]), "PYTHONSAFEPATH": "1"}
+_PATH = [str(Path(__file__).parents[1]), os.environ.get("PYTHONPATH")]
+os.environ |= {"PYTHONPATH": os.pathsep.join(filter(None, _PATH)), "PYTHONSAFEPATH": "1"}
 _CONTEXT = multiprocessing.get_context("forkserver")
 _CONTEXT.set_forkserver_preload(["support.libraries"])
 

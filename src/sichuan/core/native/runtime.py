@@ -9,24 +9,32 @@ from contextlib import suppress
 from pathlib import Path
 
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
+_QUOTA_FILES = ["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]  # cgroups 2 and 1
 
 
-class _Unwanted:
-    """An import hook under which pandas and SciPy look as if they were not installed."""
+class _PandasHider:
+    """An import hook under which pandas looks as if it were not installed."""
+
+    has_refused = False
 
     def find_spec(self, name: str, *_: object) -> None:
-        if name in ("pandas", "scipy"):
-            raise ModuleNotFoundError(f"sichuan does not load {name}", name=name)
+        if name == "pandas":
+            self.has_refused = True
+            raise ModuleNotFoundError("sichuan does not load pandas", name=name)
+
+
+_hider = _PandasHider()
 
 
 def start_lean() -> None:
     """Skip work that sichuan never needs. Only for processes that sichuan owns.
 
-    Where they are installed, pyarrow imports pandas and Numba imports SciPy, and NumPy's linear
-    algebra starts a thread for every core. Together that is about half a second.
+    Where pandas is installed, pyarrow imports it, and NumPy's linear algebra starts a thread for
+    every core. Together that is about a third of a second.
     """
-    sys.meta_path.insert(0, _Unwanted())
+    sys.meta_path.insert(0, _hider)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.pop("NUMBA_DISABLE_JIT", None)  # it is meant for some other program
     gc.set_threshold(100_000)  # imports and levels make many objects, and few cycles
     # Both allocators would hand each batch's megabytes back to the system, and fault them in again.
     os.environ.setdefault("MIMALLOC_PURGE_DELAY", "2000")
@@ -36,17 +44,25 @@ def start_lean() -> None:
 
 
 def reveal_libraries() -> None:
-    """Take the import hook away, before a user's own code runs."""
-    sys.meta_path[:] = [finder for finder in sys.meta_path if not isinstance(finder, _Unwanted)]
+    """Undo the import hook, and what it has led pyarrow to believe, before a user's code runs."""
+    if _hider not in sys.meta_path:
+        return
+    sys.meta_path.remove(_hider)
+    if _hider.has_refused:
+        import pyarrow as pa
+
+        with suppress(ImportError):
+            pa.table({}).to_pandas()  # which makes pyarrow look for pandas again
 
 
 def usable_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
     """The cores that this process may use, within a container's CPU limit."""
     affinity = getattr(os, "sched_getaffinity", None)
     cores = len(affinity(0)) if affinity else os.cpu_count() or 1
-    for files in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
+    for files in _QUOTA_FILES:
         with suppress(OSError, ValueError):
-            quota, period = map(int, " ".join((cgroup / f).read_text() for f in files).split())
+            numbers = " ".join((cgroup / name).read_text() for name in files)
+            quota, period = map(int, numbers.split())
             if quota > 0:
                 cores = min(cores, math.ceil(quota / period))
     return cores

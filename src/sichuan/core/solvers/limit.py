@@ -19,7 +19,8 @@ class Limit:
     """After `seconds` no further board is begun, and `stop` breaks off even the present one."""
 
     def __init__(self, seconds: float = 1e9) -> None:
-        self.seconds, self.is_stopped = seconds, False
+        self.seconds = seconds
+        self.is_stopped = False
         self._position: Record = None
         self._lock = threading.Lock()  # the position goes on to serve its thread's next batch
 
@@ -37,12 +38,13 @@ class Limit:
     def run(self, position: Record, kernels: Callable[[], T]) -> T:
         with self._lock:
             self.check()
-            self._position, position["stopped"][0] = position, 0
+            self._position = position
         try:
             outcome = kernels()
         finally:
             with self._lock:
                 self._position = None
+                position["stopped"][0] = 0
         self.check()
         return outcome
 
