@@ -69,23 +69,22 @@ def result_schema(
     names_rules: bool = False,
 ) -> pa.Schema:
     """The columns of a job's output."""
-    measures = [_own(name, pa.float64()) for name in PLAY_MEASURES]
-    return pa.schema(
-        [
-            ("row", pa.int64()),
-            *([] if id_type is None else [("id", id_type)]),
-            ("source", pa.string()),
-            ("source_row", pa.int64()),
-            *(pa.field(name, kind, metadata=_MARKS.get(name)) for name, kind in _VERDICT),
-            *(SEARCH_COLUMNS if is_searched or names_rules or is_wide(options.rules) else []),
-            *([_own("rules", pa.string())] if names_rules else []),
-            *([*_PLAYOUTS, *measures] if options.playouts else []),
-            *kept,
-        ]
-    )
+    columns: list[Any] = [("row", pa.int64())]
+    if id_type is not None:
+        columns.append(("id", id_type))
+    columns += [("source", pa.string()), ("source_row", pa.int64())]
+    columns += [pa.field(name, kind, metadata=_MARKS.get(name)) for name, kind in _VERDICT]
+    if is_searched or names_rules or is_wide(options.rules):
+        columns += SEARCH_COLUMNS
+    if names_rules:
+        columns.append(_marked_as_result("rules", pa.string()))
+    if options.playouts:
+        columns += _PLAYOUTS
+        columns += [_marked_as_result(name, pa.float64()) for name in PLAY_MEASURES]
+    return pa.schema([*columns, *kept])
 
 
-def _own(name: str, kind: pa.DataType) -> pa.Field:
+def _marked_as_result(name: str, kind: pa.DataType) -> pa.Field:
     return pa.field(name, kind, metadata={OWN_KEY: name})
 
 
@@ -102,14 +101,19 @@ def kept_schema_of(schema: pa.Schema) -> pa.Schema:
 
 def own_columns(schema: pa.Schema) -> dict[str, str]:
     """The column that holds `rules`, and each of the PLAY_MEASURES, where there is one."""
-    marks = ((field.name, (field.metadata or {}).get(OWN_KEY)) for field in schema)
-    return {meaning.decode(): name for name, meaning in marks if meaning}
+    return {meaning: name for name, meaning in _marks(schema, OWN_KEY)}
 
 
 def swept_columns(schema: pa.Schema) -> dict[str, str]:
-    """Each such column's key."""
-    marks = ((field.name, (field.metadata or {}).get(SWEPT_KEY)) for field in schema)
-    return {name: key.decode() for name, key in marks if key}
+    """The key of a sweep that each column holds, for the columns that hold one."""
+    return dict(_marks(schema, SWEPT_KEY))
+
+
+def _marks(schema: pa.Schema, key: bytes) -> Iterator[tuple[str, str]]:
+    """The name of each column that has this key in its metadata, and the key's value."""
+    for field in schema:
+        if value := (field.metadata or {}).get(key):
+            yield field.name, value.decode()
 
 
 def repeated(text: str, count: int) -> pa.DictionaryArray:
@@ -163,14 +167,13 @@ def plain_values(column: pa.Array) -> list[Any]:
     if pa.types.is_temporal(column.type) and not pa.types.is_interval(column.type):
         with suppress(pa.ArrowInvalid):
             column = column.cast(pa.string())
-    return [
-        value
-        if value is None
-        or isinstance(value, int | str)
-        or (isinstance(value, float) and math.isfinite(value))
-        else as_text(value)
-        for value in python_values(column)
-    ]
+    return [value if _fits_json(value) else as_text(value) for value in python_values(column)]
+
+
+def _fits_json(value: Any) -> bool:
+    if isinstance(value, float):
+        return math.isfinite(value)
+    return value is None or isinstance(value, int | str)
 
 
 def as_text(value: Any) -> str | None:
@@ -179,8 +182,10 @@ def as_text(value: Any) -> str | None:
         return None
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
-    as_json = isinstance(value, list | dict | bool)
-    text = json.dumps(value, ensure_ascii=False, default=as_text) if as_json else str(value)
+    if isinstance(value, list | dict | bool):
+        text = json.dumps(value, ensure_ascii=False, default=as_text)
+    else:
+        text = str(value)
     return text if text.isascii() else text.encode(errors="backslashreplace").decode()
 
 

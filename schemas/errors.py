@@ -1,6 +1,8 @@
 """The errors that reach a user. Each message names the place, the cause and the fix."""
 
+import difflib
 import re
+from collections.abc import Iterable
 
 
 class SichuanError(Exception):
@@ -44,6 +46,12 @@ def cause_of(error: BaseException) -> str:
     if code := re.search(r"<Code>(\w+)</Code>", text):
         text = f"{code[1]}: {text.partition('<?xml')[0]}"
     return " ".join(text.split())[:300].rstrip(".: ")
+
+
+def did_you_mean(typed: str, choices: Iterable[str]) -> str | None:
+    """Advice that names the nearest choice, if one is near."""
+    close = difflib.get_close_matches(typed, list(choices), 1)
+    return f"did you mean {close[0]}?" if close else None
 
 
 def redacted(url: str) -> str:

@@ -78,7 +78,7 @@ class Explanation:
 
     @classmethod
     def _of(cls, board: Board, result: Result, rules: Rules) -> Self:
-        """With all that a picture of the opening board shows."""
+        """An explanation that has all that a picture of the opening board shows, and no more."""
         arrows = arrows_of(rules.gravity, rules.margin, board.height, board.width)
         groups: dict[int, tuple[str, ...]] = {}
         for face, kind in sorted(board.groups):
@@ -90,4 +90,5 @@ class Explanation:
     def to_dict(self) -> dict[str, Any]:
         """The explanation as `sichuan explain --json` prints it."""
         values = asdict(self)
-        return values.pop("result") | self.result._to_row() | values
+        del values["result"]
+        return self.result._to_row() | values

@@ -33,8 +33,9 @@ class Mode:
 
     def __post_init__(self) -> None:
         if self.overwrite and self.builds_on_output:
-            flag = "--sync" if self.sync else "--append" if self.append else "--retry-unknown"
-            raise UsageError(f"{flag} keeps the rows that --overwrite removes; leave one out")
+            raise UsageError(
+                f"{self._building_flag} keeps the rows that --overwrite removes; leave one out"
+            )
         if self.append and self.sync:
             raise UsageError("--sync removes the rows that --append keeps; leave one out")
         if self.keep_missing and not self.takes_new_files:
@@ -48,11 +49,15 @@ class Mode:
     def builds_on_output(self) -> bool:
         return self.takes_new_files or self.retry_unknown
 
+    @property
+    def _building_flag(self) -> str:
+        if self.sync:
+            return "--sync"
+        return "--append" if self.append else "--retry-unknown"
+
     def __or__(self, other: "Mode") -> "Mode":
         """A flag counts whether the producer or the collector is given it."""
-        return Mode(
-            *(a or b for a, b in zip(vars(self).values(), vars(other).values(), strict=True))
-        )
+        return Mode(**{flag: is_set or getattr(other, flag) for flag, is_set in vars(self).items()})
 
 
 class Checksum(NamedTuple):
@@ -84,14 +89,14 @@ class Job:
     gaps: tuple[Span, ...] = ()  # the rows that a sync has removed
     settled: int | None = None  # its rows before the last append
     left: tuple[str, ...] = ()  # the files that have left the input, but keep their rows
-    left_before: tuple[str, ...] = ()  # those that had when a run last finished
+    left_before: tuple[str, ...] = ()  # `left`, as it was when a run last finished
 
     # What a plan asks of the output before it is stored.
-    is_afresh: bool = False  # all that is there goes
+    is_afresh: bool = False  # all that the output holds is to be removed
     discard_from: int | None = None  # the row from which an append that was cut short is taken back
 
     is_recovered: bool = False  # from the parts of an output that has lost its state
-    has_options: bool = True  # which the parts of earlier releases do not tell
+    has_options: bool = True  # False if it was recovered from parts that do not state them
 
     @cached_property
     def live_rows(self) -> Ranges:
@@ -113,12 +118,11 @@ class Job:
     @property
     def has_a_history(self) -> bool:
         """Whether it is no longer what one command would make of its files."""
-        is_built_on = (
-            self.fingerprint != self._digest
-            or len(self.budgets) > 1
-            or bool(self.gaps or self.left)
-        )
-        return is_built_on and not self.is_recovered
+        if self.is_recovered:
+            return False
+        if self.gaps or self.left:
+            return True
+        return self.fingerprint != self._digest or len(self.budgets) > 1
 
     def has_the_rows_of(self, other: "Job") -> bool:
         is_alike = (self.fingerprint, self.live_rows) == (other.fingerprint, other.live_rows)
@@ -148,26 +152,33 @@ class Job:
 
     def _all_flags(self) -> dict[str, Any]:
         rules = stored_values(self.options.rules)
-        flags = ({"budget": rules["budget"]} if RULES_BY_FILE in self.flags else rules) | self.flags
-        if "nodes" not in self.schema.names:
+        if RULES_BY_FILE in self.flags:
+            rules = {"budget": rules["budget"]}
+        flags = rules | self.flags
+        if "nodes" not in self.schema.names:  # nothing is searched
             del flags["budget"]
         if self.options.playouts:
             flags |= {"playouts": self.options.playouts, "seed": self.options.seed}
-        return json.loads(json.dumps(flags))
+        return json.loads(json.dumps(flags))  # as they are once stored, with lists for tuples
 
     def differences_from(self, earlier: "Job") -> Iterator[str]:
         """The ways in which this job is not the earlier one."""
         yield from self._other_files_than(earlier)
+        yield from self._other_flags_than(earlier)
+        if self.fingerprint != earlier.fingerprint or list(self.files) != list(earlier.files):
+            yield "it was made from the same files in another order"
+
+    def _other_flags_than(self, earlier: "Job") -> Iterator[str]:
         then, now = earlier._all_flags(), self._all_flags()
         if then.get(RULES_BY_FILE) != now.get(RULES_BY_FILE):
             yield "its files had other rules, or all had the same"
-        for flag in (flag for flag in then | now if then.get(flag) != now.get(flag)):
+        for flag in then | now:
+            if then.get(flag) == now.get(flag):
+                continue
             was, wanted = (json.dumps(flags.get(flag, "not set")) for flags in (then, now))
             is_new_budget = flag == "budget" and flag in then and flag in now
             hint = " (--retry-unknown allows that)" if is_new_budget else ""
             yield f"--{flag.replace('_', '-')} was {was} and is now {wanted}{hint}"
-        if self.fingerprint != earlier.fingerprint or [*self.files] != [*earlier.files]:
-            yield "it was made from the same files in another order"
 
     def _other_files_than(self, earlier: "Job") -> Iterator[str]:
         for name in earlier.files | self.files:
@@ -220,7 +231,7 @@ class StoredJob:
     missing: Ranges
     output: str  # as messages name it
     is_sealed: bool  # it says that it is finished
-    is_finished: bool  # and so it is
+    is_finished: bool  # it is sealed, and its rows are all there
     generation: str  # which changes when the output is started afresh
     checksums: tuple[Checksum, ...]
     first_records: dict[int, str]  # the key of each file's first id and board, by its first row
@@ -231,10 +242,12 @@ class StoredJob:
 
     def is_like(self, earlier: "StoredJob") -> bool:
         """Whether no other command has been at work since."""
-        now, then = (
-            (s.generation, s.job.revision, s.missing, s.is_finished) for s in (self, earlier)
+        return (
+            self.generation == earlier.generation
+            and self.job.revision == earlier.job.revision
+            and self.missing == earlier.missing
+            and self.is_finished == earlier.is_finished
         )
-        return now == then
 
     def other_job(self, problem: str, advice: str = "name another output") -> OutputError:
         return OutputError(f"{self.output} belongs to another job: {problem}; {advice}")

@@ -36,7 +36,7 @@ class PackLevel:
     roles: dict[str, str] = field(default_factory=dict)  # the field that plays each
 
     def value(self, role: str) -> Any:
-        """That of the field which plays a role. A blank is None."""
+        """The value of the field that plays a role. A blank is None."""
         value = self.fields.get(self.roles[role]) if role in self.roles else None
         return None if value == "" else value
 

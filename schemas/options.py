@@ -4,7 +4,6 @@ A `flag` line in one of these classes, or in `Rules`, is all that a new option n
 """
 
 import codecs
-import difflib
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -13,7 +12,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from sichuan.schemas.board import EMPTY, MAX_KINDS, MAX_SIDE, ROCK, SLOT, WALL
-from sichuan.schemas.errors import UsageError
+from sichuan.schemas.errors import UsageError, did_you_mean
 from sichuan.schemas.flag import COUNT, POSITIVE, flag
 from sichuan.schemas.results import ERRORS
 from sichuan.schemas.rules import PRESETS, Rules, is_wide, require_count, rule_values
@@ -125,8 +124,7 @@ def parse_value(text: str) -> tuple[str, str, str]:
 def _one_of(choices: Sequence[str], typed: str, noun: str, flag: str) -> str:
     if typed in choices:
         return typed
-    close = difflib.get_close_matches(typed, choices, 1)
-    fix = f"did you mean {close[0]}?" if close else f"use one of {', '.join(choices)}"
+    fix = did_you_mean(typed, choices) or f"use one of {', '.join(choices)}"
     raise UsageError(f"{flag}: there is no {noun} {typed!r}; {fix}")
 
 
@@ -188,6 +186,11 @@ class ReadOptions:
     )
 
     def __post_init__(self) -> None:
+        self._check_codes()
+        self._normalize_fields()
+        self._normalize_values()
+
+    def _check_codes(self) -> None:
         if others := set(self.tile_code) - {"0"}:
             raise UsageError(
                 f"--tile-code {min(others)}: only 0 needs this flag, since any other letter or "
@@ -197,15 +200,20 @@ class ReadOptions:
         codes = [code for alike in meanings for code in set(alike)]
         if twice := [code for code in codes if codes.count(code) > 1]:
             raise UsageError(f"the code {twice[0]!r} is given two meanings; keep one")
-        # Of two that clash the later counts, and their order is no part of a job's identity.
+
+    def _normalize_fields(self) -> None:
+        """The last for each role counts. They are sorted, so that their order changes no job."""
         names = dict(map(parse_field, self.field))
         for role in names.keys() & {"board", "id"}:
             object.__setattr__(self, f"{role}_column", names.pop(role))
-        rules = {(role, own): rule for role, own, rule in map(parse_value, self.value)}
-        object.__setattr__(self, "field", tuple(sorted(map("=".join, names.items()))))
-        object.__setattr__(
-            self, "value", tuple(sorted(f"{r}:{o}={v}" for (r, o), v in rules.items()))
-        )
+        texts = sorted(f"{role}={name}" for role, name in names.items())
+        object.__setattr__(self, "field", tuple(texts))
+
+    def _normalize_values(self) -> None:
+        """Likewise, the last for each value of a role counts."""
+        rules = {(role, value): rule for role, value, rule in map(parse_value, self.value)}
+        texts = sorted(f"{role}:{value}={rule}" for (role, value), rule in rules.items())
+        object.__setattr__(self, "value", tuple(texts))
 
     @property
     def tells_cases_apart(self) -> bool:
@@ -222,16 +230,18 @@ class ReadOptions:
 
     def names(self) -> dict[str, str]:
         """The field that is named for each role. An empty name turns its role off."""
-        own = {"board": self.board_column, "id": self.id_column}
+        columns = {"board": self.board_column, "id": self.id_column}
         named = {role: name for role, _, name in (text.partition("=") for text in self.field)}
-        return {role: name for role, name in own.items() if name is not None} | named
+        return {role: name for role, name in columns.items() if name is not None} | named
 
     @property
     def patterns(self) -> dict[str, list[str]]:
-        """Those that choose files, by their flags."""
-        return {flag: list(own) for flag in ("include", "exclude") if (own := getattr(self, flag))}
+        """The patterns of --include and of --exclude, for each that has any."""
+        given = {"include": self.include, "exclude": self.exclude}
+        return {flag: list(patterns) for flag, patterns in given.items() if patterns}
 
     def names_any(self, roles: Sequence[str]) -> bool:
+        """Whether --field names a field for one of these roles."""
         return bool(self.field) and any(map(self.names().get, roles))
 
 

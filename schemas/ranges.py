@@ -47,7 +47,8 @@ class Ranges:
 
     def __sub__(self, other: Iterable[Span]) -> "Ranges":
         edges = [-(2**63), *(edge for span in Ranges(other) for edge in span), 2**63]
-        return self & zip(edges[::2], edges[1::2], strict=True)
+        gaps = zip(edges[::2], edges[1::2], strict=True)
+        return self & gaps
 
     def __str__(self) -> str:
         """The first few spans, counting from 0 as the `row` column does."""

@@ -25,12 +25,14 @@ _REFUSED_HEAD = re.compile(r"HTTP status 400\) during Head|performing HEAD .* st
 
 
 def may_pass(message: str, is_denied: bool = False) -> bool:
-    """From a library's error. The names of keys and the addresses in it count for nothing."""
+    """Whether waiting could cure a library's error. Keys and addresses in it count for nothing."""
     words = re.sub(r"'[^']*'|https?://\S+|(location|path:?) \S+", "", message)
     # The answer to a HEAD has no body to say that a temporary login has expired.
     if _EXPIRED.search(words) or (_REFUSED_HEAD.search(words) and os.getenv("AWS_SESSION_TOKEN")):
         return True
-    return not is_denied and not _BAD_CERTIFICATE.search(words) and bool(_PASSING.search(words))
+    if is_denied or _BAD_CERTIFICATE.search(words):
+        return False
+    return bool(_PASSING.search(words))
 
 
 def out_of_reach(place: object, error: BaseException) -> JobError:

@@ -1,12 +1,11 @@
 """The rules of the game."""
 
-import difflib
 import re
 from dataclasses import dataclass, fields, replace
 from typing import Any, Literal, Self
 
 from sichuan.schemas.board import MAX_SIDE, members
-from sichuan.schemas.errors import UsageError
+from sichuan.schemas.errors import UsageError, did_you_mean
 from sichuan.schemas.flag import POSITIVE, flag
 from sichuan.schemas.rules.shifts import cycle_of, parse_gravity
 
@@ -39,12 +38,8 @@ class Rules:
     group: tuple[str, ...] = flag((), str, "TILES", "Tiles that match each other: ABCD or 35,36.")
 
     def __post_init__(self) -> None:
-        for name, legal in _CHOICES.items():
-            if (
-                type(value := getattr(self, name)) not in _TYPES
-                or (type(value), value) not in legal
-            ):
-                raise UsageError(f"{name} cannot be {value!r}; {_advice(value, legal)}")
+        for name in _CHOICES:
+            _require_choice(name, getattr(self, name))
         require_count("budget", self.budget, least=1)
         if not isinstance(self.gravity, str):
             raise UsageError(f"gravity cannot be {self.gravity!r}; use text, such as 'down'")
@@ -71,10 +66,12 @@ class Rules:
         return ", ".join([preset, *extras, *(f"group {group}" for group in groups)])
 
 
-_TRUTHS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(
-    ("false", "no", "off", "0"), False
-)
-_TYPES = (bool, int, str)
+_TRUTHS = {
+    **dict.fromkeys(("true", "yes", "on", "1"), True),
+    **dict.fromkeys(("false", "no", "off", "0"), False),
+}
+_MOST_DIGITS = 9  # of a tile's number
+# The legal values of each rule that has few. Each goes with its type, since True equals 1.
 _CHOICES = {
     rule.name: dict.fromkeys((type(value), value) for value in rule.metadata["flag"].values)
     for rule in fields(Rules)
@@ -96,29 +93,43 @@ def without_budget(rules: Rules) -> Rules:
     return replace(rules, budget=Rules.budget)
 
 
-def _advice(value: object, legal: dict[tuple[type, Any], None]) -> str:
-    choices = [choice for _, choice in legal]
+def _require_choice(name: str, value: object) -> None:
+    if type(value) in (bool, int, str) and (type(value), value) in _CHOICES[name]:
+        return
+    choices = [choice for _, choice in _CHOICES[name]]
+    raise UsageError(f"{name} cannot be {value!r}; {_advice(value, choices)}")
+
+
+def _advice(value: object, choices: list[Any]) -> str:
     if len(choices) > 3:
         return f"use a whole number from {choices[0]} to {choices[-1]}"
-    close = difflib.get_close_matches(
-        str(value)[:60], [c for c in choices if isinstance(c, str)], 1
-    )
-    return f"did you mean {close[0]}?" if close else f"use one of {', '.join(map(repr, choices))}"
+    words = [choice for choice in choices if isinstance(choice, str)]
+    return did_you_mean(str(value)[:60], words) or f"use one of {', '.join(map(repr, choices))}"
+
+
+def _is_tile(word: str) -> bool:
+    """Whether it is one letter, or a number."""
+    if not word.isascii():
+        return False
+    if word.isdigit():
+        return len(word) <= _MOST_DIGITS
+    return len(word) == 1 and word.isalpha()
 
 
 def _checked_groups(given: Any) -> tuple[str, ...]:
-    groups = [str(g).strip() for g in (given if isinstance(given, list | tuple) else [given])]
+    if not isinstance(given, list | tuple):
+        given = [given]
+    groups = tuple(dict.fromkeys(str(group).strip() for group in given))
     for group in groups:
         tiles = members(group)
-        are_tiles = (t.isascii() and t.isalnum() and (len(t) == 1 or t.isdigit()) for t in tiles)
-        if len(set(tiles)) < 2 or max(map(len, tiles)) > 9 or not all(are_tiles):
+        if len(set(tiles)) < 2 or not all(map(_is_tile, tiles)):
             raise UsageError(
                 f"a group cannot be {group[:60]!r}; name two or more tiles, as ABCD or 35,36"
             )
-    tiles = [tile for group in dict.fromkeys(groups) for tile in set(members(group))]
+    tiles = [tile for group in groups for tile in set(members(group))]
     if twice := [tile for tile in tiles if tiles.count(tile) > 1]:
         raise UsageError(f"the tile {twice[0]} is in two groups; join them, or keep it in one")
-    return tuple(dict.fromkeys(groups))
+    return groups
 
 
 def rule_values(role: str, text: str) -> dict[str, Any]:
@@ -161,10 +172,13 @@ def play_alike(one: Rules, other: Rules) -> bool:
 
 
 def stored_values(rules: Rules) -> dict[str, Any]:
-    """As outputs hold them. Outputs of format 1 may lack the last three, so none has a default."""
+    """The rules as outputs hold them."""
     values = vars(rules) | {"group": list(rules.group)}
-    optional = [n for n in ("closing", "margin", "group") if getattr(rules, n) == _DEFAULTS[n]]
-    return {name: value for name, value in values.items() if name not in optional}
+    # Outputs of format 1 may lack these, so a default must not change their fingerprint.
+    for name in ("closing", "margin", "group"):
+        if getattr(rules, name) == _DEFAULTS[name]:
+            del values[name]
+    return values
 
 
 def require_count(name: str, value: object, least: int) -> None:

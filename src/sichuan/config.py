@@ -35,19 +35,19 @@ class ConfigFile:
     overrides: list[Override] = field(default_factory=list)
 
     def layers(self, path: Path | None) -> list[Values]:
-        """Its own values, and then those of each override that matches a file."""
+        """The top-level values, and then those of each override that matches a file."""
         matching = (each for each in self.overrides if self._matches(path, each.patterns))
         return [self.values, *(override.values for override in matching)]
 
     def lists(self, option: str, path: Path | None) -> bool:
-        """Whether a file is among those that it has under `exclude`, or under `include`."""
+        """Whether a file matches the patterns of an option, which is `exclude` or `include`."""
         patterns = [pattern for layer in self.layers(path) for pattern in layer.get(option, ())]
         return self._matches(path, patterns)
 
     def _matches(self, path: Path | None, patterns: list[str]) -> bool:
-        return bool(path and patterns) and matches(
-            os.path.relpath(str(path), self.folder), patterns
-        )
+        if path is None or not patterns:
+            return False
+        return matches(os.path.relpath(path, self.folder), patterns)
 
 
 def load_config_file(path: Path) -> ConfigFile:
@@ -65,37 +65,46 @@ def load_config_file(path: Path) -> ConfigFile:
 
 
 def _parsed(table: Values, folder: Path) -> ConfigFile:
-    names, tables = as_texts(table.pop("inputs", ["."])), table.pop("override", [])
-    if not isinstance(tables, list) or not all(isinstance(t, dict) and "path" in t for t in tables):
-        raise UsageError('write each override as [[override]] with a path = "PATTERN"')
-    overrides = [Override(as_texts(each.pop("path")), checked(each)) for each in tables]
+    names = as_texts(table.pop("inputs", ["."]))
+    overrides = _parsed_overrides(table.pop("override", []))
     values = checked(table)
-    if any("adapter" in each for each in (values, *(o.values for o in overrides))):
+    if "adapter" in values or any("adapter" in override.values for override in overrides):
         raise UsageError("an adapter is code, which only its flag may run; use --adapter")
     for override in overrides:
-        if "expect" in override.values:
-            raise UsageError("`expect` counts the whole pack; move it out of the override")
-        # A mistyped path would switch its rules and checks off without a word.
-        if not any(matches(path, override.patterns) for path in _files_under(folder)):
-            raise UsageError(
-                f"the override for {', '.join(override.patterns)} matches no file; "
-                "correct its path, which starts from this file's folder"
-            )
+        _check_override(override, folder)
     inputs = [name if "://" in name else os.path.relpath(folder / name) for name in names]
     return ConfigFile(folder, inputs, values, overrides)
 
 
+def _parsed_overrides(tables: object) -> list[Override]:
+    if not isinstance(tables, list) or not all(isinstance(t, dict) and "path" in t for t in tables):
+        raise UsageError('write each override as [[override]] with a path = "PATTERN"')
+    return [Override(as_texts(table.pop("path")), checked(table)) for table in tables]
+
+
+def _check_override(override: Override, folder: Path) -> None:
+    if "expect" in override.values:
+        raise UsageError("`expect` counts the whole pack; move it out of the override")
+    # A mistyped path would switch its rules and checks off without a word.
+    if not any(matches(path, override.patterns) for path in _files_under(folder)):
+        raise UsageError(
+            f"the override for {', '.join(override.patterns)} matches no file; "
+            "correct its path, which starts from this file's folder"
+        )
+
+
 def _files_under(folder: Path) -> Iterator[str]:
+    """Relative paths. Hidden folders are passed over, and links are followed but not in circles."""
     seen = set[str]()
     for parent, folders, files in os.walk(folder, followlinks=True):
-        is_new = (real := os.path.realpath(parent)) not in seen
+        real = os.path.realpath(parent)
+        folders[:] = [] if real in seen else [name for name in folders if not name.startswith(".")]
         seen.add(real)
-        folders[:] = [name for name in folders if is_new and not name.startswith(".")]
         yield from (os.path.relpath(os.path.join(parent, name), folder) for name in files)
 
 
 class Config:
-    """Flags over a file's overrides by path, over the values of its `sichuan.toml`."""
+    """The options of any file. Flags outrank overrides, which outrank the rest of the settings."""
 
     def __init__(self, flags: Values) -> None:
         self.flags = {name: value for name, value in flags.items() if value not in (None, ())}
@@ -113,28 +122,37 @@ class Config:
         return self._above[folder]
 
     def file_for(self, path: Path | None) -> ConfigFile | None:
-        """The nearest above a file, or else above the current folder."""
+        """The nearest `sichuan.toml` above a file, or else above the current folder."""
         if path is None or (self._here and self._here.lists("exclude", path)):
             return self._here
         return self._nearest_above(Path(os.path.abspath(path)).parent) or self._here
 
     def profile(self, path: Path | None = None) -> Profile:
         """The options for one file, or for boards that come from none."""
-        file, merged = self.file_for(path), Values()
-        for layer in (*(file.layers(path) if file else ()), self.flags):
+        values = self._values_for(path)
+        key = repr(values)
+        if key not in self._profiles:
+            self._profiles[key] = profile_of(values)
+        return self._profiles[key]
+
+    def _values_for(self, path: Path | None) -> Values:
+        file = self.file_for(path)
+        layers = file.layers(path) if file else []
+        merged = Values()
+        for layer in (*layers, self.flags):
             merged = _overlaid(merged, layer)
+        # Only here is it known which folder the patterns of the settings start from.
         for option in ("exclude", "include"):
-            is_listed = file and file.lists(option, path)
+            is_listed = file is not None and file.lists(option, path)
             merged[option] = _EVERYTHING if is_listed else self.flags.get(option, ())
-        if repr(merged) not in self._profiles:
-            self._profiles[repr(merged)] = profile_of(merged)
-        return self._profiles[repr(merged)]
+        return merged
 
 
 def _overlaid(below: Values, layer: Values) -> Values:
-    """A set of rules is named whole, so only the flags beside or above it change it.
+    """The values below, with those of a layer in their place.
 
-    Fields, values and what is ignored add to those below, role by role.
+    A layer that names a preset in `rules` drops the single rules below it. `field`, `value`,
+    `ignore` and `ignore_field` add to those below.
     """
     reset = PLAY if "rules" in layer else ()
     merged = {name: value for name, value in below.items() if name not in reset} | layer

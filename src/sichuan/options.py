@@ -1,12 +1,11 @@
 """The flags as one table, which the command line, `sichuan.toml` and Python all go through."""
 
-import difflib
 from dataclasses import Field, fields
 from typing import Any
 
 import click
 
-from sichuan.schemas.errors import UsageError
+from sichuan.schemas.errors import UsageError, did_you_mean
 from sichuan.schemas.options import (
     DealOptions,
     Gates,
@@ -32,11 +31,17 @@ def options_named(*names: str) -> Options:
 RULES = options_named("rules", *names_in(Rules))
 PLAY = [name for name in RULES if name != "budget"]  # what a preset settles
 READING = options_named(*(name for name in names_in(ReadOptions) if name != "slot_code"))
-JOB = RULES | options_named("playouts", "seed") | READING  # which has no layouts
+JOB = RULES | options_named("playouts", "seed") | READING
 DIFFICULTY = options_named("min_waves", "max_opening_moves")
 CODES = options_named("empty_code", "wall_code", "rock_code", "tile_code")
-GENERATE = {own.name: own for own in fields(DealOptions)} | options_named("seed") | DIFFICULTY
-GENERATE |= RULES | CODES | options_named("slot_code", "board_column", "field", "value", "adapter")
+GENERATE = {
+    **{field.name: field for field in fields(DealOptions)},
+    **options_named("seed"),
+    **DIFFICULTY,
+    **RULES,
+    **CODES,
+    **options_named("slot_code", "board_column", "field", "value", "adapter"),
+}
 
 
 def is_repeatable(option: Field[Any] | None) -> bool:
@@ -55,26 +60,35 @@ def parser_of(option: Field[Any]) -> Any:
 
 
 def profile_of(values: Values) -> Profile:
-    def among(group: type) -> Values:
-        return {name: values[name] for name in names_in(group) if name in values}
+    rule_values = _values_of(Rules, values)
+    rules = Rules.named(values.get("rules", "friends"), **rule_values)
+    return Profile(
+        solve=SolveOptions(**_values_of(SolveOptions, values) | {"rules": rules}),
+        read=ReadOptions(**_values_of(ReadOptions, values)),
+        gates=Gates(**_values_of(Gates, values)),
+        flagged_rules=tuple(name for name in rule_values if name in PLAY),
+    )
 
-    flagged = tuple(name for name in among(Rules) if name in PLAY)
-    values = values | {"rules": Rules.named(values.get("rules", "friends"), **among(Rules))}
-    solve = SolveOptions(**among(SolveOptions))
-    return Profile(ReadOptions(**among(ReadOptions)), solve, Gates(**among(Gates)), flagged)
+
+def _values_of(group: type, values: Values) -> Values:
+    return {name: values[name] for name in names_in(group) if name in values}
 
 
 def _flattened(key: str, table: dict[Any, Any]) -> list[str]:
     """The tables `[field]` and `[value.ROLE]`, as their flags are typed."""
-    if key.removesuffix("s") not in ("field", "value"):
+    if key in ("field", "fields"):
+        return [f"{role}={'' if name in (None, False) else name}" for role, name in table.items()]
+    if key not in ("value", "values"):
         raise UsageError(f"{key!r} is no setting; write flags as top-level keys, such as seed = 3")
-    if key.removesuffix("s") == "field":
-        return [f"{role}={'' if own in (None, False) else own}" for role, own in table.items()]
-    if not all(isinstance(own, dict) for own in table.values()):
+    if not all(isinstance(meanings, dict) for meanings in table.values()):
         raise UsageError(
             'write values as a table for each role, such as [value.gravity] 4 = "left"'
         )
-    return [f"{role}:{own}={rule}" for role, rules in table.items() for own, rule in rules.items()]
+    return [
+        f"{role}:{value}={rule}"
+        for role, meanings in table.items()
+        for value, rule in meanings.items()
+    ]
 
 
 def as_texts(value: Any) -> list[str]:
@@ -82,16 +96,22 @@ def as_texts(value: Any) -> list[str]:
 
 
 def option_name(key: str, options: Options) -> str:
-    """Raises if there is no such option."""
+    """The option that a key stands for. That of a repeatable one may be in the plural."""
     name = key.replace("-", "_")
-    name = name.removesuffix("s") if is_repeatable(options.get(name.removesuffix("s"))) else name
-    if name in options:
-        return name
-    own = ["inputs", "override"] if options is OPTIONS else []
-    close = difflib.get_close_matches(name, [*options, *own], 1)
-    spell = str if "_" in key else lambda name: name.replace("_", "-")
-    fix = f"did you mean {spell(close[0])}?" if close else f"use {', '.join(map(spell, options))}"
-    raise UsageError(f"{key!r} is no setting; {fix}")
+    if is_repeatable(options.get(name.removesuffix("s"))):
+        return name.removesuffix("s")
+    if name not in options:
+        raise _no_setting(key, options)
+    return name
+
+
+def _no_setting(key: str, options: Options) -> UsageError:
+    other_keys = ["inputs", "override"] if options is OPTIONS else []
+    fix = did_you_mean(key.replace("-", "_"), [*options, *other_keys])
+    fix = fix or f"use {', '.join(options)}"
+    if "_" not in key:
+        fix = fix.replace("_", "-")
+    return UsageError(f"{key!r} is no setting; {fix}")
 
 
 def checked(table: Values, options: Options = OPTIONS) -> Values:
@@ -103,7 +123,7 @@ def checked(table: Values, options: Options = OPTIONS) -> Values:
         name = option_name(key, options)
         if value is not None:
             values[name] = _converted(key, value, options[name])
-    ReadOptions(field=values.get("field", ()), value=values.get("value", ()))  # which checks them
+    ReadOptions(field=values.get("field", ()), value=values.get("value", ()))  # raises if mistyped
     return values
 
 
