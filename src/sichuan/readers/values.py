@@ -13,6 +13,8 @@ ROW_WRAPPERS = ("row", "line", "cols", "columns", "values", "items", "list", "ar
 QUOTES = "\"'“”‘’„"
 INVISIBLE = "\ufeff\u200b\x1a"
 WITHOUT_INVISIBLE = dict.fromkeys(map(ord, INVISIBLE))
+PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")  # which prints again as it was typed
+INT32_LIMIT = 2**31  # cells and sides stay below it
 _NUMBER = re.compile(r"[+\-−]?[0-9]{1,18}(\.0+)?")
 _SCIENTIFIC = re.compile(r"[0-9](\.[0-9]+)?[eE]\+?[0-9]+")
 _TOKEN = re.compile(rf"[\[\]{{}}]|[{QUOTES}][^{QUOTES}]*[{QUOTES}]|[^\s,;\[\]{{}}]+")
@@ -43,7 +45,9 @@ def as_side(value: object) -> int | None:
         if text.lower() in ("", "nan"):
             return None
         value = as_number(float(text) if _SCIENTIFIC.fullmatch(text) else text)
-    return value if value is not None and 0 <= value < 2**31 else BAD_SIZE
+    if value is None or not 0 <= value < INT32_LIMIT:
+        return BAD_SIZE
+    return value
 
 
 def parse_list(text: str) -> list[Any]:
@@ -69,7 +73,7 @@ def parse_list(text: str) -> list[Any]:
 def _item(token: str) -> int | str:
     if token[0] in QUOTES:
         return token.strip(QUOTES)
-    return int(token) if re.fullmatch(r"0|-?[1-9][0-9]{0,17}", token) else token
+    return int(token) if PLAIN_INTEGER.fullmatch(token) else token
 
 
 def _bad_list(problem: str, advice: str) -> BadValue:

@@ -1,16 +1,14 @@
 """The places under which a worker may open input itself: `--read-from`."""
 
 import os
-import re
 from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 from typing import Any
-from urllib.parse import unquote
 
 import pyarrow as pa
 
 from sichuan.readers.files.input_file import InputFile
-from sichuan.readers.files.stores import store_at
+from sichuan.readers.files.stores import is_url, store_at, without_file_scheme
 from sichuan.schemas.errors import InputError, UsageError, cause_of, redacted
 
 
@@ -26,13 +24,11 @@ class ReadAccess:
         self._folders: list[str] = []
         self._buckets: dict[str, Any] = {}  # the file system of each URL prefix
         self.prefixes: list[str] = []  # as `InputFile.location` spells them, so free of secrets
-        for place in places:
-            place = (
-                unquote(place.removeprefix("file://")) if place.startswith("file:///") else place
-            )
-            if scheme := re.match(r"\w[\w+]+://", place):
+        for place in map(without_file_scheme, places):
+            if is_url(place):
+                scheme = place.partition("://")[0]
                 filesystem, path = _bucket(place)
-                self._buckets[scheme[0] + path.rstrip("/")] = filesystem
+                self._buckets[f"{scheme}://{path.rstrip('/')}"] = filesystem
             else:
                 self._folders.append(os.path.realpath(place))
                 self.prefixes.append(os.path.abspath(place))
@@ -50,7 +46,6 @@ class ReadAccess:
 
 
 def _bucket(url: str) -> tuple[Any, str]:
-
     try:
         return store_at(url)
     except (OSError, pa.ArrowException) as error:

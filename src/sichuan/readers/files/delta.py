@@ -34,9 +34,8 @@ def live_files(uri: str, shown: str, storage_options: dict[str, str]) -> set[str
             f"{shown}: this Delta table cannot be read ({cause_of(error)}); {EXPORT}"
         ) from None
     paths = list(map(unquote, paths))
-    if unread := _unread_feature(
-        features, metadata.configuration, metadata.partition_columns, paths
-    ):
+    unread = _unread_feature(features, metadata.configuration, metadata.partition_columns, paths)
+    if unread:
         raise InputError(f"{shown}: this Delta table uses {unread}, which cannot be read; {EXPORT}")
     return set(paths)
 
@@ -44,7 +43,7 @@ def live_files(uri: str, shown: str, storage_options: dict[str, str]) -> set[str
 def _unread_feature(
     features: set[str], settings: dict[str, str], partitions: list[str], paths: list[str]
 ) -> str | None:
-    """What makes the table's rows other than those of its files, with their folders' values."""
+    """A feature under which reading the table's files one by one would give the wrong rows."""
     if "deletionVectors" in features:
         return "deletion vectors"
     if settings.get("delta.columnMapping.mode", "none") != "none":

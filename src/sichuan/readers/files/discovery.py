@@ -2,19 +2,17 @@
 
 import atexit
 import os
-import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import IO
-from urllib.parse import unquote
 
 import pyarrow as pa
 
 from sichuan.readers.files.input_file import InputFile, nameless_copy
-from sichuan.readers.files.stores import as_spelled
+from sichuan.readers.files.stores import as_spelled, is_url, without_file_scheme
 from sichuan.readers.files.walks import BucketWalk, DiskWalk, Entry
 from sichuan.schemas.errors import InputError, cause_of, redacted
 from sichuan.schemas.options import ProfileByPath
@@ -30,7 +28,7 @@ def find_files(
     The paths in `without` are the job's own output.
     """
     skipped = {path if "://" in path else os.path.realpath(path) for path in without}
-    for entry in _entries(text, skipped):
+    for entry in _entries(without_file_scheme(text), skipped):
         file = replace(entry.file, profile=profile_for(Path(entry.file.shown)))
         if file.matches(file.options.exclude):
             yield file, EXCLUDED
@@ -45,7 +43,9 @@ def root_of(files: Sequence[InputFile]) -> str:
     files = [file for file in files if not file.copy]
     common = os.path.commonpath([_absolute(file.root) for file in files] or ["/"])
     schemes = {file.address.removesuffix(file.path) for file in files}
-    return schemes.pop() + common[1:] if len(schemes) == 1 and files[0].filesystem else common
+    if len(schemes) == 1 and files[0].filesystem:
+        return schemes.pop() + common.removeprefix("/")
+    return common
 
 
 def named_under(root: str, file: InputFile) -> InputFile:
@@ -60,22 +60,25 @@ def _absolute(path: str) -> str:
 
 
 def _entries(text: str, skipped: set[str]) -> Iterator[Entry]:
-    if text.startswith("file:///"):
-        text = unquote(text.removeprefix("file://"))
     try:
         if text == "-":
             yield Entry(_copy_of(sys.stdin.buffer, "stdin"))
-        elif re.match(r"\w[\w+]+://", text):
+        elif is_url(text):
             yield from _bucket_walk(text, skipped).entries()
-        elif os.path.exists(text) and not (os.path.isfile(text) or os.path.isdir(text)):
+        elif _is_pipe_or_device(text):
             with open(text, "rb") as pipe:
                 yield Entry(_copy_of(pipe, os.path.basename(text)))
         else:
             yield from DiskWalk(text, skipped).entries()
     except (OSError, pa.ArrowException) as error:
-        raise_if_passing(error, shown := redacted(text))
+        shown = redacted(text)
+        raise_if_passing(error, shown)
         cause = cause_of(error).replace(text, shown)
         raise InputError(f"{shown}: cannot be read ({cause}); check the name and access") from None
+
+
+def _is_pipe_or_device(path: str) -> bool:
+    return os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
 
 
 def _bucket_walk(url: str, skipped: set[str]) -> BucketWalk:

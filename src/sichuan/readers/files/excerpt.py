@@ -13,7 +13,9 @@ class Excerpt(io.RawIOBase):
     """Reads as the whole file would, as long as nothing else is asked for."""
 
     def __init__(self, size: int, blocks: Sequence[Block]) -> None:
-        self._size, self._blocks, self._at = size, blocks, 0
+        self._size = size
+        self._blocks = blocks
+        self._position = 0
 
     def size(self) -> int:
         return self._size
@@ -21,12 +23,14 @@ class Excerpt(io.RawIOBase):
     def readable(self) -> bool:
         return True
 
-    def seek(self, offset: int, whence: int = 0) -> int:
-        self._at = offset + (0, self._at, self._size)[whence]
-        return self._at
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        origins = {io.SEEK_SET: 0, io.SEEK_CUR: self._position, io.SEEK_END: self._size}
+        self._position = origins[whence] + offset
+        return self._position
 
     def read(self, count: int = -1) -> bytes:
-        data, self._at = self.read_at(count, self._at), self._at + count
+        data = self.read_at(count, self._position)
+        self._position += count
         return data
 
     def read_at(self, count: int, offset: int) -> bytes:
@@ -38,9 +42,13 @@ class Excerpt(io.RawIOBase):
         return data
 
     def views(self, span: Span) -> Iterator[Block]:
+        """The bytes of a span in pieces, without copying, up to the first that is not at hand."""
         offset, stop = span
-        index = bisect.bisect_right(self._blocks, offset, key=lambda block: block[0]) - 1
-        while offset < stop and 0 <= index < len(self._blocks) and self._blocks[index][0] <= offset:
+        first = bisect.bisect_right(self._blocks, offset, key=lambda block: block[0]) - 1
+        for index in range(max(first, 0), len(self._blocks)):
             start, block = self._blocks[index]
-            yield offset, (view := memoryview(block)[offset - start : stop - start])
-            offset, index = offset + len(view), index + 1
+            if not start <= offset < stop:
+                return
+            view = memoryview(block)[offset - start : stop - start]
+            yield offset, view
+            offset += len(view)

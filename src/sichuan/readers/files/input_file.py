@@ -20,6 +20,7 @@ import pyarrow as pa
 
 from sichuan.core.generate.recipe import Combination
 from sichuan.readers.files.patterns import at_any_depth, matches
+from sichuan.readers.values import PLAIN_INTEGER
 from sichuan.schemas.columns import as_text
 from sichuan.schemas.errors import InputError, cause_of
 from sichuan.schemas.options import Profile, ReadOptions
@@ -39,7 +40,8 @@ FORMATS = {
 }
 # Writers of Parquet also give it no ending, or that of its compression.
 _PARQUET_BY_CONTENT = re.compile(r"|\.(snappy|gzip|zstd?|lz4|brotli|pqt|c\d{3})")
-LISTED = " listed as "  # in a stamp, before what a bucket's listing says
+_LISTED_AS = " listed as "  # in a stamp, before what a bucket's listing says
+_SETTLED_SECONDS = 2  # a listing gives whole seconds, within which a file may change again
 DEALS_ENDING = ".deals.toml"
 # S3 and Azure have `ETag`. Google has `etag`, and a `generation` that metadata does not change.
 _VERSION_KEYS = ("generation", "etag", "last-modified")
@@ -79,13 +81,11 @@ class InputFile:
     def is_named_with(self, address: str) -> bool:
         """Whether the folder or glob that gave this file would give one at that address too."""
         root = self.address.removesuffix(self.path) + self.root.rstrip("/") + "/"
-        if "/." in address[len(root) - 1 :]:  # hidden
+        if not self.scope or not address.startswith(root):
             return False
-        return (
-            bool(self.scope)
-            and address.startswith(root)
-            and matches(address[len(root) :], [self.scope])
-        )
+        path = address.removeprefix(root)
+        is_hidden = any(name.startswith(".") for name in path.split("/"))
+        return not is_hidden and matches(path, [self.scope])
 
     def open(self) -> pa.NativeFile:
         if self.copy:
@@ -110,18 +110,21 @@ class InputFile:
             metadata = {key.lower(): value for key, value in raw.metadata().items()}
             known = (metadata.get(key) for key in _VERSION_KEYS)
             return f"{raw.size()}:{next(filter(None, known), None)!r}"
-        status = os.stat(raw.fileno() if self.copy else self.path)
+        status = self._status()
         return f"{status.st_size}:{status.st_mtime_ns}"
+
+    def _status(self) -> os.stat_result:
+        return os.stat(self.copy.fileno() if self.copy else self.path)
 
     def stamp(self, raw: pa.NativeFile) -> str:
         """What changes when this file does or another takes its place, and costs no reading."""
         if not self.filesystem:
-            status = os.stat(self.copy.fileno() if self.copy else self.path)
+            status = self._status()
             return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ino}:{status.st_ctime_ns}"
         if self.copy:
-            return LISTED + self._listed_stamp
+            return _LISTED_AS + self._listed_stamp
         identity = path_digest(self.path) if raw.metadata() else secrets.token_hex()
-        return f"{self.version(raw)}:{identity}{LISTED}{self._listed_stamp}"
+        return f"{self.version(raw)}:{identity}{_LISTED_AS}{self._listed_stamp}"
 
     def stamp_and_digest(self) -> tuple[str, str]:
         """The digest is of all its bytes, and of what an adapter has made of them."""
@@ -134,15 +137,19 @@ class InputFile:
 
     @property
     def _listed_stamp(self) -> str:
-        """A listing has no ETag, and a file may change again within the second that it gives."""
+        """A stamp from the bucket's listing, which has no ETag. Empty if the file is too fresh."""
         info = self.listed
-        is_settled = info and info.mtime_ns and abs(time.time() - info.mtime_ns / 1e9) > 2
-        return f"{info.size}:{info.mtime_ns}:{path_digest(self.path)}" if is_settled else ""
+        if not info or not info.mtime_ns:
+            return ""
+        if abs(time.time() - info.mtime_ns / 1e9) <= _SETTLED_SECONDS:
+            return ""
+        return f"{info.size}:{info.mtime_ns}:{path_digest(self.path)}"
 
     def has_stamp(self, stamp: str) -> bool:
         """Whether it is surely as it was, without opening it."""
         if self.filesystem:
-            return bool(self._listed_stamp) and stamp.partition(LISTED)[2] == self._listed_stamp
+            _, _, listed_stamp = stamp.partition(_LISTED_AS)
+            return bool(listed_stamp) and listed_stamp == self._listed_stamp
         with self.reading_errors():
             return not self.copy and self.stamp(None) == stamp
 
@@ -206,8 +213,8 @@ def path_digest(path: str) -> str:
 
 
 def same_stamp(now: str, stored: str) -> bool:
-    """For a file that is open, so that what its listing said need not count."""
-    return now.partition(LISTED)[0] == stored.partition(LISTED)[0]
+    """Whether two stamps agree, but for what listings said, which an open file has no need of."""
+    return now.partition(_LISTED_AS)[0] == stored.partition(_LISTED_AS)[0]
 
 
 def nameless_copy(stream: IO[bytes]) -> IO[bytes]:
@@ -221,4 +228,4 @@ def nameless_copy(stream: IO[bytes]) -> IO[bytes]:
 def _partition_value(text: str) -> Any:
     if text == "__HIVE_DEFAULT_PARTITION__":
         return None
-    return int(text) if re.fullmatch(r"0|-?[1-9][0-9]{0,17}", text) else as_text(text)
+    return int(text) if PLAIN_INTEGER.fullmatch(text) else as_text(text)

@@ -3,10 +3,12 @@
 import functools
 import re
 from collections.abc import Sequence
-
-import pathspec
+from typing import TYPE_CHECKING
 
 from sichuan.schemas.errors import UsageError
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 WILDCARD = re.compile(r"[*?\[]")
 
@@ -17,13 +19,15 @@ def matches(path: str, patterns: Sequence[str]) -> bool:
 
 
 def at_any_depth(patterns: Sequence[str]) -> list[str]:
-    """Patterns that belong to no folder, as a flag's do, are anchored only if they say so."""
+    """A flag's patterns belong to no folder, so `a/b` becomes `**/a/b` unless it is anchored."""
     return [p if p.startswith(("./", "/", "!", "**/")) else f"**/{p}" for p in patterns]
 
 
 @functools.cache
-def _spec(patterns: tuple[str, ...]) -> pathspec.GitIgnoreSpec:
+def _spec(patterns: tuple[str, ...]) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec  # most commands have no pattern, and need not wait for it
+
     try:
-        return pathspec.GitIgnoreSpec.from_lines(re.sub(r"^(!?)\./", r"\1/", p) for p in patterns)
+        return GitIgnoreSpec.from_lines(re.sub(r"^(!?)\./", r"\1/", p) for p in patterns)
     except (ValueError, re.error):
         raise UsageError(f"one of {', '.join(patterns)} is no pattern; correct it") from None

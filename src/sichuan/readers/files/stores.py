@@ -15,6 +15,15 @@ _REBUILT = {
 }
 
 
+def is_url(text: str) -> bool:
+    return bool(re.match(r"\w[\w+]+://", text))
+
+
+def without_file_scheme(text: str) -> str:
+    """The path of a `file:///` URL. Any other text stays as it is."""
+    return unquote(text.removeprefix("file://")) if text.startswith("file:///") else text
+
+
 def quoted_url(url: str) -> str:
     """A URL whose key may hold a space or `#`, as one that pyarrow parses."""
     return _KEY.sub(lambda parts: parts[1] + quote(parts[2], safe="/%*=", errors="replace"), url)
@@ -32,7 +41,9 @@ def options_in(url: str) -> dict[str, str]:
 def endpoint_in(url: str) -> str | None:
     options = options_in(url)
     host = options.get("endpoint_override")
-    return host if not host or "://" in host else f"{options.get('scheme', 'https')}://{host}"
+    if host and "://" not in host:
+        return f"{options.get('scheme', 'https')}://{host}"
+    return host
 
 
 def store_at(url: str) -> tuple[Any, str]:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
@@ -36,15 +37,37 @@ def fixed_folder(pattern: str) -> str:
     return os.path.dirname(WILDCARD.split(pattern)[0])
 
 
-class DiskWalk:
-    """The walk through one input on disk. The paths in `skipped` are the job's own output."""
+class Walk(ABC):
+    """The walk through one input. The paths in `skipped` are the job's own output."""
 
-    def __init__(self, path: str, skipped: set[str]) -> None:
-        self.path, self.shown, self._skipped = path, redacted(path), skipped
-        self._names: dict[str, set[str]] = {}
+    def __init__(self, path: str, shown: str, is_glob: bool, skipped: set[str]) -> None:
+        self.path = path
+        self.shown = shown
+        self.is_glob = is_glob
+        self._skipped = skipped
+        self._names: dict[str, set[str]] = {}  # in each folder that has been listed
         self._holds_parquet: dict[str, bool] = {}
         self._live: dict[str, set[str] | None] = {}  # by folder, if it is in a Delta table
-        self.is_glob = not os.path.exists(path)
+
+    @abstractmethod
+    def is_file(self, path: str) -> bool: ...
+
+    @abstractmethod
+    def file(self, path: str, is_named: bool = False) -> InputFile: ...
+
+    @abstractmethod
+    def list_folder(self, folder: str) -> set[str]: ...
+
+    @abstractmethod
+    def is_skipped(self, path: str) -> bool: ...
+
+    @abstractmethod
+    def in_order(self, paths: Iterator[str]) -> list[str]:
+        """The matches of a glob, in the order in which they are read."""
+
+    @abstractmethod
+    def table_files(self, folder: str) -> set[str]:
+        """The live files of the Delta table in a folder, relative to it."""
 
     @cached_property
     def root(self) -> str:
@@ -54,34 +77,10 @@ class DiskWalk:
 
     @cached_property
     def scope(self) -> str:
+        """The pattern for what the input matches under its root. A single file has none."""
         if self.is_glob:
             return "/" + self.path[len(self.root) :].strip("/")
         return "" if self.is_file(self.path) else "*"
-
-    def is_file(self, path: str) -> bool:
-        return not os.path.isdir(path or ".")
-
-    def file(self, path: str, is_named: bool = False) -> InputFile:
-        root = os.path.abspath(self.root)
-        origin = root if self.is_glob else os.path.abspath(self.path)
-        shown = os.path.normpath(path)
-        return InputFile(
-            os.path.abspath(path), shown, root, origin=origin, is_named=is_named, scope=self.scope
-        )
-
-    def list_folder(self, folder: str) -> set[str]:
-        return set(os.listdir(folder or "."))
-
-    def is_skipped(self, path: str) -> bool:
-        """The job's own output is, and so is a link that leads back to a folder above it."""
-        real = os.path.realpath(path)
-        if real in self._skipped:
-            return True
-        above = (step for step in Path(path).parents if step.is_relative_to(self.root))
-        return os.path.islink(path) and real in map(os.path.realpath, above)
-
-    def in_order(self, paths: Iterator[str]) -> list[str]:
-        return sorted(paths)
 
     def entries(self) -> Iterator[Entry]:
         if not self.is_glob and self.is_file(self.path):
@@ -98,33 +97,33 @@ class DiskWalk:
                 yield Entry(file, self._why_left_out(path), self.refusal_of(path))
 
     def refusal_of(self, path: str) -> str | None:
-        """Only its log says which files of a table are live, however deep in it the input is."""
+        """Why a file cannot be read, if a folder above it is a table whose log we cannot read."""
         folder = os.path.dirname(path.rstrip("/"))
         if problem := refusal_of_table(folder, self._any_names_in):
             return f"{self.file(folder).shown}: {problem}"
         return self.refusal_of(folder) if self._may_be_in_a_table(folder) else None
 
     def _may_be_in_a_table(self, folder: str) -> bool:
+        """Whether it is below the root, or has a name that tables give their inner folders."""
         name = os.path.basename(folder)
-        return bool(name) and (len(folder) > len(self.root) or "=" in name or name == "data")
+        if not name:
+            return False
+        return len(folder) > len(self.root) or "=" in name or name == "data"
 
     def _live_files(self, folder: str) -> set[str] | None:
         """The paths of the Delta table that a folder belongs to, if it does."""
         if folder not in self._live:
-            if delta.LOG in self._any_names_in(folder):
-                self._live[folder] = {
-                    os.path.join(folder, name) for name in self.table_files(folder)
-                }
-                self._require_files(self._live[folder] or set())
-            else:
-                is_inside = self._may_be_in_a_table(folder)
-                self._live[folder] = (
-                    self._live_files(os.path.dirname(folder)) if is_inside else None
-                )
+            self._live[folder] = self._find_live_files(folder)
         return self._live[folder]
 
-    def table_files(self, folder: str) -> set[str]:
-        return delta.live_files(os.path.abspath(folder), self.file(folder).shown, {})
+    def _find_live_files(self, folder: str) -> set[str] | None:
+        if delta.LOG in self._any_names_in(folder):
+            live = {os.path.join(folder, name) for name in self.table_files(folder)}
+            self._require_files(live)
+            return live
+        if self._may_be_in_a_table(folder):
+            return self._live_files(os.path.dirname(folder))
+        return None
 
     def _require_files(self, live: set[str]) -> None:
         for path in sorted(path for path in live if path.startswith(os.path.join(self.root, ""))):
@@ -162,6 +161,7 @@ class DiskWalk:
         return self._names[folder]
 
     def _any_names_in(self, folder: str) -> set[str]:
+        """As `_names_in`, but empty for a folder that cannot be listed."""
         with suppress(OSError):
             return self._names_in(folder)
         return set()
@@ -180,41 +180,84 @@ class DiskWalk:
 
     def _matches(self, folder: str, depth: int) -> Iterator[str]:
         """The files and folders that the glob matches, from so many levels below its root on."""
-        pattern = self.path[len(self.root) :].strip("/")
-        goes_deeper = "**" in pattern or depth <= pattern.count("/")
-        for path in self._paths_in(folder) if self._any_names_in(folder) else ():
-            if matches(path[len(self.root) :], [f"/{pattern}"]):
+        if not self._any_names_in(folder):
+            return
+        goes_deeper = "**" in self.scope or depth < self.scope.count("/")
+        for path in self._paths_in(folder):
+            if matches(path[len(self.root) :], [self.scope]):
                 yield path
             elif goes_deeper:
                 yield from self._matches(path, depth + 1)
 
 
-class BucketWalk(DiskWalk):
-    """The same walk under a URL, from one listing."""
+class DiskWalk(Walk):
+    """The walk through a path on this machine."""
+
+    def __init__(self, path: str, skipped: set[str]) -> None:
+        super().__init__(path, redacted(path), is_glob=not os.path.exists(path), skipped=skipped)
+
+    def is_file(self, path: str) -> bool:
+        return not os.path.isdir(path or ".")
+
+    def file(self, path: str, is_named: bool = False) -> InputFile:
+        root = os.path.abspath(self.root)
+        origin = root if self.is_glob else os.path.abspath(self.path)
+        shown = os.path.normpath(path)
+        return InputFile(
+            os.path.abspath(path), shown, root, origin=origin, is_named=is_named, scope=self.scope
+        )
+
+    def list_folder(self, folder: str) -> set[str]:
+        return set(os.listdir(folder or "."))
+
+    def is_skipped(self, path: str) -> bool:
+        """Whether it is the job's own output, or a link that leads back to a folder above it."""
+        real = os.path.realpath(path)
+        if real in self._skipped:
+            return True
+        above = (step for step in Path(path).parents if step.is_relative_to(self.root))
+        return os.path.islink(path) and real in map(os.path.realpath, above)
+
+    def in_order(self, paths: Iterator[str]) -> list[str]:
+        return sorted(paths)
+
+    def table_files(self, folder: str) -> set[str]:
+        return delta.live_files(os.path.abspath(folder), self.file(folder).shown, {})
+
+
+class BucketWalk(Walk):
+    """The walk under a URL, from one listing."""
 
     def __init__(self, url: str, skipped: set[str]) -> None:
-        self._url, self._scheme = url, url.partition("://")[0]
+        self._url = url
+        self._scheme = url.partition("://")[0]
         self._filesystem, path = store_at(url)
-        super().__init__(path.rstrip("/"), skipped)
-        self.shown, self.is_glob = redacted(url), "*" in path
-        self._listed: dict[str, Any] = {}
+        super().__init__(path.rstrip("/"), redacted(url), is_glob="*" in path, skipped=skipped)
+        self._listed: dict[str, Any] = {}  # pyarrow's FileInfo for each key
         self._list(fixed_folder(self.path) if self.is_glob else self.path)
         self._folders = set(self._names)
 
     def _list(self, root: str) -> None:
+        named = None if self.is_glob else self._look_at(root)
+        if named is None or not named.is_file:
+            self._listed = self._objects_under(root, may_be_absent=False)
+        else:
+            # Consoles make an empty object that has the name of a folder.
+            self._listed = {} if named.size else self._objects_under(root, may_be_absent=True)
+            if not self._listed:
+                self._listed = {root: named}
+                return
+        self._fill_folders(root)
+
+    def _objects_under(self, root: str, may_be_absent: bool) -> dict[str, Any]:
         from pyarrow import fs
 
-        named = None if self.is_glob else self._look_at(root)
-        is_object = bool(named and named.is_file)
-        # Consoles make an empty object that has the name of a folder.
-        if not (named and named.is_file and named.size):
-            selector = fs.FileSelector(root, allow_not_found=is_object, recursive=True)
-            self._listed = {
-                i.path: i for i in self._filesystem.get_file_info(selector) if i.is_file
-            }
-        if is_object and not self._listed:
-            self._listed = {root: named}
-            return
+        selector = fs.FileSelector(root, allow_not_found=may_be_absent, recursive=True)
+        infos = self._filesystem.get_file_info(selector)
+        return {info.path: info for info in infos if info.is_file}
+
+    def _fill_folders(self, root: str) -> None:
+        """Note the names in each folder that the listed keys imply."""
         self._names[root] = set()
         for key in self._listed:
             if "//" in key:
