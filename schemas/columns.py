@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -11,7 +11,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from sichuan.schemas.options import SolveOptions
-from sichuan.schemas.results import Move
+from sichuan.schemas.results import Defect, Move
 from sichuan.schemas.rules import is_wide
 
 ABSENT = -1
@@ -120,6 +120,11 @@ def repeated(text: str, count: int) -> pa.DictionaryArray:
     """A column of one value, at a byte a row."""
     zeros = pa.Array.from_buffers(pa.int8(), count, [None, pa.py_buffer(bytes(count))])
     return pa.DictionaryArray.from_arrays(zeros, pa.array([text], pa.string()), safe=False)
+
+
+def defect_column(defects: Iterable[Defect | None]) -> pa.Array:
+    """Each board's defect as JSON, or null if it has none."""
+    return pa.array([defect.to_json() if defect else None for defect in defects], pa.string())
 
 
 def union_of(forms: Sequence[tuple[NDArray[np.intp], pa.Array]]) -> pa.Array:

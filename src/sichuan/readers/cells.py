@@ -6,6 +6,7 @@ the pack's own legend.
 
 import functools
 import itertools
+import math
 import re
 import string
 from collections.abc import Iterable
@@ -16,6 +17,7 @@ import msgspec
 
 from sichuan.readers.legend import Legend, legend_of
 from sichuan.readers.values import (
+    INT32_LIMIT,
     INVISIBLE,
     QUOTES,
     ROW_WRAPPERS,
@@ -34,7 +36,7 @@ TOO_LARGE = Defect(
 )
 _PLAIN = re.compile(r"[A-Za-z0-9.*#_/?%-]*")
 _NUMBER_ROW = re.compile(r"(?:-?[1-9][0-9]{0,8}|0)(?:(?: *, *| +)(?:-?[1-9][0-9]{0,8}|0))+")
-_CELL = Annotated[int, msgspec.Meta(gt=-(2**31), lt=2**31)]
+_CELL = Annotated[int, msgspec.Meta(gt=-INT32_LIMIT, lt=INT32_LIMIT)]
 _GRID = msgspec.json.Decoder(list[Annotated[list[_CELL], msgspec.Meta(min_length=2)]])
 _LETTERS = frozenset(string.ascii_letters + board.EMPTY_SYMBOLS + board.WALL_SYMBOLS)
 _SPACED_ROW = re.compile(r"(?:[A-Za-z.*#_-] )+[A-Za-z.*#_-]")
@@ -67,10 +69,11 @@ def read_rows(
     value = without_wrappers(value) if isinstance(value, list) else str(value)
     _refuse_if_huge(value)
     legend = legend_of(options)
-    height, width = options.size or (max(height or 0, 0), max(width or 0, 0))
+    height, width = options.size or (_side_or_zero(height), _side_or_zero(width))
     lines = _lines(value, legend, height, width)
     rows = _plain_numbers(lines, legend) or _from_cells([_cells(r, legend) for r in lines], legend)
-    if len(rows) != 1 or not rows[0] or not (height or width):
+    is_flat = len(rows) == 1 and len(rows[0]) > 0
+    if not is_flat or height == width == 0:
         return rows
     if options.size:
         _require_size(rows[0], height, width)
@@ -79,12 +82,21 @@ def read_rows(
 
 def without_wrappers(rows: list[Any]) -> list[Any]:
     """Rows that each stand in an object of one field, as plain rows. Others stay as they are."""
-    if not rows or not all(isinstance(row, dict) and len(row) == 1 for row in rows):
-        return rows
-    pairs = [pair for row in rows for pair in row.items()]
-    if all(key.lower() in ROW_WRAPPERS and isinstance(row, list | str) for key, row in pairs):
-        return [row for _, row in pairs]
+    if all(map(_is_wrapper, rows)):
+        return [row for wrapper in rows for row in wrapper.values()]
     return rows
+
+
+def _is_wrapper(item: object) -> bool:
+    if not isinstance(item, dict) or len(item) != 1:
+        return False
+    ((key, row),) = item.items()
+    return str(key).lower() in ROW_WRAPPERS and isinstance(row, list | str)
+
+
+def _side_or_zero(side: int | None) -> int:
+    """0 for a side that is not stated, or is BAD_SIZE."""
+    return max(side or 0, 0)
 
 
 def is_cell(word: str, legend: Legend) -> bool:
@@ -97,7 +109,7 @@ def is_cell(word: str, legend: Legend) -> bool:
 def _refuse_if_huge(value: str | list[Any]) -> None:
     rows = () if isinstance(value, str) else (row for row in value if isinstance(row, str | list))
     if len(value) > MAX_STORED or sum(map(len, rows)) > MAX_STORED:
-        raise BadValue(*TOO_LARGE[:3])
+        raise BadValue(TOO_LARGE.error, TOO_LARGE.problem, TOO_LARGE.advice)
 
 
 def _lines(value: str | list[Any], legend: Legend, height: int, width: int) -> list[Any]:
@@ -107,17 +119,19 @@ def _lines(value: str | list[Any], legend: Legend, height: int, width: int) -> l
         return items
     texts = ["" if item is None else item for item in items]
     if all(isinstance(text, str) for text in texts):
-        is_joined = isinstance(value, str) and _JOINED.match(value.strip())
-        is_flat = width > 1 and not is_joined and _are_cells(texts, height, width)
-        return [texts] if is_flat else texts
-    if not (height or width):
+        return [texts] if _are_cells(texts, value, height, width) else texts
+    if height == width == 0:
         advice = "give it `height` and `width`, or use --size HEIGHTxWIDTH"
         raise BadValue("size_mismatch", "a flat list of cells could be any size", advice)
     return [items]
 
 
-def _are_cells(texts: list[str], height: int, width: int) -> bool:
-    """Whether texts are the cells of a flat board, rather than its rows."""
+def _are_cells(texts: list[str], value: str | list[Any], height: int, width: int) -> bool:
+    """Whether the texts of a stored value are the cells of a flat board, rather than its rows."""
+    if width <= 1:
+        return False
+    if isinstance(value, str) and _JOINED.match(value.strip()):
+        return False
     are_numbers = len(texts) == width * height and None not in map(as_number, texts)
     return are_numbers or all(len(text) <= 1 for text in texts)
 
@@ -134,7 +148,7 @@ def _require_size(flat: str | list[int], height: int, width: int) -> None:
 def _folded(flat: Any, height: int, width: int) -> list[Any]:
     if height == 1:
         return [flat]
-    width = width or -(-len(flat) // height)
+    width = width or math.ceil(len(flat) / height)
     return [flat[start : start + width] for start in range(0, len(flat), width)]
 
 
@@ -150,14 +164,19 @@ def _split(text: str, legend: Legend) -> list[Any]:
     text = text.translate(legend.punctuation).strip()
     rows = _ROW_END.split(text.strip(QUOTES).rstrip("/;|\r\n"))
     words = re.split(r"[\s,]+", text)
-    if len(rows) == 1 < len(words) and all(len(w) > 1 and as_number(w) is None for w in words):
+    if len(rows) == 1 and _are_rows(words):
         return [word.strip(QUOTES) for word in words]
     return rows
 
 
+def _are_rows(words: list[str]) -> bool:
+    """Whether the words of one line are rows, as in `AB BA`, rather than cells."""
+    return len(words) > 1 and all(len(word) > 1 and as_number(word) is None for word in words)
+
+
 def _plain_numbers(rows: list[Any], legend: Legend) -> list[list[int]] | None:
     """Rows of numbers with one space or comma between them, which the JSON parser reads at once."""
-    if legend.punctuation or not (rows and isinstance(rows[0], str)):
+    if legend.punctuation or not rows or not isinstance(rows[0], str):
         return None
     if _NUMBER_ROW.fullmatch(rows[0]):
         with suppress(TypeError, UnicodeError, msgspec.DecodeError):
@@ -193,26 +212,32 @@ def split_row(row: str, legend: Legend) -> str | list[Any]:
 
 def _from_cells(rows: list[Any], legend: Legend) -> list[Any]:
     if all(isinstance(row, str) for row in rows):
-        return [row if row.isascii() else _encodable(row) for row in rows]
+        return list(map(_encodable, rows))
     cells = list(itertools.chain.from_iterable(rows))
     types = set(map(type, cells))
-    if types <= {int} and max(map(abs, cells), default=0) < 2**31:
+    if types <= {int} and max(map(abs, cells), default=0) < INT32_LIMIT:
         return [list(row) for row in rows]
     if types == {str} and set(cells) <= _LETTERS:
         return ["".join(row) for row in rows]
-    return _from_words([[_word(cell) for cell in row] for row in rows], legend)
+    return _from_words([list(map(_word, row)) for row in rows], legend)
 
 
 def _from_words(grid: list[list[str]], legend: Legend) -> list[Any]:
-    """Digits among letters are tiles, as in text. Any other number makes a grid of numbers."""
-    words = {word for row in grid for word in row}
+    words = set(itertools.chain.from_iterable(grid))
     values = {word: number for word in words if (number := as_number(word)) is not None}
-    named = _numbers_of_words(legend)
-    has_letters = bool(words - values.keys() - named.keys())
-    if not values or (has_letters and all(0 <= value <= 9 for value in values.values())):
+    if _is_text(words, values, legend):
         return [_as_text(row, legend) for row in grid]
-    numbers = named | {word: value for word, value in values.items() if abs(value) < 2**31}
+    usable = {word: value for word, value in values.items() if abs(value) < INT32_LIMIT}
+    numbers = _numbers_of_words(legend) | usable
     return [[numbers.get(word, board.UNUSABLE) for word in row] for row in grid]
+
+
+def _is_text(words: set[str], values: dict[str, int], legend: Legend) -> bool:
+    """Digits among letters are tiles, as in text. Any other number makes a grid of numbers."""
+    if not values:
+        return True
+    letters = words - values.keys() - _numbers_of_words(legend).keys()
+    return bool(letters) and all(0 <= value <= 9 for value in values.values())
 
 
 @functools.cache
@@ -241,4 +266,4 @@ def _word(cell: object) -> str:
 
 
 def _encodable(text: str) -> str:
-    return text.encode(errors="replace").decode()
+    return text if text.isascii() else text.encode(errors="replace").decode()

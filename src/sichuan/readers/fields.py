@@ -2,25 +2,38 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from sichuan.readers.arrow.kept_columns import as_unicode
 from sichuan.readers.cells import read_rows
 from sichuan.readers.values import BadValue, as_number, parse_list
 from sichuan.schemas.board import EMPTY_SYMBOLS, UNUSABLE, Ice
 from sichuan.schemas.chunks import BoardRules
-from sichuan.schemas.columns import ROWS, as_text, python_values
+from sichuan.schemas.columns import ROWS, as_text, defect_column, python_values
 from sichuan.schemas.errors import UsageError
 from sichuan.schemas.options import ReadOptions, parse_value
 from sichuan.schemas.results import Defect
 from sichuan.schemas.rules import Rules, rule_values, without_budget
+from sichuan.schemas.rules.shifts import ARROWS, NO_ARROW
 
 _PLAIN = ReadOptions()
+_BAD_ROW = "?"  # of ice, in place of one that cannot be read
 _FROZEN = str.maketrans("123456789" + EMPTY_SYMBOLS, "1" * 9 + "0" * len(EMPTY_SYMBOLS))
 _TRUTH = re.compile("(true)|false", re.IGNORECASE)
+
+
+class _Words(NamedTuple):
+    """A column as its distinct words, and each row's index among them."""
+
+    indices: NDArray[np.integer]
+    distinct: list[str]
+
+    def at(self, row: int) -> str:
+        return self.distinct[self.indices[row]]
 
 
 def read_rules(
@@ -30,41 +43,43 @@ def read_rules(
 
     `columns` go by their roles, in the order in which they outrank the flags and each other.
     """
-    combined, words = np.zeros(count, np.int64), {}
-    for role, column in columns.items():
-        codes, distinct = words[role] = _distinct(role, column, options)
-        combined = np.unique(combined * len(distinct) + codes, return_inverse=True)[1]
+    by_role = {role: _words_of(role, column, options) for role, column in columns.items()}
+    # Rows that have the same words in every column get one number, and are read once.
+    combination = np.zeros(count, np.int64)
+    for words in by_role.values():
+        codes = combination * len(words.distinct) + words.indices
+        _, combination = np.unique(codes, return_inverse=True)
+    _, first_rows = np.unique(combination, return_index=True)
     found = [
-        _rules_or_defect({role: each[codes[row]] for role, (codes, each) in words.items()}, flags)
-        for row in np.unique(combined, return_index=True)[1].tolist()
+        _rules_or_defect({role: words.at(row) for role, words in by_role.items()}, flags)
+        for row in first_rows.tolist()
     ]
     texts = [None if defect else str(without_budget(rules)) for rules, defect in found]
-    defects = [defect and defect.to_json() for _, defect in found]
     return (
-        BoardRules([rules for rules, _ in found], combined, bool(options.rock_code)),
-        pa.array(texts, pa.string()).take(combined),
-        pa.array(defects, pa.string()).take(combined),
+        BoardRules([rules for rules, _ in found], combination, bool(options.rock_code)),
+        pa.array(texts, pa.string()).take(combination),
+        defect_column(defect for _, defect in found).take(combination),
     )
 
 
 def rules_in(role: str, column: pa.Array, base: Rules, options: ReadOptions) -> Iterator[Rules]:
     """The rules that one column's values make of `base`, for those that make any."""
-    for word in filter(None, _distinct(role, column, options)[1]):
+    for word in filter(None, _words_of(role, column, options).distinct):
         rules, defect = _rules_or_defect({role: word}, base)
         if not defect:
             yield rules
 
 
-def _distinct(role: str, column: pa.Array, options: ReadOptions) -> tuple[Any, list[str]]:
-    """Each row's index into the column's words, and those words as --value translates them."""
+def _words_of(role: str, column: pa.Array, options: ReadOptions) -> _Words:
+    """The words of a role's column, as --value translates them."""
     is_plain = pa.types.is_primitive(column.type) or column.type == pa.string()
     if not is_plain or pa.types.is_null(column.type):
         column = pa.array(map(as_text, python_values(as_unicode(column))), pa.string())
     encoded = as_unicode(column).dictionary_encode(null_encoding="encode")
     translations = map(parse_value, options.value)
-    meanings = {_word(own).lower(): rule for named, own, rule in translations if named == role}
+    meanings = {_word(value).lower(): rule for named, value, rule in translations if named == role}
     words = map(_word, python_values(encoded.dictionary))
-    return encoded.indices.to_numpy(), [meanings.get(word.lower(), word) for word in words]
+    return _Words(encoded.indices.to_numpy(), [meanings.get(word.lower(), word) for word in words])
 
 
 def _word(value: Any) -> str:
@@ -85,47 +100,53 @@ def _rules_or_defect(words: dict[str, str], flags: Rules) -> tuple[Rules, Defect
         return Rules(**values), None
     except UsageError as error:
         problem, _, advice = str(error).rpartition("; ")
+        return flags, Defect("bad_rules", problem, advice + _hint(words, problem))
+
+
+def _hint(words: dict[str, str], problem: str) -> str:
+    """The flags that would help with the first word that the problem mentions."""
     for role, word in words.items():
         if word and word.lower() in problem.lower():
-            translation = (
-                f"--value {role}:{word}=RULE translates it, and " if word.isalnum() else ""
-            )
-            advice += f" ({translation}--field {role}= ignores the field)"
-            break
-    return flags, Defect("bad_rules", problem, advice)
+            ignoring = f"--field {role}= ignores the field"
+            if word.isalnum():
+                return f" (--value {role}:{word}=RULE translates it, and {ignoring})"
+            return f" ({ignoring})"
+    return ""
 
 
 def _joined(pasted: str) -> str:
-    """A list is the rows of a map of arrows, or else the shifts of a cycle."""
+    """A pasted list as a rule: its items are the rows of a map of arrows, or else shifts."""
     try:
         (items,) = parse_list(pasted)
     except (BadValue, ValueError):
         return pasted
     words = ["".join(map(str, item)) if isinstance(item, list) else str(item) for item in items]
-    return ("," if re.search(r"[^\^v<>.]", "".join(words)) else "/").join(words) or "none"
+    is_map = set("".join(words)) <= {*ARROWS, NO_ARROW}
+    separator = "/" if is_map else ","
+    return separator.join(words) or "none"
 
 
 def read_ice(column: pa.Array) -> tuple[pa.Array, pa.Array]:
     """Each board's ice, and the defects of the boards whose ice cannot be read."""
-    grids, defects = [], list[str | None]()
+    grids = []
+    defects: list[Defect | None] = []
     for value in python_values(as_unicode(column)):
         try:
             grids.append(_ice(value) or [])
             defects.append(None)
         except BadValue as error:
             grids.append([])
-            defects.append(
-                error.defect._replace(problem=f"its ice: {error.defect.problem}").to_json()
-            )
-    return pa.array(grids, ROWS), pa.array(defects, pa.string())
+            defects.append(error.defect._replace(problem=f"its ice: {error.defect.problem}"))
+    return pa.array(grids, ROWS), defect_column(defects)
 
 
 def _ice(value: Any) -> Ice:
     text = _TRUTH.sub(lambda truth: "1" if truth[1] else "0", as_text(value) or "")
+    # A lone 0 means no ice, but `00` is a row of two cells.
     if _word(text) in ("", "0", "[]") and text.count("0") < 2:
         return None
-    rows = list(map(_ice_row, read_rows(text, _PLAIN, height=1) or ["?"]))
-    if "".join(rows).strip("01"):
+    rows = list(map(_ice_row, read_rows(text, _PLAIN, height=1) or [_BAD_ROW]))
+    if not set("".join(rows)) <= {"0", "1"}:
         advice = (
             "write 1 for a frozen tile and 0 for any other cell, or ignore it with --field ice="
         )
@@ -138,4 +159,6 @@ def _ice(value: Any) -> Ice:
 def _ice_row(row: str | list[int]) -> str:
     if isinstance(row, str):
         return row.translate(_FROZEN)
-    return "?" if UNUSABLE in row else "".join("1" if cell > 0 else "0" for cell in row)
+    if UNUSABLE in row:
+        return _BAD_ROW
+    return "".join("1" if cell > 0 else "0" for cell in row)

@@ -1,5 +1,6 @@
 """Batches of a size that is measured in the bytes that they take once dictionaries are expanded."""
 
+import math
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -23,6 +24,7 @@ def decoded_bytes(array: pa.Array) -> float:
     if isinstance(kind, LISTS):
         return decoded_bytes(array.flatten()) + 4 * len(array)
     if kind in (pa.string_view(), pa.binary_view()) and len(array):
+        # A view is four 32-bit words, of which the first is its text's length.
         views = np.frombuffer(array.buffers()[1], np.uint32, 4 * len(array), 16 * array.offset)
         return int(views[::4].sum())
     return array.nbytes
@@ -30,12 +32,16 @@ def decoded_bytes(array: pa.Array) -> float:
 
 def split(batch: pa.RecordBatch, most: int = BATCH_BYTES) -> Iterator[tuple[pa.RecordBatch, float]]:
     """Slices of at most `most` bytes, or of one row, each with its size."""
-    size = sum(map(decoded_bytes, batch.columns))
-    pieces = max(-(-len(batch) // BATCH_ROWS), int(1.25 * size / most) + 1 if size > most else 1)
-    if pieces == 1 or len(batch) == 1:
-        yield from [(batch, size)] * bool(len(batch))
+    if len(batch) == 0:
         return
-    rows = -(-len(batch) // pieces)
+    size = sum(map(decoded_bytes, batch.columns))
+    pieces = math.ceil(len(batch) / BATCH_ROWS)
+    if size > most:  # a quarter more than would do, since rows differ in size
+        pieces = max(pieces, int(1.25 * size / most) + 1)
+    if pieces == 1 or len(batch) == 1:
+        yield batch, size
+        return
+    rows = math.ceil(len(batch) / pieces)
     for start in range(0, len(batch), rows):
         yield from split(batch.slice(start, rows), most)
 
@@ -47,9 +53,11 @@ def rebatch(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     for batch in batches:
         for piece, piece_size in split(batch):
             held.append(piece)
-            rows, size = rows + len(piece), size + piece_size
-            if max(rows / BATCH_ROWS, size / BATCH_BYTES) >= 0.25:
+            rows += len(piece)
+            size += piece_size
+            if rows >= BATCH_ROWS / 4 or size >= BATCH_BYTES / 4:
                 yield pa.concat_batches(held) if len(held) > 1 else piece
-                held, rows, size = [], 0, 0
+                held = []
+                rows = size = 0
     if held:
         yield pa.concat_batches(held)

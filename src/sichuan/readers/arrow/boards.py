@@ -19,15 +19,14 @@ from sichuan.readers.cells import Parsed, parse_board
 from sichuan.readers.legend import legend_of
 from sichuan.readers.values import as_side
 from sichuan.schemas.board import BAD_SIZE, MAX_SIDE, MAX_STORED, UNUSABLE, Rows
-from sichuan.schemas.columns import JOINED, NUMBERS, ROWS, by_form, decoded, union_of
+from sichuan.schemas.columns import JOINED, NUMBERS, ROWS, by_form, decoded, defect_column, union_of
 from sichuan.schemas.options import ReadOptions
 
 Mask = NDArray[np.bool_]
-Counts = NDArray[np.int64]
-
+Widths = NDArray[np.int64]  # at which each flat board is folded, and 0 for any other
 
 _CORE_FORMS = ((0, "text"), (1, "text"), (1, "numbers"), (2, "numbers"))
-_PIXELS = 16  # to each stored cell, or more, and a size is in pixels
+_PIXELS = 16  # a size with at least this area for each stored cell counts pixels
 
 
 class Sizes(NamedTuple):
@@ -50,13 +49,12 @@ def as_sides(column: pa.Array) -> pa.Array:
         return pc.if_else(pc.less(sides, 0), pa.scalar(BAD_SIZE, pa.int32()), sides)
     if isinstance(column.type, pa.BaseExtensionType):
         column = column.storage
-    column = column if pa.types.is_dictionary(column.type) else column.dictionary_encode()
-    texts = (
-        column.dictionary.cast(pa.large_binary())
-        if nesting(column.type)[1] == "text"
-        else column.dictionary
-    )
-    return pa.array(map(as_side, decoded(texts.to_pylist())), pa.int32()).take(column.indices)
+    if not pa.types.is_dictionary(column.type):
+        column = column.dictionary_encode()
+    distinct = column.dictionary
+    if nesting(column.type).leaf == "text":
+        distinct = distinct.cast(pa.large_binary())  # it need not be UTF-8
+    return pa.array(map(as_side, decoded(distinct.to_pylist())), pa.int32()).take(column.indices)
 
 
 def plain_boards(column: pa.Array) -> pa.Array:
@@ -66,43 +64,57 @@ def plain_boards(column: pa.Array) -> pa.Array:
 def without_pixels(sizes: Sizes, boards: pa.Array) -> Sizes:
     """The sizes, with nulls for those that cannot be meant as rows and columns of their board."""
     heights, widths = (sides.fill_null(1).to_numpy().astype(np.int64) for sides in sizes)
-    is_other = (np.minimum(heights, widths) <= 0) | (np.maximum(heights, widths) > MAX_SIDE)
+    is_unfit = (np.minimum(heights, widths) <= 0) | (np.maximum(heights, widths) > MAX_SIDE)
     if nesting(boards.type) in _CORE_FORMS:
-        is_other |= heights * widths >= _PIXELS * np.diff(cell_ends(boards)[0])
-    return Sizes(*(pc.if_else(is_other, None, sides) for sides in sizes))
+        ends, _ = cell_ends(boards)
+        is_unfit |= heights * widths >= _PIXELS * np.diff(ends)
+    return Sizes(*(pc.if_else(is_unfit, None, sides) for sides in sizes))
 
 
 def read_boards(
     column: pa.Array, options: ReadOptions, sizes: Sizes
 ) -> tuple[pa.Array, pa.Array | None]:
     """From `plain_boards` to the core's forms, and the defects of those that could not be read."""
-    boards, is_odd, widths = column, np.ones(len(column), np.bool_), np.zeros(len(column), np.int64)
-    if nesting(column.type) in _CORE_FORMS:
-        if nesting(column.type)[1] == "text":
-            boards = translated(column, legend_of(options).punctuation)
-        is_odd, widths = _survey(boards, options, sizes)
-    if not (is_odd.any() or widths.any()):
+    boards = column
+    if nesting(column.type) in ((0, "text"), (1, "text")):
+        boards = translated(column, legend_of(options).punctuation)
+    is_odd, widths = _survey(boards, options, sizes)
+    if not is_odd.any() and not widths.any():
         return boards, None
-    same = np.flatnonzero(~is_odd & (widths == 0))
+    unchanged = np.flatnonzero(~is_odd & (widths == 0))
     flat = np.flatnonzero(~is_odd & (widths > 0))
     odd = np.flatnonzero(is_odd)
-    values = zip(*(each.take(odd).to_pylist() for each in (column, *sizes)), strict=True)
-    parsed = [parse_board(decoded(value), options, *size) for value, *size in values]
+    parsed = _parse_each(column, odd, options, sizes)
     forms = [(odd[places], form) for places, form in by_form(boards_of([p.rows for p in parsed]))]
-    if len(same):
-        forms.append((same, boards.take(same)))
+    if len(unchanged):
+        forms.append((unchanged, boards.take(unchanged)))
     if len(flat):
         forms.append((flat, _fold(boards.take(flat), widths[flat])))
     if not any(each.defect for each in parsed):
         return union_of(forms), None
-    return union_of(forms), defects_of(parsed).take(pa.array(np.cumsum(is_odd) - 1, mask=~is_odd))
+    index_among_odd = pa.array(np.cumsum(is_odd) - 1, mask=~is_odd)
+    return union_of(forms), defects_of(parsed).take(index_among_odd)
 
 
-def _survey(boards: pa.Array, options: ReadOptions, sizes: Sizes) -> tuple[Mask, Counts]:
-    """Which boards must be read one by one, and the width at which each other one is folded."""
+def _parse_each(
+    column: pa.Array, places: NDArray[np.intp], options: ReadOptions, sizes: Sizes
+) -> list[Parsed]:
+    """The boards at some places, read one by one in Python."""
+    columns = (each.take(places).to_pylist() for each in (column, sizes.heights, sizes.widths))
+    return [
+        parse_board(decoded(value), options, height, width)
+        for value, height, width in zip(*columns, strict=True)
+    ]
+
+
+def _survey(boards: pa.Array, options: ReadOptions, sizes: Sizes) -> tuple[Mask, Widths]:
+    """Which boards are odd, so must be read one by one, and the widths at which others fold."""
+    widths = np.zeros(len(boards), np.int64)
     depth, leaf = nesting(boards.type)
+    if (depth, leaf) not in _CORE_FORMS:
+        return np.ones(len(boards), np.bool_), widths
     ends, cells = cell_ends(boards)
-    is_odd, widths = np.diff(ends) > MAX_STORED, np.zeros(len(boards), np.int64)
+    is_odd = np.diff(ends) > MAX_STORED
     if leaf == "text":
         is_odd |= _punctuated(cells, ends, joined=depth == 0)
     elif cells.null_count:  # these are blank cells
@@ -116,16 +128,17 @@ def _survey(boards: pa.Array, options: ReadOptions, sizes: Sizes) -> tuple[Mask,
 
 def boards_of(boards: Sequence[Rows], text: pa.DataType = ROWS) -> pa.Array:
     """Boards that `read_rows` gave, as a column."""
-    numbered = np.array([isinstance((rows or " ")[0], list) for rows in boards], np.bool_)
+    numbered = np.array([isinstance(rows[0], list) if rows else False for rows in boards], np.bool_)
     forms = ((np.flatnonzero(~numbered), text), (np.flatnonzero(numbered), NUMBERS))
     return union_of([(at, pa.array([boards[i] for i in at.tolist()], form)) for at, form in forms])
 
 
 def defects_of(boards: Sequence[Parsed]) -> pa.Array:
-    return pa.array([each.defect and each.defect.to_json() for each in boards], pa.string())
+    return defect_column(each.defect for each in boards)
 
 
 def _punctuated(texts: pa.Array, ends: NDArray[np.int32], joined: bool) -> Mask:
+    """Which text boards hold punctuation that the core does not read."""
     from sichuan.core.boards.checks import find_punctuation  # only now is Numba needed
     from sichuan.core.native.memory import frozen
     from sichuan.core.native.simd import BLOCK
@@ -134,38 +147,44 @@ def _punctuated(texts: pa.Array, ends: NDArray[np.int32], joined: bool) -> Mask:
     found = np.zeros(len(ends) - 1, np.bool_)
     data = np.pad(data, (0, BLOCK)) if len(data) <= BLOCK else data
     find_punctuation(frozen(data), frozen(ends), int(joined), found)
-    return found | (joined and (data.take(ends[:-1], mode="clip") < ord(" ")) & (np.diff(ends) > 0))
+    if joined:  # and those that start with a line break, or another control character
+        first_bytes = data.take(ends[:-1], mode="clip")
+        found |= (first_bytes < ord(" ")) & (np.diff(ends) > 0)
+    return found
 
 
 def _folding(
     boards: pa.Array, cells: NDArray[np.int32], options: ReadOptions, sizes: Sizes
-) -> tuple[Counts, Mask]:
+) -> tuple[Widths, Mask]:
     """The width of each flat board that fits its size, and which others a size may bear on."""
     stated = options.size or [sides.fill_null(UNUSABLE).to_numpy() for sides in sizes]
     heights, widths = (np.broadcast_to(sides, len(boards)).astype(np.int64) for sides in stated)
-    sized = (heights != UNUSABLE) | (widths != UNUSABLE)
+    is_sized = (heights != UNUSABLE) | (widths != UNUSABLE)
     if boards.type in (ROWS, NUMBERS):
         rows = np.diff(offsets(boards))
-        as_cells = (
-            (boards.type == ROWS) & (widths > 1) & ((rows == heights * widths) | (cells <= rows))
-        )
-        return np.zeros_like(widths), sized & ((rows == 1) | as_cells)
-    flat = np.ones(len(boards), np.bool_)
+        may_be_flat = rows == 1
+        if boards.type == ROWS:  # each of its texts may be a cell
+            may_be_flat |= (widths > 1) & ((rows == heights * widths) | (cells <= rows))
+        return np.zeros_like(widths), is_sized & may_be_flat
+    is_flat = np.ones(len(boards), np.bool_)
     if boards.type == JOINED:
-        has_rows = pc.match_substring_regex(boards, r"[/\r\n][^/\r\n]")
-        flat = sized & (cells > 0) & ~has_rows.fill_null(False).to_numpy(zero_copy_only=False)
-    widths = np.where(widths == UNUSABLE, cells // np.maximum(heights, 1) * sized, widths)
+        is_flat = is_sized & (cells > 0) & ~_have_several_rows(boards)
+    # A side that is not stated follows from the other.
+    widths = np.where(widths == UNUSABLE, cells // np.maximum(heights, 1), widths)
     heights = np.where(heights == UNUSABLE, cells // np.maximum(widths, 1), heights)
-    fits = flat & (heights > 0) & (heights * widths == cells) & (cells > 0)
+    fits = is_flat & is_sized & (heights > 0) & (heights * widths == cells) & (cells > 0)
     if boards.type == JOINED and fits.any():
-        fits &= ~np.isin(
-            np.frombuffer(boards.buffers()[2], np.uint8).take(offsets(boards)[1:] - 1),
-            list(b"/\r\n"),
-        )
-    return widths * fits, flat & ~fits
+        last_bytes = np.frombuffer(boards.buffers()[2], np.uint8).take(offsets(boards)[1:] - 1)
+        fits &= ~np.isin(last_bytes, list(b"/\r\n"))
+    return np.where(fits, widths, 0), is_flat & ~fits
 
 
-def _fold(flat: pa.Array, widths: Counts) -> pa.Array:
+def _have_several_rows(texts: pa.Array) -> Mask:
+    found = pc.match_substring_regex(texts, r"[/\r\n][^/\r\n]")
+    return found.fill_null(False).to_numpy(zero_copy_only=False)
+
+
+def _fold(flat: pa.Array, widths: Widths) -> pa.Array:
     """Cut each flat board into rows of its width."""
     ends = offsets(flat)
     heights = np.diff(ends) // widths

@@ -14,7 +14,7 @@ from sichuan.readers.legend import legend_of
 from sichuan.schemas import board
 from sichuan.schemas.board import LETTERS, Board, cell_name, letter_in_both_cases
 from sichuan.schemas.chunks import BoardRules
-from sichuan.schemas.columns import NUMBERS, by_form, decoded
+from sichuan.schemas.columns import NUMBERS, by_form, decoded, defect_column
 from sichuan.schemas.options import ReadOptions
 from sichuan.schemas.results import Defect
 from sichuan.schemas.rules import Rules, is_wide
@@ -22,15 +22,10 @@ from sichuan.schemas.rules import Rules, is_wide
 Doubts = Iterator[tuple[int, Defect]]  # each with the index of its board
 Symbols = NDArray[np.bool_]  # for each board, which bytes it holds
 
-_UPPER, _LOWER, _DIGITS, _EMPTY = (
-    list(symbols.encode())
-    for symbols in (
-        string.ascii_uppercase,
-        string.ascii_lowercase,
-        string.digits,
-        board.EMPTY_SYMBOLS,
-    )
-)
+_UPPER = list(string.ascii_uppercase.encode())
+_LOWER = list(string.ascii_lowercase.encode())
+_DIGITS = list(string.digits.encode())
+_EMPTY = list(board.EMPTY_SYMBOLS.encode())
 _ZERO = ord("0")
 _CELLS_AT_ONCE = 1 << 20
 _ZERO_ADVICE = "say which with --empty-code 0 or --tile-code 0"
@@ -39,7 +34,7 @@ _ZERO_ADVICE = "say which with --empty-code 0 or --tile-code 0"
 def find_doubts(
     typed: pa.Array, standard: pa.Array, options: ReadOptions, rules: BoardRules
 ) -> pa.Array | None:
-    """The defects of the boards that are in doubt, which are given in both legends."""
+    """The defects of the boards in doubt. They come as `typed`, and in the `standard` legend."""
     doubts: dict[int, Defect] = {}
     if legend_of(options).doubts_zero:
         doubts |= _numbers_in_doubt(typed)
@@ -47,8 +42,7 @@ def find_doubts(
         doubts |= _texts_in_doubt(standard, options, rules)
     if not doubts:
         return None
-    defects = (doubts[i].to_json() if i in doubts else None for i in range(len(typed)))
-    return pa.array(defects, pa.string())
+    return defect_column(map(doubts.get, range(len(typed))))
 
 
 def zero_in_doubt(rows: Any, zero: int | str) -> Defect:
@@ -60,7 +54,9 @@ def zero_in_doubt(rows: Any, zero: int | str) -> Defect:
 
 
 def _may_be_empty_zeros(symbols: Symbols, options: ReadOptions) -> NDArray[np.bool_]:
-    """With more kinds than letters, digits are the natural next tiles."""
+    """Which boards hold a 0 that may mean empty. With more kinds than letters, it is a tile."""
+    if options.tile_code:
+        return np.zeros(len(symbols), np.bool_)
     upper, lower = symbols[:, _UPPER], symbols[:, _LOWER]
     letters = np.hstack([upper, lower]) if options.case_sensitive else upper | lower
     kinds = letters.sum(axis=1) + symbols[:, _DIGITS].sum(axis=1)
@@ -68,9 +64,17 @@ def _may_be_empty_zeros(symbols: Symbols, options: ReadOptions) -> NDArray[np.bo
     return symbols[:, _ZERO] & has_no_empty_cell & (kinds <= LETTERS)
 
 
+def _may_mix_cases(symbols: Symbols, options: ReadOptions) -> NDArray[np.bool_]:
+    """Which boards hold a letter in both cases, where no flag says what that means."""
+    if options.case_sensitive is not None:
+        return np.zeros(len(symbols), np.bool_)
+    return np.any(symbols[:, _UPPER] & symbols[:, _LOWER], axis=1)
+
+
 def _numbers_in_doubt(boards: pa.Array) -> Doubts:
     for places, form in by_form(boards):
-        if (form := plain(form)).type == NUMBERS:
+        form = plain(form)
+        if form.type == NUMBERS:
             found = np.flatnonzero(holding(form, 0))
             for place, rows in zip(places[found], form.take(found).to_pylist(), strict=True):
                 yield int(place), zero_in_doubt(rows, 0)
@@ -79,13 +83,15 @@ def _numbers_in_doubt(boards: pa.Array) -> Doubts:
 def _texts_in_doubt(boards: pa.Array, options: ReadOptions, rules: BoardRules) -> Doubts:
     are_wide = rules.are_wide()
     for places, form in by_form(boards):
-        for first, symbols in () if form.type == NUMBERS else _symbols_of(form):
-            has_zero = _may_be_empty_zeros(symbols, options) & (not options.tile_code)
-            has_both_cases = (symbols[:, _UPPER] & symbols[:, _LOWER]).any(axis=1)
-            has_both_cases &= options.case_sensitive is None
-            suspects = (has_zero | has_both_cases) & are_wide[places[first : first + len(symbols)]]
+        if form.type == NUMBERS:
+            continue
+        for first, symbols in _symbols_of(form):
+            has_zero = _may_be_empty_zeros(symbols, options)
+            suspects = has_zero | _may_mix_cases(symbols, options)
+            suspects &= are_wide[places[first : first + len(symbols)]]
             for index in np.flatnonzero(suspects).tolist():
-                place, rows = int(places[first + index]), decoded(form[first + index].as_py())
+                place = int(places[first + index])
+                rows = decoded(form[first + index].as_py())
                 if has_zero[index]:
                     yield place, zero_in_doubt(rows, "0")
                 elif all(_is_valid(rows, case, rules[place]) for case in (False, True)):
@@ -93,7 +99,7 @@ def _texts_in_doubt(boards: pa.Array, options: ReadOptions, rules: BoardRules) -
 
 
 def _symbols_of(boards: pa.Array) -> Iterator[tuple[int, Symbols]]:
-    """In runs of boards, each with its first index. A run with no 0 or small letter is left out."""
+    """The symbols of runs of boards, with each run's first index, if it has a 0 or small letter."""
     ends, texts = cell_ends(boards)
     data = np.frombuffer(texts.buffers()[2] or b"", np.uint8)
     step = max(1, len(boards) * _CELLS_AT_ONCE // max(int(ends[-1] - ends[0]), 1))

@@ -1,6 +1,7 @@
 """The many ways in which Arrow holds lists and text, and the plain one that each becomes."""
 
 from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -21,20 +22,27 @@ LISTS = (
 )
 
 
-def nesting(column_type: pa.DataType) -> tuple[int, str]:
-    """How many lists deep a type goes, and what it then holds: text, numbers, floats or other."""
+class Nesting(NamedTuple):
+    """How many lists deep a type goes, and what it then holds."""
+
+    depth: int
+    leaf: str  # text, numbers, floats, null or other
+
+
+def nesting(column_type: pa.DataType) -> Nesting:
     if isinstance(column_type, LISTS):
         item = column_type.value_type
         depth, leaf = nesting(item[0].type if _wraps_rows(column_type) else item)
-        return depth + 1, leaf
+        return Nesting(depth + 1, leaf)
     if pa.types.is_dictionary(column_type):
         return nesting(column_type.value_type)
     if isinstance(column_type, pa.FixedShapeTensorType):
-        is_grid = len(column_type.shape) == 2
-        return (2, nesting(column_type.value_type)[1]) if is_grid else (0, "other")
+        if len(column_type.shape) != 2:
+            return Nesting(0, "other")
+        return Nesting(2, nesting(column_type.value_type).leaf)
     if isinstance(column_type, pa.BaseExtensionType):
         return nesting(column_type.storage_type)
-    return 0, _leaf(column_type)
+    return Nesting(0, _leaf(column_type))
 
 
 def _leaf(column_type: pa.DataType) -> str:
@@ -58,9 +66,10 @@ def _wraps_rows(column_type: pa.DataType) -> bool:
 
 def as_binary(column_type: pa.DataType) -> pa.DataType:
     """The type of the same layout that holds bytes in place of text, alone or in lists."""
-    if pa.types.is_list(column_type) or pa.types.is_large_list(column_type):
-        nest = pa.list_ if pa.types.is_list(column_type) else pa.large_list
-        return nest(as_binary(column_type.value_type))
+    if pa.types.is_list(column_type):
+        return pa.list_(as_binary(column_type.value_type))
+    if pa.types.is_large_list(column_type):
+        return pa.large_list(as_binary(column_type.value_type))
     texts = {
         pa.string(): pa.binary(),
         pa.large_string(): pa.large_binary(),
@@ -71,7 +80,9 @@ def as_binary(column_type: pa.DataType) -> pa.DataType:
 
 def holds_boards(column_type: pa.DataType) -> bool:
     depth, leaf = nesting(column_type)
-    return depth <= 2 and leaf != "other" and (depth > 0 or leaf in ("text", "null"))
+    if depth == 0:
+        return leaf in ("text", "null")
+    return depth <= 2 and leaf != "other"
 
 
 def to_int32(numbers: pa.Array) -> pa.Array:
@@ -103,10 +114,12 @@ def plain(array: pa.Array) -> pa.Array:
 
 
 def ends_of(lengths: NDArray[np.integer]) -> pa.Array:
+    """The offsets of lists of these lengths, from 0 on."""
     return pa.array(np.concatenate([[0], np.cumsum(lengths)]), pa.int32())
 
 
 def list_like(lists: pa.Array, values: pa.Array) -> pa.Array:
+    """Lists with the lengths and nulls of these, but other values."""
     lengths = pc.list_value_length(lists).fill_null(0).to_numpy()
     return pa.ListArray.from_arrays(ends_of(lengths), values, mask=lists.is_null())
 

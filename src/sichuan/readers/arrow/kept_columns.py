@@ -22,7 +22,7 @@ def common_type(types: Iterable[pa.DataType]) -> pa.DataType:
 
 
 def surely_holds(wider: pa.DataType, narrower: pa.DataType) -> bool:
-    """If not, only the values can tell: a double holds most int64s, but not all."""
+    """Whether the types alone show that no value is lost. A double holds most int64s, not all."""
     narrower = _regular(_storable(narrower))
     if pa.types.is_list(wider) and pa.types.is_list(narrower):
         return surely_holds(wider.value_type, narrower.value_type)
@@ -31,11 +31,13 @@ def surely_holds(wider: pa.DataType, narrower: pa.DataType) -> bool:
 
 
 def holds(wider: pa.DataType, values: pa.Array) -> bool:
+    """Whether these values come back from a type as they were."""
     try:
         back = values.cast(wider).cast(values.type)
-        return back.equals(values) or repr(python_values(back)) == repr(
-            python_values(values)
-        )  # NaN
+        if back.equals(values):
+            return True
+        # NaN equals nothing, but prints alike.
+        return repr(python_values(back)) == repr(python_values(values))
     except pa.ArrowException:
         return False
 
@@ -45,7 +47,7 @@ def is_text(column_type: pa.DataType) -> bool:
 
 
 def _regular(column_type: pa.DataType) -> pa.DataType:
-    """How wide a column's offsets are is no part of its values."""
+    """The type with ordinary offsets, whose width is no part of a column's values."""
     if isinstance(column_type, LISTS):
         return pa.list_(_regular(_storable(column_type.value_type)))
     large = {pa.large_string(): pa.string(), pa.large_binary(): pa.binary()}
@@ -53,7 +55,7 @@ def _regular(column_type: pa.DataType) -> pa.DataType:
 
 
 def _storable(column_type: pa.DataType) -> pa.DataType:
-    """Dictionaries and views are ways of holding values in memory, which chunks do not share."""
+    """The type without dictionaries and views, which hold values in memory in a chunk's own way."""
     if pa.types.is_dictionary(column_type):
         return _storable(column_type.value_type)
     if pa.types.is_union(column_type):
@@ -99,8 +101,9 @@ def _escaped(value: pa.Scalar) -> Any:
         return as_text(value.as_buffer().to_pybytes())
     if pa.types.is_struct(value.type):
         return {name: _escaped(inner) for name, inner in value.items()}
-    is_list = isinstance(value, pa.ListScalar)
-    return [_escaped(inner) for inner in value.values] if is_list else value.as_py()
+    if isinstance(value, pa.ListScalar):
+        return [_escaped(inner) for inner in value.values]
+    return value.as_py()
 
 
 def column_of(values: list[Any]) -> pa.Array:

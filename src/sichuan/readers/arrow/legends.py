@@ -20,9 +20,10 @@ def relabel(boards: pa.Array, legend: Legend, rules: BoardRules) -> pa.Array:
     boards = plain(boards)
     if boards.type != NUMBERS:
         return translated(boards, {ord(c): SYMBOLS[held] for c, held in legend.symbols.items()})
-    if ZERO_TILE not in legend.numbers.values():
-        return renumbered(boards, legend.numbers | legend.spares)
-    return _zero_as_last_letter(renumbered(boards, legend.numbers | legend.spares), rules)
+    boards = renumbered(boards, legend.numbers | legend.spares)
+    if ZERO_TILE in legend.numbers.values():
+        return _zero_as_last_letter(boards, rules)
+    return boards
 
 
 def renumbered(boards: pa.Array, numbers: dict[int, int]) -> pa.Array:
@@ -42,18 +43,20 @@ def translated(texts: pa.Array, symbols: dict[int, str]) -> pa.Array:
     if pa.types.is_list(texts.type):
         return list_like(texts, translated(texts.flatten(), symbols))
     table = np.arange(256, dtype=np.uint8)
-    for code in (code for code in symbols if code < 128):
-        table[code] = ord(symbols[code])
+    for code, symbol in symbols.items():
+        if chr(code).isascii():
+            table[code] = ord(symbol)
     valid, ends, data = pa.concat_arrays([texts]).buffers()
     data = pa.py_buffer(table.take(np.frombuffer(data or b"", np.uint8)))
     texts = pa.Array.from_buffers(JOINED, len(texts), [valid, ends, data])
-    for code in (code for code in symbols if code >= 128):
-        texts = pc.replace_substring(texts, chr(code), symbols[code])
+    for code, symbol in symbols.items():
+        if not chr(code).isascii():
+            texts = pc.replace_substring(texts, chr(code), symbol)
     return texts
 
 
 def holding(boards: pa.Array, number: int) -> NDArray[np.bool_]:
-    """Which grids of numbers hold one."""
+    """Which of these grids of numbers hold this number."""
     ends, cells = cell_ends(boards)
     places = pc.indices_nonzero(pc.equal(cells[ends[0] : ends[-1]], number)).to_numpy()
     return np.diff(np.searchsorted(places.astype(np.int64), ends - ends[0])) > 0

@@ -17,7 +17,7 @@ def as_table(value: Any, options: ReadOptions) -> pa.Table:
     elif isinstance(value, list | tuple | np.ndarray) or _is_column(value):
         value = {name: value}
     if isinstance(value, dict):
-        value = {key: _column(own) for key, own in value.items()}
+        value = {key: _column(values) for key, values in value.items()}
     return pa.table(value)
 
 
@@ -64,10 +64,12 @@ def without_tensors(column: pa.Array) -> pa.Array:
     kind = column.type
     if not isinstance(kind, pa.FixedShapeTensorType) or len(kind.shape) != 2:
         return column
-    (height, width), size = kind.shape, kind.storage_type.list_size
+    height, width = kind.shape
+    size = height * width
     cells = column.storage.values.slice(column.offset * size, len(column) * size)
-    if list(kind.permutation or ()) == [1, 0]:
+    if list(kind.permutation or ()) == [1, 0]:  # stored column by column
         order = np.arange(len(cells)).reshape(-1, height, width).transpose(0, 2, 1)
-        cells, height, width = cells.take(order.ravel()), width, height
+        cells = cells.take(order.ravel())
+        height, width = width, height
     grids = _nested(cells, len(column), height, width)
     return pa.LargeListArray.from_arrays(grids.offsets, grids.values, mask=column.is_null())
