@@ -231,7 +231,7 @@ class StoredJob:
     missing: Ranges
     output: str  # as messages name it
     is_sealed: bool  # it says that it is finished
-    is_finished: bool  # it is sealed, and its rows are all there
+    is_finished: bool  # it is sealed, and its rows and its summary are all there
     generation: str  # which changes when the output is started afresh
     checksums: tuple[Checksum, ...]
     first_records: dict[int, str]  # the key of each file's first id and board, by its first row

@@ -1,9 +1,15 @@
 """Sets of row numbers."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 Span = tuple[int, int]  # from the first row up to, but not including, the second
+
+
+def overlapping(spans: Sequence[Span], start: int, stop: int) -> range:
+    """The indexes of those sorted spans that end after `start` and begin before `stop`."""
+    first = bisect_right(spans, start, key=lambda span: span[1])
+    return range(first, bisect_left(spans, (stop, stop)))
 
 
 class Ranges:
@@ -39,9 +45,9 @@ class Ranges:
 
     def __and__(self, other: Iterable[Span]) -> "Ranges":
         def within(start: int, stop: int) -> Iterator[Span]:
-            first = bisect_right(self.spans, start, key=lambda span: span[1])
-            touched = self.spans[first : bisect_left(self.spans, (stop, stop))]
-            return ((max(a, start), min(b, stop)) for a, b in touched)
+            for index in overlapping(self.spans, start, stop):
+                first, end = self.spans[index]
+                yield max(first, start), min(end, stop)
 
         return Ranges(span for start, stop in other for span in within(start, stop))
 

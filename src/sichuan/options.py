@@ -63,7 +63,7 @@ def profile_of(values: Values) -> Profile:
     rule_values = _values_of(Rules, values)
     rules = Rules.named(values.get("rules", "friends"), **rule_values)
     return Profile(
-        solve=SolveOptions(**_values_of(SolveOptions, values) | {"rules": rules}),
+        solve=SolveOptions(**_values_of(SolveOptions, values | {"rules": rules})),
         read=ReadOptions(**_values_of(ReadOptions, values)),
         gates=Gates(**_values_of(Gates, values)),
         flagged_rules=tuple(name for name in rule_values if name in PLAY),

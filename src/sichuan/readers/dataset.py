@@ -1,6 +1,5 @@
 """All of a job's input as one run of rows."""
 
-import bisect
 import itertools
 import secrets
 from collections.abc import Generator, Iterator, Sequence
@@ -22,7 +21,7 @@ from sichuan.schemas.columns import kept_schema_of, own_columns, result_schema
 from sichuan.schemas.errors import UsageError
 from sichuan.schemas.job import Job
 from sichuan.schemas.options import RULE_ROLES
-from sichuan.schemas.ranges import Ranges, Span
+from sichuan.schemas.ranges import Ranges, Span, overlapping
 
 
 class Dataset:
@@ -36,10 +35,12 @@ class Dataset:
         job: Job | None = None,
     ) -> None:
         """With a `job`, the sources are some of its files, and take their places in it."""
-        self.sources, self._keep, self._job = sources, keep, job
+        self.sources = sources
+        self._keep = keep
+        self._job = job
         self._asked = [Kept("id", {})] if bare else find_kept(sources, keep)
         self.kept: dict[str, Kept] = {}  # by their names in the output
-        self.left_out: list[Kept] = []  # for want of a column there
+        self.left_out: list[Kept] = []  # those that the output has no column for
         if job:
             self.spans = [job.spans[source.file.name] for source in sources]
             self.schema = job.schema
@@ -80,8 +81,12 @@ class Dataset:
 
     def groups(self) -> list[Span]:
         """The job's rows in the pieces that can be read by themselves."""
-        pairs = zip(self.sources, self.spans, strict=True)
-        return [(at + a, at + b) for source, (at, _) in pairs for a, b in source.groups if a < b]
+        return [
+            (first + start, first + stop)
+            for source, (first, _) in zip(self.sources, self.spans, strict=True)
+            for start, stop in source.groups
+            if start < stop
+        ]
 
     def shard(self, index: int, count: int) -> Ranges:
         """The row groups whose middle falls in the `index`th of `count` equal shares, from 1."""
@@ -90,16 +95,20 @@ class Dataset:
                 raise UsageError(
                     f"{source.file.shown}: --shard takes Parquet only, or deals; leave it out"
                 )
-        total = 2 * self.job.rows
-        return Ranges((a, b) for a, b in self.groups() if (a + b) * count // total == index - 1)
+
+        def share_of(group: Span) -> int:
+            start, stop = group
+            return (start + stop) * count // (2 * self.job.rows) + 1
+
+        return Ranges(group for group in self.groups() if share_of(group) == index)
 
     def pieces(self, span: Span) -> Iterator[tuple[int, Span]]:
         """The sources with rows in a span of the job, with those rows as each counts them."""
-        first_index = bisect.bisect_right(self.spans, span[0], key=lambda own: own[1])
-        for index in range(first_index, bisect.bisect_left(self.spans, (span[1], span[1]))):
-            first, stop = self.spans[index]
-            if first < stop:
-                yield index, (max(span[0], first) - first, min(span[1], stop) - first)
+        start, stop = span
+        for index in overlapping(self.spans, start, stop):
+            first, end = self.spans[index]
+            if first < end:
+                yield index, (max(start, first) - first, min(stop, end) - first)
 
     def decoder(self, index: int) -> Decoder:
         source = self.sources[index]
@@ -118,12 +127,11 @@ class Dataset:
 
     def read(self, wanted: Ranges) -> Generator[tuple[Decoder, Stored], None, None]:
         """The wanted rows in order, as they are stored."""
-        for index, within in self._by_source(wanted):
+        for index, wanted_here in self._by_source(wanted):
             decoder = self.decoder(index)
-            for stored in self.sources[index].read(within, decoder.stored_columns):
-                for start, stop in within & [(stored.first, stored.first + len(stored.table))]:
-                    table = stored.table.slice(start - stored.first, stop - start)
-                    yield decoder, stored._replace(first=start, table=table)
+            for stored in self.sources[index].read(wanted_here, decoder.stored_columns):
+                for piece in stored.within(wanted_here):
+                    yield decoder, piece
 
     def select(self, wanted: Ranges) -> "Dataset":
         """A bare dataset of only these rows."""
@@ -132,7 +140,8 @@ class Dataset:
             SelectedSource(self.sources[index], rows, self.decoder(index).stored_columns, spool)
             for index, rows in self._by_source(wanted)
         ]
-        kept, spans = kept_schema_of(self.schema).names, spans_of(source.rows for source in sources)
+        kept = kept_schema_of(self.schema).names
+        spans = spans_of(source.rows for source in sources)
         job = replace(
             self.job,
             schema=pa.schema(field for field in self.schema if field.name not in kept),

@@ -20,13 +20,13 @@ class DealsSource(Source):
     """The boards of each combination of a sweep in turn."""
 
     def __init__(self, file: InputFile) -> None:
-        self.file, first = file, file.sweep[0]
+        self.file = file
+        first = file.sweep[0]
         self.roles = Roles({"board": "board", "id": "id"})
         self.spans = spans_of(each.recipe.count for each in file.sweep)
         self.swept = list(first.values)
-        steps = ((span, (span[1] - span[0]) // _GROUPS + 1) for span in self.spans)
-        self.groups = [(a, min(a + step, s[1])) for s, step in steps for a in range(*s, step)]
-        self.types = {"id": pa.int64(), "board": first.recipe.schema.field("board").type}
+        self.groups = [group for span in self.spans for group in _groups_in(*span)]
+        self.types = {"id": pa.int64(), "board": _board_type(first)}
         if file.options.field:
             self.roles.fields["ice"] = "ice"
             self.types["ice"] = pa.list_(pa.string())
@@ -35,8 +35,9 @@ class DealsSource(Source):
         self.digest = f"deals:{hashlib.sha256(asked).hexdigest()[:24]}"
 
     def types_of(self, name: str) -> set[pa.DataType]:
-        boards = {each.recipe.schema.field("board").type for each in self.file.sweep}
-        return boards if name == "board" else super().types_of(name)
+        if name == "board":
+            return set(map(_board_type, self.file.sweep))
+        return super().types_of(name)
 
     def pieces(self, wanted: Ranges) -> Iterator[tuple[Combination, int, Span]]:
         """Runs of wanted rows: the combination, the first row, and the boards' numbers in it."""
@@ -63,16 +64,34 @@ def deal(source: str, each: Combination, row: int, ids: Span) -> Iterator[Stored
         raise InputError(f"{source}: {error}") from None
 
 
-def _facts(each: Combination) -> list[object]:
-    """All that decides a combination's rows, but for the budget. A default is left out, so that
-    an option which is added later changes no digest."""
-    recipe = each.recipe
-    rules = [replace(r, budget=1) for r in (each.recipe.rules, each.options.rules)]
+def _groups_in(first: int, stop: int) -> list[Span]:
+    size = (stop - first) // _GROUPS + 1
+    return [(start, min(start + size, stop)) for start in range(first, stop, size)]
+
+
+def _board_type(combination: Combination) -> pa.DataType:
+    return combination.recipe.schema.field("board").type
+
+
+def _facts(combination: Combination) -> list[object]:
+    """All that decides a combination's rows, but for the budget.
+
+    Defaults are left out, so that a new option changes no digest.
+    """
+    recipe = combination.recipe
     options = [
-        {name: value for name, value in vars(own).items() if value != getattr(type(own), name)}
-        for own in (*rules, recipe.gates)
+        _without_defaults(replace(recipe.rules, budget=1)),
+        _without_defaults(replace(combination.options.rules, budget=1)),
+        _without_defaults(recipe.gates),
     ]
     shape = recipe.template.tolist(), recipe.pairs, recipe.walls, recipe.kinds, *recipe.ice
-    facts = [*shape, str(recipe.solvable), recipe.seed, recipe.count, each.values, options]
-    later = recipe.first_id, recipe.kinds_ramp, recipe.counts
-    return [*facts, later] if any(later) else facts
+    facts = [*shape, str(recipe.solvable), recipe.seed, recipe.count, combination.values, options]
+    optional = recipe.first_id, recipe.kinds_ramp, recipe.counts
+    return [*facts, optional] if any(optional) else facts
+
+
+def _without_defaults(options: object) -> dict[str, object]:
+    defaults = type(options)
+    return {
+        name: value for name, value in vars(options).items() if value != getattr(defaults, name)
+    }

@@ -21,16 +21,24 @@ def reading_flags(
 
     `field` lists the fields that did give ice or rules, whether they were named or not.
     """
-    flags = (flag for flag in asdict(ReadOptions()) if flag not in _NO_PART_OF_A_JOB)
-    values = {flag: {name: getattr(p.read, flag) for name, p in profiles.items()} for flag in flags}
-    for name, fields in values["field"].items():
-        values["field"][name] = tuple(field for field in fields if field not in TURNED_OFF)
+    values = {
+        flag: {name: _value_of(flag, profile.read) for name, profile in profiles.items()}
+        for flag in asdict(ReadOptions())
+        if flag not in _NO_PART_OF_A_JOB
+    }
     rules = {name: profile.solve.rules for name, profile in profiles.items()}
     if with_rules or len(set(rules.values())) > 1:
+        # The budget is a flag of the whole job, so here it is the same for all.
         values[RULES_BY_FILE] = {
             name: json.dumps(stored_values(replace(each, budget=1))) for name, each in rules.items()
         }
     return values
+
+
+def _value_of(flag: str, options: ReadOptions) -> Any:
+    if flag == "field":
+        return tuple(field for field in options.field if field not in TURNED_OFF)
+    return getattr(options, flag)
 
 
 def job_flags(reading: dict[str, dict[str, Any]], keep: Sequence[str]) -> dict[str, Any]:
@@ -38,6 +46,7 @@ def job_flags(reading: dict[str, dict[str, Any]], keep: Sequence[str]) -> dict[s
     flags: dict[str, Any] = {"keep": list(dict.fromkeys(keep))} if keep else {}
     for flag, by_file in reading.items():
         values = set(by_file.values())
-        if values - {getattr(ReadOptions, flag, None)}:
+        default = getattr(ReadOptions, flag, None)
+        if values - {default}:
             flags[flag] = values.pop() if len(values) == 1 else by_file
     return flags

@@ -10,6 +10,8 @@ from sichuan.readers.arrow.forms import as_binary
 from sichuan.readers.files.input_file import InputFile
 from sichuan.readers.spool import Spool, SpooledSource
 
+_FILE_SIGNATURE = b"ARROW1"  # a stream has none
+
 
 class IpcSource(SpooledSource):
     """A file whose batches are Arrow already, but cannot be counted without reading them."""
@@ -25,7 +27,7 @@ class IpcSource(SpooledSource):
 
 
 def _open(raw: pa.NativeFile) -> tuple[pa.Schema, Iterator[pa.RecordBatch]]:
-    if raw.read_at(6, 0) == b"ARROW1":
+    if raw.read_at(len(_FILE_SIGNATURE), 0) == _FILE_SIGNATURE:
         reader = pa.ipc.open_file(raw)
         return reader.schema, map(reader.get_batch, range(reader.num_record_batches))
     raw.seek(0)
@@ -34,7 +36,7 @@ def _open(raw: pa.NativeFile) -> tuple[pa.Schema, Iterator[pa.RecordBatch]]:
 
 
 def _checked(batch: pa.RecordBatch) -> pa.RecordBatch:
-    """Unlike Parquet's, these buffers come as they were stored. Text need not be UTF-8."""
+    """Raises if a buffer is damaged, which Arrow does not check unasked. Text need not be UTF-8."""
     for column in batch.columns:
         column.view(as_binary(column.type)).validate(full=True)
     return batch

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from sichuan.readers.arrow.kept_columns import common_type, conform, holds, is_text, surely_holds
-from sichuan.readers.roles import find_name
-from sichuan.readers.sources import Source
+from sichuan.readers.roles import find_name, quoted
+from sichuan.readers.sources import Source, field_names_of
 from sichuan.schemas.columns import RESERVED, SWEPT_KEY
 from sichuan.schemas.errors import UsageError
 
@@ -35,7 +35,7 @@ class Kept:
         if pa.types.is_null(common) or not all(_holds(common, *column) for column in columns):
             common = pa.string()
         if common == pa.string() and not all(map(is_text, types)):
-            found = " and ".join(sorted({str(t).partition("<")[0] for t in types} - {"null"}))
+            found = _in_words(types)
             log.warning("the column %r holds %s, so it is written as strings", self.name, found)
         return common
 
@@ -44,23 +44,33 @@ class Kept:
         name = self.columns.get(source)
         if name is None or not source.rows:
             return None
-        if _is_a_folders(source, name) and _can_be_cast(source.file.partitions[name], wanted):
+        if _comes_from_folder(source, name) and _can_be_cast(source.file.partitions[name], wanted):
             return None
-        has_made_up_ids = name == source.roles.get("id") and source.has_unnamed
         for kind in source.types_of(name):
-            if common_type([wanted, kind]) == wanted and surely_holds(wanted, kind):
-                continue
-            is_alike = is_text(kind) or not is_text(common_type([wanted, kind]))  # unlike 7 and "a"
-            if (
-                has_made_up_ids
-                or not is_alike
-                or not all(holds(wanted, v) for v in source.values(name))
-            ):
+            if not _fits(source, name, kind, wanted):
                 return kind
         return None
 
 
-def _is_a_folders(source: Source, name: str) -> bool:
+def _in_words(types: set[pa.DataType]) -> str:
+    """Such as `int64 and list`."""
+    names = {str(kind).partition("<")[0] for kind in types}
+    return " and ".join(sorted(names - {"null"}))
+
+
+def _fits(source: Source, name: str, kind: pa.DataType, wanted: pa.DataType) -> bool:
+    """Whether a column, which has the type `kind` in some batches, can be written as `wanted`."""
+    common = common_type([wanted, kind])
+    if common == wanted and surely_holds(wanted, kind):
+        return True
+    if name == source.roles.get("id") and source.has_unnamed:  # the ids to come are text
+        return False
+    if is_text(common) and not is_text(kind):  # as 7 is unlike "a"
+        return False
+    return all(holds(wanted, values) for values in source.values(name))
+
+
+def _comes_from_folder(source: Source, name: str) -> bool:
     return name in source.file.partitions and not source.has_column(name)
 
 
@@ -82,15 +92,19 @@ def _holds(wanted: pa.DataType, source: Source, name: str) -> bool:
 def find_kept(sources: Sequence[Source], keep: Sequence[str]) -> list[Kept]:
     """The id, then what --keep names, then the keys that are swept, and then the boards' ice."""
     swept = [key for source in sources for key in source.swept]
-    kept = [_playing("id", sources)]
+    kept = [_by_role("id", sources)]
     for name in dict.fromkeys([*keep, *swept]):
-        found = {source: find_name(source.types, [name]) for source in sources}
-        columns = {source: column for source, column in found.items() if column}
-        kept.append(
-            _playing(name, sources) if name == "board" else Kept(name, columns, name in swept)
-        )
-    ice = _playing("ice", sources)
-    if "board" not in keep or not ice.columns:
+        if name == "board":
+            kept.append(_by_role(name, sources))
+        else:
+            kept.append(_by_name(name, sources, is_swept=name in swept))
+    return _with_ice(kept, sources, keep) if "board" in keep else kept
+
+
+def _with_ice(kept: list[Kept], sources: Sequence[Source], keep: Sequence[str]) -> list[Kept]:
+    """A board that is kept takes its ice along."""
+    ice = _by_role("ice", sources)
+    if not ice.columns:
         return kept
     if "ice" in keep and all(s.profile.read.names()["ice"] == "ice" for s in ice.columns):
         return kept
@@ -99,33 +113,44 @@ def find_kept(sources: Sequence[Source], keep: Sequence[str]) -> list[Kept]:
     return [*kept[:place], ice, *kept[place:]]
 
 
-def _playing(role: str, sources: Sequence[Source]) -> Kept:
+def _by_role(role: str, sources: Sequence[Source]) -> Kept:
     return Kept(role, {s: s.roles.fields[role] for s in sources if role in s.roles.fields})
+
+
+def _by_name(name: str, sources: Sequence[Source], is_swept: bool) -> Kept:
+    found = {source: find_name(source.types, [name]) for source in sources}
+    return Kept(name, {source: column for source, column in found.items() if column}, is_swept)
 
 
 def new_names(
     kept: Sequence[Kept], sources: Sequence[Source], names_rules: bool
 ) -> dict[str, Kept]:
-    """For a new output. A column whose name is taken becomes `input_NAME`."""
+    """The columns by their names in a new output. One whose name is taken becomes `input_NAME`."""
     ids, *others = kept
     named = {"id": ids} if ids.columns else {}
     for each in others:
         if not each.columns:
-            fields = dict.fromkeys(name for source in sources for name in source.field_names)
             problem = f"--keep {each.name}: no input has that column"
-            raise UsageError(f"{problem}; the columns are {', '.join(map(repr, fields))}")
+            raise UsageError(f"{problem}; the columns are {quoted(field_names_of(sources))}")
         # A sweep over `rules` says all that our own column of that name would.
         taken = RESERVED - {"rules"} if each.is_swept and not names_rules else RESERVED
-        named[next(n for n in _spellings(each.name) if n not in taken and n not in named)] = each
+        free = (name for name in _spellings(each.name) if name not in taken and name not in named)
+        named[next(free)] = each
     return named
 
 
 def stored_names(kept: Sequence[Kept], schema: pa.Schema) -> tuple[dict[str, Kept], list[Kept]]:
-    """For the kept columns that an output has, and those of the input that it has no place for."""
-    named, left_out = dict[str, Kept](), list[Kept]()
-    for index, each in enumerate(kept):
-        names = ["id"] if index == 0 else (n for n in _spellings(each.name) if n != "id")
-        if name := next((n for n in names if n in schema.names and n not in named), None):
+    """The columns by their names in an existing output, and those that it has no place for."""
+    ids, *others = kept
+    named: dict[str, Kept] = {}
+    left_out: list[Kept] = []
+    if "id" in schema.names:
+        named["id"] = ids
+    elif ids.columns:
+        left_out.append(ids)
+    for each in others:
+        free = set(schema.names) - named.keys()
+        if name := next((name for name in _spellings(each.name) if name in free), None):
             named[name] = each
         elif each.columns:
             left_out.append(each)

@@ -19,7 +19,9 @@ from sichuan.schemas.ranges import Ranges
 
 def first_record(decoder: Decoder, stored: Stored) -> str | None:
     """The key of a file's first record, if these rows begin with it."""
-    keys = [] if stored.first else _keys(decoder, stored.table.slice(0, 1))
+    if stored.first > 0:
+        return None
+    keys = _keys(decoder, stored.table.slice(0, 1))
     return keys[0] if keys else None
 
 
@@ -35,8 +37,9 @@ def find_record(
 
 
 def _keys(decoder: Decoder, table: pa.RecordBatch) -> list[str]:
-    """In any order. A row without a board has none."""
-    ids, keys = _as_bytes(decoder.column(table, decoder.kept.get("id"))), list[str]()
+    """The keys of some rows, in any order. A row without a board has none."""
+    ids = _as_bytes(decoder.column(table, decoder.kept.get("id")))
+    keys: list[str] = []
     for places, boards in by_form(decoder.boards(table)[0]):
         records = pc.binary_join_element_wise(ids.take(places), _joined(boards), b"\n")
         keys += map(xxhash.xxh3_64_hexdigest, records.drop_null().to_pylist())

@@ -31,7 +31,7 @@ class Roles:
     """The field that plays each role, for the roles that a file or a record has."""
 
     fields: dict[str, str]
-    may_be_pixels: bool = False  # the height and the width
+    may_be_pixels: bool = False  # the height and the width might count pixels, not cells
 
     def get(self, role: str) -> str | None:
         return self.fields.get(role)
@@ -42,7 +42,7 @@ class Roles:
 
     @property
     def play(self) -> dict[str, str]:
-        """Those of ice and rules, in the order in which they outrank each other."""
+        """The fields that give ice and rules, in the order in which they outrank each other."""
         return {role: self.fields[role] for role in PLAY_ROLES if role in self.fields}
 
 
@@ -62,6 +62,10 @@ def find_name(names: Iterable[str], wanted: Sequence[str]) -> str | None:
             if plain_name(name) == plain_name(want):
                 return name
     return None
+
+
+def quoted(names: Iterable[str]) -> str:
+    return ", ".join(map(repr, names))
 
 
 def _unclaimed(names: Iterable[str], options: ReadOptions) -> list[str]:
@@ -92,7 +96,8 @@ def find_roles(
 ) -> Roles:
     """The roles of the fields beside a board. A layout of parameters has no board."""
     others = [name for name in names if name != board]
-    free, named = _unclaimed(others, options), options.names()
+    free = _unclaimed(others, options)
+    named = options.names()
 
     def field_for(role: str) -> str | None:
         if role not in named:
@@ -126,14 +131,14 @@ def only_board(candidates: list[str], place: int | str | None) -> str:
 def no_column(
     role: str, wanted: str | None, names: Iterable[str], place: int | str | None, hint: str = ""
 ) -> Refusal:
-    listed = ", ".join(map(repr, names)) or "none"
+    listed = quoted(names) or "none"
     missing = f"{role} column {wanted!r}" if wanted else f"{role} column"
     problem = f"there is no {missing}; the columns are {listed}"
     return Refusal(place, "no_column", problem, f"name one with --{role}-column{hint}")
 
 
 def roles_in_schema(schema: pa.Schema, partitions: Iterable[str], options: ReadOptions) -> Roles:
-    """Those of a Parquet or Arrow file, whose types tell more than its names."""
+    """The roles in a Parquet or Arrow file, whose types tell more than its names."""
     types = dict(zip(schema.names, schema.types, strict=True))
     board = _board_in(types, options)
     names = [*types, *partitions]
@@ -141,21 +146,27 @@ def roles_in_schema(schema: pa.Schema, partitions: Iterable[str], options: ReadO
     fields = find_roles([n for n in names if n not in unfit], board, options, _TYPED_NAMES).fields
     if options.id_column and "id" not in fields:
         raise no_column("id", options.id_column, types, None)
-    sides = [side for side in _SIDES if side in fields]
-    is_flat = nesting(types[board]) == (1, "numbers")
-    if is_flat and not (sides or options.size):
+    needs_sides = nesting(types[board]) == (1, "numbers") and not options.size
+    if not needs_sides:
+        return Roles(fields, _may_be_pixels(fields, options))
+    if fields.keys().isdisjoint(_SIDES):
         problem = f"the column {board!r} holds flat lists that could be any size"
         raise Refusal(None, "doubt", problem, "add a `width` column, or use --size HEIGHTxWIDTH")
-    if is_flat and not options.size:
-        return Roles(fields)
-    unsure = (s for s in sides if s not in options.names() and len(plain_name(fields[s])) > 1)
-    return Roles(fields, may_be_pixels=any(unsure))
+    return Roles(fields)
+
+
+def _may_be_pixels(fields: dict[str, str], options: ReadOptions) -> bool:
+    """Whether a side comes from a column that no flag named, and that is not `m` or `n`."""
+    guessed = (fields[side] for side in _SIDES if side in fields and side not in options.names())
+    return any(len(plain_name(name)) > 1 for name in guessed)
 
 
 def _board_in(types: dict[str, pa.DataType], options: ReadOptions) -> str:
     named = board_names(types, options)
     if not named:
-        lists = [name for name, kind in types.items() if holds_boards(kind) and nesting(kind)[0]]
+        lists = [
+            name for name, kind in types.items() if holds_boards(kind) and nesting(kind).depth > 0
+        ]
         hint = f"; --field board={shlex.quote(lists[0])} would probably do" if lists else ""
         raise no_column("board", options.board_column, types, None, hint)
     if fit := [name for name in named if holds_boards(types[name])]:
@@ -167,13 +178,15 @@ def _board_in(types: dict[str, pa.DataType], options: ReadOptions) -> str:
 
 def _unfit_for_sides(names: list[str], types: dict[str, pa.DataType]) -> set[str]:
     """The columns and folders that are called as a side is, but are something else."""
-    has_both = find_name(names, ["m"]) and find_name(names, ["n"])
+    has_m_and_n = all(find_name(names, [letter]) for letter in "mn")
 
     def is_side(name: str) -> bool:
         depth, leaf = nesting(types.get(name, pa.string()))
+        if depth > 0:
+            return False
         if leaf == "text":  # a lone `m` or `n` of text, or of a folder, is a name or a month
-            return depth == 0 and bool(has_both or len(plain_name(name)) > 1)
-        return depth == 0 and leaf in ("numbers", "floats")
+            return has_m_and_n or len(plain_name(name)) > 1
+        return leaf in ("numbers", "floats")
 
     side_names = {name for side in _SIDES for name in USUAL_NAMES[side]}
     return {name for name in names if plain_name(name) in side_names and not is_side(name)}

@@ -1,6 +1,5 @@
 """One input file as Arrow batches, with its rows counted before any is read."""
 
-import bisect
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -18,7 +17,7 @@ from sichuan.schemas.diagnostics import Refusal
 from sichuan.schemas.errors import InputError, cause_of
 from sichuan.schemas.job import Checksum
 from sichuan.schemas.options import Profile, SolveOptions
-from sichuan.schemas.ranges import Ranges, Span
+from sichuan.schemas.ranges import Ranges, Span, overlapping
 
 
 class Stored(NamedTuple):
@@ -28,6 +27,12 @@ class Stored(NamedTuple):
     table: pa.RecordBatch
     checksums: Sequence[Checksum] = ()
     options: SolveOptions | None = None  # if they have their own, as the boards of a sweep do
+
+    def within(self, wanted: Ranges) -> Iterator["Stored"]:
+        """Each run of these rows that is wanted."""
+        for start, stop in wanted & [(self.first, self.first + len(self.table))]:
+            table = self.table.slice(start - self.first, stop - start)
+            yield self._replace(first=start, table=table)
 
 
 class Source(ABC):
@@ -50,7 +55,7 @@ class Source(ABC):
 
     @property
     def field_names(self) -> list[str]:
-        """All that the file has, as its author called them."""
+        """The names of all the file's fields, as its author spelled them."""
         return list(self.types)
 
     @cached_property
@@ -72,13 +77,13 @@ class Source(ABC):
                 yield stored.table[name]
 
     def has_column(self, name: str) -> bool:
-        """As opposed to a folder that stands for one."""
+        """Whether the file itself stores a column, rather than a folder standing for it."""
         first = self.read(Ranges([(0, 1)]), [self.roles.board, name])
         return any(name in stored.table.schema.names for stored in first)
 
     def groups_of(self, start: int, stop: int) -> range:
-        first = bisect.bisect_right(self.groups, start, key=lambda group: group[1])
-        return range(first, bisect.bisect_left(self.groups, stop, key=lambda group: group[0]))
+        """The indexes of the groups that hold these rows."""
+        return overlapping(self.groups, start, stop)
 
     def types_of(self, name: str) -> set[pa.DataType]:
         """The types that a column has in this file's batches."""
@@ -93,7 +98,8 @@ class Source(ABC):
         except Refusal as refusal:
             if not is_empty:  # writers give a table without rows any columns, or none
                 raise InputError(refusal.diagnostic.about(self.file.shown)) from None
-            self.types, self.roles = {}, Roles({"board": "board"})
+            self.types = {}
+            self.roles = Roles({"board": "board"})
 
     @abstractmethod
     def read(self, wanted: Ranges, columns: Sequence[str]) -> Iterator[Stored]:
@@ -104,6 +110,10 @@ def spans_of(sizes: Iterable[int]) -> list[Span]:
     return list(pairwise(accumulate(sizes, initial=0)))
 
 
+def field_names_of(sources: Iterable[Source]) -> list[str]:
+    return list(dict.fromkeys(name for source in sources for name in source.field_names))
+
+
 def partition_types(file: InputFile) -> dict[str, pa.DataType]:
     return {key: pa.scalar(value).type for key, value in file.partitions.items()}
 
@@ -112,7 +122,8 @@ class TableSource(Source):
     """A table that is already in memory, or just its boards."""
 
     def __init__(self, table: Any, profile: Profile) -> None:
-        self.file, self.digest = InputFile("table", "the table", "", None, "table", profile), ""
+        self.file = InputFile("table", shown="the table", root="", name="table", profile=profile)
+        self.digest = ""
         try:
             table = as_table(table, profile.read)
         except (TypeError, ValueError, pa.ArrowException) as error:
@@ -121,7 +132,8 @@ class TableSource(Source):
                 "pass a list or an array of boards, or a table whose columns each hold one type"
             ) from None
         self.find_roles(table.schema, is_empty=False)
-        self._table, self.groups = table, [(0, len(table))]
+        self._table = table
+        self.groups = [(0, len(table))]
 
     def read(self, wanted: Ranges, columns: Sequence[str]) -> Iterator[Stored]:
         table = self._table.select([name for name in columns if name in self.types])

@@ -9,15 +9,24 @@ import tempfile
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import pyarrow as pa
 
 from sichuan.readers.files.input_file import InputFile
 from sichuan.readers.sources import Source, Stored, spans_of
 from sichuan.schemas.errors import JobError, cause_of
+from sichuan.schemas.options import SolveOptions
 from sichuan.schemas.ranges import Ranges
 
 UNNAMED = "\0id"  # the column of ids, in a file that has none
+
+
+class Extent(NamedTuple):
+    """The bytes of the spool that hold one batch."""
+
+    start: int
+    size: int
 
 
 class Spool:
@@ -27,11 +36,12 @@ class Spool:
         self._descriptor: int | None = None
         self._size = 0
 
-    def put(self, batch: pa.RecordBatch) -> tuple[int, int]:
+    def put(self, batch: pa.RecordBatch) -> Extent:
         sink = pa.BufferOutputStream()
         with pa.ipc.new_stream(sink, batch.schema) as writer:
             writer.write_batch(batch)
-        data, start = memoryview(sink.getvalue()), self._size
+        data = memoryview(sink.getvalue())
+        start = self._size
         try:
             if self._descriptor is None:
                 self._descriptor, path = tempfile.mkstemp(prefix="sichuan-")
@@ -44,47 +54,57 @@ class Spool:
                 f"{tempfile.gettempdir()}: cannot hold the parsed input ({cause_of(error)}); "
                 "make room there, or point TMPDIR elsewhere"
             ) from None
-        return start, len(data)
+        return Extent(start, len(data))
 
-    def get(self, start: int, size: int) -> pa.RecordBatch:
+    def get(self, extent: Extent) -> pa.RecordBatch:
         assert self._descriptor is not None
-        return pa.ipc.open_stream(os.pread(self._descriptor, size, start)).read_next_batch()
+        data = os.pread(self._descriptor, extent.size, extent.start)
+        return pa.ipc.open_stream(data).read_next_batch()
 
 
 class SpooledSource(Source):
     """A file that was read once, from its start, into the spool."""
 
     def __init__(self, file: InputFile, spool: Spool) -> None:
-        self.file, self._spool = replace(file, copy=None), spool
+        self.file = replace(file, copy=None)
         self.stamp, self.digest = file.stamp_and_digest()
-        self._places: list[tuple[int, int]] = []
-        self._seen: dict[str, set[pa.DataType]] = {}
+        self._spool = spool
+        self._extents: list[Extent] = []  # of each group
+        self._types_seen: dict[str, set[pa.DataType]] = {}  # by column, over all batches
 
     def fill(self, batches: Iterable[pa.RecordBatch]) -> None:
-        sizes, named = [], 0
+        sizes = []
+        unnamed = 0
         for batch in batches:
-            self._places.append(self._spool.put(batch))
+            self._extents.append(self._spool.put(batch))
             sizes.append(len(batch))
             for field in batch.schema:
-                self._seen.setdefault(field.name, set()).add(field.type)
-            ids = self.roles.fields.setdefault("id", UNNAMED)
-            if ids not in self.file.partitions:
-                unnamed = batch[ids].null_count if ids in batch.schema.names else len(batch)
-                self.has_unnamed |= unnamed > 0
-                named += len(batch) - unnamed
-        self.has_named = named > 0 or self.roles.get("id") in self.file.partitions
+                self._types_seen.setdefault(field.name, set()).add(field.type)
+            self.roles.fields.setdefault("id", UNNAMED)
+            unnamed += self._count_unnamed(batch)
         self.groups = spans_of(sizes)
-        self.types |= {name: min(types, key=str) for name, types in self._seen.items()}
+        self.has_unnamed |= unnamed > 0
+        self.has_named = unnamed < self.rows or self.roles.get("id") in self.file.partitions
+        self.types |= {name: min(types, key=str) for name, types in self._types_seen.items()}
+
+    def _count_unnamed(self, batch: pa.RecordBatch) -> int:
+        """How many of these levels have no id."""
+        column = self.roles.fields["id"]
+        if column in self.file.partitions:
+            return 0
+        return batch[column].null_count if column in batch.schema.names else len(batch)
 
     def types_of(self, name: str) -> set[pa.DataType]:
-        types = self._seen.get(name) or super().types_of(name)
-        return types | {pa.string()} if name == self.roles.get("id") and self.has_unnamed else types
+        types = self._types_seen.get(name) or super().types_of(name)
+        if name == self.roles.get("id") and self.has_unnamed:
+            return types | {pa.string()}  # for the ids that are made up
+        return types
 
     def read(self, wanted: Ranges, columns: Sequence[str]) -> Iterator[Stored]:
-        for span, place in zip(self.groups, self._places, strict=True):
-            if wanted & [span]:
-                batch = self._spool.get(*place)
-                yield Stored(span[0], batch.select([n for n in columns if n in batch.schema.names]))
+        for (start, stop), extent in zip(self.groups, self._extents, strict=True):
+            if wanted & [(start, stop)]:
+                batch = self._spool.get(extent)
+                yield Stored(start, batch.select([n for n in columns if n in batch.schema.names]))
 
 
 class SelectedSource(Source):
@@ -93,18 +113,25 @@ class SelectedSource(Source):
     def __init__(
         self, source: Source, wanted: Ranges, columns: Sequence[str], spool: Spool
     ) -> None:
-        self.file, self.digest, self._spool = source.file, source.digest, spool
-        self.types, self.roles, self.is_parsed = source.types, source.roles, source.is_parsed
+        self.file = source.file
+        self.digest = source.digest
+        self.types = source.types
+        self.roles = source.roles
+        self.is_parsed = source.is_parsed
         self.profile = source.profile
-        self._places, sizes = [], []
-        for first, table, _, options in source.read(wanted, columns):
-            spans = wanted & [(first, first + len(table))]
-            if pieces := [table.slice(start - first, stop - start) for start, stop in spans]:
-                self._places.append((spool.put(pa.concat_batches(pieces)), options))
-                sizes.append(spans.size)
+        self._spool = spool
+        self._batches: list[tuple[Extent, SolveOptions | None]] = []  # one for each group
+        sizes = []
+        for stored in source.read(wanted, columns):
+            if tables := [piece.table for piece in stored.within(wanted)]:
+                batch = pa.concat_batches(tables)
+                self._batches.append((spool.put(batch), stored.options))
+                sizes.append(len(batch))
         self.groups = spans_of(sizes)
 
     def read(self, wanted: Ranges, columns: Sequence[str]) -> Iterator[Stored]:
-        for index in (index for span in wanted for index in self.groups_of(*span)):
-            place, options = self._places[index]
-            yield Stored(self.groups[index][0], self._spool.get(*place), options=options)
+        for span in wanted:
+            for index in self.groups_of(*span):
+                first, _ = self.groups[index]
+                extent, options = self._batches[index]
+                yield Stored(first, self._spool.get(extent), options=options)
