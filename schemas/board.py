@@ -54,6 +54,12 @@ def split_rows(text: str) -> list[str]:
     return _ROW_END.split(text.rstrip("/\r\n"))
 
 
+def _rows_of(stored: StoredBoard) -> list[str] | list[list[int]]:
+    if isinstance(stored, str):
+        return split_rows(stored)
+    return stored or []
+
+
 def cell_name(cell: Cell) -> str:
     """A cell as messages name it, counting from 1."""
     return f"row {cell[0] + 1}, column {cell[1] + 1}"
@@ -83,7 +89,8 @@ def group_kinds(groups: Sequence[str], numbered: bool, case_sensitive: bool) -> 
     kinds: dict[int, int] = {}
     for group in groups:
         faces = {kind_of(tile, numbered, case_sensitive) for tile in members(group)} - {EMPTY}
-        joined = {kinds.get(face) for face in faces}  # as `Aa` joins groups where case is no matter
+        # Where case is no matter, the groups `AB` and `aC` share a tile, and so become one.
+        joined = {kinds.get(face) for face in faces}
         faces |= {face for face, kind in kinds.items() if kind in joined}
         kinds |= {face: min(faces) for face in faces}
     return kinds
@@ -109,14 +116,12 @@ class Board:
         ice: Ice = None,
     ) -> Self:
         """A stored board that is known to hold only legal cells, and to fit its ice."""
-        rows = split_rows(stored) if isinstance(stored, str) else stored or []
+        rows = _rows_of(stored)
         number = _LEGENDS[case_sensitive].__getitem__
         cells = tuple(tuple(map(number, row) if isinstance(row, str) else row) for row in rows)
         numbered = not isinstance(rows[0], str)
         iced = {divmod(i, len(rows[0])) for i, cell in enumerate("".join(ice or ())) if cell == "1"}
-        frozen = frozenset(
-            (r, c) for r, c in iced if cells[r][c] not in SYMBOLS or cells[r][c] == SLOT
-        )
+        frozen = frozenset((r, c) for r, c in iced if cells[r][c] not in (EMPTY, WALL, ROCK))
         kinds = group_kinds(groups, numbered, case_sensitive)
         return cls(cells, numbered, frozen, tuple(kinds.items()), idle_ice=frozenset(iced - frozen))
 
@@ -159,8 +164,12 @@ class Board:
         }
 
     def ice_rows(self) -> Ice:
-        rows, columns = range(self.height) if self.ice else (), range(self.width)
-        return ["".join("01"[(r, c) in self.ice] for c in columns) for r in rows] or None
+        if not self.ice:
+            return None
+        return [
+            "".join("1" if (r, c) in self.ice else "0" for c in range(self.width))
+            for r in range(self.height)
+        ]
 
     def edited(self, changes: Mapping[Cell, int]) -> Self:
         rows = list(self.rows)
@@ -197,18 +206,25 @@ def letter_in_both_cases(stored: StoredBoard) -> str | None:
 
 def listed(names: Sequence[str], most: int = 12) -> str:
     """Some tiles as a sentence names them."""
-    *others, last = [*names[:most], f"{len(names) - most} more"] if len(names) > most + 1 else names
+    if len(names) > most + 1:
+        names = [*names[:most], f"{len(names) - most} more"]
+    *others, last = names
     return f"{', '.join(others)} and {last}" if others else last
 
 
 def picture(stored: StoredBoard, case_sensitive: bool = True) -> tuple[tuple[str, ...], ...]:
     """The symbols of any stored board, however broken."""
-    rows = split_rows(stored) if isinstance(stored, str) else stored or []
+    meanings = _LEGENDS[case_sensitive]
 
-    def symbol(held: str | int | None) -> str:
-        if isinstance(held, str):
-            meaning = _LEGENDS[case_sensitive].get(held)
-            return held if meaning is None else SYMBOLS.get(meaning) or label(meaning, False)
-        return "!" if held is None or held == UNUSABLE else SYMBOLS.get(held) or label(held, True)
+    def symbol(cell: str | int | None) -> str:
+        if cell is None or cell == UNUSABLE:
+            return "!"
+        if not isinstance(cell, str):
+            return _symbol(cell, numbered=True)
+        return _symbol(meanings[cell], numbered=False) if cell in meanings else cell
 
-    return tuple(tuple(map(symbol, row or ())) for row in rows)
+    return tuple(tuple(map(symbol, row or ())) for row in _rows_of(stored))
+
+
+def _symbol(held: int, numbered: bool) -> str:
+    return SYMBOLS.get(held) or label(held, numbered)

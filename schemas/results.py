@@ -90,8 +90,12 @@ class Result:
     @classmethod
     def _from_row(cls, row: Mapping[str, Any]) -> Self:
         values: dict[str, Any] = {field.name: row.get(field.name) for field in fields(cls)}
-        values["moves"] = values["moves"] and tuple(Move(**move) for move in values["moves"])
+        if values["moves"]:
+            values["moves"] = tuple(Move(**move) for move in values["moves"])
         return cls(**values)
 
     def _to_row(self) -> dict[str, Any]:
-        return vars(self) | {"moves": self.moves and [move._asdict() for move in self.moves]}
+        row = dict(vars(self))
+        if self.moves:
+            row["moves"] = [move._asdict() for move in self.moves]
+        return row

@@ -41,21 +41,20 @@ def parse_gravity(text: str) -> str:
     try:
         cycle_of(text)
     except UsageError:
-        cycle_of(text := _PADDING.sub(r"\1", text.strip().lower().replace("_", "-")))
+        text = _PADDING.sub(r"\1", text.strip().lower().replace("_", "-"))
+        cycle_of(text)
     return text
 
 
 @functools.lru_cache(1 << 16)
 def cycle_of(gravity: str) -> Cycle:
     """The shifts that follow the first move, the second, and so on. Empty if nothing moves."""
-    if (count := gravity.count(",") + gravity.count("+")) >= MAX_PASSES:
-        raise _too_long(count + 1)
+    _limit_passes(gravity.count(",") + gravity.count("+") + 1)  # before a huge text is parsed
     try:
         cycle = tuple(map(_shift, gravity.split(",")))
     except _Misspelled as error:
         raise _refusal(gravity, *error.args) from None
-    if (count := sum(len(shift) or 1 for shift in cycle)) > MAX_PASSES:
-        raise _too_long(count)
+    _limit_passes(sum(max(len(shift), 1) for shift in cycle))
     if len({_size(p) for shift in cycle for p in shift if p.is_map}) > 1:
         raise UsageError("gravity has maps of different sizes; give each the size of the board")
     return cycle if any(cycle) else ()
@@ -68,13 +67,20 @@ def arrows_of(gravity: str, margin: int, height: int, width: int) -> Arrows:
     def arrow(each: Pass, r: int, c: int) -> str:
         if min(r, c, height - 1 - r, width - 1 - c) < margin:
             return NO_ARROW
-        down, across = (height // 2, width // 2) if each.split is None else (each.split,) * 2
-        return each.rows[r][c] if each.is_map else each.rows[r >= down][c >= across]
+        if each.is_map:
+            return each.rows[r][c]
+        return each.rows[_half(r, height, each.split)][_half(c, width, each.split)]
 
     def rows(each: Pass) -> tuple[str, ...]:
         return tuple("".join(arrow(each, r, c) for c in range(width)) for r in range(height))
 
     return tuple(tuple(map(rows, shift)) for shift in cycle_of(gravity))
+
+
+def _half(index: int, side: int, split: int | None) -> int:
+    """0 for a row or column before the split, which by default is in the middle, and else 1."""
+    boundary = side // 2 if split is None else split
+    return 0 if index < boundary else 1
 
 
 def map_size(cycle: Cycle) -> tuple[int, int] | None:
@@ -99,7 +105,8 @@ def _shift(text: str) -> Shift:
 def _pass(word: str) -> Pass:
     name, at, split = word.partition("@")
     if word in _WHOLE:
-        return Pass((_WHOLE[word] * 2,) * 2)
+        row = _WHOLE[word] * 2
+        return Pass((row, row))
     if name in _HALVES:
         if at and not (re.fullmatch("[0-9]{1,3}", split) and int(split) <= MAX_SIDE):
             raise _Misspelled(word, f"write a number up to {MAX_SIDE} after the @, as in {name}@5")
@@ -118,10 +125,12 @@ def _nearest(word: str) -> str:
         return f"did you mean {'+'.join(f'{half}@{split}' for half in _BOTH_WAYS[name])}?"
     if re.search("[/<>^]", word):
         return "a map holds only ^ v < > and . with a / between its rows"
-    if len(names := re.split(r"[\s;|&]+", name)) > 1 and set(names) <= set(_NAMES):
+    names = re.split(r"[\s;|&]+", name)
+    if len(names) > 1 and set(names) <= set(_NAMES):
         return f"did you mean {','.join(names)} (in turn) or {'+'.join(names)} (after each move)?"
     if close := difflib.get_close_matches(name, _NAMES, 1, 0.5):
-        return f"did you mean {close[0]}{(at + split) * (close[0] in _HALVES)}?"
+        suffix = at + split if close[0] in _HALVES else ""
+        return f"did you mean {close[0]}{suffix}?"
     return f"use {', '.join(_NAMES)} or a map of arrows"
 
 
@@ -134,8 +143,9 @@ def _refusal(gravity: str, word: str, advice: str) -> UsageError:
     return UsageError(f"gravity cannot be {_shown(gravity)}: {problem}; {advice}")
 
 
-def _too_long(count: int) -> UsageError:
-    return UsageError(f"gravity has {count:,} passes in its cycle; use at most {MAX_PASSES}")
+def _limit_passes(count: int) -> None:
+    if count > MAX_PASSES:
+        raise UsageError(f"gravity has {count:,} passes in its cycle; use at most {MAX_PASSES}")
 
 
 def _shown(text: str) -> str:
