@@ -13,7 +13,9 @@ import pyarrow as pa
 from sichuan.schemas.errors import JobError, OutputError, SichuanError, cause_of, redacted
 from sichuan.schemas.stores import may_pass, out_of_reach, raise_if_passing
 
-_SILENT_SECONDS = 14
+_TIMED_OUT_SECONDS = 28  # a request that fails only after so long got no answer
+_FAIL_FAST_SECONDS = 14  # for so long after that, other requests fail without being sent
+_UPLOAD_BLOCK_BYTES = 1 << 24
 
 
 class Listed(NamedTuple):
@@ -24,8 +26,8 @@ class Listed(NamedTuple):
 
 
 @dataclass
-class _Silence:
-    """The fault of a request that was kept waiting in vain. Paths of one client share it."""
+class _Outage:
+    """The fault of the last request that timed out. Paths of one client share it."""
 
     fault: SichuanError | None = None
     until: float = 0
@@ -33,13 +35,15 @@ class _Silence:
 
 @dataclass(frozen=True, order=True)
 class BucketPath:
-    """It prints without its login. A fault of the store is never an OSError, lest it be taken
-    for a file that is damaged or not there."""
+    """An object or a folder in a bucket. It prints without its login.
+
+    A fault of the store is never an OSError, which would be taken for a damaged or missing file.
+    """
 
     scheme: str
     path: PurePosixPath  # the bucket, and then the key
     client: Any = field(compare=False)
-    silence: _Silence = field(default_factory=_Silence, compare=False)
+    outage: _Outage = field(default_factory=_Outage, compare=False)
 
     @classmethod
     def at(cls, url: str) -> Self:
@@ -50,7 +54,8 @@ class BucketPath:
         try:
             client, path = client_at(url)
         except (OSError, ValueError, BaseError, pa.ArrowException) as error:
-            raise_if_passing(error, shown := redacted(url))
+            shown = redacted(url)
+            raise_if_passing(error, shown)
             cause = cause_of(error).replace(url, shown)
             raise OutputError(f"{shown}: cannot be used ({cause}); correct the URL") from None
         return cls(url.partition("://")[0], PurePosixPath(path), client)
@@ -75,11 +80,11 @@ class BucketPath:
 
     @contextmanager
     def _request(self, needs_bucket: bool = False) -> Iterator[None]:
-        """Once the store has kept one request waiting in vain, cleaning up does not wait again."""
+        """Explain the store's errors. After a timeout it fails fast, so cleaning up is quick."""
         from obstore.exceptions import BaseError
 
-        if self.silence.fault and time.monotonic() < self.silence.until:
-            raise self.silence.fault
+        if self.outage.fault and time.monotonic() < self.outage.until:
+            raise self.outage.fault
         started = time.monotonic()
         try:
             yield
@@ -89,8 +94,9 @@ class BucketPath:
             raise
         except BaseError as error:
             fault = self._fault(error)
-            if time.monotonic() > started + 2 * _SILENT_SECONDS:
-                self.silence.fault, self.silence.until = fault, time.monotonic() + _SILENT_SECONDS
+            if time.monotonic() > started + _TIMED_OUT_SECONDS:
+                self.outage.fault = fault
+                self.outage.until = time.monotonic() + _FAIL_FAST_SECONDS
             raise fault from None
 
     def _fault(self, error: Exception) -> SichuanError:
@@ -140,7 +146,7 @@ class BucketPath:
 
     def upload(self, file: IO[bytes]) -> None:
         with self._request(needs_bucket=True):
-            self.client.put(self.key, iter(lambda: file.read(1 << 24), b""))
+            self.client.put(self.key, iter(lambda: file.read(_UPLOAD_BLOCK_BYTES), b""))
 
     def put(self, data: bytes, old: Listed | None) -> Listed | None:
         """Write it if it is still as `old`, or is absent for None. Return None if it is not."""
@@ -151,8 +157,9 @@ class BucketPath:
         except JobError:
             # obstore does not repeat a conditional request, which may have got through.
             found = self.listed()
-            is_done = found and found.size == len(data) and self.read_bytes() == data
-            return found if is_done else self._put(data, old)
+            if found and found.size == len(data) and self.read_bytes() == data:
+                return found
+            return self._put(data, old)
 
     def _put(self, data: bytes, old: Listed | None) -> Listed | None:
         from obstore.exceptions import AlreadyExistsError, PreconditionError
@@ -181,15 +188,20 @@ class _Ranges(io.RawIOBase):
     """An object as a file, of which each read is a request."""
 
     def __init__(self, path: BucketPath, size: int) -> None:
-        self._path, self.size, self._at = path, size, 0
+        self._path = path
+        self.size = size
+        self._position = 0
 
     def readable(self) -> bool:
         return True
 
-    def seek(self, offset: int, whence: int = 0) -> int:
-        self._at = offset + (0, self._at, self.size)[whence]
-        return self._at
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        origins = {io.SEEK_SET: 0, io.SEEK_CUR: self._position, io.SEEK_END: self.size}
+        self._position = origins[whence] + offset
+        return self._position
 
     def read(self, count: int = -1) -> bytes:
-        start, self._at = self._at, self.size if count < 0 else min(self._at + count, self.size)
-        return self._path.read_bytes(start, self._at) if start < self._at else b""
+        start = self._position
+        stop = self.size if count < 0 else min(start + count, self.size)
+        self._position = stop
+        return self._path.read_bytes(start, stop) if start < stop else b""

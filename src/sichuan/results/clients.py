@@ -12,6 +12,7 @@ from sichuan.schemas.errors import OutputError, redacted
 
 _RETRIES: Any = {"max_retries": 2, "backoff": {"init_backoff": timedelta(seconds=0.2)}}
 _TIMEOUTS = {"connect_timeout": "5s", "read_timeout": "15s", "timeout": "10m"}
+_LOGIN_LIFETIME = timedelta(minutes=8)  # by when obstore asks botocore for the login again
 
 
 def client_at(url: str) -> tuple[Any, str]:
@@ -29,9 +30,9 @@ def client_at(url: str) -> tuple[Any, str]:
         http["allow_invalid_certificates"] = True
     if "tls_ca_file_path" in options:
         http["root_certificate"] = Path(options["tls_ca_file_path"]).read_bytes()
-    kind, settings = _CLIENTS[parts.scheme](parts, options, filesystem)
+    store_class, settings = _CLIENTS[parts.scheme](parts, options, filesystem)
     bucket = path.partition("/")[0]
-    return kind(bucket, client_options=http, retry_config=_RETRIES, **settings), path
+    return store_class(bucket, client_options=http, retry_config=_RETRIES, **settings), path
 
 
 def _s3(parts: Any, options: dict[str, str], filesystem: Any) -> tuple[type, dict[str, Any]]:
@@ -51,7 +52,7 @@ def _s3(parts: Any, options: dict[str, str], filesystem: Any) -> tuple[type, dic
 
     def current_login() -> dict[str, Any]:
         key, secret, token, *_ = credentials.get_frozen_credentials()
-        expiry = datetime.now(UTC) + timedelta(minutes=8)
+        expiry = datetime.now(UTC) + _LOGIN_LIFETIME
         return {
             "access_key_id": key,
             "secret_access_key": secret,
@@ -64,8 +65,9 @@ def _s3(parts: Any, options: dict[str, str], filesystem: Any) -> tuple[type, dic
 
 def _gcs(parts: Any, options: dict[str, str], _: Any) -> tuple[type, dict[str, Any]]:
     settings: dict[str, Any] = {"skip_signature": parts.username == "anonymous"}
-    endpoint = endpoint_in(parts.geturl())
-    return GCSStore, settings | {"base_url": endpoint} if endpoint else settings
+    if endpoint := endpoint_in(parts.geturl()):
+        settings["base_url"] = endpoint
+    return GCSStore, settings
 
 
 def _azure(parts: Any, options: dict[str, str], _: Any) -> tuple[type, dict[str, Any]]:

@@ -13,7 +13,14 @@ from typing import IO
 from sichuan.results.bucket import BucketPath
 from sichuan.results.lease import Lease, Superseded
 from sichuan.results.output import Output
-from sichuan.results.storage import Listed, Location, atomic_write, disk_errors, listed
+from sichuan.results.storage import (
+    TEMPORARY_STEM,
+    Listed,
+    Location,
+    atomic_write,
+    disk_errors,
+    listed,
+)
 from sichuan.schemas.chunks import Blocks
 from sichuan.schemas.errors import SichuanError
 
@@ -22,16 +29,23 @@ class FencedFiles:
     """Every write of one command to an output goes through here."""
 
     def __init__(self, output: Output, lease: Lease) -> None:
-        self._output, self._lease = output, lease
+        self._output = output
+        self._lease = lease
 
     def remove_temporary_files(self, live_writers: list[str]) -> None:
-        """In a bucket there are none."""
+        """Remove what all other writers had begun. In a bucket there is no such thing."""
         state = self._output.state
-        for path in list(state.glob("*.tmp")) if isinstance(state, Path) else ():
-            if not path.name.startswith(tuple(live_writers)):
-                self._lease.check()
-                with disk_errors(path):
-                    shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+        if not isinstance(state, Path):
+            return
+        for path in list(state.glob("*.tmp")):
+            if path.name.startswith(tuple(live_writers)):
+                continue
+            self._lease.check()
+            with disk_errors(path):
+                if path.is_dir():
+                    shutil.rmtree(path)
+                else:
+                    path.unlink(missing_ok=True)
 
     @contextmanager
     def open(self, path: Location) -> Iterator[IO[bytes]]:
@@ -41,11 +55,11 @@ class FencedFiles:
             with atomic_write(path, self._temporary(path), before_commit=self._lease.check) as file:
                 yield file
         except SichuanError:
-            self._lease.check()  # which would be the better explanation
+            self._lease.check()  # a lost lease would explain the error better
             raise
 
     def _temporary(self, path: Location) -> Location:
-        return self._output.state / f"{self._lease.writer}.{path.name[:200]}.tmp"
+        return self._output.state / f"{self._lease.writer}.{path.name[:TEMPORARY_STEM]}.tmp"
 
     def write(self, path: Location, data: Blocks) -> Listed:
         """Write a file where none should be, or replace one that this writer has just read."""
@@ -73,19 +87,23 @@ class FencedFiles:
         return written
 
     def _take_back(self, path: BucketPath, written: Listed, before: bytes | None) -> None:
-        """Unless the new writer has counted it, or has written the same."""
-        segments = self._output.current().segments
-        is_counted = any(
-            path.name in each.parts and each.parts[path.name].file == written for each in segments
-        )
-        if is_counted or path.listed() != written:
+        """Undo a late write, unless the new writer has counted it or has written the same."""
+        if self._is_in_the_index(path, written) or path.listed() != written:
             return
         if before is not None:
             path.put(before, written)
-        elif path != self._output.seal or not (
-            (stored := self._output.stored()) and stored.is_finished
-        ):
+        elif not self._seals_a_finished_job(path):
             path.unlink()
+
+    def _is_in_the_index(self, path: BucketPath, written: Listed) -> bool:
+        parts = (segment.parts.get(path.name) for segment in self._output.current().segments)
+        return any(part.file == written for part in parts if part)
+
+    def _seals_a_finished_job(self, path: BucketPath) -> bool:
+        if path != self._output.seal:
+            return False
+        stored = self._output.stored()
+        return stored is not None and stored.is_finished
 
     def remove(self, path: Location) -> None:
         with disk_errors(path):
@@ -95,7 +113,10 @@ class FencedFiles:
                 self._delete(path)
 
     def _move_out(self, path: Path) -> None:
-        """By way of a folder of this writer's own, which a new writer would have removed."""
+        """Remove a file by moving it into a temporary folder.
+
+        A new writer first removes that folder, so a move that comes too late fails.
+        """
         folder = Path(str(self._temporary(path)))
         folder.mkdir(parents=True, exist_ok=True)
         try:
@@ -113,6 +134,7 @@ class FencedFiles:
         try:
             self._lease.check()
         except Superseded:
-            if (stored := self._output.stored()) and stored.missing:
+            stored = self._output.stored()
+            if stored and stored.missing:
                 self._output.seal.unlink(missing_ok=True)
             raise

@@ -10,6 +10,7 @@ from sichuan.results.storage import Listed
 from sichuan.schemas.ranges import Ranges, Span
 
 _MOST_SEGMENTS = 48
+_JOINED_SEGMENTS = 12  # about how many are left when there were more
 
 
 class Run(NamedTuple):
@@ -35,10 +36,12 @@ class Runs:
         return sum((Runs(run.engine, Ranges([run.period])) for run in runs), Runs())
 
     def __add__(self, other: "Runs") -> "Runs":
-        last = max(
-            (other, self), key=lambda runs: runs.periods.spans[-1][1] if runs.periods else -1
-        )
+        last = self if self._end > other._end else other
         return Runs(last.engine, self.periods | other.periods)
+
+    @property
+    def _end(self) -> int:
+        return max((stop for _, stop in self.periods), default=-1)
 
 
 class IndexedPart(NamedTuple):
@@ -70,6 +73,10 @@ class Segment:
     def rows(self) -> Ranges:
         return Ranges(span for part in self.parts.values() for span in part.rows)
 
+    def matches(self, files: dict[str, Listed]) -> bool:
+        """Whether a listing has each of its parts as it was noted."""
+        return all(files.get(name) == part.file for name, part in self.parts.items())
+
     def to_dict(self) -> dict[str, Any]:
         parts = {name: [part.rows.spans, *part.file] for name, part in self.parts.items()}
         return {"parts": parts, "note": self.note.to_dict()}
@@ -88,10 +95,11 @@ def few_segments(segments: Iterable[Segment]) -> tuple[Segment, ...]:
     segments = sorted(segments, key=lambda segment: min(segment.parts))
     if len(segments) <= _MOST_SEGMENTS:
         return tuple(segments)
-    most = 4 * sum(len(segment.parts) for segment in segments) / _MOST_SEGMENTS
-    groups, size = [list[Segment]()], 0
+    most_parts = sum(len(segment.parts) for segment in segments) / _JOINED_SEGMENTS
+    groups: list[list[Segment]] = [[]]
+    size = 0
     for segment in segments:
-        if size + len(segment.parts) > most and groups[-1]:
+        if size + len(segment.parts) > most_parts and groups[-1]:
             groups.append([])
             size = 0
         groups[-1].append(segment)

@@ -16,8 +16,10 @@ def spans_in(batches: Iterable[pa.RecordBatch]) -> dict[str, Span]:
     spans: dict[str, Span] = {}
     for batch in filter(len, batches):
         rows = numbers(batch["row"])
-        firsts = rows - numbers(batch["source_row"])
-        for last in [*np.flatnonzero(np.diff(firsts)).tolist(), len(batch) - 1]:
+        firsts = rows - numbers(batch["source_row"])  # for each row, the first of its file
+        lasts = [*np.flatnonzero(np.diff(firsts)).tolist(), len(batch) - 1]  # of each file here
+        for last in lasts:
             name = batch["source"][last].as_py()
-            spans[name] = spans.get(name, (int(firsts[last]), 0))[0], int(rows[last]) + 1
+            first, _ = spans.get(name, (int(firsts[last]), 0))
+            spans[name] = first, int(rows[last]) + 1
     return spans

@@ -19,6 +19,13 @@ from sichuan.schemas.errors import JobError, cause_of
 
 Location = Path | BucketPath
 _NO_LINKS = (errno.EPERM, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP)
+_MOST_FETCHED_BYTES = 1 << 28  # in one request
+_MOST_UNSPOOLED_BYTES = 1 << 26  # of an upload that is held in memory
+TEMPORARY_STEM = 200  # characters of a name that its temporary file keeps, to stay under 255
+
+
+def do_nothing(*_: object) -> None:
+    """The default of a callback."""
 
 
 def locate(name: str | os.PathLike[str]) -> Location:
@@ -31,7 +38,7 @@ def locate(name: str | os.PathLike[str]) -> Location:
 
 
 def is_within(address: object, folder: Location) -> bool:
-    """Both must be resolved."""
+    """Whether an address is the folder, or is under it. Both must be resolved."""
     return f"{address}/".startswith(f"{folder}/")
 
 
@@ -48,16 +55,13 @@ def listing(folder: Location) -> dict[str, Listed]:
 
 
 def listed(path: Location) -> Listed | None:
-    """None if it is no file."""
+    """The size and version of a file. None for a folder, or if nothing is there."""
     if isinstance(path, BucketPath):
         return path.listed()
     with suppress(FileNotFoundError, NotADirectoryError):
         status = path.stat()
-        return (
-            Listed(status.st_size, f"{status.st_mtime_ns}:{status.st_ino}")
-            if S_ISREG(status.st_mode)
-            else None
-        )
+        if S_ISREG(status.st_mode):
+            return Listed(status.st_size, f"{status.st_mtime_ns}:{status.st_ino}")
     return None
 
 
@@ -81,12 +85,15 @@ def open_file(path: Location, whole: bool = True) -> Iterator[pa.NativeFile]:
             yield file
     else:
         ranges = path.open_ranges()
-        yield pa.BufferReader(path.read_bytes()) if whole and ranges.size < 1 << 28 else ranges
+        is_fetched = whole and ranges.size < _MOST_FETCHED_BYTES
+        yield pa.BufferReader(path.read_bytes()) if is_fetched else ranges
 
 
 @contextmanager
 def atomic_write(
-    path: Location, temp_path: Location | None = None, before_commit: Callable[[], object] = bool
+    path: Location,
+    temp_path: Location | None = None,
+    before_commit: Callable[[], object] = do_nothing,
 ) -> Iterator[IO[bytes]]:
     """A file that becomes `path` only if all goes well, and if `before_commit` does not raise.
 
@@ -94,7 +101,7 @@ def atomic_write(
     leaves nothing behind.
     """
     if isinstance(path, BucketPath):
-        with disk_errors(path), tempfile.SpooledTemporaryFile(1 << 26) as spooled:
+        with disk_errors(path), tempfile.SpooledTemporaryFile(_MOST_UNSPOOLED_BYTES) as spooled:
             yield spooled
             before_commit()
             spooled.seek(0)
@@ -131,16 +138,17 @@ def create(path: Location, data: bytes) -> bool:
         return path.put(data, None) is not None
     with disk_errors(path):
         path.parent.mkdir(parents=True, exist_ok=True)
+        temp_path = _hidden_beside(path)
         try:
-            with open(whole := _hidden_beside(path), "wb") as file:
+            with open(temp_path, "wb") as file:
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
-            _move_if_absent(whole, path)
+            _move_if_absent(temp_path, path)
         except (FileExistsError, FileNotFoundError):
             return False
         finally:
-            whole.unlink(missing_ok=True)
+            temp_path.unlink(missing_ok=True)
         _sync_folder(path.parent)
     return True
 
@@ -156,7 +164,7 @@ def _move_if_absent(source: Path, path: Path) -> None:
 
 
 def _hidden_beside(path: Path) -> Path:
-    return path.with_name(f".{path.name[:200]}.{secrets.token_hex(4)}.tmp")
+    return path.with_name(f".{path.name[:TEMPORARY_STEM]}.{secrets.token_hex(4)}.tmp")
 
 
 def _open_nameless(folder: Path) -> int | None:
@@ -167,7 +175,7 @@ def _open_nameless(folder: Path) -> int | None:
 
 
 def _sync_folder(folder: Path) -> None:
-    """Mounted stores refuse this, each with an error of its own, and do not need it."""
+    """Only faults of the disk count. A mounted bucket needs no sync, and may refuse it."""
     try:
         descriptor = os.open(folder, os.O_RDONLY)
         try:

@@ -19,10 +19,15 @@ _TEXT_MARK = re.compile(
     rb'<!doctype html>.*?<title>[^<]* \xc2\xb7 sichuan</title>|<svg [^>]*data-generator="sichuan"',
     re.DOTALL,
 )
+_MARK_WITHIN_BYTES = 4096
+_BLOCK_BYTES = 1 << 23
 
 
 def parquet_mark(rows: int, schema: pa.Schema) -> dict[bytes, bytes]:
-    """For a footer, outside the schema's metadata, which would pass to a user's edited copy."""
+    """What marks a Parquet file as sichuan's.
+
+    It goes in the footer. The schema's metadata would pass on to a copy that a user has edited.
+    """
     return {b"sichuan.written": f"{rows} rows, {len(schema)} columns".encode()}
 
 
@@ -35,7 +40,7 @@ def is_marked(path: Location) -> bool:
             footer = pq.read_metadata(file)
             mark = parquet_mark(footer.num_rows, footer.schema.to_arrow_schema())
             return mark.items() <= (footer.metadata or {}).items()
-        return bool(_TEXT_MARK.match(file.read(4096)))
+        return bool(_TEXT_MARK.match(file.read(_MARK_WITHIN_BYTES)))
     return False
 
 
@@ -47,7 +52,7 @@ class Target:
     overwrite: bool = False
 
     def __post_init__(self) -> None:
-        """Where ours would carry a mark, the bytes cannot be the same, so it is refused early."""
+        """A new file with a mark cannot equal an old one without, so that is refused at once."""
         if self.path.suffix.lower() in _MARKED_ENDINGS and self.is_protected:
             raise self.refusal()
 
@@ -62,6 +67,8 @@ class Target:
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
+        """A protected file may be replaced only by the same bytes."""
+
         def require_room() -> None:
             if self.is_protected:
                 file.seek(0)
@@ -82,6 +89,6 @@ class Target:
 
 def _digest(file: Any) -> bytes:
     digest = hashlib.sha256()
-    while block := file.read(1 << 23):
+    while block := file.read(_BLOCK_BYTES):
         digest.update(block)
     return digest.digest()
