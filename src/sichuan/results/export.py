@@ -11,8 +11,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
+from numpy.typing import NDArray
 from pyarrow import csv
 
+from sichuan.results.addresses import address_under, is_url
 from sichuan.results.parts import in_row_groups
 from sichuan.results.ranking import hardness, highest
 from sichuan.results.reader import OutputReader
@@ -24,6 +26,8 @@ from sichuan.schemas.job import Job
 
 ENDINGS = (".parquet", ".csv", ".tsv", ".jsonl", ".ndjson", ".json")
 _GROUPS_PER_FILE = 32
+_BATCH_ROWS = 1 << 14
+_SORTED_BATCH_BYTES = 1 << 27
 # A spreadsheet would run a cell that starts like this. Readers of CSV take the added quote off.
 _FORMULA = r"^(['\s\pZ]*[-=+@]|'*[\t\r])"
 
@@ -40,39 +44,52 @@ def chosen_rows(
     batches = results.batches()
     if statuses:
         batches = (batch.filter(pc.is_in(batch["status"], pa.array(statuses))) for batch in batches)
-    batches = batches if hardest is None else _hardest(batches, hardest)
+    if hardest is not None:
+        batches = _hardest(batches, hardest)
     return batches if sort_by is None else _sorted(batches, sort_by)
 
 
 def _sorted(batches: Iterable[pa.RecordBatch], name: str) -> Iterator[pa.RecordBatch]:
-    """Lowest first and nulls last. Taking from a table would join its chunks, past 2 GB of text."""
+    """Lowest first and nulls last."""
     if not (held := list(batches)):
         return
     keys = pa.chunked_array([batch[name] for batch in held])
-    keys = keys.cast(keys.type.value_type) if pa.types.is_dictionary(keys.type) else keys
-    order, starts = (
-        pc.sort_indices(keys).to_numpy().astype(np.int64),
-        np.cumsum([0, *map(len, held)]),
-    )
-    size = max(1, (1 << 27) * len(order) // max(sum(batch.nbytes for batch in held), 1))
-    for first in range(0, len(order), size):
-        rising = np.sort(wanted := order[first : first + size])
-        pieces = np.split(rising, rising.searchsorted(starts[1:-1]))
-        own = (batch.take(rows - at) for batch, rows, at in zip(held, pieces, starts, strict=False))
-        yield pa.concat_batches(list(own)).take(rising.searchsorted(wanted))
+    if pa.types.is_dictionary(keys.type):
+        keys = keys.cast(keys.type.value_type)
+    order = pc.sort_indices(keys).to_numpy().astype(np.int64)
+    all_bytes = max(1, sum(batch.nbytes for batch in held))
+    batch_rows = max(1, _SORTED_BATCH_BYTES * len(order) // all_bytes)
+    for first in range(0, len(order), batch_rows):
+        yield _take(held, order[first : first + batch_rows])
+
+
+def _take(batches: list[pa.RecordBatch], wanted: NDArray[np.int64]) -> pa.RecordBatch:
+    """As `Table.take`, which would join the batches first, and so fail past 2 GB of text."""
+    starts = np.cumsum([0, *map(len, batches[:-1])])
+    rising = np.sort(wanted)
+    by_batch = np.split(rising, rising.searchsorted(starts[1:]))
+    pieces = [
+        batch.take(rows - start)
+        for batch, rows, start in zip(batches, by_batch, starts, strict=True)
+    ]
+    return pa.concat_batches(pieces).take(rising.searchsorted(wanted))
 
 
 def _hardest(batches: Iterable[pa.RecordBatch], count: int) -> Iterator[pa.RecordBatch]:
+    """Memory holds about twice `count` rows, since the easier ones are dropped on the way."""
+
     def best(held: list[pa.RecordBatch]) -> list[pa.RecordBatch]:
         table = pa.Table.from_batches(held)
-        return table.take(highest(hardness(table), count)).to_batches(1 << 14)
+        return table.take(highest(hardness(table), count)).to_batches(_BATCH_ROWS)
 
-    held, rows = [], 0
+    held = []
+    rows = 0
     for batch in batches:
         held.append(batch)
         rows += len(batch)
-        if rows > 2 * count + (1 << 14):
-            held, rows = best(held), count
+        if rows > 2 * count + _BATCH_ROWS:
+            held = best(held)
+            rows = count
     return iter(best(held) if held else [])
 
 
@@ -83,8 +100,8 @@ def check_target(target: Location, results: OutputReader) -> None:
     if _is_input(target, results.job):
         raise UsageError(f"{target}: this is the job's input; export to another place")
     output = results.output
-    own = (output.results, output.state, output.summary_file)
-    if any(is_within(target.resolve(), path.resolve()) for path in own):
+    output_paths = (output.results, output.state, output.summary_file)
+    if any(is_within(target.resolve(), path.resolve()) for path in output_paths):
         raise UsageError(f"{target}: this is part of the output itself; export to another place")
     if not target.suffix and target.exists() and (not target.is_dir() or listing(target)):
         raise UsageError(f"{target}: something is there already; name a new or empty folder")
@@ -92,26 +109,26 @@ def check_target(target: Location, results: OutputReader) -> None:
 
 def _is_input(target: Location, job: Job) -> bool:
     """By its place, or by its name and size if the input has moved."""
-    namesakes = [name for name in job.files if Path(name).name == target.resolve().name]
-    size = (file := listed(target)) and file.size
-    if any(job.files[name].startswith(f"{size}:") for name in namesakes):
+    resolved = target.resolve()
+    namesakes = [name for name in job.files if Path(name).name == resolved.name]
+    file = listed(target)
+    # A file's digest starts with its size.
+    if file and any(job.files[name].startswith(f"{file.size}:") for name in namesakes):
         return True
-    scheme, mark, root = job.root.rpartition("://")
-    resolve = os.path.normpath if mark else os.path.realpath
-    return any(
-        scheme + mark + resolve(os.path.join(root, name)) == str(target.resolve())
-        for name in namesakes
-    )
+    return any(_real_address(job.root, name) == str(resolved) for name in namesakes)
+
+
+def _real_address(root: str, name: str) -> str:
+    if is_url(root):
+        return address_under(root, name)
+    return os.path.realpath(os.path.join(root, name))
 
 
 def write_rows(target: Target, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> None:
     """Write a file in the format of its ending. A path with no ending is a folder of Parquet."""
     ending = target.path.suffix.lower()
     if not ending:
-        groups = enumerate(_row_groups(batches, schema))
-        for number, run in itertools.groupby(groups, lambda group: group[0] // _GROUPS_PER_FILE):
-            with atomic_write(target.path / f"rows-{number:05}.parquet") as file:
-                _write_parquet(file, schema, (table for _, table in run))
+        _write_folder(target.path, schema, batches)
         return
     with target.open() as file:
         if ending == ".parquet":
@@ -122,7 +139,16 @@ def write_rows(target: Target, schema: pa.Schema, batches: Iterable[pa.RecordBat
             _write_json(file, batches, as_array=ending == ".json")
 
 
+def _write_folder(folder: Location, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> None:
+    groups = _row_groups(batches, schema)
+    for number, first in enumerate(groups):  # each file takes its other groups from `groups` too
+        others = itertools.islice(groups, _GROUPS_PER_FILE - 1)
+        with atomic_write(folder / f"rows-{number:05}.parquet") as file:
+            _write_parquet(file, schema, itertools.chain([first], others))
+
+
 def _row_groups(batches: Iterable[pa.RecordBatch], schema: pa.Schema) -> Iterator[pa.Table]:
+    """At least one, even if it is empty."""
     tables = in_row_groups(batches)
     return itertools.chain([next(tables, schema.empty_table())], tables)
 
@@ -175,7 +201,10 @@ def _write_json(file: IO[bytes], batches: Iterable[pa.RecordBatch], as_array: bo
     )
     if as_array:
         file.write(b"[")
-        file.writelines(f"{',' * bool(index)}\n{line}".encode() for index, line in enumerate(lines))
+        separator = ""
+        for line in lines:
+            file.write(f"{separator}\n{line}".encode())
+            separator = ","
         file.write(b"\n]\n")
     else:
         file.writelines(f"{line}\n".encode() for line in lines)

@@ -24,6 +24,10 @@ RELEASE = importlib.metadata.version("sichuan")
 # These reach the writer as dictionaries, which it stores without looking at each row's text.
 REPETITIVE = ["source", "status", "worker", "error", "message"]
 _GROUP_BYTES = 1 << 24
+_SMALL_BATCH_ROWS = 4096
+# A Parquet file ends with its footer, then 4 bytes for the footer's length, and then "PAR1".
+_FOOTER_LENGTH = slice(-8, -4)
+_FRAME_BYTES = 12  # those 8 bytes, and the "PAR1" that a file starts with
 _NOTE_KEY = b"sichuan.part"
 _ROWS_KEY = b"sichuan.rows"  # in a part that has gaps, its spans
 
@@ -42,11 +46,11 @@ class PartNote:
         self.first_records |= other.first_records
 
     def to_dict(self) -> dict[str, Any]:
-        inputs = {
+        return {
+            "tally": self.tally.to_dict(),
             "checksums": sorted(self.checksums),
-            "first_records": [*self.first_records.items()],
+            "first_records": list(self.first_records.items()),
         }
-        return {"tally": self.tally.to_dict()} | inputs
 
     @classmethod
     def from_dict(cls, values: dict[str, Any]) -> Self:
@@ -69,8 +73,10 @@ class Part:
         if spans := (footer.metadata or {}).get(_ROWS_KEY):
             return cls(path, Ranges(map(tuple, json.loads(spans))), footer)
         groups = map(footer.row_group, range(footer.num_row_groups))
-        rows = [group.column(0).statistics for group in groups if group.num_rows]
-        return cls(path, Ranges([(rows[0].min, rows[-1].max + 1)] if rows else ()), footer)
+        bounds = [group.column(0).statistics for group in groups if group.num_rows]  # of `row`
+        if not bounds:
+            return cls(path, Ranges(), footer)
+        return cls(path, Ranges([(bounds[0].min, bounds[-1].max + 1)]), footer)
 
     @classmethod
     def at(cls, path: Location) -> Self | None:
@@ -84,7 +90,7 @@ class Part:
 
     def is_named_for(self, row: int) -> bool:
         """A part is called after its first row, and keeps that name if a sync removes the row."""
-        first = self.rows.spans[0][0] if self.rows else 0
+        first = first_row_of(self.rows)
         return row == first or (row < first and _ROWS_KEY in self.footer.metadata)
 
     @property
@@ -100,6 +106,11 @@ class Part:
         return note_in(self.footer)
 
 
+def first_row_of(rows: Ranges) -> int:
+    """The row that a new part is named after. For a part without rows that is 0."""
+    return next((first for first, _ in rows), 0)
+
+
 def footer_at(path: Location) -> pq.FileMetaData | None:
     with suppress(OSError, pa.ArrowException), open_file(path, whole=False) as file:
         return pq.read_metadata(file)
@@ -113,6 +124,7 @@ def is_foreign(path: Location) -> bool:
 
 
 def is_among(row_numbers: NDArray[np.int64], rows: Ranges) -> NDArray[np.bool_]:
+    """A row is in a span if an odd number of the spans' edges lie at or before it."""
     edges = np.array(rows.spans, np.int64).ravel()
     return np.searchsorted(edges, row_numbers, "right") % 2 == 1
 
@@ -128,9 +140,9 @@ def note_in(footer: pq.FileMetaData) -> PartNote | None:
 
 
 def footer_of(data: Blocks) -> pq.FileMetaData:
-    """That of a part in memory, without joining all its blocks."""
+    """The footer of a part in memory, without joining all its blocks."""
     tail, *before = reversed(data)
-    while before and len(tail) < 12 + int.from_bytes(tail[-8:-4], "little"):
+    while before and len(tail) < _FRAME_BYTES + int.from_bytes(tail[_FOOTER_LENGTH], "little"):
         tail = b"".join([before.pop(0), tail])
     return pq.read_metadata(pa.BufferReader(tail))
 
@@ -152,23 +164,23 @@ def with_dictionaries(schema: pa.Schema) -> pa.Schema:
 
 def in_row_groups(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
     """Batches of one schema, gathered into tables of a good size for a row group."""
-
-    def table() -> pa.Table:
-        """One copy of many small batches costs less than handling each."""
-        return pa.Table.from_batches(
-            [pa.concat_batches(held)] if len(held) > 1 + rows // 4096 else held
-        )
-
     held: list[pa.RecordBatch] = []
-    rows = size = 0
+    size = 0
     for batch in batches:
         held.append(batch)
-        rows, size = rows + len(batch), size + batch.nbytes
+        size += batch.nbytes
         if size >= _GROUP_BYTES:
-            yield table()
-            held, rows, size = [], 0, 0
+            yield _as_table(held)
+            held = []
+            size = 0
     if held:
-        yield table()
+        yield _as_table(held)
+
+
+def _as_table(batches: list[pa.RecordBatch]) -> pa.Table:
+    """One copy of many small batches costs less than handling each."""
+    are_small = len(batches) > 1 + sum(map(len, batches)) // _SMALL_BATCH_ROWS
+    return pa.Table.from_batches([pa.concat_batches(batches)] if are_small else batches)
 
 
 def write_part(
@@ -198,10 +210,15 @@ def write_part(
     ) as writer:
         for table in tables:
             writer.write_table(table.select(schema.names).cast(physical).unify_dictionaries())
-        stamp = stamp_of(schema.metadata) | {"releases": sorted(note.tally.counts["releases"])}
-        schema = schema.with_metadata((schema.metadata or {}) | {METADATA_KEY: json.dumps(stamp)})
-        text = json.dumps(note.to_dict(), separators=(",", ":"))
-        hidden = {b"ARROW:schema": base64.b64encode(schema.serialize()), _NOTE_KEY: text}
-        if rows:
-            hidden[_ROWS_KEY] = json.dumps(rows.spans)
-        writer.add_key_value_metadata(schema.metadata | hidden)
+        writer.add_key_value_metadata(_footer_metadata(schema, note, rows))
+
+
+def _footer_metadata(schema: pa.Schema, note: PartNote, rows: Ranges | None) -> dict[bytes, Any]:
+    """The note and the rows stand outside the stored schema, so readers' tables lack them."""
+    stamp = stamp_of(schema.metadata) | {"releases": sorted(note.tally.counts["releases"])}
+    schema = schema.with_metadata((schema.metadata or {}) | {METADATA_KEY: json.dumps(stamp)})
+    text = json.dumps(note.to_dict(), separators=(",", ":"))
+    hidden = {b"ARROW:schema": base64.b64encode(schema.serialize()), _NOTE_KEY: text}
+    if rows:
+        hidden[_ROWS_KEY] = json.dumps(rows.spans)
+    return schema.metadata | hidden

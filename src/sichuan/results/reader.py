@@ -17,33 +17,40 @@ from sichuan.schemas.summary import Summary
 log = logging.getLogger(__name__)
 
 _BATCH_ROWS = 1 << 16
+_WHOLE_BATCH_ROWS = 1 << 12  # with every column, where a kept board may take 16 KB
 
 
 class OutputReader:
     """The rows of an output, each once, with the job that they came from."""
 
     def __init__(self, path: Location, with_damaged: bool = False) -> None:
-        """A part whose footer does not add up is an error, unless it is wanted as it stands."""
-        is_parts = path.name == "results.parquet" and path.is_dir()
-        self.output = output = output_at(path.parent if is_parts else path)
-        is_sealed, self._state = output.seal.exists(), output.current()
+        """A damaged part is an error, unless the rows are wanted `with_damaged` ones."""
+        is_parts_folder = path.name == "results.parquet" and path.is_dir()
+        self.output = output = output_at(path.parent if is_parts_folder else path)
+        is_sealed = output.seal.exists()
+        self._state = output.current()
         if not (job := self._state.job):
             raise InputError(f"{path}: no results here; name the -o of `sichuan solve`")
-        self.job, self.contents = job, output.contents(job, self._state)
-        if self.contents.damaged and not with_damaged:
-            raise _unreadable(
-                output.path_of(self.contents.damaged[0]), "it is cut short, or edited"
-            )
-        self._names = sorted([*self.contents.parts, *self.contents.damaged])
-        self.schema: pa.Schema = job.stamped_schema
-        for last in map(output.path_of, self._names[-1:]):
-            with read_errors(last), open_file(last, whole=False) as file:
-                self.schema = pq.read_schema(file)
+        self.job = job
+        self.contents = output.contents(job, self._state)
+        damaged = self.contents.damaged
+        if damaged and not with_damaged:
+            raise _unreadable(output.path_of(damaged[0]), "it is cut short, or edited")
+        self._names = sorted([*self.contents.parts, *damaged])
+        self.schema: pa.Schema = self._read_schema()
         if stamp_of(self.schema.metadata).get("format", FORMAT) > FORMAT:
             raise InputError(f"{path}: a newer sichuan wrote it; upgrade to open it")
         self.missing = job.live_rows - self.contents.rows
         self.finished = is_sealed and self.contents.rows == job.live_rows
         self.summary = output.stored_summary() if self.finished else None
+
+    def _read_schema(self) -> pa.Schema:
+        """The schema of the last part, or the job's while there is none."""
+        if not self._names:
+            return self.job.stamped_schema
+        last = self.output.path_of(self._names[-1])
+        with read_errors(last), open_file(last, whole=False) as file:
+            return pq.read_schema(file)
 
     def summary_so_far(self) -> Summary:
         return self.summary or self.output.summarise(self.job, self.contents, self._state.runs)
@@ -69,21 +76,27 @@ class OutputReader:
         """The same, each with whether this release wrote it."""
         wanted = dict.fromkeys(columns or self.schema.names)
         names = [name for name in wanted if name in self.schema.names]
-        size = _BATCH_ROWS if columns else _BATCH_ROWS // 16  # kept boards may take 16 KB each
+        size = _BATCH_ROWS if columns else _WHOLE_BATCH_ROWS
         for name in self._names:
-            with read_errors(path := self.output.path_of(name)), open_file(path) as file:
+            path = self.output.path_of(name)
+            with read_errors(path), open_file(path) as file:
                 part = open_part(file, encoded)
-                unnamed = list(self.summary.releases if self.summary else ())
-                is_current = stamp_of(part.metadata.metadata).get("releases", unnamed) == [RELEASE]
+                is_current = self._releases_of(part) == [RELEASE]
                 for batch in self._live_batches(name, part, names, size):
                     yield batch, is_current
+
+    def _releases_of(self, part: pq.ParquetFile) -> list[str]:
+        """Where a part does not name those that wrote it, the summary's stand in."""
+        of_summary = list(self.summary.releases) if self.summary else []
+        return stamp_of(part.metadata.metadata).get("releases", of_summary)
 
     def _live_batches(
         self, name: str, part: pq.ParquetFile, columns: list[str], size: int
     ) -> Iterator[pa.RecordBatch]:
         """A sync that was cut short may have left rows that no longer count."""
-        indexed, live = self.contents.parts.get(name), self.job.live_rows
-        has_dead_rows = indexed and indexed.rows - live
+        indexed = self.contents.parts.get(name)
+        live = self.job.live_rows
+        has_dead_rows = indexed is not None and bool(indexed.rows - live)
         read = list(dict.fromkeys([*columns, "row"])) if has_dead_rows else columns
         for group in range(part.num_row_groups):
             for batch in part.iter_batches(size, [group], read, use_threads=False):
