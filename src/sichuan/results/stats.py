@@ -8,13 +8,15 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from sichuan.results.reader import OutputReader
 from sichuan.results.summary import group_figures, summarise
-from sichuan.results.tally import COLUMNS, Tally
+from sichuan.results.tally import TALLIED_COLUMNS, Tally
 from sichuan.schemas.columns import own_columns, plain_values, swept_columns
 from sichuan.schemas.errors import UsageError
 from sichuan.schemas.ordering import natural_order
+from sichuan.schemas.summary import Summary
 
 MAX_GROUPS = 5000
 Key = tuple[Any, ...]
@@ -36,41 +38,61 @@ class _Counted:
 def statistics(outputs: Sequence[OutputReader], by: Sequence[str]) -> dict[str, Any]:
     """The summary of all the rows, with `groups` if `by` and `outputs` if there are several."""
     by = list(dict.fromkeys(by))
-    whole, each = _Counted(), list[dict[str, Any]]()
+    whole = _Counted()
+    each = []
     for results in outputs:
         counted = _count(results, by)
-        stored = results.summary_so_far()
-        counted.total.counts["releases"].update(stored.releases)
-        counted.total.counts["seconds"].update(stored.stage_seconds)
-        counted.total.add_examples(stored.examples)
-        facts = results.job.shared_rules, stored.engine, stored.seconds, results.finished
-        figures = _figures(counted, by, *facts)
-        extent = {
-            "expected_boards": results.job.live_rows.size,
-            "missing_rows": results.missing.spans,
-        }
-        each.append({"output": str(results.output.path)} | extent | figures)
+        each.append(_figures_of_output(results, counted, by))
         whole.add(counted)
     if len(each) == 1:
         return each[0]
-    rules, engine = (
-        each[0][k] if all(e[k] == each[0][k] for e in each) else None for k in ("rules", "engine")
+    summary = summarise(
+        whole.total,
+        rules=_shared(each, "rules"),
+        engine=_shared(each, "engine"),
+        seconds=sum(figures["seconds"] or 0 for figures in each),
+        finished=all(figures["finished"] for figures in each),
     )
-    seconds, finished = sum(e["seconds"] or 0 for e in each), all(e["finished"] for e in each)
-    return _figures(whole, by, rules, engine, seconds, finished) | {"outputs": each}
+    return _figures(summary, whole, by) | {"outputs": each}
 
 
-def _figures(counted: _Counted, by: Sequence[str], *facts: Any) -> dict[str, Any]:
-    figures = summarise(counted.total, *facts).to_dict()
+def _shared(each: list[dict[str, Any]], name: str) -> Any:
+    """A value on which all outputs agree, or else None."""
+    first = each[0][name]
+    return first if all(figures[name] == first for figures in each) else None
+
+
+def _figures_of_output(
+    results: OutputReader, counted: _Counted, by: Sequence[str]
+) -> dict[str, Any]:
+    """`counted` gains from the stored summary what the rows themselves do not tell."""
+    stored = results.summary_so_far()
+    counted.total.counts["releases"].update(stored.releases)
+    counted.total.counts["seconds"].update(stored.stage_seconds)
+    counted.total.add_examples(stored.examples)
+    summary = summarise(
+        counted.total, results.job.shared_rules, stored.engine, stored.seconds, results.finished
+    )
+    return {
+        "output": str(results.output.path),
+        "expected_boards": results.job.live_rows.size,
+        "missing_rows": results.missing.spans,
+        **_figures(summary, counted, by),
+    }
+
+
+def _figures(summary: Summary, counted: _Counted, by: Sequence[str]) -> dict[str, Any]:
+    figures = summary.to_dict()
     if by:
-        ordered = sorted(counted.groups.items(), key=lambda item: list(map(natural_order, item[0])))
+        keys = sorted(counted.groups, key=lambda key: list(map(natural_order, key)))
         figures["groups"] = [
-            {"key": dict(zip(by, key, strict=True))} | group_figures(t) for key, t in ordered
+            {"key": dict(zip(by, key, strict=True))} | group_figures(counted.groups[key])
+            for key in keys
         ]
     return figures
 
 
-def _count(results: OutputReader, by: Sequence[str]) -> _Counted:
+def _require_columns(results: OutputReader, by: Sequence[str]) -> None:
     for name in by:
         if name not in (*results.schema.names, "size"):
             raise UsageError(
@@ -81,11 +103,15 @@ def _count(results: OutputReader, by: Sequence[str]) -> _Counted:
             raise UsageError(
                 f"--by {name}: it holds lists or records; use a column of plain values"
             )
+
+
+def _count(results: OutputReader, by: Sequence[str]) -> _Counted:
+    _require_columns(results, by)
     counted = _Counted()
     marked = [*swept_columns(results.schema), *own_columns(results.schema).values()]
-    for batch in results.batches([*COLUMNS, *by, *marked], encoded=True):
+    for batch in results.batches([*TALLIED_COLUMNS, *by, *marked], encoded=True):
         counted.total.add(Tally.of(batch))
-        for key, rows in _groups(batch, by) if by else ():
+        for key, rows in _groups(batch, by):
             counted.groups[key].add(Tally.of(rows, listing=False))
             if len(counted.groups) > MAX_GROUPS:
                 raise UsageError(
@@ -96,22 +122,30 @@ def _count(results: OutputReader, by: Sequence[str]) -> _Counted:
 
 
 def _groups(batch: pa.RecordBatch, by: Sequence[str]) -> Iterator[tuple[Key, pa.RecordBatch]]:
-    keys = [batch[name] if name in batch.schema.names else _sizes(batch) for name in by]
-    keys = [key.dictionary_decode() if pa.types.is_dictionary(key.type) else key for key in keys]
-    codes = np.zeros(len(batch), np.int64)
+    """The rows of each combination of values in the columns `by`."""
+    if not by:
+        return
+    keys = [_key_column(batch, name) for name in by]
+    groups = np.zeros(len(batch), np.int64)
     for key in keys:
-        own = key.dictionary_encode(null_encoding="encode").indices.to_numpy()
-        codes = (
-            pa.array(codes * len(batch) + own)
-            .dictionary_encode()
-            .indices.to_numpy()
-            .astype(np.int64)
-        )
-    order, sizes = np.argsort(codes, kind="stable"), np.bincount(codes)
-    starts, batch = np.cumsum(sizes) - sizes, batch.take(order)
+        groups = _numbered(pa.array(groups * len(batch) + _numbered(key)))
+    order = np.argsort(groups, kind="stable")
+    sizes = np.bincount(groups)
+    starts = np.cumsum(sizes) - sizes
+    grouped = batch.take(order)
     values = zip(*(plain_values(key.take(order[starts])) for key in keys), strict=True)
     for value, start, size in zip(values, starts, sizes, strict=True):
-        yield value, batch.slice(start, size)
+        yield value, grouped.slice(start, size)
+
+
+def _key_column(batch: pa.RecordBatch, name: str) -> pa.Array:
+    column = batch[name] if name in batch.schema.names else _sizes(batch)
+    return column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
+
+
+def _numbered(column: pa.Array) -> NDArray[np.int64]:
+    """Equal values get equal numbers, from 0 up. Null is a value too."""
+    return column.dictionary_encode(null_encoding="encode").indices.to_numpy().astype(np.int64)
 
 
 def _sizes(batch: pa.RecordBatch) -> pa.Array:

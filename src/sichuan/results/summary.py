@@ -2,18 +2,26 @@
 
 import json
 import math
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable
 from itertools import accumulate
 from typing import Any
 
-from sichuan.results.tally import DIFFICULTY, PLAY_SCALE, SIZE_BASE, SWEPT, Tally, bucket_bounds
+from sichuan.results.tally import (
+    DIFFICULTY_COLUMNS,
+    PLAY_SCALE,
+    SIZE_BASE,
+    SWEPT,
+    Tally,
+    bucket_bounds,
+)
 from sichuan.schemas.columns import FORMAT, PLAY_FIGURES
 from sichuan.schemas.ordering import natural_order
 from sichuan.schemas.results import STATUSES
 from sichuan.schemas.summary import Summary, solvability
 
-_PERCENTILES = (50, 90, 99)
+_PERCENTILES = {"p50": 50, "p90": 90, "p99": 99}
 
 
 def summarise(
@@ -23,7 +31,8 @@ def summarise(
     seconds: float | None,
     finished: bool = True,
 ) -> Summary:
-    counts, shared = tally.counts, group_figures(tally)
+    counts = tally.counts
+    shared = group_figures(tally)
     workers = dict(sorted(counts["workers"].items()))
     return Summary(
         format=FORMAT,
@@ -49,37 +58,51 @@ def summarise(
         hardest=tally.hardest,
         examples=tally.examples,
         releases=dict(sorted(counts["releases"].items())),
-        sweeps={
-            key: _sweep(histogram, key)
-            for name, histogram in counts.items()
-            if (key := name.removeprefix(SWEPT)) != name
-        },
+        sweeps=_sweeps(tally),
     )
 
 
 def group_figures(tally: Tally) -> dict[str, Any]:
     """The figures that a group of rows shares with a whole job."""
     counts = tally.counts
-    difficulty = {name: _distribution(counts[name]) for name in DIFFICULTY}
+    plays = PLAY_SCALE * counts["sums"]["played"]
+    return {
+        **_verdicts([counts["status"][code] for code in range(len(STATUSES))]),
+        "errors": _commonest_first(counts["errors"]),
+        "solve_ns": _timing(tally),
+        "difficulty": _difficulty(tally),
+        "play": {name: counts["sums"][name] / plays for name in PLAY_FIGURES} if plays else {},
+    }
+
+
+def _commonest_first(counts: Counter[str]) -> dict[str, int]:
+    """Equally common names come in the order of the alphabet."""
+    return {name: counts[name] for name in sorted(counts, key=lambda name: (-counts[name], name))}
+
+
+def _timing(tally: Tally) -> dict[str, float | None]:
+    buckets = tally.counts["solve_ns"]
+    if not buckets.total():
+        return dict.fromkeys(["mean", *_PERCENTILES, "max"])
+    percentiles = _percentiles(_middles(buckets))
+    return {
+        "mean": tally.counts["sums"]["solve_ns"] / buckets.total(),
+        # The middle of the last bucket may lie above the longest time.
+        **{name: min(ns, tally.longest_ns) for name, ns in percentiles.items()},
+        "max": tally.longest_ns,
+    }
+
+
+def _difficulty(tally: Tally) -> dict[str, Any]:
+    counts = tally.counts
+    difficulty = {name: _distribution(counts[name]) for name in DIFFICULTY_COLUMNS}
     if counts["nodes"]:
         difficulty["nodes"] = _distribution(_middles(counts["nodes"]))
     if counts["win_rate"]:
         difficulty["win_percent"] = _distribution(counts["win_rate"])
     if counts["effort"]:
         difficulty["effort"] = _distribution(_middles(counts["effort"]))
-    timed, plays = counts["solve_ns"].total(), PLAY_SCALE * counts["sums"]["played"]
-    percentiles = _percentiles(_middles(counts["solve_ns"]))
-    return {
-        **_verdicts([counts["status"][code] for code in range(len(STATUSES))]),
-        "errors": dict(sorted(counts["errors"].items(), key=lambda item: (-item[1], item[0]))),
-        "solve_ns": {
-            "mean": counts["sums"]["solve_ns"] / timed if timed else None,
-            **{name: ns and min(ns, tally.longest_ns) for name, ns in percentiles.items()},
-            "max": tally.longest_ns if timed else None,
-        },
-        "difficulty": difficulty,
-        "play": {name: counts["sums"][name] / plays for name in PLAY_FIGURES if plays},
-    }
+    return difficulty
 
 
 def size_name(size: int) -> str:
@@ -95,6 +118,7 @@ def _verdicts(by_status: list[int]) -> dict[str, Any]:
 def _breakdown(
     counts: Counter[int], name: str, spell: Callable[[int], Any]
 ) -> list[dict[str, Any]]:
+    """The verdicts for each value, from a histogram of `value * len(STATUSES) + status`."""
     step = len(STATUSES)
     return [
         {name: spell(value), **_verdicts([counts[value * step + code] for code in range(step)])}
@@ -102,7 +126,13 @@ def _breakdown(
     ]
 
 
+def _sweeps(tally: Tally) -> dict[str, list[dict[str, Any]]]:
+    keys = [name.removeprefix(SWEPT) for name in tally.counts if name.startswith(SWEPT)]
+    return {key: _sweep(tally.counts[SWEPT + key], key) for key in keys}
+
+
 def _sweep(counts: Counter[str], key: str) -> list[dict[str, Any]]:
+    """The verdicts for each value of a swept key."""
     spellings = {text.partition(" ")[2] for text in counts}
     groups = (
         {key: json.loads(text), **_verdicts([counts[f"{s} {text}"] for s in range(len(STATUSES))])}
@@ -112,15 +142,18 @@ def _sweep(counts: Counter[str], key: str) -> list[dict[str, Any]]:
 
 
 def _middles(buckets: Counter[int]) -> Counter[int]:
+    """A logarithmic histogram, with the middle value of each bucket in its place."""
     return Counter({sum(bucket_bounds(bucket)) // 2: count for bucket, count in buckets.items()})
 
 
-def _percentiles(counts: Counter[int]) -> dict[str, int | None]:
+def _percentiles(counts: Counter[int]) -> dict[str, int]:
     """By nearest rank: the least value that at least that share of the rows do not exceed."""
     values = sorted(counts)
-    ranks = list(zip(values, accumulate(counts[value] for value in values), strict=True))
-    needed = {f"p{p}": math.ceil(counts.total() * p / 100) for p in _PERCENTILES}
-    return {name: next((v for v, rank in ranks if rank >= n), None) for name, n in needed.items()}
+    ranks = list(accumulate(counts[value] for value in values))
+    return {
+        name: values[bisect_left(ranks, math.ceil(counts.total() * percent / 100))]
+        for name, percent in _PERCENTILES.items()
+    }
 
 
 def _distribution(counts: Counter[int]) -> dict[str, Any] | None:

@@ -25,14 +25,16 @@ from sichuan.schemas.columns import (
 from sichuan.schemas.results import IMPOSSIBLE, INVALID, SOLVED, STATUSES, UNKNOWN
 from sichuan.schemas.summary import Example, FirstError
 
-DIFFICULTY = ("waves", "opening_moves", "forced_moves")
+DIFFICULTY_COLUMNS = ("waves", "opening_moves", "forced_moves")
 SIZE_BASE = MAX_SIDE + 1  # a size is counted as height * SIZE_BASE + width
-LISTED = 10
 PLAY_SCALE = 10**6  # sums are whole numbers, so that their order is no matter
-SWEPT = "swept "  # and a key, names a histogram of "STATUS JSON-VALUE"
+SWEPT = "swept "  # "swept KEY" names a histogram of texts, each "STATUS JSON-VALUE"
 _NAMING = ("row", "id", "source", "source_row", "status")
-_FIGURES = ("height", "width", "pairs", "walls", *DIFFICULTY, "nodes", "solve_ns")
-COLUMNS = (*_NAMING, *_FIGURES, "cleared", "worker", "error", "message", "win_rate")
+_SHAPE = ("height", "width", "pairs", "walls")
+_FIGURES = (*_SHAPE, *DIFFICULTY_COLUMNS, "nodes", "solve_ns")
+TALLIED_COLUMNS = (*_NAMING, *_FIGURES, "cleared", "worker", "error", "message", "win_rate")
+_MOST_LISTED = 10  # of the slowest boards, and of the hardest
+_MOST_BINS = 1 << 17  # values that lie farther apart are counted by sorting
 
 # Times are counted by the leading bits of their float32 form: 64 buckets to each doubling, so a
 # bucket's middle is within 0.8% of all that it holds.
@@ -53,48 +55,70 @@ class Tally:
 
     @classmethod
     def of(cls, results: pa.RecordBatch, listing: bool = True) -> Self:
+        """Count some rows. Without `listing`, it names none as slowest, hardest or first error."""
         tally = cls()
         status = _status_codes(results["status"])
-        counts, solved = tally.counts, np.flatnonzero(status == SOLVED)
-        counts["status"] = _histogram(status)
-        counts["errors"], counts["workers"] = _texts(results["error"]), _texts(results["worker"])
-        height, width, pairs, walls = (numbers(results[name]) for name in _FIGURES[:4])
+        solved = np.flatnonzero(status == SOLVED)
+        tally.counts["status"] = _histogram(status)
+        tally.counts["errors"] = _texts(results["error"])
+        tally.counts["workers"] = _texts(results["worker"])
+        tally._count_shapes(results, status)
+        for name in DIFFICULTY_COLUMNS:
+            tally.counts[name] = _histogram(numbers(results[name]).take(solved))
+        tally._count_progress(results, np.flatnonzero(status == IMPOSSIBLE))
+        if "nodes" in results.schema.names:
+            tally.counts["nodes"] = _log_histogram(numbers(results["nodes"])[solved])
+        tally._count_plays(results, solved)
+        tally._count_sweeps(results, status)
+        times = numbers(results["solve_ns"])
+        tally._count_times(times, results["solve_ns"].null_count)
+        if listing:
+            valid = np.flatnonzero(status != INVALID)
+            errors = tally.counts["errors"]
+            tally.first_errors = {code: _first_error(results, code) for code in errors}
+            tally.slowest = _top_rows(results, times.take(valid), valid)
+            tally.hardest = _top_rows(results, hardness(results).take(solved), solved)
+        return tally
+
+    def _count_shapes(self, results: pa.RecordBatch, status: NDArray[np.int8]) -> None:
+        height, width, pairs, walls = (numbers(results[name]) for name in _SHAPE)
         shapes = {"size": height * SIZE_BASE + width, "pairs": pairs, "walls": walls}
         for name, values in shapes.items():
-            counts[name] = _by_status(values, status, counts["status"])
-        for name in DIFFICULTY:
-            counts[name] = _histogram(numbers(results[name]).take(solved))
-        stuck = np.flatnonzero(status == IMPOSSIBLE)
-        cleared = numbers(results["cleared"])[stuck]
-        counts["cleared"] = _histogram(cleared)
-        counts["tenths"] = _histogram(10 * cleared // pairs[stuck])
-        if "nodes" in results.schema.names:
-            counts["nodes"] = _log_histogram(numbers(results["nodes"])[solved])
+            self.counts[name] = _by_status(values, status, self.counts["status"])
+
+    def _count_progress(self, results: pa.RecordBatch, impossible: NDArray[np.intp]) -> None:
+        """How far the impossible boards got, in pairs and in tenths of their pairs."""
+        cleared = numbers(results["cleared"])[impossible]
+        pairs = numbers(results["pairs"])[impossible]
+        self.counts["cleared"] = _histogram(cleared)
+        self.counts["tenths"] = _histogram(10 * cleared // pairs)
+
+    def _count_plays(self, results: pa.RecordBatch, solved: NDArray[np.intp]) -> None:
         if "win_rate" in results.schema.names:
             rates = numbers(results["win_rate"])[solved]
-            counts["win_rate"] = _histogram(np.rint(100 * rates).astype(np.int64))
-        if "effort" in (own := own_columns(results.schema)):
-            counts["effort"] = _log_histogram(np.rint(numbers(results[own["effort"]])[solved]))
-            for name in PLAY_FIGURES:
-                values = results[own.get(name, name)].drop_null().to_numpy()
-                counts["sums"][name] = int(np.rint(PLAY_SCALE * values).sum())
-            counts["sums"]["played"] = len(values)
+            self.counts["win_rate"] = _histogram(np.rint(100 * rates).astype(np.int64))
+        columns = own_columns(results.schema)
+        if "effort" not in columns:
+            return
+        effort = numbers(results[columns["effort"]])[solved]
+        self.counts["effort"] = _log_histogram(np.rint(effort))
+        for name in PLAY_FIGURES:
+            values = results[columns.get(name, name)].drop_null().to_numpy()
+            self.counts["sums"][name] = int(np.rint(PLAY_SCALE * values).sum())
+        self.counts["sums"]["played"] = len(values)  # a board has all these figures, or none
+
+    def _count_sweeps(self, results: pa.RecordBatch, status: NDArray[np.int8]) -> None:
         for name, key in swept_columns(results.schema).items():
             values = results[name].dictionary_encode()
             spelled = list(map(json.dumps, values.dictionary.to_pylist()))
             for code, count in _histogram(numbers(values.indices) * len(STATUSES) + status).items():
-                value, own = divmod(code, len(STATUSES))
-                counts[SWEPT + key][f"{own} {spelled[value]}"] = count
-        times = numbers(results["solve_ns"])
-        counts["solve_ns"] = _log_histogram(times)
-        counts["sums"]["solve_ns"] = int(times.sum()) + results["solve_ns"].null_count
-        tally.longest_ns = int(times.max(initial=0))
-        if listing:
-            valid = np.flatnonzero(status != INVALID)
-            tally.first_errors = {code: _first_error(results, code) for code in counts["errors"]}
-            tally.slowest = _listed(results, times.take(valid), valid)
-            tally.hardest = _listed(results, hardness(results).take(solved), solved)
-        return tally
+                value, status_code = divmod(code, len(STATUSES))
+                self.counts[SWEPT + key][f"{status_code} {spelled[value]}"] = count
+
+    def _count_times(self, times: NDArray[np.int64], nulls: int) -> None:
+        self.counts["solve_ns"] = _log_histogram(times)
+        self.counts["sums"]["solve_ns"] = int(times.sum()) - nulls * ABSENT
+        self.longest_ns = int(times.max(initial=0))
 
     def add(self, other: "Tally") -> None:
         for name, histogram in other.counts.items():
@@ -103,8 +127,8 @@ class Tally:
         by_time = sorted(
             self.slowest + other.slowest, key=lambda row: (-row["solve_ns"], row["row"])
         )
-        self.slowest = by_time[:LISTED]
-        self.hardest = sorted(self.hardest + other.hardest, key=hardest_first)[:LISTED]
+        self.slowest = by_time[:_MOST_LISTED]
+        self.hardest = sorted(self.hardest + other.hardest, key=hardest_first)[:_MOST_LISTED]
         self.add_examples(other.examples)
         for code, error in other.first_errors.items():
             earlier = self.first_errors.get(code, error)
@@ -112,8 +136,9 @@ class Tally:
 
     def add_examples(self, examples: list[Example]) -> None:
         both = sorted(self.examples + examples, key=lambda example: example["row"])
-        solved = sorted((e for e in both if e["status"] == "solved"), key=hardest_first)
-        self.examples = solved[:GALLERY] + [e for e in both if e["status"] != "solved"][:GALLERY]
+        solved = [example for example in both if example["status"] == "solved"]
+        others = [example for example in both if example["status"] != "solved"]
+        self.examples = sorted(solved, key=hardest_first)[:GALLERY] + others[:GALLERY]
 
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {"counts": {name: list(c.items()) for name, c in self.counts.items()}}
@@ -132,15 +157,20 @@ def bucket_bounds(bucket: int) -> tuple[int, int]:
 
 def _histogram(values: NDArray[Any]) -> Counter[Any]:
     """How often each value occurs, leaving out the negative ones, which stand for null."""
-    low, high = (int(values.min()), int(values.max())) if len(values) else (0, ABSENT)
-    if high < 0 or low == high:
-        return Counter({high: len(values)} if high >= 0 else {})
-    if high - low > 1 << 17:
+    if not len(values):
+        return Counter()
+    low, high = int(values.min()), int(values.max())
+    if high < 0:
+        return Counter()
+    if low == high:
+        return Counter({high: len(values)})
+    if high - low > _MOST_BINS:
         keys, counts = np.unique(values, return_counts=True)
     else:
-        counts = np.bincount(np.subtract(values, low, dtype=np.intp))
-        keys = np.flatnonzero(counts)
-        keys, counts = keys + low, counts[keys]
+        bins = np.bincount(np.subtract(values, low, dtype=np.intp))
+        used = np.flatnonzero(bins)
+        keys = used + low
+        counts = bins[used]
     return Counter({k: n for k, n in zip(keys.tolist(), counts.tolist(), strict=True) if k >= 0})
 
 
@@ -162,7 +192,8 @@ def _encoded(column: pa.Array) -> pa.DictionaryArray:
 
 def _status_codes(column: pa.Array) -> NDArray[np.int8]:
     column = _encoded(column)
-    names, indices = column.dictionary.to_pylist(), numbers(column.indices)
+    names = column.dictionary.to_pylist()
+    indices = numbers(column.indices)
     if tuple(names) == STATUSES and not column.null_count:
         return indices
     # Any other word, or a null, was put there by hand. `verify` names its row.
@@ -184,16 +215,15 @@ def _first_error(results: pa.RecordBatch, code: str) -> FirstError:
     return results.select(list(FirstError.__annotations__)).slice(index, 1).to_pylist()[0]
 
 
-def _listed(
+def _top_rows(
     results: pa.RecordBatch, scores: NDArray[np.int64], among: NDArray[np.intp]
 ) -> list[dict[str, Any]]:
-    names = [name for name in (*_NAMING, *_FIGURES) if name in results.schema.names]
-    effort = own_columns(results.schema).get("effort")
-    rows = pc.take(
-        results.select([*names, *filter(None, [effort])]), among[highest(scores, LISTED)]
-    )
-    names += ["effort"] * bool(effort)
+    """Of the rows at the indices `among`, which have these scores, the highest."""
+    columns = {name: name for name in (*_NAMING, *_FIGURES) if name in results.schema.names}
+    if effort := own_columns(results.schema).get("effort"):
+        columns["effort"] = effort
+    rows = pc.take(results.select(list(columns.values())), among[highest(scores, _MOST_LISTED)])
     return [
-        dict(zip(names, row, strict=True))
+        dict(zip(columns, row, strict=True))
         for row in zip(*map(plain_values, rows.columns), strict=True)
     ]
