@@ -12,72 +12,101 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
-from sichuan.results.log import Claim, Entry, Log
+from sichuan.results.log import Claim, Log, LogEntry
+from sichuan.results.storage import do_nothing
 from sichuan.schemas.errors import OutputInUse, SichuanError
 from sichuan.schemas.ranges import Ranges
 
 log = logging.getLogger(__name__)
 
 EVERY_ROW = Ranges([(0, 2**62)])
-# A lease is renewed so often, is relied on by its holder so long, and is honoured so long.
-_RENEW_SECONDS, _SURE_SECONDS, _LAPSE_SECONDS = 2, 5, 10
+_RENEW_SECONDS = 2  # between renewals
+_SURE_SECONDS = 5  # for which its holder relies on a renewal
+_LAPSE_SECONDS = 10  # for which other commands honour one
+_POLL_SECONDS = 0.2
 
 
 class Superseded(OutputInUse):
     """Another command has taken the output over."""
 
 
+class _Sighting(NamedTuple):
+    """Another command's claim, and when it was first seen as it is now."""
+
+    claim: Claim
+    since: float
+
+
 class Lease:
     """One command's turn at an output. A thread keeps renewing it."""
 
     def __init__(self, journal: Log, output: object) -> None:
-        self.writer, self._log, self._output = secrets.token_hex(8), journal, output
+        self.writer = secrets.token_hex(8)
+        self._log = journal
+        self._output = output
         self._claim: Claim | None = None
         self._sure_until = 0.0
-        self._appending, self._has_ended = threading.RLock(), threading.Event()
+        self._appending = threading.RLock()
+        self._has_ended = threading.Event()
 
-    def outwait(self, rows: Ranges, look: Callable[[], object] = bool) -> dict[str, None]:
+    def outwait(
+        self, rows: Ranges, after_reading: Callable[[], object] = do_nothing
+    ) -> dict[str, None]:
         """Return once no live command holds these rows, with the claims that may be ended.
 
-        `look` is called after each reading of the log, and may raise.
+        `after_reading` is called after each reading of the log, and may raise.
         """
-        watched: dict[str, tuple[Claim, float]] = {}  # with when it was last seen to change
+        seen: dict[str, _Sighting] = {}
         while True:
             rivals = self._rivals(rows)
-            look()
+            after_reading()
             for writer, claim in rivals.items():
-                earlier = watched.get(writer)
-                if earlier and earlier[0] != claim and not (claim.is_brief or earlier[0].is_brief):
-                    raise OutputInUse(
-                        f"{self._output}: another process is writing these rows; "
-                        "let it finish, or stop it"
-                    )
-                if not earlier or earlier[0] != claim:
-                    watched[writer] = claim, time.monotonic()
-            lapse = time.monotonic() - _LAPSE_SECONDS
-            if all(_has_died(claim) or watched[w][1] < lapse for w, claim in rivals.items()):
+                seen[writer] = self._watch(claim, seen.get(writer))
+            if all(_has_lapsed(seen[writer]) for writer in rivals):
                 return dict.fromkeys(rivals)
-            time.sleep(0.2)
+            time.sleep(_POLL_SECONDS)
+
+    def _watch(self, claim: Claim, earlier: _Sighting | None) -> _Sighting:
+        """A claim that changes has a live writer. Only a brief claim is worth waiting for."""
+        if earlier and earlier.claim == claim:
+            return earlier
+        if earlier and not (claim.is_brief or earlier.claim.is_brief):
+            raise OutputInUse(
+                f"{self._output}: another process is writing these rows; let it finish, or stop it"
+            )
+        return _Sighting(claim, time.monotonic())
 
     def _rivals(self, rows: Ranges) -> dict[str, Claim]:
-        claims = self._log.refresh().claims.items()
-        return {w: c for w, c in claims if c and w != self.writer and rows & c.rows}
+        self._log.refresh()
+        return {writer: claim for writer, claim in self._others().items() if rows & claim.rows}
 
-    def take(self, rows: Ranges, is_brief: bool, look: Callable[[], object]) -> None:
+    def _others(self) -> dict[str, Claim]:
+        """The claims of other writers, as the log was last read."""
+        claims = self._log.state.claims.items()
+        return {writer: claim for writer, claim in claims if claim and writer != self.writer}
+
+    def take(
+        self, rows: Ranges, after_reading: Callable[[], object], is_brief: bool = False
+    ) -> None:
         claim = Claim(_this_machine(), os.getpid(), rows.spans, is_brief)
         while True:
-            lapsed = self.outwait(rows, look)
+            lapsed = self.outwait(rows, after_reading)
             started = time.monotonic()
-            if self._log.append(Entry(claims=lapsed | {self.writer: claim})):
+            if self._log.append(LogEntry(claims=lapsed | {self.writer: claim})):
                 break
         if lapsed:
             log.info("took over from a command that had stopped working on %s", self._output)
-        self._claim, self._sure_until = claim, started + _SURE_SECONDS
-        threading.Thread(target=self._keep, daemon=True).start()
+        self._hold(claim, started)
+        threading.Thread(target=self._keep_renewing, daemon=True).start()
+
+    def _hold(self, claim: Claim, since: float) -> None:
+        self._claim = claim
+        self._sure_until = since + _SURE_SECONDS
 
     def commit(
-        self, change: Entry, rows: Ranges | None = None, as_checkpoint: bool = False
+        self, change: LogEntry, rows: Ranges | None = None, as_checkpoint: bool = False
     ) -> None:
         """Append an entry, which renews the lease too. With `rows`, only those stay claimed."""
         with self._appending:
@@ -87,11 +116,12 @@ class Lease:
                 claim = claim._replace(rows=rows.spans, is_brief=False)
             started = time.monotonic()
             self._append(lambda: replace(change, claims={self.writer: claim}), as_checkpoint)
-            self._claim, self._sure_until = claim, started + _SURE_SECONDS
+            self._hold(claim, started)
 
-    def _append(self, change: Callable[[], Entry], as_checkpoint: bool = False) -> Entry:
+    def _append(self, change: Callable[[], LogEntry], as_checkpoint: bool = False) -> LogEntry:
         while self.writer in self._log.state.claims:
-            if self._log.append(entry := change(), as_checkpoint):
+            entry = change()
+            if self._log.append(entry, as_checkpoint):
                 return entry
             self._log.refresh()
         self._sure_until = 0
@@ -103,7 +133,7 @@ class Lease:
     def check(self) -> None:
         """Raise if the lease is lost. While it is fresh, nobody can have taken it."""
         if time.monotonic() > self._sure_until:
-            self.commit(Entry())
+            self.commit(LogEntry())
 
     def widen_if_last(self) -> bool:
         """Of the shards of a job, the one that ends last holds every row, and so finishes it."""
@@ -111,29 +141,33 @@ class Lease:
             assert self._claim
             whole = self._claim._replace(rows=EVERY_ROW.spans, is_brief=True)
 
-            def change() -> Entry:
-                others = {w: c for w, c in self._log.state.claims.items() if w != self.writer}
-                is_last = all(not claim or _has_died(claim) for claim in others.values())
-                return Entry(
-                    dict.fromkeys(others) | {self.writer: whole} if is_last else {self.writer: None}
-                )
+            def change() -> LogEntry:
+                others = self._others()
+                if all(map(_has_died, others.values())):
+                    return LogEntry(dict.fromkeys(others) | {self.writer: whole})
+                return LogEntry({self.writer: None})
 
             self._claim = self._append(change).claims[self.writer]
             return self._claim is not None
 
-    def _keep(self) -> None:
+    def _keep_renewing(self) -> None:
         while not self._has_ended.wait(_RENEW_SECONDS):
             with self._appending, suppress(SichuanError, OSError):
                 if self._claim and not self._has_ended.is_set():
-                    self.commit(Entry())
+                    self.commit(LogEntry())
 
     def end(self, is_logged: bool = True) -> None:
         """If the log cannot be written, the lease lapses by itself."""
         self._has_ended.set()
         with self._appending, suppress(SichuanError, OSError):
-            claim, self._claim = self._claim, None
+            claim = self._claim
+            self._claim = None
             if claim and is_logged:
-                self._append(lambda: Entry({self.writer: None}), as_checkpoint=True)
+                self._append(lambda: LogEntry({self.writer: None}), as_checkpoint=True)
+
+    def end_and_remove_log(self) -> None:
+        self.end(is_logged=False)
+        self._log.remove()
 
 
 def _this_machine() -> str:
@@ -142,6 +176,10 @@ def _this_machine() -> str:
         boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
         return f"{boot} {os.readlink('/proc/self/ns/pid')}"
     return f"{socket.gethostname()} {uuid.getnode()}"
+
+
+def _has_lapsed(seen: _Sighting) -> bool:
+    return _has_died(seen.claim) or time.monotonic() > seen.since + _LAPSE_SECONDS
 
 
 def _has_died(claim: Claim) -> bool:

@@ -18,7 +18,7 @@ from sichuan.schemas.errors import OutputError, cause_of
 from sichuan.schemas.job import Job
 from sichuan.schemas.ranges import Span
 
-_NAME = re.compile(r"\d{12}\.json")
+_NAME = re.compile(r"(\d{12})\.json")
 _CHECKPOINT_AFTER = 64  # entries
 
 
@@ -33,7 +33,7 @@ class Claim(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Entry:
+class LogEntry:
     """A change to the state. The state itself is the sum of the entries, and so is one too."""
 
     claims: dict[str, Claim | None] = field(default_factory=dict)  # by writer; None ends one
@@ -42,23 +42,24 @@ class Entry:
     segments: tuple[Segment, ...] = ()  # each replaces those that have a part in common with it
     runs: Runs = field(default_factory=Runs)
 
-    def __add__(self, change: "Entry") -> "Entry":
+    def __add__(self, change: "LogEntry") -> "LogEntry":
         claims = {writer: claim for writer, claim in (self.claims | change.claims).items() if claim}
         if change.generation:
             return replace(change, claims=dict(claims))
         names = {name for segment in change.segments for name in segment.parts}
-        segments = (
-            *(each for each in self.segments if names.isdisjoint(each.parts)),
-            *change.segments,
-        )
-        return Entry(
-            dict(claims), change.job or self.job, self.generation, segments, self.runs + change.runs
+        kept = (segment for segment in self.segments if names.isdisjoint(segment.parts))
+        return LogEntry(
+            claims=dict(claims),
+            job=change.job or self.job,
+            generation=self.generation,
+            segments=(*kept, *change.segments),
+            runs=self.runs + change.runs,
         )
 
     def to_json(self, is_checkpoint: bool) -> bytes:
         values = vars(self) | {
             "is_checkpoint": is_checkpoint,
-            "job": self.job and self.job.to_dict(),
+            "job": self.job.to_dict() if self.job else None,
             "segments": [segment.to_dict() for segment in self.segments],
             "runs": [self.runs.engine, self.runs.periods.spans],
         }
@@ -67,9 +68,10 @@ class Entry:
     @classmethod
     def from_dict(cls, values: dict[str, Any]) -> Self:
         engine, periods = values["runs"]
+        claims = values["claims"].items()
         return cls(
-            claims={writer: claim and Claim(*claim) for writer, claim in values["claims"].items()},
-            job=values["job"] and Job.from_dict(values["job"]),
+            claims={writer: Claim(*claim) if claim else None for writer, claim in claims},
+            job=Job.from_dict(values["job"]) if values["job"] else None,
             generation=values["generation"],
             segments=tuple(map(Segment.from_dict, values["segments"])),
             runs=Runs.of(*(Run(engine, tuple(period)) for period in periods)),
@@ -77,11 +79,12 @@ class Entry:
 
 
 class Log:
-    """One reader's view of a log. `before` gives the state of an output that has none."""
+    """One reader's view of a log. `without_log` gives the state of an output that has none."""
 
-    def __init__(self, folder: Location, before: Callable[[], Entry]) -> None:
-        self.folder, self._before = folder, before
-        self.state = Entry()
+    def __init__(self, folder: Location, without_log: Callable[[], LogEntry]) -> None:
+        self.folder = folder
+        self._without_log = without_log
+        self.state = LogEntry()
         self._files: dict[int, Listed] = {}  # as they were last listed
         self._checkpoint: int | None = None  # the number of the latest
 
@@ -89,7 +92,7 @@ class Log:
     def exists(self) -> bool:
         return self._checkpoint is not None
 
-    def state_with(self, segments: tuple[Segment, ...]) -> Entry:
+    def state_with(self, segments: tuple[Segment, ...]) -> LogEntry:
         """A change after which the index is these segments, and no others."""
         return replace(
             self.state, claims={}, generation=self.state.generation or "first", segments=segments
@@ -99,9 +102,15 @@ class Log:
         return self.folder / f"{number:012}.json"
 
     def _list(self) -> dict[int, Listed]:
-        return {int(n[:12]): file for n, file in listing(self.folder).items() if _NAME.fullmatch(n)}
+        files = listing(self.folder).items()
+        return {int(match[1]): file for name, file in files if (match := _NAME.fullmatch(name))}
 
-    def refresh(self) -> Entry:
+    @property
+    def _last(self) -> int:
+        """The number of the last entry that was read or written."""
+        return max(self._files, default=-1)
+
+    def refresh(self) -> LogEntry:
         """The state as it is now."""
         while True:
             try:
@@ -111,53 +120,64 @@ class Log:
                 continue
 
     def _catch_up(self, files: dict[int, Listed]) -> None:
-        last = max(self._files, default=-1)
+        last = self._last
         is_same_log = self.exists and files.get(last) == self._files[last]
-        entries, checkpoint = [], None
-        for number in sorted((n for n in files if n > last or not is_same_log), reverse=True):
-            entry, is_checkpoint = self._read(number)
-            entries.append(entry)
-            if is_checkpoint:
-                checkpoint = number
-                break
+        unread = [number for number in files if number > last or not is_same_log]
+        entries, checkpoint = self._read_since_checkpoint(unread)
         if checkpoint is not None:
-            self.state, self._checkpoint = sum(reversed(entries[:-1]), entries[-1]), checkpoint
+            whole, *changes = entries
+            self.state = sum(changes, whole)
+            self._checkpoint = checkpoint
         elif is_same_log:
-            self.state = sum(reversed(entries), self.state)
+            self.state = sum(entries, self.state)
         else:
-            self.state, self._checkpoint = self._before(), None
+            self.state = self._without_log()
+            self._checkpoint = None
         self._files = files
 
-    def _read(self, number: int) -> tuple[Entry, bool]:
+    def _read_since_checkpoint(self, numbers: list[int]) -> tuple[list[LogEntry], int | None]:
+        """These entries in order, from the last checkpoint among them, and its number if any."""
+        entries: list[LogEntry] = []
+        for number in sorted(numbers, reverse=True):
+            entry, is_checkpoint = self._read(number)
+            entries.insert(0, entry)
+            if is_checkpoint:
+                return entries, number
+        return entries, None
+
+    def _read(self, number: int) -> tuple[LogEntry, bool]:
+        """An entry, and whether it is a checkpoint."""
         try:
             values = json.loads(self._path(number).read_bytes() or "null")
-            # Where a disk has no hard links, a kill can leave an entry that was never filled.
-            return (
-                (Entry.from_dict(values), values["is_checkpoint"]) if values else (Entry(), False)
-            )
+            if not values:  # where a disk has no hard links, a kill can leave an entry empty
+                return LogEntry(), False
+            return LogEntry.from_dict(values), values["is_checkpoint"]
         except (ValueError, KeyError, TypeError) as error:
             raise OutputError(
                 f"{self._path(number)}: damaged ({cause_of(error)}); restore it from a copy, or "
                 f"remove {self.folder.parent} and run the job's first command again"
             ) from None
 
-    def append(self, change: Entry, as_checkpoint: bool = False) -> bool:
+    def append(self, change: LogEntry, as_checkpoint: bool = False) -> bool:
         """Add an entry to the state as it was last read. False if that is the state no more."""
-        last, state = max(self._files, default=-1), self.state + change
+        last = self._last
+        number = last + 1
+        state = self.state + change
         is_due = self._checkpoint is None or last - self._checkpoint >= _CHECKPOINT_AFTER
         is_checkpoint = as_checkpoint or is_due
-        data = (state if is_checkpoint else change).to_json(is_checkpoint)
-        if not create(path := self._path(last + 1), data):
+        entry = state if is_checkpoint else change
+        if not create(self._path(number), entry.to_json(is_checkpoint)):
             return False
         files = self._list()
         # The place was free, but perhaps only because its entry was removed after a checkpoint.
-        if self._files.get(last) != files.get(last) or last + 1 not in files:
-            path.unlink(missing_ok=True)
+        if self._files.get(last) != files.get(last) or number not in files:
+            self._path(number).unlink(missing_ok=True)
             return False
-        self.state, self._files = state, {n: file for n, file in files.items() if n <= last + 1}
+        self.state = state
+        self._files = {n: file for n, file in files.items() if n <= number}
         if is_checkpoint:
-            self._checkpoint = last + 1
-            self._remove(below=last + 1)
+            self._checkpoint = number
+            self._remove(below=number)
         return True
 
     def _remove(self, below: int) -> None:
@@ -167,5 +187,6 @@ class Log:
             del self._files[number]
 
     def remove(self) -> None:
-        self._remove(below=max(self._files, default=0) + 1)
-        self.state, self._checkpoint = Entry(), None
+        self._remove(below=self._last + 1)
+        self.state = LogEntry()
+        self._checkpoint = None

@@ -2,7 +2,7 @@
 
     state 1   .state/job.json, and for each part .state/part-N.json with its note and its run
     state 2   .state/job.json with each file's rows, .state/index*.json, and lock files
-    none      an output that was copied without .state, of any release: only its parts speak
+    none      an output that was copied without .state, of any release: it has only its parts
 
 The first entry of the log takes over what these held, and then `remove_old_state` clears them.
 """
@@ -18,7 +18,7 @@ from typing import Any
 from sichuan.readers.files.input_file import path_digest
 from sichuan.results import spans
 from sichuan.results.index import Run, Runs
-from sichuan.results.log import Entry
+from sichuan.results.log import LogEntry
 from sichuan.results.parts import Part, PartNote, open_part
 from sichuan.results.storage import Location, disk_errors, listing, open_file, write_text
 from sichuan.results.tally import Tally
@@ -68,26 +68,32 @@ def _stamp(job: Job, name: str) -> str:
     return job.stamps[name].replace(f":{path}", f":{path_digest(path)}")
 
 
-def old_state(state: Location) -> Entry:
+def old_state(state: Location) -> LogEntry:
     """The job and its runs. The parts' footers give the rest again."""
     names = listing(state)
-    if "job.json" not in names or not (
-        job := job_from((state / "job.json").read_bytes(), state / "job.json")
-    ):
-        return Entry()
-    runs = Runs()
-    for name in (name for name in names if name.endswith(".json") and name != "job.json"):
-        with suppress(*_DAMAGED):
-            values = json.loads((state / name).read_bytes())
-            if values.get("fingerprint", job.fingerprint) == job.fingerprint:
-                periods = values["periods"] if "periods" in values else [values["period"]]
-                runs += Runs.of(*(Run(values["engine"], tuple(period)) for period in periods))
-    return Entry(job=job, runs=runs)
+    if "job.json" not in names:
+        return LogEntry()
+    job = job_from((state / "job.json").read_bytes(), state / "job.json")
+    if not job:
+        return LogEntry()
+    others = [name for name in names if name.endswith(".json") and name != "job.json"]
+    return LogEntry(job=job, runs=sum((_runs_in(state / name, job) for name in others), Runs()))
+
+
+def _runs_in(path: Location, job: Job) -> Runs:
+    """From an index or a part's note. One that is damaged, or is another job's, has none."""
+    with suppress(*_DAMAGED):
+        values = json.loads(path.read_bytes())
+        if values.get("fingerprint", job.fingerprint) == job.fingerprint:
+            periods = values["periods"] if "periods" in values else [values["period"]]
+            return Runs.of(*(Run(values["engine"], tuple(period)) for period in periods))
+    return Runs()
 
 
 def remove_old_state(state: Location) -> None:
     """What is left of `job.json` tells earlier releases that this output is beyond them."""
-    version, names = json.dumps({"format": FORMAT, "state": STATE}), listing(state)
+    version = json.dumps({"format": FORMAT, "state": STATE})
+    names = listing(state)
     if "job.json" not in names or names["job.json"].size != len(version):
         write_text(state / "job.json", version)
     for name in filter(_OLD_STATE.fullmatch, names):
@@ -113,8 +119,8 @@ def note_of(part: Part, state: Location) -> PartNote:
     return note
 
 
-def spans_of(job: Job, parts: Iterable[Location]) -> dict[str, Span]:
-    """The first release stored none, but a finished output's rows tell them."""
+def spans_from_parts(job: Job, parts: Iterable[Location]) -> dict[str, Span]:
+    """Each file's rows. The first release stored none, but a finished output's parts tell."""
     told: dict[str, Span] = {}
     for path in parts:
         with disk_errors(path), open_file(path) as file:
@@ -135,14 +141,10 @@ def job_of_parts(parts: list[Part], summary: Summary | None) -> Job:
     `summary` is that of an output which says that it is finished.
     """
     latest = max(parts, key=lambda part: (part.stamp.get("rows", 0), part.stamp.get("removed", 0)))
-    stamp, present = latest.stamp, Ranges(span for part in parts for span in part.rows)
-    rows = stamp.get("rows") or max((stop for _, stop in present), default=0)
-    gaps = Ranges(map(tuple, stamp.get("gaps", ())))
-    if summary and summary.boards == present.size:
-        gaps = Ranges([(0, rows)]) - present  # a sync that only removes parts leaves no stamp
-    elif summary and "rows" not in stamp:
-        rows = max(rows, summary.boards)
-    options = SolveOptions(Rules(**stamp.get("rules") or {}))
+    stamp = latest.stamp
+    present = Ranges(span for part in parts for span in part.rows)
+    rows, gaps = _rows_and_gaps(stamp, present, summary)
+    options = SolveOptions(Rules(**(stamp.get("rules") or {})))
     return Job(
         files={},
         flags=stamp.get("flags", {}),
@@ -155,3 +157,15 @@ def job_of_parts(parts: list[Part], summary: Summary | None) -> Job:
         is_recovered=True,
         has_options="options" in stamp,
     )
+
+
+def _rows_and_gaps(
+    stamp: dict[str, Any], present: Ranges, summary: Summary | None
+) -> tuple[int, Ranges]:
+    """How many row numbers a job has used, and which of them a sync has removed."""
+    rows = stamp.get("rows") or max((stop for _, stop in present), default=0)
+    if summary and summary.boards == present.size:
+        return rows, Ranges([(0, rows)]) - present  # a sync that only removes parts leaves no stamp
+    if summary and "rows" not in stamp:
+        rows = max(rows, summary.boards)
+    return rows, Ranges(map(tuple, stamp.get("gaps", ())))

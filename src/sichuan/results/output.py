@@ -10,22 +10,49 @@ The parts describe themselves, so an output that has lost `.state` still opens a
 """
 
 import re
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from typing import IO, NamedTuple, Protocol
 
 from sichuan.results import migrations
 from sichuan.results.index import IndexedPart, Runs, Segment
-from sichuan.results.log import Entry, Log
+from sichuan.results.lease import Lease
+from sichuan.results.log import Log, LogEntry
 from sichuan.results.parts import Part, PartNote, is_foreign
 from sichuan.results.storage import Listed, Location, listing
 from sichuan.results.summary import summarise
 from sichuan.results.targets import is_marked
+from sichuan.schemas.chunks import Blocks
 from sichuan.schemas.errors import OutputError
 from sichuan.schemas.job import Job, StoredJob
 from sichuan.schemas.ranges import Ranges, Span
 from sichuan.schemas.summary import Summary
 
-PART_NAME = re.compile(r"part-(\d{12})\.parquet")
+_PART_NAME = re.compile(r"part-(\d{12})\.parquet")
+
+
+def row_in_name(part: str) -> int | None:
+    """The row that a part is named after. None if that is no part's name."""
+    match = _PART_NAME.fullmatch(part)
+    return int(match[1]) if match else None
+
+
+class Files(Protocol):
+    """A writer's way to change an output's files. `FencedFiles` is one."""
+
+    def open(self, path: Location) -> AbstractContextManager[IO[bytes]]: ...
+
+    def write(self, path: Location, data: Blocks) -> Listed: ...
+
+    def remove(self, path: Location) -> None: ...
+
+
+class _Footer(NamedTuple):
+    """What a part's footer tells: the part as a segment, and which job wrote it."""
+
+    segment: Segment
+    fingerprint: str
 
 
 @dataclass
@@ -48,19 +75,26 @@ class Contents:
     def note(self) -> PartNote:
         return Segment.joining(self.segments).note
 
+    @property
+    def unwanted(self) -> list[str]:
+        return [*self.leftovers, *self.damaged]
+
 
 class Output:
     """A folder that holds a job's results."""
 
     def __init__(self, path: Location, folder: Location | None = None) -> None:
-        self.path, self.folder = path, folder or path
-        self.parts_folder, self.state = self.folder / "results.parquet", self.folder / ".state"
-        self.results = self.parts_folder
+        self.path = path
+        self.folder = folder or path
+        self.state = self.folder / ".state"
+        self.parts_folder = self.folder / "results.parquet"
+        self.results = self.parts_folder  # what readers open
         self.seal = self.parts_folder / "_SUCCESS"  # what says that no row is missing
-        self.summary_file, self.report_file = path / "summary.json", path / "report.html"
+        self.summary_file = path / "summary.json"
+        self.report_file = path / "report.html"
         self._log = self.open_log()
-        self._told_spans: dict[str, Span] = {}
-        self._footers: dict[tuple[str, Listed], tuple[Segment, str] | None] = {}
+        self._spans_from_parts: dict[str, Span] = {}
+        self._footers: dict[tuple[str, Listed], _Footer | None] = {}
 
     def open_log(self) -> Log:
         return Log(self.state / "log", partial(migrations.old_state, self.state))
@@ -79,13 +113,19 @@ class Output:
 
     def part_files(self) -> dict[str, Listed]:
         """The files that readers of the results see, by name."""
-        return {n: file for n, file in listing(self.parts_folder).items() if n.endswith(".parquet")}
+        files = listing(self.parts_folder)
+        return {name: file for name, file in files.items() if name.endswith(".parquet")}
 
-    def current(self) -> Entry:
+    def paths_named_as_parts(self) -> list[Location]:
+        """Whichever job wrote them, and whether or not they are sound."""
+        names = filter(_PART_NAME.fullmatch, listing(self.parts_folder))
+        return [self.path_of(name) for name in names]
+
+    def current(self) -> LogEntry:
         """The state. Where that is lost, its job is what the parts tell."""
         migrations.require_known_version(self.state, self.path)
         state = self._log.refresh()
-        return state if state.job else Entry(job=self._job_of_parts())
+        return state if state.job else LogEntry(job=self._job_of_parts())
 
     def _job_of_parts(self) -> Job | None:
         found = (Part.at(self.path_of(name)) for name in self.part_files())
@@ -93,56 +133,49 @@ class Output:
             return None
         fingerprint = parts[0].stamp["fingerprint"]
         alike = [part for part in parts if part.stamp["fingerprint"] == fingerprint]
-        return migrations.job_of_parts(alike, self.stored_summary() if self.seal.exists() else None)
+        summary = self.stored_summary() if self.seal.exists() else None
+        return migrations.job_of_parts(alike, summary)
 
-    def contents(self, job: Job, state: Entry) -> Contents:
+    def contents(self, job: Job, state: LogEntry) -> Contents:
         """The index is believed for each segment whose files are all as it says."""
-        files, found = self.part_files(), Contents()
-        for segment in state.segments:
-            if all(files.get(name) == part.file for name, part in segment.parts.items()):
-                found.segments.append(segment)
-        indexed = {name for segment in found.segments for name in segment.parts}
-        logged = {name for segment in state.segments for name in segment.parts}
+        files = self.part_files()
+        found = Contents([segment for segment in state.segments if segment.matches(files)])
         taken = Ranges(span for segment in found.segments for span in segment.rows)
-        # Of two parts that overlap, the one that the log knows counts.
-        for name in sorted(files.keys() - indexed, key=lambda name: (name not in logged, name)):
-            if not (read := self._read_footer(name, files[name])):
+        for name in _unindexed(files, found.segments, state):
+            footer = self._footer(name, files[name])
+            if not footer:
                 found.damaged.append(name)
-            elif _belongs(read[0].rows, taken, job) and read[1] == job.fingerprint:
-                found.segments.append(read[0])
-                taken |= read[0].rows
+            elif (
+                _belongs(footer.segment.rows, taken, job) and footer.fingerprint == job.fingerprint
+            ):
+                found.segments.append(footer.segment)
+                taken |= footer.segment.rows
             else:
                 found.leftovers.append(name)
         return found
 
-    def _read_footer(self, name: str, file: Listed) -> tuple[Segment, str] | None:
-        """One part with its note, and the fingerprint of its job. None if it is damaged."""
+    def _footer(self, name: str, file: Listed) -> _Footer | None:
+        """None if the part is damaged. Each version of a file is read only once."""
         if (name, file) not in self._footers:
-            part = Part.at(self.path_of(name))
-            self._refuse_if_foreign(name, part)
-            self._footers[name, file] = (
-                None
-                if not part
-                else (
-                    Segment(
-                        {name: IndexedPart(part.rows, file)}, migrations.note_of(part, self.state)
-                    ),
-                    part.stamp["fingerprint"],
-                )
-            )
+            self._footers[name, file] = self._read_footer(name, file)
         return self._footers[name, file]
+
+    def _read_footer(self, name: str, file: Listed) -> _Footer | None:
+        part = Part.at(self.path_of(name))
+        self._refuse_if_foreign(name, part)
+        if not part:
+            return None
+        note = migrations.note_of(part, self.state)
+        segment = Segment({name: IndexedPart(part.rows, file)}, note)
+        return _Footer(segment, part.stamp["fingerprint"])
 
     def _refuse_if_foreign(self, name: str, part: Part | None) -> None:
         """Other readers of the folder would count its rows."""
-        number = PART_NAME.fullmatch(name)
-        if self.path_of(name) == self.results:
-            return
-        if number and (
-            part.is_named_for(int(number[1])) if part else not is_foreign(self.path_of(name))
-        ):
+        path = self.path_of(name)
+        if path == self.results or _may_be_a_part(path, row_in_name(name), part):
             return
         raise OutputError(
-            f"{self.path_of(name)}: this is no part that the job wrote under that name, and its "
+            f"{path}: this is no part that the job wrote under that name, and its "
             "rows would be counted with the results; move it out of that folder"
         )
 
@@ -152,11 +185,8 @@ class Output:
         if not (job := state.job):
             return None
         contents = self.contents(job, state)
-        if job.files.keys() - job.spans.keys() and contents.rows == job.live_rows:
-            self._told_spans = self._told_spans or migrations.spans_of(
-                job, map(self.path_of, contents.parts)
-            )
-            job = replace(job, spans=self._told_spans)
+        job = self._with_spans(job, contents)
+        notes = [segment.note for segment in contents.segments]
         return StoredJob(
             job=job,
             missing=job.live_rows - contents.rows,
@@ -164,14 +194,21 @@ class Output:
             is_sealed=self.seal.exists(),
             is_finished=self.is_finished(job, contents),
             generation=state.generation,
-            checksums=tuple(sorted(c for each in contents.segments for c in each.note.checksums)),
-            first_records={
-                r: key for each in contents.segments for r, key in each.note.first_records.items()
-            },
+            checksums=tuple(sorted(checksum for note in notes for checksum in note.checksums)),
+            first_records={row: key for note in notes for row, key in note.first_records.items()},
         )
 
+    def _with_spans(self, job: Job, contents: Contents) -> Job:
+        """If a job does not know each file's rows, but has all its parts, those tell it."""
+        if job.files.keys() <= job.spans.keys() or contents.rows != job.live_rows:
+            return job
+        if not self._spans_from_parts:
+            paths = map(self.path_of, contents.parts)
+            self._spans_from_parts = migrations.spans_from_parts(job, paths)
+        return replace(job, spans=self._spans_from_parts)
+
     def is_finished(self, job: Job, contents: Contents) -> bool:
-        is_whole = contents.rows == job.live_rows and not (contents.leftovers or contents.damaged)
+        is_whole = contents.rows == job.live_rows and not contents.unwanted
         return is_whole and self.seal.exists() and self.stored_summary() is not None
 
     def foreign_files(self) -> list[Location]:
@@ -180,9 +217,11 @@ class Output:
         taken = [path for path in taken if not is_marked(path)]
         if self.part_files() or (self.results != self.seal and self.results.is_file()):
             taken.append(self.results)
-        # In this order, as another shard may be starting.
-        is_a_jobs = not taken or self.current().job or self._log.exists or self.stored_summary()
-        return [] if is_a_jobs else taken
+        # The files are looked at before the state, as another shard may be starting.
+        return taken if taken and not self._has_signs_of_a_job() else []
+
+    def _has_signs_of_a_job(self) -> bool:
+        return bool(self.current().job or self._log.exists or self.stored_summary())
 
     def stored_summary(self) -> Summary | None:
         try:
@@ -192,12 +231,46 @@ class Output:
 
     def summarise(self, job: Job, contents: Contents, runs: Runs) -> Summary:
         """Add up the parts. Time counts where any run was at work, so pauses and shards do not."""
-        seconds, finished = runs.periods.size / 1000, contents.rows == job.live_rows
+        seconds = runs.periods.size / 1000
+        finished = contents.rows == job.live_rows
         return summarise(contents.note.tally, job.shared_rules, runs.engine, seconds, finished)
+
+    def needs_new_stamps(self, stored: Job, job: Job) -> bool:
+        """Whether to store a finished job again, only because its input was touched or moved."""
+        return stored.stamps != job.stamps or stored.root != job.root
+
+    @property
+    def is_packed(self) -> bool:
+        """Whether the rows must be unpacked before any can be changed. In a folder, never."""
+        return False
+
+    def unpack(self, files: Files) -> LogEntry:
+        """Have the rows as parts, and return the state that goes with those."""
+        return self.current()
+
+    def write_seal(self, files: Files, lease: Lease, job: Job, contents: Contents) -> None:
+        """The last step of a job, which tells readers that no row is missing."""
+        files.write(self.seal, [b""])
+
+
+def _unindexed(files: dict[str, Listed], believed: list[Segment], state: LogEntry) -> list[str]:
+    """The parts to look into. Those that the log knows come first, and so win an overlap."""
+    names = files.keys() - {name for segment in believed for name in segment.parts}
+    logged = {name for segment in state.segments for name in segment.parts}
+    return [*sorted(names & logged), *sorted(names - logged)]
+
+
+def _may_be_a_part(path: Location, named_row: int | None, part: Part | None) -> bool:
+    """Whether a job wrote this file under this name. Without a sound footer, that is assumed."""
+    if named_row is None:
+        return False
+    return part.is_named_for(named_row) if part else not is_foreign(path)
 
 
 def _belongs(rows: Ranges, taken: Ranges, job: Job) -> bool:
-    """A part without rows is there only so that an empty output has columns."""
-    if not rows:
+    """Whether a part with these rows counts, beside the rows that other parts have `taken`."""
+    if not rows:  # such a part is there only so that an empty output has columns
         return not job.live_rows
-    return not taken & rows and bool(job.live_rows & rows) and not rows - [(0, job.rows)]
+    if taken & rows or rows - [(0, job.rows)]:
+        return False
+    return bool(job.live_rows & rows)

@@ -4,32 +4,38 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from sichuan.results import migrations
 from sichuan.results.parts import Part, PartNote, is_among, open_part, with_dictionaries, write_part
 from sichuan.results.reader import read_errors
-from sichuan.results.storage import Location, open_file
+from sichuan.results.storage import Location, do_nothing, open_file
 from sichuan.results.tally import Tally
 from sichuan.schemas.chunks import Blocks
 from sichuan.schemas.columns import numbers
 from sichuan.schemas.job import Job
 from sichuan.schemas.ranges import Ranges
 
-Edit = Callable[[pa.Table], pa.Table]
+TableEdit = Callable[[pa.Table], pa.Table]
 
 
-def rewritten(
+def rewritten_part(
     path: Location,
     state: Location,
     job: Job,
     rows: Ranges,
-    edit: Edit,
-    amend: Callable[[PartNote], object] = bool,
+    edit: TableEdit,
+    amend: Callable[[PartNote], object] = do_nothing,
 ) -> Blocks:
-    """A part that has `rows` once each of its row groups is edited. `amend` sees its note last."""
-    schema, note, sink = job.stamped_schema, PartNote(), pa.BufferOutputStream()
+    """The bytes of the part at `path`, with `edit` applied to each of its row groups.
 
-    def tables() -> Iterator[pa.Table]:
+    `rows` are those that it has afterwards. `amend` may change its note before that is written.
+    """
+    schema = job.stamped_schema
+    note = PartNote()
+    sink = pa.BufferOutputStream()
+
+    def tables(stored: pq.ParquetFile, old: PartNote) -> Iterator[pa.Table]:
         for group in range(stored.num_row_groups):
             table = edit(stored.read_row_group(group).cast(with_dictionaries(schema)))
             for batch in filter(len, table.to_batches()):
@@ -42,23 +48,27 @@ def rewritten(
     with read_errors(path), open_file(path) as file:
         stored = open_part(file)
         old = migrations.note_of(Part.of(path, stored.metadata), state)
-        write_part(sink, schema, tables(), note, rows)
+        write_part(sink, schema, tables(stored, old), note, rows)
     return [memoryview(sink.getvalue()).cast("B")]
 
 
 def _inherit(note: PartNote, old: PartNote, rows: Ranges, job: Job) -> None:
-    """What the rows themselves do not tell."""
+    """Take from the old note what the rows themselves do not tell."""
     sources = {name for name in job.files if name not in job.spans or rows & [job.spans[name]]}
     note.checksums = {checksum for checksum in old.checksums if checksum.source in sources}
     note.first_records = {row: key for row, key in old.first_records.items() if row in rows}
     note.tally.add_examples([example for example in old.tally.examples if example["row"] in rows])
     note.tally.counts["seconds"] = Counter(old.tally.counts["seconds"])
-    # Which release solved which row is not known, so the oldest lose theirs last.
-    left = rows.size
-    for release, count in sorted(old.tally.counts["releases"].items()):
-        note.tally.counts["releases"] += Counter({release: min(count, left)})
-        left -= min(count, left)
+    note.tally.counts["releases"] += _oldest(old.tally.counts["releases"], rows.size)
 
 
-def only_rows(rows: Ranges) -> Edit:
+def _oldest(releases: Counter[str], rows: int) -> Counter[str]:
+    """Which release solved which row is not known, so the `rows` that stay count as the oldest."""
+    kept: Counter[str] = Counter()
+    for release, count in sorted(releases.items()):
+        kept[release] = min(count, rows - kept.total())
+    return kept
+
+
+def only_rows(rows: Ranges) -> TableEdit:
     return lambda table: table.filter(is_among(numbers(table["row"]), rows))

@@ -1,25 +1,28 @@
 """An output that is one file, NAME.parquet. Until it is done, it is a folder hidden beside it."""
 
 import json
-import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 import pyarrow as pa
 
 from sichuan.results import migrations
-from sichuan.results.index import Run, Runs
-from sichuan.results.log import Entry
-from sichuan.results.output import Contents, Output
-from sichuan.results.parts import Part, PartNote, open_part, write_part
-from sichuan.results.storage import Listed, Location, listed, open_file
+from sichuan.results.addresses import address_under, is_url, relative_address
+from sichuan.results.index import IndexedPart, Run, Runs, Segment
+from sichuan.results.lease import Lease
+from sichuan.results.log import LogEntry
+from sichuan.results.output import Contents, Files, Output
+from sichuan.results.parts import Part, first_row_of, open_part, write_part
+from sichuan.results.storage import Listed, Location, listed, listing, open_file
 from sichuan.schemas.job import Job
 
 _JOB_KEY = b"sichuan.job"
 
 
 class SingleFileOutput(Output):
-    """While the file is there, it alone counts, and its footer has the job."""
+    """An output packed into one file. While that is there, it alone counts, and has the job."""
 
     def __init__(self, path: Location) -> None:
         super().__init__(path, path.with_name(f".{path.name}.job"))
@@ -31,44 +34,79 @@ class SingleFileOutput(Output):
         return self.path if part == self.path.name else super().path_of(part)
 
     def part_files(self) -> dict[str, Listed]:
-        return {self.path.name: file} if (file := listed(self.path)) else super().part_files()
+        file = listed(self.path)
+        return {self.path.name: file} if file else super().part_files()
 
     def foreign_files(self) -> list[Location]:
         if self.path.exists() and not self._embedded_job():
             return [self.path]
         return [path for path in super().foreign_files() if path != self.results]
 
-    def current(self) -> Entry:
+    def current(self) -> LogEntry:
         if not (job := self._embedded_job()):
             return super().current()
-        summary = self.stored_summary()
-        runs = [Run(summary.engine, (0, round(1000 * (summary.seconds or 0))))] if summary else []
-        return Entry(job=job, runs=Runs.of(*runs))
+        if not (summary := self.stored_summary()):
+            return LogEntry(job=job)
+        milliseconds = round(1000 * (summary.seconds or 0))
+        return LogEntry(job=job, runs=Runs.of(Run(summary.engine, (0, milliseconds))))
 
     def _job_of_parts(self) -> Job | None:
         """Hidden parts without their state are what a finished job had yet to remove."""
         return super()._job_of_parts() if self.path.exists() else None
 
     def _embedded_job(self) -> Job | None:
-        part = Part.at(self.path)
-        text = part and (part.footer.metadata or {}).get(_JOB_KEY)
+        if not (part := Part.at(self.path)):
+            return None
+        text = (part.footer.metadata or {}).get(_JOB_KEY)
         job = migrations.job_from(text, self.path) if text else None
-        return job and replace(job, root=self._absolute(job.root))
+        return replace(job, root=self._absolute(job.root)) if job else None
 
-    def write_whole(self, sink: object, job: Job, contents: Contents) -> None:
+    def needs_new_stamps(self, stored: Job, job: Job) -> bool:
+        """They are not worth writing the whole file anew."""
+        return False
+
+    @property
+    def is_packed(self) -> bool:
+        return self.path.exists()
+
+    def unpack(self, files: Files) -> LogEntry:
+        """Copy the file to the hidden folder, as its only part. The file itself stays."""
+        state = self.current()
+        job = state.job
+        assert job
+        (segment,) = self.contents(job, state).segments
+        note = segment.note
+        if summary := self.stored_summary():
+            note = replace(note, tally=replace(note.tally, examples=summary.examples))
+        for path in self.paths_named_as_parts():
+            files.remove(path)
+        rows = job.live_rows
+        part = self.part_file(first_row_of(rows))
+        with files.open(part) as sink:
+            write_part(sink, job.stamped_schema, self._row_groups([self.path.name]), note, rows)
+        file = listed(part) if rows else None
+        segments = (Segment({part.name: IndexedPart(rows, file)}, note),) if file else ()
+        return replace(state, segments=segments)
+
+    def write_seal(self, files: Files, lease: Lease, job: Job, contents: Contents) -> None:
+        """Pack the parts into the one file, and remove the hidden folder."""
+        with files.open(self.path) as sink:
+            self._pack(sink, job, contents)
+        for folder in (self.parts_folder, self.state):
+            for name in listing(folder):
+                files.remove(folder / name)
+        lease.end_and_remove_log()
+        for folder in (self._log.folder, self.parts_folder, self.state, self.folder):
+            if isinstance(folder, Path):
+                with suppress(OSError):
+                    folder.rmdir()
+
+    def _pack(self, sink: object, job: Job, contents: Contents) -> None:
         """People pass such a file on, so it holds neither the input's place nor example boards."""
-
         text = json.dumps(replace(job, root=self._relative(job.root)).to_dict())
         schema = job.stamped_schema.with_metadata(job.stamped_schema.metadata | {_JOB_KEY: text})
-        whole = contents.note
-        note = PartNote(replace(whole.tally, examples=[]), whole.checksums, whole.first_records)
+        note = replace(contents.note, tally=replace(contents.note.tally, examples=[]))
         write_part(sink, schema, self._row_groups(contents.parts), note, contents.rows)
-
-    def write_part_of(self, sink: object, job: Job, note: PartNote) -> None:
-        """The reverse: the whole file as one part."""
-        write_part(
-            sink, job.stamped_schema, self._row_groups([self.path.name]), note, job.live_rows
-        )
 
     def _row_groups(self, parts: Iterable[str]) -> Iterator[pa.Table]:
         for name in parts:
@@ -78,22 +116,17 @@ class SingleFileOutput(Output):
 
     def _relative(self, root: str) -> str:
         """From the output's folder. An input that is farther off is found again by its content."""
-        here = str(self.path.resolve().parent)
-        if ("://" in root) != ("://" in here) or not root:
+        if not root:
             return ""
-        relative = os.path.relpath(root.replace("://", "/"), here.replace("://", "/"))
-        shared = os.path.commonpath([root.replace("://", "/"), here.replace("://", "/")])
-        return (
-            relative
-            if shared.strip("/").count("/") >= ("://" in root) and shared.strip("/")
-            else ""
-        )
+        return relative_address(root, self._parent_address()) or ""
 
     def _absolute(self, root: str) -> str:
-        if not root or root.startswith("/") or "://" in root:
+        if not root or root.startswith("/") or is_url(root):
             return root
-        scheme, mark, here = str(self.path.resolve().parent).rpartition("://")
-        return scheme + mark + os.path.normpath(os.path.join(here, root))
+        return address_under(self._parent_address(), root)
+
+    def _parent_address(self) -> str:
+        return str(self.path.resolve().parent)
 
 
 def output_at(path: Location) -> Output:

@@ -4,7 +4,6 @@ import json
 import logging
 import secrets
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
@@ -13,12 +12,11 @@ from sichuan.results import migrations
 from sichuan.results.fenced import FencedFiles
 from sichuan.results.index import IndexedPart, Run, Runs, Segment, few_segments
 from sichuan.results.lease import EVERY_ROW, Lease
-from sichuan.results.log import Entry
-from sichuan.results.output import PART_NAME, Contents, Output
+from sichuan.results.log import LogEntry
+from sichuan.results.output import Contents, Output, row_in_name
 from sichuan.results.parts import Part, PartNote, footer_of, write_part
-from sichuan.results.rewriting import only_rows, rewritten
-from sichuan.results.single_file import SingleFileOutput
-from sichuan.results.storage import disk_errors, listed, listing
+from sichuan.results.rewriting import only_rows, rewritten_part
+from sichuan.results.storage import disk_errors
 from sichuan.results.targets import Target, is_marked
 from sichuan.schemas.chunks import Blocks
 from sichuan.schemas.errors import OutputError, cause_of
@@ -39,9 +37,11 @@ class OutputWriter:
     def __init__(
         self, output: Output, job: Job, basis: StoredJob | None, shard: Ranges | None = None
     ) -> None:
-        self.output, self.job, self._basis = output, replace(job, discard_from=None), basis
-        self._discard_from, self._starts_afresh = job.discard_from, job.is_afresh or not basis
-        self.job = replace(self.job, is_afresh=False)
+        self.output = output
+        self.job = replace(job, discard_from=None, is_afresh=False)  # as it is to be stored
+        self._basis = basis
+        self._discard_from = job.discard_from
+        self._starts_afresh = job.is_afresh or not basis
         self.rows = job.live_rows if shard is None else shard
         self.is_shard = self.rows != job.live_rows
         self.missing = Ranges()
@@ -55,11 +55,9 @@ class OutputWriter:
     def __enter__(self) -> Self:
         with disk_errors(self.output.path):
             self._refuse_foreign_files()
-            basis = self._basis
-            is_resumed = basis and not self._starts_afresh and self._discard_from is None
-            if basis and is_resumed and basis.is_finished and self.job.has_the_rows_of(basis.job):
+            if finished := self._finished_job():
                 self.was_finished = True
-                if self._remembers_all(basis.job):
+                if not self._has_news_for(finished):
                     return self
             try:
                 self.open()
@@ -71,17 +69,23 @@ class OutputWriter:
     def __exit__(self, *_: object) -> None:
         self._lease.end()
 
-    def _remembers_all(self, stored: Job) -> bool:
+    def _finished_job(self) -> Job | None:
+        """The stored job, if it is finished and has just the rows that this one wants."""
+        basis = self._basis
+        if not basis or self._starts_afresh or self._discard_from is not None:
+            return None
+        return basis.job if basis.is_finished and self.job.has_the_rows_of(basis.job) else None
+
+    def _has_news_for(self, stored: Job) -> bool:
         """A finished job is left as it is, unless there is something new to be remembered."""
-        is_alike = stored.left == self.job.left and set(self.job.all_budgets) <= set(
-            stored.all_budgets
-        )
-        if isinstance(self.output, SingleFileOutput):  # which would have to be written anew
-            return is_alike
-        return is_alike and stored.stamps == self.job.stamps and stored.root == self.job.root
+        has_new_budget = bool(set(self.job.all_budgets) - set(stored.all_budgets))
+        if has_new_budget or stored.left != self.job.left:
+            return True
+        return self.output.needs_new_stamps(stored, self.job)
 
     def _refuse_foreign_files(self) -> None:
-        if isinstance(folder := self.output.folder, Path) and folder.is_file():
+        folder = self.output.folder
+        if isinstance(folder, Path) and folder.is_file():
             raise OutputError(f"{folder}: a file is in the way; name another output")
         if foreign := self.output.foreign_files():
             raise OutputError(
@@ -93,12 +97,12 @@ class OutputWriter:
         """Take the output over, and make it this job's."""
         if self._is_open:
             return
-        output, claimed = self.output, self.rows if self.is_shard else EVERY_ROW
-        is_packed = isinstance(output, SingleFileOutput) and output.path.exists()
-        needs_all = self._starts_afresh or is_packed
-        self._lease.take(
-            EVERY_ROW if needs_all else claimed, self.is_shard and needs_all, self._look
-        )
+        claimed = self.rows if self.is_shard else EVERY_ROW
+        is_packed = self.output.is_packed
+        if self._starts_afresh or is_packed:  # then even a shard needs every row, for a moment
+            self._lease.take(EVERY_ROW, self._require_unchanged, is_brief=self.is_shard)
+        else:
+            self._lease.take(claimed, self._require_unchanged)
         self._is_open = True
         self._files.remove_temporary_files(list(self._log.state.claims))
         if self._starts_afresh:
@@ -106,54 +110,43 @@ class OutputWriter:
         elif is_packed:
             self._unpack()
         if self._discard_from is not None:
-            self._discard(Ranges([(self._discard_from, 2**62)]))
+            self._discard(EVERY_ROW - [(0, self._discard_from)])
         if self._basis and not self.job.has_the_rows_of(self._basis.job):
             self.reopen()
-        generation = secrets.token_hex(8) if self._starts_afresh else ""
-        self._lease.commit(Entry(job=self.job, generation=generation), claimed)
-        migrations.remove_old_state(output.state)
+        generation = _new_generation() if self._starts_afresh else ""
+        self._lease.commit(LogEntry(job=self.job, generation=generation), claimed)
+        migrations.remove_old_state(self.output.state)
         self.find_missing()
 
-    def _look(self) -> None:
-        """Shards leave the job as it is, so only its rows may have changed under another."""
-        basis, now = self._basis, self.output.stored()
-        if not (basis and now):
-            is_same = basis is now
-        elif self.is_shard:
-            is_same = (now.generation, now.job.fingerprint) == (
-                basis.generation,
-                basis.job.fingerprint,
-            )
-        else:
-            is_same = now.is_like(basis)
-        if not is_same:
+    def _require_unchanged(self) -> None:
+        """The parts are listed anew, since a writer that was killed may have logged none."""
+        if not self._is_as_planned(self.output.stored()):
             raise OutputChanged
+
+    def _is_as_planned(self, now: StoredJob | None) -> bool:
+        basis = self._basis
+        if basis is None or now is None:
+            return basis is None and now is None
+        if self.is_shard:  # the other shards add rows meanwhile, but leave the job as it is
+            is_same_job = now.job.fingerprint == basis.job.fingerprint
+            return is_same_job and now.generation == basis.generation
+        return now.is_like(basis)
 
     def _clear(self) -> None:
         """Remove all that an earlier job wrote."""
         self.reopen()
-        names = filter(PART_NAME.fullmatch, listing(self.output.parts_folder))
-        for path in [*map(self.output.path_of, names), *migrations.old_notes(self.output.state)]:
+        for path in [*self.output.paths_named_as_parts(), *migrations.old_notes(self.output.state)]:
             self._files.remove(path)
 
     def _unpack(self) -> None:
-        """The one file becomes the hidden folder's first part again."""
-        output, state = self.output, self.output.current()
-        assert state.job
-        assert isinstance(output, SingleFileOutput)
-        (note,) = (segment.note for segment in output.contents(state.job, state).segments)
-        if summary := output.stored_summary():
-            note = replace(note, tally=replace(note.tally, examples=summary.examples))
-        for name in filter(PART_NAME.fullmatch, listing(output.parts_folder)):
-            self._files.remove(output.path_of(name))
-        rows = state.job.live_rows
-        first = output.part_file(rows.spans[0][0] if rows else 0)
-        with self._files.open(first) as part:
-            output.write_part_of(part, state.job, note)
-        parts = {first.name: IndexedPart(rows, file)} if rows and (file := listed(first)) else {}
-        segments = (Segment(parts, note),) if parts else ()
-        self._lease.commit(replace(state, generation=secrets.token_hex(8), segments=segments))
+        """The packed file goes only once the log knows its copy."""
+        state = self.output.unpack(self._files)
+        self._lease.commit(replace(state, generation=_new_generation()))
         self.reopen()
+
+    def _remove_parts(self, names: list[str]) -> None:
+        for name in names:
+            self._files.remove(self.output.path_of(name))
 
     def _discard(self, rows: Ranges) -> None:
         """These rows are to be numbered again, so none may be left when the job is stored."""
@@ -161,8 +154,7 @@ class OutputWriter:
         self.reopen()
         job = self._basis.job
         contents = self.output.contents(job, self._log.state)
-        for name in [*contents.leftovers, *contents.damaged]:
-            self._files.remove(self.output.path_of(name))
+        self._remove_parts(contents.unwanted)
         self._trim(contents, job.live_rows - rows)
 
     def contents(self) -> Contents:
@@ -174,28 +166,30 @@ class OutputWriter:
         with disk_errors(self.output.path):
             contents = self.contents()
             self.missing = self.rows - contents.rows
-            unwanted = list(filter(self._is_mine, [*contents.leftovers, *contents.damaged]))
+            unwanted = list(filter(self._may_change, contents.unwanted))
             if self.missing or unwanted or contents.rows - self.job.live_rows:
                 self.reopen()
-            for name in unwanted:
-                self._files.remove(self.output.path_of(name))
+            self._remove_parts(unwanted)
             self._trim(contents, self.job.live_rows)
         return self.missing
 
-    def _is_mine(self, part: str) -> bool:
-        number = PART_NAME.fullmatch(part)
-        return not self.is_shard or bool(number and int(number[1]) in self.rows)
+    def _may_change(self, part: str) -> bool:
+        """A shard leaves the parts of other shards alone."""
+        if not self.is_shard:
+            return True
+        row = row_in_name(part)
+        return row is not None and row in self.rows
 
     def _trim(self, contents: Contents, wanted: Ranges) -> None:
         """Remove all other rows. Each part is replaced whole, so no reader sees a row twice."""
         for name, part in contents.parts.items():
-            path, rest = self.output.path_of(name), wanted & part.rows
-            if rest == part.rows or not self._is_mine(name):
+            rest = wanted & part.rows
+            if rest == part.rows or not self._may_change(name):
                 continue
+            path = self.output.path_of(name)
             if rest:
-                self.replace_part(
-                    name, rewritten(path, self.output.state, self.job, rest, only_rows(rest))
-                )
+                data = rewritten_part(path, self.output.state, self.job, rest, only_rows(rest))
+                self.replace_part(name, data)
             else:
                 self._files.remove(path)
 
@@ -213,7 +207,8 @@ class OutputWriter:
 
     def replace_part(self, name: str, data: Blocks) -> None:
         path = self.output.path_of(name)
-        file, part = self._files.write(path, data), Part.of(path, footer_of(data))
+        file = self._files.write(path, data)
+        part = Part.of(path, footer_of(data))
         self._unlogged = [segment for segment in self._unlogged if name not in segment.parts]
         self._unlogged.append(
             Segment({name: IndexedPart(part.rows, file)}, part.note or PartNote())
@@ -224,7 +219,7 @@ class OutputWriter:
 
     def _log_parts(self, runs: Runs | None = None) -> None:
         if self._unlogged or runs:
-            self._lease.commit(Entry(segments=tuple(self._unlogged), runs=runs or Runs()))
+            self._lease.commit(LogEntry(segments=tuple(self._unlogged), runs=runs or Runs()))
             self._unlogged = []
 
     def finish(self, run: Run, render: Callable[[Summary], str]) -> Summary:
@@ -233,54 +228,42 @@ class OutputWriter:
         with disk_errors(output.path):
             if self.was_finished and (summary := output.stored_summary()):
                 if not output.report_file.exists():
-                    _report(output, summary, render)
+                    _write_report(output, summary, render)
                 return summary
             self.record(run)
             if self.is_shard and not self._lease.widen_if_last():
                 return replace(self._summary(self.contents()), finished=False)
             summary = self._complete()
             if summary.finished:
-                _report(output, summary, render)
+                _write_report(output, summary, render)
             return summary
 
     def _summary(self, contents: Contents) -> Summary:
         return self.output.summarise(self.job, contents, self._log.state.runs)
 
     def _complete(self) -> Summary:
-        output, job = self.output, self.job
+        output = self.output
+        job = self.job
         if not job.live_rows:
             with self._files.open(output.part_file(0)) as file:
                 write_part(file, job.stamped_schema, [], PartNote())
         contents = self.contents()
-        if not (summary := self._summary(contents)).finished:
+        summary = self._summary(contents)
+        if not summary.finished:
             return summary
-        for name in [*contents.leftovers, *contents.damaged]:
-            self._files.remove(output.path_of(name))
+        self._remove_parts(contents.unwanted)
         self._lease.commit(self._log.state_with(few_segments(contents.segments)))
         figures = json.dumps(summary.to_dict(), indent=1) + "\n"
         self._files.write(output.summary_file, [figures.encode()])
-        if isinstance(output, SingleFileOutput):
-            self._pack(output, contents)
-        else:
-            self._files.write(output.seal, [b""])
+        output.write_seal(self._files, self._lease, job, contents)
         return summary
 
-    def _pack(self, output: SingleFileOutput, contents: Contents) -> None:
-        """Join the parts to one file, and remove the hidden folder."""
-        with self._files.open(output.path) as file:
-            output.write_whole(file, self.job, contents)
-        for folder in (output.parts_folder, output.state):
-            for name in listing(folder):
-                self._files.remove(folder / name)
-        self._lease.end(is_logged=False)
-        self._log.remove()
-        for folder in (self._log.folder, output.parts_folder, output.state, output.folder):
-            if isinstance(folder, Path):
-                with suppress(OSError):
-                    folder.rmdir()
+
+def _new_generation() -> str:
+    return secrets.token_hex(8)
 
 
-def _report(output: Output, summary: Summary, render: Callable[[Summary], str]) -> None:
+def _write_report(output: Output, summary: Summary, render: Callable[[Summary], str]) -> None:
     """The results are safe by now, and stay so whatever goes wrong here."""
     try:
         Target(output.report_file).write_text(render(summary) + "\n")
