@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from sichuan.inputs import InputFiles
-from sichuan.jobs.changes import rewritten
+from sichuan.jobs.changes import rewritten_files
 from sichuan.jobs.deals import read_deals
 from sichuan.jobs.manifest import Manifest
 from sichuan.readers.dataset import Dataset
@@ -27,7 +27,7 @@ class Inputs:
     names: Sequence[str]
     profile_for: ProfileByPath = lambda _: Profile()
     keep: Sequence[str] = ()
-    has_budget: bool = False  # of the command's own, which outranks that of a deals file
+    has_budget: bool = False  # whether the command sets one, which outranks a deals file's
 
     def find(self, without: Sequence[str] = ()) -> InputFiles:
         found = InputFiles(self.names, self.profile_for, self.keep, without)
@@ -40,14 +40,16 @@ class Inputs:
 
     def open(self, found: InputFiles | None = None) -> Dataset:
         """The files as a job of their own."""
-        require_named_fields(sources := (found or self.find()).open_all())
+        sources = (found or self.find()).open_all()
+        require_named_fields(sources)
         return _checked(Dataset(sources, self.keep))
 
     def plan(
         self, found: InputFiles, stored: StoredJob | None, mode: Mode, is_shard: bool = False
     ) -> Dataset:
         """The files as the job that an output is to have, given the one that it has."""
-        if mode.retry_unknown and not mode.takes_new_files and not (stored and stored.job.files):
+        has_state = stored is not None and bool(stored.job.files)
+        if mode.retry_unknown and not mode.takes_new_files and not has_state:
             raise UsageError(
                 "the output has no job's state to retry; solve without --retry-unknown first"
             )
@@ -56,16 +58,21 @@ class Inputs:
         dataset = self.open(found)
         if not stored:
             return dataset
-        # One shard never starts a finished job again, which would undo the others' work.
-        is_to_be_redone = mode.overwrite and stored.is_sealed and not is_shard
-        problem = None if is_to_be_redone else _why_another_job(stored, dataset)
-        if problem and not mode.overwrite:
-            raise stored.other_job(problem, _advice(stored.job, dataset.job, mode))
-        if problem or is_to_be_redone:
-            job = replace(dataset.job, is_afresh=True)
-        else:
-            job = replace(dataset.job, schema=stored.job.schema)  # an output keeps its columns
-        return Dataset(dataset.sources, self.keep, job=job)
+        return Dataset(dataset.sources, self.keep, job=_next_job(stored, dataset, mode, is_shard))
+
+
+def _next_job(stored: StoredJob, dataset: Dataset, mode: Mode, is_shard: bool) -> Job:
+    """The dataset's job, marked to resume the stored one or to start afresh."""
+    afresh = replace(dataset.job, is_afresh=True)
+    # One shard never starts a finished job again, which would undo the others' work.
+    if mode.overwrite and stored.is_sealed and not is_shard:
+        return afresh
+    problem = _why_another_job(stored, dataset)
+    if not problem:
+        return replace(dataset.job, schema=stored.job.schema)  # an output keeps its columns
+    if mode.overwrite:
+        return afresh
+    raise stored.other_job(problem, _advice(stored.job, dataset.job, mode))
 
 
 def _checked(dataset: Dataset) -> Dataset:
@@ -88,7 +95,9 @@ def _builds_on(stored: StoredJob, mode: Mode) -> bool:
 
 
 def _why_another_job(stored: StoredJob, dataset: Dataset) -> str | None:
-    job, was = dataset.job, stored.job
+    """Why the output is not this dataset's. None if it is."""
+    job = dataset.job
+    was = stored.job
     if was.is_recovered:
         if job.fingerprint != was.fingerprint or job.rows < was.rows or was.gaps:
             return _why_not_its_parts(was, job)
@@ -96,7 +105,7 @@ def _why_another_job(stored: StoredJob, dataset: Dataset) -> str | None:
         return problem
     elif was.gaps:
         return "it has been synced"
-    return next(map(has_changed, rewritten(stored, dataset.sources)), None)
+    return next(map(has_changed, rewritten_files(stored, dataset.sources)), None)
 
 
 def _advice(was: Job, job: Job, mode: Mode) -> str:
@@ -115,8 +124,10 @@ def _why_not_its_parts(was: Job, job: Job) -> str:
 
 
 def _require_one_effort(files: Sequence[InputFile]) -> None:
-    options = ((file.profile.solve, file) for file in files)
-    by_effort = {(each.rules.budget, each.playouts, each.seed): file for each, file in options}
+    by_effort = {}
+    for file in files:
+        options = file.profile.solve
+        by_effort[options.rules.budget, options.playouts, options.seed] = file
     if len(by_effort) > 1:
         first, second, *_ = (file.shown for file in by_effort.values())
         raise UsageError(

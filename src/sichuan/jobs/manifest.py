@@ -23,34 +23,38 @@ class Manifest:
     """The files of a stored job, held against those of an input."""
 
     def __init__(self, stored: StoredJob, found: InputFiles, mode: Mode) -> None:
-        self._stored, self._found, self._mode = stored, found, mode
+        self._stored = stored
+        self._found = found
+        self._mode = mode
         self._changes = Changes(stored, found, mode)
 
     def dataset(self, keep: Sequence[str]) -> Dataset:
         """The files that have rows to be solved, in the job as it will be stored."""
-        stored, changes, mode = self._stored, self._changes, self._mode
+        stored = self._stored
         job = replace(stored.job, spans=self._spans(), identity=stored.job.fingerprint)
-        held = self._synced(job) if mode.sync else self._held(job)
-        new = [s for s in map(changes.open, [n for n in changes.files if n not in held.files]) if s]
-        if new and not mode.takes_new_files:
-            raise stored.other_job(is_new(new[0].file.name))
-        refuse_copies(stored, changes, new, held.files)
+        held = self._synced(job) if self._mode.sync else self._held(job)
+        new = self._open_new_files(held)
+        refuse_copies(stored, self._changes, new, held.files)
         job = self._with_settings(self._with_files(held, new), held, keep)
-        if mode.sync:
+        if self._mode.sync:
             self._require_each_input(job)
-        sources = [
-            changes.opened[name]
-            for name in job.files
-            if name in changes.opened and name in job.spans
-        ]
+        opened = self._changes.opened
+        sources = [opened[name] for name in job.files if name in opened and name in job.spans]
         dataset = Dataset(sources, keep, job=job)
         self._require_missing_rows(dataset)
         for source in new:
             if problem := _misfit(dataset, source):
                 raise OutputError(f"{source.file.shown}: {problem}")
-        if not mode.keep_missing:
+        if not self._mode.keep_missing:
             refuse_compactions(stored, dataset, new)
         return dataset
+
+    def _open_new_files(self, held: Job) -> list[Source]:
+        names = [name for name in self._changes.files if name not in held.files]
+        new = list(filter(None, map(self._changes.open, names)))
+        if new and not self._mode.takes_new_files:
+            raise self._stored.other_job(is_new(new[0].file.name))
+        return new
 
     def _synced(self, job: Job) -> Job:
         """The job without the files that have changed, or have left the input."""
@@ -70,90 +74,135 @@ class Manifest:
         )
 
     def _require_each_input(self, job: Job) -> None:
-        """Where rows are to go, a file that holds none does not show that an input is there."""
-        files, removes_rows = self._changes.files, job.gaps != self._stored.job.gaps
-        names = (name for name in job.files if name in files)
-        counted = (n for n in names if not removes_rows or Ranges([job.spans.get(n, (0, 1))]))
-        self._found.require_each_to_have({files[name].path for name in counted})
+        """Each INPUT needs a file of the job. Before rows are removed, an empty one will not do."""
+        files = self._changes.files
+        names = [name for name in job.files if name in files]
+        removes_rows = job.gaps != self._stored.job.gaps
+        if removes_rows:
+            names = [name for name in names if name not in job.spans or Ranges([job.spans[name]])]
+        self._found.require_each_to_have({files[name].path for name in names})
 
     def _held(self, job: Job) -> Job:
         """The job with all its files, unless an append that was cut short must start again."""
         changes = self._changes
-        if (
-            cut := self._unfinished_from([*changes.changed, *changes.absent], job.spans)
-        ) is not None:
-            spans = {name: span for name, span in job.spans.items() if span[0] < cut}
-            kept = itertools.takewhile(
-                lambda n: n in spans or n not in self._stored.job.spans, job.files
-            )
-            files, gaps = {name: job.files[name] for name in kept}, Ranges(job.gaps) & [(0, cut)]
-            job = replace(
-                job, files=files, spans=spans, rows=cut, gaps=tuple(gaps), discard_from=cut
-            )
-        for name in (name for name in changes.changed if name in job.files):
-            raise self._stored.other_job(has_changed(name))
+        restart = self._restart_row([*changes.changed, *changes.absent], job.spans)
+        if restart is not None:
+            job = self._cut_back(job, restart)
+        for name in changes.changed:
+            if name in job.files:
+                raise self._stored.other_job(has_changed(name))
         if changes.absent and not self._mode.builds_on_output:
             raise self._stored.other_job(has_left(changes.absent[0]))
         return job
 
-    def _unfinished_from(self, strays: list[str], spans: dict[str, Span]) -> int | None:
-        """The row from which to start again, if a file that was never solved whole, perhaps as it
-        was damaged, has changed or left. No finished night is ever taken back."""
-        stored, job = self._stored, self._stored.job
-        known = [spans[name] for name in strays if name in job.spans and self._mode.append]
-        if not (first := min((span for span in known if stored.missing & [span]), default=None)):
+    def _restart_row(self, changed_or_absent: list[str], spans: dict[str, Span]) -> int | None:
+        """The row from which an append starts again, if it must.
+
+        It must if a file that was never solved whole, perhaps as it was damaged, has changed or
+        left. No finished night is ever taken back.
+        """
+        if not self._mode.append:
             return None
-        if not stored.rows & [(first[0], job.rows)]:
-            return first[0]
-        if job.settled is None or first[0] < job.settled:
+        stored = self._stored
+        affected = [spans[name] for name in changed_or_absent if name in stored.job.spans]
+        unfinished = [span for span in affected if stored.missing & [span]]
+        if not unfinished:
             return None
-        if any(span[0] >= job.settled and not stored.missing & [span] for span in known):
-            return None  # that file's rows could not be made again
+        first, _ = min(unfinished)
+        if not stored.rows & [(first, stored.job.rows)]:  # nothing from there on is solved
+            return first
+        if not self._may_redo_last_append(first, finished=set(affected) - set(unfinished)):
+            return None
         log.warning("the last append was cut short and its files have changed, so it starts again")
-        return job.settled
+        return stored.job.settled
+
+    def _may_redo_last_append(self, first_unfinished: int, finished: set[Span]) -> bool:
+        """`finished` are the rows of changed or absent files, which could not be made again."""
+        settled = self._stored.job.settled
+        if settled is None or first_unfinished < settled:
+            return False
+        return all(first < settled for first, _ in finished)
+
+    def _cut_back(self, job: Job, row: int) -> Job:
+        """The job without the files whose rows start at `row` or later."""
+        spans = {name: (first, stop) for name, (first, stop) in job.spans.items() if first < row}
+        dropped = self._stored.job.spans.keys() - spans.keys()
+        kept = itertools.takewhile(lambda name: name not in dropped, job.files)
+        return replace(
+            job,
+            files={name: job.files[name] for name in kept},
+            spans=spans,
+            rows=row,
+            gaps=tuple(Ranges(job.gaps) & [(0, row)]),
+            discard_from=row,
+        )
 
     def _spans(self) -> dict[str, Span]:
-        """Where the output does not know them, they are counted up to a file that is absent."""
-        job, changes = self._stored.job, self._changes
-        spans, countable = dict(job.spans), changes.files.keys() - set(changes.changed)
-        for names, edge, way in ((job.files, 0, 1), (reversed(job.files), job.rows, -1)):
-            at: int | None = edge
-            for name in names:
-                if name not in spans and at is not None and name in countable:
-                    other = at + way * getattr(changes.open(name), "rows", 0)
-                    spans[name] = min(at, other), max(at, other)
-                at = spans[name][way > 0] if name in spans else None
+        """Each file's rows. Those that the output does not know are counted on from a neighbour.
+
+        A file that has changed or is absent cannot be counted, so this goes from both ends.
+        """
+        spans = dict(self._stored.job.spans)
+        countable = self._changes.files.keys() - set(self._changes.changed)
+        self._count_forwards(spans, countable)
+        self._count_backwards(spans, countable)
         return spans
+
+    def _count_forwards(self, spans: dict[str, Span], countable: set[str]) -> None:
+        row: int | None = 0  # where the next file starts, if that is known
+        for name in self._stored.job.files:
+            if name not in spans and name in countable and row is not None:
+                spans[name] = row, row + self._rows_in(name)
+            _, row = spans.get(name, (None, None))
+
+    def _count_backwards(self, spans: dict[str, Span], countable: set[str]) -> None:
+        row: int | None = self._stored.job.rows  # where the next file stops, if that is known
+        for name in reversed(self._stored.job.files):
+            if name not in spans and name in countable and row is not None:
+                spans[name] = row - self._rows_in(name), row
+            row, _ = spans.get(name, (None, None))
+
+    def _rows_in(self, name: str) -> int:
+        source = self._changes.open(name)
+        return source.rows if source else 0
 
     def _with_files(self, held: Job, new: list[Source]) -> Job:
         """New files get rows after all that were ever used. Those with rows to solve are opened."""
-        stored, changes, mode = self._stored, self._changes, self._mode
-        files, spans, rows = dict(held.files), dict(held.spans), held.rows
+        files = dict(held.files)
+        spans = dict(held.spans)
+        rows = held.rows
         for source in new:
-            files[source.file.name], spans[source.file.name] = (
-                source.digest,
-                (rows, rows + source.rows),
-            )
+            files[source.file.name] = source.digest
+            spans[source.file.name] = rows, rows + source.rows
             rows += source.rows
-        is_lazy = mode.takes_new_files and not mode.retry_unknown  # others may need every board
-        for name in (name for name in held.spans if name in changes.files):
-            if not is_lazy or stored.missing & [spans[name]]:
-                changes.open(name)
-        stamps = held.stamps | {name: source.stamp for name, source in changes.opened.items()}
+        self._open_held_files(held)
+        stamps = held.stamps | {name: source.stamp for name, source in self._changes.opened.items()}
+        starts_an_append = bool(new) and not self._stored.missing
         job = replace(
             held,
             files=files,
             spans=spans,
             rows=rows,
             stamps={name: stamps.get(name, "") for name in files},
-            root=changes.root.address,
-            settled=held.settled if stored.missing or not new else stored.job.rows,
+            root=self._changes.root.address,
+            settled=self._stored.job.rows if starts_an_append else held.settled,
         )
-        if not mode.takes_new_files:
-            return job
-        left = tuple(name for name in changes.absent if name in files and changes.has_left(name))
+        return self._with_left_files(job) if self._mode.takes_new_files else job
+
+    def _open_held_files(self, held: Job) -> None:
+        """A sync or an append needs only those with missing rows. Others may need every board."""
+        needs_all = self._mode.retry_unknown or not self._mode.takes_new_files
+        for name, span in held.spans.items():
+            if name in self._changes.files and (needs_all or self._stored.missing & [span]):
+                self._changes.open(name)
+
+    def _with_left_files(self, job: Job) -> Job:
+        """Note the files that have left the input, but keep their rows."""
+        absent = (name for name in self._changes.absent if name in job.files)
         return replace(
-            job, left=left, left_before=held.left if stored.is_finished else held.left_before
+            job,
+            left=tuple(filter(self._changes.has_left, absent)),
+            left_before=job.left if self._stored.is_finished else job.left_before,
         )
 
     def _with_settings(self, job: Job, held: Job, keep: Sequence[str]) -> Job:
@@ -170,27 +219,42 @@ class Manifest:
         )
 
     def _require_missing_rows(self, dataset: Dataset) -> None:
+        """Every row that is missing must be in the input."""
         job = dataset.job
         if lost := (self._stored.missing & job.live_rows) - dataset.rows:
-            gone = (name for name in job.files if name not in self._changes.files)
-            name = next((n for n in gone if n not in job.spans or lost & [job.spans[n]]), "a file")
             raise OutputError(
-                f"{self._stored.output} lacks rows of {name}, which has left; "
-                "put it back, or remove its rows with --sync"
+                f"{self._stored.output} lacks rows of {self._absent_file_with(lost, job)}, "
+                "which has left; put it back, or remove its rows with --sync"
             )
+
+    def _absent_file_with(self, rows: Ranges, job: Job) -> str:
+        for name in job.files:
+            may_have_them = name not in job.spans or bool(rows & [job.spans[name]])
+            if may_have_them and name not in self._changes.files:
+                return name
+        return "a file"
 
 
 def _misfit(dataset: Dataset, source: Source) -> str | None:
     """What keeps a new file's values out of the output's columns, if anything does."""
     advice = "change that, or name another output"
-    for kept in (kept for kept in dataset.left_out if source in kept.columns):
+    for kept in dataset.left_out:
+        if source not in kept.columns:
+            continue
         if kept.is_swept:
             return f"it sweeps {kept.name}, for which the output has no column; {advice}"
-        has_ids = source.has_named and source.file.options.id_column != ""
-        if has_ids if kept.name == "id" else doubts_cells(dataset.schema):
+        if _needs_a_column(kept.name, dataset, source):
             problem = f"the output was started without a column for its {kept.name}"
             return f"{problem}; leave that out with --field {kept.name}=, or name another output"
     for name, kept in dataset.kept.items():
-        if kind := kept.misfit(source, wanted := dataset.schema.field(name).type):
+        wanted = dataset.schema.field(name).type
+        if kind := kept.misfit(source, wanted):
             return f"its column {name!r} holds {kind}, and the output's {wanted}; {advice}"
     return None
+
+
+def _needs_a_column(field: str, dataset: Dataset, source: Source) -> bool:
+    """Whether it would be wrong to drop a field of a new file in silence."""
+    if field == "id":
+        return source.has_named and source.file.options.id_column != ""
+    return doubts_cells(dataset.schema)  # an earlier release's output never had such columns
