@@ -28,26 +28,35 @@ from sichuan.schemas.rules import Rules, is_wide, play_alike
 
 MAX_COMBINATIONS = 5000
 _MOST_BYTES = 1 << 20
+_Choices = dict[str, list[Any]]  # the values of each option
+_Labels = dict[str, dict[Any, Any]]  # of each swept option: what its column shows for each value
 
 
 def split_flags(values: Values) -> tuple[DealOptions, Values]:
     """What is asked of the deals, and the flags that other commands have too."""
     given = {name: value for name, value in values.items() if value not in (None, ())}
-    own = DealOptions(**{name: given.pop(name) for name in names_in(DealOptions) if name in given})
-    if own.count is None:
+    asked = {name: given.pop(name) for name in names_in(DealOptions) if name in given}
+    deal = DealOptions(**asked)
+    _require_sense(deal, given)
+    if deal.layout and deal.size:
+        given["size"] = deal.size  # which the layout is read with
+    return deal, given
+
+
+def _require_sense(deal: DealOptions, shared: Values) -> None:
+    if deal.count is None:
         raise UsageError("--count is missing; say how many boards to make")
-    if own.id is not None and not own.layout:
+    if deal.id is not None and not deal.layout:
         raise UsageError("--id picks a level of --layout; add that, or use --first-id")
-    if own.share is None and given.keys() & DIFFICULTY:
+    if deal.share is None and shared.keys() & DIFFICULTY:
         raise UsageError("a plain shuffle aims at no difficulty; use --solvable all, or a share")
-    return own, given | ({"size": own.size} if own.layout and own.size else {})
 
 
 def recipe_of(values: Values) -> Recipe:
     """From these flags alone."""
-    own, shared = split_flags(values)
+    deal, shared = split_flags(values)
     profile = profile_of(shared)
-    return recipe_for(own, profile, shape_for(own, lambda _: profile))
+    return recipe_for(deal, profile, shape_for(deal, lambda _: profile))
 
 
 def read_deals(file: InputFile, has_budget: bool = False) -> InputFile:
@@ -68,55 +77,73 @@ def read_deals(file: InputFile, has_budget: bool = False) -> InputFile:
         raise InputError(
             f"{file.shown}: cannot be read ({cause_of(error)}); save it as TOML in UTF-8"
         ) from None
+    return replace(file, sweep=sweep, profile=_profile_for(sweep))
+
+
+def _profile_for(sweep: list[Combination]) -> Profile:
+    """Options under which the boards of every combination can be read and given columns."""
     widest = max((each.options for each in sweep), key=lambda options: is_wide(options.rules))
+    has_rocks = any(each.recipe.has_rocks for each in sweep)
+    has_ice = any(each.recipe.ice for each in sweep)
     read = ReadOptions(
-        rock_code=(ROCK_SYMBOL,) * any(each.recipe.has_rocks for each in sweep),
-        field=("ice=ice",) * any(each.recipe.ice for each in sweep),
+        rock_code=(ROCK_SYMBOL,) if has_rocks else (), field=("ice=ice",) if has_ice else ()
     )
-    return replace(file, sweep=sweep, profile=Profile(read, widest))
+    return Profile(read, widest)
 
 
 def _sweep(table: dict[str, Any], file: InputFile, has_budget: bool) -> list[Combination]:
-    names = [option_name(key, GENERATE) for key in table]
-    choices, swept = {}, {}
-    for name, (key, value) in zip(names, table.items(), strict=True):
-        is_swept = isinstance(value, list) and not is_repeatable(GENERATE[name])
-        items = value if is_swept else [value]
-        if name == "layout":
-            items = [os.path.join(os.path.dirname(file.shown), str(item)) for item in items]
-        choices[name] = [checked({key: item}, GENERATE)[name] for item in items]
-        if not items or len(set(choices[name])) < len(items) or names.count(name) > 1:
-            raise UsageError(f"{key} must have at least one value, and none twice; correct it")
-        if is_swept:
-            swept[name] = dict(
-                zip(choices[name], _as_column(name, value, choices[name]), strict=True)
-            )
-    if any(choices.get("unique", ())):
-        raise UsageError("workers cannot keep boards unique; remove `unique`, or use `generate`")
-    for name in choices.keys() & {"win_rate", "adapter"}:
-        raise UsageError(f"only `generate` takes {name.replace('_', '-')}; remove it, or use that")
-    if has_budget and "budget" in swept:
-        raise UsageError("it sweeps the budget, so the command cannot set one; leave out --budget")
-    if math.prod(map(len, choices.values())) > MAX_COMBINATIONS:
-        raise UsageError(f"it has over {MAX_COMBINATIONS:,} combinations; shorten its lists")
-    settings = (
-        dict(zip(choices, one, strict=True)) for one in itertools.product(*choices.values())
-    )
-    sweep = [
-        _combination(
-            values,
-            {"input_id" if name == "id" else name: swept[name][values[name]] for name in swept},
-            file.profile.solve,
-            has_budget,
-        )
-        for values in settings
-    ]
+    """Every combination of the values that a deals file lists."""
+    choices, labels = _choices_and_labels(table, file)
+    _require_sweepable(choices, labels, has_budget)
+    sweep = []
+    for chosen in itertools.product(*choices.values()):
+        values = dict(zip(choices, chosen, strict=True))
+        swept = {_column_name(name): labels[name][values[name]] for name in labels}
+        sweep.append(_combination(values, swept, file.profile.solve, has_budget))
     if "solvable" not in choices:
         raise UsageError(
             'it does not say what to deal; add solvable = "any" to measure how often a shuffle '
             'can be cleared, or solvable = "all" for boards that are made to be'
         )
     return sweep
+
+
+def _choices_and_labels(table: dict[str, Any], file: InputFile) -> tuple[_Choices, _Labels]:
+    names = [option_name(key, GENERATE) for key in table]
+    choices: _Choices = {}
+    labels: _Labels = {}
+    for name, (key, value) in zip(names, table.items(), strict=True):
+        is_swept = isinstance(value, list) and not is_repeatable(GENERATE[name])
+        parsed = [_parsed(name, key, item, file) for item in (value if is_swept else [value])]
+        if not parsed or len(set(parsed)) < len(parsed) or names.count(name) > 1:
+            raise UsageError(f"{key} must have at least one value, and none twice; correct it")
+        choices[name] = parsed
+        if is_swept:
+            labels[name] = dict(zip(parsed, _as_column(name, value, parsed), strict=True))
+    return choices, labels
+
+
+def _parsed(name: str, key: str, value: Any, file: InputFile) -> Any:
+    """One value of the option `name`, which the file spells `key`."""
+    if name == "layout":
+        value = os.path.join(os.path.dirname(file.shown), str(value))
+    return checked({key: value}, GENERATE)[name]
+
+
+def _require_sweepable(choices: _Choices, labels: _Labels, has_budget: bool) -> None:
+    if any(choices.get("unique", ())):
+        raise UsageError("workers cannot keep boards unique; remove `unique`, or use `generate`")
+    for name in choices.keys() & {"win_rate", "adapter"}:
+        raise UsageError(f"only `generate` takes {name.replace('_', '-')}; remove it, or use that")
+    if has_budget and "budget" in labels:
+        raise UsageError("it sweeps the budget, so the command cannot set one; leave out --budget")
+    if math.prod(map(len, choices.values())) > MAX_COMBINATIONS:
+        raise UsageError(f"it has over {MAX_COMBINATIONS:,} combinations; shorten its lists")
+
+
+def _column_name(option: str) -> str:
+    """The column `id` is the boards', so a swept --id takes another."""
+    return "input_id" if option == "id" else option
 
 
 def _as_column(name: str, typed: list[Any], parsed: list[Any]) -> list[Any]:
@@ -142,5 +169,5 @@ def _combination(
             f"its rules ({rules}) are not those of the command ({command.rules}); "
             "leave the rule flags out, since the file's rules govern solving"
         )
-    budget = (command if has_budget else recipe).rules.budget
+    budget = command.rules.budget if has_budget else recipe.rules.budget
     return Combination(recipe, replace(command, rules=replace(rules, budget=budget)), swept)
