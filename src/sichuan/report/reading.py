@@ -2,7 +2,7 @@
 
 import os
 
-from sichuan.report.words import counted
+from sichuan.report.words import counted, first_few
 from sichuan.schemas.reading import (
     BESIDE_PARQUET,
     EXCLUDED,
@@ -32,7 +32,9 @@ def what_was_found(reading: Reading) -> str:
             words = of_one if len(names) == 1 else of_several
             clauses.append(f"{len(names):,} {words} ({_endings(names)})")
     if sheets := reading.sheets_without_levels:
-        clauses.append(f"no level is on {counted(len(sheets), 'sheet')} ({_some(sheets)})")
+        clauses.append(
+            f"no level is on {counted(len(sheets), 'sheet')} ({first_few(sheets, _MOST_NAMED)})"
+        )
     return "; ".join(clauses)
 
 
@@ -66,8 +68,5 @@ def _described(setting: Setting, is_one_of_several: bool) -> str:
 
 
 def _endings(files: list[str]) -> str:
-    return _some(sorted({os.path.splitext(file)[1] or os.path.basename(file) for file in files}))
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join([*names[:_MOST_NAMED], "..."] if len(names) > _MOST_NAMED else names)
+    endings = {os.path.splitext(file)[1] or os.path.basename(file) for file in files}
+    return first_few(sorted(endings), _MOST_NAMED)

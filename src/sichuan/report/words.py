@@ -1,7 +1,7 @@
 """Numbers and users' text as people read them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 # Controls, line and paragraph separators, direction overrides, and what XML cannot hold.
@@ -13,12 +13,20 @@ def printable(text: object) -> str:
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], str(text))
 
 
+def plural(count: int, noun: str) -> str:
+    return noun if count == 1 else f"{noun}s"
+
+
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    return f"{count:,} {plural(count, noun)}"
+
+
+def first_few(names: Sequence[str], most: int) -> str:
+    return ", ".join([*names[:most], "..."] if len(names) > most else names)
 
 
 def percent(share: float | None, digits: int = 1) -> str:
-    """Only all is 100%, and only none is 0%."""
+    """It gets more digits where rounding would make 0% or 100% of a share between them."""
     if share is None:
         return "-"
     while 0 < share < 1 and round(100 * share, digits) in (0, 100) and digits < 9:
@@ -36,6 +44,7 @@ def interval(figures: Mapping[str, Any], digits: int = 1) -> str:
 def duration(nanoseconds: float | None) -> str:
     if nanoseconds is None:
         return "-"
+    # From 999.5 up, three digits would round to "1e+03".
     for unit, size in (("ns", 1), ("µs", 1e3), ("ms", 1e6)):
         if nanoseconds < 999.5 * size:
             return f"{nanoseconds / size:.3g} {unit}"
@@ -56,6 +65,6 @@ def dealt(deals: Mapping[str, Any]) -> str:
     """What the deals of a layout came to."""
     low, high = map(percent, deals["unsolvable_interval"])
     share = f"{percent(deals['unsolvable_rate'])} of {deals['count']:,} deals are unsolvable"
-    unknown = f", and {deals['unknown']:,} unknown" * bool(deals["unknown"])
+    unknown = f", and {deals['unknown']:,} unknown" if deals["unknown"] else ""
     plays = f"; {played(deals)}" if "effort" in deals else ""
     return f"{share} (95% interval {low} to {high}){unknown}{plays}"
