@@ -1,14 +1,23 @@
 """From the flags of `generate` to a recipe, and from that to a file."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from sichuan.core.generate.recipe import Recipe
-from sichuan.levels.shapes import counts_of, grid_of, kinds_of, misshapen, slots_of
+from sichuan.levels.shapes import (
+    counts_of,
+    ice_for_recipe,
+    kinds_of,
+    misshapen,
+    rectangle_of,
+    slots_of,
+)
 from sichuan.levels.spelling import Spelling
 from sichuan.levels.writing import Writer
 from sichuan.readers.arrow.boards import boards_of
@@ -23,6 +32,9 @@ from sichuan.schemas.options import RULE_ROLES, DealOptions, Gates, Profile, Pro
 from sichuan.schemas.results import Defect
 from sichuan.schemas.rules import Rules
 
+_DEFAULT_SIZE = (10, 10)
+_DEFAULT_WALLS = 6
+
 
 @dataclass(frozen=True)
 class Shape:
@@ -30,13 +42,17 @@ class Shape:
 
     level: PackLevel
     board: Board
-    is_adapted: bool
+    is_adapted: bool  # an --adapter read it
 
     @property
     def rule_fields(self) -> dict[str, Any]:
-        """Those that give it its rules, which its boards must have too."""
+        """The fields that give the level its rules, which its boards must have too."""
         level = self.level
-        return {level.roles[r]: level.value(r) for r in RULE_ROLES if level.value(r) is not None}
+        return {
+            level.roles[role]: level.value(role)
+            for role in RULE_ROLES
+            if level.value(role) is not None
+        }
 
 
 def shape_for(asked: DealOptions, profile_for: ProfileByPath) -> Shape | None:
@@ -48,7 +64,8 @@ def shape_for(asked: DealOptions, profile_for: ProfileByPath) -> Shape | None:
     pack = read_shape(name, profile_for)
     level = pack.levels[pack.pick(asked.id, name)]
     level.defect = level.defect or _zeros_in_doubt(level)
-    if not (board := grid_of(level)) or max(board.height, board.width) > MAX_SIDE:
+    board = rectangle_of(level)
+    if not board or max(board.height, board.width) > MAX_SIDE:
         raise InputError(
             f"{level.where}: a layout is a rectangle of up to {MAX_SIDE} x {MAX_SIDE} "
             "with '?' for slots, '.' for empty and '*' for walls; "
@@ -61,35 +78,24 @@ def shape_for(asked: DealOptions, profile_for: ProfileByPath) -> Shape | None:
 
 
 def _zeros_in_doubt(level: PackLevel) -> Defect | None:
-    """Any tile marks a slot here, under whatever rules."""
+    """Whether a 0 might mean an empty cell. Any tile marks a slot, so tiles need not pair up."""
     boards = plain(boards_of([level.rows]))
-    options, any_tile = replace(level.profile.read, case_sensitive=False), Rules(copies="any")
-    doubts = find_doubts(
-        boards, boards, replace(options, empty_code=()), BoardRules.of(any_tile, 1)
-    )
-    return doubts and Defect.from_json(doubts[0].as_py())
+    options = replace(level.profile.read, case_sensitive=False, empty_code=())
+    doubts = find_doubts(boards, boards, options, BoardRules.of(Rules(copies="any"), 1))
+    return Defect.from_json(doubts[0].as_py()) if doubts else None
 
 
 def recipe_for(asked: DealOptions, profile: Profile, shape: Shape | None) -> Recipe:
-    template = np.array(shape.board.rows if shape else np.zeros(asked.size or (10, 10)), np.int32)
-    walls = (0 if shape else 6) if asked.walls is None else asked.walls
-    slots = slots_of(shape.board) if shape else 0
-    if slots % 2 and not (asked.pairs or walls):
-        raise UsageError(
-            f"{asked.layout}: its {slots} slots cannot be filled with pairs; add or remove one"
-        )
+    walls = _walls(asked, shape)
+    pairs = asked.pairs or _default_pairs(asked, shape, walls)
     rules = shape.level.rules if shape and shape.rule_fields else profile.solve.rules
-    pairs = asked.pairs or max((slots - walls) // 2, 0) or LETTERS
-    kinds, counts = asked.kinds or profile.gates.kinds, tuple[int, ...]()
-    if shape and not kinds and rules.copies != 2 and 2 * pairs == slots:
-        if isinstance(found := counts_of(shape.level, slots), Finding):
-            raise InputError(f"{shape.level.where}: {found.message}; {found.help}")
-        counts, kinds = found, len(found) or min(kinds_of(shape.level), pairs)
-    kinds = kinds or (pairs if rules.copies == 2 else min(-(-pairs // 2), MAX_KINDS))
-    is_lettered = shape and shape.is_adapted and not shape.board.numbered
+    kinds = asked.kinds or profile.gates.kinds
+    counts: tuple[int, ...] = ()
+    if not kinds:
+        kinds, counts = _default_kinds(shape, pairs, rules)
     recipe = Recipe(
-        template=template,
-        ice=tuple(shape.board.ice_rows() or ()) if shape else (),
+        template=_template(asked, shape),
+        ice=ice_for_recipe(shape.board) if shape else (),
         pairs=pairs,
         walls=walls,
         kinds=max(kinds) if isinstance(kinds, tuple) else kinds,
@@ -99,7 +105,7 @@ def recipe_for(asked: DealOptions, profile: Profile, shape: Shape | None) -> Rec
         rules=rules,
         gates=Gates() if asked.share is None else profile.gates,
         unique=asked.unique,
-        as_numbers=bool(profile.read.adapter and not is_lettered),
+        as_numbers=_adapter_needs_numbers(profile, shape),
         first_id=asked.first_id,
         kinds_ramp=kinds if isinstance(kinds, tuple) else None,
         win_rates=asked.win_rate,
@@ -109,31 +115,80 @@ def recipe_for(asked: DealOptions, profile: Profile, shape: Shape | None) -> Rec
     return recipe
 
 
+def _template(asked: DealOptions, shape: Shape | None) -> NDArray[np.int32]:
+    if shape:
+        return np.array(shape.board.rows, np.int32)
+    return np.zeros(asked.size or _DEFAULT_SIZE, np.int32)
+
+
+def _walls(asked: DealOptions, shape: Shape | None) -> int:
+    if asked.walls is not None:
+        return asked.walls
+    return 0 if shape else _DEFAULT_WALLS
+
+
+def _default_pairs(asked: DealOptions, shape: Shape | None, walls: int) -> int:
+    """As many as fill the slots that the walls leave, or else one for each letter."""
+    slots = slots_of(shape.board) if shape else 0
+    if slots % 2 and not walls:
+        raise UsageError(
+            f"{asked.layout}: its {slots} slots cannot be filled with pairs; add or remove one"
+        )
+    pairs = (slots - walls) // 2
+    return pairs if pairs > 0 else LETTERS
+
+
+def _default_kinds(shape: Shape | None, pairs: int, rules: Rules) -> tuple[int, tuple[int, ...]]:
+    """The number of kinds, and the tiles of each if the layout gives them."""
+    if rules.copies == 2:
+        return pairs, ()
+    with_four_of_each = min(math.ceil(pairs / 2), MAX_KINDS)
+    if not shape or slots_of(shape.board) != 2 * pairs:
+        return with_four_of_each, ()
+    counts = counts_of(shape.level, 2 * pairs)
+    if isinstance(counts, Finding):
+        raise InputError(f"{shape.level.where}: {counts.message}; {counts.help}")
+    if counts:
+        return len(counts), counts
+    return min(kinds_of(shape.level), pairs) or with_four_of_each, ()
+
+
+def _adapter_needs_numbers(profile: Profile, shape: Shape | None) -> bool:
+    """An adapter is given numbers, unless it read the layout as letters."""
+    if shape and shape.is_adapted and not shape.board.numbered:
+        return False
+    return bool(profile.read.adapter)
+
+
 def write_boards(
     writer: Writer, spelling: Spelling, shape: Shape | None, advance: Callable[[int], None]
 ) -> list[int]:
-    """Return the ids of the boards that missed their win rate."""
+    """Make and write the boards. Return the ids of those that missed their win rate."""
     from sichuan.core.generate.targets import make_tables
 
-    recipe, misses = spelling.recipe, list[int]()
-    own = shape.rule_fields if shape else {}
-    ice = shape.level.roles.get("ice", "ice") if shape else "ice"
-    writer.require_room_for([ice, *own] if recipe.ice else list(own))
-
-    def with_fields(table: pa.RecordBatch) -> pa.RecordBatch:
-        table = table.rename_columns(
-            [ice if name == "ice" else name for name in table.schema.names]
-        )
-        for name, value in own.items():
-            table = table.append_column(
-                name, column_of([value]).take(np.zeros(len(table), np.intp))
-            )
-        return table
+    recipe = spelling.recipe
+    rule_fields = shape.rule_fields if shape else {}
+    ice_field = shape.level.roles.get("ice", "ice") if shape else "ice"
+    writer.require_room_for([ice_field, *rule_fields] if recipe.ice else list(rule_fields))
+    misses: list[int] = []
 
     def tables() -> Iterator[pa.RecordBatch]:
         for table in make_tables(recipe, misses):
-            yield with_fields(spelling.of(table))
+            yield _with_fields(spelling.of(table), ice_field, rule_fields)
             advance(len(table))
 
-    writer.write_tables(with_fields(pa.RecordBatch.from_pylist([], recipe.schema)).schema, tables())
+    no_rows = pa.RecordBatch.from_pylist([], recipe.schema)
+    writer.write_tables(_with_fields(no_rows, ice_field, rule_fields).schema, tables())
     return misses
+
+
+def _with_fields(
+    table: pa.RecordBatch, ice_field: str, rule_fields: dict[str, Any]
+) -> pa.RecordBatch:
+    """The table with the layout's name for its ice, and the layout's rules in every row."""
+    names = [ice_field if name == "ice" else name for name in table.schema.names]
+    table = table.rename_columns(names)
+    for name, value in rule_fields.items():
+        repeated = column_of([value]).take(np.zeros(len(table), np.intp))
+        table = table.append_column(name, repeated)
+    return table

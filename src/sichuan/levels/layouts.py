@@ -12,10 +12,17 @@ import pyarrow as pa
 
 from sichuan.core.boards.grids import as_numbers
 from sichuan.core.generate.recipe import Recipe
-from sichuan.levels.shapes import counts_of, kinds_of, misshapen, slots_of
+from sichuan.levels.shapes import (
+    counts_of,
+    ice_for_recipe,
+    kinds_of,
+    layout_result,
+    misshapen,
+    slots_of,
+)
 from sichuan.readers.dataset import Dataset
 from sichuan.readers.sources import TableSource
-from sichuan.report.words import counted, percent
+from sichuan.report.words import counted, percent, plural
 from sichuan.schemas.board import EMPTY_SYMBOLS, ROCK, WALL_SYMBOLS, Board, listed, picture
 from sichuan.schemas.columns import PLAY_FIGURES
 from sichuan.schemas.errors import UsageError
@@ -26,13 +33,18 @@ from sichuan.worker.threads import solve_in_memory
 
 _FEWEST_SLOTS = 5  # a board of one kind with fewer tiles may well be a first lesson
 _PROBED = 100  # deals that are played even without --playouts, to find dead ends
+_PROBE_PLAYS = 2  # of each of those
 
 
 def mistaken_layout(level: CheckedLevel) -> Iterator[Finding]:
-    others = EMPTY_SYMBOLS + WALL_SYMBOLS
-    if len(set().union(*level.rows or ())) > len(others) + 1:
+    """A board whose tiles are all alike was probably meant as a layout."""
+    non_tiles = EMPTY_SYMBOLS + WALL_SYMBOLS
+    distinct_cells = set[object]().union(*level.rows or ())
+    if len(distinct_cells) > len(non_tiles) + 1:  # a quick way out for most boards
         return
-    tiles = Counter(symbol for row in picture(level.rows) for symbol in row if symbol not in others)
+    tiles = Counter(
+        symbol for row in picture(level.rows) for symbol in row if symbol not in non_tiles
+    )
     if len(tiles) == 1 and tiles.total() >= _FEWEST_SLOTS:
         (symbol,) = tiles
         message = f"all {tiles.total()} tiles are {symbol}, so this is a layout, not a dealt board"
@@ -43,15 +55,16 @@ def mistaken_layout(level: CheckedLevel) -> Iterator[Finding]:
 def check_layout(
     level: CheckedLevel, layout: Board, advance: Callable[[int], None]
 ) -> Iterator[Finding]:
-    """`advance` is told of so many more deals."""
-    gates, slots, level.is_layout = level.profile.gates, slots_of(layout), True
+    """Mark the level as a layout, and deal it. `advance` counts the deals that are solved."""
+    level.is_layout = True
     if defect := misshapen(level, layout):
         level.result = replace(level.result, error=defect.error, message=defect.message)
-        yield Finding("invalid", *defect[:3])
+        yield Finding("invalid", defect.error, defect.problem, defect.advice)
         return
-    sized = replace(level.result, height=layout.height, width=layout.width)
-    level.layout, level.result = layout, replace(sized, status="layout", error=None, message=None)
-    counts = () if gates.kinds else counts_of(level, slots)
+    level.layout = layout
+    level.result = layout_result(level, layout)
+    slots = slots_of(layout)
+    counts = () if level.profile.gates.kinds else counts_of(level, slots)
     if fault := _unpaired(layout, slots):
         yield fault
     elif isinstance(counts, Finding):
@@ -63,29 +76,31 @@ def check_layout(
 def _check_deals(
     level: CheckedLevel, layout: Board, counts: tuple[int, ...], advance: Callable[[int], None]
 ) -> Iterator[Finding]:
-    gates, slots = level.profile.gates, slots_of(layout)
+    gates = level.profile.gates
+    playouts = level.profile.solve.playouts
     if not gates.deals:
         raise UsageError(f"{level.where}: this is a layout; check it with --deals N")
     asked = gates.kinds or len(counts) or kinds_of(level)
     recipe = _recipe(level, layout, asked, counts)
     if recipe.kinds < asked:
         message = f"it was dealt only {counted(recipe.kinds, 'kind')}, not {asked}"
-        advice = f"its {slots} slots hold no more; add slots, or ask for fewer kinds"
+        advice = f"its {slots_of(layout)} slots hold no more; add slots, or ask for fewer kinds"
         yield Finding("warning", "fewer_kinds", message, advice)
-    results = _solve_deals(recipe, level.profile.solve.playouts, advance)
-    if results["invalid"]:
+    sums = _solve_deals(recipe, playouts, advance)
+    if sums["invalid"]:
         message = "its fixed tiles and the dealt ones do not pair up"
-        yield Finding(
-            "invalid", "unpaired_tile", message, "make the fixed tiles slots, or use --copies any"
-        )
+        advice = "make the fixed tiles slots, or use --copies any"
+        yield Finding("invalid", "unpaired_tile", message, advice)
         return
-    level.deals = deals = _rates(recipe, results, bool(level.profile.solve.playouts))
-    if not level.profile.solve.playouts:
-        few = replace(
-            recipe, count=min(recipe.count, _PROBED), rules=replace(recipe.rules, budget=1)
-        )
-        results = _solve_deals(few, 2, lambda _: None)
-    yield from _judge(deals, gates, results["dead_rate"] / results["count"])
+    level.deals = _rates(recipe, sums, is_played=playouts > 0)
+    dead_rate = sums["dead_rate"] / recipe.count if playouts else _probed_dead_rate(recipe)
+    yield from _judge(level.deals, gates, dead_rate)
+
+
+def _probed_dead_rate(recipe: Recipe) -> float:
+    """The share of plays that end dead, from a few plays of a few deals and with no search."""
+    few = replace(recipe, count=min(recipe.count, _PROBED), rules=replace(recipe.rules, budget=1))
+    return _solve_deals(few, _PROBE_PLAYS, lambda _: None)["dead_rate"] / few.count
 
 
 def _unpaired(layout: Board, slots: int) -> Finding | None:
@@ -94,13 +109,14 @@ def _unpaired(layout: Board, slots: int) -> Finding | None:
         return Finding("invalid", "odd_slots", message, "add or remove a slot")
     if not (odd := layout.unpaired_tiles("any")):
         return None
-    message = f"it has an odd number of the fixed tile{'s' * (len(odd) > 1)} {listed(list(odd))}"
+    message = f"it has an odd number of the fixed {plural(len(odd), 'tile')} {listed(list(odd))}"
     advice = "add or remove one, or name its symbol with --slot-code, --wall-code or --empty-code"
     return Finding("invalid", "unpaired_tile", message, advice, tuple(chain(*odd.values())))
 
 
 def _judge(deals: DealRates, gates: Gates, dead_rate: float) -> Iterator[Finding]:
-    rate, count = deals["solvable_rate"], f"{deals['count']:,}"
+    rate = deals["solvable_rate"]
+    count = f"{deals['count']:,}"
     advice = "use fewer kinds, or ship boards from `sichuan generate --layout`"
     if not deals["solved"]:
         message = f"none of its {count} deals was solved"
@@ -120,57 +136,71 @@ def _judge(deals: DealRates, gates: Gates, dead_rate: float) -> Iterator[Finding
 
 
 def _recipe(level: CheckedLevel, layout: Board, kinds: int, counts: tuple[int, ...]) -> Recipe:
-    pairs, rules = slots_of(layout) // 2, level.rules
-    members = defaultdict[int, list[str]](list)  # deals are numbers, whatever the layout was
-    for face, kind in layout.groups:
-        members[kind].append(str(face))
+    """`kinds` is 0 if nothing says how many there are."""
+    pairs = slots_of(layout) // 2
+    if not kinds and level.rules.copies != 2:
+        raise UsageError(
+            f"{level.where}: the number of kinds to deal is not known; "
+            "use --kinds N, or give the level a `kinds` field"
+        )
     recipe = Recipe(
         template=np.array(layout.rows, np.int32),
-        ice=tuple(layout.ice_rows() or ()),
+        ice=ice_for_recipe(layout),
         pairs=pairs,
-        kinds=min(kinds or pairs * (rules.copies == 2), pairs),
+        kinds=min(kinds, pairs) if kinds else pairs,
         counts=counts,
         seed=level.profile.solve.seed,
-        rules=replace(
-            rules, group=tuple(",".join(own) for own in members.values() if len(own) > 1)
-        ),
+        rules=replace(level.rules, group=_groups_as_numbers(layout)),
         count=level.profile.gates.deals or 0,
     )
     try:
-        if recipe.kinds < 1:
-            raise UsageError(
-                "the number of kinds to deal is not known; "
-                "use --kinds N, or give the level a `kinds` field"
-            )
         recipe.check()
     except UsageError as error:
         raise UsageError(f"{level.where}: {error}") from None
     return recipe
 
 
+def _groups_as_numbers(layout: Board) -> tuple[str, ...]:
+    """Its --group values for the deals, which are numbers even if the layout has letters."""
+    faces_by_kind = defaultdict[int, list[str]](list)
+    for face, kind in layout.groups:
+        faces_by_kind[kind].append(str(face))
+    return tuple(",".join(faces) for faces in faces_by_kind.values() if len(faces) > 1)
+
+
 def _solve_deals(recipe: Recipe, playouts: int, advance: Callable[[int], None]) -> dict[str, Any]:
     """How many deals have each status, and the sum of each figure of their plays."""
-    from sichuan.core.generate.generator import BoardGenerator
-
-    sums, rules = defaultdict[str, Any](int), recipe.rules
-    read = ReadOptions(
-        rock_code=(str(ROCK),) * recipe.has_rocks, field=("ice=ice",) * bool(recipe.ice)
-    )
-    profile = Profile(read, SolveOptions(rules, playouts, recipe.seed))
-    for grids in BoardGenerator(recipe).batches(0, recipe.count, first_size=recipe.count):
-        ice = {"ice": pa.repeat("".join(recipe.ice), len(grids))} if recipe.ice else {}
-        deals = Dataset([TableSource({"board": as_numbers(grids)} | ice, profile)])
+    sums = defaultdict[str, Any](int)
+    figures = PLAY_FIGURES if playouts else ()
+    for deals in _deals(recipe, playouts):
         for solved in solve_in_memory(deals, advance=advance):
             for status, count in Counter(solved.table["status"].to_pylist()).items():
                 sums[status] += count
-            for name in PLAY_FIGURES if playouts else ():
+            for name in figures:
                 sums[name] += math.fsum(filter(None, solved.table[name].to_pylist()))
-    return sums | {"count": recipe.count}
+    return sums
+
+
+def _deals(recipe: Recipe, playouts: int) -> Iterator[Dataset]:
+    """The recipe's boards, a batch at a time."""
+    from sichuan.core.generate.generator import BoardGenerator
+
+    read = ReadOptions(
+        rock_code=(str(ROCK),) if recipe.has_rocks else (),
+        field=("ice=ice",) if recipe.ice else (),
+    )
+    profile = Profile(read, SolveOptions(recipe.rules, playouts, recipe.seed))
+    for grids in BoardGenerator(recipe).batches(0, recipe.count, first_size=recipe.count):
+        columns = {"board": as_numbers(grids)}
+        if recipe.ice:
+            columns["ice"] = pa.repeat("".join(recipe.ice), len(grids))
+        yield Dataset([TableSource(columns, profile)])
 
 
 def _rates(recipe: Recipe, sums: dict[str, Any], is_played: bool) -> DealRates:
     solved, impossible, unknown = sums["solved"], sums["impossible"], sums["unknown"]
-    rate, (low, high) = solvability(solved, impossible, unknown).values()
+    solvable = solvability(solved, impossible, unknown)
+    low, high = solvable["solvable_interval"]
     means: Any = {name: round(sums[name] / recipe.count, 9) for name in PLAY_FIGURES if is_played}
     return means | DealRates(
         count=recipe.count,
@@ -178,7 +208,7 @@ def _rates(recipe: Recipe, sums: dict[str, Any], is_played: bool) -> DealRates:
         solved=solved,
         impossible=impossible,
         unknown=unknown,
-        solvable_rate=rate,
+        solvable_rate=solvable["solvable_rate"],
         solvable_interval=[low, high],
         unsolvable_rate=impossible / recipe.count,
         unsolvable_interval=[1 - high, 1 - low],

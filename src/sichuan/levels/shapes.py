@@ -1,46 +1,60 @@
 """The shape of a layout: its slots, whether they are sound, and what is to be dealt to them."""
 
 import re
-from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from sichuan.readers.cells import TOO_LARGE
 from sichuan.readers.values import BadValue, as_number, parse_list
-from sichuan.schemas.board import MAX_SIDE, ROCK, SLOT, Board, Ice
+from sichuan.schemas.board import MAX_SIDE, ROCK, SLOT, Board, Ice, Rows
 from sichuan.schemas.columns import as_text
 from sichuan.schemas.level import CheckedLevel, Finding, PackLevel
-from sichuan.schemas.results import Defect
+from sichuan.schemas.results import Defect, Result
 from sichuan.schemas.rules.shifts import cycle_of, map_size
 
+_QUOTED = 60  # characters of a bad field that a message shows
+_OR_IGNORE_COUNTS = "or ignore the field with --field counts="
 
-def grid_of(level: PackLevel) -> Board | None:
+
+def rectangle_of(level: PackLevel) -> Board | None:
     """A level's cells, if they are a rectangle of tiles, slots and the like."""
-    rows, read = level.rows, level.profile.read
-    if not rows and any(level.value(role) is not None for role in ("kinds", "counts")):
-        height, width = (min(side or 0, MAX_SIDE + 1) for side in read.size or level.size)
-        rows = [[SLOT] * width for _ in range(height)]
-    with suppress(IndexError, KeyError, TypeError, ValueError):
-        board = (
-            level.parse(rows)
-            if _fits(level.ice, rows)
-            else Board.parse(rows, read.tells_cases_apart)
-        )
-        lowest = min(map(min, board.rows)) if len(set(map(len, board.rows))) == 1 else None
-        is_sound = lowest is not None and lowest >= (ROCK if read.rock_code else SLOT)
-        return board if is_sound else None
-    return None
+    read = level.profile.read
+    rows = level.rows or _implied_slots(level)
+    lowest_allowed = ROCK if read.rock_code else SLOT
+    try:
+        if _ice_fits(level.ice, rows):
+            board = level.parse(rows)
+        else:
+            board = Board.parse(rows, read.tells_cases_apart)
+        has_legal_cells = min(map(min, board.rows)) >= lowest_allowed
+    except (IndexError, KeyError, TypeError, ValueError):
+        return None
+    is_rectangle = len(set(map(len, board.rows))) == 1
+    return board if is_rectangle and has_legal_cells else None
 
 
-def _fits(ice: Ice, rows: Any) -> bool:
+def _implied_slots(level: PackLevel) -> Rows:
+    """A level that has `kinds` or `counts` but no board is all slots, in its stated size."""
+    if level.value("kinds") is None and level.value("counts") is None:
+        return None
+    size = level.profile.read.size or level.size
+    height, width = (min(side or 0, MAX_SIDE + 1) for side in size)
+    return [[SLOT] * width for _ in range(height)]
+
+
+def _ice_fits(ice: Ice, rows: Any) -> bool:
+    """Ice has a value for each cell: in the board's rows, in one row, or in one column."""
+    if not ice:
+        return True
     cells = sum(map(len, rows))
-    return not ice or (len("".join(ice)) == cells and len(ice) in (1, len(rows), cells))
+    return len("".join(ice)) == cells and len(ice) in (len(rows), 1, cells)
 
 
 def layout_of(level: CheckedLevel) -> Board | None:
     """The level as a layout, if it has slots."""
     if level.result.error not in ("bad_character", "missing_board") or level.is_refused:
         return None
-    board = grid_of(level)
+    board = rectangle_of(level)
     return board if board and slots_of(board) else None
 
 
@@ -48,23 +62,51 @@ def slots_of(layout: Board) -> int:
     return sum(row.count(SLOT) for row in layout.rows)
 
 
+def ice_for_recipe(layout: Board) -> tuple[str, ...]:
+    return tuple(layout.ice_rows() or ())
+
+
+def layout_result(level: CheckedLevel, layout: Board, message: str | None = None) -> Result:
+    """What a sound layout has in the place of the core's `invalid`."""
+    return replace(
+        level.result,
+        status="layout",
+        height=layout.height,
+        width=layout.width,
+        error=None,
+        message=message,
+    )
+
+
 def misshapen(level: PackLevel, layout: Board) -> Defect | None:
+    """The defect of a layout that is too large, or whose stated size, arrows or ice differ."""
     size = layout.height, layout.width
     if max(size) > MAX_SIDE:
         return TOO_LARGE
-    stated = [own if side is None else side for side, own in zip(level.size, size, strict=True)]
-    others = {
-        "is given as {} x {}": tuple(stated),
-        "its map of arrows is {} x {}": map_size(cycle_of(level.rules.gravity)) or size,
-    }
-    if level.ice and not _fits(level.ice, layout.rows):
-        others["its ice is {} x {}"] = len(level.ice), len(level.ice[0])
-    for words, other in others.items():
+    for words, other in _other_sizes(level, layout).items():
         if other != size:
-            said = words.format(*("?" if side < 0 else side for side in other))
-            problem = f"the layout is {layout.height} x {layout.width}, but {said}"
+            height, width = ("?" if side < 0 else side for side in other)
+            problem = (
+                f"the layout is {layout.height} x {layout.width}, but {words} {height} x {width}"
+            )
             return Defect("size_mismatch", problem, "correct one")
     return None
+
+
+def _other_sizes(level: PackLevel, layout: Board) -> dict[str, tuple[int, int]]:
+    """The sizes that must be the layout's, by the words that a message has for them."""
+    height, width = level.size
+    sizes = {
+        "is given as": (
+            layout.height if height is None else height,
+            layout.width if width is None else width,
+        )
+    }
+    if arrows := map_size(cycle_of(level.rules.gravity)):
+        sizes["its map of arrows is"] = arrows
+    if level.ice and not _ice_fits(level.ice, layout.rows):
+        sizes["its ice is"] = len(level.ice), len(level.ice[0])
+    return sizes
 
 
 def kinds_of(level: PackLevel) -> int:
@@ -75,32 +117,42 @@ def kinds_of(level: PackLevel) -> int:
 def counts_of(level: PackLevel, slots: int) -> tuple[int, ...] | Finding:
     """The tiles of each kind, if the level gives them. One number holds for every kind."""
     if level.value("kinds") is not None and not kinds_of(level):
-        message = f"its number of kinds is {str(level.value('kinds'))[:60]}"
+        message = f"its number of kinds is {str(level.value('kinds'))[:_QUOTED]}"
         return Finding("invalid", "bad_counts", message, "write a whole number from 1 up")
     text = (as_text(level.value("counts")) or "").strip()
     if text in ("", "[]", "{}"):
         return ()
-    otherwise = "or ignore the field with --field counts="
-    if not (tiles := _positive_numbers(text)):
-        advice = f"list the tiles of each kind, as [4, 4, 2], {otherwise}"
-        return Finding("invalid", "bad_counts", f"its counts are {text[:60]}", advice)
+    if not (counts := _positive_numbers(text)):
+        advice = f"list the tiles of each kind, as [4, 4, 2], {_OR_IGNORE_COUNTS}"
+        return Finding("invalid", "bad_counts", f"its counts are {text[:_QUOTED]}", advice)
     if as_number(text) is not None:
-        tiles *= min(kinds_of(level) or slots // tiles[0], slots) or 1
-    if odd := [(kind, count) for kind, count in enumerate(tiles, 1) if count % 2]:
-        message = "its counts give kind {} an odd number of tiles, {}".format(*odd[0])
-        return Finding("invalid", "unpaired_tile", message, f"make each count even, {otherwise}")
-    if sum(tiles) != slots:
-        message = f"its counts add up to {sum(tiles):,} tiles, but it has {slots:,} slots"
-        return Finding("invalid", "bad_counts", message, f"correct one, {otherwise}")
-    return tuple(tiles)
+        kinds = kinds_of(level) or slots // counts[0]
+        counts *= max(1, min(kinds, slots))
+    return _fault_in_counts(counts, slots) or tuple(counts)
+
+
+def _fault_in_counts(counts: list[int], slots: int) -> Finding | None:
+    for kind, count in enumerate(counts, 1):
+        if count % 2:
+            message = f"its counts give kind {kind} an odd number of tiles, {count}"
+            advice = f"make each count even, {_OR_IGNORE_COUNTS}"
+            return Finding("invalid", "unpaired_tile", message, advice)
+    if sum(counts) != slots:
+        message = f"its counts add up to {sum(counts):,} tiles, but it has {slots:,} slots"
+        return Finding("invalid", "bad_counts", message, f"correct one, {_OR_IGNORE_COUNTS}")
+    return None
 
 
 def _positive_numbers(text: str) -> list[int]:
-    """Those of a list, or the values of an object. There are none if it holds anything else."""
-    words: list[Any] = []
-    with suppress(BadValue):
-        words = parse_list(re.sub(r'"[^"]*"\s*:', "", text))
+    """The numbers of a list or an object, without zeros. None at all if it holds anything else."""
+    without_keys = re.sub(r'"[^"]*"\s*:', "", text)
+    try:
+        words: list[Any] = parse_list(without_keys)
+    except BadValue:
+        return []
     if len(words) == 1 and isinstance(words[0], list):
         words = words[0]
-    numbers = [number for word in words if (number := as_number(word)) is not None and number >= 0]
-    return list(filter(None, numbers)) if len(numbers) == len(words) else []
+    numbers = [as_number(word) for word in words]
+    if any(number is None or number < 0 for number in numbers):
+        return []
+    return [number for number in numbers if number]

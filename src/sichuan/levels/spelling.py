@@ -24,24 +24,30 @@ class Spelling:
     """How the boards of a recipe are written. They are numbers if the letters do not suffice."""
 
     def __init__(self, recipe: Recipe, legend: Legend) -> None:
-        self._symbols = None if recipe.is_numbered else _symbols(recipe, legend)
-        self.recipe = replace(recipe, as_numbers=True) if self._symbols is None else recipe
-        self._numbers = _numbers(recipe, legend) if self._symbols is None else {}
+        symbols = None if recipe.is_numbered else _symbols(recipe, legend)
+        if symbols is None:
+            self.recipe = replace(recipe, as_numbers=True)
+            self._symbols = {}
+            self._numbers = _numbers(recipe, legend)
+        else:
+            self.recipe = recipe
+            self._symbols = symbols
+            self._numbers = {}
 
     def of(self, table: pa.RecordBatch) -> pa.RecordBatch:
         if not (self._symbols or self._numbers):
             return table
         index = table.schema.get_field_index("board")
-        boards = renumbered(translated(plain(table["board"]), self._symbols or {}), self._numbers)
+        boards = renumbered(translated(plain(table["board"]), self._symbols), self._numbers)
         return table.set_column(index, "board", boards.cast(table["board"].type))
 
 
 def _non_tiles(recipe: Recipe) -> list[int]:
-    """Those that its boards may hold."""
+    """Which of empty cells, walls and rocks the recipe's boards may hold."""
     has_empty = EMPTY in recipe.template or 2 * recipe.pairs + recipe.walls < len(recipe.open_cells)
     holds = {
         EMPTY: has_empty,
-        WALL: recipe.walls or WALL in recipe.template,
+        WALL: recipe.walls > 0 or WALL in recipe.template,
         ROCK: recipe.has_rocks,
     }
     return [held for held, is_there in holds.items() if is_there]
@@ -52,20 +58,41 @@ def _grouped(recipe: Recipe) -> set[str]:
 
 
 def _symbols(recipe: Recipe, legend: Legend) -> dict[int, str] | None:
-    """The changes to text, or None if there are too few symbols."""
+    """The changes to text, for `str.translate`, or None if there are too few symbols."""
+    changes = _tile_symbols(recipe, legend)
+    if changes is None:
+        return None
+    for held in _non_tiles(recipe):
+        symbol = legend.symbol_for(held)
+        if legend.symbols.get(symbol, held) != held:  # it would read back as something else
+            return None
+        changes[SYMBOLS[held]] = symbol
+    return {ord(old): new for old, new in changes.items() if old != new}
+
+
+def _tile_symbols(recipe: Recipe, legend: Legend) -> dict[str, str] | None:
+    """A free symbol for each tile whose usual one the legend has taken, if there are enough."""
     alphabet = string.ascii_uppercase + (string.digits if is_wide(recipe.rules) else "")
     taken = [symbol for symbol in alphabet[: recipe.kinds] if symbol in legend.symbols]
     barred = {"0", *legend.symbols, *_grouped(recipe)}  # a 0 among few kinds would be a doubt
     free = [symbol for symbol in alphabet[recipe.kinds :] if symbol not in barred]
-    others = {SYMBOLS[held]: legend.symbol_for(held) for held in _non_tiles(recipe)}
-    is_spelled = all(legend.symbols.get(legend.symbol_for(h), h) == h for h in _non_tiles(recipe))
-    if len(free) < len(taken) or not is_spelled:
-        return None
-    changes = dict(zip(taken, free, strict=False)) | others
-    return {ord(old): new for old, new in changes.items() if old != new}
+    return dict(zip(taken, free, strict=False)) if len(free) >= len(taken) else None
 
 
 def _numbers(recipe: Recipe, legend: Legend) -> dict[int, int]:
+    """The changes to numbers."""
+    changes = _tile_numbers(recipe, legend)
+    for held in _non_tiles(recipe):
+        if held in legend.numbers or (held == EMPTY and legend.doubts_zero):
+            if (number := legend.number_for(held)) is None:
+                noun, flag = _NOUNS[held]
+                raise UsageError(f"the code flags leave no number for {noun}; add --{flag}-code N")
+            changes[held] = number
+    return {old: new for old, new in changes.items() if old != new}
+
+
+def _tile_numbers(recipe: Recipe, legend: Legend) -> dict[int, int]:
+    """A free number for each tile whose usual one the legend has taken."""
     taken = [kind for kind in range(1, recipe.kinds + 1) if kind in legend.numbers]
     barred = {*map(str, legend.numbers), *_grouped(recipe)}
     free = (kind for kind in itertools.count(recipe.kinds + 1) if str(kind) not in barred)
@@ -75,10 +102,4 @@ def _numbers(recipe: Recipe, legend: Legend) -> dict[int, int]:
             f"the code flags leave fewer than {recipe.kinds} of the {LETTERS} tiles that these "
             "rules allow; lower --pairs, or use --rules classic"
         )
-    for held in _non_tiles(recipe):
-        if held in legend.numbers or (held == EMPTY and legend.doubts_zero):
-            if (number := legend.number_for(held)) is None:
-                noun, flag = _NOUNS[held]
-                raise UsageError(f"the code flags leave no number for {noun}; add --{flag}-code N")
-            changes[held] = number
-    return {old: new for old, new in changes.items() if old != new}
+    return changes
