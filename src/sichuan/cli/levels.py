@@ -17,10 +17,10 @@ from sichuan.schemas.options import CONFIG_FILE, Gates
 
 if TYPE_CHECKING:
     from sichuan.results.storage import Location
-    from sichuan.schemas.level import Finding, PackLevel
+    from sichuan.schemas.level import CheckedPack, Finding, PackLevel
 
 
-@click.command()
+@click.command(name="generate")
 @click.argument("out", type=flags.location)
 @flags.replace_file
 @flags.quiet
@@ -45,24 +45,26 @@ def generate(out: "Location", overwrite: bool, **given: Any) -> int:
     from sichuan.report.progress import counting
     from sichuan.results.targets import Target
 
-    own, shared = split_flags(given)
+    asked, shared = split_flags(given)
     config = Config(shared)
-    for what, name in (("layout", own.layout), ("adapter", given["adapter"])):
+    for what, name in (("layout", asked.layout), ("adapter", given["adapter"])):
         if name and out.resolve() == Path(name).resolve():
             raise UsageError(f"{out}: the boards would replace their {what}; name another file")
-    shape = shape_for(own, config.profile)
+    shape = shape_for(asked, config.profile)
     profile = config.profile(Path(str(out)))
-    recipe = recipe_for(own, profile, shape)
+    recipe = recipe_for(asked, profile, shape)
     spelling = Spelling(recipe, legend_of(profile.read))
     writer = Writer(Target(out, overwrite), given["adapter"], profile.read)
     with counting(recipe.count) as advance:
         misses = write_boards(writer, spelling, shape, advance)
-    missed = f"; {len(misses):,} could not be brought within 0.05 of their win rate"
-    click.echo(f"wrote {counted(recipe.count, 'board')} to {printable(out)}{missed * bool(misses)}")
+    message = f"wrote {counted(recipe.count, 'board')} to {printable(out)}"
+    if misses:
+        message += f"; {len(misses):,} could not be brought within 0.05 of their win rate"
+    click.echo(message)
     return 1 if misses else 0
 
 
-@click.command()
+@click.command(name="validate")
 @click.argument("inputs", metavar="[INPUT]...", nargs=-1)
 @click.option(
     "--format",
@@ -100,44 +102,54 @@ def validate(
       sichuan validate levels/ --min-waves 3 --report pack.html
     """
     config = Config(shared)
-    if not (inputs or config.inputs):
+    names = inputs or config.inputs
+    if not names:
         raise UsageError(f"name the levels to check, or list them as `inputs` in a {CONFIG_FILE}")
     from sichuan.levels.checks import check_pack
-    from sichuan.levels.fixing import check_target, write_fixed
+    from sichuan.levels.fixing import require_safe_to_fix, write_fixed
     from sichuan.levels.pack import read_pack
     from sichuan.levels.writing import Writer
-    from sichuan.report.findings import FORMATS, what_was_read, write_step_summary
+    from sichuan.report.findings import what_was_read
     from sichuan.results.targets import Target
 
     page = Target(report, overwrite) if report else None
-    read = read_pack(inputs or config.inputs, config.profile)
-    writer = (
-        Writer(Target(fixed, overwrite), shared["adapter"], read.files[0].options)
-        if fixed
-        else None
-    )
+    pack = read_pack(names, config.profile)
+    writer = None
+    if fixed:
+        writer = Writer(Target(fixed, overwrite), shared["adapter"], pack.files[0].options)
     if style == "text":
-        click.echo("\n".join([*what_was_read(read.reading), ""]))
+        click.echo("\n".join([*what_was_read(pack.reading), ""]))
     if writer:
-        check_target(writer, read)
-    pack = check_pack(read, _wrong_counts(read.levels, config), repair_all=bool(writer))
+        require_safe_to_fix(writer, pack)
+    checked = check_pack(pack, _wrong_counts(pack.levels, config), repair_all=writer is not None)
+    _require_layout_for_deals(checked, config)
+    _print_findings(checked, style)
+    if writer:
+        write_fixed(writer, checked.levels)
+    if page:
+        from sichuan.report.cards import pack_report
+
+        page.write_text(pack_report(checked))
+    return 0 if checked.passes else 1
+
+
+def _require_layout_for_deals(pack: "CheckedPack", config: Config) -> None:
+    """A level with an ambiguous cell may be a layout, and has its own finding."""
     may_be_layouts = (
-        each.is_layout or each.result.error == "ambiguous_cell" for each in pack.levels
+        level.is_layout or level.result.error == "ambiguous_cell" for level in pack.levels
     )
     if "deals" in config.flags and not any(may_be_layouts):
         raise UsageError(
             "--deals found no layout; name the cells that are dealt to with --slot-code"
         )
-    click.echo(FORMATS[style](pack))
+
+
+def _print_findings(pack: "CheckedPack", style: str) -> None:
+    from sichuan.report.ci_formats import PACK_FORMATS, write_step_summary
+
+    click.echo(PACK_FORMATS[style](pack))
     if style == "github":
         write_step_summary(pack)
-    if writer:
-        write_fixed(writer, pack.levels)
-    if page:
-        from sichuan.report.cards import pack_report
-
-        page.write_text(pack_report(pack))
-    return 0 if pack.passes else 1
 
 
 def _wrong_counts(levels: list["PackLevel"], config: Config) -> list["Finding"]:
@@ -150,17 +162,15 @@ def _wrong_counts(levels: list["PackLevel"], config: Config) -> list["Finding"]:
     counts = Counter[ConfigFile | None]()
     for name, count in by_file.items():
         counts[config.file_for(Path(name))] += count
-    return [
-        finding
-        for file, count in counts.items()
-        if file
-        for finding in wrong_count(
-            count, file.values.get("expect"), f" under {os.path.relpath(file.folder)}"
-        )
-    ]
+    findings: list[Finding] = []
+    for file, count in counts.items():
+        if file:
+            where = f" under {os.path.relpath(file.folder)}"
+            findings += wrong_count(count, file.values.get("expect"), where)
+    return findings
 
 
-@click.command(context_settings={"ignore_unknown_options": True})
+@click.command(name="explain", context_settings={"ignore_unknown_options": True})
 @click.argument("board", metavar="BOARD-OR-FILE")
 @click.option("--id", "wanted", metavar="ID", help="Which level of a file that has several.")
 @click.option("--svg", metavar="FILE.svg", type=flags.ending_in(".svg"), help="Also draw it.")
@@ -184,24 +194,33 @@ def explain(
     """
     from sichuan.levels.explain import explain_level
     from sichuan.levels.pack import read_pack, typed_pack
-    from sichuan.readers.files.input_file import FORMATS
     from sichuan.report.pictures import explanation_text
 
     config = Config(shared)
-    has_ending = Path(board.removesuffix(".gz")).suffix in FORMATS
-    is_file = board == "-" or "://" in board or os.path.exists(board) or has_ending
-    pack = read_pack([board], config.profile) if is_file else typed_pack(board, config.profile())
-    index = pack.pick(wanted, redacted(board)) if is_file else 0
-    (level,) = pack.solve(index, index + 1)
+    is_file = _names_a_file(board)
+    if is_file:
+        pack = read_pack([board], config.profile)
+        index = pack.pick(wanted, redacted(board))
+        (level,) = pack.solve(index, index + 1)
+    else:
+        (level,) = typed_pack(board, config.profile()).solve()
     explanation = explain_level(level, as_layout=True)
-    named = {"id": level.id} if is_file else {}
-    click.echo(
-        json.dumps(named | explanation.to_dict()) if as_json else explanation_text(explanation)
-    )
+    if as_json:
+        named = {"id": level.id} if is_file else {}
+        click.echo(json.dumps(named | explanation.to_dict()))
+    else:
+        click.echo(explanation_text(explanation))
     if svg:
         from sichuan.report.svg import explanation_svg
         from sichuan.results.targets import Target
 
-        Target(svg, overwrite).write_text(
-            explanation_svg(explanation, level.name if is_file else None)
-        )
+        picture = explanation_svg(explanation, level.name if is_file else None)
+        Target(svg, overwrite).write_text(picture)
+
+
+def _names_a_file(argument: str) -> bool:
+    """Anything else is a board that was typed."""
+    from sichuan.readers.files.input_file import FORMATS
+
+    has_ending = Path(argument.removesuffix(".gz")).suffix in FORMATS
+    return argument == "-" or "://" in argument or os.path.exists(argument) or has_ending

@@ -8,9 +8,9 @@ import pyarrow as pa
 from sichuan.core.explain.reasons import reason_for, steps_of
 from sichuan.core.solvers.batch import solve_boards
 from sichuan.importers.adapter import plain
-from sichuan.levels.pack import checked, rows_of
+from sichuan.levels.pack import rows_of, with_result
 from sichuan.levels.repairs import find_repair
-from sichuan.levels.shapes import layout_of, misshapen, slots_of
+from sichuan.levels.shapes import layout_of, layout_result, misshapen, slots_of
 from sichuan.readers.arrow.boards import boards_of, defects_of
 from sichuan.readers.arrow.doubts import find_doubts
 from sichuan.readers.arrow.legends import relabel
@@ -35,39 +35,47 @@ def solve_one(
     board: Any, profile: Profile, ice: Any = None, size: tuple[Any, ...] = ()
 ) -> CheckedLevel:
     """A board from Python as a level, with its result."""
-    read, rules, sides = profile.read, profile.solve.rules, [as_side(plain(side)) for side in size]
-    if None in sides or BAD_SIZE in sides:
-        raise UsageError(f"the height and width cannot be {size}; use whole numbers")
-    heights, widths = [pa.array([side], pa.int32()) for side in sides] or (None, None)
-    parsed, own_rules = (
-        parse_board(plain(board), read),
-        BoardRules.of(rules, 1, bool(read.rock_code)),
-    )
+    read = profile.read
+    heights, widths = _size_columns(size)
+    parsed = parse_board(plain(board), read)
+    board_rules = BoardRules.of(profile.solve.rules, 1, rocks=bool(read.rock_code))
     typed = boards_of([parsed.rows])
-    boards = relabel(typed, legend_of(read), own_rules)
+    boards = relabel(typed, legend_of(read), board_rules)
     frozen, bad_ice = (None, None) if ice is None else read_ice(pa.array([as_text(plain(ice))]))
     bad_board = defects_of([parsed]) if parsed.defect else None
-    defects = first_defects(bad_board, bad_ice, find_doubts(typed, boards, read, own_rules))
-    beside = (
+    columns = solve_boards(
+        boards,
+        profile.solve,
+        read.tells_cases_apart,
         heights,
         widths,
-        defects,
-        None,
-        frozen,
-        own_rules if ice is not None or read.rock_code else None,
+        defects=first_defects(bad_board, bad_ice, find_doubts(typed, boards, read, board_rules)),
+        ice=frozen,
+        rules=board_rules if ice is not None or read.rock_code else None,
     )
-    columns = solve_boards(boards, profile.solve, read.tells_cases_apart, *beside)
-    named = PackLevel(
+    level = PackLevel(
         rows=next(rows_of(boards)),
-        ice=frozen and decoded(frozen[0].as_py()),
+        ice=decoded(frozen[0].as_py()) if frozen else None,
         profile=profile,
-        rules=rules,
+        rules=profile.solve.rules,
     )
-    return checked(named, {name: values[0].as_py() for name, values in columns.items()})
+    return with_result(level, {name: values[0].as_py() for name, values in columns.items()})
 
 
-def reason_and_repair(board: Board, result: Result, rules: Rules) -> tuple[Reason, Repair | None]:
-    if (reason := reason_for(board, result, rules)).code == "no_solution":
+def _size_columns(size: tuple[Any, ...]) -> tuple[pa.Array | None, pa.Array | None]:
+    """A stated height and width, each as a column of one row."""
+    if not size:
+        return None, None
+    sides = [as_side(plain(side)) for side in size]
+    if None in sides or BAD_SIZE in sides:
+        raise UsageError(f"the height and width cannot be {size}; use whole numbers")
+    height, width = sides
+    return pa.array([height], pa.int32()), pa.array([width], pa.int32())
+
+
+def knot_and_repair(board: Board, reason: Reason, rules: Rules) -> tuple[Reason, Repair | None]:
+    """The reason with the tiles that are to blame, and an edit that frees them."""
+    if reason.code == "no_solution":
         from sichuan.core.explain.knots import with_knot  # the default rules start sooner without
 
         reason = with_knot(reason, board, rules)
@@ -75,22 +83,30 @@ def reason_and_repair(board: Board, result: Result, rules: Rules) -> tuple[Reaso
 
 
 def explain_level(level: CheckedLevel, as_layout: bool = False) -> Explanation:
-    result, symbols = level.result, picture(level.rows, level.profile.read.tells_cases_apart)
+    """With `as_layout`, a level that has slots is shown as a layout, rather than as invalid."""
+    result = level.result
     if as_layout and (layout := layout_of(level)):
-        if defect := misshapen(level, layout):
-            return Explanation(symbols, replace(result, error=defect.error, message=defect.message))
-        slots = counted(slots_of(layout), "slot")
-        message = f"it has {slots}; `sichuan validate FILE --deals 1000` deals it"
-        result = replace(result, status="layout", error=None, message=message)
-        return Explanation._of(
-            layout, replace(result, height=layout.height, width=layout.width), level.rules
-        )
+        return _explain_layout(level, layout)
     if result.status == "invalid":
-        return Explanation(symbols, result)
-    found = Explanation._of(board := level.parse(), result, level.rules)
+        return _explain_invalid(level, result)
+    board = level.parse()
+    explanation = Explanation._of(board, result, level.rules)
     if result.solvable is None:
-        return found
+        return explanation
     if result.solvable:
-        return replace(found, steps=steps_of(board, result, level.rules))
-    reason, repair = reason_and_repair(board, result, level.rules)
-    return replace(found, reason=reason, repair=repair)
+        return replace(explanation, steps=steps_of(board, result, level.rules))
+    reason, repair = knot_and_repair(board, reason_for(board, result, level.rules), level.rules)
+    return replace(explanation, reason=reason, repair=repair)
+
+
+def _explain_invalid(level: CheckedLevel, result: Result) -> Explanation:
+    return Explanation(picture(level.rows, level.profile.read.tells_cases_apart), result)
+
+
+def _explain_layout(level: CheckedLevel, layout: Board) -> Explanation:
+    if defect := misshapen(level, layout):
+        result = replace(level.result, error=defect.error, message=defect.message)
+        return _explain_invalid(level, result)
+    slots = counted(slots_of(layout), "slot")
+    message = f"it has {slots}; `sichuan validate FILE --deals 1000` deals it"
+    return Explanation._of(layout, layout_result(level, layout, message), level.rules)

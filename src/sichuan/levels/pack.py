@@ -16,6 +16,7 @@ from sichuan.readers.dataset import Dataset
 from sichuan.readers.decoder import Decoder
 from sichuan.readers.field_checks import require_fields_to_agree, require_named_fields
 from sichuan.readers.sources import Source, Stored, TableSource
+from sichuan.report.words import first_few
 from sichuan.schemas.board import Rows, split_rows
 from sichuan.schemas.chunks import BOARD, DEFECT, HEIGHT, ICE, WIDTH, Batch
 from sichuan.schemas.columns import decoded, plain_values, python_values
@@ -27,6 +28,8 @@ from sichuan.schemas.reading import Reading
 from sichuan.schemas.results import Defect, Result
 from sichuan.worker.threads import solve_in_memory
 
+_MOST_IDS_NAMED = 8
+
 
 class Pack:
     """The levels of some files. They are read and solved as a job's boards are."""
@@ -36,7 +39,8 @@ class Pack:
         for source in sources:
             require_fields_to_agree(source)
         self._dataset = Dataset(sources, bare=True)
-        self.reading, self.files = reading or Reading(), [source.file for source in sources]
+        self.reading = reading or Reading()
+        self.files = [source.file for source in sources]
         self.levels = [
             level
             for index, source in enumerate(sources)
@@ -48,7 +52,7 @@ class Pack:
         levels = self.levels[start:stop]
         batches = solve_in_memory(self._dataset, Ranges([(start, start + len(levels))]))
         rows = (row for solved in batches for row in solved.table.to_pylist())
-        return [checked(level, row) for level, row in zip(levels, rows, strict=True)]
+        return [with_result(level, row) for level, row in zip(levels, rows, strict=True)]
 
     def pick(self, wanted: str | None, source: str) -> int:
         """The index of the level that has an id, or of the only one."""
@@ -56,8 +60,7 @@ class Pack:
         found = [index for index, level in enumerate(levels) if wanted in (None, level.name)]
         if len(found) == 1:
             return found[0]
-        names = ", ".join(repr(level.name) for level in levels[:8])
-        names += ", ..." if len(levels) > 8 else ""
+        names = first_few([repr(level.name) for level in levels], _MOST_IDS_NAMED)
         if wanted is None:
             raise UsageError(
                 f"{source}: it holds {len(levels):,} levels; pick one of {names} with --id"
@@ -68,10 +71,19 @@ class Pack:
         raise InputError(f"{source}: no level is called {wanted!r}; the ids are {names}")
 
 
-def checked(level: PackLevel, row: dict[str, Any]) -> CheckedLevel:
-    facts: dict[str, Any] = vars(level) | {"defect": row[DEFECT] and Defect.from_json(row[DEFECT])}
-    result, is_refused = Result._from_row(row), bool(level.defect)
-    return CheckedLevel(**facts, result=result, is_refused=is_refused, rules_text=row.get("rules"))
+def with_result(level: PackLevel, row: dict[str, Any]) -> CheckedLevel:
+    """A level and its result row as one."""
+    facts: dict[str, Any] = vars(level) | {"defect": _defect(row[DEFECT])}
+    return CheckedLevel(
+        **facts,
+        result=Result._from_row(row),
+        is_refused=level.defect is not None,
+        rules_text=row.get("rules"),
+    )
+
+
+def _defect(stored: str | None) -> Defect | None:
+    return Defect.from_json(stored) if stored else None
 
 
 def read_pack(inputs: Sequence[str], profile_for: ProfileByPath) -> Pack:
@@ -80,16 +92,20 @@ def read_pack(inputs: Sequence[str], profile_for: ProfileByPath) -> Pack:
 
 def _pack_of(found: InputFiles) -> Pack:
     sources = found.open_all()
-    for file in (source.file for source in sources if not source.rows):
-        if file.is_named:
-            raise InputError(f"{file.shown}: it holds no levels; check the input")
+    for source in sources:
+        if source.file.is_named and not source.rows:
+            raise InputError(f"{source.file.shown}: it holds no levels; check the input")
     if not any(source.rows for source in sources):
         raise found.nothing_found()
     return Pack(sources, found.reading())
 
 
 def read_shape(name: str, profile_for: ProfileByPath) -> Pack:
-    """An adapter may be there only to write, and find nothing in a shape of our own formats."""
+    """The file of `generate --layout`.
+
+    An --adapter may be meant only for writing. So if it finds nothing in a file of a built-in
+    format, the file is read again without it.
+    """
     found = InputFiles([name], profile_for, [RECORD], is_a_pack=True)
     if not any(file.records == [] and file.format_by_name for file in found.files):
         return _pack_of(found)
@@ -108,21 +124,31 @@ def typed_pack(text: str, profile: Profile) -> Pack:
 
 
 def rows_of(boards: pa.Array) -> Iterator[Rows]:
+    """Each board of a column as a list of rows. A null row becomes an empty one."""
     for board in map(decoded, boards.to_pylist()):
-        if isinstance(board, str):
-            board = split_rows(board)
-        blank = list if any(isinstance(row, list) for row in board or ()) else str  # for a null row
-        yield board and [row or blank() for row in board]
+        if board is None:
+            yield None
+        elif isinstance(board, str):
+            yield split_rows(board)
+        elif any(isinstance(row, list) for row in board):
+            yield [row or [] for row in board]
+        else:
+            yield [row or "" for row in board]
+
+
+def values_or_nulls(table: pa.RecordBatch, name: str) -> list[Any]:
+    """The values of a column that may be absent."""
+    return table[name].to_pylist() if name in table.schema.names else [None] * len(table)
 
 
 def _levels_of(source: Source, decoder: Decoder, schema: pa.Schema) -> Iterator[PackLevel]:
     columns = dict.fromkeys([*decoder.stored_columns, *source.types])
     for stored in source.read(Ranges(source.groups), list(columns)):
-        facts = zip(
-            _boards(decoder.decode(stored, schema)), _records(source, decoder, stored), strict=True
-        )
-        for row, (board, record) in enumerate(facts, stored.first):
-            name, place = record.pop("id"), record.pop("place")
+        boards = _boards(decoder.decode(stored, schema))
+        records = _records(source, decoder, stored)
+        for row, (board, record) in enumerate(zip(boards, records, strict=True), stored.first):
+            name = record.pop("id")
+            place = record.pop("place")
             yield PackLevel(
                 file=source.file.shown,
                 source=source.file.name,
@@ -139,27 +165,25 @@ def _levels_of(source: Source, decoder: Decoder, schema: pa.Schema) -> Iterator[
 def _boards(batch: Batch) -> Iterator[dict[str, Any]]:
     """What the core is told of each level."""
     table = batch.table
-    ice, heights, widths, defects = (
-        table[name].to_pylist() if name in table.schema.names else [None] * len(table)
-        for name in (ICE, HEIGHT, WIDTH, DEFECT)
-    )
+    ice = values_or_nulls(table, ICE)
+    heights = values_or_nulls(table, HEIGHT)
+    widths = values_or_nulls(table, WIDTH)
+    defects = values_or_nulls(table, DEFECT)
     for index, rows in enumerate(rows_of(table[BOARD])):
         yield {
             "rows": rows,
             "ice": decoded(ice[index]) or None,
             "size": (heights[index], widths[index]),
             "rules": batch.rules_of(index),
-            "defect": defects[index] and Defect.from_json(str(defects[index])),
+            "defect": _defect(defects[index]),
         }
 
 
 def _records(source: Source, decoder: Decoder, stored: Stored) -> Iterator[dict[str, Any]]:
     """Each level as its file has it."""
     table = stored.table
-    ids, places = (
-        plain_values(as_unicode(decoder.column(table, name)))
-        for name in (source.roles.get("id"), PLACE)
-    )
+    ids = plain_values(as_unicode(decoder.column(table, source.roles.get("id"))))
+    places = plain_values(as_unicode(decoder.column(table, PLACE)))
     typed_rows = rows_of(decoder.boards(table)[0])
     records: Iterator[Any]
     if RECORD in table.schema.names:
@@ -171,7 +195,7 @@ def _records(source: Source, decoder: Decoder, stored: Stored) -> Iterator[dict[
 
 
 def _fields_of(source: Source, table: pa.RecordBatch) -> Iterator[dict[str, Any]]:
-    """The rows of a typed file, with what its folders say of their roles."""
+    """The rows of a typed file, with the roles that folders such as `bends=2` fill."""
     partitions = source.file.partitions
     shared = {name: partitions[name] for name in source.roles.fields.values() if name in partitions}
     columns = (python_values(as_unicode(column)) for column in table.columns)

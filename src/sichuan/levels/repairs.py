@@ -1,60 +1,102 @@
 """One edit that makes an impossible board solvable, proved by solving the edited board."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
 from sichuan.core.boards.grids import as_numbers
 from sichuan.core.solvers.batch import Columns, solve_alike
 from sichuan.report.words import percent
-from sichuan.schemas.board import EMPTY, ROCK, WALL, Board, Cell, cell_name
+from sichuan.schemas.board import EMPTY, ROCK, SYMBOLS, WALL, Board, Cell, cell_name
 from sichuan.schemas.columns import numbers
 from sichuan.schemas.explanation import Reason, Repair
 from sichuan.schemas.options import SolveOptions
 from sichuan.schemas.rules import Rules, is_monotone
 
-# On a board that needs a search, only so many edits are tried, so far each.
-_SEARCHED_EDITS = 2000
-_SEARCHED_STEPS = 1000
-_BATCH_CELLS = 1 << 21
-_FURTHER_CELLS = 1 << 16  # of the edits that are tried for a better one, once one works
-_HEATS = (16, 8), (400, 1)  # after so many plays, so many edits stay in the running
-_GOOD_RATE = 0.8
+_FIRST_BATCH = 64  # edits; later batches are larger
+_BATCH_CELLS = 1 << 21  # of all the edited boards of a batch
 
-Edit = tuple[Cell, Cell]  # two cells change places; a cell with itself is a wall or rock that goes
+# Limits for a board that needs a search.
+_SEARCHED_EDITS = 2000
+_SEARCHED_STEPS = 1000  # for each edit
+_SEARCHED_BATCH = 256
+_FURTHER_CELLS = 1 << 16  # of the edits that are tried for a better one, once one works
+_GOOD_RATE = 0.8  # no better edit is sought than one with this win rate
+_ROUNDS = (16, 8), (400, 1)  # the plays of each edit, and how many of the best edits go on
+
+# Two cells change places. A cell with itself is a wall or rock that is removed.
+CellEdit = tuple[Cell, Cell]
 
 
 def find_repair(board: Board, reason: Reason, rules: Rules) -> Repair | None:
-    """Of the edits that work, the one that random play wins most often, or else the nearest."""
-    edits, cells = _edits(board, reason, is_monotone(rules)), board.height * board.width
-    rules = replace(rules, group=(), copies="any" if rules.group else rules.copies)
-    if is_searched := reason.code == "no_solution":
-        edits = islice(edits, min(_SEARCHED_EDITS, _BATCH_CELLS // cells))
-        rules = replace(rules, budget=min(rules.budget, _SEARCHED_STEPS))
-    best, size = None, 64
+    """The nearest edit that works or, on a board that needs a search, the one that wins most."""
+    edits = _edits(board, reason, rules)
+    if rules.group:  # the edited boards have all the tiles of a group as one kind
+        rules = replace(rules, group=(), copies="any")
+    if reason.code == "no_solution":
+        return _most_won_repair(board, edits, rules)
+    return _first_repair(board, edits, rules)
+
+
+def edited_rows(
+    rows: Sequence[Sequence[Any]], cells: Sequence[Cell], empty: Any
+) -> list[list[Any]]:
+    """Rows in any legend, with a repair made: its one cell is emptied, or its two are swapped."""
+    edited = [list(row) for row in rows]
+    if len(cells) == 1:
+        row, column = cells[0]
+        edited[row][column] = empty
+    else:
+        (r1, c1), (r2, c2) = cells
+        edited[r1][c1], edited[r2][c2] = edited[r2][c2], edited[r1][c1]
+    return edited
+
+
+def _first_repair(board: Board, edits: Iterator[CellEdit], rules: Rules) -> Repair | None:
+    largest_batch = _BATCH_CELLS // (board.height * board.width)
+    size = _FIRST_BATCH
     while batch := list(islice(edits, size)):
-        results = _solve(board, batch, SolveOptions(rules))
-        rows = zip(
-            batch, results["solvable"].to_pylist(), results["answer"].to_pylist(), strict=True
-        )
-        answers = {edit: answer for edit, solvable, answer in rows if solvable}
-        if answers and not is_searched:
-            return _described(board, *next(iter(answers.items())), None)
-        if answers:
-            edit, rate = _most_won(board, list(answers), rules)
-            edits = edits if best else islice(edits, _FURTHER_CELLS // cells)
-            if not best or rate > (best.win_rate or 0):
-                best = _described(board, edit, answers[edit], rate)
-            if rate >= _GOOD_RATE:
-                break
-        size = max(1, min(4 * size, 256 if is_searched else _BATCH_CELLS // cells))
+        if answers := _working_edits(board, batch, rules):
+            first = next(iter(answers))
+            return _described(board, first, answers[first], rate=None)
+        size = min(4 * size, largest_batch)
+    return None
+
+
+def _most_won_repair(board: Board, edits: Iterator[CellEdit], rules: Rules) -> Repair | None:
+    cells = board.height * board.width
+    edits = islice(edits, min(_SEARCHED_EDITS, _BATCH_CELLS // cells))
+    rules = replace(rules, budget=min(rules.budget, _SEARCHED_STEPS))
+    best: Repair | None = None
+    size = _FIRST_BATCH
+    while batch := list(islice(edits, size)):
+        size = _SEARCHED_BATCH
+        if not (answers := _working_edits(board, batch, rules)):
+            continue
+        edit, rate = _most_won(board, list(answers), rules)
+        if best is None:
+            edits = islice(edits, _FURTHER_CELLS // cells)
+        if best is None or rate > (best.win_rate or 0):
+            best = _described(board, edit, answers[edit], rate)
+        if rate >= _GOOD_RATE:
+            break
     return best
 
 
-def _solve(board: Board, edits: list[Edit], options: SolveOptions) -> Columns:
-    grid, each = np.array(board.kinds(), np.int32), np.arange(len(edits))
+def _working_edits(board: Board, edits: list[CellEdit], rules: Rules) -> dict[CellEdit, str | None]:
+    """The edits that make the board solvable, each with the answer that it then has."""
+    results = _solve(board, edits, SolveOptions(rules))
+    rows = zip(edits, results["solvable"].to_pylist(), results["answer"].to_pylist(), strict=True)
+    return {edit: answer for edit, solvable, answer in rows if solvable}
+
+
+def _solve(board: Board, edits: list[CellEdit], options: SolveOptions) -> Columns:
+    """Solve a copy of the board for each edit."""
+    grid = np.array(board.kinds(), np.int32)
+    each = np.arange(len(edits))
     (r1, c1), (r2, c2) = np.array(edits).transpose(1, 2, 0)
     grids = np.repeat(grid[None], len(edits), axis=0)
     grids[each, r1, c1] = grid[r2, c2]
@@ -62,54 +104,83 @@ def _solve(board: Board, edits: list[Edit], options: SolveOptions) -> Columns:
     return solve_alike(as_numbers(grids), options, board.ice_rows(), ROCK in grid)
 
 
-def _most_won(board: Board, edits: list[Edit], rules: Rules) -> tuple[Edit, float]:
-    for seed, (plays, kept) in enumerate(_HEATS):
-        rates = numbers(
-            _solve(board, edits, SolveOptions(replace(rules, budget=1), plays, seed))["win_rate"]
-        )
+def _most_won(board: Board, edits: list[CellEdit], rules: Rules) -> tuple[CellEdit, float]:
+    """The edit after which random play wins most often, and its win rate."""
+    no_search = replace(rules, budget=1)
+    for seed, (plays, kept) in enumerate(_ROUNDS):
+        rates = numbers(_solve(board, edits, SolveOptions(no_search, plays, seed))["win_rate"])
         edits = [edits[index] for index in np.argsort(-rates, kind="stable")[:kept]]
     return edits[0], float(rates.max())
 
 
-def _edits(board: Board, reason: Reason, is_knot_final: bool) -> Iterator[Edit]:
-    """Every edit that could help, walls and rocks first and then the nearest.
+def _edits(board: Board, reason: Reason, rules: Rules) -> Iterator[CellEdit]:
+    """Every edit that could help, walls and rocks first and then the nearest."""
+    for wall in _walls_to_remove(board, reason):
+        yield wall, wall
+    yield from _swaps(board, _tiles_to_move(board, reason, rules))
 
-    Where nothing shifts, the kinds of a reason are stuck by themselves, so one of them must move.
-    """
-    tiles, kinds = board.tiles(), board.kinds()
-    stuck = {kinds[r][c] for r, c in reason.cells} if is_knot_final and reason.cells else tiles
-    suspects = sorted(cell for kind in stuck for cell in tiles[kind])
-    walls = [cell for cell, held in board.cells() if held < EMPTY]
+
+def _walls_to_remove(board: Board, reason: Reason) -> list[Cell]:
+    """Rocks are among them."""
+    if reason.code == "no_solution":
+        return [cell for cell, held in board.cells() if held < EMPTY]
+    return sorted({blocked.cell for blocked in reason.routes if board[blocked.cell] < EMPTY})
+
+
+def _tiles_to_move(board: Board, reason: Reason, rules: Rules) -> list[Cell]:
     if reason.code != "no_solution":
-        suspects = list(reason.cells)
-        walls = sorted({blocked.cell for blocked in reason.routes if board[blocked.cell] < EMPTY})
-    yield from ((wall, wall) for wall in walls)
-    is_suspect = set(suspects)
+        return list(reason.cells)
+    tiles = board.tiles()
+    stuck_kinds = set(tiles)
+    # Where nothing shifts, the kinds of a reason are stuck by themselves, so one of them must move.
+    if reason.cells and is_monotone(rules):
+        kinds = board.kinds()
+        stuck_kinds = {kinds[r][c] for r, c in reason.cells}
+    return sorted(cell for kind in stuck_kinds for cell in tiles[kind])
+
+
+def _swaps(board: Board, movers: list[Cell]) -> Iterator[CellEdit]:
+    """Each of these tiles with each cell that it may go to, the nearest first."""
+    kinds = board.kinds()
+    mover_set = set(movers)
     for distance in range(1, board.height + board.width - 1):
-        for r, c in suspects:
-            for row in range(max(r - distance, 0), min(r + distance + 1, board.height)):
-                across = distance - abs(row - r)
-                for other in sorted({(row, c - across), (row, c + across)}):
-                    if not 0 <= other[1] < board.width or (other in is_suspect and other < (r, c)):
-                        continue
-                    if (
-                        kinds[other[0]][other[1]] not in (WALL, ROCK, kinds[r][c])
-                        and other not in board.idle_ice
-                    ):
-                        yield (r, c), other
+        for r, c in movers:
+            for other in _cells_at(board, (r, c), distance):
+                row, column = other
+                is_repeat = other in mover_set and other < (r, c)
+                if is_repeat or other in board.idle_ice:
+                    continue
+                if kinds[row][column] not in (WALL, ROCK, kinds[r][c]):
+                    yield (r, c), other
 
 
-def _described(board: Board, edit: Edit, answer: str | None, rate: float | None) -> Repair:
+def _cells_at(board: Board, cell: Cell, distance: int) -> Iterator[Cell]:
+    """The cells that are so many steps along rows and columns from one, in reading order."""
+    r, c = cell
+    for row in range(max(r - distance, 0), min(r + distance + 1, board.height)):
+        across = distance - abs(row - r)
+        for column in sorted({c - across, c + across}):
+            if 0 <= column < board.width:
+                yield row, column
+
+
+def _described(board: Board, edit: CellEdit, answer: str | None, rate: float | None) -> Repair:
+    name, words = _name_and_words(board, edit)
+    message = f"{words} makes it solvable"
+    if answer:
+        message += f" ({answer})"
+    if rate is not None:
+        message += f", and random play then wins {percent(rate, 0)}"
+    cells = tuple(dict.fromkeys(edit))
+    edited = edited_rows(board.symbols(), cells, SYMBOLS[EMPTY])
+    return Repair(name, cells, message, answer, tuple(map(tuple, edited)), rate)
+
+
+def _name_and_words(board: Board, edit: CellEdit) -> tuple[str, str]:
     a, b = edit
     if a == b:
         what = "rock" if board[a] == ROCK else "wall"
-        name, words = f"remove_{what}", f"removing the {what} at {cell_name(a)}"
-    elif board[b] == EMPTY:
-        name = "move_tile"
-        words = f"moving {board.symbol(board[a])} from {cell_name(a)} to {cell_name(b)}"
-    else:
-        name, words = "swap_tiles", f"swapping {cell_name(a)} with {cell_name(b)}"
-    message = f"{words} makes it solvable" + (f" ({answer})" if answer else "")
-    message += "" if rate is None else f", and random play then wins {percent(rate, 0)}"
-    edited = board.edited({a: EMPTY} if a == b else {a: board[b], b: board[a]})
-    return Repair(name, tuple(dict.fromkeys(edit)), message, answer, edited.symbols(), rate)
+        return f"remove_{what}", f"removing the {what} at {cell_name(a)}"
+    if board[b] == EMPTY:
+        return "move_tile", f"moving {board.symbol(board[a])} from {cell_name(a)} to {cell_name(b)}"
+    return "swap_tiles", f"swapping {cell_name(a)} with {cell_name(b)}"

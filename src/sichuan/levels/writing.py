@@ -25,18 +25,21 @@ _TEXT_ENDINGS = (".txt", ".lvl")
 _PLAIN_ROW = re.compile(r"[A-Z0-9.*#?%_-]+")
 _PLAIN_TITLE = re.compile(r"\w[\w .#()-]*")
 _UNFIT_FOR_A_TITLE = r"[/\[\]{}:=]|^[;#`]|^$"  # these would make it a board, a field or a remark
-Record = dict[str, Any]
+
+LevelRecord = dict[str, Any]  # the fields of one level
 
 
 class Writer:
     """Where levels are to go. It refuses an ending of no format before any work is done."""
 
     def __init__(self, target: Target, adapter: str | None, options: ReadOptions) -> None:
-        self._target, path = target, target.path
+        path = target.path
+        self.path = path
+        self._target = target
         self._spaces_are_cells = " " in legend_of(options).codes
-        self.path, self._ending, self._adapter = path, path.suffix.lower(), None
-        if adapter and (own := Adapter(adapter)).can_write:
-            self._adapter = own
+        self._ending = path.suffix.lower()
+        self._adapter = _writing_adapter(adapter)
+        if self._adapter:
             if not isinstance(path, Path):
                 raise UsageError(f"{path}: an adapter writes only files on disk; name one")
         elif self._ending not in (*ENDINGS, *_TEXT_ENDINGS):
@@ -61,47 +64,56 @@ class Writer:
         else:
             write_rows(self._target, schema, tables)
 
-    def write(self, records: Iterable[Record]) -> None:
-        """For plain text, each has a `board` of rows, and may have an `id`."""
+    def write(self, records: Iterable[LevelRecord]) -> None:
+        """For plain text, each record has a `board` of rows, and may have an `id`."""
         if self._adapter:
             self._write_through(self._adapter, list(records))
         elif self.is_text:
             with self._target.open() as file:
                 file.writelines(self._block(record).encode() for record in records)
         elif "json" in self._ending:
-            lines = (json.dumps(own, ensure_ascii=False, default=as_text) for own in records)
-            text = (
-                "[\n" + ",\n".join(lines) + "\n]" if self._ending == ".json" else "\n".join(lines)
-            )
-            with self._target.open() as file:
-                file.write(f"{text}\n".encode(errors="backslashreplace"))
+            self._write_json(records)
         else:
-            records = list(records)
-            names = dict.fromkeys(name for record in records for name in record)
-            table = pa.record_batch(
-                {n: self._column([each.get(n) for each in records]) for n in names}
-            )
-            write_rows(self._target, table.schema, [table])
+            self._write_table(list(records))
 
-    def _write_through(self, adapter: Adapter, records: list[Record]) -> None:
-        """An adapter opens the file itself, so one that is there is only compared."""
+    def _write_json(self, records: Iterable[LevelRecord]) -> None:
+        lines = (json.dumps(record, ensure_ascii=False, default=as_text) for record in records)
+        text = "[\n" + ",\n".join(lines) + "\n]" if self._ending == ".json" else "\n".join(lines)
+        with self._target.open() as file:
+            file.write(f"{text}\n".encode(errors="backslashreplace"))
+
+    def _write_table(self, records: list[LevelRecord]) -> None:
+        names = dict.fromkeys(name for record in records for name in record)
+        columns = {name: self._column([record.get(name) for record in records]) for name in names}
+        table = pa.record_batch(columns)
+        write_rows(self._target, table.schema, [table])
+
+    def _write_through(self, adapter: Adapter, records: list[LevelRecord]) -> None:
+        """An adapter opens the file itself, and would replace one that must stay.
+
+        For such a file it writes a trial copy, which must come out the same.
+        """
         if not self._target.is_protected:
             adapter.write(Path(str(self.path)), records)
             return
         with TemporaryDirectory(prefix="sichuan-") as folder:
-            adapter.write(trial := Path(folder, self.path.name), records)
+            trial = Path(folder, self.path.name)
+            adapter.write(trial, records)
             if not trial.is_file():
                 raise self._target.refusal()
             with trial.open("rb") as file:
                 self._target.require_same(file)
 
-    def _block(self, level: Record) -> str:
-        name, rows = level.get("id"), level["board"] or []
+    def _block(self, level: LevelRecord) -> str:
+        """One level as plain text: its title, its rows and a blank line."""
+        name = level.get("id")
+        rows = level["board"] or []
         # Without a title, long rows might be taken for a board each.
         is_long = name is None and any(len(row) >= FLAT_CELLS for row in rows)
         lines = None if is_long else _plain_lines(rows, self._spaces_are_cells)
-        titles = [] if name is None else [_title(name)]
-        return "\n".join([*titles, *(lines or [json.dumps(rows, ensure_ascii=False)]), "\n"])
+        board = "\n".join(lines) if lines else json.dumps(rows, ensure_ascii=False)
+        title = "" if name is None else f"{_title(name)}\n"
+        return f"{title}{board}\n\n"
 
     def _column(self, values: list[Any]) -> pa.Array:
         """Lists of one form stay lists. CSV joins texts with `/`, which suits only rows."""
@@ -111,6 +123,14 @@ class Writer:
                 if self._ending == ".parquet" or all(map(_are_plain_rows, filter(None, values))):
                     return lists
         return column_of(values)
+
+
+def _writing_adapter(file: str | None) -> Adapter | None:
+    """The user's adapter, if there is one and it defines `write`."""
+    if not file:
+        return None
+    adapter = Adapter(file)
+    return adapter if adapter.can_write else None
 
 
 def _are_plain_rows(rows: list[Any]) -> bool:
@@ -125,7 +145,7 @@ def _title(name: object) -> str:
 
 
 def _plain_lines(rows: list[Any], spaces_are_cells: bool) -> list[str] | None:
-    """None where a row might be taken for a title or a size. A pasted list leaves no such doubt."""
+    """A line for each row, or None if a reader might take one for a title or a size."""
     if _are_plain_rows(rows):
         return None if any(map(COMPACT_TITLE.fullmatch, rows)) else rows
     if spaces_are_cells or any(isinstance(row, str) or len(row) <= 2 for row in rows):
