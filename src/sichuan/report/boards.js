@@ -88,14 +88,15 @@ function drawBoard(element, card) {
 function showPosition({ tiles, ice, showArrows, showRoute }, steps, position) {
   const standing = new Map(tiles.map(([cell, tile]) => [String(cell), [cell, tile]]));
   const made = steps.slice(0, Math.max(position - 1, 0));
-  for (const [, route, falls] of made) {
+  for (const { route, falls } of made) {
     for (const end of [route[0], route.at(-1)]) standing.delete(String(end));
     for (const [from, to] of falls) {
-      standing.set(String(to), [to, standing.get(String(from))[1]]);
+      const [, tile] = standing.get(String(from));
+      standing.set(String(to), [to, tile]);
       standing.delete(String(from));
     }
   }
-  const route = steps[position - 1]?.[1] ?? [];
+  const route = steps[position - 1]?.route ?? [];
   const ends = [route[0], route.at(-1)].map(String);
   const present = new Set([...standing.values()].map(([, tile]) => tile));
   for (const [, tile] of tiles) {
@@ -106,7 +107,7 @@ function showPosition({ tiles, ice, showArrows, showRoute }, steps, position) {
     moveTo(tile, cell);
     tile.classList.toggle("active", ends.includes(key));
   }
-  const thawed = new Set(made.flatMap(([, , , thaws]) => thaws.map(String)));
+  const thawed = new Set(made.flatMap((step) => step.thaws.map(String)));
   for (const [key, frost] of ice) frost.classList.toggle("thawed", thawed.has(key));
   showArrows(made.length);
   showRoute(route);
@@ -128,15 +129,20 @@ function addPlayer(element, board, steps) {
     back.disabled = position === 0;
     next.disabled = position === last;
     if (position === 0) output.value = steps.length === 1 ? "1 move" : `${steps.length} moves`;
-    else output.value = position === last ? "cleared" : `${steps[position - 1][0]} · move ${position} of ${steps.length}`;
+    else if (position === last) output.value = "cleared";
+    else output.value = `${steps[position - 1].tile} · move ${position} of ${steps.length}`;
   }
   function pause() {
     clearInterval(timer);
     timer = null;
     play.textContent = "Play";
   }
-  back.onclick = () => (pause(), go(position - 1));
-  next.onclick = () => (pause(), go(position + 1));
+  function stepBy(moves) {
+    pause();
+    go(position + moves);
+  }
+  back.onclick = () => stepBy(-1);
+  next.onclick = () => stepBy(1);
   play.onclick = () => {
     if (timer) return pause();
     go(position === last ? 1 : position + 1);
@@ -147,8 +153,10 @@ function addPlayer(element, board, steps) {
 }
 
 function fillCard(element, card) {
-  const board = card.board.length ? drawBoard(element, card) : null;
-  if (card.steps.length) addPlayer(element, board, card.steps);
+  if (!card.board.length) return;
+  const board = drawBoard(element, card);
+  const steps = card.steps.map(([tile, route, falls, thaws]) => ({ tile, route, falls, thaws }));
+  if (steps.length) addPlayer(element, board, steps);
 }
 
 function showCards(gallery, cards) {

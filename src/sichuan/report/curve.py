@@ -2,51 +2,74 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from sichuan.schemas.level import CheckedLevel
 
 _SLACK = 1.25  # a level may stray from the curve by this factor
 
 
-def figures_of(levels: Sequence[CheckedLevel], name: str) -> list[tuple[int, float]]:
-    """The solvable levels and the layouts that have a figure, by their numbers from 1."""
-    playable = (
-        (n, level) for n, level in enumerate(levels, 1) if level.result.solvable or level.deals
-    )
-    return [(n, value) for n, level in playable if (value := level.figure(name)) is not None]
+class LevelFigure(NamedTuple):
+    """One level's point on a curve."""
+
+    number: int  # of the level in its pack, from 1
+    value: float
+
+
+def figures_of(levels: Sequence[CheckedLevel], name: str) -> list[LevelFigure]:
+    """One figure of each solvable level and each layout that has it."""
+    figures = []
+    for number, level in enumerate(levels, 1):
+        value = level.figure(name)
+        if value is not None and (level.result.solvable or level.deals):
+            figures.append(LevelFigure(number, value))
+    return figures
 
 
 def measure_of(levels: Sequence[CheckedLevel]) -> str:
-    """Search steps are no measure of how hard a level is."""
+    """The figure that says how hard the levels are. Search steps would not."""
     return "effort" if figures_of(levels, "effort") else "waves"
 
 
 def curve_breaks(levels: Sequence[CheckedLevel]) -> dict[int, str]:
-    """What is wrong with each level that is far off the longest run that never gets easier."""
-    points = figures_of(levels, name := measure_of(levels))
-    curve, breaks = _longest_rise(points), {}
-    numbers = [number for number, _ in curve]
-    for number, value in points:
-        after = bisect_right(numbers, number)
-        if after and value * _SLACK < curve[after - 1][1]:
-            (other, theirs), words = curve[after - 1], "easier than the earlier"
-        elif after < len(curve) and value > curve[after][1] * _SLACK:
-            (other, theirs), words = curve[after], "harder than the later"
+    """The levels that are far off the curve, by number, each with words for how.
+
+    The curve is the longest run of levels, in pack order, that never gets easier.
+    """
+    name = measure_of(levels)
+    figures = figures_of(levels, name)
+    curve = _longest_rise(figures)
+    breaks = {}
+    for number, value in figures:
+        after = bisect_right(curve, number, key=lambda figure: figure.number)
+        if after > 0 and value * _SLACK < curve[after - 1].value:
+            other = curve[after - 1]
+            words = "easier than the earlier"
+        elif after < len(curve) and value > curve[after].value * _SLACK:
+            other = curve[after]
+            words = "harder than the later"
         else:
             continue
-        breaks[number] = f"it is {words} #{other}: {name} {value:,.0f}, against {theirs:,.0f}"
+        breaks[number] = (
+            f"it is {words} #{other.number}: {name} {value:,.0f}, against {other.value:,.0f}"
+        )
     return breaks
 
 
-def _longest_rise(points: list[tuple[int, float]]) -> list[tuple[int, float]]:
-    ends: list[int] = []  # for each length, the point that ends the lowest run of it
-    before: list[int] = []
-    for index, (_, value) in enumerate(points):
-        length = bisect_right(ends, value, key=lambda end: points[end][1])
-        before.append(ends[length - 1] if length else -1)
-        ends[length : length + 1] = [index]
-    run, index = [], ends[-1] if ends else -1
-    while index >= 0:
-        run.append(points[index])
-        index = before[index]
+def _longest_rise(figures: list[LevelFigure]) -> list[LevelFigure]:
+    """A longest non-decreasing subsequence, by patience sorting."""
+    ends: list[int] = []  # for each length, the index that ends the lowest run of it
+    previous: list[int | None] = []  # for each figure, the index before it in its run
+    for index, figure in enumerate(figures):
+        length = bisect_right(ends, figure.value, key=lambda end: figures[end].value)
+        previous.append(ends[length - 1] if length else None)
+        if length == len(ends):
+            ends.append(index)
+        else:
+            ends[length] = index
+    run = []
+    last = ends[-1] if ends else None
+    while last is not None:
+        run.append(figures[last])
+        last = previous[last]
     return run[::-1]

@@ -9,15 +9,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
-from typing import Any
+from typing import Any, NamedTuple
 
 import jinja2
 
 from sichuan.report import charts, words
-from sichuan.report.curve import figures_of, measure_of
-from sichuan.report.pictures import glyphs, hues
+from sichuan.report.curve import figures_of
+from sichuan.report.findings import count_failed, count_warnings
+from sichuan.report.pictures import drawn_routes, glyphs, hues
 from sichuan.report.reading import what_was_found
-from sichuan.report.words import counted, duration, interval, percent, printable
+from sichuan.report.words import counted, duration, interval, percent, plural, printable
 from sichuan.schemas.board import Cell
 from sichuan.schemas.explanation import Explanation
 from sichuan.schemas.level import CheckedLevel, CheckedPack
@@ -26,7 +27,32 @@ from sichuan.schemas.results import STATUSES
 from sichuan.schemas.rules import Rules
 from sichuan.schemas.summary import Summary
 
-_WORKERS_SHOWN, _HARDEST_SHOWN = 16, 5
+_WORKERS_SHOWN = 16
+_HARDEST_SHOWN = 5
+_TITLE_LENGTH = 200
+
+
+class Note(NamedTuple):
+    """What a card says is wrong with its board, and what helps."""
+
+    code: str
+    message: str
+    help: str = ""
+
+
+class _Headline(NamedTuple):
+    """A figure at the top of the page."""
+
+    figure: str
+    meaning: str
+
+
+class _Share(NamedTuple):
+    """A row of a panel, with a bar."""
+
+    name: str
+    figure: str
+    share: float  # of the bar that is filled
 
 
 @dataclass(frozen=True)
@@ -37,53 +63,76 @@ class Card:
     facts: Sequence[str]  # lines
     shown: Explanation
     marks: Sequence[Cell] = ()
-    notes: Sequence[tuple[str, str, str]] = ()  # a code, what is wrong, and what helps
+    notes: Sequence[Note] = ()
 
 
 def job_page(
     summary: Summary, hardest: Sequence[Card], impossible: Sequence[Card], missing: Ranges | None
 ) -> str:
-    figures, times = vars(summary), summary.solve_ns
-    headline = [(f"{figures[s]:,}", s) for s in STATUSES if figures[s] or s in STATUSES[:2]]
-    if waves := summary.difficulty["waves"]:
-        headline.append((f"{waves['p50']}", "waves, median"))
-    if summary.play:
-        headline.append((percent(summary.play["win_rate"]), "of random plays win"))
-    if times["p50"] is not None:
-        headline.append((duration(times["p50"]), "per board, median"))
-    if summary.boards_per_second:
-        headline.append((f"{summary.boards_per_second:,.0f}", "boards per second"))
-    facts = [f"95% interval {interval(figures)}"] if summary.solvable_rate is not None else []
-    facts += [f"Rules: {Rules(**summary.rules)}"] if summary.rules else []
-    facts += [] if summary.finished else ["The job is not finished"]
-    facts += [f"Rows missing: {missing}"] if missing else []
     return _render(
         charts.job_sections(summary),
         {"The hardest boards": hardest, "Impossible boards, and why": impossible},
         verdict=_job_verdict(summary),
-        facts=facts,
-        headline=headline,
-        shares={"Where the time went": _shares(summary)},
+        facts=_job_facts(summary, missing),
+        headline=_job_headline(summary),
+        shares={"Where the time went": _time_panels(summary)},
         errors=[(code, n, summary.first_errors[code]) for code, n in summary.errors.items()],
     )
 
 
-def _shares(summary: Summary) -> dict[str, list[tuple[str, str, float]]]:
-    """Panels of names, each with a figure and its share of the whole."""
-    stages, total = summary.stage_seconds, sum(summary.stage_seconds.values())
-    busiest = Counter(summary.workers).most_common(_WORKERS_SHOWN)
-    among = f" (the busiest of {len(summary.workers):,})" * (len(summary.workers) > len(busiest))
-    panels = {
-        "CPU time by stage": [
-            (k, duration(s * 1e9), s / total) for k, s in stages.items() if total
-        ],
-        f"Boards by worker{among}": [(k, f"{n:,}", n / summary.boards) for k, n in busiest],
-    }
-    return {
-        title: [(name, f"{figure} · {percent(share, 0)}", share) for name, figure, share in rows]
-        for title, rows in panels.items()
-        if len(rows) > 1
-    }
+def _job_headline(summary: Summary) -> list[_Headline]:
+    headline = []
+    for status in STATUSES:
+        count = getattr(summary, status)
+        if count or status in ("solved", "impossible"):
+            headline.append(_Headline(f"{count:,}", status))
+    if waves := summary.difficulty["waves"]:
+        headline.append(_Headline(f"{waves['p50']}", "waves, median"))
+    if summary.play:
+        headline.append(_Headline(percent(summary.play["win_rate"]), "of random plays win"))
+    if summary.solve_ns["p50"] is not None:
+        headline.append(_Headline(duration(summary.solve_ns["p50"]), "per board, median"))
+    if summary.boards_per_second:
+        headline.append(_Headline(f"{summary.boards_per_second:,.0f}", "boards per second"))
+    return headline
+
+
+def _job_facts(summary: Summary, missing: Ranges | None) -> list[str]:
+    facts = []
+    if summary.solvable_rate is not None:
+        facts.append(f"95% interval {interval(vars(summary))}")
+    if summary.rules:
+        facts.append(f"Rules: {Rules(**summary.rules)}")
+    if not summary.finished:
+        facts.append("The job is not finished")
+    if missing:
+        facts.append(f"Rows missing: {missing}")
+    return facts
+
+
+def _time_panels(summary: Summary) -> dict[str, list[_Share]]:
+    """The panels by title, without those that have nothing to compare."""
+    panels = {}
+    stages = summary.stage_seconds
+    total = sum(stages.values())
+    if total and len(stages) > 1:
+        panels["CPU time by stage"] = [
+            _with_percent(stage, duration(seconds * 1e9), seconds / total)
+            for stage, seconds in stages.items()
+        ]
+    if len(summary.workers) > 1:
+        title = "Boards by worker"
+        if len(summary.workers) > _WORKERS_SHOWN:
+            title += f" (the busiest of {len(summary.workers):,})"
+        panels[title] = [
+            _with_percent(worker, f"{boards:,}", boards / summary.boards)
+            for worker, boards in Counter(summary.workers).most_common(_WORKERS_SHOWN)
+        ]
+    return panels
+
+
+def _with_percent(name: str, figure: str, share: float) -> _Share:
+    return _Share(name, f"{figure} · {percent(share, 0)}", share)
 
 
 def _job_verdict(summary: Summary) -> str:
@@ -97,48 +146,72 @@ def _job_verdict(summary: Summary) -> str:
         return f"The one board is {'solvable' if summary.solved else 'impossible'}."
     if summary.solved == valid:
         return f"All {boards} are solvable."
-    share = "At least " * bool(summary.unknown) + percent(summary.solvable_rate)
-    return f"{share} of {boards} are solvable."
+    at_least = "At least " if summary.unknown else ""
+    return f"{at_least}{percent(summary.solvable_rate)} of {boards} are solvable."
 
 
-def pack_page(whole: CheckedPack, cards: Sequence[Card]) -> str:
-    pack = whole.levels
-    failed = sum(not level.passes for level in pack)
-    levels = counted(len(pack), "level")
-    have = f"{failed:,} of {levels} {'has' if failed == 1 else 'have'} faults."
-    results = [level.result for level in pack]
-    headline = [(f"{len(pack) - failed:,}", "pass"), (f"{failed:,}", "with faults")]
-    if warnings := sum(finding.is_warning for level in pack for finding in level.findings):
-        headline.append((f"{warnings:,}", "warning" + "s" * (warnings > 1)))
-    if waves := [result.waves for result in results if result.solvable and result.waves]:
-        headline.append((f"{median(waves):g}", "waves, median"))
-    galleries: dict[str, list[Card]] = {"Faults": [], "Warnings": [], "Levels that pass": []}
-    for level, card in zip(pack, cards, strict=True):
-        title = (
-            "Faults" if not level.passes else "Warnings" if level.findings else "Levels that pass"
-        )
-        galleries[title].append(card)
-    rules = list(dict.fromkeys(level.rules for level in pack))
-    facts = [f"Rules: {rules[0]}" if len(rules) == 1 else f"{len(rules):,} sets of rules"]
-    facts.append(printable(f"Read {what_was_found(whole.reading)}"))
-    facts += [finding.message for finding in whole.findings]
+def pack_page(pack: CheckedPack, cards: Sequence[Card]) -> str:
     return _render(
-        charts.pack_sections(pack),
-        galleries,
-        verdict=have if failed else f"No faults in {levels}.",
-        facts=facts,
-        headline=headline,
-        shares={"The difficulty curve": _hardest(pack)},
+        charts.pack_sections(pack.levels),
+        _pack_galleries(pack.levels, cards),
+        verdict=_pack_verdict(pack),
+        facts=_pack_facts(pack),
+        headline=_pack_headline(pack),
+        shares={"The difficulty curve": _hardest_panel(pack.levels)},
     )
 
 
-def _hardest(pack: Sequence[CheckedLevel]) -> dict[str, list[tuple[str, str, float]]]:
-    points = sorted(figures_of(pack, name := measure_of(pack)), key=lambda point: -point[1])
-    rows = [
-        (f"#{n} {pack[n - 1].name[:60]}", f"{y:,.0f}", y / points[0][1])
-        for n, y in points[:_HARDEST_SHOWN]
+def _pack_galleries(levels: Sequence[CheckedLevel], cards: Sequence[Card]) -> dict[str, list[Card]]:
+    faults, warnings, passed = [], [], []
+    for level, card in zip(levels, cards, strict=True):
+        if not level.passes:
+            faults.append(card)
+        elif level.findings:
+            warnings.append(card)
+        else:
+            passed.append(card)
+    return {"Faults": faults, "Warnings": warnings, "Levels that pass": passed}
+
+
+def _pack_verdict(pack: CheckedPack) -> str:
+    levels = counted(len(pack.levels), "level")
+    if failed := count_failed(pack):
+        return f"{failed:,} of {levels} {'has' if failed == 1 else 'have'} faults."
+    return f"No faults in {levels}."
+
+
+def _pack_facts(pack: CheckedPack) -> list[str]:
+    rules = list(dict.fromkeys(level.rules for level in pack.levels))
+    return [
+        f"Rules: {rules[0]}" if len(rules) == 1 else f"{len(rules):,} sets of rules",
+        printable(f"Read {what_was_found(pack.reading)}"),
+        *(finding.message for finding in pack.findings),
     ]
-    return {f"The hardest levels, by {name}": rows} if len(rows) > 1 and name == "effort" else {}
+
+
+def _pack_headline(pack: CheckedPack) -> list[_Headline]:
+    failed = count_failed(pack)
+    headline = [
+        _Headline(f"{len(pack.levels) - failed:,}", "pass"),
+        _Headline(f"{failed:,}", "with faults"),
+    ]
+    if warnings := count_warnings(pack):
+        headline.append(_Headline(f"{warnings:,}", plural(warnings, "warning")))
+    results = [level.result for level in pack.levels]
+    if waves := [result.waves for result in results if result.solvable and result.waves]:
+        headline.append(_Headline(f"{median(waves):g}", "waves, median"))
+    return headline
+
+
+def _hardest_panel(levels: Sequence[CheckedLevel]) -> dict[str, list[_Share]]:
+    efforts = sorted(figures_of(levels, "effort"), key=lambda figure: -figure.value)
+    if len(efforts) < 2:
+        return {}
+    rows = []
+    for number, effort in efforts[:_HARDEST_SHOWN]:
+        name = levels[number - 1].name[: charts.NAME_LENGTH]
+        rows.append(_Share(f"#{number} {name}", f"{effort:,.0f}", effort / efforts[0].value))
+    return {"The hardest levels, by effort": rows}
 
 
 def _render(
@@ -151,9 +224,8 @@ def _render(
     # In base 64, no text can end its script element.
     packed = base64.b64encode(gzip.compress(data.encode(), compresslevel=3, mtime=0)).decode()
     loader = jinja2.FileSystemLoader(Path(__file__).parent)
-    page = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True).get_template(
-        "page.html"
-    )
+    environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True)
+    page = environment.get_template("page.html")
     licence = importlib.metadata.distribution("sichuan").read_text("licenses/LICENSE")
     return page.render(
         values, sections=sections, galleries=galleries, words=words, data=packed, licence=licence
@@ -161,10 +233,12 @@ def _render(
 
 
 def _card_data(card: Card) -> dict[str, Any]:
-    shown, reason = card.shown, card.shown.reason
-    routes = reason.routes if reason else ()
+    """A card as `boards.js` takes it."""
+    shown = card.shown
+    reason = shown.reason
+    routes = drawn_routes(reason) if reason else []
     return {
-        "title": printable(card.title)[:200],
+        "title": printable(card.title)[:_TITLE_LENGTH],
         "facts": "\n".join(map(printable, card.facts)),
         "board": shown.board,
         "hues": hues(shown.board, shown.groups),
@@ -173,6 +247,6 @@ def _card_data(card: Card) -> dict[str, Any]:
         "steps": [[step.tile, step.route, step.falls, step.thaws] for step in shown.steps],
         "marks": [*card.marks, *(reason.cells if reason else ())],
         "repair": shown.repair.cells if shown.repair else (),
-        "blocked": [[blocked.route, blocked.cell] for blocked in routes if len(blocked.route) < 4],
+        "blocked": [[blocked.route, blocked.cell] for blocked in routes],
         "notes": [list(map(printable, note)) for note in card.notes],
     }

@@ -4,13 +4,16 @@ from collections.abc import Collection, Iterator, Sequence
 
 from sichuan.report.words import counted, printable
 from sichuan.schemas.board import Cell, cell_name, listed, picture
-from sichuan.schemas.explanation import Explanation, Step
+from sichuan.schemas.explanation import BlockedRoute, Explanation, Reason, Step
 from sichuan.schemas.level import CheckedLevel
+from sichuan.schemas.rules.shifts import Arrows
 
-_MOST_ROWS, _MOST_COLUMNS = 24, 36
+_MOST_ROWS = 24
+_MOST_COLUMNS = 36
 _ROUTES_SHOWN = 24
 _PASSES_SHOWN = 4
-_FRAMES = (" {} ", "({})"), ("[{}]", "[{})")
+_FIRST_HUE = 200  # blue
+_GOLDEN_ANGLE = 137.508
 _GLYPHS = str.maketrans("^v<>", "↑↓←→", ".")
 _WAYS = {"^": "up", "v": "down", "<": "left", ">": "right"}
 _BLOCKERS = {"*": "a wall", "%": "a rock"}
@@ -21,18 +24,25 @@ def symbols_of(level: CheckedLevel) -> Sequence[Sequence[str]]:
 
 
 def ice_of(level: CheckedLevel) -> Collection[Cell]:
-    return board.ice if (board := level.board or level.layout) else ()
+    board = level.board or level.layout
+    return board.ice if board else ()
+
+
+def drawn_routes(reason: Reason) -> list[BlockedRoute]:
+    """The blocked routes that a picture shows: those with two ends and at most one bend."""
+    return [blocked for blocked in reason.routes if len(blocked.route) <= 3]
 
 
 def hues(symbols: Sequence[Sequence[str]], groups: Sequence[Sequence[str]] = ()) -> dict[str, int]:
     """A hue for each tile, which those of a group share. The golden angle keeps them apart."""
-    first = {face: group[0] for group in groups for face in group}
+    first_of_group = {face: group[0] for group in groups for face in group}
     tiles = {symbol for row in symbols for symbol in row if symbol.isalnum()}
-    kinds = sorted({first.get(tile, tile) for tile in tiles}, key=lambda tile: (len(tile), tile))
-    ranks = {kind: rank for rank, kind in enumerate(kinds)}
-    return {
-        tile: round(ranks[first.get(tile, tile)] * 137.508 + 200) % 360 for tile in sorted(tiles)
+    kind_of = {tile: first_of_group.get(tile, tile) for tile in sorted(tiles)}
+    kinds = sorted(set(kind_of.values()), key=lambda kind: (len(kind), kind))
+    hue_of = {
+        kind: round(_FIRST_HUE + rank * _GOLDEN_ANGLE) % 360 for rank, kind in enumerate(kinds)
     }
+    return {tile: hue_of[kind] for tile, kind in kind_of.items()}
 
 
 def glyphs(shift: Sequence[Sequence[str]]) -> list[list[str]]:
@@ -62,7 +72,7 @@ def draw(
     lines = []
     for r, cells in enumerate(window, top):
         framed = (
-            _FRAMES[(r, c) in marks][(r, c) in ice].format(cell.rjust(size))
+            _framed(cell.rjust(size), (r, c) in marks, (r, c) in ice)
             for c, cell in enumerate(cells, left)
         )
         lines.append(("   " + "".join(framed)).rstrip())
@@ -71,29 +81,45 @@ def draw(
     return lines
 
 
+def _framed(symbol: str, is_marked: bool, is_frozen: bool) -> str:
+    if is_marked:
+        return f"[{symbol})" if is_frozen else f"[{symbol}]"
+    return f"({symbol})" if is_frozen else f" {symbol} "
+
+
 def _route(route: Sequence[Cell]) -> str:
     return " > ".join(f"({row + 1},{column + 1})" for row, column in route)
 
 
-def _key(explanation: Explanation) -> Iterator[str]:
+def _rule_notes(explanation: Explanation) -> Iterator[str]:
     """What a board's cells do not show."""
     if explanation.ice:
         yield "tiles in round brackets are frozen"
     for group in explanation.groups:
         yield f"{listed(group)} match each other"
-    cycle = explanation.arrows
-    passes = [
-        (turn, index, rows)
-        for turn, shift in enumerate(cycle, 1)
-        for index, rows in enumerate(shift)
-    ]
-    for turn, index, rows in passes[:_PASSES_SHOWN]:
+    yield from _shift_notes(explanation.arrows)
+
+
+def _shift_notes(cycle: Arrows) -> Iterator[str]:
+    passes = []
+    for turn, shift in enumerate(cycle, 1):
         when = f"moves {turn}, {turn + len(cycle)} and so on" if len(cycle) > 1 else "each move"
-        words = "and then" if index else f"after {when}, pieces slide"
-        way = _WAYS.get("".join(set("".join(rows))))
-        yield from [f"{words} {way}"] if way else [f"{words} along these arrows:", *draw(rows)]
+        for index, rows in enumerate(shift):
+            passes.append((f"after {when}, pieces slide" if index == 0 else "and then", rows))
+    for words, rows in passes[:_PASSES_SHOWN]:
+        if way := _one_way(rows):
+            yield f"{words} {way}"
+        else:
+            yield f"{words} along these arrows:"
+            yield from draw(rows)
     if len(passes) > _PASSES_SHOWN:
         yield f"and {len(passes) - _PASSES_SHOWN} more passes, which --json lists"
+
+
+def _one_way(rows: Sequence[str]) -> str | None:
+    """The word for where the arrows point, if they are all alike."""
+    arrows = set("".join(rows))
+    return _WAYS.get(arrows.pop()) if len(arrows) == 1 else None
 
 
 def _effects(step: Step) -> str:
@@ -101,33 +127,54 @@ def _effects(step: Step) -> str:
     for start, end in step.falls:
         landed.discard(start)
         landed.add(end)
-    effects = [f"thaws {counted(len(step.thaws), 'tile')}"] * bool(step.thaws)
-    effects += [f"shifts {counted(len(landed), 'tile')}"] * bool(landed)
+    effects = []
+    if step.thaws:
+        effects.append(f"thaws {counted(len(step.thaws), 'tile')}")
+    if landed:
+        effects.append(f"shifts {counted(len(landed), 'tile')}")
     return f", which {' and '.join(effects)}" if effects else ""
 
 
 def explanation_text(explanation: Explanation) -> str:
-    result, reason = explanation.result, explanation.reason
+    reason = explanation.reason
     marks = set(reason.cells if reason else ())
-    drawn = [*draw(explanation.board, marks, set(explanation.ice)), *_key(explanation)]
+    lines = [
+        _headline(explanation),
+        *draw(explanation.board, marks, set(explanation.ice)),
+        *_rule_notes(explanation),
+    ]
+    if explanation.result.status == "solved":
+        lines += _step_lines(explanation.steps)
+    elif reason:
+        lines += _blocked_lines(reason.routes)
+        repair = explanation.repair
+        lines.append(f"help: {repair.message if repair else reason.without_repair}")
+    return "\n".join(lines)
+
+
+def _headline(explanation: Explanation) -> str:
+    result = explanation.result
     if result.status == "solved":
-        headline = f"solved in {counted(len(explanation.steps), 'move')}"
-        lines = [headline + (f": {result.answer}" if result.answer else ""), *drawn]
-        lines.append("routes, as (row,column) from 1:")
-        for number, step in enumerate(explanation.steps, 1):
-            lines.append(f"{number:>4}. {step.tile}  {_route(step.route)}{_effects(step)}")
-        return "\n".join(lines)
-    if not reason:
-        code = f"[{result.error}]" if result.error else ""
-        return "\n".join([f"{result.status}{code}: {printable(result.message)}", *drawn])
-    lines = [f"impossible[{reason.code}]: {reason.message}", *drawn]
-    for blocked in reason.routes[:_ROUTES_SHOWN]:
+        answer = f": {result.answer}" if result.answer else ""
+        return f"solved in {counted(len(explanation.steps), 'move')}{answer}"
+    if reason := explanation.reason:
+        return f"impossible[{reason.code}]: {reason.message}"
+    code = f"[{result.error}]" if result.error else ""
+    return f"{result.status}{code}: {printable(result.message)}"
+
+
+def _step_lines(steps: Sequence[Step]) -> Iterator[str]:
+    yield "routes, as (row,column) from 1:"
+    for number, step in enumerate(steps, 1):
+        yield f"{number:>4}. {step.tile}  {_route(step.route)}{_effects(step)}"
+
+
+def _blocked_lines(routes: Sequence[BlockedRoute]) -> Iterator[str]:
+    for blocked in routes[:_ROUTES_SHOWN]:
         blocker = _BLOCKERS.get(blocked.blocker, blocked.blocker)
-        lines.append(
+        yield (
             f"  {blocked.tile}: {_route(blocked.route)} is blocked "
             f"by {blocker} at {cell_name(blocked.cell)}"
         )
-    if len(reason.routes) > _ROUTES_SHOWN:
-        lines.append(f"  and {len(reason.routes) - _ROUTES_SHOWN} more routes, which --json lists")
-    repair = explanation.repair
-    return "\n".join([*lines, f"help: {repair.message if repair else reason.without_repair}"])
+    if len(routes) > _ROUTES_SHOWN:
+        yield f"  and {len(routes) - _ROUTES_SHOWN} more routes, which --json lists"

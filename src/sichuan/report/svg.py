@@ -1,18 +1,28 @@
 """An explanation as an SVG picture: one panel for each move, or for the reason and the repair."""
 
+import math
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from textwrap import wrap
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from sichuan.report.pictures import glyphs, hues
+from sichuan.report.pictures import drawn_routes, glyphs, hues
 from sichuan.report.words import counted, printable
 from sichuan.schemas.board import Cell
 from sichuan.schemas.explanation import Explanation
 
+# Sizes are in pixels.
 _CELL = 24
 _MARGIN = 36  # for a route outside the board, and then the numbers
-_PAGE = 1100
+_PAGE = 1100  # the widest row of panels
+_TITLE_HEIGHT = 32
+_TITLE_CHARACTER = 9  # its width
+_CAPTION_CHARACTER = 7
+_CAPTION_LINE = 16
+_GAP = 8  # under the last row of panels
+_NARROWEST_MOVE = 120  # a panel must be wide enough for its caption
+_NARROWEST_REASON = 260
 _MOST_CELLS = 100_000  # over all panels
 _STYLE = """
 text { font: 600 12px system-ui, sans-serif; fill: #1c2430; text-anchor: middle }
@@ -43,45 +53,92 @@ class _Panel:
     routes: Sequence[Sequence[Cell]] = ()
     route_style: str = "route"
 
+    def dims(self, cell: Cell) -> bool:
+        """Whether a tile there is faint, so that the tiles of a reason stand out."""
+        return self.mark_style == "marked" and bool(self.marks) and cell not in self.marks
+
 
 def explanation_svg(explanation: Explanation, name: str | None) -> str:
-    board, result = explanation.board, explanation.result
-    rows, columns = len(board), max(map(len, board), default=0)
-    most = max(2, _MOST_CELLS // max(rows * columns, 1))
-    panels = [panel for panel, _ in zip(_panels(explanation), range(most), strict=False)]
-    moves = counted(len(explanation.steps), "move")
-    title = f"{name}: " * bool(name) + (
-        f"solved in {moves}" if explanation.steps else result.status
-    )
-    title += f" (the first {most} are shown)" if len(explanation.steps) > most else ""
-    width = max((columns + 3) * _CELL, 120 if explanation.steps else 260)
-    captions = [wrap(printable(panel.caption), (width - _MARGIN) // 7) for panel in panels]
-    height = (rows + 3) * _CELL - 8 + 16 * max(map(len, captions))
+    rows = len(explanation.board)
+    columns = max(map(len, explanation.board), default=0)
+    most_panels = max(2, _MOST_CELLS // max(rows * columns, 1))
+    panels = list(islice(_panels(explanation), most_panels))
+
+    # A panel has a cell and a half of room on each side of its board, and then its caption.
+    narrowest = _NARROWEST_MOVE if explanation.steps else _NARROWEST_REASON
+    width = max((columns + 3) * _CELL, narrowest)
+    caption_length = (width - _MARGIN) // _CAPTION_CHARACTER
+    captions = [wrap(printable(panel.caption), caption_length) for panel in panels]
+    height = (rows + 3) * _CELL - _GAP + _CAPTION_LINE * max(map(len, captions))
     across = max(1, min(len(panels), _PAGE // width))
-    size = max(across * width, 9 * len(title) + 2 * _CELL), 40 + height * -(-len(panels) // across)
-    svg = Element(
-        "svg", xmlns="http://www.w3.org/2000/svg", role="img", viewBox="0 0 {} {}".format(*size)
-    )
-    svg.attrib |= {"width": str(size[0]), "height": str(size[1]), "data-generator": "sichuan"}
-    SubElement(svg, "title").text = printable(title)
-    SubElement(svg, "style").text = _STYLE
-    _add(svg, "rect", "page", width=size[0], height=size[1])
-    _add(svg, "text", "title", x=_MARGIN, y=26).text = printable(title)
-    colours = hues(board, explanation.groups)
+    down = math.ceil(len(panels) / across)
+
+    svg = _page(_title(explanation, name, most_panels), across * width, down * height)
+    colours = hues(explanation.board, explanation.groups)
     cycle = list(map(glyphs, explanation.arrows)) or [[]]
     for index, (panel, caption) in enumerate(zip(panels, captions, strict=True)):
-        x, y = index % across * width + _MARGIN, index // across * height + 32 + _MARGIN
+        x = index % across * width + _MARGIN
+        y = index // across * height + _TITLE_HEIGHT + _MARGIN
         group = SubElement(svg, "g", transform=f"translate({x} {y})")
         _draw_floor(group, rows, columns)
-        _draw(group, panel, colours, cycle[panel.turn % len(cycle)])
-        for line, text in enumerate(caption):
-            _add(group, "text", "caption", x=0, y=(rows + 1) * _CELL + 4 + 16 * line).text = text
+        _draw_panel(group, panel, colours, cycle[panel.turn % len(cycle)])
+        _draw_caption(group, caption, top=(rows + 1) * _CELL + 4)
     return tostring(svg, "unicode") + "\n"
 
 
+def _title(explanation: Explanation, name: str | None, most_panels: int) -> str:
+    moves = len(explanation.steps)
+    title = f"solved in {counted(moves, 'move')}" if moves else explanation.result.status
+    if moves > most_panels:
+        title += f" (the first {most_panels} are shown)"
+    return f"{name}: {title}" if name else title
+
+
+def _page(title: str, panels_width: int, panels_height: int) -> Element:
+    """An empty picture with a title, and room for the panels."""
+    width = max(panels_width, _TITLE_CHARACTER * len(title) + 2 * _CELL)
+    height = _TITLE_HEIGHT + panels_height + _GAP
+    attributes = {
+        "xmlns": "http://www.w3.org/2000/svg",
+        "role": "img",
+        "viewBox": f"0 0 {width} {height}",
+        "width": str(width),
+        "height": str(height),
+        "data-generator": "sichuan",
+    }
+    svg = Element("svg", attributes)
+    SubElement(svg, "title").text = printable(title)
+    SubElement(svg, "style").text = _STYLE
+    _add(svg, "rect", "page", width=width, height=height)
+    _add(svg, "text", "title", x=_MARGIN, y=26).text = printable(title)
+    return svg
+
+
 def _panels(explanation: Explanation) -> Iterator[_Panel]:
-    reason, repair, ice = explanation.reason, explanation.repair, set(explanation.ice)
+    yield from _move_panels(explanation)
+    board = explanation.board
+    ice = set(explanation.ice)
+    if reason := explanation.reason:
+        yield _Panel(
+            reason.message,
+            board,
+            ice,
+            marks=set(reason.cells),
+            mark_style="marked",
+            routes=[blocked.route for blocked in drawn_routes(reason)],
+            route_style="blocked",
+        )
+    if repair := explanation.repair:
+        ice = {(r, c) for r, c in ice if repair.board[r][c] != "."}
+        yield _Panel(repair.message, repair.board, ice, marks=repair.cells)
+    if explanation.result.message:
+        yield _Panel(explanation.result.message, board, ice)
+
+
+def _move_panels(explanation: Explanation) -> Iterator[_Panel]:
+    """The board before each move."""
     board = [list(row) for row in explanation.board]
+    ice = set(explanation.ice)
     for turn, step in enumerate(explanation.steps):
         before = [row[:] for row in board]
         yield _Panel(f"{turn + 1}. {step.tile}", before, ice, turn, step.cells, routes=[step.route])
@@ -90,14 +147,6 @@ def _panels(explanation: Explanation) -> Iterator[_Panel]:
             board[row][column] = "."
         for (r1, c1), (r2, c2) in step.falls:
             board[r2][c2], board[r1][c1] = board[r1][c1], "."
-    if reason:
-        routes = [blocked.route for blocked in reason.routes if len(blocked.route) < 4]
-        yield _Panel(reason.message, board, ice, 0, set(reason.cells), "marked", routes, "blocked")
-    if repair:
-        ice = {(r, c) for r, c in ice if repair.board[r][c] != "."}
-        yield _Panel(repair.message, repair.board, ice, 0, repair.cells)
-    if explanation.result.message:
-        yield _Panel(explanation.result.message, board, ice)
 
 
 def _draw_floor(group: Element, rows: int, columns: int) -> None:
@@ -108,31 +157,49 @@ def _draw_floor(group: Element, rows: int, columns: int) -> None:
         _add(group, "text", "number", x=column * _CELL + 12, y=-17).text = str(column + 1)
 
 
-def _draw(group: Element, panel: _Panel, colours: dict[str, int], arrows: list[list[str]]) -> None:
+def _draw_panel(
+    group: Element, panel: _Panel, colours: dict[str, int], arrows: list[list[str]]
+) -> None:
     for route in panel.routes:
         points = " ".join(f"{(c + 0.5) * _CELL:g},{(r + 0.5) * _CELL:g}" for r, c in route)
         _add(group, "polyline", panel.route_style, points=points)
     for r, row in enumerate(panel.board):
         for c, symbol in enumerate(row):
-            x, y, sort = c * _CELL, r * _CELL, _SORTS.get(symbol, "tile")
-            box = {"x": x + 2, "y": y + 2, "width": _CELL - 4, "height": _CELL - 4, "rx": 3}
-            is_aside = panel.mark_style == "marked" and panel.marks and (r, c) not in panel.marks
-            dim = " dim" if is_aside and sort == "tile" else ""
-            if symbol != ".":
-                fill = f"hsl({colours[symbol]}, 70%, 82%)" if symbol in colours else "#fff"
-                _add(
-                    group, "rect", sort + dim, **box | {"rx": 9 if sort == "rock" else 3}, fill=fill
-                )
-            if (r, c) in panel.ice:
-                _add(group, "rect", "ice", **box)
-            if (r, c) in panel.marks:
-                _add(group, "rect", panel.mark_style, **box)
-            if symbol != "." and sort == "tile":
-                _add(group, "text", dim.strip(), x=x + 12, y=y + 16).text = printable(symbol)
-            if arrows and arrows[r][c] and sort != "wall":
-                _add(group, "text", "arrow", x=x + 23, y=y + 22).text = arrows[r][c]
+            _draw_cell(group, panel, (r, c), colours)
+            if arrows and arrows[r][c] and _SORTS.get(symbol) != "wall":
+                _add(group, "text", "arrow", x=c * _CELL + 23, y=r * _CELL + 22).text = arrows[r][c]
 
 
-def _add(parent: Element, tag: str, style: str | None, **attributes: object) -> Element:
+def _draw_cell(group: Element, panel: _Panel, cell: Cell, colours: dict[str, int]) -> None:
+    """From the back to the front: what stands there, its ice, its mark and its symbol."""
+    row, column = cell
+    symbol = panel.board[row][column]
+    x, y = column * _CELL, row * _CELL
+    box = {"x": x + 2, "y": y + 2, "width": _CELL - 4, "height": _CELL - 4, "rx": 3}
+    is_tile = symbol != "." and symbol not in _SORTS
+    dim = "dim" if panel.dims(cell) else ""
+    if is_tile:
+        _add(group, "rect", f"tile {dim}".strip(), **box, fill=_fill(colours.get(symbol)))
+    elif sort := _SORTS.get(symbol):
+        rounded = box | {"rx": 9} if sort == "rock" else box
+        _add(group, "rect", sort, **rounded, fill=_fill(None))
+    if cell in panel.ice:
+        _add(group, "rect", "ice", **box)
+    if cell in panel.marks:
+        _add(group, "rect", panel.mark_style, **box)
+    if is_tile:
+        _add(group, "text", dim, x=x + 12, y=y + 16).text = printable(symbol)
+
+
+def _fill(hue: int | None) -> str:
+    return "#fff" if hue is None else f"hsl({hue}, 70%, 82%)"
+
+
+def _draw_caption(group: Element, lines: list[str], top: int) -> None:
+    for index, line in enumerate(lines):
+        _add(group, "text", "caption", x=0, y=top + _CAPTION_LINE * index).text = line
+
+
+def _add(parent: Element, tag: str, style: str, **attributes: object) -> Element:
     named = {name: str(value) for name, value in attributes.items()}
     return SubElement(parent, tag, named | ({"class": style} if style else {}))
