@@ -2,7 +2,6 @@
 
 import json
 import logging
-from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -16,11 +15,12 @@ from sichuan.schemas.results import STATUSES
 
 if TYPE_CHECKING:
     from sichuan.results.storage import Location
+    from sichuan.verify import Verification
 
 log = logging.getLogger(__name__)
 
 
-@click.command()
+@click.command(name="verify")
 @flags.inputs
 @click.option(
     "--results",
@@ -60,33 +60,50 @@ def verify(
     from sichuan.verify.inputs import input_of
 
     results = OutputReader(out, with_damaged=True)
-    matched, rows = input_of(results, inputs, shared), results.job.live_rows.size
+    matched = input_of(results, inputs, shared)
+    rows = results.job.live_rows.size
     with progress(min(sample or rows, rows)) as advance:
         found = verification.verify(matched, results, sample, shared["seed"] or 0, advance)
-    counts = {outcome: found.counts[outcome] for outcome in verification.OUTCOMES}
     passes = found.passes(allow_unproved, strict)
     if as_json:
-        extent = {"ok": passes, "rows": rows, "checked": found.checked}
-        remarks = {"problems": found.problems, "unproved_rows": found.doubts}
-        click.echo(json.dumps(extent | counts | remarks, indent=1))
+        click.echo(_verification_json(found, rows, passes))
     else:
-        verdict = counted(found.problem_count, "problem")
-        if not found.problem_count:
-            verdict = "no problems" if counts["unproved"] or counts["unknown"] else "all correct"
-        extent_words = f"{found.checked:,} of {counted(rows, 'row')}"
-        lines = [
-            *found.problems,
-            *found.doubts,
-            f"{extent_words} solved again: {verdict}",
-            ", ".join(f"{count:,} {outcome}" for outcome, count in counts.items()),
-        ]
-        if counts["unproved"] and not allow_unproved:
-            lines.append("unproved rows fail; --allow-unproved lets them pass")
-        click.echo("\n".join(map(printable, lines)))
+        click.echo(_verification_text(found, rows, allow_unproved))
     return 0 if passes else 1
 
 
-@click.command()
+def _verification_json(found: "Verification", rows: int, passes: bool) -> str:
+    fields = {
+        "ok": passes,
+        "rows": rows,
+        "checked": found.checked,
+        **found.outcomes(),
+        "problems": found.problems,
+        "unproved_rows": found.doubts,
+    }
+    return json.dumps(fields, indent=1)
+
+
+def _verification_text(found: "Verification", rows: int, allow_unproved: bool) -> str:
+    counts = found.outcomes()
+    if found.problem_count:
+        verdict = counted(found.problem_count, "problem")
+    elif counts["unproved"] or counts["unknown"]:
+        verdict = "no problems"
+    else:
+        verdict = "all correct"
+    lines = [
+        *found.problems,
+        *found.doubts,
+        f"{found.checked:,} of {counted(rows, 'row')} solved again: {verdict}",
+        ", ".join(f"{count:,} {outcome}" for outcome, count in counts.items()),
+    ]
+    if counts["unproved"] and not allow_unproved:
+        lines.append("unproved rows fail; --allow-unproved lets them pass")
+    return "\n".join(map(printable, lines))
+
+
+@click.command(name="stats")
 @click.argument("outs", metavar="OUT...", type=flags.location, nargs=-1, required=True)
 @click.option(
     "--by",
@@ -110,14 +127,13 @@ def stats(outs: tuple["Location", ...], by: tuple[str, ...], as_json: bool) -> N
     figures = statistics(readers, by)
     for reader in readers:
         reader.warn_if_unfinished()
-    click.echo(
-        json.dumps(figures, indent=1)
-        if as_json
-        else terminal.statistics(figures, list(dict.fromkeys(by)))
-    )
+    if as_json:
+        click.echo(json.dumps(figures, indent=1))
+    else:
+        click.echo(terminal.statistics(figures, list(dict.fromkeys(by))))
 
 
-@click.command()
+@click.command(name="report")
 @click.argument("out", type=flags.location)
 @click.option(
     "-o",
@@ -146,7 +162,7 @@ def report(out: "Location", page: "Location | None", overwrite: bool) -> None:
     click.echo(f"wrote {printable(page)}")
 
 
-@click.command()
+@click.command(name="export")
 @click.argument("out", type=flags.location)
 @click.option(
     "-o",
@@ -191,15 +207,19 @@ def export(
     from sichuan.results.reader import OutputReader
     from sichuan.results.targets import Target
 
-    results, counts = OutputReader(out), Counter[str]()
+    results = OutputReader(out)
     check_target(target, results)
     if not (results.finished or partial):
         raise JobError(f"{results.why_unfinished}; finish it with its command, or use --partial")
-    chosen = chosen_rows(results, list(statuses or ["solved"] * bool(hardest)), hardest, sort_by)
+    if hardest and not statuses:
+        statuses = ("solved",)
+    chosen = chosen_rows(results, list(statuses), hardest, sort_by)
+    written = 0
 
     def rows() -> Iterator[Any]:
+        nonlocal written
         for batch in chosen:
-            counts.update(rows=len(batch))
+            written += len(batch)
             yield batch
 
     write_rows(Target(target, overwrite), results.schema, rows())
@@ -208,4 +228,4 @@ def export(
         log.info(
             "the rows hold no boards; solve with --keep board, or join to the input on id or row"
         )
-    click.echo(f"wrote {counted(counts['rows'], 'row')} to {printable(target)}")
+    click.echo(f"wrote {counted(written, 'row')} to {printable(target)}")

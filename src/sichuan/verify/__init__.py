@@ -16,13 +16,15 @@ from sichuan.results.parts import is_among
 from sichuan.results.reader import OutputReader
 from sichuan.schemas.chunks import Batch
 from sichuan.schemas.columns import numbers
-from sichuan.schemas.ranges import Ranges
+from sichuan.schemas.ranges import Ranges, Span
 from sichuan.verify.inputs import Matched
 from sichuan.verify.rows import Checked, Piece, RowChecker
 from sichuan.verify.whole import column_problems, coverage_problems, summary_problems
 
 OUTCOMES = (PROVED, UNPROVED, WRONG, UNKNOWN)
-_NAMED = 20
+_NAMED = 20  # problems, and as many unproved rows
+_PIECE_ROWS = 1 << 14
+_PIECES_PER_CORE = 8  # that may wait to be checked
 _SEARCHED_ROWS = 64  # at a time, so that threads share the slow boards
 
 
@@ -49,9 +51,16 @@ class Verification:
             else:
                 self.doubts = [*self.doubts, words][:_NAMED]
 
+    def outcomes(self) -> dict[str, int]:
+        """The rows of each outcome, even of those that no row has."""
+        return {outcome: self.counts[outcome] for outcome in OUTCOMES}
+
     def passes(self, allow_unproved: bool, strict: bool) -> bool:
-        is_in_doubt = self.counts[UNPROVED] and not allow_unproved
-        return not (self.problem_count or is_in_doubt or (strict and self.counts[UNKNOWN]))
+        if self.counts[UNPROVED] and not allow_unproved:
+            return False
+        if self.counts[UNKNOWN] and strict:
+            return False
+        return self.problem_count == 0
 
 
 def verify(
@@ -61,52 +70,82 @@ def verify(
     seed: int,
     advance: Callable[[int], None],
 ) -> Verification:
-    found, dataset, rows = Verification(), matched.dataset, results.job.live_rows
+    """Check all rows, or a `sample` of them. `advance` is told how many are checked so far."""
+    found = Verification()
     for problem in column_problems(results):
         found.report(problem)
     if found.problems:
         return found
+    _check_coverage(found, matched, results)
+    picked = _picked(results.job.live_rows, sample, seed)
+    _count_rows_without_boards(found, matched.dataset, results, picked)
+    _check_rows_and_summary(found, _pieces(matched.dataset, results, picked), results, advance)
+    return found
+
+
+def _check_coverage(found: Verification, matched: Matched, results: OutputReader) -> None:
     for problem in matched.problems:
         found.report(problem)
     for problem, count in coverage_problems(results):
         found.report(problem, count)
     if not (results.finished or found.problems):
         found.report(results.why_unfinished)
-    picked = _picked(rows, sample, seed)
-    if unchecked := results.contents.rows & (rows - dataset.rows):
-        found.counts[UNPROVED] += (
-            unchecked.size if picked is None else int(is_among(picked, unchecked).sum())
-        )
-        found.doubts.append(f"rows {unchecked}: not checked, as this input lacks their boards")
-    checker, running = RowChecker(results), deque[Future[Checked]]()
 
-    def settle(down_to: int) -> None:
-        while len(running) > down_to:
+
+def _count_rows_without_boards(
+    found: Verification, dataset: Dataset, results: OutputReader, picked: NDArray[np.int64] | None
+) -> None:
+    unchecked = results.contents.rows & (results.job.live_rows - dataset.rows)
+    if not unchecked:
+        return
+    count = unchecked.size if picked is None else int(is_among(picked, unchecked).sum())
+    found.counts[UNPROVED] += count
+    found.doubts.append(f"rows {unchecked}: not checked, as this input lacks their boards")
+
+
+def _check_rows_and_summary(
+    found: Verification,
+    pieces: Iterator[Piece],
+    results: OutputReader,
+    advance: Callable[[int], None],
+) -> None:
+    checker = RowChecker(results)
+    running = deque[Future[Checked]]()
+
+    def wait_until(still_running: int) -> None:
+        while len(running) > still_running:
             found.add(running.popleft().result())
             advance(found.checked)
 
-    pool = ThreadPoolExecutor(cores := usable_cores())
+    cores = usable_cores()
+    pool = ThreadPoolExecutor(cores)
     try:
         recount = pool.submit(list, summary_problems(results))
-        for piece in _pieces(dataset, results, picked):
+        for piece in pieces:
             running.append(pool.submit(checker.check, piece))
-            settle(8 * cores)
-        settle(0)
+            wait_until(still_running=_PIECES_PER_CORE * cores)
+        wait_until(still_running=0)
         for problem in recount.result():
             found.report(problem)
     finally:
         checker.stop()
         pool.shutdown(cancel_futures=True)
-    return found
 
 
 def _picked(rows: Ranges, sample: int | None, seed: int) -> NDArray[np.int64] | None:
+    """A random sample of the rows, in order, or None for all of them."""
     if sample is None or sample >= rows.size:
         return None
-    picked = np.sort(np.random.default_rng(seed).choice(rows.size, sample, False))
+    ranks = np.sort(np.random.default_rng(seed).choice(rows.size, sample, replace=False))
     starts, stops = np.array(rows.spans).T
-    ends = np.cumsum(stops - starts)
-    return picked + (stops - ends)[np.searchsorted(ends, picked, "right")]
+    rank_stops = np.cumsum(stops - starts)
+    rows_skipped = stops - rank_stops  # by the gaps before each span
+    return ranks + rows_skipped[np.searchsorted(rank_stops, ranks, "right")]
+
+
+def _holds_any(span: Span, picked: NDArray[np.int64]) -> bool:
+    first, stop = np.searchsorted(picked, span)
+    return first < stop
 
 
 def _pieces(
@@ -115,20 +154,21 @@ def _pieces(
     """The result rows beside their boards. Both come in order, so each is read once."""
     groups = dataset.groups()
     if picked is not None:
-        groups = [group for group in groups if np.diff(np.searchsorted(picked, group))]
+        groups = [group for group in groups if _holds_any(group, picked)]
     batches = dataset.batches(Ranges(groups))
     boards: Batch | None = next(batches, None)
     for rows, is_current in results.dated_batches():
-        places = numbers(rows["row"])
-        left = np.ones(len(rows), np.bool_) if picked is None else np.isin(places, picked)
-        while boards and left.any():
+        row_numbers = numbers(rows["row"])
+        pending = np.ones(len(rows), np.bool_) if picked is None else np.isin(row_numbers, picked)
+        while boards and pending.any():
             first, stop = boards.span
-            own = np.flatnonzero(left & (places >= first) & (places < stop))
-            yield from _split(boards, rows.take(own), is_current)
-            if (left := left & (places >= stop)).any():
+            in_batch = np.flatnonzero(pending & (row_numbers >= first) & (row_numbers < stop))
+            yield from _split(boards, rows.take(in_batch), is_current)
+            pending &= row_numbers >= stop
+            if pending.any():
                 boards = next(batches, None)
 
 
 def _split(boards: Batch, rows: pa.RecordBatch, is_current: bool) -> Iterator[Piece]:
-    size = _SEARCHED_ROWS if "nodes" in rows.schema.names else 1 << 14
+    size = _SEARCHED_ROWS if "nodes" in rows.schema.names else _PIECE_ROWS
     return (Piece(boards, rows[at : at + size], is_current) for at in range(0, len(rows), size))

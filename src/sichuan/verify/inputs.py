@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -34,30 +34,38 @@ class Matched(NamedTuple):
 
 
 def input_of(results: OutputReader, names: Sequence[str], flags: Values) -> Matched:
-    job, config = results.job, Config(flags)
+    job = results.job
+    config = Config(flags)
     _require_same_rules(results, config)
     keep = job.flags.get("keep", ()) if job.has_options else _kept(results.schema)
     inputs = Inputs(names, lambda path: _profile(job, config.profile(path), path), keep)
     found = inputs.find(results.output.own_paths)
-    stored = results.output.stored()
-    assert stored
-    if not job.files.keys() <= stored.job.spans.keys() or job.is_recovered:
-        told = spans.spans_in(results.batches(spans.COLUMNS))
-        stored = replace(stored, job=replace(stored.job, spans=told | stored.job.spans))
+    stored = _with_all_spans(results)
     sources, problems = _place(stored, _by_name(stored, found))
     placed = {
-        name: (span[0], span[0] + sources[name].rows)
-        for name, span in stored.job.spans.items()
+        name: (first, first + sources[name].rows)
+        for name, (first, _) in stored.job.spans.items()
         if name in sources
     }
-    in_order = [sources[name] for name in sorted(placed, key=placed.__getitem__)]
+    in_order = [sources[name] for name in sorted(placed, key=lambda name: placed[name])]
     return Matched(Dataset(in_order, keep, job=replace(stored.job, spans=placed)), problems)
+
+
+def _with_all_spans(results: OutputReader) -> StoredJob:
+    """The stored job. Where it lacks the span of a file, the result rows give that."""
+    stored = results.output.stored()
+    assert stored
+    has_all = results.job.files.keys() <= stored.job.spans.keys()
+    if has_all and not results.job.is_recovered:
+        return stored
+    from_rows = spans.spans_in(results.batches(spans.COLUMNS))
+    return replace(stored, job=replace(stored.job, spans=from_rows | stored.job.spans))
 
 
 def _require_same_rules(results: OutputReader, config: Config) -> None:
     """Flags may repeat the job's rules. A `sichuan.toml` has no say in them."""
     job = results.job
-    if _lost_its_rules(job) or not set(PLAY) & set(config.flags):
+    if _lost_its_rules(job) or set(PLAY).isdisjoint(config.flags):
         return
     if not play_alike(job.options.rules, config.profile().solve.rules):
         raise UsageError(
@@ -67,20 +75,27 @@ def _require_same_rules(results: OutputReader, config: Config) -> None:
 
 
 def _lost_its_rules(job: Job) -> bool:
-    """Without the state, nothing says which file had which."""
+    """Whether the files differed in their rules, and the state that said how is lost."""
     return job.is_recovered and "rules" in own_columns(job.schema) and not job.flags.get("field")
 
 
 def _profile(job: Job, typed: Profile, path: Path) -> Profile:
-    """For finding the files. Each that the job knows gets its own options later."""
-    chosen = {flag: (*getattr(typed.read, flag), *more) for flag, more in job.patterns.items()}
-    read, options = replace(typed.read, **chosen), job.options  # type: ignore[arg-type]
+    """The profile to find a file with, from the `typed` flags and the job's.
+
+    A file that the job knows gets its stored options later.
+    """
+    patterns: dict[str, Any] = {
+        flag: (*getattr(typed.read, flag), *stored) for flag, stored in job.patterns.items()
+    }
+    read = replace(typed.read, **patterns)
+    options = job.options
     if path.name.lower().endswith(DEALS_ENDING) and job.shared_rules is None:
         is_swept = "budget" in swept_columns(job.schema).values()
         rules = Rules() if is_swept else Rules(budget=options.rules.budget)
         return Profile(read, replace(options, rules=rules))
     if "rules" not in own_columns(job.schema):
-        read = replace(read, field=(*read.field, *(f"{role}=" for role in RULE_ROLES)))
+        turned_off = [f"{role}=" for role in RULE_ROLES]
+        read = replace(read, field=(*read.field, *turned_off))
     if _lost_its_rules(job):
         options = replace(options, rules=replace(typed.solve.rules, budget=options.rules.budget))
     return Profile(read, options)
@@ -104,6 +119,8 @@ def _by_name(stored: StoredJob, found: InputFiles) -> dict[str, Source]:
 
 
 def _by_their_endings(job: Job, files: Sequence[InputFile]) -> dict[str, InputFile]:
+    """Each file by the longest end of its path that the job knows, unless two would share one."""
+
     def name_of(file: InputFile) -> str:
         steps = file.address.split("/")
         endings = ("/".join(steps[start:]) for start in range(len(steps)))
@@ -118,38 +135,55 @@ def _as_it_was_read(file: InputFile, job: Job, name: str) -> InputFile:
         return file
     profile = stored_profile(job, name, file.options)
     if job.is_recovered:  # the parts tell only the flags that all files shared
-        shared = {
-            flag: getattr(profile.read, flag) for flag in job.flags.keys() - {"keep", RULES_BY_FILE}
-        }
+        reading_flags = job.flags.keys() - {"keep", RULES_BY_FILE}
+        shared = {flag: getattr(profile.read, flag) for flag in reading_flags}
         profile = replace(file.profile, read=replace(file.options, **shared))
     return replace(file, profile=profile)
 
 
 def _place(stored: StoredJob, sources: dict[str, Source]) -> tuple[dict[str, Source], list[str]]:
     """The files that have their place among the output's rows, and a problem for each other."""
-    job, placed, problems = stored.job, dict[str, Source](), list[str]()
+    placed: dict[str, Source] = {}
+    problems = []
     for name, source in sources.items():
-        span = job.spans.get(name)
-        if span and _fits(source, span, stored):
+        span = stored.job.spans.get(name)
+        if span is None:
+            if source.rows and not _may_be_of_the_job(name, stored):
+                problems.append(f"{name} is in the input, but the output has no rows of it")
+        elif _fits(source, span, stored):
             placed[name] = source
-        elif span:
-            had = span[1] - span[0]
+        else:
+            first, stop = span
             problems.append(
-                f"{name} has {source.rows:,} boards, but the output has rows for {had:,}"
+                f"{name} has {source.rows:,} boards, but the output has rows for {stop - first:,}"
             )
-        elif source.rows and (name not in job.files and not (job.is_recovered and stored.missing)):
-            problems.append(f"{name} is in the input, but the output has no rows of it")
     return placed, problems
 
 
+def _may_be_of_the_job(name: str, stored: StoredJob) -> bool:
+    """A job that is recovered from its parts does not know the files of its missing rows."""
+    return name in stored.job.files or (stored.job.is_recovered and bool(stored.missing))
+
+
 def _fits(source: Source, span: Span, stored: StoredJob) -> bool:
-    """Where the rows told the span, its last ones may be missing."""
-    more = Ranges([(span[1], span[0] + source.rows)])
-    return source.rows >= span[1] - span[0] and not more - stored.missing
+    """A file may be longer than its span if the rows after that are missing from the output."""
+    first, stop = span
+    file_stop = first + source.rows
+    if file_stop < stop:
+        return False
+    unexplained = Ranges([(stop, file_stop)]) - stored.missing
+    return not unexplained
 
 
 def _kept(schema: pa.Schema) -> list[str]:
     """What --keep named, as far as the columns tell."""
-    unasked = {"id", *swept_columns(schema), *(["ice"] if "board" in schema.names else [])}
-    names = (name for name in kept_schema_of(schema).names if name not in unasked)
-    return [asked if (asked := name.removeprefix("input_")) in RESERVED else name for name in names]
+    unasked = {"id", *swept_columns(schema)}
+    if "board" in schema.names:
+        unasked.add("ice")
+    return [_input_name(name) for name in kept_schema_of(schema).names if name not in unasked]
+
+
+def _input_name(column: str) -> str:
+    """A kept column that has the name of a result column is stored with a prefix."""
+    unprefixed = column.removeprefix("input_")
+    return unprefixed if unprefixed in RESERVED else column

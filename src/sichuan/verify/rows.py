@@ -17,6 +17,7 @@ from sichuan.core.proofs.audit import PROVED, UNPROVED, WRONG, Audit, Case, audi
 from sichuan.core.proofs.orders import default_columns
 from sichuan.core.solvers.batch import solve_boards
 from sichuan.core.solvers.limit import Limit
+from sichuan.levels.pack import values_or_nulls
 from sichuan.results.reader import OutputReader
 from sichuan.schemas.board import Board
 from sichuan.schemas.chunks import BOARD, DEFECT, HEIGHT, ICE, WIDTH, Batch
@@ -34,11 +35,10 @@ from sichuan.schemas.rules import Rules, is_wide
 
 log = logging.getLogger(__name__)
 
-_FOR_THE_CORE = (BOARD, HEIGHT, WIDTH, DEFECT, ICE)
-_OF_THE_SOLVER = ("status", "message", "nodes", "win_rate")
+_SOLVER_COLUMNS = ("status", "message", "nodes", "win_rate")  # checked by solving again
 
-Problems = dict[int, str]  # by the rows of a piece
-Columns = Mapping[str, pa.Array]
+Problems = dict[int, str]  # by the index of a row in its piece
+_Columns = Mapping[str, pa.Array]
 
 
 class Piece(NamedTuple):
@@ -53,14 +53,15 @@ class Checked(NamedTuple):
     """How many rows had each outcome, and what there is to say of the wrong and unproved ones."""
 
     counts: Counter[str]
-    remarks: list[tuple[str, str]]
+    remarks: list[tuple[str, str]]  # an outcome, and words that name the row and its problem
 
 
 class RowChecker:
     """Checks pieces of one output, in any number of threads."""
 
     def __init__(self, results: OutputReader) -> None:
-        job, self._own = results.job, own_columns(results.schema)
+        job = results.job
+        self._column_for = own_columns(results.schema)
         self._budgets = job.all_budgets if job.has_options else []
         if not job.has_options and {"nodes", "win_rate"} & set(results.schema.names):
             words = "%s has lost its state, so nodes, unknown and win_rate are not computed again"
@@ -69,6 +70,7 @@ class RowChecker:
 
     @property
     def _limit(self) -> Limit:
+        """The limit of this thread's searches."""
         return self._limits.setdefault(threading.get_ident(), Limit())
 
     def stop(self) -> None:
@@ -82,75 +84,97 @@ class RowChecker:
         return find_solution(board, self._ample(rules), self._limit)
 
     def _ample(self, rules: Rules) -> Rules:
+        """With the highest budget that a row may have been solved under."""
         return replace(rules, budget=max(rules.budget, Rules.budget, *self._budgets))
 
     def check(self, piece: Piece) -> Checked:
-        batch, rows = piece.batch, piece.rows
+        batch, rows, is_current = piece
         places = numbers(rows["row"]) - batch.first_row
-        boards = replace(
-            batch, table=batch.table.take(places), rules=batch.rules and batch.rules.take(places)
-        )
-        origin = {
-            "source": pa.repeat(batch.source, len(rows)),
-            "source_row": pa.array(batch.source_row + places),
+        boards = _taken(batch, places)
+        audits = {
+            index: Audit(WRONG, words)
+            for index, words in _differences(rows, _input_columns(boards, places)).items()
         }
-        kept = {name: boards.table[name] for name in boards.table.schema.names}
-        audits = {i: Audit(WRONG, words) for i, words in _differences(rows, origin | kept).items()}
-        left = np.flatnonzero(~_plainly_right(boards, rows))
-        for index, case in zip(left.tolist(), _cases(boards, rows, left), strict=True):
+        doubtful = np.flatnonzero(~_plainly_right(boards, rows))
+        for index, case in zip(doubtful.tolist(), _cases(boards, rows, doubtful), strict=True):
             self._limit.check()
-            audits[index] = audits.get(index) or audit(case, self)
-        if piece.is_current and self._budgets:
+            if index not in audits:
+                audits[index] = audit(case, self)
+        if is_current and self._budgets:
             for index, words in self._solved_otherwise(boards, rows).items():
                 if index not in audits or audits[index].outcome != WRONG:
                     audits[index] = Audit(WRONG, words)
-
-        def named(index: int) -> str:
-            row, board = batch.first_row + places[index], batch.source_row + places[index] + 1
-            return f"row {row:,} ({batch.source}, board {board:,})"
-
-        counts = Counter(own.outcome for own in audits.values())
-        counts[PROVED] += len(rows) - len(audits)
-        remarks = [
-            (outcome, f"{named(index)}: {problem}")
-            for index, (outcome, problem) in sorted(audits.items())
-            if outcome in (WRONG, UNPROVED)
-        ]
-        return Checked(counts, remarks)
+        return _summed_up(audits, batch, places)
 
     def _solved_otherwise(self, boards: Batch, rows: pa.RecordBatch) -> Problems:
-        """The rows that the solver gives under none of the job's budgets."""
-        problems, left = Problems(), np.arange(len(rows))
+        """The rows that the solver gives under none of the job's budgets.
+
+        Each has the words for how it differs under the first budget.
+        """
+        problems = Problems()
+        left = np.arange(len(rows))
         for budget in dict.fromkeys([*self._budgets, boards.options.rules.budget]):
-            solved = self._solve(boards, left, budget)
-            expected = {name: solved[name] for name in _OF_THE_SOLVER if name in solved}
-            expected |= {
-                self._own[n]: solved[n] for n in PLAY_MEASURES if n in self._own.keys() & solved
-            }
-            found = _differences(rows.take(left), expected)
-            problems = {int(left[i]): problems.get(left[i], words) for i, words in found.items()}
-            if not len(left := np.array(list(problems), np.intp)):
+            expected = self._solve(_taken(boards, left), budget)
+            differences = _differences(rows.take(left), expected)
+            latest = {int(left[index]): words for index, words in differences.items()}
+            problems = {index: problems.get(index, words) for index, words in latest.items()}
+            if not problems:
                 break
+            left = np.array(list(problems), np.intp)
         return problems
 
-    def _solve(self, boards: Batch, places: NDArray[np.intp], budget: int) -> Columns:
-        table, rules = boards.table.take(places), boards.rules and boards.rules.take(places)
+    def _solve(self, boards: Batch, budget: int) -> _Columns:
+        """The columns that only the solver can tell, by their names in the output."""
         options = replace(boards.options, rules=replace(boards.options.rules, budget=budget))
+        rules = boards.rules
         if rules:
-            rules = replace(rules, distinct=[replace(own, budget=budget) for own in rules.distinct])
-        stored, *beside, ice = (_column(table, name) for name in _FOR_THE_CORE)
-        heights, widths, defects = beside
-        return solve_boards(
-            stored,
+            rules = replace(
+                rules, distinct=[replace(each, budget=budget) for each in rules.distinct]
+            )
+        solved = solve_boards(
+            boards.table[BOARD],
             options,
             boards.case_sensitive,
-            heights,
-            widths,
-            defects,
-            self._limit,
-            ice,
-            rules,
+            heights=_column(boards.table, HEIGHT),
+            widths=_column(boards.table, WIDTH),
+            defects=_column(boards.table, DEFECT),
+            limit=self._limit,
+            ice=_column(boards.table, ICE),
+            rules=rules,
         )
+        columns = {name: solved[name] for name in _SOLVER_COLUMNS if name in solved}
+        for name in PLAY_MEASURES:
+            if name in solved and name in self._column_for:
+                columns[self._column_for[name]] = solved[name]
+        return columns
+
+
+def _taken(batch: Batch, places: NDArray[np.integer]) -> Batch:
+    """Some boards of a batch. Its `first_row` and `source_row` stay, for `places` to count from."""
+    rules = batch.rules.take(places) if batch.rules else None
+    return replace(batch, table=batch.table.take(places), rules=rules)
+
+
+def _input_columns(boards: Batch, places: NDArray[np.integer]) -> _Columns:
+    """What result rows should repeat of their input: where they came from, and what is kept."""
+    origin = {
+        "source": pa.repeat(boards.source, len(places)),
+        "source_row": pa.array(boards.source_row + places),
+    }
+    return origin | {name: boards.table[name] for name in boards.table.schema.names}
+
+
+def _summed_up(audits: dict[int, Audit], batch: Batch, places: NDArray[np.integer]) -> Checked:
+    """A row that has no audit is plainly right."""
+    counts = Counter(outcome for outcome, _ in audits.values())
+    counts[PROVED] += len(places) - len(audits)
+    remarks = []
+    for index, (outcome, problem) in sorted(audits.items()):
+        if outcome in (WRONG, UNPROVED):
+            row = batch.first_row + places[index]
+            board = batch.source_row + places[index] + 1
+            remarks.append((outcome, f"row {row:,} ({batch.source}, board {board:,}): {problem}"))
+    return Checked(counts, remarks)
 
 
 def _column(table: pa.RecordBatch, name: str) -> pa.Array | None:
@@ -158,7 +182,8 @@ def _column(table: pa.RecordBatch, name: str) -> pa.Array | None:
 
 
 def _unequal(found: pa.Array, right: pa.Array) -> NDArray[np.bool_]:
-    if found.equals(right := right.cast(found.type)):
+    right = right.cast(found.type)
+    if found.equals(right):
         return np.zeros(len(found), np.bool_)
     if not (pa.types.is_integer(found.type) or found.type == pa.string()):
         pairs = zip(python_values(found), python_values(right), strict=True)
@@ -167,43 +192,67 @@ def _unequal(found: pa.Array, right: pa.Array) -> NDArray[np.bool_]:
     return ~pc.coalesce(pc.equal(found, right), both_null).to_numpy(zero_copy_only=False)
 
 
-def _differences(rows: pa.RecordBatch, expected: Columns) -> Problems:
+def _differences(rows: pa.RecordBatch, expected: _Columns) -> Problems:
     """For each row that has one, the first of the output's columns that is not as expected."""
     problems = Problems()
-    for name in (name for name in expected if name in rows.schema.names):
-        if len(wrong := np.flatnonzero(_unequal(rows[name], expected[name]))):
-            values = (python_values(column.take(wrong)) for column in (rows[name], expected[name]))
-            for index, found, right in zip(wrong.tolist(), *values, strict=True):
-                problems.setdefault(index, difference(name, found, right))
+    for name, column in expected.items():
+        if name not in rows.schema.names:
+            continue
+        wrong = np.flatnonzero(_unequal(rows[name], column))
+        if len(wrong) == 0:
+            continue
+        found_values = python_values(rows[name].take(wrong))
+        right_values = python_values(column.take(wrong))
+        for index, found, right in zip(wrong.tolist(), found_values, right_values, strict=True):
+            problems.setdefault(index, difference(name, found, right))
     return problems
 
 
 def _plainly_right(boards: Batch, rows: pa.RecordBatch) -> NDArray[np.bool_]:
-    """The rows of valid boards under the default rules that the checker gives just so."""
-    right, table = np.zeros(len(rows), np.bool_), boards.table
-    if boards.rules or is_wide(boards.options.rules):
+    """The rows that need no audit: valid, under the default rules, and as the checker has them."""
+    right = np.zeros(len(rows), np.bool_)
+    if _has_moves(boards):
         return right
-    for places, form in by_form(table[BOARD]):
-        expected, own = default_columns(form, boards.case_sensitive), rows.take(places)
+    for places, form in by_form(boards.table[BOARD]):
+        expected = default_columns(form, boards.case_sensitive)
+        found = rows.take(places)
         is_right = numbers(expected["pairs"]) > 0
         for name in expected.schema.names:
-            is_right &= ~_unequal(own[name], expected[name])
-        for name, side in ((HEIGHT, "height"), (WIDTH, "width")):
-            if (stated := _column(table, name)) is not None:
-                fits = pc.equal(stated.take(places), expected[side]).fill_null(True)
-                is_right &= fits.to_numpy(zero_copy_only=False)
-        right[places] = is_right
-    for column in (_column(table, DEFECT), rows["error"], rows["message"], _column(rows, "moves")):
-        right &= True if column is None else column.is_null().to_numpy(zero_copy_only=False)
+            is_right &= ~_unequal(found[name], expected[name])
+        right[places] = is_right & _has_stated_size(boards.table, places, expected)
+    should_be_null = [
+        _column(boards.table, DEFECT),
+        rows["error"],
+        rows["message"],
+        _column(rows, "moves"),
+    ]
+    for column in should_be_null:
+        if column is not None:
+            right &= column.is_null().to_numpy(zero_copy_only=False)
     return right
 
 
+def _has_stated_size(
+    table: pa.RecordBatch, places: NDArray[np.intp], expected: pa.RecordBatch
+) -> NDArray[np.bool_]:
+    """Whether each board has the height and width that the input states, if it does."""
+    fits = np.ones(len(places), np.bool_)
+    for name, side in ((HEIGHT, "height"), (WIDTH, "width")):
+        if name in table.schema.names:
+            is_equal = pc.equal(table[name].take(places), expected[side]).fill_null(True)
+            fits &= is_equal.to_numpy(zero_copy_only=False)
+    return fits
+
+
+def _has_moves(boards: Batch) -> bool:
+    """Whether the rules are wider than the default ones, so that solved rows list their moves."""
+    return boards.rules is not None or is_wide(boards.options.rules)
+
+
 def _cases(boards: Batch, rows: pa.RecordBatch, places: NDArray[np.intp]) -> Iterator[Case]:
-    table, names = boards.table.take(places), rows.schema.names
-    given = (
-        [None] * len(table) if (c := _column(table, n)) is None else c.to_pylist()
-        for n in _FOR_THE_CORE
-    )
+    table = boards.table.take(places)
+    names = rows.schema.names
+    given = (values_or_nulls(table, name) for name in (BOARD, HEIGHT, WIDTH, DEFECT, ICE))
     results = zip(*(python_values(column.take(places)) for column in rows.columns), strict=True)
     for index, row, board, height, width, defect, ice in zip(places, results, *given, strict=True):
         yield Case(
@@ -212,8 +261,8 @@ def _cases(boards: Batch, rows: pa.RecordBatch, places: NDArray[np.intp]) -> Ite
             size=(height, width),
             ice=decoded(ice),
             case_sensitive=boards.case_sensitive,
-            rocks=bool(boards.rules and boards.rules.rocks),
-            error=defect and Defect.from_json(defect).error,
+            rocks=boards.rules.rocks if boards.rules else False,
+            error=Defect.from_json(defect).error if defect else None,
             rules=boards.rules_of(index),
-            has_moves=bool(boards.rules) or is_wide(boards.options.rules),
+            has_moves=_has_moves(boards),
         )
