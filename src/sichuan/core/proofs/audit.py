@@ -13,14 +13,17 @@ from sichuan.schemas.results import NO_ANSWER, Move
 from sichuan.schemas.rules import Rules
 
 PROVED, UNPROVED, WRONG, UNKNOWN = "proved", "unproved", "wrong", "unknown"
-_OF_AN_ORDER = dict.fromkeys(["cleared", "stuck", "forced_moves", "waves"])
-_OF_A_VERDICT = _OF_AN_ORDER | dict.fromkeys(["solvable", "answer", "moves"])
-_OF_A_BOARD = dict.fromkeys(["height", "width", "pairs", "walls", "opening_moves", "win_rate"])
+_LONGEST_SHOWN = 120  # characters of a value in a message
+# The columns that are null in a row that has no alphabetical order, no verdict, or no valid board.
+_NO_ORDER = dict.fromkeys(["cleared", "stuck", "forced_moves", "waves"])
+_NO_VERDICT = _NO_ORDER | dict.fromkeys(["solvable", "answer", "moves"])
+_NO_BOARD = dict.fromkeys(["height", "width", "pairs", "walls", "opening_moves", "win_rate"])
 _NO_FAULT = {"error": None, "message": None}
+# What each status of a searched board implies for its other columns.
 _IMPLIED: dict[str, dict[str, Any]] = {
-    "solved": _OF_AN_ORDER | _NO_FAULT | {"solvable": True, "answer": None},
-    "impossible": _OF_A_VERDICT | _NO_FAULT | {"solvable": False, "answer": NO_ANSWER},
-    "unknown": _OF_A_VERDICT | {"error": "budget_exhausted"},
+    "solved": _NO_ORDER | _NO_FAULT | {"solvable": True, "answer": None},
+    "impossible": _NO_VERDICT | _NO_FAULT | {"solvable": False, "answer": NO_ANSWER},
+    "unknown": _NO_VERDICT | {"error": "budget_exhausted"},
 }
 
 
@@ -53,36 +56,51 @@ class Witness(Protocol):
 
 
 def audit(case: Case, witness: Witness) -> Audit:
-    row, rules = case.row, case.rules
+    row = case.row
+    rules = case.rules
     if row["error"] == "worker_crashed":
         return Audit(WRONG, "it has no verdict, since a worker crashed; use --retry-unknown")
     facts = case.case_sensitive, case.size, case.rocks, case.ice
-    if error := case.error or reference.error_of(case.stored, rules, *facts):
-        return _compared(row, {"status": "invalid", "error": error} | _OF_A_VERDICT | _OF_A_BOARD)
+    error = case.error or reference.error_of(case.stored, rules, *facts)
+    if error:
+        return _compared(row, {"status": "invalid", "error": error} | _NO_VERDICT | _NO_BOARD)
     board = Board.parse(case.stored, case.case_sensitive, rules.group, case.ice)
-    if not reference.has_order(board, rules):
-        return _audit_search(board, row, rules, witness)
+    if reference.has_order(board, rules):
+        return _audit_order(board, row, rules, case.has_moves)
+    return _audit_search(board, row, rules, witness)
+
+
+def _audit_order(board: Board, row: Mapping[str, Any], rules: Rules, has_moves: bool) -> Audit:
     expected = orders.columns_of(board, rules) | _NO_FAULT
     answer, first = row["answer"], expected["answer"]
     if answer != first and _is_legal_order(board, answer, rules):
         return Audit(WRONG, f"the order {answer} is legal but not the first, which is {first}")
-    has_moves = case.has_moves and expected["solvable"]
-    found = _compared(row, expected | ({} if has_moves else {"moves": None}))
-    return _replay(board, row, rules) if has_moves and not found.problem else found
+    if not (has_moves and expected["solvable"]):
+        return _compared(row, expected | {"moves": None})
+    found = _compared(row, expected)
+    return found if found.problem else _replay(board, row, rules)
 
 
 def _audit_search(board: Board, row: Mapping[str, Any], rules: Rules, witness: Witness) -> Audit:
     if row["status"] not in _IMPLIED:
         return Audit(WRONG, f"status is {row['status']!r}, but the board is valid")
-    if (found := _compared(row, checker.measure(board, rules) | _IMPLIED[row["status"]])).problem:
+    found = _compared(row, checker.measure(board, rules) | _IMPLIED[row["status"]])
+    if found.problem:
         return found
     if row["status"] == "solved":
         return _replay(board, row, rules)
     if row["status"] == "unknown":
         return Audit(UNKNOWN)
+    return _audit_impossible(board, row, rules, witness)
+
+
+def _audit_impossible(
+    board: Board, row: Mapping[str, Any], rules: Rules, witness: Witness
+) -> Audit:
     if row.get("win_rate"):
         return Audit(WRONG, "status is 'impossible', but win_rate says that plays win")
-    if (proof := witness.proof(board, rules)) is not None and checker.proves(board, rules, proof):
+    proof = witness.proof(board, rules)
+    if proof is not None and checker.proves(board, rules, proof):
         return Audit(PROVED)
     if checker.clears(board, rules, witness.solution(board, rules)):
         return Audit(WRONG, "status is 'impossible', but the board can be cleared")
@@ -90,7 +108,8 @@ def _audit_search(board: Board, row: Mapping[str, Any], rules: Rules, witness: W
 
 
 def _replay(board: Board, row: Mapping[str, Any], rules: Rules) -> Audit:
-    cells = [(move or {}).get(name) for move in row.get("moves") or () for name in Move._fields]
+    moves = [move or {} for move in row.get("moves") or ()]
+    cells = [move.get(name) for move in moves for name in Move._fields]
     if None in cells:
         return Audit(WRONG, "one of its moves holds a null")
     if checker.clears(board, rules, np.array(cells, np.int64).reshape(-1, 4)):
@@ -106,6 +125,7 @@ def _is_legal_order(board: Board, answer: str | None, rules: Rules) -> bool:
 
 
 def _compared(row: Mapping[str, Any], expected: Mapping[str, Any]) -> Audit:
+    """Report the first column that differs, looking at the answer before the others."""
     for name in sorted(expected, key=lambda name: name != "answer"):
         if row.get(name) != expected[name]:
             return Audit(WRONG, difference(name, row.get(name), expected[name]))
@@ -113,7 +133,11 @@ def _compared(row: Mapping[str, Any], expected: Mapping[str, Any]) -> Audit:
 
 
 def difference(name: str, found: object, right: object) -> str:
-    shown = [
-        text if len(text := repr(value)) <= 120 else text[:117] + "..." for value in (found, right)
-    ]
-    return "{} is {}, but should be {}".format(name, *shown)
+    return f"{name} is {_shown(found)}, but should be {_shown(right)}"
+
+
+def _shown(value: object) -> str:
+    text = repr(value)
+    if len(text) <= _LONGEST_SHOWN:
+        return text
+    return text[: _LONGEST_SHOWN - len("...")] + "..."

@@ -18,20 +18,22 @@ from sichuan.schemas.proofs import FROZEN, Lemma, Positions, Proof
 from sichuan.schemas.rules import Rules, is_monotone
 from sichuan.schemas.rules.shifts import ARROWS, arrows_of
 
-Pair = frozenset[Cell]
+UnorderedPair = frozenset[Cell]
 
 
 @functools.lru_cache(256)
 def game_of(rules: Rules, height: int, width: int) -> Game:
     cycle = arrows_of(rules.gravity, rules.margin, height, width)
-    arrows = np.zeros((len(cycle) or 1, max(map(len, cycle), default=0), height, width, 2), np.int8)
+    turns = max(len(cycle), 1)
+    most_passes = max(map(len, cycle), default=0)
+    arrows = np.zeros((turns, most_passes, height, width, 2), np.int8)
     for turn, shift in enumerate(cycle):
         for index, rows in enumerate(shift):
             arrows[turn, index] = [[ARROWS.get(arrow, (0, 0)) for arrow in row] for row in rows]
     return Game(rules.bends, int(rules.outside), rules.closing == "step", arrows)
 
 
-def grid_of(board: Board) -> Grid:
+def ranked_grid(board: Board) -> Grid:
     """A valid board, with its kinds numbered from 1 in their order."""
     kinds = np.array(board.kinds())
     ranks = np.searchsorted(np.unique(kinds[kinds > EMPTY]), kinds) + 1
@@ -43,15 +45,18 @@ def grid_of(board: Board) -> Grid:
 
 def joined(grid: Grid, kinds: Grid, game: Game) -> Numbers:
     """The pairs of cells of one kind, by their numbers, that a route joins on the grid."""
-    links, pairs = np.empty(grid.size + FROZEN, np.int64), np.empty((64, 2), np.int64)
-    if (count := plain.count_joined(grid, kinds, game, links, pairs)) > len(pairs):
-        plain.count_joined(grid, kinds, game, links, pairs := np.empty((count, 2), np.int64))
+    links = np.empty(grid.size + FROZEN, np.int64)
+    pairs = np.empty((64, 2), np.int64)  # enough for most boards
+    count = plain.count_joined(grid, kinds, game, links, pairs)
+    if count > len(pairs):
+        pairs = np.empty((count, 2), np.int64)
+        plain.count_joined(grid, kinds, game, links, pairs)
     return pairs[:count]
 
 
 def measure(board: Board, rules: Rules) -> dict[str, int]:
     """The result columns that every valid board has."""
-    grid = grid_of(board)
+    grid = ranked_grid(board)
     return {
         "height": board.height,
         "width": board.width,
@@ -70,8 +75,9 @@ def proves(board: Board, rules: Rules, proof: Proof) -> bool:
 
 def clears(board: Board, rules: Rules, moves: Numbers) -> bool:
     """Whether moves, each the row and column of two cells, are all legal and leave no tile."""
-    grid = grid_of(board)
-    if (moves < 0).any() or (moves >= 2 * grid.shape).any():
+    grid = ranked_grid(board)
+    height, width = grid.shape
+    if (moves < 0).any() or (moves >= (height, width, height, width)).any():
         return False
     made = plain.replay(grid, np.array(moves, np.int64, order="C"), game_of(rules, *grid.shape))
     return made == len(moves) and bool(grid.max() <= EMPTY)
@@ -79,9 +85,11 @@ def clears(board: Board, rules: Rules, moves: Numbers) -> bool:
 
 def is_closed(board: Board, rules: Rules, positions: Positions) -> bool:
     """Whether the positions hold the opening and no win, and no move leads out of them."""
-    opening, game = grid_of(board), game_of(rules, board.height, board.width)
+    opening = ranked_grid(board)
+    game = game_of(rules, board.height, board.width)
     grids = np.ascontiguousarray(positions[:, :-1]).reshape(-1, *opening.shape)
-    turns, held = positions[:, -1].copy(), _as_keys(positions)
+    turns = positions[:, -1].copy()
+    held = _as_keys(positions)
 
     def are_held(grids: Numbers, turns: Numbers) -> bool:
         keys = _as_keys(np.column_stack([grids.reshape(len(grids), opening.size), turns]))
@@ -91,14 +99,18 @@ def is_closed(board: Board, rules: Rules, positions: Positions) -> bool:
     is_in_cycle = ((turns >= 0) & (turns < len(game.arrows))).all()
     if not (has_tiles and is_in_cycle and are_held(opening[None], np.zeros(1, np.int16))):
         return False
-    room, links = max(len(positions), 1024), np.empty(opening.size + FROZEN, np.int64)
+    room = max(len(positions), 1024)
+    links = np.empty(opening.size + FROZEN, np.int64)
     while len(grids):
-        after, then = np.empty((room, *opening.shape), np.int16), np.empty(room, np.int16)
+        after = np.empty((room, *opening.shape), np.int16)
+        next_turns = np.empty(room, np.int16)
         pairs = np.empty((room, 2), np.int64)
-        done, made = plain.play_each(grids, turns, game, links, pairs, after, then)
-        if not are_held(after[:made], then[:made]):
+        done, made = plain.play_each(grids, turns, game, links, pairs, after, next_turns)
+        if not are_held(after[:made], next_turns[:made]):
             return False
-        grids, turns, room = grids[done:], turns[done:], room if done else 2 * room
+        grids, turns = grids[done:], turns[done:]
+        if not done:  # one position has more moves than there was room for
+            room *= 2
     return True
 
 
@@ -110,42 +122,69 @@ def _as_keys(positions: Positions) -> pa.Array:
 
 def refute(board: Board, rules: Rules, lemmas: Sequence[Lemma]) -> bool:
     """Whether each lemma follows from the board and those before it, and the last has no pairs."""
-    opening, game, tiles = grid_of(board), game_of(rules, board.height, board.width), board.tiles()
-    kinds = np.where(opening > FROZEN, opening - FROZEN, opening)
-    own_kind = {cell: frozenset(cells) for cells in tiles.values() for cell in cells}
-    nogoods = defaultdict[Pair | None, list[set[Pair]]](list)  # under each of their pairs
-
-    def implied(pair: Pair) -> set[Pair]:
-        """In a kind of four, to pair two is to pair the other two."""
-        return {pair, kind - pair} if len(kind := own_kind[min(pair)]) == 4 else {pair}
-
-    def ways_out(stuck: set[Cell]) -> Iterator[Pair]:
-        """The pairs with which one of these tiles could be the first of them to leave."""
-        grid = opening.copy()
-        for cell in own_kind.keys() - stuck:
-            grid[cell] = EMPTY
-        frozen = {cell for cell in board.ice if _beside(cell) & own_kind.keys() <= stuck}
-        for numbers in joined(grid, kinds, game).tolist():
-            pair = frozenset(divmod(number, board.width) for number in numbers)
-            if pair & stuck and not pair & frozen:
-                yield pair
-
-    for lemma in lemmas:
-        given, stuck = set(map(frozenset, lemma.pairs)), set(lemma.stuck)
-        are_pairs = all(len(pair) == 2 and pair <= own_kind.get(min(pair), set()) for pair in given)
-        if not (are_pairs and stuck and stuck <= own_kind.keys()):
-            return False
-        pairs = {each for pair in given for each in implied(pair)}
-        for way in ways_out(stuck):
-            is_taken = any(len(way & pair) == 1 for pair in pairs)
-            both = pairs | implied(way)
-            earlier = (nogood for pair in (*implied(way), *pairs, None) for nogood in nogoods[pair])
-            if not (is_taken or any(nogood <= both for nogood in earlier)):
-                return False
-        for pair in given or [None]:
-            nogoods[pair].append(given)
+    checker = _LemmaChecker(board, rules)
+    if not all(checker.accept(lemma) for lemma in lemmas):
+        return False
     return is_monotone(rules) and bool(lemmas) and not lemmas[-1].pairs
 
 
+class _LemmaChecker:
+    """Checks the lemmas about one board in turn, and remembers those that hold."""
+
+    def __init__(self, board: Board, rules: Rules) -> None:
+        self._board = board
+        self._game = game_of(rules, board.height, board.width)
+        self._opening = ranked_grid(board)
+        self._kinds = np.where(self._opening > FROZEN, self._opening - FROZEN, self._opening)
+        # For each tile, all the tiles of its kind.
+        self._kind_of = {cell: frozenset(kind) for kind in board.tiles().values() for cell in kind}
+        # Each nogood is filed under each of its pairs, and the empty one under None.
+        self._nogoods = defaultdict[UnorderedPair | None, list[set[UnorderedPair]]](list)
+
+    def accept(self, lemma: Lemma) -> bool:
+        """Whether a lemma follows. If so, later ones may rest on it."""
+        given = set(map(frozenset, lemma.pairs))
+        stuck = set(lemma.stuck)
+        are_tiles = bool(stuck) and stuck <= self._kind_of.keys()
+        if not (are_tiles and all(map(self._is_pair, given))):
+            return False
+        pairs = {each for pair in given for each in self._implied(pair)}
+        if not all(self._is_ruled_out(move, pairs) for move in self._first_moves(stuck)):
+            return False
+        for pair in given or [None]:
+            self._nogoods[pair].append(given)
+        return True
+
+    def _is_pair(self, cells: UnorderedPair) -> bool:
+        return len(cells) == 2 and cells <= self._kind_of.get(min(cells), set())
+
+    def _implied(self, pair: UnorderedPair) -> set[UnorderedPair]:
+        """In a kind of four, to pair two is to pair the other two."""
+        kind = self._kind_of[min(pair)]
+        return {pair, kind - pair} if len(kind) == 4 else {pair}
+
+    def _first_moves(self, stuck: set[Cell]) -> Iterator[UnorderedPair]:
+        """The pairs with which one of these tiles could be the first of them to leave."""
+        tiles = self._kind_of.keys()
+        grid = self._opening.copy()
+        for cell in tiles - stuck:
+            grid[cell] = EMPTY
+        still_frozen = {cell for cell in self._board.ice if (_beside(cell) & tiles) <= stuck}
+        for numbers in joined(grid, self._kinds, self._game).tolist():
+            pair = frozenset(divmod(number, self._board.width) for number in numbers)
+            if pair & stuck and not pair & still_frozen:
+                yield pair
+
+    def _is_ruled_out(self, move: UnorderedPair, pairs: set[UnorderedPair]) -> bool:
+        """Whether `pairs` give one of its tiles another partner, or complete a nogood with it."""
+        if any(len(move & pair) == 1 for pair in pairs):
+            return True
+        implied = self._implied(move)
+        together = pairs | implied
+        nogoods = (nogood for pair in (*implied, *pairs, None) for nogood in self._nogoods[pair])
+        return any(nogood <= together for nogood in nogoods)
+
+
 def _beside(cell: Cell) -> set[Cell]:
-    return {(cell[0] + down, cell[1] + right) for down, right in ARROWS.values()}
+    row, column = cell
+    return {(row + down, column + right) for down, right in ARROWS.values()}

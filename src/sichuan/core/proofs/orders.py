@@ -6,10 +6,20 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sichuan.core.native.jit import kernel, routine
+from sichuan.core.native.jit import inline, kernel, routine
 from sichuan.core.proofs.checker import game_of
-from sichuan.core.proofs.plain import Game, Grid, Numbers, is_legal, remove
-from sichuan.schemas.board import EMPTY, LETTERS, MAX_SIDE, ROCK, TILE_SYMBOLS, WALL, Board, legend
+from sichuan.core.proofs.plain import Game, Grid, Numbers, is_legal, remove_tile
+from sichuan.schemas.board import (
+    EMPTY,
+    LETTERS,
+    MAX_SIDE,
+    ROCK,
+    TILE_SYMBOLS,
+    WALL,
+    Board,
+    Cell,
+    legend,
+)
 from sichuan.schemas.columns import JOINED, NUMBERS
 from sichuan.schemas.proofs import FROZEN
 from sichuan.schemas.results import NO_ANSWER
@@ -20,6 +30,10 @@ _PAIRS, _WALLS, _CLEARED, _OPENING, _FORCED, _WAVES = range(len(FIGURES))
 KINDS = 2 * LETTERS
 _ILLEGAL = ROCK - 1
 _LETTERS = np.frombuffer(f" {TILE_SYMBOLS}".encode(), np.uint8)
+# What is known of each kind: where its two tiles stand, how many it has, and its state.
+_KIND_FIELDS = 6
+_ROW1, _COLUMN1, _ROW2, _COLUMN2, _COUNT, _STATE = range(_KIND_FIELDS)
+_BLOCKED, _FREE, _GONE = range(3)
 
 
 def columns_of(board: Board, rules: Rules) -> dict[str, Any]:
@@ -39,33 +53,59 @@ def default_columns(boards: pa.Array, case_sensitive: bool) -> pa.RecordBatch:
     boards = pc.split_pattern(boards, "/") if boards.type == JOINED else boards
     boards = pa.concat_arrays([boards.fill_null([])])
     if boards.type == NUMBERS:
-        rows = pa.concat_arrays([boards.flatten().fill_null([])])
-        cells, ends = rows.flatten().fill_null(_ILLEGAL).to_numpy(), rows.offsets.to_numpy()
+        cells, row_offsets = _cells_of_numbers(boards.flatten())
     else:
-        rows = pa.concat_arrays([boards.flatten().fill_null(b"")])
-        ends = np.concatenate([[0], pc.binary_length(rows).to_numpy().cumsum()])
-        meanings = np.array([legend(case_sensitive).get(chr(b), _ILLEGAL) for b in range(256)])
-        cells = meanings.astype(np.int16).take(np.frombuffer(rows.buffers()[2] or b"", np.uint8))
+        cells, row_offsets = _cells_of_text(boards.flatten(), case_sensitive)
     cells = np.where((cells < WALL) | (cells > LETTERS), _ILLEGAL, cells).astype(np.int16)
-    firsts, lengths = boards.offsets.to_numpy(), np.diff(ends, append=0)
-    changes = np.concatenate([[0], (lengths[1:] != lengths[:-1]).cumsum()])
-    sizes = np.stack([np.diff(firsts), lengths[firsts[:-1]]], axis=1).astype(np.int64)
-    is_even = changes[firsts[:-1]] == changes[firsts[1:] - 1]
-    sizes[~is_even | (sizes.max(axis=1) > MAX_SIDE) | (sizes.min(axis=1) < 1)] = 0
-    return _orders(cells, ends[firsts[:-1]].astype(np.int64), sizes, Rules())
+    board_offsets = boards.offsets.to_numpy()
+    starts = row_offsets[board_offsets[:-1]].astype(np.int64)
+    return _orders(cells, starts, _sizes(board_offsets, row_offsets), Rules())
+
+
+def _cells_of_numbers(rows: pa.Array) -> tuple[Numbers, Numbers]:
+    """The cells of all the rows, and the offsets of the rows."""
+    rows = pa.concat_arrays([rows.fill_null([])])
+    return rows.flatten().fill_null(_ILLEGAL).to_numpy(), rows.offsets.to_numpy()
+
+
+def _cells_of_text(rows: pa.Array, case_sensitive: bool) -> tuple[Numbers, Numbers]:
+    """The cells of all the rows as numbers, and the offsets of the rows."""
+    rows = pa.concat_arrays([rows.fill_null(b"")])
+    symbols = legend(case_sensitive)
+    meanings = np.array([symbols.get(chr(byte), _ILLEGAL) for byte in range(256)], np.int16)
+    _, _, text = rows.buffers()
+    cells = meanings.take(np.frombuffer(text or b"", np.uint8))
+    return cells, _running_totals(pc.binary_length(rows).to_numpy())
+
+
+def _sizes(board_offsets: Numbers, row_offsets: Numbers) -> Numbers:
+    """Each board's height and width, or two zeros if it is ragged, empty or too large."""
+    first_rows, last_rows = board_offsets[:-1], board_offsets[1:] - 1
+    lengths = np.diff(row_offsets, append=0)
+    changes_of_length = _running_totals(lengths[1:] != lengths[:-1])
+    is_ragged = changes_of_length[first_rows] != changes_of_length[last_rows]
+    sizes = np.stack([np.diff(board_offsets), lengths[first_rows]], axis=1).astype(np.int64)
+    sizes[is_ragged | (sizes.max(axis=1) > MAX_SIDE) | (sizes.min(axis=1) < 1)] = 0
+    return sizes
+
+
+def _running_totals(values: Numbers) -> Numbers:
+    """The sum of the values before each one, and then the sum of all."""
+    return np.concatenate([[0], values.cumsum()])
 
 
 def _orders(cells: Numbers, starts: Numbers, sizes: Numbers, rules: Rules) -> pa.RecordBatch:
-    """A board is so many rows and columns of `cells`."""
+    """The result columns of boards, each of which has its start in `cells`, and its size."""
     figures = np.zeros((len(starts), len(FIGURES)), np.int32)
     orders = np.zeros((len(starts), KINDS), np.uint8)  # as they leave, then those that stay
     grids = np.empty((2, *sizes.max(axis=0, initial=1)), np.int16)
-    kinds = np.empty((KINDS + 1, 6), np.int64)
+    kinds = np.empty((KINDS + 1, _KIND_FIELDS), np.int64)
     _find_orders(cells, starts, sizes, game_of(rules, 1, 1), grids, kinds, figures, orders)
-    pairs, cleared, places = figures[:, [_PAIRS]], figures[:, [_CLEARED]], np.arange(KINDS)
+    pairs, cleared = figures[:, [_PAIRS]], figures[:, [_CLEARED]]
+    places = np.arange(KINDS)
 
     def spelled(chosen: Numbers) -> pa.Array:
-        ends = np.concatenate([[0], chosen.sum(axis=1).cumsum()]).astype(np.int32)
+        ends = _running_totals(chosen.sum(axis=1)).astype(np.int32)
         return pa.StringArray.from_buffers(
             len(chosen), pa.py_buffer(ends), pa.py_buffer(_LETTERS.take(orders[chosen]))
         )
@@ -81,10 +121,6 @@ def _orders(cells: Numbers, starts: Numbers, sizes: Numbers, rules: Rules) -> pa
         | dict(zip(("height", "width"), sizes.T.astype(np.int32), strict=True))
         | dict(zip(FIGURES, figures.T, strict=True))
     )
-
-
-_COUNT, _STATE = 4, 5  # in a kind's row, after the rows and columns of its two tiles
-_BLOCKED, _FREE, _GONE = range(3)
 
 
 @kernel
@@ -109,6 +145,7 @@ def _find_orders(
 
 @routine
 def _lay_out(cells: Numbers, grids: Numbers, kinds: Numbers, figures: Numbers) -> bool:
+    """Copy a board to both grids, and find its pairs. False unless it is letters in pairs."""
     kinds[:, _COUNT] = 0
     for r in range(grids.shape[1]):
         for c in range(grids.shape[2]):
@@ -132,23 +169,33 @@ def _lay_out(cells: Numbers, grids: Numbers, kinds: Numbers, figures: Numbers) -
 
 @routine
 def _count_free(grid: Grid, game: Game, kinds: Numbers, is_opening: bool) -> int:
-    """A pair that is free stays so, since nothing shifts."""
+    """Mark the pairs that can go, and count them. One that is free stays so, as nothing shifts."""
     count = 0
     for kind in range(1, KINDS + 1):
-        own = kinds[kind]
+        pair = kinds[kind]
         if is_opening:
-            own[_STATE] = _BLOCKED if own[_COUNT] else _GONE
-        if own[_STATE] == _BLOCKED and is_legal(grid, (own[0], own[1]), (own[2], own[3]), game):
-            own[_STATE] = _FREE
-        count += own[_STATE] == _FREE
+            pair[_STATE] = _BLOCKED if pair[_COUNT] else _GONE
+        if pair[_STATE] == _BLOCKED and is_legal(grid, _first_cell(pair), _second_cell(pair), game):
+            pair[_STATE] = _FREE
+        count += pair[_STATE] == _FREE
     return count
 
 
+@inline
+def _first_cell(pair: Numbers) -> Cell:
+    return pair[_ROW1], pair[_COLUMN1]
+
+
+@inline
+def _second_cell(pair: Numbers) -> Cell:
+    return pair[_ROW2], pair[_COLUMN2]
+
+
 @routine
-def _remove(grid: Grid, own: Numbers) -> None:
-    remove(grid, (own[0], own[1]))
-    remove(grid, (own[2], own[3]))
-    own[_STATE] = _GONE
+def _remove(grid: Grid, pair: Numbers) -> None:
+    remove_tile(grid, _first_cell(pair))
+    remove_tile(grid, _second_cell(pair))
+    pair[_STATE] = _GONE
 
 
 @routine
@@ -164,7 +211,8 @@ def _remove_in_waves(grid: Grid, game: Game, kinds: Numbers, figures: Numbers) -
 def _remove_in_order(
     grid: Grid, game: Game, kinds: Numbers, figures: Numbers, order: Numbers
 ) -> None:
-    count, free = 0, _count_free(grid, game, kinds, True)
+    count = 0
+    free = _count_free(grid, game, kinds, True)
     figures[_OPENING] = free
     while free:
         figures[_FORCED] += free == 1
@@ -172,8 +220,11 @@ def _remove_in_order(
         while kinds[kind, _STATE] != _FREE:
             kind += 1
         _remove(grid, kinds[kind])
-        order[count], count, free = kind, count + 1, _count_free(grid, game, kinds, False)
+        order[count] = kind
+        count += 1
+        free = _count_free(grid, game, kinds, False)
     figures[_CLEARED] = count
     for kind in range(1, KINDS + 1):
         if kinds[kind, _STATE] == _BLOCKED:
-            order[count], count = kind, count + 1
+            order[count] = kind
+            count += 1

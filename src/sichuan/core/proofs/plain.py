@@ -10,12 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sichuan.core.native.jit import inline, kernel, routine
-from sichuan.schemas.board import EMPTY, WALL
+from sichuan.schemas.board import EMPTY, WALL, Cell
 from sichuan.schemas.proofs import FROZEN
 
 Grid = NDArray[np.int16]
 Numbers = NDArray[Any]
-Cell = tuple[int, int]
 
 
 class Game(NamedTuple):
@@ -28,15 +27,20 @@ class Game(NamedTuple):
 
 
 @inline
+def _is_inside(grid: Grid, r: int, c: int) -> bool:
+    return 0 <= r < grid.shape[0] and 0 <= c < grid.shape[1]
+
+
+@inline
 def is_open(grid: Grid, start: Cell, corner: Cell, end: Cell) -> bool:
-    """Whether the cells between two are empty, going by way of a corner."""
+    """Whether every cell between `start` and `end` is empty, going by way of a corner."""
     r, c = start
     for row, column in (corner, end):
         while (r, c) != (row, column):
             r, c = r + (row > r) - (row < r), c + (column > c) - (column < c)
             if (r, c) == end:
                 return True
-            if 0 <= r < grid.shape[0] and 0 <= c < grid.shape[1] and grid[r, c] != EMPTY:
+            if _is_inside(grid, r, c) and grid[r, c] != EMPTY:
                 return False
     return False
 
@@ -44,14 +48,21 @@ def is_open(grid: Grid, start: Cell, corner: Cell, end: Cell) -> bool:
 @routine
 def is_joined(grid: Grid, a: Cell, b: Cell, game: Game) -> bool:
     (r1, c1), (r2, c2) = a, b
-    if (game.bends > 0 or r1 == r2 or c1 == c2) and (
-        is_open(grid, a, (r1, c2), b) or is_open(grid, a, (r2, c1), b)
-    ):
+    is_allowed = game.bends > 0 or r1 == r2 or c1 == c2
+    if is_allowed and (is_open(grid, a, (r1, c2), b) or is_open(grid, a, (r2, c1), b)):
         return True
+    return game.bends == 2 and _has_detour(grid, a, b, game.ring)
+
+
+@inline
+def _has_detour(grid: Grid, a: Cell, b: Cell, ring: int) -> bool:
+    """Whether `a` can go straight to an empty cell from which one more bend leads to `b`."""
+    (r1, c1), (r2, c2) = a, b
     for down, right in ((1, 0), (-1, 0), (0, 1), (0, -1)):
         r, c = r1 + down, c1 + right
-        while game.bends == 2 and _is_empty(grid, r, c, game.ring):
-            if is_open(grid, (r, c), (r, c2) if down else (r2, c), b):
+        while _is_empty(grid, r, c, ring):
+            corner = (r, c2) if down else (r2, c)
+            if is_open(grid, (r, c), corner, b):
                 return True
             r, c = r + down, c + right
     return False
@@ -59,7 +70,7 @@ def is_joined(grid: Grid, a: Cell, b: Cell, game: Game) -> bool:
 
 @inline
 def _is_empty(grid: Grid, r: int, c: int, ring: int) -> bool:
-    if 0 <= r < grid.shape[0] and 0 <= c < grid.shape[1]:
+    if _is_inside(grid, r, c):
         return grid[r, c] == EMPTY
     return -ring <= r < grid.shape[0] + ring and -ring <= c < grid.shape[1] + ring
 
@@ -72,47 +83,59 @@ def is_legal(grid: Grid, a: Cell, b: Cell, game: Game) -> bool:
 
 
 @routine
-def remove(grid: Grid, cell: Cell) -> None:
+def remove_tile(grid: Grid, cell: Cell) -> None:
     """Take a tile away, and thaw those beside it."""
-    (r, c), grid[cell] = cell, EMPTY
+    grid[cell] = EMPTY
+    r, c = cell
     for row, column in ((r - 1, c), (r + 1, c), (r, c - 1), (r, c + 1)):
-        if 0 <= row < grid.shape[0] and 0 <= column < grid.shape[1] and grid[row, column] > FROZEN:
+        if _is_inside(grid, row, column) and grid[row, column] > FROZEN:
             grid[row, column] -= FROZEN
 
 
 @routine
 def _is_on_track(grid: Grid, arrows: Numbers, r: int, c: int, down: int, right: int) -> bool:
-    inside = 0 <= r < grid.shape[0] and 0 <= c < grid.shape[1]
-    has_arrow = inside and arrows[r, c, 0] == down and arrows[r, c, 1] == right
+    has_arrow = _is_inside(grid, r, c) and arrows[r, c, 0] == down and arrows[r, c, 1] == right
     return has_arrow and grid[r, c] != WALL and grid[r, c] < FROZEN
 
 
 @routine
 def play(grid: Grid, a: Cell, b: Cell, game: Game, turn: int) -> None:
     """Make a move, and the shift that comes at this `turn` of the cycle."""
-    remove(grid, a)
-    remove(grid, b)
+    remove_tile(grid, a)
+    remove_tile(grid, b)
     for arrows in game.arrows[turn]:
         for head in range(grid.size):
             r, c = head // grid.shape[1], head % grid.shape[1]
-            down, right, gaps = arrows[r, c, 0], arrows[r, c, 1], 0
-            if not (down or right) or _is_on_track(grid, arrows, r + down, c + right, down, right):
-                continue
-            while _is_on_track(grid, arrows, r, c, down, right):
-                if grid[r, c] == EMPTY:
-                    gaps += not game.by_steps or (r, c) == a or (r, c) == b
-                elif gaps:
-                    grid[r + gaps * down, c + gaps * right], grid[r, c] = grid[r, c], EMPTY
-                r, c = r - down, c - right
+            down, right = arrows[r, c, 0], arrows[r, c, 1]
+            has_arrow = down != 0 or right != 0
+            if has_arrow and not _is_on_track(grid, arrows, r + down, c + right, down, right):
+                _shift_track(grid, arrows, (r, c), a, b, game.by_steps)
+
+
+@inline
+def _shift_track(grid: Grid, arrows: Numbers, head: Cell, a: Cell, b: Cell, by_steps: bool) -> None:
+    """Close the gaps of one track: all of them or, `by_steps`, only those at `a` and `b`."""
+    r, c = head
+    down, right = arrows[r, c, 0], arrows[r, c, 1]
+    gaps = 0
+    while _is_on_track(grid, arrows, r, c, down, right):
+        if grid[r, c] == EMPTY:
+            gaps += not by_steps or (r, c) == a or (r, c) == b
+        elif gaps:
+            grid[r + gaps * down, c + gaps * right] = grid[r, c]
+            grid[r, c] = EMPTY
+        r, c = r - down, c - right
 
 
 @routine
 def _count_joined(grid: Grid, kinds: Grid, game: Game, links: Numbers, pairs: Numbers) -> int:
-    """Count the pairs of cells of one kind that a route joins on `grid`, and list those that fit.
+    """Count the pairs of cells of one kind that a route joins on `grid`, and list them.
 
-    `links` is room for a number for each cell and each kind.
+    `pairs` gets as many as fit. `links` is room for a number for each cell and each kind.
     """
-    count, width, latest = 0, grid.shape[1], links[grid.size :]
+    count = 0
+    width = grid.shape[1]
+    latest = links[grid.size :]
     latest[:FROZEN] = -1
     for cell in range(grid.size):
         b = cell // width, cell % width
@@ -141,23 +164,27 @@ def play_each(
     links: Numbers,
     pairs: Numbers,
     after: Numbers,
-    then: Numbers,
+    next_turns: Numbers,
 ) -> tuple[int, int]:
-    """Put the grid after each legal move in `after`, and its turn in `then`, while there is room.
+    """Make every legal move of each grid, for as many grids as there is room.
 
-    Count the grids whose moves were all made, and those moves.
+    The results go to `after`, and their turns to `next_turns`. Return how many grids were done,
+    and how many moves they had.
     """
-    width, made = grids.shape[2], 0
+    width = grids.shape[2]
+    made = 0
     for index in range(len(grids)):
         count = _count_joined(grids[index], grids[index], game, links, pairs)
         if made + count > len(pairs):
             return index, made
-        for a, b in zip(pairs[:count, 0], pairs[:count, 1]):  # noqa: B905 - Numba has no `strict`
+        for pair in range(count):
+            a, b = pairs[pair, 0], pairs[pair, 1]
             for r in range(grids.shape[1]):
                 for c in range(width):
                     after[made, r, c] = grids[index, r, c]
             play(after[made], (a // width, a % width), (b // width, b % width), game, turns[index])
-            then[made], made = (turns[index] + 1) % len(game.arrows), made + 1
+            next_turns[made] = (turns[index] + 1) % len(game.arrows)
+            made += 1
     return len(grids), made
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import combinations, pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 from sichuan.schemas.board import (
     EMPTY,
@@ -41,27 +41,61 @@ def error_of(
     """The first error code that applies to a stored board."""
     rows: list[Any] = split_rows(stored) if isinstance(stored, str) else stored or []
     rows = [row or () for row in rows]
+    if error := _shape_error(rows):
+        return error
+    cells = _numbers_of(rows, legend(case_sensitive, rocks))
+    numbered = not isinstance(rows[0], str)
+    tiles = _count_tiles(cells, group_kinds(rules.group, numbered, case_sensitive))
+    return (
+        _cell_error(set(cells), len(tiles), rules, rocks)
+        or _size_error(len(rows), len(rows[0]), size, ice, rules)
+        or _pairing_error(tiles, rules)
+    )
+
+
+def _numbers_of(rows: list[Any], symbols: dict[str, int]) -> list[int | None]:
+    """What each cell holds, or None if that is nothing that a cell can hold."""
+    return [symbols.get(cell) if isinstance(cell, str) else cell for row in rows for cell in row]
+
+
+def _count_tiles(cells: list[int | None], kinds: dict[int, int]) -> Counter[int]:
+    return Counter(kinds.get(cell, cell) for cell in cells if cell is not None and cell > EMPTY)
+
+
+def _shape_error(rows: list[Any]) -> str | None:
     if not any(rows):
         return "missing_board"
     if len(rows) > MAX_SIDE or any(len(row) > MAX_SIDE for row in rows):
         return "too_large"
     if any(len(row) != len(rows[0]) for row in rows):
         return "ragged_rows"
-    symbols = legend(case_sensitive, rocks)
-    cells = [symbols.get(cell) if isinstance(cell, str) else cell for row in rows for cell in row]
-    kinds = group_kinds(rules.group, not isinstance(rows[0], str), case_sensitive)
-    tiles = Counter(kinds.get(cell, cell) for cell in cells if cell is not None and cell > EMPTY)
-    if is_wide(rules) and len(tiles) + (rocks and ROCK in cells) > MAX_KINDS:
+    return None
+
+
+def _cell_error(values: set[int | None], kinds: int, rules: Rules, rocks: bool) -> str | None:
+    if rocks and ROCK in values:
+        values = values - {ROCK}
+        kinds += 1  # rocks count as one
+    if is_wide(rules) and kinds > MAX_KINDS:
         return "too_large"
     highest = 2**31 - 1 if is_wide(rules) else LETTERS
-    others = set(cells) - ({ROCK} if rocks else set())
-    if any(cell is None or not WALL <= cell <= highest for cell in others):
+    if any(value is None or not WALL <= value <= highest for value in values):
         return "bad_character"
-    height, width = len(rows), len(rows[0])
-    fits_ice = not ice or (len("".join(ice)) == len(cells) and len(ice) in (1, height, len(cells)))
+    return None
+
+
+def _size_error(
+    height: int, width: int, stated: tuple[int | None, int | None], ice: Ice, rules: Rules
+) -> str | None:
+    stated_height, stated_width = stated
+    cells = height * width
+    fits_stated = stated_height in (None, height) and stated_width in (None, width)
+    fits_ice = not ice or (len("".join(ice)) == cells and len(ice) in (1, height, cells))
     fits_arrows = map_size(cycle_of(rules.gravity)) in (None, (height, width))
-    if not (size[0] in (None, height) and size[1] in (None, width) and fits_ice and fits_arrows):
-        return "size_mismatch"
+    return None if fits_stated and fits_ice and fits_arrows else "size_mismatch"
+
+
+def _pairing_error(tiles: Counter[int], rules: Rules) -> str | None:
     if not tiles:
         return "no_tiles"
     if any(count % 2 or (rules.copies == 2 and count != 2) for count in tiles.values()):
@@ -78,23 +112,38 @@ def routes(board: Board, a: Cell, b: Cell, rules: Rules) -> Iterator[Route]:
         yield a, (r1, c2), b
         yield a, (r2, c1), b
     if rules.bends == 2:
-        ring = int(rules.outside)
-        rows = (r for r in range(-ring, board.height + ring) if c1 != c2 and r not in (r1, r2))
-        columns = (c for c in range(-ring, board.width + ring) if r1 != r2 and c not in (c1, c2))
-        detours = [(abs(r - r1) + abs(r - r2) + abs(c1 - c2), (r, c1), (r, c2)) for r in rows]
-        detours += [(abs(c - c1) + abs(c - c2) + abs(r1 - r2), (r1, c), (r2, c)) for c in columns]
-        for _, first, second in sorted(detours):
+        for _, first, second in sorted(_detours(board, a, b, rules)):
             yield a, first, second, b
+
+
+def _detours(board: Board, a: Cell, b: Cell, rules: Rules) -> Iterator[tuple[int, Cell, Cell]]:
+    """The length and the two corners of each route with two bends."""
+    (r1, c1), (r2, c2) = a, b
+    ring = 1 if rules.outside else 0
+    for r in range(-ring, board.height + ring):
+        if c1 != c2 and r not in (r1, r2):
+            yield abs(r - r1) + abs(r - r2) + abs(c1 - c2), (r, c1), (r, c2)
+    for c in range(-ring, board.width + ring):
+        if r1 != r2 and c not in (c1, c2):
+            yield abs(c - c1) + abs(c - c2) + abs(r1 - r2), (r1, c), (r2, c)
+
+
+def _sign(number: int) -> int:
+    if number == 0:
+        return 0
+    return 1 if number > 0 else -1
 
 
 def obstacles(board: Board, route: Route) -> Iterator[Cell]:
     """The cells between a route's ends that are not empty, in the order that it meets them."""
-    rows, height, width = board.rows, board.height, board.width
-    for (r, c), end in pairwise(route):
-        down, right = (end[0] > r) - (end[0] < r), (end[1] > c) - (end[1] < c)
-        while (r, c) != end:
+    rows = board.rows
+    height, width = board.height, board.width
+    for (r, c), (end_row, end_column) in pairwise(route):
+        down, right = _sign(end_row - r), _sign(end_column - c)
+        while r != end_row or c != end_column:
             r, c = r + down, c + right
-            if 0 <= r < height and 0 <= c < width and rows[r][c] and (r, c) != route[-1]:
+            is_inside = 0 <= r < height and 0 <= c < width
+            if is_inside and rows[r][c] != EMPTY and (r, c) != route[-1]:
                 yield r, c
 
 
@@ -123,40 +172,50 @@ def legal_moves(board: Board, rules: Rules) -> list[Pair]:
 def tracks(board: Board, rows: tuple[str, ...]) -> Iterator[list[Cell]]:
     """Each longest run of cells with one arrow and no wall or frozen tile, from its head back."""
     moving = {
-        cell: ARROWS[rows[cell[0]][cell[1]]]
-        for cell, held in board.cells()
-        if rows[cell[0]][cell[1]] != NO_ARROW and held != WALL and cell not in board.ice
+        (r, c): ARROWS[rows[r][c]]
+        for (r, c), held in board.cells()
+        if rows[r][c] != NO_ARROW and held != WALL and (r, c) not in board.ice
     }
     for (r, c), arrow in moving.items():
-        if moving.get((r + arrow[0], c + arrow[1])) != arrow:
+        down, right = arrow
+        is_head = moving.get((r + down, c + right)) != arrow
+        if is_head:
             track = []
             while moving.get((r, c)) == arrow:
                 track.append((r, c))
-                r, c = r - arrow[0], c - arrow[1]
+                r, c = r - down, c - right
             yield track
 
 
 def play_and_watch(board: Board, pair: Pair, rules: Rules) -> tuple[Board, list[Pair]]:
     """The board after a move, and from where to where its pieces slid, one after another."""
-    board, slides = board.without(pair), list[Pair]()
+    board = board.without(pair)
     cycle = arrows_of(rules.gravity, rules.margin, board.height, board.width)
-    for rows in cycle[board.moves % len(cycle)] if cycle else ():
-        moved = {}
-        for track in tracks(board, rows):
-            gaps = 0
-            for index, cell in enumerate(track):
-                if board[cell] == EMPTY:
-                    gaps += rules.closing == "pack" or cell in pair
-                elif gaps:
-                    moved[cell] = track[index - gaps]
+    passes = cycle[board.moves % len(cycle)] if cycle else ()
+    slides: list[Pair] = []
+    for rows in passes:
+        moved = dict(_slides(board, rows, pair, rules))
         landed = {target: board[source] for source, target in moved.items()}
         board = board.edited(dict.fromkeys(moved, EMPTY) | landed)
         slides += moved.items()
     return replace(board, moves=board.moves + 1), slides
 
 
+def _slides(board: Board, rows: tuple[str, ...], removed: Pair, rules: Rules) -> Iterator[Pair]:
+    """From where to where each piece slides in the pass that has these rows of arrows."""
+    for track in tracks(board, rows):
+        gaps = 0
+        for index, cell in enumerate(track):
+            if board[cell] != EMPTY:
+                if gaps:
+                    yield cell, track[index - gaps]
+            elif rules.closing == "pack" or cell in removed:
+                gaps += 1
+
+
 def play(board: Board, pair: Pair, rules: Rules) -> Board:
-    return play_and_watch(board, pair, rules)[0]
+    after, _ = play_and_watch(board, pair, rules)
+    return after
 
 
 def moves_of(board: Board, answer: str | None, moves: Iterable[Move] | None) -> list[Pair]:
@@ -164,7 +223,8 @@ def moves_of(board: Board, answer: str | None, moves: Iterable[Move] | None) -> 
     if moves is not None:
         return [((move.row1, move.column1), (move.row2, move.column2)) for move in moves]
     tiles = board.tiles()
-    return [(a, b) for a, b in (tiles[TILE_SYMBOLS.index(letter) + 1] for letter in answer or "")]
+    pairs = (tiles[TILE_SYMBOLS.index(letter) + 1] for letter in answer or "")
+    return [(a, b) for a, b in pairs]
 
 
 def clears(board: Board, moves: list[Pair], rules: Rules) -> bool:
@@ -188,20 +248,30 @@ def has_order(board: Board, rules: Rules) -> bool:
     return in_pairs and is_monotone(rules) and board.is_lettered()
 
 
+class _Round(NamedTuple):
+    """One removal of some of the pairs that are free."""
+
+    removed: list[int]  # their kinds
+    free: int  # how many pairs could have gone
+
+
+def _rounds(board: Board, rules: Rules, at_most: int | None) -> Iterator[_Round]:
+    """Remove the first `at_most` free pairs, or all of them, again and again."""
+    left = board.tiles()
+    while free := [kind for kind, (a, b) in left.items() if open_route(board, a, b, rules)]:
+        removed = free[:at_most]
+        yield _Round(removed, len(free))
+        cells = [cell for kind in removed for cell in left.pop(kind)]
+        board = board.without(cells)
+
+
 def solve_in_order(board: Board, rules: Rules) -> dict[str, Any]:
     """The result columns from `status` to `waves` of a board that `has_order`."""
-    tiles = board.tiles()
-
-    def rounds(how_many: int | None) -> Iterator[tuple[list[int], int]]:
-        """The kinds that each round removes, at most `how_many`, and how many were free."""
-        now, left = board, dict(tiles)
-        while free := [kind for kind, (a, b) in left.items() if open_route(now, a, b, rules)]:
-            yield free[:how_many], len(free)
-            now = now.without(cell for kind in free[:how_many] for cell in left.pop(kind))
-
-    steps, waves = list(rounds(1)), list(rounds(None))
-    order = "".join(TILE_SYMBOLS[kind - 1] for (kind,), _ in steps)
-    stuck = "".join(TILE_SYMBOLS[kind - 1] for kind in tiles if TILE_SYMBOLS[kind - 1] not in order)
+    steps = list(_rounds(board, rules, at_most=1))
+    waves = list(_rounds(board, rules, at_most=None))
+    order = "".join(TILE_SYMBOLS[kind - 1] for step in steps for kind in step.removed)
+    letters = (TILE_SYMBOLS[kind - 1] for kind in board.tiles())
+    stuck = "".join(letter for letter in letters if letter not in order)
     return {
         "status": "impossible" if stuck else "solved",
         "solvable": not stuck,
@@ -209,7 +279,7 @@ def solve_in_order(board: Board, rules: Rules) -> dict[str, Any]:
         **measurements(board, rules),
         "cleared": len(order),
         "stuck": stuck,
-        "forced_moves": sum(free == 1 for _, free in steps),
+        "forced_moves": [step.free for step in steps].count(1),
         "waves": len(waves),
     }
 
@@ -227,7 +297,8 @@ def measurements(board: Board, rules: Rules) -> dict[str, int]:
 
 def is_solvable(board: Board, rules: Rules, positions: int = 10**9) -> bool | None:
     """Try every order of moves. None if that takes more than so many positions."""
-    seen, waiting = {board}, [board]
+    seen = {board}
+    waiting = [board]
     while waiting:
         now = waiting.pop()
         tiles = now.tiles()
