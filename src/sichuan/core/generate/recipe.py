@@ -42,14 +42,20 @@ class Recipe:
     count: int = 1
 
     def along(self, ramp: tuple[float, float], ids: NDArray[np.int64]) -> NDArray[np.float64]:
-        return ramp[0] + (ramp[1] - ramp[0]) * (ids - self.first_id) / max(self.count - 1, 1)
+        """The value of a ramp at each of these boards."""
+        first, last = ramp
+        return first + (last - first) * (ids - self.first_id) / max(self.count - 1, 1)
 
     def kinds_of(self, ids: NDArray[np.int64]) -> NDArray[np.int64]:
-        return np.rint(self.along(self.kinds_ramp or (self.kinds,) * 2, ids)).astype(np.int64)
+        """How many kinds each of these boards has."""
+        ramp = self.kinds_ramp or (self.kinds, self.kinds)
+        return np.rint(self.along(ramp, ids)).astype(np.int64)
 
     @cached_property
     def open_cells(self) -> NDArray[np.intp]:
-        return np.flatnonzero(self.template == (SLOT if SLOT in self.template else EMPTY))
+        """The numbers of the cells that tiles and walls are dealt to."""
+        target = SLOT if SLOT in self.template else EMPTY
+        return np.flatnonzero(self.template == target)
 
     @property
     def has_rocks(self) -> bool:
@@ -66,24 +72,43 @@ class Recipe:
     @property
     def schema(self) -> pa.Schema:
         board = NUMBERS if self.is_numbered else pa.list_(pa.string())
-        ice = [("ice", pa.list_(pa.string()))] if self.ice else []
-        rates = [(name, pa.float64()) for name in ("target", "win_rate") if self.win_rates]
-        return pa.schema([("id", pa.int64()), ("board", board), *ice, *rates])
+        columns = [("id", pa.int64()), ("board", board)]
+        if self.ice:
+            columns.append(("ice", pa.list_(pa.string())))
+        if self.win_rates:
+            columns += [("target", pa.float64()), ("win_rate", pa.float64())]
+        return pa.schema(columns)
 
     def check(self) -> None:
         """Refuse what arithmetic alone rules out."""
-        pairs, gates, room = self.pairs, self.gates, len(self.open_cells)
-        most_kinds = MAX_KINDS - self.has_rocks if is_wide(self.rules) else LETTERS
-        has_waves = is_monotone(self.rules) and self.kinds == pairs <= LETTERS
+        self._check_size()
+        self._check_kinds()
+        self._check_gates()
+        self._check_win_rates()
+
+    def _check_size(self) -> None:
+        pairs = self.pairs
+        room = len(self.open_cells)
         needed = 2 * pairs + self.walls
         if needed > room:
             raise UsageError(
                 f"{pairs} pairs and {self.walls} walls need {needed} cells, but the board has "
                 f"{room}; lower --pairs or --walls, or raise --size"
             )
-        if (size := map_size(cycle_of(self.rules.gravity))) not in (None, self.template.shape):
-            sizes = "{} x {}, but the board {} x {}".format(*size or (), *self.template.shape)
+        arrows = map_size(cycle_of(self.rules.gravity))
+        if arrows is not None and arrows != self.template.shape:
+            sizes = "{} x {}, but the board {} x {}".format(*arrows, *self.template.shape)
             raise UsageError(f"the map of arrows is {sizes}; correct one")
+
+    def _most_kinds(self) -> int:
+        if not is_wide(self.rules):
+            return LETTERS
+        return MAX_KINDS - 1 if self.has_rocks else MAX_KINDS
+
+    def _check_kinds(self) -> None:
+        pairs = self.pairs
+        most_kinds = self._most_kinds()
+        fewest_kinds = min(self.kinds_ramp) if self.kinds_ramp else self.kinds
         if self.rules.group and self.rules.copies == 2:
             raise UsageError("a group of dealt pairs has more than two tiles; use --copies any")
         if self.kinds > most_kinds:
@@ -93,11 +118,16 @@ class Recipe:
             )
         if self.kinds > pairs:
             raise UsageError(f"{pairs} pairs cannot have {self.kinds} kinds; lower --kinds")
-        if self.rules.copies == 2 and min(self.kinds_ramp or [self.kinds]) != pairs:
+        if self.rules.copies == 2 and fewest_kinds != pairs:
             raise UsageError(
                 f"with two copies of each tile, {pairs} pairs are {pairs} kinds; "
                 "leave out --kinds, or use --copies any"
             )
+
+    def _check_gates(self) -> None:
+        pairs = self.pairs
+        gates = self.gates
+        has_waves = is_monotone(self.rules) and self.kinds == pairs and pairs <= LETTERS
         if gates.min_waves is not None and not has_waves:
             raise UsageError(
                 "only letters in pairs, where nothing shifts, have waves; leave out --min-waves"
@@ -106,9 +136,13 @@ class Recipe:
             raise UsageError(f"{pairs} pairs take at most {pairs} waves; lower --min-waves")
         if gates.max_opening_moves == 0 and self.solvable:
             raise UsageError("a solvable board has an opening move; raise --max-opening-moves")
-        if self.win_rates and self.solvable != 1:
+
+    def _check_win_rates(self) -> None:
+        if not self.win_rates:
+            return
+        if self.solvable != 1:
             raise UsageError("--win-rate makes only solvable boards; leave out --solvable")
-        if min(self.win_rates or [1]) < 1 and is_monotone(self.rules) and self.rules.copies == 2:
+        if min(self.win_rates) < 1 and is_monotone(self.rules) and self.rules.copies == 2:
             raise UsageError(
                 "with two tiles of each kind and no shift, every play of a solvable board wins, "
                 "so no win rate is nearer than 100%; use --rules classic, or --gravity"

@@ -5,7 +5,6 @@ then the best of them more often. A board's rate is at last measured by plays th
 choosing it.
 """
 
-import itertools
 import logging
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -27,42 +26,68 @@ log = logging.getLogger(__name__)
 
 TOLERANCE = 0.05
 FINAL_PLAYS = 2000  # for a standard error of 0.011 at most
-_NEAR = 0.015
-_HEATS = (24, 24), (6, 128), (1, 1000)  # so many boards get so many plays
-_ROUNDS, _IDLE_ROUNDS = 200, 25
+_NEAR = 0.015  # a climb ends when its estimate is this near to the target
+_BOARDS_PER_ROUND = 24
+_NEW_DEALS = 6  # among those, once there is a best board to vary
+_MOST_SWAPS = 4  # in one variation
+_ROUNDS = 200
+_IDLE_ROUNDS = 25  # in a row without a better board, after which a climb ends
 _CLIMBS = 5  # a board that only seemed near is the start of another
+_MOST_RUNS = 20  # to find a board that is unlike those before it
+_CLIMBS_QUEUED = 1024
 _MISSES_NAMED = 5
+
+
+class _Stage(NamedTuple):
+    """One stage of a round: each board gets so many plays, and so many of the best go on."""
+
+    plays: int
+    kept: int
+
+
+_STAGES = _Stage(plays=24, kept=6), _Stage(plays=128, kept=1), _Stage(plays=1000, kept=1)
 
 
 class _Candidate(NamedTuple):
     """A solvable board, and its estimated win rate."""
 
-    distance: float  # from the target, which breaks ties by effort
+    distance: float  # of the rate from the target; far from it, effort counts too
     rate: float
     grid: Grids
 
 
 def make_tables(recipe: Recipe, misses: list[int] | None = None) -> Iterator[pa.RecordBatch]:
     """All the boards of a recipe. Those that miss their target are reported, and listed by id."""
-    generator, misses = BoardGenerator(recipe), [] if misses is None else misses
-    if not recipe.win_rates:
+    generator = BoardGenerator(recipe)
+    if recipe.win_rates:
+        yield from _tables_at_targets(generator, [] if misses is None else misses)
+    else:
         yield from generator.tables(0, recipe.count)
-        return
+
+
+def _tables_at_targets(generator: BoardGenerator, misses: list[int]) -> Iterator[pa.RecordBatch]:
+    recipe = generator.recipe
     ids = range(recipe.first_id, recipe.first_id + recipe.count)
     pool = ThreadPoolExecutor(usable_cores())
     try:
-        for first in ids[::1024]:
-            climbs = (_Climb(recipe, own) for own in range(first, min(first + 1024, ids.stop)))
+        for start in range(0, len(ids), _CLIMBS_QUEUED):
+            climbs = (_Climb(recipe, board_id) for board_id in ids[start : start + _CLIMBS_QUEUED])
             for climb in pool.map(_Climb.run, climbs):
-                while recipe.unique and not generator.is_new(climb.grid):
-                    if climb.run().runs > 20:
-                        raise generator.too_few_different()
+                if recipe.unique:
+                    _run_until_new(climb, generator)
                 if abs(climb.rate - climb.target) > TOLERANCE:
                     _report(climb, misses)
                 figures = pa.array([round(climb.target, 6)]), pa.array([climb.rate])
                 yield generator.table(climb.id, climb.grid[None], *figures)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _run_until_new(climb: "_Climb", generator: BoardGenerator) -> None:
+    while not generator.is_new(climb.grid):
+        climb.run()
+        if climb.runs > _MOST_RUNS:
+            raise generator.too_few_different()
 
 
 def _report(climb: "_Climb", misses: list[int]) -> None:
@@ -74,27 +99,33 @@ def _report(climb: "_Climb", misses: list[int]) -> None:
 
 
 class _Climb:
-    """The search for one board. It depends on the recipe and the board's id alone."""
+    """The hill climb to one board. It depends on the recipe and the board's id alone."""
 
     grid: Grids
     rate: float
 
     def __init__(self, recipe: Recipe, board_id: int) -> None:
         assert recipe.win_rates
-        self.id, self.runs, ids = board_id, 0, np.array([board_id])
+        self.id = board_id
+        self.runs = 0
+        ids = np.array([board_id])
         self.target = float(recipe.along(recipe.win_rates, ids)[0])
-        self._recipe = replace(recipe, kinds_ramp=(int(recipe.kinds_of(ids)[0]),) * 2)
+        kinds = int(recipe.kinds_of(ids)[0])
+        self._recipe = replace(recipe, kinds_ramp=(kinds, kinds))
         self._random = np.random.PCG64([recipe.seed, board_id])
 
     def run(self) -> "_Climb":
+        """Find a `grid`, and measure its `rate`. Another run finds another."""
         self.runs += 1
-        generator, best = BoardGenerator(self._recipe), None
+        generator = BoardGenerator(self._recipe)
+        best = None
         for _ in range(_CLIMBS):
             best = self._climb(generator, best)
             self.grid = best.grid if best else self._deals(generator, 1)[0]
             (distance,), (self.rate,) = self._play(generator, self.grid[None], FINAL_PLAYS)
-            was_lucky = best and abs(best.rate - self.target) < TOLERANCE
-            if abs(self.rate - self.target) <= 2 * _NEAR or not was_lucky:
+            seemed_near = best is not None and abs(best.rate - self.target) < TOLERANCE
+            is_near = abs(self.rate - self.target) <= 2 * _NEAR
+            if is_near or not seemed_near:
                 break
             best = _Candidate(distance, self.rate, self.grid)
         return self
@@ -102,24 +133,35 @@ class _Climb:
     def _climb(self, generator: BoardGenerator, best: _Candidate | None) -> _Candidate | None:
         idle = 0
         for _ in range(_ROUNDS):
-            grids = self._deals(generator, _HEATS[0][0] // (4 if best else 1))
-            if best:
-                varied = (self._varied(best.grid) for _ in range(_HEATS[0][0] - len(grids)))
-                grids = np.stack([*grids, *varied])
-            found = self._winner(generator, grids, best)
-            best, idle = (found, 0) if found else (best, idle + 1)
-            if idle == _IDLE_ROUNDS or (best and abs(best.rate - self.target) <= _NEAR):
+            better = self._winner(generator, self._entrants(generator, best), best)
+            if better:
+                best = better
+                idle = 0
+            else:
+                idle += 1
+            is_near = best is not None and abs(best.rate - self.target) <= _NEAR
+            if is_near or idle == _IDLE_ROUNDS:
                 break
         return best
+
+    def _entrants(self, generator: BoardGenerator, best: _Candidate | None) -> Grids:
+        """The boards of one round."""
+        if best is None:
+            return self._deals(generator, _BOARDS_PER_ROUND)
+        deals = self._deals(generator, _NEW_DEALS)
+        variations = [self._varied(best.grid) for _ in range(_BOARDS_PER_ROUND - _NEW_DEALS)]
+        return np.stack([*deals, *variations])
 
     def _deals(self, generator: BoardGenerator, count: int) -> Grids:
         """Boards that are built to be solvable."""
         indices = np.array([self._draw() >> 24 for _ in range(count)])
-        return generator.first_fit(indices, np.zeros_like(indices))[0]
+        grids, _ = generator.first_fit(indices, np.zeros_like(indices))
+        return grids
 
     def _varied(self, grid: Grids) -> Grids:
-        cells, tiles = grid.flatten(), np.flatnonzero(grid > 0)
-        for _ in range(1 + self._draw() % 4):
+        cells = grid.flatten()
+        tiles = np.flatnonzero(grid > 0)
+        for _ in range(1 + self._draw() % _MOST_SWAPS):
             a, b = (tiles[self._draw() % len(tiles)] for _ in range(2))
             cells[a], cells[b] = cells[b], cells[a]
         return cells.reshape(grid.shape)
@@ -128,27 +170,33 @@ class _Climb:
         self, generator: BoardGenerator, grids: Grids, best: _Candidate | None
     ) -> _Candidate | None:
         """The nearest of some boards, if it is nearer than the best so far."""
-        for (_, plays), (kept, _) in itertools.pairwise([*_HEATS, (1, 0)]):
+        to_beat = best.distance if best else np.inf
+        for plays, kept in _STAGES:
             distances, rates = self._play(generator, grids, plays)
             order = np.argsort(distances, kind="stable")[:kept]
             grids = grids[order]
             leader = _Candidate(distances[order[0]], rates[order[0]], grids[0])
-            if leader.distance >= (best.distance + 1 / plays**0.5 / 4 if best else np.inf):
+            room_for_luck = 1 / plays**0.5 / 4  # half of the largest standard error
+            if leader.distance >= to_beat + room_for_luck:
                 return None
-        return None if best and leader.distance >= best.distance else leader
+        return None if leader.distance >= to_beat else leader
 
     def _play(
         self, generator: BoardGenerator, grids: Grids, plays: int
     ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """Each board's distance from the target, which is infinite if it is unfit, and its rate."""
         rules = replace(self._recipe.rules, budget=CHECK_STEPS)
         results = generator.solve(grids, SolveOptions(rules, plays, self._draw()))
-        rates, effort = numbers(results["win_rate"]), numbers(results["effort"])
+        rates = numbers(results["win_rate"])
+        effort = numbers(results["effort"])
         miss = rates - self.target
         # Where nearly all plays win, or nearly none, only effort tells the harder board.
         hardness = effort / (effort + 4 * self._recipe.pairs)
-        slope = np.where(miss > 0, 1 - hardness, hardness) * (abs(miss) > 2 * TOLERANCE)
-        fits = generator.pass_gates(results) & results["solvable"].fill_null(False).to_numpy(False)
-        return np.where(fits, abs(miss) + slope, np.inf), rates
+        penalty = np.where(miss > 0, 1 - hardness, hardness)
+        is_far = abs(miss) > 2 * TOLERANCE
+        distances = abs(miss) + np.where(is_far, penalty, 0)
+        solvable = results["solvable"].fill_null(False).to_numpy(zero_copy_only=False)
+        return np.where(generator.pass_gates(results) & solvable, distances, np.inf), rates
 
     def _draw(self) -> int:
         return int(self._random.random_raw()) >> 1
