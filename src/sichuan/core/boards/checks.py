@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sichuan.core.boards import faults
-from sichuan.core.boards.faults import record
+from sichuan.core.boards.faults import record_fault
 from sichuan.core.boards.shapes import Bytes, Offsets, Records, Shapes, character_at, characters
 from sichuan.core.native.intrinsics import lowest_bit, pointer, shift_right, signed
 from sichuan.core.native.jit import Record, kernel, routine
@@ -33,7 +33,8 @@ def find_text_fault(text: Bytes, shape: Record, legend: NDArray[np.int32], fault
     """Record why the default rules refuse a text board of sound shape."""
     width = signed(shape.width)
     size = shape.height * width
-    cells, holds = pointer(text, shape.start), pointer(legend, 0)
+    cells = pointer(text, shape.start)
+    holds = pointer(legend, 0)
     # Masks of the kinds seen an odd number of times, and at least once, twice and three times.
     odd = once = twice = thrice = lowest = 0
     for cell in range(size):
@@ -42,26 +43,33 @@ def find_text_fault(text: Bytes, shape: Record, legend: NDArray[np.int32], fault
         odd, once, twice, thrice = odd ^ bit, once | bit, twice | once & bit, thrice | twice & bit
         lowest = min(lowest, kind)
 
-    if lowest == ILLEGAL or once >> (LETTERS + 1):
-        classic = lowest != ILLEGAL and not odd
+    is_beyond_letters = once >> (LETTERS + 1) != 0
+    if lowest == ILLEGAL or is_beyond_letters:
+        is_classic = lowest != ILLEGAL and not odd
         for cell in range(size):
             if not WALL <= holds[signed(cells[cell])] <= LETTERS:
-                record(fault, faults.BAD_NUMBER, cell // width, cell % width, 0, classic)
+                record_fault(fault, faults.BAD_NUMBER, cell // width, cell % width, 0, is_classic)
                 return
     if not once:
-        record(fault, faults.NO_TILES, 0, 0, 0, 0)
+        record_fault(fault, faults.NO_TILES, 0, 0, 0, 0)
         return
-    kind, first, count = lowest_bit(odd if odd else thrice), 0, 0
+    kind = lowest_bit(odd if odd else thrice)
+    first = count = 0
     for cell in range(size - 1, -1, -1):
         if holds[signed(cells[cell])] == kind:
-            first, count = cell, count + 1
-    record(fault, faults.UNPAIRED, first // width, first % width, kind, count)
+            first = cell
+            count += 1
+    record_fault(fault, faults.UNPAIRED, first // width, first % width, kind, count)
 
 
 @kernel
 def find_punctuation(text: Bytes, ends: Offsets, joined: int, found: NDArray[np.bool_]) -> None:
-    """Mark the boards that hold punctuation, controls or more than ASCII. `text` fills a block."""
-    board, last = 0, ends[len(ends) - 1]
+    """Mark the boards that hold punctuation, controls or more than ASCII.
+
+    `text` must be at least BLOCK bytes long.
+    """
+    board = 0
+    last = ends[len(ends) - 1]
     for start in range(ends[0], last, BLOCK):
         at = min(start, len(text) - BLOCK)
         mask = shift_right(punctuation(pointer(text, 0), at, joined), start - at)
@@ -73,14 +81,17 @@ def find_punctuation(text: Bytes, ends: Offsets, joined: int, found: NDArray[np.
 
 
 @kernel
-def spell_numbers(numbers: NDArray[np.int32], shapes: Records, found: Records, text: Bytes) -> None:
+def spell_numbers(
+    numbers: NDArray[np.int32], shapes: Records, board_faults: Records, text: Bytes
+) -> None:
     """Write grids of numbers as text for the default rules, which know 1 to 26."""
     for index in range(len(shapes)):
-        if found[index].cause:
+        if board_faults[index].cause:
             continue
         shape = shapes[index]
         width = signed(shape.width)
-        cells, spelled = pointer(numbers, shape.start), pointer(text, shape.start)
+        cells = pointer(numbers, shape.start)
+        spelled = pointer(text, shape.start)
         illegal = False
         for cell in range(shape.height * width):
             held = cells[cell]
@@ -91,17 +102,22 @@ def spell_numbers(numbers: NDArray[np.int32], shapes: Records, found: Records, t
             while WALL <= cells[cell] <= LETTERS:
                 cell += 1
             held = cells[cell]
-            record(found[index], faults.BAD_NUMBER, cell // width, cell % width, held, held > 0)
+            record_fault(
+                board_faults[index], faults.BAD_NUMBER, cell // width, cell % width, held, held > 0
+            )
 
 
 @kernel
-def name_characters(text: Bytes, shapes: Records, found: Records) -> None:
+def name_characters(text: Bytes, shapes: Records, board_faults: Records) -> None:
     """Turn each bad cell of a text board into the character that a person sees there."""
     for index in range(len(shapes)):
-        shape, fault = shapes[index], found[index]
+        shape = shapes[index]
+        fault = board_faults[index]
         if fault.cause != faults.BAD_NUMBER:
             continue
-        start, height, width = signed(shape.start), signed(shape.height), signed(shape.width)
+        start = signed(shape.start)
+        height = signed(shape.height)
+        width = signed(shape.width)
         cell = start + fault.row * width + fault.column
         fault.cause = faults.BAD_CHARACTER
         fault.value = character_at(text, cell, start + height * width)
@@ -110,25 +126,23 @@ def name_characters(text: Bytes, shapes: Records, found: Records) -> None:
         for row in range(height - 1, 0, -1):
             count = characters(text, start + row * width, start + (row + 1) * width)
             if count != first:
-                record(fault, faults.RAGGED, row, 0, first, count)
+                record_fault(fault, faults.RAGGED, row, 0, first, count)
 
 
-def check_stated_side(found: Shapes, side: str, stated: NDArray[np.int32]) -> None:
+def check_stated_side(measured: Shapes, side: str, stated: NDArray[np.int32]) -> None:
     """Fault the boards whose "height" or "width" is not the stated one, where one is stated."""
-    actual, cause = (
-        found.shapes[side],
-        faults.WRONG_HEIGHT if side == "height" else faults.WRONG_WIDTH,
-    )
+    actual = measured.shapes[side]
+    cause = faults.WRONG_HEIGHT if side == "height" else faults.WRONG_WIDTH
     wrong = (stated != actual) & (stated != UNUSABLE)
-    overrule(found, wrong, cause, {"value": stated, "count": actual})
+    record_wrong_size(measured, wrong, cause, {"value": stated, "count": actual})
 
 
-def overrule(
-    found: Shapes, wrong: NDArray[np.bool_], cause: int, facts: dict[str, NDArray[Any]]
+def record_wrong_size(
+    measured: Shapes, wrong: NDArray[np.bool_], cause: int, facts: dict[str, NDArray[Any]]
 ) -> None:
-    """Give some boards a fault of size, unless they have one that is checked before that."""
-    later = faults.NONE, faults.NO_TILES, faults.UNPAIRED, faults.OUT_OF_BUDGET
-    wrong = wrong & np.isin(found.faults["cause"], later)
-    found.faults["cause"][wrong] = cause
+    """Give some boards a fault of size, unless they have one that outranks it."""
+    outranked = faults.NONE, faults.NO_TILES, faults.UNPAIRED, faults.OUT_OF_BUDGET
+    wrong = wrong & np.isin(measured.faults["cause"], outranked)
+    measured.faults["cause"][wrong] = cause
     for name, values in facts.items():
-        found.faults[name][wrong] = values[wrong]
+        measured.faults[name][wrong] = values[wrong]

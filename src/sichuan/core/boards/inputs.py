@@ -7,70 +7,105 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from sichuan.core.boards import faults
-from sichuan.core.boards.checks import byte_legend, overrule
-from sichuan.core.boards.loading import check, set_up
+from sichuan.core.boards.checks import byte_legend, record_wrong_size
+from sichuan.core.boards.loading import check_board, set_up
 from sichuan.core.boards.programs import program_of
 from sichuan.core.boards.shapes import Bytes, Records, Shapes, bytes_of, offsets_of
 from sichuan.core.native.intrinsics import pointer, signed
-from sichuan.core.native.jit import Record, inline
+from sichuan.core.native.jit import Pointer, Record, inline
 from sichuan.core.native.memory import frozen
 from sichuan.schemas.board import group_kinds
 from sichuan.schemas.chunks import BoardRules
 
-Numbers = NDArray[np.int32]
+Int32s = NDArray[np.int32]
 NO_ICE = -1
 
 
 class Boards(NamedTuple):
-    """The cells of all the boards, their programs and their ice, and where each board's start."""
+    """The boards of a batch, in flat arrays that a kernel can take."""
 
-    cells: Numbers
-    shapes: Records
+    cells: Int32s
+    shapes: Records  # per board: its size, and where it starts in `cells`
     programs: Bytes
-    program_at: Numbers
+    program_at: Int32s  # per board: where its rules start in `programs`
     ice: Bytes
-    ice_at: Numbers
+    ice_at: Int32s  # per board: where it starts in `ice`, or NO_ICE
 
 
-def boards_of(
-    found: Shapes, case_sensitive: bool, rules: BoardRules, ice: pa.Array | None
+def flatten_boards(
+    measured: Shapes, case_sensitive: bool, rules: BoardRules, ice: pa.Array | None
 ) -> Boards:
-    numbered = found.cells.dtype != np.uint8
-    cells = found.cells if numbered else byte_legend(case_sensitive, rules.rocks).take(found.cells)
+    programs = pa.array([program_of(each, rules.rocks) for each in rules.distinct], pa.binary())
+    ice_cells, ice_at = _flatten_ice(measured.shapes, ice)
+    return Boards(
+        cells=frozen(_as_kinds(measured.cells, case_sensitive, rules)),
+        shapes=measured.shapes,
+        programs=bytes_of(programs),
+        program_at=offsets_of(programs).take(rules.indices),
+        ice=frozen(ice_cells),
+        ice_at=ice_at,
+    )
+
+
+def _as_kinds(cells: Bytes | Int32s, case_sensitive: bool, rules: BoardRules) -> Int32s:
+    """Cells as numbers, with all the tiles of a group as one kind."""
+    numbered = cells.dtype != np.uint8
+    if numbered:
+        kinds = np.asarray(cells, np.int32)
+    else:
+        kinds = byte_legend(case_sensitive, rules.rocks).take(cells)
     for face, kind in group_kinds(rules.distinct[0].group, numbered, case_sensitive).items():
-        cells = np.where(cells == face, np.int32(kind), cells)
-    programs = pa.array([program_of(own, rules.rocks) for own in rules.distinct], pa.binary())
-    frost, ice_at = np.zeros(1, np.uint8), np.full(len(found.shapes), NO_ICE, np.int32)
-    if ice is not None:
-        frost, starts = bytes_of(ice.values), offsets_of(ice.values).take(offsets_of(ice)[:-1])
-        ice_at = np.where(_ice_fits(found.shapes, ice), starts, ice_at)
-    at = offsets_of(programs).take(rules.indices)
-    return Boards(frozen(cells), found.shapes, bytes_of(programs), at, frozen(frost), ice_at)
+        kinds = np.where(kinds == face, np.int32(kind), kinds)
+    return kinds
 
 
-def _ice_sizes(ice: pa.Array) -> tuple[Numbers, Numbers]:
-    """Its rows, and its cells."""
+def _flatten_ice(shapes: Records, ice: pa.Array | None) -> tuple[Bytes, Int32s]:
+    """The ice of all the boards, and where each board's starts."""
+    nowhere = np.full(len(shapes), NO_ICE, np.int32)
+    if ice is None:
+        return np.zeros(1, np.uint8), nowhere
+    starts = offsets_of(ice.values).take(offsets_of(ice)[:-1])
+    return bytes_of(ice.values), np.where(_ice_fits(shapes, ice), starts, nowhere)
+
+
+def _ice_sizes(ice: pa.Array) -> tuple[Int32s, Int32s]:
+    """For each board, how many rows its ice has, and how many cells."""
     return np.diff(offsets_of(ice)), np.diff(offsets_of(ice.values).take(offsets_of(ice)))
 
 
 def _ice_fits(shapes: Records, ice: pa.Array) -> NDArray[np.bool_]:
-    (rows, cells), height = _ice_sizes(ice), shapes["height"].astype(np.int32)
-    return (cells == height * shapes["width"]) & ((rows == height) | (rows == 1) | (rows == cells))
+    """Ice may have the rows of its board, or hold all the cells in one row or in one column."""
+    rows, cells = _ice_sizes(ice)
+    height = shapes["height"].astype(np.int32)
+    has_every_cell = cells == height * shapes["width"]
+    return has_every_cell & ((rows == height) | (rows == 1) | (rows == cells))
 
 
-def check_ice(found: Shapes, ice: pa.Array) -> None:
+def check_ice(measured: Shapes, ice: pa.Array) -> None:
     """Fault the boards whose ice is of another size."""
     rows, cells = _ice_sizes(ice)
-    wrong = (cells > 0) & ~_ice_fits(found.shapes, ice)
-    sizes = {"row": found.shapes["height"], "column": found.shapes["width"], "value": rows}
-    overrule(found, wrong, faults.WRONG_ICE, sizes | {"count": cells // np.maximum(rows, 1)})
+    wrong = (cells > 0) & ~_ice_fits(measured.shapes, ice)
+    sizes = {
+        "row": measured.shapes["height"],
+        "column": measured.shapes["width"],
+        "value": rows,
+        "count": cells // np.maximum(rows, 1),
+    }
+    record_wrong_size(measured, wrong, faults.WRONG_ICE, sizes)
 
 
 @inline
-def load(position: Record, boards: Boards, board: int, fault: Record) -> None:
+def program_for(boards: Boards, board: int) -> Pointer:
+    return pointer(boards.programs, boards.program_at[board])
+
+
+@inline
+def load_board(position: Record, boards: Boards, board: int, fault: Record) -> None:
     """Set up one of the boards, or record its first fault."""
-    shape, ice_at = boards.shapes[board], boards.ice_at[board]
-    cells, ice = pointer(boards.cells, shape.start), pointer(boards.ice, ice_at)
-    check(position, pointer(boards.programs, boards.program_at[board]), cells, shape, fault)
+    shape = boards.shapes[board]
+    cells = pointer(boards.cells, shape.start)
+    check_board(position, program_for(boards, board), cells, shape, fault)
     if not fault.cause:
+        ice_at = boards.ice_at[board]
+        ice = pointer(boards.ice, ice_at)
         set_up(position, cells, signed(shape.height), signed(shape.width), ice, ice_at != NO_ICE)

@@ -1,7 +1,7 @@
 """From a board of numbers to a position, or to its first fault."""
 
 from sichuan.core.boards import faults
-from sichuan.core.boards.faults import record
+from sichuan.core.boards.faults import record_fault
 from sichuan.core.boards.position import cell_words, flip, restart
 from sichuan.core.boards.programs import MAP_HEIGHT, MAP_WIDTH, load_rules
 from sichuan.core.native.intrinsics import signed
@@ -13,25 +13,33 @@ _FROZEN = ord("1")
 
 
 @routine
-def check(position: Record, program: Pointer, cells: Pointer, shape: Record, fault: Record) -> None:
+def check_board(
+    position: Record, program: Pointer, cells: Pointer, shape: Record, fault: Record
+) -> None:
     """Take a board's rules and count its kinds, or record its first fault."""
     width = signed(shape.width)
     size = shape.height * width
     load_rules(position, program)
     _count_kinds(position, cells, size, width, fault)
-    stated = program[MAP_HEIGHT], program[MAP_WIDTH]
-    if not fault.cause and stated[0] and (stated[0] != shape.height or stated[1] != width):
-        record(fault, faults.WRONG_ARROWS, shape.height, width, stated[0], stated[1])
-    if not fault.cause:
+    if fault.cause:
+        return
+    map_height, map_width = program[MAP_HEIGHT], program[MAP_WIDTH]
+    if map_height and (map_height != shape.height or map_width != width):
+        record_fault(fault, faults.WRONG_ARROWS, shape.height, width, map_height, map_width)
+    else:
         _check_pairs(position, cells, size, width, fault)
 
 
 @routine
 def _rank(position: Record, value: int) -> int:
+    """The kind that a tile's number has, or would have, among those counted so far."""
     low, high = 0, position.kinds
     while low < high:
         middle = (low + high) >> 1
-        low, high = (middle + 1, high) if position.value[middle] < value else (low, middle)
+        if position.value[middle] < value:
+            low = middle + 1
+        else:
+            high = middle
     return low
 
 
@@ -45,32 +53,43 @@ def _count_kinds(position: Record, cells: Pointer, size: int, width: int, fault:
             has_rocks = 1
         elif not WALL <= held <= position.highest:
             if not fault.cause:
-                record(fault, faults.BAD_NUMBER, cell // width, cell % width, held, held > EMPTY)
+                record_fault(
+                    fault, faults.BAD_NUMBER, cell // width, cell % width, held, held > EMPTY
+                )
         elif held > EMPTY:
-            kind = _rank(position, held)
-            if kind == position.kinds or position.value[kind] != held:
-                for later in range(position.kinds, kind, -1):
-                    position.value[later] = position.value[later - 1]
-                    position.left_of[later] = position.left_of[later - 1]
-                position.value[kind], position.left_of[kind] = held, 0
-                position.kinds += 1
-            position.left_of[kind] += 1
+            _count_tile(position, held)
         if position.kinds + has_rocks > MAX_KINDS:
-            record(fault, faults.TOO_MANY_KINDS, cell // width, cell % width, 0, 0)
+            record_fault(fault, faults.TOO_MANY_KINDS, cell // width, cell % width, 0, 0)
             return
 
 
 @inline
+def _count_tile(position: Record, value: int) -> None:
+    """Count one tile. A new kind is put in its place among the others."""
+    kind = _rank(position, value)
+    if kind == position.kinds or position.value[kind] != value:
+        for later in range(position.kinds, kind, -1):
+            position.value[later] = position.value[later - 1]
+            position.left_of[later] = position.left_of[later - 1]
+        position.value[kind] = value
+        position.left_of[kind] = 0
+        position.kinds += 1
+    position.left_of[kind] += 1
+
+
+@inline
 def _check_pairs(position: Record, cells: Pointer, size: int, width: int, fault: Record) -> None:
+    """Record the first kind of an odd count or, if there is none, the first of too many copies."""
     if not position.kinds:
-        record(fault, faults.NO_TILES, 0, 0, 0, 0)
+        record_fault(fault, faults.NO_TILES, 0, 0, 0, 0)
     for kind in range(position.kinds):
-        count, value = position.left_of[kind], position.value[kind]
+        count = position.left_of[kind]
+        value = position.value[kind]
         if count % 2 or (position.pairs_only and count > 2 and not fault.cause):
             cell = 0
             while cell < size and cells[cell] != value:
                 cell += 1
-            record(fault, faults.UNPAIRED, cell // width, cell % width, value, count)
+            record_fault(fault, faults.UNPAIRED, cell // width, cell % width, value, count)
             if count % 2:
                 return
 
@@ -80,9 +99,11 @@ def set_up(
     position: Record, cells: Pointer, height: int, width: int, ice: Pointer, is_iced: bool
 ) -> None:
     """Lay out a board whose kinds have been counted. `ice` has a "1" for each frozen cell."""
-    position.height, position.width, position.stride = height, width, width + 2
+    position.height, position.width = height, width
+    position.stride = width + 2
     position.cells = (height + 2) * (width + 2)
-    position.large, position.has_ice = max(height, width) > _WIDEST_BITBOARD, False
+    position.large = max(height, width) > _WIDEST_BITBOARD
+    position.has_ice = False
     position.first[0] = 0
     for kind in range(position.kinds):
         position.first[kind + 1] = position.first[kind] + position.left_of[kind]
@@ -92,10 +113,23 @@ def set_up(
         position.fixed_at_opening[word] = 0
     for cell in range(position.cells, 64 * cell_words(position)):
         position.faces[cell] = EMPTY
+    _lay_opening(position, cells, height, width, ice, is_iced)
+    # One pass keeps the order of each track. But a cycle, a second pass and a thaw all make a
+    # tile's place depend on when each of the others left.
+    position.is_fixed_by_set = position.passes == position.cycle == 1 and not position.has_ice
+    restart(position)
+
+
+@inline
+def _lay_opening(
+    position: Record, cells: Pointer, height: int, width: int, ice: Pointer, is_iced: bool
+) -> None:
+    """Put the given cells inside their ring, and number the tiles."""
     cell = given = 0
     for row in range(height + 2):
         for column in range(width + 2):
-            held, is_frozen = EMPTY if position.outside else WALL, False
+            held = EMPTY if position.outside else WALL
+            is_frozen = False
             if 0 < row <= height and 0 < column <= width:
                 held = cells[given]
                 is_frozen = held > EMPTY and is_iced and ice[given] == _FROZEN
@@ -108,10 +142,6 @@ def set_up(
             if held == WALL or is_frozen:
                 flip(position.fixed_at_opening, cell)
             position.has_ice |= is_frozen
-            position.opening[cell], position.row_of[cell] = held, row
-            position.column_of[cell] = column
+            position.opening[cell] = held
+            position.row_of[cell], position.column_of[cell] = row, column
             cell += 1
-    # One pass keeps the order of each track. But a cycle, a second pass and a thaw all make a
-    # tile's place depend on when each of the others left.
-    position.is_fixed_by_set = position.passes == position.cycle == 1 and not position.has_ice
-    restart(position)

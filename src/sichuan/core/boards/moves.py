@@ -6,7 +6,7 @@ from sichuan.core.native.intrinsics import lowest_bit, pointer, signed
 from sichuan.core.native.jit import Record, inline, routine
 from sichuan.core.native.simd import exposed
 
-ALL = 1 << 62
+ALL = 1 << 62  # more moves than any position has
 MOVE_BITS = 28
 _TILE_BITS = MOVE_BITS // 2
 
@@ -23,11 +23,16 @@ def tiles_in(move: int) -> tuple[int, int]:
 
 @routine
 def list_moves(position: Record, skip: int, most: int) -> int:
-    """Count the legal moves after the first `skip`, up to `most`. The first go to `found`."""
-    earlier, count = pointer(position.earlier, 0), -skip
+    """Count the legal moves after the first `skip`, up to `most`.
+
+    As many of them as fit are put in `position.found`.
+    """
+    earlier = pointer(position.earlier, 0)
+    count = -skip
     for index in range(_list_repeats(position)):
         b = signed(pointer(position.listed, 0)[index])
-        a, tests = signed(earlier[b]), 0
+        a = signed(earlier[b])
+        tests = 0
         while a >= 0:
             if has_route(position, a, b):
                 if count == most:
@@ -35,7 +40,8 @@ def list_moves(position: Record, skip: int, most: int) -> int:
                 if 0 <= count < MOST_FOUND:
                     pointer(position.found, 0)[count] = move_of(a, b)
                 count += 1
-            a, tests = signed(earlier[a]), tests + 1
+            a = signed(earlier[a])
+            tests += 1
         position.work += tests
     return count
 
@@ -46,14 +52,17 @@ def _list_repeats(position: Record) -> int:
 
     A tile with no empty neighbour, and no twin beside it, has no move.
     """
-    latest, repeats, looked_at = pointer(position.latest, 0), 0, 0
+    latest = pointer(position.latest, 0)
+    repeats = 0
+    looked_at = 0
     for kind in range(position.kinds):
         latest[kind] = -1
     for word in range(cell_words(position)):
         cells = exposed(pointer(position.faces, 64 * word), position.stride) & ~position.fixed[word]
         while cells:
             tile = held_at(position, 64 * word + lowest_bit(cells)) - 1
-            cells, looked_at = cells & (cells - 1), looked_at + 1
+            cells &= cells - 1
+            looked_at += 1
             if tile >= 0:
                 kind = signed(pointer(position.kind, 0)[tile])
                 pointer(position.earlier, 0)[tile] = latest[kind]

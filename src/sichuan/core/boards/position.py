@@ -16,8 +16,8 @@ TILES = MAX_SIDE * MAX_SIDE
 LINES = MAX_SIDE + 2
 CELL_WORDS = LINES * LINES // 64 + 1
 CELLS = 64 * CELL_WORDS
-CHANGES = 1 << 20
-MOST_FOUND = 1 << 10
+CHANGES = 1 << 20  # slides and thaws that the log holds
+MOST_FOUND = 1 << 10  # moves that `found` holds
 OTHER_FACE = 255  # of walls and rocks
 WORK_PER_STEP = 128  # work counts the tiles that are looked at or moved, and the routes tested
 
@@ -42,8 +42,8 @@ POSITION = record_type(
     # The board.
     height=np.int64,
     width=np.int64,
-    stride=np.int64,
-    cells=np.int64,
+    stride=np.int64,  # the width with the ring
+    cells=np.int64,  # likewise with the ring
     large=np.bool_,  # too large for bitboards, so routes are walked
     has_ice=np.bool_,
     kinds=np.int64,
@@ -57,14 +57,14 @@ POSITION = record_type(
     first=(np.uint16, MAX_KINDS + 2),  # per kind: its first tile
     left_of=(np.uint16, MAX_KINDS + 1),  # per kind: its tiles on the board now
     latest=(np.int16, MAX_KINDS + 1),  # per kind, while moves are listed
-    row_bits=(np.int64, LINES),
+    row_bits=(np.int64, LINES),  # per row: its occupied cells
     column_bits=(np.int64, LINES),
     gone=(np.int64, TILES // 64),  # the set of tiles that `play` has removed
     fixed=(np.int64, CELL_WORDS),  # the set of cells with a wall or a frozen tile
     fixed_at_opening=(np.int64, CELL_WORDS),
     faces=(np.uint8, CELLS),  # the grid by kinds, for vectors: 0 if empty, else the kind plus 1
     grid=(np.int16, CELLS),  # EMPTY, WALL, ROCK, or a tile's number plus 1
-    opening=(np.int16, CELLS),
+    opening=(np.int16, CELLS),  # `grid` before the first move
     row_of=(np.uint8, CELLS),
     column_of=(np.uint8, CELLS),
     kind=(np.uint8, TILES),
@@ -92,15 +92,21 @@ def restart(position: Record) -> None:
         position.fixed[word] = position.fixed_at_opening[word]
     for word in range(tile_words(position)):
         position.gone[word] = 0
+    _restart_cells(position)
+
+
+@inline
+def _restart_cells(position: Record) -> None:
+    """Empty the bitboards, and put every piece where it stood at the opening."""
     for row in range(position.height + 2):
         position.row_bits[row] = -1 << (position.stride & 63)
     for column in range(position.stride):
         position.column_bits[column] = -1 << ((position.height + 2) & 63)
     for cell in range(position.cells):
         held = position.grid[cell] = position.opening[cell]
-        position.faces[cell] = OTHER_FACE * (held < EMPTY)
+        position.faces[cell] = OTHER_FACE if held < EMPTY else EMPTY
         if held < EMPTY:
-            toggle(position, cell)
+            toggle_occupied(position, cell)
         elif held > EMPTY:
             position.cell[held - 1] = cell
             put_back(position, held - 1)
@@ -123,6 +129,7 @@ def is_stopped(position: Record) -> bool:
 
 @inline
 def is_spent(position: Record) -> bool:
+    """Whether the search has used up its budget, or has been stopped."""
     return position.work >= position.most_work or is_stopped(position)
 
 
@@ -134,12 +141,20 @@ def given_cell(position: Record, cell: int) -> int:
 
 
 @inline
+def next_kind(position: Record, kind: int) -> int:
+    """The kind after this one. After the last comes the first."""
+    return kind + 1 if kind + 1 < position.kinds else 0
+
+
+@inline
 def tiles_of(position: Record, kind: int) -> tuple[int, int]:
+    """A kind's first tile, and the one after its last."""
     return signed(position.first[kind]), signed(position.first[kind + 1])
 
 
 @inline
 def place_of(position: Record, cell: int) -> tuple[int, int]:
+    """A cell's row and column, counting the ring."""
     return signed(pointer(position.row_of, 0)[cell]), signed(pointer(position.column_of, 0)[cell])
 
 
@@ -165,7 +180,8 @@ def flip(words: Record, bit: int) -> None:
 
 
 @inline
-def toggle(position: Record, cell: int) -> None:
+def toggle_occupied(position: Record, cell: int) -> None:
+    """Turn a cell of the bitboards from empty to occupied, or back."""
     row, column = place_of(position, cell)
     pointer(position.row_bits, 0)[row] ^= 1 << (column & 63)
     pointer(position.column_bits, 0)[column] ^= 1 << (row & 63)
@@ -175,7 +191,7 @@ def toggle(position: Record, cell: int) -> None:
 def take(position: Record, tile: int) -> None:
     """Lift a tile off the board. It remembers its cell."""
     cell = position.cell[tile]
-    toggle(position, cell)
+    toggle_occupied(position, cell)
     position.grid[cell] = position.faces[cell] = EMPTY
     position.present[tile] = False
     position.left_of[position.kind[tile]] -= 1
@@ -185,15 +201,16 @@ def take(position: Record, tile: int) -> None:
 @inline
 def put_back(position: Record, tile: int) -> None:
     cell = position.cell[tile]
-    toggle(position, cell)
-    position.grid[cell], position.faces[cell] = tile + 1, position.kind[tile] + 1
+    toggle_occupied(position, cell)
+    position.grid[cell] = tile + 1
+    position.faces[cell] = position.kind[tile] + 1
     position.present[tile] = True
     position.left_of[position.kind[tile]] += 1
     position.left += 1
 
 
 @routine
-def remove(position: Record, a: int, b: int) -> None:
+def remove_pair(position: Record, a: int, b: int) -> None:
     """Make a move, and leave everything else where it is."""
     position.played[2 * position.moves], position.played[2 * position.moves + 1] = a, b
     position.moves += 1
@@ -202,8 +219,8 @@ def remove(position: Record, a: int, b: int) -> None:
 
 
 @routine
-def restore(position: Record) -> None:
-    """The reverse of the last `remove`."""
+def restore_pair(position: Record) -> None:
+    """The reverse of the last `remove_pair`."""
     position.moves -= 1
     put_back(position, position.played[2 * position.moves])
     put_back(position, position.played[2 * position.moves + 1])

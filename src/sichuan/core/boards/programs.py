@@ -12,50 +12,81 @@ from sichuan.schemas.board import LETTERS
 from sichuan.schemas.rules import Rules, is_wide
 from sichuan.schemas.rules.shifts import Pass, cycle_of, map_size
 
+# The bytes of the header, and its size.
 _BENDS, _OUTSIDE, _PAIRS, _WIDE, _ROCKS, _BY_STEPS, _MARGIN, _CYCLE, _PASSES = range(9)
 MAP_HEIGHT, MAP_WIDTH, _HEADER = range(9, 12)
+# The bytes of a pass. It has an arrow for each cell if it is a map, or else for each quadrant.
 _SHIFT, _IS_MAP, _IS_SPLIT, _SPLIT, _ARROWS = range(5)
 _UP, _DOWN, _LEFT, _RIGHT = b"^v<>"
+_QUADRANTS = 4
 
 
 def program_of(rules: Rules, rocks: bool) -> bytes:
     cycle = cycle_of(rules.gravity)
     passes = [_encoded(index, each) for index, shift in enumerate(cycle) for each in shift]
-    flags = rules.outside, rules.copies == 2, is_wide(rules), rocks, rules.closing == "step"
-    counts = rules.margin, len(cycle), len(passes), *(map_size(cycle) or (0, 0))
-    return bytes((rules.bends, *flags, *counts)) + b"".join(passes)
+    header = bytearray(_HEADER)
+    header[_BENDS] = rules.bends
+    header[_OUTSIDE] = int(rules.outside)
+    header[_PAIRS] = int(rules.copies == 2)
+    header[_WIDE] = int(is_wide(rules))
+    header[_ROCKS] = int(rocks)
+    header[_BY_STEPS] = int(rules.closing == "step")
+    header[_MARGIN] = rules.margin
+    header[_CYCLE] = len(cycle)
+    header[_PASSES] = len(passes)
+    header[MAP_HEIGHT], header[MAP_WIDTH] = map_size(cycle) or (0, 0)
+    return b"".join([header, *passes])
 
 
 @functools.lru_cache(1 << 12)
 def _encoded(shift: int, each: Pass) -> bytes:
-    header = shift, each.is_map, each.split is not None, each.split or 0
+    header = bytearray(_ARROWS)
+    header[_SHIFT] = shift
+    header[_IS_MAP] = int(each.is_map)
+    if each.split is not None:
+        header[_IS_SPLIT] = 1
+        header[_SPLIT] = each.split
     return bytes(header) + "".join(each.rows).encode()
 
 
 @inline
 def load_rules(position: Record, program: Pointer) -> None:
-    position.bends, position.outside = program[_BENDS], program[_OUTSIDE]
-    position.pairs_only, position.by_steps = program[_PAIRS], program[_BY_STEPS]
+    position.bends = program[_BENDS]
+    position.outside = program[_OUTSIDE]
+    position.pairs_only = program[_PAIRS]
+    position.by_steps = program[_BY_STEPS]
     position.allows_rocks = program[_ROCKS]
     position.highest = 2**31 - 1 if program[_WIDE] else LETTERS
-    position.cycle, position.passes = program[_CYCLE], program[_PASSES]
+    position.cycle = program[_CYCLE]
+    position.passes = program[_PASSES]
 
 
 @routine
 def lay_arrows(position: Record, program: Pointer) -> None:
     """Give each cell of a board that is set up its arrow in each pass."""
-    height, width, margin, at = position.height, position.width, signed(program[_MARGIN]), _HEADER
+    at = _HEADER
     for index in range(position.passes):
-        arrows, is_map = pointer(position.arrows, index * CELLS), program[at + _IS_MAP]
-        position.shift_of[index], split = program[at + _SHIFT], signed(program[at + _SPLIT])
-        down, across = (split, split) if program[at + _IS_SPLIT] else (height // 2, width // 2)
-        for cell in range(position.cells):
-            arrows[cell] = 0
-        for row in range(margin, height - margin):
-            for column in range(margin, width - margin):
-                own = row * width + column if is_map else 2 * (row >= down) + (column >= across)
-                arrow = program[at + _ARROWS + own]
-                rows = (arrow == _DOWN) - (arrow == _UP)
-                columns = (arrow == _RIGHT) - (arrow == _LEFT)
-                arrows[(row + 1) * position.stride + column + 1] = rows * position.stride + columns
-        at += _ARROWS + (height * width if is_map else 4)
+        position.shift_of[index] = program[at + _SHIFT]
+        _lay_pass(position, program, at, pointer(position.arrows, index * CELLS))
+        arrow_count = position.height * position.width if program[at + _IS_MAP] else _QUADRANTS
+        at += _ARROWS + arrow_count
+
+
+@inline
+def _lay_pass(position: Record, program: Pointer, at: int, arrows: Pointer) -> None:
+    """Fill `arrows` from the pass that starts at `program[at]`."""
+    height, width = position.height, position.width
+    margin = signed(program[_MARGIN])
+    is_map = program[at + _IS_MAP]
+    split_row, split_column = height // 2, width // 2
+    if program[at + _IS_SPLIT]:
+        split_row = split_column = signed(program[at + _SPLIT])
+    for cell in range(position.cells):
+        arrows[cell] = 0
+    for row in range(margin, height - margin):
+        for column in range(margin, width - margin):
+            quadrant = 2 * (row >= split_row) + (column >= split_column)
+            arrow = program[at + _ARROWS + (row * width + column if is_map else quadrant)]
+            down = (arrow == _DOWN) - (arrow == _UP)
+            right = (arrow == _RIGHT) - (arrow == _LEFT)
+            arrows[(row + 1) * position.stride + column + 1] = down * position.stride + right

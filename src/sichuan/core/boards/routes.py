@@ -2,7 +2,7 @@
 
 from sichuan.core.boards.position import cell_of, held_at, is_fixed, place_of
 from sichuan.core.native.intrinsics import bit_length, pointer
-from sichuan.core.native.jit import Record, inline, routine
+from sichuan.core.native.jit import Pointer, Record, inline, routine
 from sichuan.schemas.board import EMPTY
 
 
@@ -19,14 +19,19 @@ def update_reach(position: Record, tile: int) -> None:
     if position.large:
         _walk_reach(position, tile)
         return
-    (row, column), reach = place_of(position, cell_of(position, tile)), pointer(position.reach, 0)
+    row, column = place_of(position, cell_of(position, tile))
+    reach = pointer(position.reach, 0)
     reach[2 * tile] = _free_run(pointer(position.row_bits, 0)[row], column & 63)
     reach[2 * tile + 1] = _free_run(pointer(position.column_bits, 0)[column], row & 63)
 
 
 @inline
 def update_reach_unless_frozen(position: Record, tile: int) -> None:
-    """For searches in which nothing shifts, and which take tiles in any order and never thaw."""
+    """`update_reach`, but a frozen tile reaches nothing.
+
+    This is for the searches without shifts. They take tiles in any order and do not record thaws,
+    so a tile counts as frozen while everything beside it stands as it did at the opening.
+    """
     update_reach(position, tile)
     if position.has_ice and _is_still_frozen(position, cell_of(position, tile)):
         position.reach[tile, 0] = position.reach[tile, 1] = 0
@@ -52,7 +57,9 @@ def has_route(position: Record, a: int, b: int) -> bool:
 
 @routine
 def _crossing(position: Record, a: int, b: int, columns: int, rows: int) -> bool:
-    (r1, c1), (r2, c2) = place_of(position, a), place_of(position, b)
+    """Whether one of the columns or rows that two cells can both slide to is empty between them."""
+    r1, c1 = place_of(position, a)
+    r2, c2 = place_of(position, b)
     if position.bends == 0 and r1 != r2 and c1 != c2:
         return False
     if position.large:
@@ -60,16 +67,19 @@ def _crossing(position: Record, a: int, b: int, columns: int, rows: int) -> bool
     if position.bends < 2:
         columns &= 1 << c1 | 1 << c2
         rows &= 1 << r1 | 1 << r2
-    if columns and r1 != r2:
-        for row in range(min(r1, r2) + 1, max(r1, r2)):
-            columns &= ~pointer(position.row_bits, 0)[row]
-        if columns:
-            return True
-    if rows and c1 != c2:
-        for column in range(min(c1, c2) + 1, max(c1, c2)):
-            rows &= ~pointer(position.column_bits, 0)[column]
-        return rows != 0
-    return False
+    if _is_clear_between(pointer(position.row_bits, 0), r1, r2, columns):
+        return True
+    return _is_clear_between(pointer(position.column_bits, 0), c1, c2, rows)
+
+
+@inline
+def _is_clear_between(lines: Pointer, first: int, second: int, candidates: int) -> bool:
+    """Whether some bit of `candidates` is empty in every line between two different ones."""
+    if not candidates or first == second:
+        return False
+    for line in range(min(first, second) + 1, max(first, second)):
+        candidates &= ~lines[line]
+    return candidates != 0
 
 
 @routine
@@ -89,7 +99,7 @@ def _walked_run(position: Record, cell: int, turned: bool) -> tuple[int, int]:
 
 @routine
 def _walk_reach(position: Record, tile: int) -> None:
-    """A bit stands for four lines here, which still rules out most pairs."""
+    """`update_reach` on a large board. A bit stands for four lines, which rules out most pairs."""
     for way in range(2):
         start, stop = _walked_run(position, cell_of(position, tile), way == 1)
         position.reach[tile, way] = (2 << (stop >> 2)) - (1 << (start >> 2))
@@ -98,10 +108,13 @@ def _walk_reach(position: Record, tile: int) -> None:
 @routine
 def _walk(position: Record, a: int, b: int, turned: bool) -> bool:
     """`_crossing` cell by cell. The tiles slide along rows, or along columns if `turned`."""
-    (line1, place1), (line2, place2) = place_of(position, a), place_of(position, b)
+    line1, place1 = place_of(position, a)
+    line2, place2 = place_of(position, b)
     along, across = 1, position.stride
     if turned:
-        line1, place1, line2, place2, along, across = place1, line1, place2, line2, across, along
+        line1, place1 = place1, line1
+        line2, place2 = place2, line2
+        along, across = across, along
     if line1 == line2:
         return False
     low1, high1 = _walked_run(position, a, turned)

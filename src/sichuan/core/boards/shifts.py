@@ -8,10 +8,10 @@ from sichuan.core.boards.position import (
     flip,
     held_at,
     is_fixed,
-    remove,
+    remove_pair,
     restart,
-    restore,
-    toggle,
+    restore_pair,
+    toggle_occupied,
 )
 from sichuan.core.native.intrinsics import pointer, signed
 from sichuan.core.native.jit import Pointer, Record, inline, routine
@@ -24,14 +24,21 @@ _THAWED = 0  # in the log, in place of the cell that a piece slid to
 def play(position: Record, move: int) -> None:
     position.changes_before[position.moves] = before = position.changes
     a, b = tiles_in(move)
-    remove(position, a, b)
+    remove_pair(position, a, b)
     flip(position.gone, a)
     flip(position.gone, b)
     first, second = cell_of(position, a), cell_of(position, b)
     if position.has_ice:
         _thaw_round(position, first)
         _thaw_round(position, second)
-    # The opening is played as it is given. After it, one pass leaves no gaps but a move's own.
+    _shift(position, first, second)
+    position.work += 2 + position.changes - before
+
+
+@inline
+def _shift(position: Record, first: int, second: int) -> None:
+    """Make the passes whose turn it is, after a move has emptied these two cells."""
+    # The opening may have gaps anywhere. Once a single pass has packed it, only moves make gaps.
     only_new_gaps = position.by_steps or (position.is_fixed_by_set and position.moves > 1)
     for index in range(position.passes):
         if position.cycle == 1 or position.shift_of[index] == (position.moves - 1) % position.cycle:
@@ -42,7 +49,6 @@ def play(position: Record, move: int) -> None:
                 _close_gap(position, arrows, second if is_behind else first)
             else:
                 _pack_tracks(position, arrows)
-    position.work += 2 + position.changes - before
 
 
 @routine
@@ -65,11 +71,12 @@ def unplay(position: Record) -> None:
             _move_piece(position, target, source)
     flip(position.gone, position.played[2 * last])
     flip(position.gone, position.played[2 * last + 1])
-    restore(position)
+    restore_pair(position)
 
 
 @inline
 def _replay(position: Record, moves: int) -> None:
+    """Make the first so many moves again from the opening, where the log is too short to undo."""
     restart(position)
     for index in range(moves):
         play(position, move_made(position, index))
@@ -81,7 +88,7 @@ def move_made(position: Record, index: int) -> int:
 
 
 @inline
-def _note(position: Record, source: int, target: int) -> None:
+def _log_change(position: Record, source: int, target: int) -> None:
     pointer(position.log, 0)[position.changes & (CHANGES - 1)] = source << 16 | target
     position.changes += 1
 
@@ -91,19 +98,21 @@ def _thaw_round(position: Record, cell: int) -> None:
     for beside in (cell - 1, cell + 1, cell - position.stride, cell + position.stride):
         if held_at(position, beside) > EMPTY and is_fixed(position, beside):
             flip(position.fixed, beside)
-            _note(position, beside, _THAWED)
+            _log_change(position, beside, _THAWED)
 
 
 @inline
 def _move_piece(position: Record, source: int, target: int) -> None:
-    grid, faces = pointer(position.grid, 0), pointer(position.faces, 0)
+    grid = pointer(position.grid, 0)
+    faces = pointer(position.faces, 0)
     held = held_at(position, source)
-    grid[target], faces[target] = held, faces[source]
+    grid[target] = held
+    faces[target] = faces[source]
     grid[source] = faces[source] = EMPTY
     if held > EMPTY:
         pointer(position.cell, 0)[held - 1] = target
-    toggle(position, source)
-    toggle(position, target)
+    toggle_occupied(position, source)
+    toggle_occupied(position, target)
 
 
 @inline
@@ -114,7 +123,7 @@ def _close_gap(position: Record, arrows: Pointer, gap: int) -> None:
     while arrow and arrows[cell] == arrow and not is_fixed(position, cell):
         if held_at(position, cell) != EMPTY:
             _move_piece(position, cell, cell + arrow)
-            _note(position, cell, cell + arrow)
+            _log_change(position, cell, cell + arrow)
         elif not position.by_steps:
             return
         cell -= arrow
@@ -122,6 +131,7 @@ def _close_gap(position: Record, arrows: Pointer, gap: int) -> None:
 
 @routine
 def _pack_tracks(position: Record, arrows: Pointer) -> None:
+    """Slide every piece as far along its track as it can go."""
     position.work += position.cells >> 1
     for start in range(position.cells):
         arrow = signed(arrows[start])
@@ -134,7 +144,7 @@ def _pack_tracks(position: Record, arrows: Pointer) -> None:
             elif held_at(position, cell) != EMPTY:
                 if cell != head:
                     _move_piece(position, cell, head)
-                    _note(position, cell, head)
+                    _log_change(position, cell, head)
                 head -= arrow
             cell -= arrow
 
@@ -142,7 +152,8 @@ def _pack_tracks(position: Record, arrows: Pointer) -> None:
 @inline
 def is_tail(position: Record, tile: int) -> bool:
     """Whether no piece stands straight behind a tile in the first pass."""
-    arrows, cell = pointer(position.arrows, 0), cell_of(position, tile)
+    arrows = pointer(position.arrows, 0)
+    cell = cell_of(position, tile)
     arrow = signed(arrows[cell])
     is_last = (arrow == 0) | (arrows[cell - arrow] != arrow)
     return is_last | (held_at(position, cell - arrow) == EMPTY) | is_fixed(position, cell - arrow)

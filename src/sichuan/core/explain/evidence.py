@@ -6,12 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from sichuan.core.boards.grids import as_numbers
-from sichuan.core.boards.inputs import Numbers, boards_of
-from sichuan.core.boards.shapes import measure
+from sichuan.core.boards.inputs import Int32s, flatten_boards
+from sichuan.core.boards.shapes import measure_shapes
 from sichuan.core.solvers.batch import ice_column
 from sichuan.core.solvers.limit import KeyboardLimit, Limit
-from sichuan.core.solvers.move_search import Evidence
-from sichuan.core.solvers.verdicts import Verdicts
+from sichuan.core.solvers.verdicts import Evidence, Verdicts
 from sichuan.core.solvers.wider_rules import Searches, search
 from sichuan.schemas.board import LETTERS, Board
 from sichuan.schemas.chunks import BoardRules
@@ -36,7 +35,7 @@ def find_proof(
     return evidence.reshape(-1, board.height * board.width + 1)
 
 
-def find_solution(board: Board, rules: Rules, limit: Limit | None = None) -> Numbers:
+def find_solution(board: Board, rules: Rules, limit: Limit | None = None) -> Int32s:
     """A row for each move, and none if no solution was found."""
     _, searches = _search(board, rules, np.empty(0, np.int16), limit)
     return searches.moves[:, : searches.move_ends[1]].T
@@ -45,22 +44,28 @@ def find_solution(board: Board, rules: Rules, limit: Limit | None = None) -> Num
 def _search(
     board: Board, rules: Rules, evidence: Evidence, limit: Limit | None
 ) -> tuple[int, Searches]:
-    found, out = (
-        measure(as_numbers(np.array([board.kinds()], np.int32))),
-        Verdicts.allocate(1, LETTERS),
-    )
+    """A board's status and what its search found. It is searched even if greedy play would do."""
     rules = replace(rules, copies="any", group=())
+    measured = measure_shapes(as_numbers(np.array([board.kinds()], np.int32)))
     ice = ice_column(board.ice_rows(), 1)
-    boards = boards_of(found, True, BoardRules.of(rules, 1, rocks=True), ice)
-    searches = search(boards, found.faults, rules, 0, out, limit or KeyboardLimit(), evidence)
+    board_rules = BoardRules.of(rules, 1, rocks=True)
+    boards = flatten_boards(measured, case_sensitive=True, rules=board_rules, ice=ice)
+    out = Verdicts.allocate(1, LETTERS)
+    limit = limit or KeyboardLimit()
+    searches = search(
+        boards, measured.faults, rules, letters=0, out=out, limit=limit, evidence=evidence
+    )
     return out.status[0], searches
 
 
 def _lemmas(numbers: list[int], width: int) -> Iterator[Lemma]:
+    """Read what the pairing search wrote: two counts for each lemma, and then its cells."""
     at = 0
     while at < len(numbers):
-        paired, stuck = 2 * numbers[at], numbers[at + 1]
-        first, at = at + 2, at + 2 + paired + stuck
+        paired = 2 * numbers[at]
+        stuck = numbers[at + 1]
+        first = at + 2
+        at = first + paired + stuck
         cells = [divmod(number, width) for number in numbers[first:at]]
         pairs = zip(cells[:paired:2], cells[1:paired:2], strict=True)
         yield Lemma(tuple(pairs), tuple(cells[paired:]))

@@ -10,7 +10,14 @@ from numpy.typing import NDArray
 from sichuan.core.boards.grids import Grids
 from sichuan.core.boards.loading import set_up
 from sichuan.core.boards.moves import move_of
-from sichuan.core.boards.position import TILES, cell_of, held_at, is_fixed, place_of, toggle
+from sichuan.core.boards.position import (
+    TILES,
+    cell_of,
+    held_at,
+    is_fixed,
+    place_of,
+    toggle_occupied,
+)
 from sichuan.core.boards.programs import lay_arrows, load_rules
 from sichuan.core.boards.routes import has_route, update_reach
 from sichuan.core.boards.shapes import Bytes
@@ -21,8 +28,15 @@ from sichuan.core.native.memory import record_type
 from sichuan.core.native.random import below, mix
 from sichuan.schemas.board import WALL
 
-SHUFFLE, KNOT, BACKWARDS, DEEP, PEEL = range(5)
-_TRIES = 400
+# The ways of dealing.
+SHUFFLE = 0
+KNOT = 1  # a shuffle in which two pairs block each other
+BACKWARDS = 2  # see `build_backwards`
+DEEP = 3  # likewise, but with the pairs put in each other's way
+PEEL = 4  # see `peel`
+
+_TRIES = 400  # at a place for one pair
+_TRIES_FOR_DISTANT_PAIR = 16
 _MOST_OFFERS = 48
 
 DECK = record_type(
@@ -37,15 +51,15 @@ DECK = record_type(
     kind_of=(np.uint16, TILES // 2),  # per pair, if the kinds are not to be spread evenly
     ice=(np.uint8, TILES),
     scan=(np.uint16, TILES),  # the cells, in the order in which peeling numbers their tiles
-    order=(np.uint16, TILES),
+    order=(np.uint16, TILES),  # the open cells: the tiles' first, then the walls'
     origin=(np.uint16, TILES),  # per tile, while peeling: the cell that it started on
-    standing=(np.uint16, TILES),
-    labels=(np.uint16, TILES // 2),
+    standing=(np.uint16, TILES),  # while peeling: the tiles that have left, then the others
+    labels=(np.uint16, TILES // 2),  # per pair: the kind that it is given
 )
 
 
 @kernel
-def deal(
+def deal_boards(
     deck: Record,
     position: Record,
     program: Bytes,
@@ -60,17 +74,20 @@ def deal(
     load_rules(position, pointer(program, 0))
     for board in range(len(indices)):
         position.random = mix(mix(deck.seed, indices[board]), attempts[board])
-        cells, way = pointer(grids, board * size), ways[board]
+        cells = pointer(grids, board * size)
+        way = ways[board]
         for cell in range(size):
             cells[cell] = deck.template[cell]
         shuffle_cells(deck, position, way == KNOT)
         for index in range(2 * deck.pairs, 2 * deck.pairs + deck.walls):
             cells[deck.order[index]] = WALL
-        offers = 1 + attempts[board] % _MOST_OFFERS if way == DEEP else 1
         if way == PEEL:
             dealt[board] = peel(deck, position, pointer(program, 0), cells)
+        elif way in (BACKWARDS, DEEP):
+            offers = 1 + attempts[board] % _MOST_OFFERS if way == DEEP else 1
+            dealt[board] = build_backwards(deck, position, cells, offers)
         else:
-            dealt[board] = way <= KNOT or build_backwards(deck, position, cells, offers)
+            dealt[board] = True
         label_pairs(deck, position, cells, kinds[board])
 
 
@@ -80,26 +97,38 @@ def swap(values: Record, a: int, b: int) -> None:
 
 
 @inline
+def bring_pair_to(values: Record, start: int, first: int, second: int) -> None:
+    """Swap the values at `first` and `second` into the two places from `start`."""
+    swap(values, start, first)
+    swap(values, start + 1, first if second == start else second)
+
+
+@inline
 def shuffle_cells(deck: Record, position: Record, knot: bool) -> None:
-    """With `knot`, on a board with every cell open, the first two pairs cross each other."""
+    """Put the open cells in a random order. With `knot`, the first two pairs block each other."""
     for index in range(deck.open_count):
         deck.order[index] = deck.open_cells[index]
-    fixed = 0
-    if knot:
-        width, fixed = deck.width, 4
-        if deck.height > 1 and width > 1:
-            corner = below(position, deck.height - 1) * width + below(position, width - 1)
-            knotted = (corner, corner + width + 1, corner + 1, corner + width)
-        else:
-            corner = below(position, deck.open_count - 3)
-            knotted = (corner, corner + 2, corner + 1, corner + 3)
-        for index in range(fixed):
-            found = index
-            while deck.order[found] != knotted[index]:
-                found += 1
-            swap(deck.order, index, found)
-    for index in range(fixed, 2 * deck.pairs + deck.walls):
+    placed = tie_knot(deck, position) if knot else 0
+    for index in range(placed, 2 * deck.pairs + deck.walls):
         swap(deck.order, index, index + below(position, deck.open_count - index))
+
+
+@inline
+def tie_knot(deck: Record, position: Record) -> int:
+    """Start the order with two pairs that cross, and count their cells. Every cell must be open."""
+    width = deck.width
+    if deck.height > 1 and width > 1:
+        corner = below(position, deck.height - 1) * width + below(position, width - 1)
+        knotted = (corner, corner + width + 1, corner + 1, corner + width)
+    else:
+        corner = below(position, deck.open_count - 3)
+        knotted = (corner, corner + 2, corner + 1, corner + 3)
+    for index in range(len(knotted)):
+        found = index
+        while deck.order[found] != knotted[index]:
+            found += 1
+        swap(deck.order, index, found)
+    return len(knotted)
 
 
 @inline
@@ -125,7 +154,8 @@ def in_ring(position: Record, cell: int) -> int:
 
 
 @inline
-def hold_over(position: Record, tile: int, cell: int) -> None:
+def try_tile_at(position: Record, tile: int, cell: int) -> None:
+    """Give a tile a cell and its reach from there, without putting it on the board."""
     position.cell[tile] = in_ring(position, cell)
     update_reach(position, tile)
 
@@ -134,12 +164,12 @@ def hold_over(position: Record, tile: int, cell: int) -> None:
 def toggle_pair(position: Record, a: int) -> None:
     """Put the pair that starts with tile `a` on the board, or take it off again."""
     for tile in (a, a + 1):
-        toggle(position, cell_of(position, tile))
+        toggle_occupied(position, cell_of(position, tile))
         position.grid[cell_of(position, tile)] ^= tile + 1
 
 
 @inline
-def ease(position: Record, newest: int) -> int:
+def count_unblocked(position: Record, newest: int) -> int:
     """How many earlier pairs have a route past the newest. The one just before counts thrice."""
     toggle_pair(position, newest)
     total = 0
@@ -160,25 +190,33 @@ def build_backwards(deck: Record, position: Record, cells: Pointer, offers: int)
     position.kinds = 0
     set_up(position, cells, deck.height, deck.width, pointer(deck.ice, 0), True)
     for a in range(0, 2 * deck.pairs, 2):
-        found = least = first = second = 0
-        for _ in range(_TRIES):
-            i, j = free_index(deck, position, a), free_index(deck, position, a)
-            hold_over(position, a, deck.order[i])
-            hold_over(position, a + 1, deck.order[j])
-            if i != j and has_route(position, a, a + 1):
-                score = ease(position, a) if offers > 1 else 0
-                if not found or score < least:
-                    least, first, second = score, i, j
-                found += 1
-                if found == offers:
-                    break
-        if not found:
+        if not choose_cells(deck, position, a, offers):
             return False
-        swap(deck.order, a, first)
-        swap(deck.order, a + 1, first if second == a else second)
         for tile in (a, a + 1):
-            hold_over(position, tile, deck.order[tile])
+            try_tile_at(position, tile, deck.order[tile])
         toggle_pair(position, a)
+    return True
+
+
+@inline
+def choose_cells(deck: Record, position: Record, a: int, offers: int) -> bool:
+    """Find two joined cells for the pair that starts with tile `a`, and put them next in order."""
+    found = least = first = second = 0
+    for _ in range(_TRIES):
+        i, j = free_index(deck, position, a), free_index(deck, position, a)
+        try_tile_at(position, a, deck.order[i])
+        try_tile_at(position, a + 1, deck.order[j])
+        if i != j and has_route(position, a, a + 1):
+            score = count_unblocked(position, a) if offers > 1 else 0
+            if not found or score < least:
+                least = score
+                first, second = i, j
+            found += 1
+            if found == offers:
+                break
+    if not found:
+        return False
+    bring_pair_to(deck.order, a, first, second)
     return True
 
 
@@ -191,21 +229,23 @@ def peel(deck: Record, position: Record, program: Pointer, cells: Pointer) -> bo
     tiles = 2 * deck.pairs
     for index in range(tiles):
         cells[deck.order[index]] = 1
-    position.kinds, position.value[0], position.left_of[0] = 1, 1, tiles
+    position.kinds = 1
+    position.value[0] = 1
+    position.left_of[0] = tiles
     set_up(position, cells, deck.height, deck.width, pointer(deck.ice, 0), True)
     lay_arrows(position, program)
     count = 0
     for index in range(deck.height * deck.width):
         tile = held_at(position, in_ring(position, deck.scan[index])) - 1
         if tile >= 0:
-            deck.origin[tile], deck.standing[count] = deck.scan[index], tile
+            deck.origin[tile] = deck.scan[index]
+            deck.standing[count] = tile
             swap(deck.standing, count, below(position, count + 1))
             count += 1
     for gone in range(0, tiles, 2):
         # Neighbours can always leave together, and a board of those is no puzzle.
-        if not (
-            pick_pair(deck, position, gone, 16, 2) or pick_pair(deck, position, gone, tiles, 1)
-        ):
+        is_distant = pick_pair(deck, position, gone, _TRIES_FOR_DISTANT_PAIR, 2)
+        if not is_distant and not pick_pair(deck, position, gone, tiles, 1):
             return False
         a, b = deck.standing[gone], deck.standing[gone + 1]
         deck.order[gone], deck.order[gone + 1] = deck.origin[a], deck.origin[b]
@@ -232,7 +272,6 @@ def pick_pair(deck: Record, position: Record, gone: int, tries: int, nearest: in
             if is_far and not is_fixed(position, cell_of(position, b)):
                 update_reach(position, b)
                 if has_route(position, a, b):
-                    swap(deck.standing, gone, first)
-                    swap(deck.standing, gone + 1, first if second == gone else second)
+                    bring_pair_to(deck.standing, gone, first, second)
                     return True
     return False

@@ -8,11 +8,12 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from sichuan.core.boards.grids import Grids, as_numbers, as_text, likeness
+from sichuan.core.boards.grids import Grids, as_numbers, as_strings, likeness
 from sichuan.core.boards.position import POSITION
 from sichuan.core.boards.programs import program_of
 from sichuan.core.generate import dealer
 from sichuan.core.generate.recipe import Recipe
+from sichuan.core.native.jit import Record
 from sichuan.core.native.memory import blank, workspace
 from sichuan.core.solvers.batch import Columns, solve_alike
 from sichuan.schemas.board import EMPTY, LETTERS, SLOT
@@ -27,42 +28,55 @@ _BATCH_CELLS = 1 << 21
 _NATURAL_ATTEMPTS = 32  # shuffles that may come out impossible by themselves, before a knot is tied
 # An impossible board is kept if so many steps prove it, so these are part of what a seed means.
 CHECK_STEPS, _SHIFTING_STEPS = 2000, 750
+_ATTEMPTS_AT_UNIQUE = 2000
+_CROWDED = 0.8  # the share of its open cells that are tiles, above which a board is peeled
 
 
 def _scan(shape: tuple[int, ...], gravity: str) -> Indices:
-    """The order of the cells is part of what a seed means: it follows plain gravity."""
+    """The cells in the order in which peeling numbers them. That is part of what a seed means."""
     cells = np.arange(shape[0] * shape[1]).reshape(shape)
-    return {"up": cells[::-1], "left": cells.T[::-1], "right": cells.T}.get(gravity, cells).ravel()
+    along_gravity = {"up": cells[::-1], "left": cells.T[::-1], "right": cells.T}
+    return along_gravity.get(gravity, cells).ravel()
+
+
+def _deck_of(recipe: Recipe) -> Record:
+    """A recipe as the dealer takes it."""
+    template = recipe.template
+    deck = blank(dealer.DECK)
+    deck["seed"] = recipe.seed
+    deck["pairs"] = recipe.pairs
+    deck["walls"] = recipe.walls
+    deck["height"], deck["width"] = template.shape
+    deck["open_count"] = len(recipe.open_cells)
+    deck["open_cells"][: len(recipe.open_cells)] = recipe.open_cells
+    deck["template"][: template.size] = np.where(template == SLOT, EMPTY, template).ravel()
+    deck["scan"][: template.size] = _scan(template.shape, recipe.rules.gravity)
+    if recipe.ice:
+        deck["ice"][: template.size] = list("".join(recipe.ice).encode())
+    kinds = [kind for kind, tiles in enumerate(recipe.counts, 1) for _ in range(tiles // 2)]
+    deck["kind_of"][: len(kinds)] = kinds
+    return deck
+
+
+def _most_attempts(recipe: Recipe) -> int:
+    """Enough for a board that one deal in some thousands gives, but only a few seconds' worth."""
+    work_on_pairs = recipe.pairs**2 * (3 if recipe.is_gated else 1)
+    affordable = 20_000_000 // (recipe.template.size + work_on_pairs)
+    return max(8, min(affordable, 50_000))
 
 
 class BoardGenerator:
     """Deals the boards of a recipe, each as often as it takes to fit."""
 
     def __init__(self, recipe: Recipe) -> None:
-        self.recipe, self._seen = recipe, set[bytes]()
+        self.recipe = recipe
+        self._seen: set[bytes] = set()
         self._program = np.frombuffer(program_of(recipe.rules, rocks=True), np.uint8)
-        self._deck = blank(dealer.DECK)
-        deck, template, cells = self._deck, recipe.template, recipe.open_cells
-        for name in ("seed", "pairs", "walls"):
-            deck[name] = getattr(recipe, name)
-        (deck["height"], deck["width"]), deck["open_count"] = template.shape, len(cells)
-        deck["open_cells"][: len(cells)] = cells
-        deck["template"][: template.size] = np.where(template == SLOT, EMPTY, template).ravel()
-        deck["scan"][: template.size] = _scan(template.shape, recipe.rules.gravity)
-        deck["ice"][: template.size] = list("".join(recipe.ice).encode()) or 0
-        deck["kind_of"][: sum(recipe.counts) // 2] = [
-            kind for kind, count in enumerate(recipe.counts, 1) for _ in range(count // 2)
-        ]
-        self._frozen = np.argwhere(deck["ice"][: template.size].reshape(template.shape) == ord("1"))
-        self._batch = max(1, _BATCH_CELLS // template.size)
-        # Enough attempts for a board that one deal in some thousands gives, in a few seconds.
-        self._most_attempts = max(
-            8,
-            min(
-                50_000,
-                20_000_000 // (template.size + recipe.pairs**2 * (3 if recipe.is_gated else 1)),
-            ),
-        )
+        self._deck = _deck_of(recipe)
+        ice = self._deck["ice"][: recipe.template.size].reshape(recipe.template.shape)
+        self._frozen = [(row, column) for row, column in np.argwhere(ice == ord("1"))]
+        self._batch = max(1, _BATCH_CELLS // recipe.template.size)
+        self._most_attempts = _most_attempts(recipe)
 
     def batches(self, start: int, stop: int, first_size: int = 1) -> Iterator[Grids]:
         """Some of the boards, counting from 0. Batches start small, to fail soon if at all."""
@@ -70,7 +84,8 @@ class BoardGenerator:
         while start < stop:
             indices = np.arange(start, min(start + size, stop), dtype=np.int64)
             yield self._make(self.recipe.first_id + indices)
-            start, size = start + len(indices), min(8 * size, self._batch)
+            start += len(indices)
+            size = min(8 * size, self._batch)
 
     def tables(self, start: int, stop: int) -> Iterator[pa.RecordBatch]:
         """The same in the recipe's `schema`."""
@@ -79,30 +94,31 @@ class BoardGenerator:
             start += len(grids)
 
     def table(self, first_id: int, grids: Grids, *figures: pa.Array) -> pa.RecordBatch:
-        recipe, ids = self.recipe, pa.array(first_id + np.arange(len(grids)), pa.int64())
+        recipe = self.recipe
+        ids = pa.array(first_id + np.arange(len(grids)), pa.int64())
         ice = [pa.repeat(list(recipe.ice), len(grids))] if recipe.ice else []
         return pa.record_batch([ids, self._spelled(grids), *ice, *figures], schema=recipe.schema)
 
     def _spelled(self, grids: Grids) -> pa.Array:
         if self.recipe.is_numbered:
             return as_numbers(grids)
-        if self.recipe.kinds > LETTERS:  # on to the digits, so that case is no matter
+        if self.recipe.kinds > LETTERS:  # after Z come the digits, so that case does not matter
             grids = np.where(grids > LETTERS, grids + LETTERS, grids)
-        return as_text(grids)
+        return as_strings(grids)
 
     def solve(self, grids: Grids, options: SolveOptions) -> Columns:
         """The results of some of these boards."""
         recipe = self.recipe
         # Groups go by the symbols that are written.
         has_symbols = not (recipe.is_numbered or recipe.template.max() > EMPTY)
-        is_spelled = recipe.rules.group and has_symbols
+        is_spelled = has_symbols and bool(recipe.rules.group)
         boards = self._spelled(grids).view(ROWS) if is_spelled else as_numbers(grids)
         return solve_alike(boards, options, list(recipe.ice), recipe.has_rocks)
 
     def is_new(self, grid: Grids) -> bool:
         """Whether no board like this was asked about before."""
         before = len(self._seen)
-        self._seen.add(likeness(grid, self.recipe.rules, list(map(tuple, self._frozen))))
+        self._seen.add(likeness(grid, self.recipe.rules, self._frozen))
         return len(self._seen) > before
 
     def too_few_different(self) -> UsageError:
@@ -113,68 +129,80 @@ class BoardGenerator:
 
     def _make(self, indices: Indices) -> Grids:
         boards, attempts = self.first_fit(indices, np.zeros_like(indices))
-        for at in range(len(indices) if self.recipe.unique else 0):
+        if not self.recipe.unique:
+            return boards
+        for at in range(len(indices)):
             while not self.is_new(boards[at]):
                 one = slice(at, at + 1)
                 boards[one], attempts[one] = self.first_fit(indices[one], attempts[one] + 1)
-                if attempts[at] > min(self._most_attempts, 2000):
+                if attempts[at] > min(self._most_attempts, _ATTEMPTS_AT_UNIQUE):
                     raise self.too_few_different()
         return boards
 
     def first_fit(self, indices: Indices, attempts: Indices) -> tuple[Grids, Indices]:
         """For each index, its first board from the given attempt on that fits, and that attempt."""
         boards, fits = self._deal(indices, attempts)
-        pending, attempts, width = np.flatnonzero(~fits), attempts.copy(), 1
+        pending = np.flatnonzero(~fits)
+        attempts = attempts.copy()
+        at_once = 1  # attempts for each pending board in one round
         while len(pending):
             if attempts[pending].max() >= self._most_attempts:
                 raise self._refusal(indices[pending[0]])
-            tried = (attempts[pending, None] + np.arange(1, width + 1)).ravel()
-            grids, fits = self._deal(np.repeat(indices[pending], width), tried)
-            found = fits.reshape(-1, width).any(axis=1)
-            chosen = np.arange(len(pending)) * width + np.where(
-                found, fits.reshape(-1, width).argmax(axis=1), width - 1
-            )
+            tried = (attempts[pending, None] + np.arange(1, at_once + 1)).ravel()
+            grids, fits = self._deal(np.repeat(indices[pending], at_once), tried)
+            fits_by_board = fits.reshape(-1, at_once)
+            found = fits_by_board.any(axis=1)
+            first_or_last = np.where(found, fits_by_board.argmax(axis=1), at_once - 1)
+            chosen = np.arange(len(pending)) * at_once + first_or_last
             boards[pending], attempts[pending] = grids[chosen], tried[chosen]
             pending = pending[~found]
-            width = max(1, min(2 * width, self._batch // max(len(pending), 1)))
+            room_for_each = self._batch // max(len(pending), 1)
+            at_once = max(1, min(2 * at_once, room_for_each))
         return boards, attempts
 
     def _wants_solvable(self, indices: Indices) -> NDArray[np.bool_]:
-        """Spread evenly, so that any first part of the boards has the share too."""
+        """Which boards are to be solvable. They are spread so that any first few have the share."""
         share = (self.recipe.solvable or Fraction(0)).limit_denominator(10**6)
         return indices * share.numerator % share.denominator < share.numerator
 
     def _deal(self, indices: Indices, attempts: Indices) -> tuple[Grids, NDArray[np.bool_]]:
-        recipe, solvable = self.recipe, self._wants_solvable(indices)
+        """One attempt at each of these boards, and whether it is as asked."""
+        recipe = self.recipe
+        solvable = self._wants_solvable(indices)
         grids = np.empty((len(indices), *recipe.template.shape), np.int32)
         fits = np.empty(len(indices), np.bool_)
         ways = np.where(solvable, self._solvable_ways(attempts), self._other_ways(attempts))
         asked = self._program, indices, attempts, ways, recipe.kinds_of(indices)
-        dealer.deal(self._deck, workspace(POSITION), *asked, grids, fits)
+        dealer.deal_boards(self._deck, workspace(POSITION), *asked, grids, fits)
         impossible = ~solvable & (recipe.solvable is not None)
         checked = np.flatnonzero(fits & (impossible | recipe.is_gated))
         if len(checked):
             steps = CHECK_STEPS if is_monotone(recipe.rules) else _SHIFTING_STEPS
             options = SolveOptions(replace(recipe.rules, budget=steps))
-            passes = self.pass_gates(results := self.solve(grids[checked], options))
+            results = self.solve(grids[checked], options)
+            passes = self.pass_gates(results)
             is_impossible = results["status"].indices.to_numpy() == IMPOSSIBLE
             fits[checked] = np.where(impossible[checked], is_impossible, passes)
         return grids, fits
 
     def pass_gates(self, results: Columns) -> NDArray[np.bool_]:
+        """Which boards meet --min-waves and --max-opening-moves."""
         gates = self.recipe.gates
-        passes = numbers(results["waves"]) >= (gates.min_waves or -1)
+        passes = np.ones(len(results["status"]), np.bool_)
+        if gates.min_waves:
+            passes &= numbers(results["waves"]) >= gates.min_waves
         if gates.max_opening_moves is not None:
             passes &= numbers(results["opening_moves"]) <= gates.max_opening_moves
         return passes
 
     def _solvable_ways(self, attempts: Indices) -> Indices:
         recipe = self.recipe
-        crowded = 2 * recipe.pairs > 0.8 * (len(recipe.open_cells) - recipe.walls)
+        crowded = 2 * recipe.pairs > _CROWDED * (len(recipe.open_cells) - recipe.walls)
         if crowded or recipe.ice or not is_monotone(recipe.rules):
             return np.full_like(attempts, dealer.PEEL)
-        first = dealer.DEEP if recipe.is_gated else dealer.BACKWARDS
-        return np.where(attempts % 4 == 3, dealer.PEEL, first)
+        usual = dealer.DEEP if recipe.is_gated else dealer.BACKWARDS
+        is_every_fourth = attempts % 4 == 3
+        return np.where(is_every_fourth, dealer.PEEL, usual)
 
     def _other_ways(self, attempts: Indices) -> Indices:
         recipe = self.recipe

@@ -14,7 +14,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-# Any stored number as such a word. Arithmetic on a small unsigned one would be unsigned.
+# Widens a stored number to a signed word. Arithmetic on a small unsigned one would be unsigned.
 signed: Callable[[Any], int] = cast(Any, np.int64)
 
 WORD = ir.IntType(64)
@@ -86,7 +86,8 @@ def prefetch(builder: Any, cells: Any, index: Any) -> None:
     flag = ir.IntType(32)
     signature = ir.FunctionType(ir.VoidType(), [cells.type, flag, flag, flag])
     fetch = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
-    builder.call(fetch, [builder.gep(cells, [index]), flag(0), flag(3), flag(1)])
+    for_reading, every_cache_level, as_data = flag(0), flag(3), flag(1)
+    builder.call(fetch, [builder.gep(cells, [index]), for_reading, every_cache_level, as_data])
 
 
 @instruction(types.int64, types.CPointer(types.int64))

@@ -31,7 +31,7 @@ def blank(dtype: np.dtype[np.void]) -> Record:
 
 
 def frozen(array: NDArray[Any]) -> NDArray[Any]:
-    """Arrow's buffers may or may not be writable, and Numba would compile for each."""
+    """Make an array read-only. Some of Arrow's are and some not, and Numba compiles for each."""
     array.flags.writeable = False
     return array
 
@@ -45,13 +45,16 @@ def workspace(dtype: np.dtype[np.void]) -> Record:
 
 
 def drop_workspaces() -> None:
+    """Give this thread fresh records from now on."""
     vars(_per_thread).clear()
 
 
 def validity(present: NDArray[np.bool_]) -> pa.Buffer | None:
+    """Arrow's bitmap of the values that are not null, which it does without if none is."""
     return None if present.all() else pa.py_buffer(np.packbits(present, bitorder="little"))
 
 
 def column(values: NDArray[Any], valid: pa.Buffer | None) -> pa.Array:
+    """An Arrow array on the same memory. `valid` comes from `validity`."""
     arrow_type = pa.from_numpy_dtype(values.dtype)
     return pa.Array.from_buffers(arrow_type, len(values), [valid, pa.py_buffer(values)])

@@ -21,4 +21,4 @@ def mix(seed: int, value: int) -> int:
 def below(holder: Record, limit: int) -> int:
     """The next number under `limit` from the stream in `holder.random`."""
     holder.random = mix(holder.random, 0)
-    return shift_right(holder.random, 33) * limit >> 31
+    return (shift_right(holder.random, 33) * limit) >> 31  # a fraction of 31 bits, times the limit

@@ -13,9 +13,11 @@ from sichuan.core.native.intrinsics import WORD, instruction
 from sichuan.schemas.board import EMPTY_SYMBOLS, LETTERS, PUNCTUATION, WALL_SYMBOLS
 
 BLOCK = 64  # cells that `classify` reads at once
-LANES = 32
+LANES = 32  # one for each letter, rounded up to whole vectors
 
-_BYTES, _HALVES, _WORDS = (types.CPointer(t) for t in (types.uint8, types.uint32, types.int64))
+_BYTES = types.CPointer(types.uint8)
+_HALVES = types.CPointer(types.uint32)  # lanes that each hold two 16-bit halves
+_WORDS = types.CPointer(types.int64)
 
 
 def _vector(bits: int, lanes: int) -> Any:
@@ -57,7 +59,10 @@ def occupied(builder: Any, cells: Any, start: Any) -> Any:
 
 @instruction(types.int64, _BYTES, types.int64, types.int64)
 def punctuation(builder: Any, cells: Any, start: Any, joined: Any) -> Any:
-    """A mask of what is no cell as it stands, among 64 bytes. If `joined`, line ends are fine."""
+    """A mask of the punctuation, controls and non-ASCII among 64 bytes from `start`.
+
+    Line ends are left out of it if `joined` is 1.
+    """
     block = _load(builder, builder.gep(cells, [start]), _vector(8, BLOCK))
     unprintable = builder.icmp_signed("<", block, block.type(ord(" ")))
     found = _mask(builder, builder.or_(unprintable, _any_of(builder, block, PUNCTUATION)))
@@ -132,7 +137,7 @@ def bytes_equal(builder: Any, values: Any, wanted: Any) -> Any:
 
 
 @instruction(types.int64, _WORDS, types.int64)
-def union_of(builder: Any, words: Any, chosen: Any) -> Any:
+def or_of_chosen(builder: Any, words: Any, chosen: Any) -> Any:
     """The bitwise or of the words that the mask `chosen` picks, among the first 28."""
     vector = _vector(64, 4)
     choice = builder.shuffle_vector(

@@ -14,7 +14,7 @@ from sichuan.core.boards.checks import (
     name_characters,
     spell_numbers,
 )
-from sichuan.core.boards.shapes import Shapes, measure
+from sichuan.core.boards.shapes import Shapes, measure_shapes
 from sichuan.core.native.memory import column, frozen, scratch, validity, workspace
 from sichuan.core.solvers.default_rules import WORKSPACE, solve_default_rules
 from sichuan.core.solvers.limit import KeyboardLimit, Limit
@@ -30,15 +30,20 @@ Columns = dict[str, pa.Array]
 Places = NDArray[np.intp]
 
 
-class _Alike(NamedTuple):
-    """Boards of one form, that one kernel can solve, with the columns that stand beside them."""
+class _Batch(NamedTuple):
+    """Some boards, with the columns that stand beside them."""
 
     boards: pa.Array
     heights: pa.Array | None
     widths: pa.Array | None
     defects: pa.Array | None
     ice: pa.Array | None
-    rules: BoardRules | None
+    rules: BoardRules | None  # None if the kernel of the default rules will do
+
+    def subset(self, places: Places, boards: pa.Array) -> "_Batch":
+        """The batch of `boards`, which stand at these places in this one."""
+        _, *columns = self
+        return _Batch(boards, *(None if each is None else each.take(places) for each in columns))
 
 
 def solve_boards(
@@ -59,17 +64,26 @@ def solve_boards(
     `ice` or rocks have `rules`, which outrank those of the options. Under a `limit` the columns
     may end early, after at least one board.
     """
-    limit, whole = limit or KeyboardLimit(), _Alike(boards, heights, widths, defects, ice, rules)
+    limit = limit or KeyboardLimit()
     if rules is None and is_wide(options.rules):
-        whole = whole._replace(rules=BoardRules.of(options.rules, len(boards)))
-    order, tables, count = [], [], len(boards)
-    for places, alike in _sorted_out(whole):
-        columns = _solve(alike, options, case_sensitive, limit)
+        rules = BoardRules.of(options.rules, len(boards))
+    solved = []
+    for places, batch in _split_by_kernel(_Batch(boards, heights, widths, defects, ice, rules)):
+        columns = _solve(batch, options, case_sensitive, limit)
         if len(places) == len(boards):
             return columns
-        tables.append(pa.table(columns))
-        order.append(places[: len(tables[-1])])
-        count = min([count, *places[len(tables[-1]) :][:1]])
+        solved.append((places, pa.table(columns)))
+    return _merge(solved, len(boards))
+
+
+def _merge(solved: list[tuple[Places, pa.Table]], count: int) -> Columns:
+    """Put results back in the order of their boards, up to the first board that has none."""
+    order = []
+    for places, table in solved:
+        order.append(places[: len(table)])
+        if len(table) < len(places):
+            count = min(count, places[len(table)])
+    tables = [table for _, table in solved]
     merged = pa.concat_tables(tables).take(np.argsort(np.concatenate(order))[:count])
     return {name: merged[name].combine_chunks() for name in merged.column_names}
 
@@ -84,94 +98,120 @@ def ice_column(ice: Ice, count: int) -> pa.Array | None:
     return pa.array([ice] * count, ROWS) if ice else None
 
 
-def _sorted_out(whole: _Alike) -> Iterator[tuple[Places, _Alike]]:
-    sorts = _sorts_of(whole.rules) if whole.rules else np.zeros(1, np.intp)
-    if not pa.types.is_union(whole.boards.type) and not sorts.any():
-        yield np.arange(len(whole.boards)), whole
+def _split_by_kernel(whole: _Batch) -> Iterator[tuple[Places, _Batch]]:
+    """Batches of one form that one kernel can solve, each with the places of its boards."""
+    count = len(whole.boards)
+    ids = _search_ids(whole.rules) if whole.rules else np.zeros(1, np.intp)
+    is_mixed = ids.any() or pa.types.is_union(whole.boards.type)
+    if not is_mixed:
+        yield np.arange(count), whole
         return
-    by_board = sorts.take(whole.rules.indices) if whole.rules else np.zeros(len(whole.boards))
+    by_board = ids.take(whole.rules.indices) if whole.rules else np.zeros(count)
     for places, form in by_form(whole.boards):
-        for sort in np.unique(by_board[places]):
-            chosen = np.flatnonzero(by_board[places] == sort)
-            beside = (None if each is None else each.take(places[chosen]) for each in whole[1:])
-            yield places[chosen], _Alike(form.take(chosen), *beside)
+        for search_id in np.unique(by_board[places]):
+            chosen = np.flatnonzero(by_board[places] == search_id)
+            yield places[chosen], whole.subset(places[chosen], form.take(chosen))
 
 
-def _sorts_of(rules: BoardRules) -> Places:
-    """A number for each set of rules, which those share that one search can take together."""
-    numbers: dict[object, int] = {}
+def _search_ids(rules: BoardRules) -> Places:
+    """A number from 0 for each distinct set of rules. One search can take all of one number."""
+    ids: dict[object, int] = {}
     traits = ((is_monotone(each), each.group) for each in rules.distinct)
-    return np.array([numbers.setdefault(trait, len(numbers)) for trait in traits], np.intp)
+    return np.array([ids.setdefault(trait, len(ids)) for trait in traits], np.intp)
 
 
-def _solve(alike: _Alike, options: SolveOptions, case_sensitive: bool, limit: Limit) -> Columns:
-    boards, numbered = alike.boards, alike.boards.type == NUMBERS
-    is_searched = alike.rules is not None
-    is_copied = is_searched or numbered or options.playouts
-    if is_copied and boards.nbytes < boards.get_total_buffer_size() // 2:
-        boards = pa.concat_arrays([boards])  # a slice, of which all the cells would be copied
-    found = measure(boards)
-    if alike.defects is not None:
-        found.faults["cause"][alike.defects.is_valid().to_numpy(False)] = faults.MISSING
-    out = Verdicts.allocate(len(boards), most_letters=2 * LETTERS if is_searched else LETTERS)
+def _solve(batch: _Batch, options: SolveOptions, case_sensitive: bool, limit: Limit) -> Columns:
+    numbered = batch.boards.type == NUMBERS
+    is_searched = batch.rules is not None
+    adds_columns = is_searched or options.playouts > 0
+    measured = _measure(batch, will_copy_cells=adds_columns or numbered)
+    out = Verdicts.allocate(len(batch.boards), most_letters=2 * LETTERS if is_searched else LETTERS)
     if not is_searched:
-        _solve_default_rules(found, numbered, byte_legend(case_sensitive), out)
+        _solve_default_rules(measured, numbered, byte_legend(case_sensitive), out)
     added: Columns = {}
-    if is_searched or options.playouts:
-        added = _search_and_play(alike, found, options, case_sensitive, out, limit)
+    if adds_columns:
+        added = _search_and_play(batch, measured, options, case_sensitive, out, limit)
     else:
-        _check_sizes(alike, found, out)
+        _check_sizes(batch, measured, out)
     if not numbered:
-        name_characters(found.cells, found.shapes, found.faults)
-    columns = to_columns(out, found.shapes) | faults.describe(found.faults, alike.defects, numbered)
-    if added and len(left_out := np.flatnonzero(found.faults["cause"] == faults.NOT_REACHED)):
-        return {name: values.slice(0, left_out[0]) for name, values in (columns | added).items()}
-    return columns | added
+        name_characters(measured.cells, measured.shapes, measured.faults)
+    columns = to_columns(out, measured.shapes)
+    columns |= faults.describe(measured.faults, batch.defects, numbered)
+    return _only_reached(columns | added, measured) if adds_columns else columns
+
+
+def _measure(batch: _Batch, will_copy_cells: bool) -> Shapes:
+    boards = batch.boards
+    if will_copy_cells and boards.nbytes < boards.get_total_buffer_size() // 2:
+        boards = pa.concat_arrays([boards])  # or the cells round this slice would be copied too
+    measured = measure_shapes(boards)
+    if batch.defects is not None:
+        is_refused = batch.defects.is_valid().to_numpy(zero_copy_only=False)
+        measured.faults["cause"][is_refused] = faults.MISSING
+    return measured
+
+
+def _only_reached(columns: Columns, measured: Shapes) -> Columns:
+    """Cut the columns off at the first board for which no time was left."""
+    left_out = np.flatnonzero(measured.faults["cause"] == faults.NOT_REACHED)
+    if not len(left_out):
+        return columns
+    return {name: values.slice(0, left_out[0]) for name, values in columns.items()}
 
 
 def _search_and_play(
-    alike: _Alike,
-    found: Shapes,
+    batch: _Batch,
+    measured: Shapes,
     options: SolveOptions,
     case_sensitive: bool,
     out: Verdicts,
     limit: Limit,
 ) -> Columns:
     """The columns that wider rules and play-outs add."""
-    # The default rules start sooner without these.
-    from sichuan.core.boards.inputs import boards_of, check_ice
+    # Imported late, so that a job under the default rules starts sooner.
+    from sichuan.core.boards.inputs import check_ice, flatten_boards
     from sichuan.core.solvers.playouts import play_boards
     from sichuan.core.solvers.wider_rules import moves_column, search
 
-    added, rules = {}, alike.rules or BoardRules.of(options.rules, len(out.status))
-    boards = boards_of(found, case_sensitive, rules, alike.ice)
-    if alike.rules:
-        letters = LETTERS if alike.boards.type == NUMBERS else 2 * LETTERS
-        searches = search(boards, found.faults, rules.distinct[0], letters, out, limit)
-        found.faults["wide"] = rules.are_wide()
-    if alike.ice is not None:
-        check_ice(found, alike.ice)
-    _check_sizes(alike, found, out)
+    added = {}
+    rules = batch.rules or BoardRules.of(options.rules, len(out.status))
+    boards = flatten_boards(measured, case_sensitive, rules, batch.ice)
+    if batch.rules:
+        letters = LETTERS if batch.boards.type == NUMBERS else 2 * LETTERS
+        searches = search(boards, measured.faults, rules.distinct[0], letters, out, limit)
+        measured.faults["wide"] = rules.are_wide()
+    if batch.ice is not None:
+        check_ice(measured, batch.ice)
+    _check_sizes(batch, measured, out)
     valid = validity(out.status != INVALID)
-    if alike.rules:
+    if batch.rules:
         added["moves"] = moves_column(searches, out.status == SOLVED)
         added["nodes"] = column(searches.nodes, valid)
     if options.playouts:
-        plays, wins = play_boards(boards, found.faults, out.status, options, limit)
-        added |= {n: column(sums / options.playouts, valid) for n, sums in plays._asdict().items()}
-        if (won := np.diff(wins.move_ends) > 0).any():  # which settles what the search left open
-            out.status[won], found.faults["cause"][won] = SOLVED, faults.NONE
-            both = pa.concat_arrays([added["moves"], moves_column(wins, won)])
-            added["moves"] = both.take(np.arange(len(won)) + len(won) * won)
+        plays, wins = play_boards(boards, measured.faults, out.status, options, limit)
+        for name, sums in plays._asdict().items():
+            added[name] = column(sums / options.playouts, valid)
+        won = np.diff(wins.move_ends) > 0
+        if won.any():  # a play that wins settles a board that the search left unknown
+            out.status[won] = SOLVED
+            measured.faults["cause"][won] = faults.NONE
+            added["moves"] = _where(won, moves_column(wins, won), added["moves"])
     return added
 
 
-def _check_sizes(alike: _Alike, found: Shapes, out: Verdicts) -> None:
-    for side, stated in (("height", alike.heights), ("width", alike.widths)):
+def _where(mask: NDArray[np.bool_], if_true: pa.Array, if_false: pa.Array) -> pa.Array:
+    """`np.where` for Arrow arrays of any type."""
+    rows = np.arange(len(mask))
+    return pa.concat_arrays([if_false, if_true]).take(np.where(mask, rows + len(mask), rows))
+
+
+def _check_sizes(batch: _Batch, measured: Shapes, out: Verdicts) -> None:
+    """Make the boards invalid whose stated size, or whose ice, does not fit."""
+    for side, stated in (("height", batch.heights), ("width", batch.widths)):
         if stated is not None:
-            check_stated_side(found, side, stated.fill_null(UNUSABLE).to_numpy())
-    if any(column is not None for column in (alike.heights, alike.widths, alike.ice)):
-        out.status[np.isin(found.faults["cause"], faults.WRONG_SIZES)] = INVALID
+            check_stated_side(measured, side, stated.fill_null(UNUSABLE).to_numpy())
+    if any(column is not None for column in (batch.heights, batch.widths, batch.ice)):
+        out.status[np.isin(measured.faults["cause"], faults.WRONG_SIZES)] = INVALID
 
 
 def crashed_board(options: SolveOptions) -> Columns:
@@ -182,10 +222,12 @@ def crashed_board(options: SolveOptions) -> Columns:
 
 
 def _solve_default_rules(
-    found: Shapes, numbered: bool, legend: NDArray[np.int32], out: Verdicts
+    measured: Shapes, numbered: bool, legend: NDArray[np.int32], out: Verdicts
 ) -> None:
-    text = found.cells
+    text = measured.cells
     if numbered:
-        text = scratch(len(found.cells), np.uint8)
-        spell_numbers(found.cells, found.shapes, found.faults, text)
-    solve_default_rules(frozen(text), found.shapes, found.faults, legend, workspace(WORKSPACE), out)
+        text = scratch(len(measured.cells), np.uint8)
+        spell_numbers(measured.cells, measured.shapes, measured.faults, text)
+    solve_default_rules(
+        frozen(text), measured.shapes, measured.faults, legend, workspace(WORKSPACE), out
+    )

@@ -4,68 +4,82 @@ They are withdrawn one by one, and play goes on in a *relaxation*: a free tile m
 free tile of its kind, even one that has left. A choice is to blame if that gets the board going.
 """
 
-from sichuan.core.boards.position import is_spent, put_back, take, tiles_of
+from sichuan.core.boards.position import is_spent, next_kind, put_back, take, tiles_of
 from sichuan.core.boards.routes import has_route, update_reach_unless_frozen
 from sichuan.core.native.intrinsics import signed
 from sichuan.core.native.jit import Record, inline, routine
-from sichuan.core.solvers.nogoods import FREE, choice_at, is_ruled_out
+from sichuan.core.solvers.nogoods import FREE, choice_at, is_ruled_out, make_partners, set_choice
 
 _ENOUGH = 14  # tiles lifted, after which the rest nearly always follow
 
 
 @inline
 def as_choice(position: Record, a: int, b: int) -> tuple[int, int]:
-    """In a kind of four, to pair two is to pair the other two. The first tile names both."""
+    """The choice that pairs two tiles.
+
+    In a kind of four, to pair two is to pair the other two. The pair that holds the kind's first
+    tile stands for both.
+    """
     start, stop = tiles_of(position, position.kind[a])
-    return (start, 3 * start + 6 - a - b) if stop - start == 4 and a != start else (a, b)
+    if stop - start == 4 and a != start:
+        sum_of_last_three = 3 * start + 6
+        return start, sum_of_last_three - a - b
+    return a, b
 
 
 @inline
 def sort_choices(position: Record, pairing: Record) -> None:
     """Put often blamed kinds first. Blame prefers those, so nogoods gather round the real knot."""
     for start in range(1, pairing.choices):
-        (a, b), index = choice_at(pairing, start), start
+        a, b = choice_at(pairing, start)
+        index = start
         activity = pairing.activity[position.kind[a]]
         while index and pairing.activity[position.kind[pairing.chosen[index - 1, 0]]] < activity:
-            pairing.chosen[index, 0], pairing.chosen[index, 1] = choice_at(pairing, index - 1)
+            set_choice(pairing, index, *choice_at(pairing, index - 1))
             index -= 1
-        pairing.chosen[index, 0], pairing.chosen[index, 1] = a, b
+        set_choice(pairing, index, a, b)
         position.work += (start - index) >> 2
 
 
 @routine
 def find_blame(position: Record, pairing: Record, is_thorough: bool) -> int:
-    """List, coldest first, choices that between them keep the tiles that are left stuck.
+    """List and count choices that between them keep the tiles that are left stuck.
 
-    To blame too many is never wrong, so only a thorough look waits for the whole board to clear.
+    Those of the least blamed kinds come first. To blame too many is never wrong, so only a
+    thorough look waits for the whole board to clear.
     """
     blamed = pairing.lifted_count = 0
     for index in range(pairing.choices - 1, -1, -1):
-        (a, b), before = choice_at(pairing, index), pairing.lifted_count
+        a, b = choice_at(pairing, index)
         pairing.partner[a] = pairing.partner[b] = FREE
-        kind, enough = signed(position.kind[a]), position.tiles if is_thorough else before + _ENOUGH
-        is_loose = _lift_kind(position, pairing, kind) or pairing.cited[a]
-        if is_loose and _gets_going(position, pairing, kind, enough):
+        before = pairing.lifted_count
+        kind = signed(position.kind[a])
+        enough = position.tiles if is_thorough else before + _ENOUGH
+        may_matter = _lift_kind(position, pairing, kind) or pairing.cited[a]
+        if may_matter and _relaxation_clears(position, pairing, kind, enough):
             while pairing.lifted_count > before:
                 pairing.lifted_count -= 1
                 put_back(position, pairing.lifted[pairing.lifted_count])
-            pairing.partner[a], pairing.partner[b] = b, a
+            make_partners(pairing, a, b)
             pairing.blamed[blamed] = index
             blamed += 1
     for index in range(pairing.choices):
-        a, b = choice_at(pairing, index)
-        pairing.partner[a], pairing.partner[b] = b, a
+        make_partners(pairing, *choice_at(pairing, index))
     return blamed
 
 
 @inline
-def _gets_going(position: Record, pairing: Record, kind: int, enough: int) -> bool:
+def _relaxation_clears(position: Record, pairing: Record, kind: int, enough: int) -> bool:
+    """Lift tiles, kind after kind. False if that sticks before all, or `enough`, have left."""
     idle = 0
     while position.left and pairing.lifted_count < enough and not is_spent(position):
         if idle == position.kinds:
             return False
-        kind = kind + 1 if kind + 1 < position.kinds else 0
-        idle = 0 if position.left_of[kind] and _lift_kind(position, pairing, kind) else idle + 1
+        kind = next_kind(position, kind)
+        if position.left_of[kind] and _lift_kind(position, pairing, kind):
+            idle = 0
+        else:
+            idle += 1
     return True
 
 
@@ -87,9 +101,15 @@ def _lift_kind(position: Record, pairing: Record, kind: int) -> bool:
             if not (fits and has_route(position, a, b)):
                 continue
             if a == partner or not is_ruled_out(position, pairing, *as_choice(position, a, b)):
-                for tile in (a, b):
-                    if position.present[tile]:
-                        take(position, tile)
-                        pairing.lifted[pairing.lifted_count] = tile
-                        pairing.lifted_count += 1
+                _lift_pair(position, pairing, a, b)
     return pairing.lifted_count > before
+
+
+@inline
+def _lift_pair(position: Record, pairing: Record, a: int, b: int) -> None:
+    """Take whichever of two tiles still stand."""
+    for tile in (a, b):
+        if position.present[tile]:
+            take(position, tile)
+            pairing.lifted[pairing.lifted_count] = tile
+            pairing.lifted_count += 1

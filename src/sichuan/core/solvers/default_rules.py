@@ -30,8 +30,8 @@ from sichuan.core.native.simd import (
     classify,
     halves_in_use,
     occupied,
+    or_of_chosen,
     split_places,
-    union_of,
 )
 from sichuan.core.solvers.verdicts import Verdicts, close_order, open_row
 from sichuan.schemas.board import MAX_SIDE
@@ -40,11 +40,12 @@ _CELLS = MAX_SIDE * MAX_SIDE
 _LOOK_AHEAD = 2048  # the processor's own prefetching stops at each page
 _LARGE = 512  # cells
 _A = ord("A")
+_CASE_BIT = ord("a") - _A
 _BOTH_ROUTES = 1 | 1 << 32
 
 # How many letters stand on each of the 64 routes, bit-sliced: the first word holds every count's
 # lowest bit, the second the next, and so on, so that all the counts change at once.
-Counts = tuple[int, int, int, int, int]
+RouteCounts = tuple[int, int, int, int, int]
 
 WORKSPACE = record_type(
     places=(np.uint32, LANES),  # per letter: the cell numbers of its tiles, counted from 1
@@ -69,7 +70,8 @@ def solve_default_rules(
     work: Record,
     out: Verdicts,
 ) -> None:
-    case_bit = 32 * (legend[ord("a")] == legend[_A])
+    ignores_case = legend[ord("a")] == legend[_A]
+    case_bit = _CASE_BIT if ignores_case else 0
     before = clock_ns()
     for board in range(len(shapes)):
         order = open_row(out, board)
@@ -85,18 +87,21 @@ def solve_default_rules(
                 index_routes(work, height, width)
                 walled = routes_through_walls(work, walls, width)
                 counts = find_blocks(work, letters)
-                ready = letters & letters_with_a_route(~(counts[0] | above_one(counts) | walled))
+                ready = letters & letters_with_a_route(~(above_zero(counts) | walled))
                 cleared, forced, stuck = remove_in_order(
                     work, letters, ready, counts, walled, order
                 )
                 out.waves[board] = count_waves(work, letters, ready, stuck, walled)
-                out.pairs[board], out.walls[board] = bit_count(letters), walls
-                out.opening_moves[board], out.forced_moves[board] = bit_count(ready), forced
+                out.pairs[board] = bit_count(letters)
+                out.walls[board] = walls
+                out.opening_moves[board] = bit_count(ready)
+                out.forced_moves[board] = forced
                 close_order(out, board, cleared, stuck)
             else:
                 find_text_fault(text, shape, legend, faults[board])
         after = clock_ns()
-        out.solve_ns[board], before = after - before, after
+        out.solve_ns[board] = after - before
+        before = after
 
 
 @inline
@@ -112,7 +117,8 @@ def with_room_to_overread(text: Bytes, start: int, size: int, work: Record) -> P
 @inline
 def find_tiles(cells: Pointer, size: int, case_bit: int, work: Record) -> tuple[int, int]:
     """Note the tiles and walls. Return the letters, or none on a bad board, and the wall count."""
-    places, wall_cells = pointer(work.places, 0), pointer(work.walls, 0)
+    places = pointer(work.places, 0)
+    wall_cells = pointer(work.walls, 0)
     for lane in range(LANES):
         places[lane] = 0
     tile_count = wall_count = illegal = 0
@@ -138,7 +144,8 @@ def find_tiles(cells: Pointer, size: int, case_bit: int, work: Record) -> tuple[
 def find_scattered_tiles(cells: Pointer, size: int, case_bit: int, work: Record) -> tuple[int, int]:
     """`find_tiles` for a large board, which is mostly empty: squeeze out the empty cells first."""
     spots, gathered = pointer(work.spots, 0), pointer(work.gathered, 0)
-    count, whole_blocks = 0, size & -BLOCK
+    count = 0
+    whole_blocks = size & -BLOCK
     for start in range(0, whole_blocks, BLOCK):
         prefetch(cells, start + _LOOK_AHEAD)
         count = append_cells(spots, count, start, occupied(cells, start))
@@ -147,7 +154,9 @@ def find_scattered_tiles(cells: Pointer, size: int, case_bit: int, work: Record)
     for index in range(count):
         gathered[index] = cells[signed(spots[index])]
     letters, wall_count = find_tiles(gathered, count, case_bit, work)
-    places, walls, remaining = pointer(work.places, 0), pointer(work.walls, 0), letters
+    places = pointer(work.places, 0)
+    walls = pointer(work.walls, 0)
+    remaining = letters
     while remaining:
         letter = lowest_bit(remaining)
         remaining &= remaining - 1
@@ -214,9 +223,10 @@ def letters_with_a_route(open_routes: int) -> int:
 
 
 @inline
-def find_blocks(work: Record, letters: int) -> Counts:
+def find_blocks(work: Record, letters: int) -> RouteCounts:
     """Note which routes each letter blocks, and count the letters on each route."""
-    lines, zero = pointer(work.lines, 0), signed(0)
+    lines = pointer(work.lines, 0)
+    zero = signed(0)
     counts = zero, zero, zero, zero, zero
     while letters:
         letter = lowest_bit(letters)
@@ -229,7 +239,7 @@ def find_blocks(work: Record, letters: int) -> Counts:
 
 
 @inline
-def count_up(counts: Counts, carry: int) -> Counts:
+def count_up(counts: RouteCounts, carry: int) -> RouteCounts:
     ones, twos, fours, eights, sixteens = counts
     ones, carry = ones ^ carry, ones & carry
     twos, carry = twos ^ carry, twos & carry
@@ -238,7 +248,7 @@ def count_up(counts: Counts, carry: int) -> Counts:
 
 
 @inline
-def count_down(counts: Counts, borrow: int) -> Counts:
+def count_down(counts: RouteCounts, borrow: int) -> RouteCounts:
     ones, twos, fours, eights, sixteens = counts
     ones, borrow = ones ^ borrow, ~ones & borrow
     twos, borrow = twos ^ borrow, ~twos & borrow
@@ -247,13 +257,22 @@ def count_down(counts: Counts, borrow: int) -> Counts:
 
 
 @inline
-def above_one(counts: Counts) -> int:
-    return counts[1] | counts[2] | counts[3] | counts[4]
+def above_one(counts: RouteCounts) -> int:
+    """The routes on which more than one letter stands."""
+    _, twos, fours, eights, sixteens = counts
+    return twos | fours | eights | sixteens
+
+
+@inline
+def above_zero(counts: RouteCounts) -> int:
+    """The routes on which any letter stands."""
+    ones, _, _, _, _ = counts
+    return ones | above_one(counts)
 
 
 @inline
 def remove_in_order(
-    work: Record, letters: int, ready: int, counts: Counts, walled: int, order: Pointer
+    work: Record, letters: int, ready: int, counts: RouteCounts, walled: int, order: Pointer
 ) -> tuple[int, int, int]:
     """Keep removing the first free letter. Return the moves, the forced ones, and what is left."""
     moves = forced = 0
@@ -278,6 +297,6 @@ def count_waves(work: Record, letters: int, ready: int, stuck: int, walled: int)
     waves = signed(ready != 0)
     letters ^= ready
     while letters != stuck:
-        letters &= ~letters_with_a_route(~(union_of(pointer(work.blocks, 0), letters) | walled))
+        letters &= ~letters_with_a_route(~(or_of_chosen(pointer(work.blocks, 0), letters) | walled))
         waves += 1
     return waves

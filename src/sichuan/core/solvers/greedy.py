@@ -1,6 +1,6 @@
 """The solver for letters in pairs that do not shift, where no move is a mistake."""
 
-from sichuan.core.boards.position import remove, restart
+from sichuan.core.boards.position import remove_pair, restart
 from sichuan.core.boards.routes import has_route, update_reach_unless_frozen
 from sichuan.core.native.intrinsics import bit_count, lowest_bit, signed
 from sichuan.core.native.jit import Pointer, Record, inline, routine
@@ -8,7 +8,7 @@ from sichuan.core.solvers.verdicts import Verdicts, close_order, letter_of
 
 
 @routine
-def free_pairs(position: Record, ready: int) -> int:
+def _add_free_pairs(position: Record, ready: int) -> int:
     """Add to a mask of kinds those that can be removed, on a board where each kind is one pair."""
     for kind in range(position.kinds):
         if position.left_of[kind] and not ready >> kind & 1:
@@ -19,28 +19,41 @@ def free_pairs(position: Record, ready: int) -> int:
 
 
 @inline
-def remove_first(position: Record, ready: int) -> int:
+def _remove_first(position: Record, ready: int) -> int:
     tile = 2 * lowest_bit(ready)
-    remove(position, tile, tile + 1)
+    remove_pair(position, tile, tile + 1)
     return ready & (ready - 1)
 
 
 @inline
-def solve_in_order(position: Record, order: Pointer, out: Verdicts, board: int) -> None:
+def solve_greedily(position: Record, order: Pointer, out: Verdicts, board: int) -> None:
     """Letters in pairs leave no choice of partner, so greedy is exact and every column applies."""
-    opening = ready = free_pairs(position, 0)
-    while ready:
-        out.waves[board] += 1
-        while ready:
-            ready = remove_first(position, ready)
-        ready = free_pairs(position, ready)
+    opening = _add_free_pairs(position, 0)
+    out.waves[board] = _count_waves(position, opening)
     restart(position)
     ready = opening
     while ready:
         out.forced_moves[board] += bit_count(ready) == 1
         order[position.moves] = letter_of(position.value[lowest_bit(ready)] - 1)
-        ready = free_pairs(position, remove_first(position, ready))
-    remaining = 0
+        ready = _add_free_pairs(position, _remove_first(position, ready))
+    close_order(out, board, position.moves, _letters_left(position))
+
+
+@inline
+def _count_waves(position: Record, ready: int) -> int:
+    """Remove every free pair at once, again and again, until none is free."""
+    waves = 0
+    while ready:
+        waves += 1
+        while ready:
+            ready = _remove_first(position, ready)
+        ready = _add_free_pairs(position, ready)
+    return waves
+
+
+@inline
+def _letters_left(position: Record) -> int:
+    letters = 0
     for kind in range(position.kinds):
-        remaining |= signed(position.left_of[kind] > 0) << (position.value[kind] - 1)
-    close_order(out, board, position.moves, remaining)
+        letters |= signed(position.left_of[kind] > 0) << (position.value[kind] - 1)
+    return letters

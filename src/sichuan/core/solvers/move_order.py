@@ -7,9 +7,11 @@ from sichuan.core.native.jit import Record, routine
 from sichuan.core.native.random import below
 
 AT_ONCE = 30  # moves that are listed and ordered together
-MOVE = (1 << MOVE_BITS) - 1
-# Beside a random draw below 1000: finish a kind first, and prefer tiles that shift no others.
-_LAST_PAIR, _TAIL = 1500, 600
+_MOVE_MASK = (1 << MOVE_BITS) - 1
+# A move's score is a random draw, and these bonuses.
+_DRAW = 1000
+_LAST_PAIR = 1500  # if it finishes a kind
+_TAIL = 600  # for each of its tiles that shifts no others
 
 
 @routine
@@ -19,7 +21,8 @@ def order_moves(position: Record, skip: int, prunes: bool) -> int:
     If it `prunes`, a move that cannot be wrong is the only one. That is the last pair of a kind
     with nothing behind either tile: it has to go some time, and until then it is only in the way.
     """
-    count, found = list_moves(position, skip, AT_ONCE), pointer(position.found, 0)
+    count = list_moves(position, skip, AT_ONCE)
+    found = pointer(position.found, 0)
     prunes &= position.is_fixed_by_set and position.moves > 0 and not position.by_steps
     position.work += 2 * count
     for index in range(count):
@@ -30,11 +33,12 @@ def order_moves(position: Record, skip: int, prunes: bool) -> int:
         if prunes & is_last & (tails == 2):
             found[0] = move
             return 1
-        ranked = (below(position, 1000) + _LAST_PAIR * is_last + _TAIL * tails) << MOVE_BITS | move
+        score = below(position, _DRAW) + _LAST_PAIR * is_last + _TAIL * tails
+        ranked = score << MOVE_BITS | move
         while index and found[index - 1] > ranked:
             found[index] = found[index - 1]
             index -= 1
         found[index] = ranked
     for index in range(count):
-        found[index] &= MOVE
+        found[index] &= _MOVE_MASK
     return count

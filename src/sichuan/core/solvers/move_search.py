@@ -5,7 +5,6 @@ it takes turns with a depth-first search, which goes through every position in b
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sichuan.core.boards.position import TILES, given_cell, is_fixed, is_spent, restart
 from sichuan.core.boards.shifts import play, unplay
@@ -14,11 +13,14 @@ from sichuan.core.native.memory import record_type
 from sichuan.core.solvers.move_order import AT_ONCE, order_moves
 from sichuan.core.solvers.novelty_search import FRONTIER, search_novelties
 from sichuan.core.solvers.transpositions import TRANSPOSITIONS, clear, is_full, play_if_new
+from sichuan.core.solvers.verdicts import Evidence
 from sichuan.schemas.board import EMPTY
 from sichuan.schemas.proofs import FROZEN
 from sichuan.schemas.results import IMPOSSIBLE, SOLVED, UNKNOWN
 
-Evidence = NDArray[np.int16]
+_NO_MORE = -1
+# In each turn, the depth-first search gets so many times the work that the novelty search did.
+_FIRST_SHARE, _LARGEST_SHARE = 3, 16
 _DEPTH = TILES // 2 + 1
 _EVERY_POSITION = 1 << 62
 
@@ -29,7 +31,7 @@ MOVE_SEARCH = record_type(
     depth=np.int64,
     written=np.int64,  # numbers of evidence
     # Per depth: the moves that are listed, how many of them are untried, and how many to skip
-    # when listing more, or -1 if there are no more. The move being tried follows the untried.
+    # when listing more, or _NO_MORE. The move being tried follows the untried.
     moves=(np.int32, (_DEPTH, AT_ONCE)),
     untried=(np.int32, _DEPTH),
     skip=(np.int32, _DEPTH),
@@ -38,25 +40,30 @@ MOVE_SEARCH = record_type(
 
 @routine
 def search_moves(position: Record, search: Record, evidence: Evidence) -> int:
-    """Given room for `evidence`, write every position that play can reach to it."""
+    """Find the verdict. Given room for `evidence`, write every position in reach to it."""
     search.depth = search.written = search.untried[0] = search.skip[0] = position.random = 0
     clear(search.visited, position, _EVERY_POSITION)
     if len(evidence):
-        _write(position, search, evidence)
-        return _descend(position, search, position.most_work, evidence)
-    verdict, share = UNKNOWN, 3  # the depth-first search gets that many times the work, and more
+        _write_position(position, search, evidence)
+        return _search_depth_first(position, search, position.most_work, evidence)
+    verdict = UNKNOWN
+    share = _FIRST_SHARE
     while verdict == UNKNOWN and not is_spent(position):
         before = position.work
         verdict = search_novelties(position, search.frontier, search.reached)
         if verdict == UNKNOWN:
-            until, share = position.work + share * (position.work - before), min(share + 1, 16)
-            verdict = _descend(position, search, until, evidence)
+            until = position.work + share * (position.work - before)
+            share = min(share + 1, _LARGEST_SHARE)
+            verdict = _search_depth_first(position, search, until, evidence)
     return verdict
 
 
 @routine
-def _descend(position: Record, search: Record, until: int, evidence: Evidence) -> int:
-    """Go on from where the last turn ended. A visited position is a dead end, or on the path."""
+def _search_depth_first(position: Record, search: Record, until: int, evidence: Evidence) -> int:
+    """Go on from where the last turn ended, until the work reaches `until`.
+
+    A position that was visited is skipped, since it is a dead end or lies on the present path.
+    """
     restart(position)
     while position.moves < search.depth and not is_spent(position):
         play(position, search.moves[position.moves, search.untried[position.moves]])
@@ -65,19 +72,9 @@ def _descend(position: Record, search: Record, until: int, evidence: Evidence) -
         if position.work >= until or is_spent(position) or search.written > len(evidence):
             return UNKNOWN
         if search.untried[depth]:
-            search.untried[depth] -= 1
-            if is_full(search.visited):
-                clear(search.visited, position, _EVERY_POSITION)
-            if play_if_new(position, search.visited, search.moves[depth, search.untried[depth]]):
-                search.untried[depth + 1] = search.skip[depth + 1] = 0
-                if len(evidence):
-                    _write(position, search, evidence)
-        elif search.skip[depth] >= 0:
-            count = order_moves(position, search.skip[depth], not len(evidence))
-            search.untried[depth] = count
-            search.skip[depth] = search.skip[depth] + count if count == AT_ONCE else -1
-            for index in range(count):
-                search.moves[depth, index] = position.found[index]
+            _try_next_move(position, search, depth, evidence)
+        elif search.skip[depth] != _NO_MORE:
+            _list_more_moves(position, search, depth, len(evidence) == 0)
         elif depth:
             unplay(position)
         else:
@@ -86,9 +83,30 @@ def _descend(position: Record, search: Record, until: int, evidence: Evidence) -
 
 
 @inline
-def _write(position: Record, search: Record, evidence: Evidence) -> None:
+def _try_next_move(position: Record, search: Record, depth: int, evidence: Evidence) -> None:
+    search.untried[depth] -= 1
+    if is_full(search.visited):
+        clear(search.visited, position, _EVERY_POSITION)
+    if play_if_new(position, search.visited, search.moves[depth, search.untried[depth]]):
+        search.untried[depth + 1] = search.skip[depth + 1] = 0
+        if len(evidence):
+            _write_position(position, search, evidence)
+
+
+@inline
+def _list_more_moves(position: Record, search: Record, depth: int, prunes: bool) -> None:
+    count = order_moves(position, search.skip[depth], prunes)
+    search.untried[depth] = count
+    search.skip[depth] = search.skip[depth] + count if count == AT_ONCE else _NO_MORE
+    for index in range(count):
+        search.moves[depth, index] = position.found[index]
+
+
+@inline
+def _write_position(position: Record, search: Record, evidence: Evidence) -> None:
     """Add a position in the form of `schemas.proofs.Positions`, if there is room."""
-    start, size = search.written, position.height * position.width
+    start = search.written
+    size = position.height * position.width
     search.written += size + 1
     if search.written > len(evidence):
         return

@@ -11,20 +11,21 @@ from sichuan.core.native.intrinsics import signed
 from sichuan.core.native.jit import Record, inline, routine
 from sichuan.core.native.memory import record_type
 
-FREE = -1
+FREE = -1  # the partner of a tile that is in no choice
 _WORDS = 1 << 22
-_A, _B, _NEXT, _NOGOOD, _ENTRY = range(5)
+_A, _B, _NEXT, _NOGOOD = range(4)  # the words of an entry
+_ENTRY = 4  # its size
 
 PAIRING = record_type(
     choices=np.int64,
-    used=np.int64,
+    used=np.int64,  # of `words`
     lifted_count=np.int64,
     written=np.int64,  # numbers of evidence
     activity=(np.int64, 256),  # per kind: how often it was blamed of late
     partner=(np.int16, TILES),  # per tile: its chosen partner, or FREE
     cited=(np.uint8, TILES),  # per tile: whether a nogood about its choice has stopped a move
     newest=(np.int32, TILES),  # per tile: its newest entry, or 0
-    chosen=(np.uint16, (TILES // 2, 2)),  # hottest first
+    chosen=(np.uint16, (TILES // 2, 2)),  # the choices, those of the most blamed kinds first
     blamed=(np.uint16, TILES // 2),  # indices into `chosen`
     lifted=(np.uint16, TILES),  # the tiles that the relaxation took off the board
     words=(np.int32, _WORDS),
@@ -34,6 +35,16 @@ PAIRING = record_type(
 @inline
 def choice_at(pairing: Record, index: int) -> tuple[int, int]:
     return signed(pairing.chosen[index, 0]), signed(pairing.chosen[index, 1])
+
+
+@inline
+def set_choice(pairing: Record, index: int, a: int, b: int) -> None:
+    pairing.chosen[index, 0], pairing.chosen[index, 1] = a, b
+
+
+@inline
+def make_partners(pairing: Record, a: int, b: int) -> None:
+    pairing.partner[a], pairing.partner[b] = b, a
 
 
 @inline
@@ -48,20 +59,24 @@ def learn(pairing: Record, blamed: int, tiles: int) -> None:
     """Remember that the blamed choices do not go together. A full memory starts again."""
     if pairing.used + 1 + blamed * _ENTRY > _WORDS:
         forget(pairing, tiles)
-    words, nogood = pairing.words, pairing.used
+    words = pairing.words
+    nogood = pairing.used
     words[nogood] = blamed
     for index in range(blamed):
         a, b = choice_at(pairing, pairing.blamed[index])
         entry = nogood + 1 + index * _ENTRY
-        words[entry + _A], words[entry + _B], words[entry + _NOGOOD] = a, b, nogood
-        words[entry + _NEXT], pairing.newest[a] = pairing.newest[a], entry
+        words[entry + _A], words[entry + _B] = a, b
+        words[entry + _NOGOOD] = nogood
+        words[entry + _NEXT] = pairing.newest[a]
+        pairing.newest[a] = entry
     pairing.used += 1 + blamed * _ENTRY
 
 
 @routine
 def is_ruled_out(position: Record, pairing: Record, a: int, b: int) -> bool:
     """Whether this choice would complete a nogood. The nogood's other choices are then cited."""
-    words, entry = pairing.words, signed(pairing.newest[a])
+    words = pairing.words
+    entry = signed(pairing.newest[a])
     while entry:
         position.work += 1
         if words[entry + _B] == b:

@@ -6,17 +6,15 @@ the few choices that are to blame, learns that they do not go together, drops on
 the rest and plays on. A dead end that blames no choice proves the board impossible.
 """
 
-import numpy as np
-from numpy.typing import NDArray
-
 from sichuan.core.boards.position import (
     cell_of,
     given_cell,
     is_spent,
+    next_kind,
     put_back,
-    remove,
+    remove_pair,
     restart,
-    restore,
+    restore_pair,
     tiles_of,
 )
 from sichuan.core.boards.routes import has_route, update_reach_unless_frozen
@@ -24,47 +22,75 @@ from sichuan.core.native.intrinsics import signed
 from sichuan.core.native.jit import Record, inline, routine
 from sichuan.core.native.random import below
 from sichuan.core.solvers.blame import as_choice, find_blame, sort_choices
-from sichuan.core.solvers.nogoods import FREE, choice_at, forget, is_ruled_out, learn
+from sichuan.core.solvers.nogoods import (
+    FREE,
+    choice_at,
+    forget,
+    is_ruled_out,
+    learn,
+    make_partners,
+    set_choice,
+)
+from sichuan.core.solvers.verdicts import Evidence
 from sichuan.schemas.results import IMPOSSIBLE, SOLVED, UNKNOWN
 
-Evidence = NDArray[np.int16]
+_UNDECIDED = -1  # in place of a verdict, while the search goes on
 _PLAYS_SHARE = 5  # one part in so many of the work goes to plain plays, which learn nothing
 
 
 @routine
 def search_pairings(position: Record, pairing: Record, evidence: Evidence) -> int:
-    """Given room for `evidence`, write each nogood to it with the tiles that it leaves stuck."""
-    pairing.written = position.random = 0
-    forget(pairing, position.tiles)
-    for kind in range(position.kinds):
-        pairing.activity[kind] = 0
+    """Find the verdict. Given room for `evidence`, write each nogood to it as a lemma."""
+    _begin_search(position, pairing)
     conflicts = restart_at = restarts = plain_work = 0
     while True:
-        before, is_fresh = position.work, conflicts == restart_at
-        if is_fresh:
+        before = position.work
+        is_restart = conflicts == restart_at
+        if is_restart:
             _drop_all_choices(position, pairing)
         if not _play_greedily(position, pairing):
             return UNKNOWN
         if not position.left:
             return SOLVED
-        if is_fresh and pairing.choices and _PLAYS_SHARE * plain_work < position.work:
+        if is_restart and pairing.choices and _PLAYS_SHARE * plain_work < position.work:
             plain_work += position.work - before
             continue
-        if is_fresh:
+        if is_restart:
             restarts += 1
             restart_at += 3 + restarts // 4
         conflicts += 1
-        sort_choices(position, pairing)
-        blamed = find_blame(position, pairing, conflicts > 2 and not conflicts & (conflicts - 1))
-        if pairing.choices and is_spent(position):
-            return UNKNOWN
-        if len(evidence) and not _write_lemma(position, pairing, blamed, evidence):
-            return UNKNOWN
-        if not blamed:
-            return IMPOSSIBLE
-        learn(pairing, blamed, position.tiles)
-        _note_activity(position, pairing, blamed)
-        _drop_choice(position, pairing, pairing.blamed[0])
+        verdict = _learn_from_dead_end(position, pairing, conflicts, evidence)
+        if verdict != _UNDECIDED:
+            return verdict
+
+
+@inline
+def _begin_search(position: Record, pairing: Record) -> None:
+    pairing.written = position.random = 0
+    forget(pairing, position.tiles)
+    for kind in range(position.kinds):
+        pairing.activity[kind] = 0
+
+
+@inline
+def _learn_from_dead_end(
+    position: Record, pairing: Record, conflicts: int, evidence: Evidence
+) -> int:
+    """Learn a nogood and drop one of its choices, or end the search with a verdict."""
+    sort_choices(position, pairing)
+    is_power_of_two = conflicts & (conflicts - 1) == 0
+    is_thorough = is_power_of_two and conflicts > 2
+    blamed = find_blame(position, pairing, is_thorough)
+    if pairing.choices and is_spent(position):
+        return UNKNOWN
+    if len(evidence) and not _write_lemma(position, pairing, blamed, evidence):
+        return UNKNOWN
+    if not blamed:
+        return IMPOSSIBLE
+    learn(pairing, blamed, position.tiles)
+    _note_activity(position, pairing, blamed)
+    _drop_choice(position, pairing, pairing.blamed[0])
+    return _UNDECIDED
 
 
 @inline
@@ -72,9 +98,11 @@ def _play_greedily(position: Record, pairing: Record) -> bool:
     """Visit the kinds in turn until none has a move. False if the budget ran out first."""
     for tile in range(position.tiles):
         pairing.cited[tile] = False
-    kind, idle = below(position, position.kinds), 0
+    kind = below(position, position.kinds)
+    idle = 0
     while position.left and idle < position.kinds:
-        before, kind = position.left, kind + 1 if kind + 1 < position.kinds else 0
+        before = position.left
+        kind = next_kind(position, kind)
         if position.left_of[kind]:
             free = _play_chosen(position, pairing, kind)
             if not _play_safely(position, free) and free > 2:
@@ -99,7 +127,7 @@ def _play_chosen(position: Record, pairing: Record, kind: int) -> int:
                 position.listed[free] = tile
                 free += 1
             elif partner < tile and has_route(position, partner, tile):
-                remove(position, partner, tile)
+                remove_pair(position, partner, tile)
     return free
 
 
@@ -108,13 +136,16 @@ def _play_safely(position: Record, free: int) -> bool:
     """Remove the last two or four free tiles of a kind if all can go now: that cannot be wrong."""
     tiles = position.listed
     if free == 2 and has_route(position, tiles[0], tiles[1]):
-        remove(position, tiles[0], tiles[1])
+        remove_pair(position, tiles[0], tiles[1])
         return True
-    for b in range(1, 4 if free == 4 else 0):
-        c, d = 1 + (b == 1), 3 - (b == 3)
+    if free != 4:
+        return False
+    for b in range(1, 4):  # the first tile goes with b, and the other two are c and d
+        c = 2 if b == 1 else 1
+        d = 2 if b == 3 else 3
         if has_route(position, tiles[0], tiles[b]) and has_route(position, tiles[c], tiles[d]):
-            remove(position, tiles[0], tiles[b])
-            remove(position, tiles[c], tiles[d])
+            remove_pair(position, tiles[0], tiles[b])
+            remove_pair(position, tiles[c], tiles[d])
             return True
     return False
 
@@ -122,26 +153,29 @@ def _play_safely(position: Record, free: int) -> bool:
 @inline
 def _choose(position: Record, pairing: Record, free: int) -> None:
     """Remove some pair of the listed tiles that has a route, and that no nogood rules out."""
-    tiles, i = position.listed, below(position, free)
+    tiles = position.listed
+    i = below(position, free)
     for count in range(1, free):
         i = j = i + 1 if i + 1 < free else 0
         position.work += 2 * count
         for _ in range(count):
             j = j - 1 if j else free - 1
-            if has_route(position, tiles[i], tiles[j]):
-                a, b = as_choice(position, tiles[min(i, j)], tiles[max(i, j)])
-                if not is_ruled_out(position, pairing, a, b):
-                    pairing.partner[a], pairing.partner[b] = b, a
-                    pairing.chosen[pairing.choices, 0], pairing.chosen[pairing.choices, 1] = a, b
-                    pairing.choices += 1
-                    remove(position, tiles[i], tiles[j])
-                    return
+            if not has_route(position, tiles[i], tiles[j]):
+                continue
+            a, b = as_choice(position, tiles[min(i, j)], tiles[max(i, j)])
+            if not is_ruled_out(position, pairing, a, b):
+                make_partners(pairing, a, b)
+                set_choice(pairing, pairing.choices, a, b)
+                pairing.choices += 1
+                remove_pair(position, tiles[i], tiles[j])
+                return
         if count > 8 and is_spent(position):
             return
 
 
 @inline
 def _note_activity(position: Record, pairing: Record, blamed: int) -> None:
+    """Let every kind's activity fade by a sixteenth, and raise that of the blamed kinds."""
     for kind in range(position.kinds):
         pairing.activity[kind] -= pairing.activity[kind] >> 4
     for index in range(blamed):
@@ -159,23 +193,26 @@ def _drop_all_choices(position: Record, pairing: Record) -> None:
 
 @inline
 def _drop_choice(position: Record, pairing: Record, index: int) -> None:
-    """Also take back the moves from its kind's first on. Those before it owe it nothing."""
+    """Drop a choice, and take back moves until all the tiles of its kind stand again.
+
+    The moves before those cannot depend on the choice.
+    """
     a, b = choice_at(pairing, index)
     pairing.partner[a] = pairing.partner[b] = FREE
     pairing.choices -= 1
     for later in range(index, pairing.choices):
-        pairing.chosen[later, 0], pairing.chosen[later, 1] = choice_at(pairing, later + 1)
+        set_choice(pairing, later, *choice_at(pairing, later + 1))
     for lifted in range(pairing.lifted_count):
         put_back(position, pairing.lifted[lifted])
     start, stop = tiles_of(position, position.kind[a])
     while position.left_of[position.kind[a]] < stop - start:
         position.work += 2
-        restore(position)
+        restore_pair(position)
 
 
 @inline
 def _write_lemma(position: Record, pairing: Record, blamed: int, evidence: Evidence) -> bool:
-    """The numbers of its pairs and of its stuck tiles, then their cells. False if out of room."""
+    """Write how many pairs and stuck tiles it has, then their cells. False if out of room."""
     at = pairing.written + 2
     pairing.written = at + 2 * blamed + position.left
     if pairing.written > len(evidence):
@@ -183,8 +220,10 @@ def _write_lemma(position: Record, pairing: Record, blamed: int, evidence: Evide
     evidence[at - 2], evidence[at - 1] = blamed, position.left
     for index in range(2 * blamed):
         tile = pairing.chosen[pairing.blamed[index // 2], index % 2]
-        evidence[at], at = given_cell(position, cell_of(position, tile)), at + 1
+        evidence[at] = given_cell(position, cell_of(position, tile))
+        at += 1
     for tile in range(position.tiles):
         if position.present[tile]:
-            evidence[at], at = given_cell(position, cell_of(position, tile)), at + 1
+            evidence[at] = given_cell(position, cell_of(position, tile))
+            at += 1
     return True

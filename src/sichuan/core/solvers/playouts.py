@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sichuan.core.boards import faults
-from sichuan.core.boards.inputs import Boards, load
+from sichuan.core.boards.inputs import Boards, load_board, program_for
 from sichuan.core.boards.moves import ALL, list_moves
 from sichuan.core.boards.position import MOST_FOUND, POSITION, is_stopped, restart
 from sichuan.core.boards.programs import lay_arrows
 from sichuan.core.boards.shapes import Records
 from sichuan.core.boards.shifts import play
-from sichuan.core.native.intrinsics import clock_ns, pointer
+from sichuan.core.native.intrinsics import clock_ns
 from sichuan.core.native.jit import Record, inline, kernel
 from sichuan.core.native.memory import workspace
 from sichuan.core.native.random import below, mix
@@ -22,7 +22,7 @@ from sichuan.core.solvers.wider_rules import Searches, record_moves
 from sichuan.schemas.options import SolveOptions
 from sichuan.schemas.results import INVALID, UNKNOWN
 
-_DRAWS = 100  # shuffles in a row that leave no move, after which a play is dead
+_MOST_SHUFFLES = 100  # shuffles in a row that leave no move, after which a play is dead
 
 
 class Plays(NamedTuple):
@@ -35,15 +35,21 @@ class Plays(NamedTuple):
 
 
 def play_boards(
-    boards: Boards, found: Records, status: NDArray[np.int8], options: SolveOptions, limit: Limit
+    boards: Boards,
+    board_faults: Records,
+    status: NDArray[np.int8],
+    options: SolveOptions,
+    limit: Limit,
 ) -> tuple[Plays, Searches]:
-    """Also the moves of the first win on each board that the search left unknown."""
-    position, wins = workspace(POSITION), Searches.allocate(boards)
-    plays, sound = Plays(*np.zeros((4, len(found)))), np.zeros_like(found)
-    counts = int(1e9 * limit.seconds), options.playouts, options.seed
-    limit.run(
-        position, partial(play_out, position, boards, found, sound, status, *counts, plays, wins)
-    )
+    """Sums over the plays, and the moves of the first win on each board that was left unknown."""
+    position = workspace(POSITION)
+    plays = Plays(*np.zeros((len(Plays._fields), len(status))))
+    wins = Searches.allocate(boards)
+    # A board that was left unknown has a fault, which would keep it from being loaded.
+    no_faults = np.zeros_like(board_faults)
+    inputs = position, boards, board_faults, no_faults, status
+    settings = int(1e9 * limit.seconds), options.playouts, options.seed
+    limit.run(position, partial(play_out, *inputs, *settings, plays, wins))
     return plays, wins
 
 
@@ -51,8 +57,8 @@ def play_boards(
 def play_out(
     position: Record,
     boards: Boards,
-    found: Records,
-    sound: Records,
+    board_faults: Records,
+    no_faults: Records,
     status: NDArray[np.int8],
     nanoseconds: int,
     playouts: int,
@@ -61,22 +67,24 @@ def play_out(
     wins: Searches,
 ) -> None:
     deadline = clock_ns() + nanoseconds
-    for board in range(len(found)):
+    for board in range(len(board_faults)):
         wins.move_ends[board + 1] = wins.move_ends[board]
-        if board and clock_ns() > deadline:
-            found[board].cause = faults.NOT_REACHED
+        if board > 0 and clock_ns() > deadline:
+            board_faults[board].cause = faults.NOT_REACHED
         elif status[board] != INVALID:
-            load(position, boards, board, sound[board])
-            lay_arrows(position, pointer(boards.programs, boards.program_at[board]))
-            own_seed = _seed_of(position, seed)
+            load_board(position, boards, board, no_faults[board])
+            lay_arrows(position, program_for(boards, board))
+            board_seed = _seed_of(position, seed)
             for playout in range(playouts):
                 if is_stopped(position):
                     return
-                position.random = mix(own_seed, playout)
-                if _play_once(position, plays, board):
-                    if status[board] == UNKNOWN and not plays.win_rate[board]:
-                        record_moves(position, position.moves, wins, board)
-                    plays.win_rate[board] += 1
+                position.random = mix(board_seed, playout)
+                if not _play_once(position, plays, board):
+                    continue
+                is_first_win = plays.win_rate[board] == 0
+                if is_first_win and status[board] == UNKNOWN:
+                    record_moves(position, position.moves, wins, board)
+                plays.win_rate[board] += 1
 
 
 @inline
@@ -91,23 +99,33 @@ def _seed_of(position: Record, seed: int) -> int:
 def _play_once(position: Record, plays: Plays, board: int) -> bool:
     """Whether the board was cleared without a reshuffle."""
     restart(position)
-    is_won, draws = True, 0
+    is_won = True
+    shuffles = 0
     while position.left and not is_stopped(position):
         count = list_moves(position, 0, ALL)
         if count:
-            plays.reshuffles[board] += draws > 0
+            plays.reshuffles[board] += shuffles > 0
             plays.effort[board] += position.left / count
-            drawn, draws = below(position, count), 0
-            if drawn >= MOST_FOUND:
-                list_moves(position, drawn, 1)
-            play(position, position.found[0 if drawn >= MOST_FOUND else drawn])
-        elif draws == _DRAWS:
+            play(position, _random_move(position, count))
+            shuffles = 0
+        elif shuffles == _MOST_SHUFFLES:
             plays.dead_rate[board] += 1
             break
         else:
             _shuffle(position)
-            is_won, draws = False, draws + 1
+            is_won = False
+            shuffles += 1
     return is_won and not position.left
+
+
+@inline
+def _random_move(position: Record, count: int) -> int:
+    """One of the `count` moves that were just listed."""
+    drawn = below(position, count)
+    if drawn < MOST_FOUND:
+        return position.found[drawn]
+    list_moves(position, drawn, 1)
+    return position.found[0]
 
 
 @inline

@@ -19,14 +19,14 @@ from sichuan.core.native.random import mix
 _KEY_WORDS = 1 << 22
 _MOST_SLOTS = 1 << 21
 _FIRST_SLOTS = 1 << 9
-_INDEX = (1 << 24) - 1
-_ODD = 0x2545F4914F6CDD1D
+_INDEX_MASK = (1 << 24) - 1
+_HASH_MULTIPLIER = 0x2545F4914F6CDD1D
 
 TRANSPOSITIONS = record_type(
-    by_set=np.bool_,
+    by_set=np.bool_,  # whether a key is the set of removed tiles
     words=np.int64,  # of a key
     count=np.int64,
-    room=np.int64,
+    room=np.int64,  # for so many positions
     slot_count=np.int64,  # it grows as needed, so that a small search stays in the cache
     key=(np.int64, 9 * CELL_WORDS),  # the one that is being looked for
     slots=(np.int64, _MOST_SLOTS),  # 0, or the high bits of a key's hash and its index plus 1
@@ -37,14 +37,20 @@ TRANSPOSITIONS = record_type(
 @routine
 def clear(table: Record, position: Record, most: int) -> None:
     """Empty the table, which will then hold `most` positions of this board, or as many as fit."""
-    by_cells = (position.cells + 7) // 8 + cell_words(position) * position.has_ice
+    ice_words = cell_words(position) if position.has_ice else 0
     table.by_set = position.is_fixed_by_set
     for kind in range(position.kinds):
         start, stop = tiles_of(position, kind)
         table.by_set &= stop - start <= max(6, position.tiles // 8)
-    table.words = tile_words(position) if table.by_set else by_cells
-    table.count, table.room = 0, min(most, _KEY_WORDS // table.words, 2 * _MOST_SLOTS // 3)
-    _spread(table, _FIRST_SLOTS)
+    table.words = tile_words(position) if table.by_set else _face_words(position) + ice_words
+    table.count = 0
+    table.room = min(most, _KEY_WORDS // table.words, 2 * _MOST_SLOTS // 3)
+    _rehash(table, _FIRST_SLOTS)
+
+
+@inline
+def _face_words(position: Record) -> int:
+    return (position.cells + 7) // 8
 
 
 @inline
@@ -72,7 +78,7 @@ def play_if_new(position: Record, table: Record, move: int) -> bool:
 
 @inline
 def leads_to_known(table: Record, index: int, move: int) -> bool:
-    """Whether a move from the table's `index`th position leads to another. Only for sets."""
+    """Whether a move from the table's `index`th position leads to one in it. Needs `by_set`."""
     _key_after(table, pointer(table.keys, index * table.words), move)
     return table.slots[_slot_of(table, _hash(table, pointer(table.key, 0)))] != 0
 
@@ -88,8 +94,9 @@ def _key_after(table: Record, gone: Pointer, move: int) -> None:
 
 @inline
 def _copy_cells(table: Record, position: Record) -> None:
-    key, faces = pointer(table.key, 0), as_words(pointer(position.faces, 0))
-    words = (position.cells + 7) // 8
+    key = pointer(table.key, 0)
+    faces = as_words(pointer(position.faces, 0))
+    words = _face_words(position)
     for word in range(words):
         key[word] = faces[word]
     for word in range(table.words - words):
@@ -100,18 +107,21 @@ def _copy_cells(table: Record, position: Record) -> None:
 def _hash(table: Record, key: Pointer) -> int:
     value = 0
     for word in range(table.words):
-        value = wrapping_multiply(value ^ shift_right(value, 29) ^ key[word], _ODD)
+        value = wrapping_multiply(value ^ shift_right(value, 29) ^ key[word], _HASH_MULTIPLIER)
     return mix(value, 0)
 
 
 @routine
 def _slot_of(table: Record, hashed: int) -> int:
     """The slot that holds `table.key`, or the free one where it would go."""
-    slots, key = pointer(table.slots, 0), pointer(table.key, 0)
+    slots = pointer(table.slots, 0)
+    key = pointer(table.key, 0)
     slot = hashed & (table.slot_count - 1)
     while slots[slot]:
-        if not (slots[slot] ^ hashed) & ~_INDEX:
-            held, differences = pointer(table.keys, ((slots[slot] & _INDEX) - 1) * table.words), 0
+        if not (slots[slot] ^ hashed) & ~_INDEX_MASK:
+            index = (slots[slot] & _INDEX_MASK) - 1
+            held = pointer(table.keys, index * table.words)
+            differences = 0
             for word in range(table.words):
                 differences |= held[word] ^ key[word]
             if not differences:
@@ -122,6 +132,7 @@ def _slot_of(table: Record, hashed: int) -> int:
 
 @routine
 def _add(table: Record) -> bool:
+    """Whether `table.key` is new. If so it is stored, where there is room."""
     hashed = _hash(table, pointer(table.key, 0))
     slot = _slot_of(table, hashed)
     if table.slots[slot]:
@@ -130,15 +141,16 @@ def _add(table: Record) -> bool:
         for word in range(table.words):
             pointer(table.keys, table.count * table.words)[word] = table.key[word]
         table.count += 1
-        table.slots[slot] = hashed & ~_INDEX | table.count
-        if 2 * table.count > table.slot_count < _MOST_SLOTS:
-            _spread(table, min(4 * table.slot_count, _MOST_SLOTS))
+        table.slots[slot] = hashed & ~_INDEX_MASK | table.count
+        if 2 * table.count > table.slot_count and table.slot_count < _MOST_SLOTS:
+            _rehash(table, min(4 * table.slot_count, _MOST_SLOTS))
     return True
 
 
 @routine
-def _spread(table: Record, slot_count: int) -> None:
-    slots, table.slot_count = pointer(table.slots, 0), slot_count
+def _rehash(table: Record, slot_count: int) -> None:
+    slots = pointer(table.slots, 0)
+    table.slot_count = slot_count
     for slot in range(slot_count):
         slots[slot] = 0
     for index in range(table.count):
@@ -146,4 +158,4 @@ def _spread(table: Record, slot_count: int) -> None:
         slot = hashed & (slot_count - 1)
         while slots[slot]:
             slot = (slot + 1) & (slot_count - 1)
-        slots[slot] = hashed & ~_INDEX | (index + 1)
+        slots[slot] = hashed & ~_INDEX_MASK | (index + 1)

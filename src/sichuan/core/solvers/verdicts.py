@@ -12,6 +12,7 @@ from sichuan.core.native.memory import column, scratch, validity
 from sichuan.schemas.board import TILE_SYMBOLS
 from sichuan.schemas.results import IMPOSSIBLE, INVALID, NO_ANSWER, SOLVED, STATUSES
 
+Evidence = NDArray[np.int16]  # room for a search's proof, or empty if none is wanted
 NULL = -1  # in `cleared`: this board has no alphabetical order, and none of its metrics
 _NO_ANSWER = np.frombuffer(NO_ANSWER.encode(), np.uint8)
 _SYMBOLS = np.frombuffer(TILE_SYMBOLS.encode(), np.uint8)
@@ -35,16 +36,25 @@ class Verdicts(NamedTuple):
 
     @classmethod
     def allocate(cls, count: int, most_letters: int) -> Self:
-        numbers = scratch(8 * (count + 1), np.int32, zeroed=True).reshape(8, -1)
-        pairs, walls, cleared, opening_moves, forced_moves, waves = numbers[:6, :count]
+        block = iter(scratch(8 * (count + 1), np.int32, zeroed=True).reshape(8, -1))
+
+        def zeros(size: int) -> NDArray[np.int32]:
+            """The next of eight arrays that share one allocation."""
+            return next(block)[:size]
+
         return cls(
-            np.full(count, INVALID, np.int8),
-            *(pairs, walls, cleared, opening_moves, forced_moves, waves),
+            status=np.full(count, INVALID, np.int8),
+            pairs=zeros(count),
+            walls=zeros(count),
+            cleared=zeros(count),
+            opening_moves=zeros(count),
+            forced_moves=zeros(count),
+            waves=zeros(count),
             solve_ns=scratch(count, np.int64),
             answer=scratch(count * most_letters, np.uint8),
-            answer_ends=numbers[6],
+            answer_ends=zeros(count + 1),
             stuck=scratch(count * most_letters, np.uint8),
-            stuck_ends=numbers[7],
+            stuck_ends=zeros(count + 1),
         )
 
 
@@ -74,7 +84,8 @@ def close_order(out: Verdicts, board: int, cleared: int, remaining: int) -> None
         return
     out.status[board] = IMPOSSIBLE
     spell_impossible(out, board)
-    stuck, count = pointer(out.stuck, out.stuck_ends[board]), 0
+    stuck = pointer(out.stuck, out.stuck_ends[board])
+    count = 0
     while remaining:
         stuck[count] = letter_of(lowest_bit(remaining))
         count += 1
@@ -91,7 +102,8 @@ def to_columns(out: Verdicts, shapes: NDArray[np.void]) -> dict[str, pa.Array]:
     """The result columns from `status` to `solve_ns`, sharing the kernel's memory."""
     count = len(out.status)
     is_decided = out.status <= IMPOSSIBLE
-    valid, ordered = validity(out.status != INVALID), validity(is_decided & (out.cleared != NULL))
+    has_board = validity(out.status != INVALID)
+    has_order = validity(is_decided & (out.cleared != NULL))
     solved = pa.py_buffer(np.packbits(out.status == SOLVED, bitorder="little"))
 
     def text(data: NDArray[np.uint8], ends: NDArray[np.int32], valid: pa.Buffer | None) -> pa.Array:
@@ -103,14 +115,14 @@ def to_columns(out: Verdicts, shapes: NDArray[np.void]) -> dict[str, pa.Array]:
         "status": pa.DictionaryArray.from_arrays(column(out.status, None), STATUSES, safe=False),
         "solvable": pa.Array.from_buffers(pa.bool_(), count, [validity(is_decided), solved]),
         "answer": text(out.answer, out.answer_ends, answered),
-        "height": column(shapes["height"].astype(np.int32), valid),
-        "width": column(shapes["width"].astype(np.int32), valid),
-        "pairs": column(out.pairs, valid),
-        "walls": column(out.walls, valid),
-        "cleared": column(out.cleared, ordered),
-        "stuck": text(out.stuck, out.stuck_ends, ordered),
-        "opening_moves": column(out.opening_moves, valid),
-        "forced_moves": column(out.forced_moves, ordered),
-        "waves": column(out.waves, ordered),
+        "height": column(shapes["height"].astype(np.int32), has_board),
+        "width": column(shapes["width"].astype(np.int32), has_board),
+        "pairs": column(out.pairs, has_board),
+        "walls": column(out.walls, has_board),
+        "cleared": column(out.cleared, has_order),
+        "stuck": text(out.stuck, out.stuck_ends, has_order),
+        "opening_moves": column(out.opening_moves, has_board),
+        "forced_moves": column(out.forced_moves, has_order),
+        "waves": column(out.waves, has_order),
         "solve_ns": column(out.solve_ns, None),
     }
