@@ -1,5 +1,6 @@
 """The objects, arrays and texts of a document, which know their lines."""
 
+from collections.abc import Iterable
 from typing import Any, TypeVar
 
 from sichuan.importers.records import unreadable
@@ -30,8 +31,8 @@ class Text(str):
     line: int
 
 
-class Code(Text):
-    """An expression whose value is not known. Its text is in backquotes, so it is no tile."""
+class Unevaluated(Text):
+    """An expression that only running its script would tell. In backquotes, so it is no tile."""
 
 
 Placed = TypeVar("Placed", bound=Object | Array | Text)
@@ -49,6 +50,13 @@ def line_of(value: Any, default: int) -> int:
 def as_typed(decimal: str) -> float | str:
     """A decimal stays as typed where a float would change it, as with the id 1.10."""
     return float(decimal) if repr(float(decimal)) == decimal else decimal
+
+
+def items_of(container: Any) -> Iterable[Any]:
+    """The values of an object, or the items of an array. Anything else has none."""
+    if isinstance(container, dict):
+        return container.values()
+    return container if isinstance(container, list) else ()
 
 
 def doubled_key(line: int, key: str) -> Refusal:

@@ -8,6 +8,8 @@ from sichuan.readers.files.input_file import InputFile
 from sichuan.schemas.diagnostics import Diagnostic, Place, Refusal
 from sichuan.schemas.results import Defect
 
+HeightAndWidth = tuple[int, int]
+
 
 @dataclass(slots=True)
 class Record:
@@ -17,8 +19,12 @@ class Record:
     fields: dict[str, Any]
     board_field: str | None = "board"  # None for a layout that has only parameters
     name: Any = None  # its title, key or sheet, which is its id unless a field gives one
-    size: tuple[int, int] | None = None  # where the format itself states one
+    size: HeightAndWidth | None = None  # where the format itself states one
     defect: Defect | None = None  # if its board cannot be read
+
+    @property
+    def board(self) -> Any:
+        return self.fields.get(self.board_field or "")
 
 
 Items = Iterator[Record | Diagnostic]

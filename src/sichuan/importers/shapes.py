@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from sichuan.importers.hints import holds_objects
-from sichuan.importers.nodes import Code
+from sichuan.importers.nodes import Unevaluated
 from sichuan.importers.signs import has_rows, holds_grid, is_grid, pairs_up
 from sichuan.readers.cells import without_wrappers
 from sichuan.readers.roles import plain_name
@@ -21,7 +21,9 @@ def is_entry(value: Any, key: str | None) -> bool:
 
 
 def is_call(value: Any) -> bool:
-    return isinstance(value, Code) and bool(re.match(r"`(new )?(?!function)[\w.]+\(", value))
+    return isinstance(value, Unevaluated) and bool(
+        re.match(r"`(new )?(?!function)[\w.]+\(", value)
+    )
 
 
 def is_joined_grid(value: Any) -> bool:
@@ -30,7 +32,9 @@ def is_joined_grid(value: Any) -> bool:
 
 def is_mistyped(value: Any) -> bool:
     """Whether a value that stands beside boards is one too, though it does not look like one."""
-    return is_call(value) or (has_rows(value) and bool(re.search("[A-Za-z]", str(value))))
+    return is_call(value) or (
+        has_rows(value) and bool(re.search("[A-Za-z]", str(value)))
+    )
 
 
 def are_faulty_boards(value: Any) -> bool:
@@ -40,9 +44,15 @@ def are_faulty_boards(value: Any) -> bool:
 
 def has_cells(value: Any) -> bool:
     """Whether a value has rows, or is one flat row, however faulty."""
-    if isinstance(value, list) and len(value) >= 4 and all(type(cell) is int for cell in value):
+    if (
+        isinstance(value, list)
+        and len(value) >= 4
+        and all(type(cell) is int for cell in value)
+    ):
         return True
-    return has_rows(value) or (isinstance(value, str) and len(value) >= 4 and pairs_up(value))
+    return has_rows(value) or (
+        isinstance(value, str) and len(value) >= 4 and pairs_up(value)
+    )
 
 
 def is_flat(board: Any, size: Size) -> bool:
@@ -50,7 +60,9 @@ def is_flat(board: Any, size: Size) -> bool:
     if isinstance(board, str):
         cells = re.split(r"[\s,]+", board.strip())
         return not _is_joined(board) and math.prod(size) in (len(board), len(cells))
-    is_flat = isinstance(board, list) and not any(isinstance(cell, list | dict) for cell in board)
+    is_flat = isinstance(board, list) and not any(
+        isinstance(cell, list | dict) for cell in board
+    )
     return is_flat and len(board) == math.prod(size)
 
 
@@ -72,10 +84,20 @@ def is_board(value: Any) -> bool:
     rows = without_wrappers(value)
     if any(isinstance(row, dict) or _is_joined(row) for row in rows):
         return False
-    cells = [cell for row in rows if isinstance(row, list) for cell in row if type(cell) is not int]
+    cells = [
+        cell
+        for row in rows
+        if isinstance(row, list)
+        for cell in row
+        if type(cell) is not int
+    ]
     if any(isinstance(cell, list | dict) for cell in cells):
         return False
-    texts = (cell for cell in cells if isinstance(cell, str) and not isinstance(cell, Code))
+    texts = (
+        cell
+        for cell in cells
+        if isinstance(cell, str) and not isinstance(cell, Unevaluated)
+    )
     words = sum(len(text) > 1 and as_number(text) is None for text in texts)
     return 2 * words <= sum(len(row) for row in rows if isinstance(row, list))
 
@@ -107,4 +129,8 @@ def are_flat_boards(value: Any, size: Size) -> bool:
 
 
 def _has_rows_of_cells(value: Any) -> bool:
-    return isinstance(value, list) and bool(value) and all(isinstance(row, list) for row in value)
+    return (
+        isinstance(value, list)
+        and bool(value)
+        and all(isinstance(row, list) for row in value)
+    )

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from sichuan.importers.nodes import Code
+from sichuan.importers.nodes import Unevaluated
 from sichuan.readers.cells import without_wrappers
 from sichuan.readers.roles import plain_name
 from sichuan.readers.values import BadValue, as_number, parse_list
@@ -23,7 +23,9 @@ _COLOUR = re.compile(r"#[0-9A-Fa-f]{3,8}")
 _ROW_END = re.compile(r"[/|;]|\s*\n\s*|\\n")
 _APART = re.compile(r"\s*(-?\d+|\S)([\s,]+(-?\d+|\S))+[\s,]*")
 _PASTED_GRID = re.compile(r"""\s*[\[{]\s*[\[{"'][^:]*""")
-_WORDING = re.compile(r"[A-Z][a-z]{2}|[a-z]{2} [a-z]{2}|[^\W\x00-\x7f]|\d\.\d|\w\.[a-z]{2,4}$")
+_WORDING = re.compile(
+    r"[A-Z][a-z]{2}|[a-z]{2} [a-z]{2}|[^\W\x00-\x7f]|\d\.\d|\w\.[a-z]{2,4}$"
+)
 _AXES = ({"x", "y"}, {"row", "col"}, {"row", "column"}, {"r", "c"})
 _AXIS_AFFIX = re.compile(r"^(pos|grid|cell|tile)|(pos|index|idx)$")
 _NO_TILES = {"", "0", "-1", "None", ".", "*", "#", "-", "_"}
@@ -46,7 +48,7 @@ def _is_rectangle(rows: Sequence[Any]) -> bool:
 
 def _rows_of(value: Any) -> list[Any]:
     """Rows that are all texts or all lists, or else none."""
-    if isinstance(value, str) and not isinstance(value, Code):
+    if isinstance(value, str) and not isinstance(value, Unevaluated):
         if len(value) < MAX_STORED and _PASTED_GRID.fullmatch(value):
             with suppress(BadValue):
                 return _rows_of(parse_list(value)[0])
@@ -64,7 +66,9 @@ def is_grid(value: Any) -> bool:
         return _are_rows(rows)
     cells = [cell for row in rows for cell in row]
     if all(map(_is_cell, cells)):
-        return len(set(cells)) < len(cells)  # tiles come in pairs, so some cell stands twice
+        return len(set(cells)) < len(
+            cells
+        )  # tiles come in pairs, so some cell stands twice
     return _is_rectangle(rows) and _are_names_of_tiles(cells)
 
 
@@ -85,7 +89,9 @@ def is_wording(value: Any) -> bool:
     """Whether a value is a caption, a version, a switch, a file's name or some settings."""
     if isinstance(value, dict):
         is_keyed_by_cells = any(re.search(r"\d", key) for key in value)
-        return not is_keyed_by_cells and not any(isinstance(v, list) for v in value.values())
+        return not is_keyed_by_cells and not any(
+            isinstance(v, list) for v in value.values()
+        )
     if isinstance(value, str):
         return bool(_WORDING.search(value)) and not (pairs_up(value) or is_grid(value))
     return isinstance(value, bool)
@@ -132,7 +138,10 @@ def _are_rows_of_small_letters(texts: Sequence[str]) -> bool:
 def _are_alike_names(texts: Sequence[str]) -> bool:
     """Names such as `IPV4` and `IPV6` pair up too, since they start or end alike."""
     starts, ends = {text[:3] for text in texts}, {text[-4:] for text in texts}
-    return any(len(parts) == 1 and re.match(r"[A-Za-z]{3}", min(parts)) for parts in (starts, ends))
+    return any(
+        len(parts) == 1 and re.match(r"[A-Za-z]{3}", min(parts))
+        for parts in (starts, ends)
+    )
 
 
 def _has_one_typo(cells: str, least: int) -> bool:
@@ -160,7 +169,7 @@ def is_flat_board(cells: Sequence[Any]) -> bool:
 
 
 def _is_cell(value: Any) -> bool:
-    if isinstance(value, str) and (len(value) < 3 or isinstance(value, Code)):
+    if isinstance(value, str) and (len(value) < 3 or isinstance(value, Unevaluated)):
         return True
     return value is None or as_number(value) is not None
 
@@ -178,13 +187,19 @@ def are_coordinates(value: Any) -> bool:
     """Whether a value lists cells, each of which is a position or has one."""
 
     def is_placed(item: Any) -> bool:
-        return isinstance(item, Mapping) and any(map(is_position, (item, *item.values())))
+        return isinstance(item, Mapping) and any(
+            map(is_position, (item, *item.values()))
+        )
 
     return isinstance(value, list) and bool(value) and all(map(is_placed, value))
 
 
 def has_size(fields: Mapping[str, Any]) -> bool:
-    sides = [name for name, value in fields.items() if 0 < (as_number(value) or 0) <= MAX_SIDE]
+    sides = [
+        name
+        for name, value in fields.items()
+        if 0 < (as_number(value) or 0) <= MAX_SIDE
+    ]
     return all(
         any(re.fullmatch(pattern, plain_name(name)) for name in sides)
         for pattern in (f"{HEIGHT}|m", f"{WIDTH}|n")

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from sichuan.importers import shapes
 from sichuan.importers.hints import holds_objects, may_hold_a_board, probable_flags
-from sichuan.importers.nodes import SPREAD, Code, line_of
+from sichuan.importers.nodes import SPREAD, Unevaluated, line_of
 from sichuan.importers.records import Record, doubt, no_levels, unreadable
 from sichuan.importers.shapes import Size
 from sichuan.importers.signs import (
@@ -36,11 +36,21 @@ from sichuan.schemas.diagnostics import Refusal
 from sichuan.schemas.options import ReadOptions
 
 PACK_KEYS = ("levels", "boards", "stages", "puzzles", "maps", "layouts")
-ABOUT_A_BOARD = ("solution", "hint", "solutions", "hints")  # fields whose cells are no part of it
+ABOUT_A_BOARD = (
+    "solution",
+    "hint",
+    "solutions",
+    "hints",
+)  # fields whose cells are no part of it
 
 
 _NO_LEVEL = "\0no level"
-_SETTINGS = ("rules", "settings", "config", "options")  # objects whose rules are their parent's
+_SETTINGS = (
+    "rules",
+    "settings",
+    "config",
+    "options",
+)  # objects whose rules are their parent's
 
 
 class _Spot(NamedTuple):
@@ -60,7 +70,9 @@ class Finder:
 
     def __init__(self, options: ReadOptions, keys_are_ids: bool = True) -> None:
         self._options, self._keys_are_ids = options, keys_are_ids
-        self._board_names = functools.lru_cache(64)(lambda names: board_names(names, options))
+        self._board_names = functools.lru_cache(64)(
+            lambda names: board_names(names, options)
+        )
 
     def in_document(self, document: Any) -> Iterator[Record]:
         if self._is_empty_pack(document):
@@ -91,7 +103,11 @@ class Finder:
             return self._records(value, _Spot(line))
         if isinstance(value, dict):
             layouts = _LayoutFinder(self._options)
-            return layouts._records(value, _Spot(line)) if layouts.board_keys(value) else iter(())
+            return (
+                layouts._records(value, _Spot(line))
+                if layouts.board_keys(value)
+                else iter(())
+            )
         return self._bare(value, _Spot(line))
 
     def without_board(self, value: Any, line: int) -> Record:
@@ -104,7 +120,11 @@ class Finder:
         if key := find_name(fields, PACK_KEYS):
             return self.why_no_level(fields[key], line)
         hint = probable_flags(fields, self._options)
-        inner = [each for each in fields.values() if isinstance(each, dict) or holds_objects(each)]
+        inner = [
+            each
+            for each in fields.values()
+            if isinstance(each, dict) or holds_objects(each)
+        ]
         if inner and not hint:
             if are_parameters(fields, self._options):
                 problem = "its tiles seem to be listed one by one"
@@ -117,7 +137,11 @@ class Finder:
 
     def shows_a_level(self, node: Any) -> bool:
         """Whether it has a sign of one. A field called `data` or `map` alone is none."""
-        return shapes.are_faulty_boards(node) or self._names_a_board(node) or may_hold_a_level(node)
+        return (
+            shapes.are_faulty_boards(node)
+            or self._names_a_board(node)
+            or may_hold_a_level(node)
+        )
 
     def has_records(self, node: Any) -> bool:
         """Whether there are levels with fields in it."""
@@ -150,21 +174,34 @@ class Finder:
     def _is_a_pack(self, fields: dict[str, Any], boards: list[Any]) -> bool:
         """A pack may have a field such as `"layout": "square"`, or a map of its world."""
         pack = find_name(fields, PACK_KEYS)
-        if any(isinstance(b, list) or re.search(r"[/,\n]", str(b)) or is_grid(b) for b in boards):
-            return bool(pack and (self.has_records(fields[pack]) or shapes.are_grids(fields[pack])))
+        if any(
+            isinstance(b, list) or re.search(r"[/,\n]", str(b)) or is_grid(b)
+            for b in boards
+        ):
+            return bool(
+                pack
+                and (self.has_records(fields[pack]) or shapes.are_grids(fields[pack]))
+            )
         return bool(pack) or any(map(self.has_records, fields.values()))
 
     def _names_a_board(self, node: Any) -> bool:
         """Whether a field has a board's name, and holds what could be a faulty one."""
         if not isinstance(node, dict):
             return isinstance(node, list) and any(map(self._names_a_board, node))
-        if (pack := find_name(node, PACK_KEYS)) and shapes.are_faulty_boards(node[pack]):
+        if (pack := find_name(node, PACK_KEYS)) and shapes.are_faulty_boards(
+            node[pack]
+        ):
             return True
         for name in self._board_names(tuple(node)):
-            is_sure = self._options.board_column or plain_name(name) in ("board", "grid")
+            is_sure = self._options.board_column or plain_name(name) in (
+                "board",
+                "grid",
+            )
             if shapes.has_cells(node[name]) or (is_sure and not is_wording(node[name])):
                 return True
-        return are_parameters(node, self._options) or any(map(self._names_a_board, node.values()))
+        return are_parameters(node, self._options) or any(
+            map(self._names_a_board, node.values())
+        )
 
     @staticmethod
     def _is_empty_pack(document: Any) -> bool:
@@ -178,12 +215,20 @@ class Finder:
         fields = value if isinstance(value, dict) else {}
         if spot.rules:
             stated = [name for name in fields if fields[name] is not None]
-            shared = {n: rule for n, rule in spot.rules.items() if not find_name(stated, [n])}
-            fields = {n: fields[n] for n in fields if not find_name(shared, [n])} | shared
-        record = Record(spot.line, fields, board, spot.key if self._keys_are_ids else None)
+            shared = {
+                n: rule for n, rule in spot.rules.items() if not find_name(stated, [n])
+            }
+            fields = {
+                n: fields[n] for n in fields if not find_name(shared, [n])
+            } | shared
+        record = Record(
+            spot.line, fields, board, spot.key if self._keys_are_ids else None
+        )
         if spot.size and shapes.is_flat(fields.get(board or ""), spot.size):
             roles = find_roles(fields, board, self._options)
-            record.size = None if roles.get("height") or roles.get("width") else spot.size
+            record.size = (
+                None if roles.get("height") or roles.get("width") else spot.size
+            )
         return record
 
     def _with_settings(self, fields: dict[str, Any]) -> dict[str, Any]:
@@ -193,14 +238,18 @@ class Finder:
                 continue
             names = find_roles(inner, None, self._options).play.values()
             if names and not self.has_records(inner):
-                rules = {name: inner[name] for name in names if not find_name(fields, [name])}
+                rules = {
+                    name: inner[name] for name in names if not find_name(fields, [name])
+                }
                 others = {name: inner[name] for name in inner if name not in rules}
                 fields = fields | {key: others or None} | rules
         return fields
 
     def _size_in(self, fields: dict[str, Any]) -> Size | None:
         roles = find_roles(fields, None, self._options)
-        height, width = (as_side(fields.get(roles.get(side) or "")) for side in ("height", "width"))
+        height, width = (
+            as_side(fields.get(roles.get(side) or "")) for side in ("height", "width")
+        )
         return (height, width) if height and width and min(height, width) > 0 else None
 
     def _inside(self, node: Any, spot: _Spot) -> Iterator[tuple[Any, _Spot]]:
@@ -210,15 +259,26 @@ class Finder:
         node = self._with_settings(node)
         rules = {SPREAD: node[SPREAD]} if SPREAD in node else {}
         for role, name in find_roles(node, None, self._options).play.items():
-            if shapes.has_cells(node[name]) if role == "ice" else not self.has_records(node[name]):
+            if (
+                shapes.has_cells(node[name])
+                if role == "ice"
+                else not self.has_records(node[name])
+            ):
                 rules[name] = node[name]
-        spot = spot._replace(rules={**spot.rules, **rules}, size=self._size_in(node) or spot.size)
-        return ((item, spot.of(item, key)) for key, item in node.items() if key not in rules)
+        spot = spot._replace(
+            rules={**spot.rules, **rules}, size=self._size_in(node) or spot.size
+        )
+        return (
+            (item, spot.of(item, key)) for key, item in node.items() if key not in rules
+        )
 
     def _records(self, node: Any, spot: _Spot) -> Iterator[Record]:
         """The levels under a node that has some."""
         if is_tiled(node):
-            yield from (replace(each, place=spot.line) for each in read_tiled(node, self._options))
+            yield from (
+                replace(each, place=spot.line)
+                for each in read_tiled(node, self._options)
+            )
         elif (board := self._board_of(node, spot.line)) != _NO_LEVEL:
             yield self._level(node, board, spot)
         else:
@@ -229,9 +289,13 @@ class Finder:
         items = [item for item, _ in self._inside(node, spot)]
         # Only the name is held for each level, since a pack may have half a million.
         boards = [self._board_of(item, spot.of(item).line) for item in items]
-        levels = [item for item, board in zip(items, boards, strict=True) if board != _NO_LEVEL]
+        levels = [
+            item
+            for item, board in zip(items, boards, strict=True)
+            if board != _NO_LEVEL
+        ]
         usual_fields = {name for level in levels for name in level}
-        written_out = sum(not isinstance(item, Code) for item in items)
+        written_out = sum(not isinstance(item, Unevaluated) for item in items)
         is_pack = _is_pack_key(spot.key) or (isinstance(node, list) and bool(levels))
         has_only_levels = is_pack or 0 < len(levels) == written_out
         for (item, inner), board in zip(self._inside(node, spot), boards, strict=True):
@@ -239,19 +303,25 @@ class Finder:
                 yield self._level(item, board, inner)
             elif self._leads_to_records(item, inner.key):
                 yield from self._records(item, inner)
-            elif isinstance(item, dict) and (is_pack or usual_fields.intersection(item)):
+            elif isinstance(item, dict) and (
+                is_pack or usual_fields.intersection(item)
+            ):
                 yield self._record(item, "board", inner)
             elif (has_only_levels and shapes.is_call(item)) or (
                 is_pack and shapes.is_entry(item, inner.key)
             ):
-                yield from list(self._bare(item, inner)) or [self._record(item, "board", inner)]
+                yield from list(self._bare(item, inner)) or [
+                    self._record(item, "board", inner)
+                ]
             else:
                 self._doubt_grids_in(item, inner)
 
     def _leads_to_records(self, item: Any, key: str | None) -> bool:
         if isinstance(item, dict) and find_name(item, PACK_KEYS):
             return True
-        return self.has_records(item) or (isinstance(item, list | dict) and _is_pack_key(key))
+        return self.has_records(item) or (
+            isinstance(item, list | dict) and _is_pack_key(key)
+        )
 
     def _board_of(self, value: Any, line: int) -> str | None:
         """The name of a level's board, None for a layout that has none, or else `_NO_LEVEL`."""
@@ -262,8 +332,14 @@ class Finder:
 
     def _level(self, fields: dict[str, Any], board: str | None, spot: _Spot) -> Record:
         for key, value in fields.items():
-            is_nested = isinstance(value, dict) or (key != board and holds_objects(value))
-            if is_nested and plain_name(key) not in ABOUT_A_BOARD and self.has_records(value):
+            is_nested = isinstance(value, dict) or (
+                key != board and holds_objects(value)
+            )
+            if (
+                is_nested
+                and plain_name(key) not in ABOUT_A_BOARD
+                and self.has_records(value)
+            ):
                 self._doubt_grids_in(value, spot.of(value, key))
         return self._record(self._with_settings(fields), board, spot)
 
@@ -272,7 +348,9 @@ class Finder:
         is_turned_off = self._options.names().get(plain_name(spot.key or "")) == ""
         if self._options.board_column or is_turned_off:
             return
-        if holds_grid(value) or (holds_objects(value) and any(map(self._is_like_a_level, value))):
+        if holds_grid(value) or (
+            holds_objects(value) and any(map(self._is_like_a_level, value))
+        ):
             raise doubt(
                 spot.line,
                 f"{spot.key or 'this'!r} holds a grid or a size, which may be a level or not",
@@ -283,8 +361,12 @@ class Finder:
         if not isinstance(value, dict):
             return False
         has_flat_board = has_size(value) and may_hold_a_board(value, self._options)
-        has_listed_tiles = any(are_coordinates(value[n]) for n in self._board_names(tuple(value)))
-        return has_flat_board or has_listed_tiles or are_parameters(value, self._options)
+        has_listed_tiles = any(
+            are_coordinates(value[n]) for n in self._board_names(tuple(value))
+        )
+        return (
+            has_flat_board or has_listed_tiles or are_parameters(value, self._options)
+        )
 
     def _bare(self, node: Any, spot: _Spot) -> Iterator[Record]:
         """Boards that stand by themselves in lists, or under their names."""
@@ -304,7 +386,9 @@ class Finder:
         if "ice" in roles.fields and is_grid(node[roles.fields["ice"]]):
             raise self.why_no_level(node, spot.line)
         names = (
-            key for key in self._board_names(tuple(node)) if not shapes.is_height(key, node[key])
+            key
+            for key in self._board_names(tuple(node))
+            if not shapes.is_height(key, node[key])
         )
         packs = [*filter(None, [find_name(node, PACK_KEYS)]), *names]
         size = self._options.size or self._size_in(node)

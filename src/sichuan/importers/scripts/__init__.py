@@ -11,7 +11,7 @@ from tree_sitter import Language, Node, Parser
 
 from sichuan.importers.hints import holds_objects
 from sichuan.importers.lines import limited, read_lines, too_long
-from sichuan.importers.nodes import SPREAD, Code, Object, line_of, placed
+from sichuan.importers.nodes import SPREAD, Object, Unevaluated, line_of, placed
 from sichuan.importers.records import Items, Record, doubt, no_levels, unreadable
 from sichuan.importers.scripts.changes import needs_running, require_constant
 from sichuan.importers.scripts.variables import Script, Variable, is_written_board
@@ -44,7 +44,9 @@ def read_script(file: InputFile) -> Items:
         _doubt_bare_grids(script, chosen, options)
     if not chosen:
         line = first_sign_in(text)
-        raise needs_running(line, "this may be a level") if line else no_levels(_NOTHING)
+        raise (
+            needs_running(line, "this may be a level") if line else no_levels(_NOTHING)
+        )
     options = replace(options, board_column=None) if named else options
     for variable in chosen:
         document = _document(variable, script, options, is_alone=len(chosen) == 1)
@@ -60,7 +62,9 @@ def _text_of(file: InputFile) -> str:
 
 def _parse(text: str, is_typed: bool) -> Node:
     grammar = (
-        tree_sitter_typescript.language_typescript if is_typed else tree_sitter_javascript.language
+        tree_sitter_typescript.language_typescript
+        if is_typed
+        else tree_sitter_javascript.language
     )
     node = root = Parser(Language(grammar())).parse(text.encode()).root_node
     if not root.has_error:
@@ -68,12 +72,16 @@ def _parse(text: str, is_typed: bool) -> Node:
     while inner := next((child for child in node.children if child.has_error), None):
         node = inner
     row, column = node.start_point
-    raise unreadable(row + 1, f"this is not valid code (column {column + 1})", "correct it there")
+    raise unreadable(
+        row + 1, f"this is not valid code (column {column + 1})", "correct it there"
+    )
 
 
 def _holds_records(value: Any, options: ReadOptions) -> bool:
     finder = Finder(options)
-    return (finder.has_records(value) and finder.shows_a_level(value)) or finder.has_layouts(value)
+    return (
+        finder.has_records(value) and finder.shows_a_level(value)
+    ) or finder.has_layouts(value)
 
 
 def _containers(script: Script) -> list[Variable]:
@@ -89,9 +97,15 @@ def _is_container(value: Any) -> bool:
 def _named_by_flag(script: Script, options: ReadOptions) -> list[Variable]:
     """The variables that `--field board=NAME` names, unless that is a field of some records."""
     wanted = options.board_column
-    if not wanted or any(_holds_records(each.value, options) for each in script.variables):
+    if not wanted or any(
+        _holds_records(each.value, options) for each in script.variables
+    ):
         return []
-    return [each for each in script.variables if each.value and find_name([_stem(each)], [wanted])]
+    return [
+        each
+        for each in script.variables
+        if each.value and find_name([_stem(each)], [wanted])
+    ]
 
 
 def _stem(variable: Variable) -> str:
@@ -108,16 +122,24 @@ def _variables_of_levels(script: Script, options: ReadOptions) -> list[Variable]
     if records := [each for each in containers if _holds_records(each.value, options)]:
         return records
     if any(holds_grid(each.value) for each in containers):
-        return [each for each in containers if holds_grid(each.value) or has_rows(each.value)]
+        return [
+            each
+            for each in containers
+            if holds_grid(each.value) or has_rows(each.value)
+        ]
     return [each for each in containers if may_hold_a_level(each.value)]
 
 
 def _rule_variables(script: Script, options: ReadOptions) -> list[Variable]:
-    names = find_roles((each.name for each in script.variables), None, options).play.values()
+    names = find_roles(
+        (each.name for each in script.variables), None, options
+    ).play.values()
     return [each for each in script.variables if each.name in names]
 
 
-def _doubt_bare_grids(script: Script, chosen: list[Variable], options: ReadOptions) -> None:
+def _doubt_bare_grids(
+    script: Script, chosen: list[Variable], options: ReadOptions
+) -> None:
     """Beside its levels, a game has tables of directions, of colours and so on."""
     records = [each for each in chosen if _holds_records(each.value, options)]
     others = (each for each in _containers(script) if each not in records)
@@ -126,16 +148,23 @@ def _doubt_bare_grids(script: Script, chosen: list[Variable], options: ReadOptio
     if not values or not (records or script.has_code):
         return
     firsts = (next(Finder(options).levels_in(each.value)) for each in records[:1])
-    names = [*(first.board_field or "board" for first in firsts), *map(_stem, grids[:1])]
+    names = [
+        *(first.board_field or "board" for first in firsts),
+        *map(_stem, grids[:1]),
+    ]
     if not names:
         raise needs_running(line_of(values[0], 1), "this grid has no name")
     what = f"the grid in {grids[0].name}" if grids else "this grid"
     flags = " or ".join(f"--field {shlex.quote(f'board={name}')}" for name in names)
     problem = f"{what} may be a level, or a table that the code uses"
-    raise doubt(line_of(values[0], 1), problem, f"say what the boards are, as with {flags}")
+    raise doubt(
+        line_of(values[0], 1), problem, f"say what the boards are, as with {flags}"
+    )
 
 
-def _keys_that_matter(script: Script, chosen: list[Variable], options: ReadOptions) -> set[str]:
+def _keys_that_matter(
+    script: Script, chosen: list[Variable], options: ReadOptions
+) -> set[str]:
     """A game may note a score on a level, which changes nothing that is read."""
     usual = (name for names in USUAL_NAMES.values() for name in names)
     keys = {
@@ -157,10 +186,14 @@ def _keys_of_containers(value: Any) -> Iterator[str]:
             yield from _keys_of_containers(inner)
 
 
-def _document(variable: Variable, script: Script, options: ReadOptions, is_alone: bool) -> Object:
+def _document(
+    variable: Variable, script: Script, options: ReadOptions, is_alone: bool
+) -> Object:
     """The variable, beside those that give it rules, ice or a size, as one file of JSON would."""
     value, name = variable.value, variable.name
-    beside = {each.name: each.value for each in script.variables if each is not variable}
+    beside = {
+        each.name: each.value for each in script.variables if each is not variable
+    }
     roles = find_roles(beside, None, options)
     is_flat = isinstance(value, list) and type(value[0]) is int
     wanted = [*roles.play, "height", "width"] if is_flat else list(roles.play)
@@ -176,8 +209,8 @@ def _document(variable: Variable, script: Script, options: ReadOptions, is_alone
 
 
 def _unless_code(record: Record) -> Record:
-    if isinstance(spread := record.fields.get(SPREAD), Code):
+    if isinstance(spread := record.fields.get(SPREAD), Unevaluated):
         raise needs_running(spread.line, f"this level takes fields from {spread}")
-    if isinstance(record.fields.get(record.board_field or ""), Code):
+    if isinstance(record.fields.get(record.board_field or ""), Unevaluated):
         record.defect = _UNKNOWN_BOARD
     return record

@@ -1,6 +1,6 @@
 """The value of an expression that is written out. No code is run.
 
-A name stands for the literal that it was given, and any other expression for `Code`.
+A name stands for the literal that it was given, and any other expression for `Unevaluated`.
 """
 
 import itertools
@@ -12,7 +12,16 @@ from typing import Any
 from tree_sitter import Node
 
 from sichuan.importers import nodes
-from sichuan.importers.nodes import MAX_VALUES, SPREAD, Array, Code, Object, Text, as_typed, placed
+from sichuan.importers.nodes import (
+    MAX_VALUES,
+    SPREAD,
+    Array,
+    Object,
+    Text,
+    Unevaluated,
+    as_typed,
+    placed,
+)
 from sichuan.importers.records import unreadable
 from sichuan.importers.scripts.syntax import (
     WRAPPERS,
@@ -34,7 +43,9 @@ class Evaluator:
 
     def __init__(self, known: Mapping[str, Any]) -> None:
         self._known, self._count = known, 0
-        self.references: list[tuple[str, list[str]]] = []  # each name that was used, with its keys
+        self.references: list[
+            tuple[str, list[str]]
+        ] = []  # each name that was used, with its keys
         self.code: list[Node] = []  # the expressions that were not evaluated
 
     def evaluate(self, node: Node) -> Any:
@@ -62,16 +73,22 @@ class Evaluator:
         plain = _plain_value(node)
         return self._reference(node, depth) if plain is None else plain
 
-    def _unknown(self, node: Node) -> Code:
+    def _unknown(self, node: Node) -> Unevaluated:
         self.code.append(node)
-        return placed(Code(f"`{text_of(node, 200)[:60] or '...'}`"), line_of(node))
+        return placed(
+            Unevaluated(f"`{text_of(node, 200)[:60] or '...'}`"), line_of(node)
+        )
 
     def _call(self, node: Node, depth: int) -> Any:
         """Two calls only wrap or join literals."""
         owner, method, arguments = method_call(node)
         if (name_of(owner), method) == ("Object", "freeze") and arguments:
             return self._value(arguments[0], depth)
-        if owner and method == "concat" and isinstance(first := self._value(owner, depth), list):
+        if (
+            owner
+            and method == "concat"
+            and isinstance(first := self._value(owner, depth), list)
+        ):
             more = (self._value(argument, depth) for argument in arguments)
             lists = (value if isinstance(value, list) else [value] for value in more)
             return placed(Array(itertools.chain(first, *lists)), line_of(node))
@@ -94,10 +111,14 @@ class Evaluator:
 
     def _array(self, node: Node, depth: int) -> Array:
         marks = "".join(
-            c.type if c.type in "[," else "x" for c in node.children if c.type != "comment"
+            c.type if c.type in "[," else "x"
+            for c in node.children
+            if c.type != "comment"
         )
         if ",," in marks or "[," in marks:
-            raise unreadable(line_of(node), "this array has a hole between commas", "fill it")
+            raise unreadable(
+                line_of(node), "this array has a hole between commas", "fill it"
+            )
         return placed(Array(self._items(parts(node), depth)), line_of(node))
 
     def _items(self, items: list[Node], depth: int) -> list[Any]:
@@ -105,7 +126,9 @@ class Evaluator:
         for item in items:
             if item.type == "spread_element":
                 spread = self._value(parts(item)[0], depth)
-                is_text = isinstance(spread, str) and not isinstance(spread, Code)
+                is_text = isinstance(spread, str) and not isinstance(
+                    spread, Unevaluated
+                )
                 values += spread if isinstance(spread, list) or is_text else [spread]
             else:
                 values.append(self._value(item, depth))
@@ -181,7 +204,9 @@ def _unescaped(escape: re.Match[str]) -> str:
 
 
 def _number(text: str) -> int | float | str | None:
-    if re.fullmatch(r"-?(0x[0-9a-f]+|0o[0-7]+|0b[01]+|[1-9](_?[0-9])*)", text, re.IGNORECASE):
+    if re.fullmatch(
+        r"-?(0x[0-9a-f]+|0o[0-7]+|0b[01]+|[1-9](_?[0-9])*)", text, re.IGNORECASE
+    ):
         return int(text, 0)
     if re.fullmatch(r"-?0[0-9]?", text):  # a longer one would be octal
         return int(text)

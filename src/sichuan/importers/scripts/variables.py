@@ -7,7 +7,7 @@ from typing import Any
 
 from tree_sitter import Node
 
-from sichuan.importers.nodes import Array, Code, placed
+from sichuan.importers.nodes import Array, Unevaluated, placed
 from sichuan.importers.scripts import syntax
 from sichuan.importers.scripts.literals import Evaluator
 from sichuan.importers.scripts.syntax import block_of, line_of, method_call, name_of
@@ -22,12 +22,16 @@ ASSIGNMENTS = {
     "export_statement": ("name", "value"),
     "enum_declaration": ("name", "body"),
 }
-_CODE = re.compile(r"function|method_def|(call|new|ternary)_expr|(if|for|for_in|while|switch)_stat")
+_CODE = re.compile(
+    r"function|method_def|(call|new|ternary)_expr|(if|for|for_in|while|switch)_stat"
+)
 
 
 def is_written_board(value: Any) -> bool:
     """Whether it is a text of several rows, such as "AB/BA"."""
-    return isinstance(value, str) and bool(re.search(r"[/\n]", value)) and is_grid(value)
+    return (
+        isinstance(value, str) and bool(re.search(r"[/\n]", value)) and is_grid(value)
+    )
 
 
 @dataclass(eq=False)
@@ -59,7 +63,9 @@ class Script:
     def __init__(self, root: Node, holds_levels: Callable[[Any], bool]) -> None:
         self.variables: list[Variable] = []
         self.nameless: list[Any] = []  # literals that are passed on or returned
-        self.additions: set[Node] = set()  # the pushes and assignments that were carried out
+        self.additions: set[Node] = (
+            set()
+        )  # the pushes and assignments that were carried out
         self.keys_used: set[str] = set()
         self.has_code = False
         self._holds_levels = holds_levels
@@ -74,7 +80,9 @@ class Script:
         """Return the nodes inside it that are still to be visited."""
         if node.type in ("array", "object"):
             self.nameless.append(self._evaluator.evaluate(node))
-        elif node.type == "string" or (node.type == "template_string" and not _has_code(node)):
+        elif node.type == "string" or (
+            node.type == "template_string" and not _has_code(node)
+        ):
             self.nameless += filter(is_written_board, [self._evaluator.evaluate(node)])
             return []
         elif not (self._take_assignment(node) or self._take_push(node)):
@@ -88,9 +96,11 @@ class Script:
             return False
         target, source = (syntax.field(node, name) for name in ASSIGNMENTS[node.type])
         name = name_of(target) if target else "default"
-        if not (source and name) or name.startswith(("[", "{")):  # which would be a pattern
+        if not (source and name) or name.startswith(
+            ("[", "{")
+        ):  # which would be a pattern
             return False
-        if isinstance(value := self._evaluator.evaluate(source), Code):
+        if isinstance(value := self._evaluator.evaluate(source), Unevaluated):
             return False
         if node.type == "assignment_expression" and not self._is_new_place(name, node):
             return False
@@ -102,14 +112,20 @@ class Script:
     def _is_new_place(self, name: str, node: Node) -> bool:
         """As `maps[0] = [...]` is, unless it changes a level, or runs in a branch or a loop."""
         steps = [name[: found.start()] for found in re.finditer(r"[.\[]", name)]
-        if not (owners := [self._by_name[step] for step in steps if step in self._by_name]):
+        if not (
+            owners := [self._by_name[step] for step in steps if step in self._by_name]
+        ):
             return True
         owner, key = owners[-1], name[len(steps[-1]) :].strip(".[]'\"")
         if owner.name != steps[-1] or block_of(node) != block_of(owner.node):
             return False
         if isinstance(owner.value, dict):
             return key not in owner.value and not self._holds_levels(owner.value)
-        return isinstance(owner.value, list) and key.isdigit() and int(key) >= len(owner.value)
+        return (
+            isinstance(owner.value, list)
+            and key.isdigit()
+            and int(key) >= len(owner.value)
+        )
 
     def _take_push(self, node: Node) -> bool:
         if node.type != "call_expression":
@@ -118,10 +134,18 @@ class Script:
         name, block = name_of(owner), block_of(node)
         if method not in ("push", "unshift") or not name:
             return False
-        if name not in self._by_name and block.type == "program" and self._is_new_place(name, node):
+        if (
+            name not in self._by_name
+            and block.type == "program"
+            and self._is_new_place(name, node)
+        ):
             self._add(name, placed(Array(), line_of(node)), node)
         variable = self._by_name.get(name)
-        if not (variable and isinstance(variable.value, list) and block == block_of(variable.node)):
+        if not (
+            variable
+            and isinstance(variable.value, list)
+            and block == block_of(variable.node)
+        ):
             return False
         at = len(variable.value) if method == "push" else 0
         variable.value[at:at] = self._evaluator.evaluate_items(items)
@@ -146,7 +170,9 @@ class Script:
                 used.is_part_of_another = used is not user
             elif _is_within(user.value, used.value):
                 user.is_part_of_another = True
-        self._by_name[user.name] = user  # only now, since `a = [a]` uses the earlier one
+        self._by_name[user.name] = (
+            user  # only now, since `a = [a]` uses the earlier one
+        )
 
 
 def _has_code(template: Node) -> bool:
