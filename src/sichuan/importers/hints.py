@@ -7,8 +7,9 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
-from sichuan.importers.signs import are_coordinates, is_grid
-from sichuan.readers.roles import USUAL_NAMES, board_names, find_name, find_roles
+from sichuan.importers.records import HeightAndWidth
+from sichuan.importers.signs import FEWEST_CELLS, are_coordinates, is_grid
+from sichuan.readers.roles import USUAL_NAMES, Roles, board_names, find_name, find_roles
 from sichuan.readers.values import as_number, as_side
 from sichuan.schemas.options import ReadOptions
 
@@ -17,24 +18,38 @@ _LIKE = {
     "width": re.compile(r"col(?!o)|width|(^|[^a-z])[wx]$|[a-z](?-i:[WX])$", re.IGNORECASE),
     "kinds": re.compile(r"kind|type|colou?r|icon|variet", re.IGNORECASE),
 }
+_CAPTION_OR_CODE = re.compile(r"[A-Z][a-z]{2}|[a-z]{2}[ ._][a-z]{2}|^`")
+_MOST_NUMBERS = 50  # fields that are tried as a height and a width
+_WORDS_SAMPLED = 9
 
 
 def _cells_in(value: Any) -> int:
-    """How many cells a value would have as a board. Objects may be the tiles of a sparse one."""
+    """How many cells a value would have as a board."""
     if isinstance(value, list):
-        return sum(4 if isinstance(item, dict) else max(_cells_in(item), 1) for item in value)
-    if not isinstance(value, str) or re.search(r"[A-Z][a-z]{2}|[a-z]{2}[ ._][a-z]{2}|^`", value):
+        return sum(map(_cells_in_item, value))
+    if not isinstance(value, str) or _CAPTION_OR_CODE.search(value):
         return 0
     words = re.findall(r"[^\s,;/|\[\]]+", value)
-    is_apart = len(words) > 1 and all(as_number(word) is not None for word in words[:9])
-    return len(words) if is_apart else sum(map(len, words))
+    if len(words) > 1 and None not in map(as_number, words[:_WORDS_SAMPLED]):
+        return len(words)
+    return sum(map(len, words))
+
+
+def _cells_in_item(item: Any) -> int:
+    """An object may be a tile of a sparse board, so even one counts as a small board."""
+    return FEWEST_CELLS if isinstance(item, dict) else max(_cells_in(item), 1)
+
+
+def stated_size(fields: Mapping[str, Any], roles: Roles) -> HeightAndWidth:
+    """What the fields of these roles say, with 0 for a side that is not stated."""
+    height, width = (as_side(fields.get(roles.get(side) or "")) for side in ("height", "width"))
+    return height or 0, width or 0
 
 
 def may_hold_a_board(record: Mapping[str, Any], options: ReadOptions) -> bool:
     """Whether a record of a layout's parameters has a field that is as large as its board."""
     roles = find_roles(record, None, options)
-    sides = (as_side(record.get(roles.get(side) or "")) or 0 for side in ("height", "width"))
-    cells = max(math.prod(options.size or sides), 4)
+    cells = max(math.prod(options.size or stated_size(record, roles)), FEWEST_CELLS)
     others = record.keys() - {roles.get("counts"), roles.get("id"), *roles.play.values()}
     # Listed cells are more often obstacles, and `validate` says so if nothing reads them.
     values = (record[name] for name in others if not are_coordinates(record[name]))
@@ -52,22 +67,43 @@ def probable_flags(record: Mapping[str, Any], options: ReadOptions) -> str:
 
 
 def _probable_roles(record: Mapping[str, Any], options: ReadOptions) -> dict[str, str]:
-    counts = {name: count for name, value in record.items() if (count := as_number(value) or 0) > 0}
-    sizes = {
+    """The field with the most cells is the board, and two numbers that give as many its size."""
+    numbers = _positive_numbers(record)
+    cells = {
         name: _cells_in(value)
         for name, value in record.items()
-        if not (name in counts or holds_objects(value) or _is_id(name, value))
+        if not (name in numbers or holds_objects(value) or _is_id(name, value))
     }
-    board = max(sizes, key=sizes.__getitem__, default="")
-    if sizes.get(board, 0) < 4:
-        like = {role: [name for name in counts if _is_like(role, name)] for role in _LIKE}
-        return {role: names[0] for role, names in like.items()} if all(like.values()) else {}
+    board = max(cells, key=lambda name: cells[name], default="")
+    if cells.get(board, 0) < FEWEST_CELLS:
+        return _probable_parameters(numbers)
     roles = {} if board_names([board], options) else {"board": board}
-    pairs = itertools.permutations(itertools.islice(counts, 50), 2)
-    if fitting := [(a, b) for a, b in pairs if counts[a] * counts[b] == sizes[board]]:
-        best = max(fitting, key=lambda pair: sum(map(_is_like, ("height", "width"), pair)))
-        roles["height"], roles["width"] = best
-    return roles
+    return roles | _probable_sides(numbers, cells[board])
+
+
+def _positive_numbers(record: Mapping[str, Any]) -> dict[str, int]:
+    numbers = {name: as_number(value) or 0 for name, value in record.items()}
+    return {name: number for name, number in numbers.items() if number > 0}
+
+
+def _probable_parameters(numbers: dict[str, int]) -> dict[str, str]:
+    """The fields for a layout's height, width and kinds, if there is one for each."""
+    found = {role: [name for name in numbers if _is_like(role, name)] for role in _LIKE}
+    return {role: names[0] for role, names in found.items()} if all(found.values()) else {}
+
+
+def _probable_sides(numbers: dict[str, int], cells: int) -> dict[str, str]:
+    pairs = itertools.permutations(itertools.islice(numbers, _MOST_NUMBERS), 2)
+    fitting = [
+        {"height": height, "width": width}
+        for height, width in pairs
+        if numbers[height] * numbers[width] == cells
+    ]
+    return max(fitting, key=_count_telling_names, default={})
+
+
+def _count_telling_names(roles: dict[str, str]) -> int:
+    return sum(1 for role, name in roles.items() if _is_like(role, name))
 
 
 def _is_id(name: str, value: Any) -> bool:

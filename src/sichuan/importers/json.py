@@ -20,12 +20,13 @@ from sichuan.schemas.diagnostics import Refusal
 from sichuan.schemas.results import Defect
 
 _PIECE = 1 << 16  # characters that the parser is given at once
+_SNIFFED = 200  # characters that show whether it is markup or code
 
 
 def read_json(file: InputFile) -> Items:
     lines = limited(read_lines(file))
     first = next(lines, "")
-    refuse_other_text(first[:200])
+    refuse_other_text(first[:_SNIFFED])
     documents = _Parser().documents(itertools.chain([first], lines))
     document: Any = documents[0] if len(documents) == 1 else documents
     if is_tiled(document):
@@ -34,31 +35,52 @@ def read_json(file: InputFile) -> Items:
 
 
 def read_json_lines(file: InputFile) -> Items:
-    first, second, *_ = [*itertools.islice(filter(str.strip, read_lines(file)), 2), "", ""]
-    if first.rstrip().endswith(("[", "{")) and second:  # one document over many lines
+    head = list(itertools.islice(filter(str.strip, read_lines(file)), 2))
+    if len(head) == 2 and head[0].rstrip().endswith(("[", "{")):  # one document over many lines
         return read_json(file)
-    return _read_each_line(file)
+    return _LinesReader(file).records()
 
 
-def _read_each_line(file: InputFile) -> Iterator[Record]:
-    """A bad line costs only its own row, unless no line holds a level."""
-    finder, parser = Finder(file.options), _Parser()
-    any_level, any_line, first_problem = False, False, None
-    for number, line in enumerate(read_lines(file), 1):
-        try:
-            documents = parser.documents([line], number)
-        except Refusal as refusal:
-            documents, first_problem = [], first_problem or refusal
-            defect = Defect("bad_record", f"line {number} is no whole JSON value", "correct it")
-            yield bare(number, None, defect=defect)
-        for document in documents:
-            records = list(finder.in_line(document, number))
-            any_level, any_line = any_level or bool(records), True
-            if not (any_level or first_problem) and finder.shows_a_level(document):
-                first_problem = finder.why_no_level(document, number)
-            yield from records or [finder.without_board(document, number)]
-    if not any_level and (first_problem or any_line):
-        raise first_problem or no_levels()
+class _LinesReader:
+    """Reads JSON Lines. A bad line costs only its own row, unless no line holds a level."""
+
+    def __init__(self, file: InputFile) -> None:
+        self._file = file
+        self._finder = Finder(file.options)
+        self._has_values = False
+        self._has_levels = False
+        self._first_problem: Refusal | None = None
+
+    def records(self) -> Iterator[Record]:
+        parser = _Parser()
+        for number, line in enumerate(read_lines(self._file), 1):
+            try:
+                documents = parser.documents([line], number)
+            except Refusal as refusal:
+                yield self._broken_line(number, refusal)
+                continue
+            for document in documents:
+                yield from self._records_in(document, number)
+        if self._has_levels:
+            return
+        if self._first_problem:
+            raise self._first_problem
+        if self._has_values:
+            raise no_levels()
+
+    def _broken_line(self, number: int, refusal: Refusal) -> Record:
+        self._first_problem = self._first_problem or refusal
+        defect = Defect("bad_record", f"line {number} is no whole JSON value", "correct it")
+        return bare(number, None, defect=defect)
+
+    def _records_in(self, document: Any, number: int) -> list[Record]:
+        self._has_values = True
+        if records := list(self._finder.in_line(document, number)):
+            self._has_levels = True
+            return records
+        if not (self._has_levels or self._first_problem) and self._finder.shows_a_level(document):
+            self._first_problem = self._finder.why_no_level(document, number)
+        return [self._finder.without_board(document, number)]
 
 
 class _Members(Object):
@@ -69,7 +91,7 @@ class _Members(Object):
     def __setitem__(self, key: str, value: Any) -> None:
         if key in self and self[key] is not value and type(self[key]) is not list:
             raise nodes.doubled_key(self.line, key)
-        dict.__setitem__(self, key, as_typed(str(value)) if type(value) is Decimal else value)
+        dict.__setitem__(self, key, _without_decimal(value))
 
 
 class _Parser(rapidjson.Decoder):
@@ -85,7 +107,9 @@ class _Parser(rapidjson.Decoder):
 
     def documents(self, lines: Iterable[str], first_line: int = 1) -> list[Any]:
         """Every value in a text, one after another."""
-        self._line, self._values, self._first_text_line = first_line, 0, 0
+        self._line = first_line
+        self._values = 0
+        self._first_text_line = 0  # of the first string since an array or object ended, if any
         self._pieces = self._as_one_array(lines, first_line)
         try:
             documents = self(cast(IO[str], self))  # it reads its own pieces
@@ -102,14 +126,16 @@ class _Parser(rapidjson.Decoder):
     def _as_one_array(self, lines: Iterable[str], first_line: int) -> Iterator[str]:
         """Tools such as Spark and jq write objects one below another, with no comma between."""
         yield "["
-        before = ""
-        for self._line, line in enumerate(lines, first_line):
-            if line.startswith(("{", "[")) and before.endswith(("}", "]")):
+        last_character = ""
+        for number, line in enumerate(lines, first_line):
+            self._line = number
+            if line.startswith(("{", "[")) and last_character in ("}", "]"):
                 yield ","
             for start in range(0, len(line), _PIECE):
                 yield line[start : start + _PIECE]
-            if (text := line.strip()) and not text.startswith(("//", "/*", "*")):
-                before = text[-1]
+            text = line.strip()
+            if text and not text.startswith(("//", "/*", "*")):
+                last_character = text[-1]
         yield "\n]"
 
     def read(self, _: int) -> str:
@@ -131,8 +157,9 @@ class _Parser(rapidjson.Decoder):
         if not items or isinstance(items[0], list | dict):
             self._count()
         elif Decimal in map(type, items):
-            items = [as_typed(str(item)) if type(item) is Decimal else item for item in items]
-        line, self._first_text_line = self._first_text_line or self._line, 0
+            items = list(map(_without_decimal, items))
+        line = self._first_text_line or self._line
+        self._first_text_line = 0
         return placed(Array(items), line_of(items[0], line) if items else line)
 
     def _count(self) -> None:
@@ -141,12 +168,15 @@ class _Parser(rapidjson.Decoder):
             raise nodes.too_many_values(1)
 
 
+def _without_decimal(value: Any) -> Any:
+    return as_typed(str(value)) if type(value) is Decimal else value
+
+
 def _refuse_deep_values(documents: list[Any]) -> None:
     layer: Iterable[Any] = documents
     for _ in range(MAX_NESTING + 1):
         containers = [value for value in layer if isinstance(value, list | dict)]
         if not containers:
             return
-        inner = (each.values() if isinstance(each, dict) else each for each in containers)
-        layer = itertools.chain.from_iterable(inner)
+        layer = itertools.chain.from_iterable(map(nodes.items_of, containers))
     raise nodes.too_deep(line_of(containers[0], 1))

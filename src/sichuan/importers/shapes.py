@@ -6,24 +6,24 @@ from typing import Any
 
 from sichuan.importers.hints import holds_objects
 from sichuan.importers.nodes import Unevaluated
-from sichuan.importers.signs import has_rows, holds_grid, is_grid, pairs_up
+from sichuan.importers.records import HeightAndWidth
+from sichuan.importers.signs import FEWEST_CELLS, has_rows, holds_grid, is_grid, pairs_up
 from sichuan.readers.cells import without_wrappers
 from sichuan.readers.roles import plain_name
 from sichuan.readers.values import as_number, as_side
 from sichuan.schemas.board import MAX_SIDE
 
-Size = tuple[int, int]
+_SURE_BOARD_NAMES = ("board", "grid")  # unlike `map` or `data`, these can mean nothing else
 
 
-def is_entry(value: Any, key: str | None) -> bool:
-    """Whether a value in a list or a table of levels is meant as one."""
+def is_meant_as_a_level(value: Any, key: str | None) -> bool:
+    """In a pack, every item of a list is. A value under a key is if it is a list, or has rows."""
     return key is None or isinstance(value, list) or has_rows(value)
 
 
 def is_call(value: Any) -> bool:
-    return isinstance(value, Unevaluated) and bool(
-        re.match(r"`(new )?(?!function)[\w.]+\(", value)
-    )
+    """Whether it is a script's call, such as `makeLevel(3)`."""
+    return isinstance(value, Unevaluated) and bool(re.match(r"`(new )?(?!function)[\w.]+\(", value))
 
 
 def is_joined_grid(value: Any) -> bool:
@@ -32,9 +32,7 @@ def is_joined_grid(value: Any) -> bool:
 
 def is_mistyped(value: Any) -> bool:
     """Whether a value that stands beside boards is one too, though it does not look like one."""
-    return is_call(value) or (
-        has_rows(value) and bool(re.search("[A-Za-z]", str(value)))
-    )
+    return is_call(value) or (has_rows(value) and bool(re.search("[A-Za-z]", str(value))))
 
 
 def are_faulty_boards(value: Any) -> bool:
@@ -44,26 +42,22 @@ def are_faulty_boards(value: Any) -> bool:
 
 def has_cells(value: Any) -> bool:
     """Whether a value has rows, or is one flat row, however faulty."""
-    if (
-        isinstance(value, list)
-        and len(value) >= 4
-        and all(type(cell) is int for cell in value)
-    ):
-        return True
-    return has_rows(value) or (
-        isinstance(value, str) and len(value) >= 4 and pairs_up(value)
-    )
+    return _is_flat_row(value) or has_rows(value)
 
 
-def is_flat(board: Any, size: Size) -> bool:
+def _is_flat_row(value: Any) -> bool:
+    if not isinstance(value, list | str) or len(value) < FEWEST_CELLS:
+        return False
+    return pairs_up(value) if isinstance(value, str) else all(type(cell) is int for cell in value)
+
+
+def is_flat(board: Any, size: HeightAndWidth) -> bool:
     """Whether a board is one row that has as many cells as this size."""
     if isinstance(board, str):
         cells = re.split(r"[\s,]+", board.strip())
         return not _is_joined(board) and math.prod(size) in (len(board), len(cells))
-    is_flat = isinstance(board, list) and not any(
-        isinstance(cell, list | dict) for cell in board
-    )
-    return is_flat and len(board) == math.prod(size)
+    is_one_row = isinstance(board, list) and not _has_containers(board)
+    return is_one_row and len(board) == math.prod(size)
 
 
 def may_be_boards(value: Any, beside_a_pack: bool) -> bool:
@@ -73,7 +67,7 @@ def may_be_boards(value: Any, beside_a_pack: bool) -> bool:
     if holds_grid(value):
         return True
     if beside_a_pack or holds_objects(value):
-        return _has_rows_of_cells(value)
+        return _is_list_of_lists(value)
     return isinstance(value, list | dict)
 
 
@@ -84,32 +78,39 @@ def is_board(value: Any) -> bool:
     rows = without_wrappers(value)
     if any(isinstance(row, dict) or _is_joined(row) for row in rows):
         return False
-    cells = [
-        cell
-        for row in rows
-        if isinstance(row, list)
-        for cell in row
-        if type(cell) is not int
-    ]
-    if any(isinstance(cell, list | dict) for cell in cells):
+    return _hold_cells([row for row in rows if isinstance(row, list)])
+
+
+def _hold_cells(rows: list[list[Any]]) -> bool:
+    """Whether lists hold cells, rather than more lists, or mostly words that would be rows."""
+    others = [cell for row in rows for cell in row if type(cell) is not int]
+    if _has_containers(others):
         return False
-    texts = (
-        cell
-        for cell in cells
-        if isinstance(cell, str) and not isinstance(cell, Unevaluated)
-    )
-    words = sum(len(text) > 1 and as_number(text) is None for text in texts)
-    return 2 * words <= sum(len(row) for row in rows if isinstance(row, list))
+    words = list(filter(_is_word, others))
+    return 2 * len(words) <= sum(map(len, rows))
+
+
+def _has_containers(items: list[Any]) -> bool:
+    return any(isinstance(item, list | dict) for item in items)
+
+
+def _is_word(cell: Any) -> bool:
+    is_text = isinstance(cell, str) and not isinstance(cell, Unevaluated)
+    return is_text and len(cell) > 1 and as_number(cell) is None
 
 
 def _is_joined(value: Any) -> bool:
+    """Whether it is one text of several rows, such as "AB/BA"."""
     return isinstance(value, str) and ("/" in value or "\n" in value)
 
 
-def is_odd_board(key: str, value: Any) -> bool:
+def is_board_by_name(key: str, value: Any) -> bool:
     """Under a name that can only mean one board, a number is one, and lists of words are cells."""
-    is_odd = _has_rows_of_cells(value) or type(value) is int
-    return is_odd and plain_name(key) in ("board", "grid")
+    return (_is_list_of_lists(value) or type(value) is int) and can_only_name_a_board(key)
+
+
+def can_only_name_a_board(key: str) -> bool:
+    return plain_name(key) in _SURE_BOARD_NAMES
 
 
 def is_height(key: str, value: Any) -> bool:
@@ -119,18 +120,15 @@ def is_height(key: str, value: Any) -> bool:
 
 
 def are_grids(value: Any) -> bool:
-    return _has_rows_of_cells(value) and all(map(_has_rows_of_cells, value))
+    return _is_list_of_lists(value) and all(map(_is_list_of_lists, value))
 
 
-def are_flat_boards(value: Any, size: Size) -> bool:
-    if size[0] < 2 or not isinstance(value, list) or not value:
+def are_flat_boards(value: Any, size: HeightAndWidth) -> bool:
+    height, _ = size
+    if height < 2 or not isinstance(value, list) or not value:
         return False
     return all(is_flat(board, size) for board in value)
 
 
-def _has_rows_of_cells(value: Any) -> bool:
-    return (
-        isinstance(value, list)
-        and bool(value)
-        and all(isinstance(row, list) for row in value)
-    )
+def _is_list_of_lists(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(row, list) for row in value)

@@ -1,6 +1,6 @@
 """Signs that a value may hold a level: a grid, a list of cells, or a size.
 
-What shows none of them may be passed over. What shows one is read, or else is a doubt.
+A value with no such sign may be passed over in silence. One with a sign is read, or else reported.
 """
 
 import re
@@ -15,20 +15,26 @@ from sichuan.readers.roles import plain_name
 from sichuan.readers.values import BadValue, as_number, parse_list
 from sichuan.schemas.board import MAX_SIDE, MAX_STORED
 
+FEWEST_CELLS = 4  # of what is taken for a board by its looks
 SYMBOL = r"[A-Za-z0-9.*#?%_-]"
 HEIGHT = r"(?:(?:num|n|grid|board|map)_?)?(?:rows?|height)(?:_?(?:count|num))?"
 WIDTH = r"(?:(?:num|n|grid|board|map)_?)?(?:cols?|columns?|width)(?:_?(?:count|num))?"
 _ROW = re.compile(f"{SYMBOL}+")
 _COLOUR = re.compile(r"#[0-9A-Fa-f]{3,8}")
 _ROW_END = re.compile(r"[/|;]|\s*\n\s*|\\n")
+# Cells with spaces or commas between them, as in `1 2 -1` and `A, B`.
 _APART = re.compile(r"\s*(-?\d+|\S)([\s,]+(-?\d+|\S))+[\s,]*")
 _PASTED_GRID = re.compile(r"""\s*[\[{]\s*[\[{"'][^:]*""")
-_WORDING = re.compile(
-    r"[A-Z][a-z]{2}|[a-z]{2} [a-z]{2}|[^\W\x00-\x7f]|\d\.\d|\w\.[a-z]{2,4}$"
-)
+# As in `Word`, `two words`, letters outside ASCII, `1.2` and `file.png`.
+_WORDING = re.compile(r"[A-Z][a-z]{2}|[a-z]{2} [a-z]{2}|[^\W\x00-\x7f]|\d\.\d|\w\.[a-z]{2,4}$")
 _AXES = ({"x", "y"}, {"row", "col"}, {"row", "column"}, {"r", "c"})
 _AXIS_AFFIX = re.compile(r"^(pos|grid|cell|tile)|(pos|index|idx)$")
 _NO_TILES = {"", "0", "-1", "None", ".", "*", "#", "-", "_"}
+_FEWEST_SLOTS = 4
+# Fewer letters than these are too often a word that pairs up, or nearly does, by chance.
+_FEWEST_IN_A_SMALL_ROW = 12
+_FEWEST_CAPITALS_WITH_A_TYPO = 5
+_FEWEST_SMALL_WITH_A_TYPO = 24
 
 
 def pairs_up(text: str) -> bool:
@@ -37,7 +43,7 @@ def pairs_up(text: str) -> bool:
     return bool(letters) and not unpaired(letters)
 
 
-def unpaired(tiles: Iterable[str]) -> int:
+def unpaired(tiles: Iterable[object]) -> int:
     """How many kinds have an odd number of tiles."""
     return sum(count % 2 for count in Counter(tiles).values())
 
@@ -60,23 +66,22 @@ def _rows_of(value: Any) -> list[Any]:
 
 def is_grid(value: Any) -> bool:
     """Whether a value looks like a board, of whatever legend and under whatever name."""
-    if not (rows := _rows_of(value)):
+    rows = _rows_of(value)
+    if not rows:
         return False
     if isinstance(rows[0], str):
         return _are_rows(rows)
     cells = [cell for row in rows for cell in row]
     if all(map(_is_cell, cells)):
-        return len(set(cells)) < len(
-            cells
-        )  # tiles come in pairs, so some cell stands twice
+        return len(set(cells)) < len(cells)  # tiles come in pairs, so some cell stands twice
     return _is_rectangle(rows) and _are_names_of_tiles(cells)
 
 
 def has_rows(value: Any) -> bool:
     """A weaker sign, for where a board is expected: its rows may be mistyped, or not pair up."""
-    rows = _rows_of(value)
     if is_grid(value):
         return True
+    rows = _rows_of(value)
     if len(rows) < 2:
         return False
     if isinstance(rows[0], list):
@@ -89,9 +94,7 @@ def is_wording(value: Any) -> bool:
     """Whether a value is a caption, a version, a switch, a file's name or some settings."""
     if isinstance(value, dict):
         is_keyed_by_cells = any(re.search(r"\d", key) for key in value)
-        return not is_keyed_by_cells and not any(
-            isinstance(v, list) for v in value.values()
-        )
+        return not is_keyed_by_cells and not any(isinstance(v, list) for v in value.values())
     if isinstance(value, str):
         return bool(_WORDING.search(value)) and not (pairs_up(value) or is_grid(value))
     return isinstance(value, bool)
@@ -113,35 +116,34 @@ def _are_rows(texts: Sequence[str]) -> bool:
 
 
 def _are_rows_of_capitals(texts: Sequence[str]) -> bool:
+    """Slots and pairs settle it. A rectangle may have unpaired tiles, or one row a typo."""
     cells = "".join(texts)
     tiles = list(filter(str.isalnum, cells))
-    if cells.count("?") > 3 or (pairs_up(cells) and not unpaired(tiles)):
+    if cells.count("?") >= _FEWEST_SLOTS or (pairs_up(cells) and not unpaired(tiles)):
         return True
     if len(texts) < 2 or not tiles or _are_alike_names(texts):
         return False
     if _is_rectangle(texts):
         return pairs_up(cells) or 3 * unpaired(tiles) <= len(tiles)
     widths = list(map(len, texts))
-    return max(widths) - min(widths) == 1 and _has_one_typo(cells, least=5)
+    return max(widths) - min(widths) == 1 and _has_one_typo(cells, _FEWEST_CAPITALS_WITH_A_TYPO)
 
 
 def _are_rows_of_small_letters(texts: Sequence[str]) -> bool:
     """Most such texts are words, so it takes more to tell."""
     cells = "".join(texts)
     if len(texts) == 1:
-        return len(cells) >= 12 and cells.islower() and pairs_up(cells)
+        return len(cells) >= _FEWEST_IN_A_SMALL_ROW and cells.islower() and pairs_up(cells)
     if not _is_rectangle(texts) or _are_alike_names(texts):
         return False
-    return pairs_up(cells) or _has_one_typo(cells, least=24)
+    return pairs_up(cells) or _has_one_typo(cells, _FEWEST_SMALL_WITH_A_TYPO)
 
 
 def _are_alike_names(texts: Sequence[str]) -> bool:
     """Names such as `IPV4` and `IPV6` pair up too, since they start or end alike."""
-    starts, ends = {text[:3] for text in texts}, {text[-4:] for text in texts}
-    return any(
-        len(parts) == 1 and re.match(r"[A-Za-z]{3}", min(parts))
-        for parts in (starts, ends)
-    )
+    starts = {text[:3] for text in texts}
+    ends = {text[-4:] for text in texts}
+    return any(len(parts) == 1 and re.match(r"[A-Za-z]{3}", min(parts)) for parts in (starts, ends))
 
 
 def _has_one_typo(cells: str, least: int) -> bool:
@@ -154,15 +156,19 @@ def _are_names_of_tiles(cells: list[Any]) -> bool:
     """Such as `bamboo` and `dot`, which pair up as the words of a table do not."""
     if any(isinstance(cell, list | dict) for cell in cells):
         return False
-    tiles = [name for name in map(str, cells) if name not in _NO_TILES]
+    tiles = _tiles_among(cells)
     return len(set(tiles)) > 1 and 4 * unpaired(tiles) <= len(set(tiles))
 
 
+def _tiles_among(cells: Sequence[Any]) -> list[str]:
+    return [name for name in map(str, cells) if name not in _NO_TILES]
+
+
 def is_flat_board(cells: Sequence[Any]) -> bool:
-    """Whether cells mostly pair up. A colour or a rectangle has four numbers, of fewer kinds."""
-    if len(cells) < 4 or not all(map(_is_cell, cells)):
+    """Whether cells mostly pair up. Four must be two pairs, or they may well be a colour."""
+    if len(cells) < FEWEST_CELLS or not all(map(_is_cell, cells)):
         return False
-    tiles = [name for name in map(str, cells) if name not in _NO_TILES]
+    tiles = _tiles_among(cells)
     if len(cells) == 4:
         return len(tiles) == 4 and len(set(tiles)) == 2 and not unpaired(tiles)
     return bool(tiles) and 2 * unpaired(tiles) <= len(tiles)
@@ -187,19 +193,14 @@ def are_coordinates(value: Any) -> bool:
     """Whether a value lists cells, each of which is a position or has one."""
 
     def is_placed(item: Any) -> bool:
-        return isinstance(item, Mapping) and any(
-            map(is_position, (item, *item.values()))
-        )
+        return isinstance(item, Mapping) and any(map(is_position, (item, *item.values())))
 
     return isinstance(value, list) and bool(value) and all(map(is_placed, value))
 
 
 def has_size(fields: Mapping[str, Any]) -> bool:
-    sides = [
-        name
-        for name, value in fields.items()
-        if 0 < (as_number(value) or 0) <= MAX_SIDE
-    ]
+    """Whether two fields have the names and the values of a height and a width."""
+    sides = [name for name, value in fields.items() if 0 < (as_number(value) or 0) <= MAX_SIDE]
     return all(
         any(re.fullmatch(pattern, plain_name(name)) for name in sides)
         for pattern in (f"{HEIGHT}|m", f"{WIDTH}|n")
@@ -207,14 +208,14 @@ def has_size(fields: Mapping[str, Any]) -> bool:
 
 
 def holds_grid(value: Any) -> bool:
-    """For any tree of objects, arrays and plain values."""
+    """Whether there is a grid anywhere in a tree of objects, arrays and plain values."""
     if isinstance(value, dict):
         return any(map(holds_grid, value.values()))
     return is_grid(value) or (isinstance(value, list) and any(map(holds_grid, value)))
 
 
 def may_hold_a_level(value: Any) -> bool:
-    """For any tree of objects, arrays and plain values."""
+    """Whether there is a grid, a size or a list of cells anywhere in such a tree."""
     if isinstance(value, dict):
         return has_size(value) or any(map(may_hold_a_level, value.values()))
     if is_grid(value):

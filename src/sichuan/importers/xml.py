@@ -18,8 +18,8 @@ from sichuan.readers.roles import board_names
 from sichuan.readers.values import MAX_NESTING
 from sichuan.schemas.options import ReadOptions
 
-MAX_CHARACTERS = 1 << 24
-MAX_VALUES = 500_000  # elements and attributes
+_MAX_CHARACTERS = 1 << 24
+_MAX_NODES = 500_000  # elements and attributes
 _DECLARATION = re.compile(r"<\?xml\s[^<>]*\?>")
 
 
@@ -33,12 +33,12 @@ class _Element:
     children: list["_Element"] = field(default_factory=list)
     text: str = ""
 
-    def all(self, *tags: str) -> list["_Element"]:
+    def children_called(self, *tags: str) -> list["_Element"]:
         return [child for child in self.children if child.tag in tags]
 
 
 def read_xml(file: InputFile) -> Items:
-    text = "".join(limited(read_lines(file), MAX_CHARACTERS))
+    text = "".join(limited(read_lines(file), _MAX_CHARACTERS))
     root = _Parser().parse(text)
     if root.tag == "map" and "tilewidth" in root.attributes:
         return read_tiled(_as_tiled(root), file.options)
@@ -57,15 +57,18 @@ class _Parser:
     """Builds elements from expat's events, within the limits."""
 
     def __init__(self) -> None:
-        self._opened, self._texts, self._values = [_Element("", 0, {})], [list[str]()], 0
+        self._opened = [_Element("", 0, {})]  # from above the root to the innermost
+        self._texts: list[list[str]] = [[]]  # the pieces of text in each of those
+        self._values = 0
         parser = self._parser = expat.ParserCreate()
-        parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
+        parser.StartElementHandler = self._start
+        parser.EndElementHandler = self._end
         parser.CharacterDataHandler = lambda text: self._texts[-1].append(text)
         parser.EntityDeclHandler = parser.SkippedEntityHandler = self._refuse_entity
         parser.buffer_text = parser.specified_attributes = True
 
     def parse(self, text: str) -> _Element:
-        if text.count("=") > MAX_VALUES:  # expat builds all of a tag's attributes before it reports
+        if text.count("=") > _MAX_NODES:  # expat builds all of a tag's attributes before it reports
             raise _too_many(None)
         # The text is decoded already, and people put comments before its declaration.
         text = _DECLARATION.sub(lambda found: re.sub(".", " ", found[0]), text, count=1)
@@ -83,7 +86,7 @@ class _Parser:
         self._values += 1 + len(attributes)
         if len(self._opened) > MAX_NESTING:
             raise too_deep(line)
-        if self._values > MAX_VALUES:
+        if self._values > _MAX_NODES:
             raise _too_many(line)
         fields = {
             n: value for n, value in attributes.items() if not n.startswith(("xmlns", "xsi:"))
@@ -103,32 +106,43 @@ class _Parser:
 
 
 def _too_many(line: int | None) -> Exception:
-    return unreadable(line, f"it holds over {MAX_VALUES:,} elements and attributes", "split it")
+    return unreadable(line, f"it holds over {_MAX_NODES:,} elements and attributes", "split it")
 
 
 def _value(element: _Element, options: ReadOptions) -> Any:
+    """A text if it has nothing else, an array if it has only like children, or else an object."""
+    if not (element.children or element.attributes):
+        return placed(Text(element.text), element.line) if element.text else None
     by_tag: dict[str, list[_Element]] = {}
     for child in element.children:
         by_tag.setdefault(child.tag, []).append(child)
-    if not (by_tag or element.attributes):
-        return placed(Text(element.text), element.line) if element.text else None
-    has_text = bool(element.text) and (not by_tag or is_grid(element.text))
-    if len(by_tag) == 1 and not (element.attributes or has_text or board_names(by_tag, options)):
+    has_other_fields = element.attributes or _has_text_to_keep(element)
+    if len(by_tag) == 1 and not has_other_fields and not board_names(by_tag, options):
         return placed(Array(_value(child, options) for child in element.children), element.line)
+    return _object(element, by_tag, options)
+
+
+def _has_text_to_keep(element: _Element) -> bool:
+    """Text between child elements is kept only if it is a grid."""
+    return bool(element.text) and (not element.children or is_grid(element.text))
+
+
+def _object(element: _Element, by_tag: dict[str, list[_Element]], options: ReadOptions) -> Object:
     record = placed(Object(element.attributes), element.line)
     for tag, children in by_tag.items():
         if tag in element.attributes:
             problem = f"{tag!r} is both an attribute and an element, which would hide one"
             raise unreadable(element.line, problem, "rename it")
         _add_field(record, children, options)
-    if has_text:
+    if _has_text_to_keep(element):
         record[element.tag] = element.text
     return record
 
 
 def _add_field(record: Object, children: list[_Element], options: ReadOptions) -> None:
     """From all the children that have one tag."""
-    first, values = children[0], [_value(child, options) for child in children]
+    first = children[0]
+    values = [_value(child, options) for child in children]
     value: Any = placed(Array(values), first.line) if len(values) > 1 else values[0]
     is_board = isinstance(value, dict) and board_names([first.tag], options)
     if is_board and (cells := _content(first, value)):
@@ -150,17 +164,18 @@ def _as_tiled(element: _Element) -> dict[str, Any]:
     """A map, a group or a layer of TMX, as Tiled writes it in JSON."""
     found: dict[str, Any] = dict(element.attributes)
     found["type"] = "tilelayer" if element.tag == "layer" else element.tag
-    found["layers"] = list(map(_as_tiled, element.all("layer", "group", "objectgroup")))
+    found["layers"] = list(map(_as_tiled, element.children_called("layer", "group", "objectgroup")))
     found["objects"] = [
         each.attributes | {inner.tag: "" for inner in each.children}
-        for each in element.all("object")
+        for each in element.children_called("object")
     ]
     found["properties"] = {
-        own.attributes.get("name", ""): own.attributes.get("value", own.text)
-        for properties in element.all("properties")
-        for own in properties.children
+        each.attributes.get("name", ""): each.attributes.get("value", each.text)
+        for properties in element.children_called("properties")
+        for each in properties.children
     }
-    for data in element.all("data"):
-        cells = [tile.attributes.get("gid", 0) for tile in data.all("tile")]
-        found |= data.attributes | {"chunks" if data.all("chunk") else "data": cells or data.text}
+    for data in element.children_called("data"):
+        cells = [tile.attributes.get("gid", 0) for tile in data.children_called("tile")]
+        key = "chunks" if data.children_called("chunk") else "data"
+        found |= data.attributes | {key: cells or data.text}
     return found
