@@ -4,6 +4,7 @@ import base64
 import shlex
 import struct
 import zlib
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -19,19 +20,29 @@ from sichuan.schemas.diagnostics import Refusal
 from sichuan.schemas.options import ReadOptions
 
 MAX_LAYERS = 256
-_KIND = 0x0FFFFFFF  # the bits above these flip and turn a tile's picture
+_MOST_CELLS = MAX_SIDE**2 + 1  # that are read of a layer: one more than any board has
+_BYTES_PER_CELL = 4
+_KIND_BITS = 0x0FFFFFFF  # the bits above these flip and turn a tile's picture
 _SOME_CELLS = [{"x": 0, "y": 0}]  # for a layer that is not read, to say that it lists cells
-_MARKS = ("tilewidth", "tilesets", "tiledversion", "orientation")
+_TILED_KEYS = ("tilewidth", "tilesets", "tiledversion", "orientation")
 
 Map = dict[str, Any]  # as Tiled writes it in JSON
 
 
+class _StoredLayer(NamedTuple):
+    """A layer as the file has it, and its name with those of its groups."""
+
+    path: str
+    layer: Map
+
+
 class _Layer(NamedTuple):
-    """A layer, by its own name and by that with its groups."""
+    """A layer whose cells have been read."""
 
     name: str
-    path: str
+    path: str  # its name, after those of its groups
     cells: list[Any] | None  # None for tiles that are placed freely, between the cells
+    stored: Map
 
     @property
     def has_tiles(self) -> bool:
@@ -39,8 +50,9 @@ class _Layer(NamedTuple):
 
 
 def is_tiled(document: Any) -> bool:
-    has_layers = isinstance(document, dict) and isinstance(document.get("layers"), list)
-    return has_layers and (document.get("type") == "map" or sum(m in document for m in _MARKS) > 1)
+    if not (isinstance(document, dict) and isinstance(document.get("layers"), list)):
+        return False
+    return document.get("type") == "map" or len(document.keys() & _TILED_KEYS) > 1
 
 
 def read_tiled(tiled: Map, options: ReadOptions) -> Iterator[Record]:
@@ -51,33 +63,41 @@ def read_tiled(tiled: Map, options: ReadOptions) -> Iterator[Record]:
 
 
 def _record(tiled: Map, options: ReadOptions) -> Record:
-    if (grid := tiled.get("orientation", "orthogonal")) not in ("orthogonal", "isometric"):
-        raise unreadable(
-            1, f"its cells are {grid}, not in rows and columns", "use an orthogonal map"
-        )
-    stored = list(_stored_layers(tiled, ""))
-    if not stored:
-        raise no_levels("the map has no layer of tiles")
-    if len(stored) > MAX_LAYERS:
-        raise unreadable(1, f"it has over {MAX_LAYERS} layers", "remove some")
-    sized = stored[0][1] | tiled
+    stored = _checked_layers(tiled)
+    sized = stored[0].layer | tiled
     height, width = (as_side(sized.get(side)) or 0 for side in ("height", "width"))
     if max(height, width) > MAX_SIDE:
         return bare(1, None, defect=TOO_LARGE)
     layers = _by_field_name([_layer(path, layer, tiled) for path, layer in stored], options)
     board = _board_among(layers, options)
-    own = _properties(dict(zip(layers, stored, strict=True))[board][1])
-    properties = _properties(tiled) | {
-        n: own[n] for n in find_roles(own, None, options).play.values()
-    }
+    properties = _properties(tiled) | _rules_of(layers[board], options)
     roles = find_roles(layers, board, options).fields.values()
     grids = {
-        name: _folded(layer.cells, width)
+        name: _as_rows(layer.cells, width)
         for name, layer in layers.items()
-        if name in roles or _may_bear_on(layers[board], layer)
+        if name in roles or _may_be_obstacles(layers[board], layer)
     }
     grids[board] = _with_blanks(grids[board], options)
     return Record(1, properties | dict(_shapes(tiled)) | grids, board, size=(height, width))
+
+
+def _checked_layers(tiled: Map) -> list[_StoredLayer]:
+    orientation = tiled.get("orientation", "orthogonal")
+    if orientation not in ("orthogonal", "isometric"):
+        problem = f"its cells are {orientation}, not in rows and columns"
+        raise unreadable(1, problem, "use an orthogonal map")
+    stored = list(_stored_layers(tiled, ""))
+    if not stored:
+        raise no_levels("the map has no layer of tiles")
+    if len(stored) > MAX_LAYERS:
+        raise unreadable(1, f"it has over {MAX_LAYERS} layers", "remove some")
+    return stored
+
+
+def _rules_of(layer: _Layer, options: ReadOptions) -> dict[str, Any]:
+    properties = _properties(layer.stored)
+    names = find_roles(properties, None, options).play.values()
+    return {name: properties[name] for name in names}
 
 
 def _properties(owner: Map) -> dict[str, Any]:
@@ -95,41 +115,57 @@ def _shapes(group: Map) -> Iterator[tuple[str, list[Any]]]:
             yield str(layer.get("name") or "objects"), _SOME_CELLS
 
 
-def _stored_layers(group: Map, prefix: str) -> Iterator[tuple[str, Map]]:
-    """Those that can hold tiles, each with its path."""
+def _stored_layers(group: Map, prefix: str) -> Iterator[_StoredLayer]:
+    """The layers that can hold tiles, in this group and those inside it."""
     for layer in group.get("layers", ()):
-        path = prefix + str(layer.get("name") or ("" if layer.get("layers") else "board"))
+        default_name = "" if layer.get("layers") else "board"
+        path = prefix + str(layer.get("name") or default_name)
         yield from _stored_layers(layer, f"{path}/" if path else "")
         has_tile_objects = any("gid" in each for each in layer.get("objects", ()))
         if "data" in layer or layer.get("type") == "tilelayer" or has_tile_objects:
-            yield path, layer
+            yield _StoredLayer(path, layer)
 
 
 def _layer(path: str, layer: Map, tiled: Map) -> _Layer:
     cells = _placed_cells(layer, tiled) if layer.get("objects") else _cells(path, layer)
-    return _Layer(str(layer.get("name") or "board"), path, cells)
+    return _Layer(str(layer.get("name") or "board"), path, cells, layer)
 
 
 def _by_field_name(layers: list[_Layer], options: ReadOptions) -> dict[str, _Layer]:
     """A layer goes by its own name, unless another has that too, or a flag names its path."""
-    names, paths = [plain_name(each.name) for each in layers], [each.path for each in layers]
-    named, fields = set(map(plain_name, options.names().values())), {}
-    for index, layer in enumerate(layers):
-        is_by_path = names.count(names[index]) > 1 or plain_name(layer.path) in named
-        number = f"#{paths[: index + 1].count(layer.path)}" if paths.count(layer.path) > 1 else ""
-        fields[layer.path + number if is_by_path else layer.name] = layer
+    uses = Counter(plain_name(layer.name) for layer in layers)
+    in_flags = set(map(plain_name, options.names().values()))
+    fields = {}
+    for layer, unique_path in zip(layers, _unique_paths(layers), strict=True):
+        is_by_path = uses[plain_name(layer.name)] > 1 or plain_name(layer.path) in in_flags
+        fields[unique_path if is_by_path else layer.name] = layer
+    if len(fields) < len(layers):  # as with two layers `a` and one `a#1`
+        raise unreadable(1, "two layers go by one name, which would hide one", "rename one")
+    _doubt_namesakes(fields, options)
+    return fields
+
+
+def _unique_paths(layers: list[_Layer]) -> Iterator[str]:
+    """Layers that share a path are numbered, as `Tiles#1` and `Tiles#2`."""
+    paths = [layer.path for layer in layers]
+    for index, path in enumerate(paths):
+        number = paths[: index + 1].count(path)
+        yield f"{path}#{number}" if paths.count(path) > 1 else path
+
+
+def _doubt_namesakes(layers: dict[str, _Layer], options: ReadOptions) -> None:
     for role, wanted in ({"ice": "ice"} | options.names()).items():
-        namesakes = [name for name in fields if plain_name(fields[name].name) == plain_name(wanted)]
+        namesakes = [name for name in layers if plain_name(layers[name].name) == plain_name(wanted)]
         if len(namesakes) > 1 and wanted not in namesakes:
             raise _which_layer(role, f"{len(namesakes)} layers are called {wanted!r}", namesakes)
-    return fields
 
 
 def _board_among(layers: dict[str, _Layer], options: ReadOptions) -> str:
     claimed = find_roles(layers, None, options).play.values()
     free = [name for name in layers if name not in claimed]
     if options.board_column:
-        candidates = list(filter(None, [find_name(layers, [options.board_column])]))
+        named = find_name(layers, [options.board_column])
+        candidates = [named] if named else []
     else:
         candidates = [name for name in free if layers[name].has_tiles] or free[:1]
     if not candidates:
@@ -144,8 +180,8 @@ def _board_among(layers: dict[str, _Layer], options: ReadOptions) -> str:
     return board
 
 
-def _may_bear_on(board: _Layer, other: _Layer) -> bool:
-    """A floor covers every cell, and a namesake is another board. Neither can be its obstacles."""
+def _may_be_obstacles(board: _Layer, other: _Layer) -> bool:
+    """A layer that covers every cell is a floor, and one of the board's name is another board."""
     return other.name != board.name and (other.cells is None or not all(other.cells))
 
 
@@ -155,7 +191,7 @@ def _which_layer(role: str, problem: str, names: list[str]) -> Refusal:
     return doubt(1, f"{problem} ({listed(names)})", advice)
 
 
-def _folded(cells: list[Any] | None, width: int) -> list[Any]:
+def _as_rows(cells: list[Any] | None, width: int) -> list[Any]:
     if cells is None:
         return _SOME_CELLS
     return [cells[at : at + width] for at in range(0, len(cells), width)] if width else cells
@@ -183,18 +219,18 @@ def _cells(path: str, layer: Map) -> list[Any]:
     except (OSError, ValueError, struct.error, zlib.error, pa.ArrowException):
         problem = f"the layer {layer.get('name', path)!r} is damaged"
         raise unreadable(1, problem, "save the map from Tiled again") from None
-    return list(map(_kind, data[: MAX_SIDE**2 + 1]))
+    return list(map(_kind, data[:_MOST_CELLS]))
 
 
 def _kind(cell: Any) -> Any:
     if (number := as_number(cell)) is None:
         return cell
-    return number & _KIND if 0 < number < 2**32 else number
+    return number & _KIND_BITS if 0 < number < 2**32 else number
 
 
 def _unpacked(data: bytes, layer: Map) -> bytes:
-    """At most one cell more than any board has."""
-    most, compression = 4 * (MAX_SIDE**2 + 1), layer.get("compression")
+    most = _BYTES_PER_CELL * _MOST_CELLS
+    compression = layer.get("compression")
     if compression == "zlib":
         return zlib.decompressobj().decompress(data, most)
     return pa.input_stream(pa.py_buffer(data), compression or None).read(most)
