@@ -11,11 +11,11 @@ from sichuan.importers.scripts.syntax import (
     RESULT,
     Path,
     block_of,
+    bound_names,
     choices_in,
     field,
     method_call,
     name_of,
-    names_in,
     original_of,
     parts,
     path_of,
@@ -30,7 +30,7 @@ class Alias(NamedTuple):
     scope: Node
 
     def keys_in(self, path: Path, node: Node) -> Path | None:
-        """The keys by which a path that stands at a node reaches into it, if it does."""
+        """The rest of a path that starts with this alias, or None. `node` is where it is used."""
         is_in_scope = self.scope.start_byte <= node.start_byte < self.scope.end_byte
         if is_in_scope and path[: len(self.path)] == self.path:
             return path[len(self.path) :]
@@ -49,12 +49,19 @@ class Aliases:
     """Every name that the levels flow to: by assignment, a loop, an argument or a `return`."""
 
     def __init__(self, root: Node, nodes: list[Node], variables: set[Alias]) -> None:
-        self.variables, self.functions = variables, dict(_named_functions(nodes))
-        self._root, self._by_name = root, defaultdict[str, set[Alias]](set)
+        self.variables = variables
+        self.functions = dict(_named_functions(nodes))
+        self._root = root
+        self._by_name = defaultdict[str, set[Alias]](set)
         flows = defaultdict[str, list[_Flow]](list)
-        for flow in (flow for node in nodes for flow in self._flows_in(node)):
-            flows[flow.path[0]].append(flow)
-        waiting = [alias for alias in variables if alias.path]
+        for node in nodes:
+            for flow in self._flows_in(node):
+                flows[flow.path[0]].append(flow)
+        self._follow(flows)
+
+    def _follow(self, flows: defaultdict[str, list[_Flow]]) -> None:
+        """Find every alias. Flows and aliases are filed under the first name in their path."""
+        waiting = [alias for alias in self.variables if alias.path]
         while waiting:
             alias = waiting.pop()
             if alias in self._by_name[alias.path[0]]:
@@ -66,10 +73,13 @@ class Aliases:
 
     def reaching(self, node: Node | None) -> Iterator[tuple[Alias, Path]]:
         """The aliases that an expression reaches into, each with the keys by which it does."""
-        if node and (path := path_of(node)):
-            for alias in self._by_name.get(path[0], ()):
-                if (keys := alias.keys_in(path, node)) is not None:
-                    yield alias, keys
+        path = path_of(node)
+        if not (node and path):
+            return
+        for alias in self._by_name.get(path[0], ()):
+            keys = alias.keys_in(path, node)
+            if keys is not None:
+                yield alias, keys
 
     def _flows_in(self, node: Node) -> Iterator[_Flow]:
         if node.type == "variable_declarator" and (value := field(node, "value")):
@@ -92,8 +102,9 @@ class Aliases:
         if owner and arguments:  # as in `levels.forEach(level => ...)`
             callback = self.functions.get(name_of(arguments[0]), arguments[0])
             parameters = _parameters(callback)
-            for parameter in parameters[1:2] if name == "reduce" else parameters[:1]:
-                yield from _each_item(owner, parameter, callback)
+            item = 1 if name == "reduce" else 0  # `reduce` passes its total first
+            if item < len(parameters):
+                yield from _each_item(owner, parameters[item], callback)
 
 
 def _flows(source: Node, target: Alias) -> Iterator[_Flow]:
@@ -109,13 +120,13 @@ def _flows(source: Node, target: Alias) -> Iterator[_Flow]:
 
 
 def _bound(source: Node, pattern: Node, scope: Node) -> Iterator[_Flow]:
-    for name in names_in(pattern):
+    for name in bound_names(pattern):
         yield from _flows(source, Alias((name,), scope))
 
 
 def _each_item(source: Node, pattern: Node, scope: Node) -> Iterator[_Flow]:
     if path := path_of(original_of(source)):
-        for name in names_in(pattern):
+        for name in bound_names(pattern):
             yield _Flow((*path, ANY_ITEM), source, Alias((name,), scope))
 
 

@@ -1,6 +1,6 @@
 """Finding where running a script would make its levels other than they are written."""
 
-from collections.abc import Set
+from collections.abc import Iterator, Set
 
 from tree_sitter import Node
 
@@ -11,13 +11,13 @@ from sichuan.importers.scripts.syntax import (
     RESULT,
     Path,
     block_of,
+    bound_names,
     field,
-    line_of,
     method_call,
     name_of,
-    names_in,
     path_of,
     runs_on_load,
+    start_line,
     walk,
 )
 from sichuan.importers.scripts.variables import Script, Variable
@@ -25,6 +25,7 @@ from sichuan.readers.roles import USUAL_NAMES
 from sichuan.schemas.diagnostics import Refusal
 
 _IN_PLACE = {"push", "pop", "shift", "unshift", "splice", "reverse", "sort", "fill", "copyWithin"}
+# Where each kind of node has the expression that it changes.
 _CHANGES = {
     "assignment_expression": "left",
     "augmented_assignment_expression": "left",
@@ -41,6 +42,8 @@ _DECLARATIONS = {
     "catch_clause": "parameter",
     "arrow_function": "parameter",
 }
+_LITERALS = ("array", "number", "string", "pair")
+_MOST_QUOTED = 60  # characters
 _DISCARDING = ("expression_statement", "arrow_function")
 _HARMLESS_OWNERS = ("console", "JSON", "Math", "Array")
 _PLAIN_KEYS = {"length", *USUAL_NAMES["id"]}  # whose values cannot be changed in place
@@ -54,23 +57,25 @@ def needs_running(line: int, problem: str) -> Refusal:
 def require_constant(root: Node, script: Script, chosen: list[Variable], keys: Set[str]) -> None:
     """Refuse a script that changes these variables, or what they use, under any of these keys."""
     watched = {used for variable in chosen for used in variable.with_all_that_it_uses()}
-    nodes = [node for node in walk(root) if node.type not in ("array", "number", "string", "pair")]
+    nodes = [node for node in walk(root) if node.type not in _LITERALS]
     _refuse_second_bindings(nodes, {used.name for variable in watched for used in variable.uses})
     aliases = Aliases(root, nodes, {Alias(_path_of(variable), root) for variable in watched})
+    for node in _not_carried_out(nodes, script, aliases):
+        if target := _changed_by(node, aliases, keys):
+            changed = name_of(target)[:_MOST_QUOTED] or "a level"
+            raise needs_running(start_line(node), f"this may change {changed}")
+
+
+def _not_carried_out(nodes: list[Node], script: Script, aliases: Aliases) -> Iterator[Node]:
+    """All nodes but the pushes and first assignments that the variables' values already show."""
     first_given = {variable.name: variable.node for variable in reversed(script.variables)}
-
-    def was_carried_out(node: Node) -> bool:
-        if node not in script.additions:
-            return False
-        if not (target := field(node, "left")):
-            return True
-        is_direct = all(alias in aliases.variables for alias, _ in aliases.reaching(target))
-        return is_direct and first_given[name_of(target)] == node
-
     for node in nodes:
-        if not was_carried_out(node) and (target := _changed_by(node, aliases, keys)):
-            changed = name_of(target)[:60] or "a level"
-            raise needs_running(line_of(node), f"this may change {changed}")
+        if node not in script.additions:
+            yield node
+        elif target := field(node, "left"):
+            is_direct = all(alias in aliases.variables for alias, _ in aliases.reaching(target))
+            if not (is_direct and first_given[name_of(target)] == node):
+                yield node
 
 
 def _path_of(variable: Variable) -> Path:
@@ -81,9 +86,9 @@ def _path_of(variable: Variable) -> Path:
 def _refuse_second_bindings(nodes: list[Node], names: set[str]) -> None:
     bound: set[str] = set()
     for node in nodes:
-        for name in names.intersection(names_in(_declared_by(node))):
+        for name in names.intersection(bound_names(_declared_by(node))):
             if name in bound:
-                raise needs_running(line_of(node), f"the name {name} is bound twice")
+                raise needs_running(start_line(node), f"the name {name} is bound twice")
             bound.add(name)
 
 
@@ -103,7 +108,8 @@ def _changed_by(node: Node, aliases: Aliases, keys: Set[str]) -> Node | None:
     if not (node.type in _CHANGES or is_deletion):
         return None
     whole = field(node, _CHANGES.get(node.type, "argument"))
-    for target in walk(whole) if whole.type.endswith("pattern") else [whole]:
+    targets = walk(whole) if whole.type.endswith("pattern") else [whole]
+    for target in targets:
         for alias, path in aliases.reaching(target):
             is_rebound = not path and alias in aliases.variables
             if is_rebound or _ends_in(path, keys):
@@ -129,7 +135,10 @@ def _changed_by_method(call: Node, aliases: Aliases) -> Node | None:
 
 
 def _handed_over(call: Node, aliases: Aliases, keys: Set[str]) -> Node | None:
-    """A whole pack is handed to a game, but one level or board is handed over to be worked on."""
+    """The level or board that is passed to an unknown function, which may then change it.
+
+    A whole pack is not counted, since that is how a game is started.
+    """
     owner, name, arguments = method_call(call)
     is_known = name in aliases.functions or name_of(owner) in _HARMLESS_OWNERS
     if is_known or any(aliases.reaching(owner)):

@@ -24,40 +24,47 @@ from sichuan.importers.nodes import (
 )
 from sichuan.importers.records import unreadable
 from sichuan.importers.scripts.syntax import (
+    MAX_NAME,
     WRAPPERS,
     field,
-    line_of,
     method_call,
     name_of,
     parts,
+    start_line,
     text_of,
 )
 from sichuan.readers.values import MAX_NESTING
 
 _CONSTANTS = {"true": True, "false": False, "null": None, "undefined": None}
-_ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|[bfnrt])|\\x([0-9a-fA-F]{2})|\\\n|\\(.)")
+_ESCAPE = re.compile(
+    r"\\(?P<as_in_json>u[0-9a-fA-F]{4}|[bfnrt])|\\x(?P<hex>[0-9a-fA-F]{2})|\\\n|\\(?P<itself>.)"
+)
+_MOST_QUOTED = 60  # characters of an expression
+_MAX_NUMBER = 40  # bytes
+_CHARACTERS_PER_VALUE = 16  # a long text counts as several values
 
 
 class Evaluator:
     """Gives the values of expressions, and notes what they rest on."""
 
     def __init__(self, known: Mapping[str, Any]) -> None:
-        self._known, self._count = known, 0
-        self.references: list[
-            tuple[str, list[str]]
-        ] = []  # each name that was used, with its keys
+        self._known = known
+        self._count = 0  # values so far, in the whole script
+        self.references: list[tuple[str, list[str]]] = []  # each name that was used, with its keys
         self.code: list[Node] = []  # the expressions that were not evaluated
 
     def evaluate(self, node: Node) -> Any:
-        self.references, self.code = [], []
+        self.references = []
+        self.code = []
         return self._value(node, 0)
 
     def evaluate_items(self, items: list[Node]) -> list[Any]:
-        self.references, self.code = [], []
+        self.references = []
+        self.code = []
         return self._items(items, 1)
 
     def _value(self, node: Node, depth: int) -> Any:
-        self._spend(1, node, depth)
+        self._count_values(1, node, depth)
         if node.type == "array":
             return self._array(node, depth + 1)
         if node.type == "object":
@@ -75,27 +82,23 @@ class Evaluator:
 
     def _unknown(self, node: Node) -> Unevaluated:
         self.code.append(node)
-        return placed(
-            Unevaluated(f"`{text_of(node, 200)[:60] or '...'}`"), line_of(node)
-        )
+        text = text_of(node, MAX_NAME)[:_MOST_QUOTED] or "..."
+        return placed(Unevaluated(f"`{text}`"), start_line(node))
 
     def _call(self, node: Node, depth: int) -> Any:
-        """Two calls only wrap or join literals."""
+        """`Object.freeze` and `concat` are evaluated, since they only wrap or join literals."""
         owner, method, arguments = method_call(node)
         if (name_of(owner), method) == ("Object", "freeze") and arguments:
             return self._value(arguments[0], depth)
-        if (
-            owner
-            and method == "concat"
-            and isinstance(first := self._value(owner, depth), list)
-        ):
+        if owner and method == "concat" and isinstance(first := self._value(owner, depth), list):
             more = (self._value(argument, depth) for argument in arguments)
             lists = (value if isinstance(value, list) else [value] for value in more)
-            return placed(Array(itertools.chain(first, *lists)), line_of(node))
+            return placed(Array(itertools.chain(first, *lists)), start_line(node))
         return self._unknown(node)
 
     def _reference(self, node: Node, depth: int) -> Any:
-        name, keys = name_of(node), list[str]()
+        name = name_of(node)
+        keys: list[str] = []
         while name not in self._known and "." in name:
             name, _, key = name.rpartition(".")
             keys.insert(0, key)
@@ -106,36 +109,28 @@ class Evaluator:
         except (KeyError, TypeError):
             return self._unknown(node)
         self.references.append((name, keys))
-        self._spend_on(value, node, depth)
+        self._count_copy_of(value, node, depth)
         return value
 
     def _array(self, node: Node, depth: int) -> Array:
-        marks = "".join(
-            c.type if c.type in "[," else "x"
-            for c in node.children
-            if c.type != "comment"
-        )
-        if ",," in marks or "[," in marks:
-            raise unreadable(
-                line_of(node), "this array has a hole between commas", "fill it"
-            )
-        return placed(Array(self._items(parts(node), depth)), line_of(node))
+        if _has_a_hole(node):
+            raise unreadable(start_line(node), "this array has a hole between commas", "fill it")
+        return placed(Array(self._items(parts(node), depth)), start_line(node))
 
     def _items(self, items: list[Node], depth: int) -> list[Any]:
         values: list[Any] = []
         for item in items:
             if item.type == "spread_element":
                 spread = self._value(parts(item)[0], depth)
-                is_text = isinstance(spread, str) and not isinstance(
-                    spread, Unevaluated
-                )
+                is_text = isinstance(spread, str) and not isinstance(spread, Unevaluated)
                 values += spread if isinstance(spread, list) or is_text else [spread]
             else:
                 values.append(self._value(item, depth))
         return values
 
     def _object(self, node: Node, depth: int) -> Object:
-        found, written = placed(Object(), line_of(node)), set[str]()
+        found = placed(Object(), start_line(node))
+        written: set[str] = set()  # a key may replace one that was spread, but not one of these
         for part in parts(node):
             if part.type == "spread_element":
                 spread = self._value(parts(part)[0], depth)
@@ -145,7 +140,7 @@ class Evaluator:
                 if any(child.type == "get" for child in part.children):
                     found[self._key(field(part, "name"), depth)] = unknown
             elif (key := self._key(field(part, "key") or part, depth)) in written:
-                raise nodes.doubled_key(line_of(part), key)
+                raise nodes.doubled_key(start_line(part), key)
             else:
                 written.add(key)
                 found[key] = self._value(field(part, "value") or part, depth)
@@ -158,7 +153,7 @@ class Evaluator:
 
     def _enum(self, node: Node, depth: int) -> Object:
         """A member without a value counts on from the one before, if that is known."""
-        members = placed(Object(), line_of(node))
+        members = placed(Object(), start_line(node))
         value: Any = -1
         for part in parts(node):
             if not (source := field(part, "value")):
@@ -170,43 +165,49 @@ class Evaluator:
             members[self._key(field(part, "name") or part, depth)] = value
         return members
 
-    def _spend(self, count: int, node: Node, depth: int) -> None:
+    def _count_values(self, count: int, node: Node, depth: int) -> None:
         self._count += count
         if depth > MAX_NESTING:
-            raise nodes.too_deep(line_of(node))
+            raise nodes.too_deep(start_line(node))
         if self._count > MAX_VALUES:
-            raise nodes.too_many_values(line_of(node))
+            raise nodes.too_many_values(start_line(node))
 
-    def _spend_on(self, value: Any, node: Node, depth: int) -> None:
+    def _count_copy_of(self, value: Any, node: Node, depth: int) -> None:
         """A name that is used again and again must not make a little text a huge document."""
-        self._spend(1 + len(value) // 16 if isinstance(value, str) else 1, node, depth)
-        items = list(value.values()) if isinstance(value, dict) else value
-        for item in items if isinstance(items, list) else ():
-            self._spend_on(item, node, depth + 1)
+        characters = len(value) if isinstance(value, str) else 0
+        self._count_values(1 + characters // _CHARACTERS_PER_VALUE, node, depth)
+        for item in nodes.items_of(value):
+            self._count_copy_of(item, node, depth + 1)
+
+
+def _has_a_hole(array: Node) -> bool:
+    """As `[1, , 2]` and `[, 1]` have."""
+    tokens = (child.type for child in array.children if child.type != "comment")
+    return any(pair in (("[", ","), (",", ",")) for pair in itertools.pairwise(tokens))
 
 
 def _plain_value(node: Node) -> Any:
     """That of a string or a number, or else None."""
     if node.type in ("number", "unary_expression"):
-        return _number(text_of(node, 40).replace(" ", "").lstrip("+"))
+        return _number(text_of(node, _MAX_NUMBER).replace(" ", "").lstrip("+"))
     if node.type not in ("string", "template_string"):
         return None
     text = text_of(node)
     if not text or (node.type == "template_string" and "${" in text):
         return None
-    return placed(Text(_ESCAPE.sub(_unescaped, text[1:-1])), line_of(node))
+    return placed(Text(_ESCAPE.sub(_unescaped, text[1:-1])), start_line(node))
 
 
 def _unescaped(escape: re.Match[str]) -> str:
-    if escape[1]:
+    if escape["as_in_json"]:
         return json.loads(f'"{escape[0]}"')
-    return chr(int(escape[2], 16)) if escape[2] else escape[3] or ""
+    if escape["hex"]:
+        return chr(int(escape["hex"], 16))
+    return escape["itself"] or ""
 
 
 def _number(text: str) -> int | float | str | None:
-    if re.fullmatch(
-        r"-?(0x[0-9a-f]+|0o[0-7]+|0b[01]+|[1-9](_?[0-9])*)", text, re.IGNORECASE
-    ):
+    if re.fullmatch(r"-?(0x[0-9a-f]+|0o[0-7]+|0b[01]+|[1-9](_?[0-9])*)", text, re.IGNORECASE):
         return int(text, 0)
     if re.fullmatch(r"-?0[0-9]?", text):  # a longer one would be octal
         return int(text)

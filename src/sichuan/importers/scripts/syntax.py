@@ -1,7 +1,7 @@
 """Looking at tree-sitter's nodes."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from tree_sitter import Node
 
@@ -11,12 +11,25 @@ WRAPPERS = (
     "satisfies_expression",
     "non_null_expression",
 )
-ANY_ITEM, RESULT = "[]", "()"
+# Steps in a path, beside the names of keys.
+ANY_ITEM = "[]"
+RESULT = "()"  # of a call
+MAX_NAME = 200  # bytes
+_MEMBERS = ("member_expression", "subscript_expression")
+_BRANCHING = ("binary_expression", "ternary_expression")
 _COPYING = ("slice", "filter", "concat", "toReversed", "toSorted", "values", "entries", "flat")
 Path = tuple[str, ...]  # `levels[0].map` is ("levels", ANY_ITEM, "map"), and `this` is left out
 
 
-def line_of(node: Node) -> int:
+class Call(NamedTuple):
+    """The parts of `owner.name(arguments)`. A plain function has no owner."""
+
+    owner: Node | None
+    name: str
+    arguments: list[Node]
+
+
+def start_line(node: Node) -> int:
     return node.start_point.row + 1
 
 
@@ -28,7 +41,7 @@ def text_of(node: Node | None, most: int = 1 << 20) -> str:
 
 def name_of(node: Node | None) -> str:
     """The text of what may be a name."""
-    return text_of(node, 200).removeprefix("this.")
+    return text_of(node, MAX_NAME).removeprefix("this.")
 
 
 def field(node: Node, name: str) -> Any:
@@ -43,12 +56,13 @@ def walk(root: Node) -> Iterator[Node]:
     """Every node in the order of the text, however deep."""
     waiting = [root]
     while waiting:
-        yield (node := waiting.pop())
+        node = waiting.pop()
+        yield node
         waiting += reversed(node.named_children)
 
 
-def names_in(pattern: Node | None) -> list[str]:
-    """Those that a parameter or a destructuring pattern binds."""
+def bound_names(pattern: Node | None) -> list[str]:
+    """The names that a parameter or a destructuring pattern binds."""
     inner = list(walk(pattern)) if pattern else []
     defaults = {
         field(node, "right") or field(node, "value")
@@ -59,12 +73,12 @@ def names_in(pattern: Node | None) -> list[str]:
     return [name_of(node) for node in inner if node.type in kinds and node not in defaults]
 
 
-def method_call(node: Node) -> tuple[Node | None, str, list[Node]]:
-    """What a call is made on, the name that is called, and the arguments."""
-    function, arguments = field(node, "function"), parts(field(node, "arguments"))
-    if function.type in ("member_expression", "subscript_expression"):
-        return field(function, "object"), _key_of(function), arguments
-    return None, name_of(function), arguments
+def method_call(node: Node) -> Call:
+    function = field(node, "function")
+    arguments = parts(field(node, "arguments"))
+    if function.type in _MEMBERS:
+        return Call(field(function, "object"), _key_of(function), arguments)
+    return Call(None, name_of(function), arguments)
 
 
 def path_of(node: Node | None) -> Path:
@@ -75,7 +89,9 @@ def path_of(node: Node | None) -> Path:
         keys += key
     if node is None:
         return ()
-    return tuple(reversed(keys if node.type == "this" else [*keys, name_of(node)]))
+    if node.type != "this":
+        keys.append(name_of(node))
+    return tuple(reversed(keys))
 
 
 def _key_of(member: Node) -> str:
@@ -86,9 +102,11 @@ def _key_of(member: Node) -> str:
 
 
 def _step_back(node: Node) -> tuple[Node | None, list[str]]:
-    if node.type in ("member_expression", "subscript_expression"):
-        owner, key = field(node, "object"), _key_of(node)
-        return original_of(owner) if key == ANY_ITEM else owner, [key]
+    """The expression that this one reaches into, and the key by which it does, if any."""
+    if node.type in _MEMBERS:
+        key = _key_of(node)
+        whole = field(node, "object")
+        return (original_of(whole) if key == ANY_ITEM else whole), [key]
     if node.type in WRAPPERS:
         return parts(node)[0], []
     if node.type != "call_expression":
@@ -96,7 +114,9 @@ def _step_back(node: Node) -> tuple[Node | None, list[str]]:
     owner, name, _ = method_call(node)
     if owner is None or owner.type == "this":
         return field(node, "function"), [RESULT]
-    return (original_of(owner), [ANY_ITEM]) if name in ("find", "findLast", "at") else (None, [])
+    if name in ("find", "findLast", "at"):
+        return original_of(owner), [ANY_ITEM]
+    return None, []
 
 
 def original_of(node: Node) -> Node:
@@ -135,7 +155,7 @@ def runs_on_load(node: Node) -> bool:
             call = parent.parent
             if call is None or call.type != "call_expression":
                 return False
-            if parent.type == "arguments" and method_call(call)[1] != "forEach":
+            if parent.type == "arguments" and method_call(call).name != "forEach":
                 return False
         node = parent
     return True
@@ -146,10 +166,7 @@ def block_of(node: Node) -> Node:
     statement = node
     while statement.parent and not statement.type.endswith(("statement", "declaration")):
         statement = statement.parent
-        if "function" in statement.type or statement.type in (
-            "binary_expression",
-            "ternary_expression",
-        ):
+        if "function" in statement.type or statement.type in _BRANCHING:
             return statement
     while statement.parent and statement.parent.type == "export_statement":
         statement = statement.parent
