@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 from sichuan.importers.foreign import refuse_other_text
-from sichuan.importers.grids import Row
+from sichuan.importers.grids import Row, never
 from sichuan.importers.lines import MAX_LINE, head_of, read_lines
 from sichuan.importers.records import Items, unreadable
 from sichuan.importers.tables import HEAD, Table, cleaned, find_header
@@ -17,7 +17,9 @@ from sichuan.schemas.board import MAX_STORED
 from sichuan.schemas.options import ReadOptions
 
 DELIMITERS = "\t;,|"
-_END = "\x00end"  # a last line of our own, which a quote that is never closed swallows
+_NO_DELIMITER = "\x1f"  # for a file of one column
+_END = "\x00end"  # added as a last line: a quote that is never closed swallows it
+_SEP_LINE = re.compile(r'"?sep=(?P<delimiter>.)"?\s*', re.IGNORECASE)  # as Excel writes it
 
 
 def read_csv(file: InputFile) -> Items:
@@ -37,13 +39,14 @@ def header_delimiter(head: list[str], options: ReadOptions) -> str | None:
     return None
 
 
-def _rows(file: InputFile, is_skipping: Callable[[], bool] = bool) -> Iterator[Row]:
+def _rows(file: InputFile, is_skipping: Callable[[], bool] = never) -> Iterator[Row]:
     options = file.options
     lines = _checked_lines(read_lines(file), options)
     head = head_of(lines, 4 * HEAD)
     refuse_other_text("".join(head[:1]))
-    if head and re.fullmatch(r'"?sep=.\"?\s*', head[0], re.IGNORECASE):
-        delimiter, head[0] = head[0].lstrip('"')[4], "\n"
+    if head and (stated := _SEP_LINE.fullmatch(head[0])):
+        delimiter = stated["delimiter"]
+        head[0] = "\n"
     else:
         delimiter = header_delimiter(head, options) or _commonest_delimiter(head, options)
     return _split(itertools.chain(head, lines, ["\n", _END]), delimiter, options, is_skipping)
@@ -60,11 +63,15 @@ def _split(
                 return
             if cells and cells[-1].endswith(_END):
                 raise unreadable(number, "a quote is never closed", "add the missing one")
-            if not (is_skipping() and len(cells) > 1 and cells[0] and cells[1]):
+            if not (is_skipping() and _starts_with_two_filled(cells)):
                 yield Row(number, cleaned(cells, options))
             number = reader.line_num + 1
     except csv.Error as error:
         raise unreadable(number, str(error), "check the quotes here") from None
+
+
+def _starts_with_two_filled(cells: list[str]) -> bool:
+    return len(cells) > 1 and all(cells[:2])
 
 
 def _checked_lines(lines: Iterator[str], options: ReadOptions) -> Iterator[str]:
@@ -77,5 +84,6 @@ def _checked_lines(lines: Iterator[str], options: ReadOptions) -> Iterator[str]:
 
 def _commonest_delimiter(head: list[str], options: ReadOptions) -> str:
     if any(board_names([line.strip()], options) for line in head):
-        return "\x1f"  # there is one column, so nothing separates
-    return max(",\t;", key=re.sub(r'"[^"]*"', "", "".join(head)).count)
+        return _NO_DELIMITER
+    outside_quotes = re.sub(r'"[^"]*"', "", "".join(head))
+    return max(",\t;", key=outside_quotes.count)

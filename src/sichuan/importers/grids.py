@@ -11,6 +11,7 @@ from sichuan.importers.records import Record, bare
 from sichuan.importers.text_lines import (
     COMPACT_TITLE,
     NUMBERED_TITLE,
+    StatedRule,
     is_turned_off,
     rule_in,
     stray_rule,
@@ -22,10 +23,11 @@ from sichuan.schemas.diagnostics import Place
 from sichuan.schemas.options import ReadOptions
 
 _WORDS = re.compile(r"\s|[A-Z][a-z]|[^\x00-\x7f]")
+_MOST_CELLS = 4 * MAX_SIDE**2  # of a grid that is held in memory
 
 
 class Merged(NamedTuple):
-    """A cell that a merged one covers, with that one's column and text."""
+    """A column in a merged cell, with the first column and the text of that cell."""
 
     column: int
     first_column: int
@@ -44,11 +46,12 @@ class Row:
     def filled(self) -> list[str]:
         return list(filter(None, self.cells))
 
-    def rule(self) -> tuple[str, str] | None:
-        """The role and the value in a row such as `gravity: down`, of one cell or two."""
+    def rule(self) -> StatedRule | None:
+        """The rule in a row such as `gravity: down`, of one cell or two."""
         filled = self.filled
         if len(filled) == 2:
-            return rule_in(f"{filled[0].rstrip(':')}: {filled[1]}")
+            role, value = filled
+            return rule_in(f"{role.rstrip(':')}: {value}")
         return rule_in(filled[0]) if len(filled) == 1 else None
 
     def with_merged(self, is_wanted: Callable[[Merged], bool]) -> list[str]:
@@ -60,60 +63,69 @@ class Row:
         return [texts.get(column, "") for column in range(max(texts) + 1)]
 
 
+PlaceOfCell = Callable[[Row, int], Place]  # from its row, and the index of its column
+
+
+def never() -> bool:
+    return False
+
+
 class ReadRows(Protocol):
     """Gives a table's rows from its start, each time that it is called."""
 
-    def __call__(self, is_skipping: Callable[[], bool] = bool) -> Iterator[Row]:
+    def __call__(self, is_skipping: Callable[[], bool] = never) -> Iterator[Row]:
         """While a grid is being skipped, it may leave out rows that have several cells filled."""
 
 
-def read_grids(
-    read: ReadRows, place: Callable[[Row, int], Place], options: ReadOptions
-) -> Iterator[Record]:
-    """A numbered title with no grid under it is a level that has lost its board."""
+def read_grids(read: ReadRows, place: PlaceOfCell, options: ReadOptions) -> Iterator[Record]:
+    """Each grid, with the title and the rules that stand above it."""
     title: Row | None = None
     rules: dict[str, str] = {}
-    stray, grids = None, 0  # a rule under no title is plain only if there is one grid
+    stray = None  # the doubt about a rule under no title, which is clear only with one grid
+    grids = 0
     for piece in _titles_and_grids(read, options):
         if isinstance(piece, _Grid):
             record = piece.record(place, title.filled[0] if title else None)
             record.fields |= rules
             yield record
-            title, rules, grids = None, {}, grids + 1
+            title = None
+            rules = {}
+            grids += 1
         elif not (rule := piece.rule()):
             yield from _lost_level(title, place)
             title = piece
-        elif not is_turned_off(rule[0], options):
-            rules[rule[0]] = rule[1]
-            stray = stray if title else stray_rule(place(piece, 0), rule[0])
+        elif not is_turned_off(rule.role, options):
+            rules[rule.role] = rule.value
+            if not title:
+                stray = stray_rule(place(piece, 0), rule.role)
     yield from _lost_level(title, place)
     if stray and (grids > 1 or rules):
         raise stray
 
 
-def _lost_level(title: Row | None, place: Callable[[Row, int], Place]) -> Iterator[Record]:
+def _lost_level(title: Row | None, place: PlaceOfCell) -> Iterator[Record]:
+    """A numbered title with no grid under it is a level that has lost its board."""
     if title and NUMBERED_TITLE.fullmatch(title.filled[0]):
         yield bare(place(title, 0), None, title.filled[0])
 
 
 def _titles_and_grids(read: ReadRows, options: ReadOptions) -> Iterator["Row | _Grid"]:
-    """Blank cells are empty cells. So are blank rows, unless empty cells are spelled out."""
-    legend, spellings = legend_of(options), {"0", *EMPTY_SYMBOLS, *options.empty_code}
-    spellings -= set(options.tile_code)
+    """The grids, and the rows that hold a title or a rule."""
+    legend = legend_of(options)
+    spells_out_empty_cells = functools.cache(lambda: _spells_out_empty_cells(read, options))
+    grid = _Grid()
 
-    @functools.cache
-    def blank_row_ends_board() -> bool:
-        return any(spellings.intersection(row.filled) for row in read())
+    def belongs_to_grid(cells: list[str]) -> bool:
+        """Blank cells are empty cells. So are blank rows, unless empty cells are spelled out."""
+        return any(cells) or bool(cells and grid.top and not spells_out_empty_cells())
 
     def is_skipping() -> bool:
         return grid.is_huge
 
-    grid = _Grid()
     for row in read(is_skipping):
         cells = row.with_merged(lambda merged: is_cell(merged.text, legend))
         is_title = _is_title(row, legend) or bool(row.rule())
-        is_blank_inside = cells and not any(cells) and grid.top and not blank_row_ends_board()
-        if not is_title and (any(cells) or is_blank_inside):
+        if belongs_to_grid(cells) and not is_title:
             grid.add(row, cells)
             continue
         if grid.top:
@@ -123,6 +135,11 @@ def _titles_and_grids(read: ReadRows, options: ReadOptions) -> Iterator["Row | _
             yield row
     if grid.top:
         yield grid
+
+
+def _spells_out_empty_cells(read: ReadRows, options: ReadOptions) -> bool:
+    spellings = {"0", *EMPTY_SYMBOLS, *options.empty_code} - set(options.tile_code)
+    return any(spellings.intersection(row.filled) for row in read())
 
 
 def _is_title(row: Row, legend: Legend) -> bool:
@@ -140,8 +157,10 @@ class _Grid:
     def __init__(self) -> None:
         self.top: Row | None = None
         self.is_huge = False
-        self._left, self._right, self._rows_seen = sys.maxsize, 0, 0
-        self._filled: dict[int, dict[int, str]] = {}
+        self._left = sys.maxsize
+        self._right = 0  # one past the last column
+        self._rows_seen = 0
+        self._filled: dict[int, dict[int, str]] = {}  # by row, and then by column
 
     def add(self, row: Row, cells: list[str]) -> None:
         if any(cells) and not self.is_huge:
@@ -150,10 +169,10 @@ class _Grid:
             self.top = self.top or row
             self._left = min(self._left, min(filled))
             self._right = max(self._right, max(filled) + 1)
-            self.is_huge = (self._rows_seen + 1) * (self._right - self._left) > 4 * MAX_SIDE**2
+            self.is_huge = (self._rows_seen + 1) * (self._right - self._left) > _MOST_CELLS
         self._rows_seen += 1
 
-    def record(self, place: Callable[[Row, int], Place], name: str | None) -> Record:
+    def record(self, place: PlaceOfCell, name: str | None) -> Record:
         assert self.top
         if self.is_huge:
             return bare(place(self.top, self._left), None, name, TOO_LARGE)

@@ -2,13 +2,13 @@
 
 import itertools
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
-from sichuan.importers.grids import ReadRows, Row, read_grids
+from sichuan.importers.grids import PlaceOfCell, ReadRows, Row, read_grids
 from sichuan.importers.hints import may_hold_a_board, probable_flags
 from sichuan.importers.records import Record, bare, doubt, no_levels
 from sichuan.importers.signs import has_size, is_flat_board, is_grid, is_position
-from sichuan.importers.text_signs import MOST_PROSE, is_prose
+from sichuan.importers.text_signs import MOST_PROSE, is_only_prose
 from sichuan.readers.cells import is_cell
 from sichuan.readers.legend import legend_of
 from sichuan.readers.roles import (
@@ -22,11 +22,14 @@ from sichuan.readers.roles import (
 )
 from sichuan.readers.values import as_number, as_side
 from sichuan.schemas.board import MAX_SIDE
-from sichuan.schemas.diagnostics import Place, Refusal
+from sichuan.schemas.diagnostics import Refusal
 from sichuan.schemas.options import PLAY_ROLES, ReadOptions
 from sichuan.schemas.results import Defect
 
 HEAD = 30  # rows that are searched for a header
+_SHARE_OF_CELLS = 0.8  # a grid has more than this share of values that can be a board's cells
+_NAMES_LISTED = 12  # in a message
+_NAME_LENGTH = 40
 _WHOLE_BOARD = re.compile(r"^[\[{]|^[\w.*#%?-]+([/\n][\w.*#%?-]+)+$")
 _FORMULA_GUARD = re.compile(r"^'(?=['\s]*[-=+@]|'*[\t\r])")
 
@@ -34,31 +37,36 @@ _FORMULA_GUARD = re.compile(r"^'(?=['\s]*[-=+@]|'*[\t\r])")
 class Table:
     """The rows of one CSV file or sheet."""
 
-    def __init__(
-        self,
-        read: ReadRows,
-        place: Callable[[Row, int], Place],
-        options: ReadOptions,
-    ) -> None:
-        self._read, self._place = read, place
-        self._options, self._legend = options, legend_of(options)
+    def __init__(self, read: ReadRows, place: PlaceOfCell, options: ReadOptions) -> None:
+        self._read = read
+        self._place = place
+        self._options = options
+        self._legend = legend_of(options)
 
     def records(self) -> Iterator[Record]:
         rows = itertools.dropwhile(lambda row: not row.filled, self._read())
-        if not (head := list(itertools.islice(rows, HEAD))):
+        head = list(itertools.islice(rows, HEAD))
+        if not head:
             return iter(())
-        if (header := find_header(head, self._options)) is not None:
-            self._doubt_levels_above(head[:header])
-            rules = dict(filter(None, map(Row.rule, head[:header])))
-            below = itertools.chain(head[header + 1 :], rows)
-            return self._under_header(head[header], below, rules)
-        if not self._options.board_column:
-            if (column := self._column_of_boards(head)) is not None:
-                return self._without_header(column, itertools.chain(head, rows))
-            if self._is_grid([row for row in head if not row.rule()] or head):
-                self._refuse_notes(head)
-                return read_grids(self._read, self._place, self._options)
-        raise self._why_not_levels(head)
+        header = find_header(head, self._options)
+        if header is None:
+            return self._without_header(head, rows)
+        self._doubt_levels_above(head[:header])
+        rules = dict(filter(None, map(Row.rule, head[:header])))
+        below = itertools.chain(head[header + 1 :], rows)
+        return self._under_header(head[header], below, rules)
+
+    def _without_header(self, head: list[Row], rest: Iterator[Row]) -> Iterator[Record]:
+        if self._options.board_column:
+            raise self._why_not_levels(head)
+        column = self._column_of_boards(head)
+        if column is not None:
+            return self._in_column(column, itertools.chain(head, rest))
+        without_rules = [row for row in head if not row.rule()]
+        if not self._is_grid(without_rules or head):
+            raise self._why_not_levels(head)
+        self._refuse_notes(head)
+        return read_grids(self._read, self._place, self._options)
 
     def _refuse_notes(self, head: list[Row]) -> None:
         """A column of notes has the shape of a board that has a row in each cell."""
@@ -66,7 +74,7 @@ class Table:
         def lines(rows: Iterable[Row]) -> list[str]:
             return [",".join(row.filled) + "\n" for row in itertools.islice(rows, MOST_PROSE)]
 
-        if is_prose(lines(head)) and is_prose(lines(self._read())):
+        if is_only_prose(lines(head)) and is_only_prose(lines(self._read())):
             raise no_levels("it holds only notes")
 
     def _doubt_levels_above(self, titles: list[Row]) -> None:
@@ -79,20 +87,21 @@ class Table:
 
     def _is_a_row_of_tiles(self, row: Row) -> bool:
         cells = row.filled
-        return len(set(cells)) < len(cells) and all(is_cell(cell, self._legend) for cell in cells)
+        return len(set(cells)) < len(cells) and all(map(self._is_cell, cells))
 
     def _under_header(
         self, header: Row, rows: Iterable[Row], rules: dict[str, str]
     ) -> Iterator[Record]:
         """`rules` stand above the header, and hold where a row has none of its own."""
-        names, filled = header.cells, (row for row in rows if any(row.cells))
+        names = header.cells
+        filled = (row for row in rows if any(row.cells))
         first = list(itertools.islice(filled, 1))
         self._refuse_doubled_roles(header)
         board = self._board_column(header, first)
         rules = {find_name(names, [role]) or role: value for role, value in rules.items()}
         column = 0 if board is None else names.index(board)
         for row in itertools.chain(first, filled):
-            if row.cells == names:
+            if row.cells == names:  # the header again, as where files were joined
                 continue
             cells = row.with_merged(lambda merged: merged.column == merged.first_column)
             fields = dict(itertools.zip_longest(names, cells[: len(names)], fillvalue=""))
@@ -100,9 +109,7 @@ class Table:
                 fields[name] = fields.get(name) or value
             record = Record(self._place(row, column), fields, board)
             if any(cells[len(names) :]):
-                problem = f"this row has {len(cells)} cells but the header has {len(names)}"
-                advice = "put quotes round a cell that holds the separator"
-                record.defect = Defect("bad_record", problem, advice)
+                record.defect = _too_many_cells(cells, names)
             yield record
 
     def _refuse_doubled_roles(self, header: Row) -> None:
@@ -114,8 +121,10 @@ class Table:
                 raise doubt(self._place(header, 0), problem, "rename one")
 
     def _board_column(self, header: Row, first: list[Row]) -> str | None:
-        """Of several likely names, those that do not head small numbers, as `rows` may."""
-        names, options, place = header.cells, self._options, self._place(header, 0)
+        """None for a table of layouts. A column of numbers, as `rows` may be, is a last resort."""
+        names = header.cells
+        options = self._options
+        place = self._place(header, 0)
         candidates = board_names(names, options)
         values = dict(zip(names, first[0].cells, strict=False)) if first else {}
         boards = [name for name in candidates if not _is_number(values.get(name))]
@@ -133,18 +142,21 @@ class Table:
         if self._options.size and len(first) <= 2 and not self._has_cells(head):
             return len(first) - 1
         columns = {i for row in head for i, c in enumerate(row.cells) if _WHOLE_BOARD.search(c)}
-        column = columns.pop() if len(columns) == 1 else len(first)
+        if len(columns) != 1:
+            return None
+        column = columns.pop()
         return column if column < len(first) and _WHOLE_BOARD.search(first[column]) else None
 
-    def _without_header(self, column: int, rows: Iterable[Row]) -> Iterator[Record]:
+    def _in_column(self, column: int, rows: Iterable[Row]) -> Iterator[Record]:
+        """The boards in one column. Unless that is the first, the first holds their names."""
         for row in (row for row in rows if row.filled):
             board = row.cells[column] if column < len(row.cells) else None
-            name = row.cells[0] if column else ""
+            name = row.cells[0] if column > 0 else ""
             yield bare(self._place(row, column), board, name or None)
 
     def _has_cells(self, rows: list[Row]) -> bool:
         cells = [cell for row in rows if len(row.filled) > 1 for cell in row.filled]
-        return sum(is_cell(cell, self._legend) for cell in cells) > 0.8 * len(cells)
+        return len(list(filter(self._is_cell, cells))) > _SHARE_OF_CELLS * len(cells)
 
     def _is_grid(self, rows: list[Row]) -> bool:
         """Whether there is a tile in each cell, or else a row of tiles in each."""
@@ -161,7 +173,8 @@ class Table:
         if not is_drawn and not any(self._may_be_a_level(names, row) for row in self._read()):
             return no_levels(f"there is no board column; the columns are {_listed(names)}")
         values = dict(zip(head[0].cells, head[-1].cells, strict=False))
-        hint, wanted = probable_flags(values, self._options), self._options.board_column
+        hint = probable_flags(values, self._options)
+        wanted = self._options.board_column
         return no_column("board", wanted, names.filled, self._place(head[0], 0), hint)
 
     def _cells_pair_up(self, rows: list[Row]) -> bool:
@@ -184,13 +197,18 @@ class Table:
         return len(symbols) > 2 or len(set(symbols)) < len(symbols)
 
 
+def _too_many_cells(cells: list[str], names: list[str]) -> Defect:
+    problem = f"this row has {len(cells)} cells but the header has {len(names)}"
+    return Defect("bad_record", problem, "put quotes round a cell that holds the separator")
+
+
 def _are_captions(names: list[str]) -> bool:
     """Whether each column has a name of its own, unlike the `c1`, `c2` over a board's cells."""
     return len(set(names)) == len(names) and all(re.fullmatch(r"\D{2,}", name) for name in names)
 
 
 def _listed(row: Row) -> str:
-    return ", ".join(repr(cell[:40]) for cell in row.filled[:12])
+    return ", ".join(repr(cell[:_NAME_LENGTH]) for cell in row.filled[:_NAMES_LISTED])
 
 
 def _is_number(cell: str | None) -> bool:

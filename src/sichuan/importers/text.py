@@ -1,14 +1,14 @@
 """Levels in plain text: blocks of rows, one a line, or pasted lists."""
 
 import itertools
+import math
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from sichuan.importers.lines import MAX_LINE, too_long
-from sichuan.importers.records import Items, Record, doubt, unreadable
-from sichuan.importers.text_blocks import Block, Line
+from sichuan.importers.records import HeightAndWidth, Items, Record, doubt
+from sichuan.importers.text_blocks import Line, TextBlock
 from sichuan.importers.text_lines import (
     COMPACT_TITLE,
     NUMBERED_TITLE,
@@ -24,17 +24,18 @@ from sichuan.importers.text_lines import (
     stray_rule,
     width_of,
 )
-from sichuan.readers.values import INVISIBLE, QUOTES, WITHOUT_INVISIBLE, BadValue, parse_list
+from sichuan.importers.text_lists import pasted_boards
+from sichuan.readers.values import INVISIBLE, QUOTES, WITHOUT_INVISIBLE, BadValue
 from sichuan.schemas.diagnostics import Diagnostic
 from sichuan.schemas.options import ReadOptions
 
 _PLAIN_JOINED = re.compile(r"(\w[\w -]*[:=\t] *)?[\w.*#-]++(/[\w.*#-]++)+", re.ASCII)
 _LIST_START = re.compile(r"(?P<name>[^\[{]*[:=]|)\s*+(?P<list>[\[{].*)")
 _COMMENT = re.compile(r"(^|\s)//.*")
-_SEPARATOR = re.compile(r"={3,}|~{3,}|")
+_SEPARATOR = re.compile(r"={3,}|~{3,}|")  # or an empty line
 # Lines that can only belong to a block, which most lines are.
 _ROW = re.compile(r"[A-Za-z0-9.*#?_-]+|[-0-9][-0-9 ,]*|(?:[A-Za-z0-9.*_-] )+[A-Za-z0-9.*#_-]")
-_MOST_HELD = 1000
+_MOST_HELD = 1000  # lines of a block, after which it ends at the next title or size
 
 
 class _Rule(NamedTuple):
@@ -53,12 +54,13 @@ class _Parser:
     """Gathers lines into a block until an empty line, a title or a list ends it."""
 
     def __init__(self, options: ReadOptions) -> None:
-        self._options, self._block = options, Block(options)
+        self._options = options
+        self._block = TextBlock(options)
         self._title: Line | None = None  # of the next level
-        self._rules: list[_Rule] = []  # its own, and those of later levels in its block
+        self._rules: list[_Rule] = []  # of the next level, and of later ones in its block
         self._opening_rules: list[_Rule] | None = None  # those above an untitled first level
-        self._typed: dict[int, str] = {}  # lines that had invisible characters
-        self._is_one_a_line = False  # since the last empty line
+        self._typed: dict[int, str] = {}  # by number, the lines that had invisible characters
+        self._is_one_a_line = False  # a line since the last empty one was a whole board
 
     def records(self, raw_lines: Iterable[str]) -> Items:
         lines = self._lines(raw_lines)
@@ -79,29 +81,42 @@ class _Parser:
             if visible != raw:
                 self._typed[number] = raw
             text = visible.strip(padding)
-            if "//" not in text or (text := _COMMENT.sub("", text).rstrip()):
-                yield Line(number, text)
+            if "//" in text:
+                text = _COMMENT.sub("", text).rstrip()
+                if not text:  # a line that is only a comment does not end a block
+                    continue
+            yield Line(number, text)
 
     def _take(self, line: Line, rest: Iterator[Line]) -> Items:
-        text, has_rows = line.text, bool(self._block.lines)
+        text = line.text
         if _SEPARATOR.fullmatch(text):
-            self._is_one_a_line = False
-            yield from self._end_block()
-            if not self._title:
-                self._refuse_stray_rules()
+            yield from self._take_separator()
         elif rule := rule_in(text):
-            if not is_turned_off(rule[0], self._options):
-                self._rules.append(_Rule(line.number, *rule))
-        elif self._is_one_a_line and not has_rows and _PLAIN_JOINED.fullmatch(text):
+            if not is_turned_off(rule.role, self._options):
+                self._rules.append(_Rule(line.number, rule.role, rule.value))
+        elif self._is_one_a_line and not self._block.lines and _PLAIN_JOINED.fullmatch(text):
             yield self._one_line(line)
-        elif is_remark(text, self._options) and not (has_rows and text.endswith("#")):
+        elif self._is_remark(text):
             if NUMBERED_TITLE.fullmatch(text):
                 yield from self._start_title(line)
         else:
             yield from self._take_content(line, rest)
 
+    def _take_separator(self) -> Items:
+        self._is_one_a_line = False
+        yield from self._end_block()
+        if not self._title:
+            _refuse_as_stray(self._rules)
+
+    def _is_remark(self, text: str) -> bool:
+        """Under other rows, a line such as `# AB #` is a row between two walls."""
+        if self._block.lines and text.endswith("#"):
+            return False
+        return is_remark(text, self._options)
+
     def _take_content(self, line: Line, rest: Iterator[Line]) -> Items:
-        text, options = line.text, self._options
+        text = line.text
+        options = self._options
         if is_heading(text, options):
             yield from self._start_title(line)
         elif pasted := _LIST_START.fullmatch(text):
@@ -123,12 +138,12 @@ class _Parser:
         rows = self._block.lines
         if not (rows or self._is_one_a_line) or not is_prose(text, self._options):
             return False
-        return text.endswith(":") or not (rows and fits_beside(text, rows[-1].text, self._options))
+        if text.endswith(":") or not rows:
+            return True
+        return not fits_beside(text, rows[-1].text, self._options)
 
     def _flat_or_row(self, line: Line) -> Items:
-        size = None if self._is_one_a_line else self._options.size
-        width = width_of(line.text, self._options)
-        if size and size[0] > 1 and width == size[1]:
+        if self._is_row_of_given_size(line.text):
             self._block.add(line)
         elif COMPACT_TITLE.fullmatch(line.text):
             yield from self._start_title(line)
@@ -136,13 +151,20 @@ class _Parser:
             yield from self._end_block()
             yield self._one_line(line)
 
-    def _record(self, board: Any, number: int, size: tuple[int, int] | None = None) -> Record:
+    def _is_row_of_given_size(self, text: str) -> bool:
+        if self._is_one_a_line or not self._options.size:
+            return False
+        height, width = self._options.size
+        return height > 1 and width_of(text, self._options) == width
+
+    def _record(self, board: Any, number: int, size: HeightAndWidth | None = None) -> Record:
         """The next level, with the title and the rules that stand above it."""
-        title, rules, self._title, self._rules = self._title, self._rules, None, []
+        title, self._title = self._title, None
+        rules, self._rules = self._rules, []
         if self._opening_rules is None:
             self._opening_rules = [] if title else rules
-        elif self._opening_rules and not rules:
-            raise stray_rule(self._opening_rules[0].number, self._opening_rules[0].role)
+        elif not rules:  # so those at the top of the file may be meant for this level too
+            _refuse_as_stray(self._opening_rules)
         fields = {"board": board}
         for rule in rules:
             if fields.setdefault(rule.role, rule.value) != rule.value:
@@ -164,10 +186,12 @@ class _Parser:
 
     def _name(self, title: Line) -> str:
         """A level's name as it was typed, with any invisible characters."""
-        name, gap = as_name(title.text), f"[{INVISIBLE}]*"
+        name = as_name(title.text)
         if title.number not in self._typed:
             return name
-        typed = re.search(gap.join(["", *map(re.escape, name), ""]), self._typed.pop(title.number))
+        gap = f"[{INVISIBLE}]*"
+        pattern = gap.join(["", *map(re.escape, name), ""])
+        typed = re.search(pattern, self._typed.pop(title.number))
         return typed[0] if typed else name
 
     def _one_line(self, line: Line) -> Record:
@@ -183,7 +207,8 @@ class _Parser:
 
     def _end_title(self) -> Items:
         """A numbered title with nothing under it is a level that has lost its board."""
-        if (title := self._title) and not is_remark(title.text, self._options):
+        title = self._title
+        if title and not is_remark(title.text, self._options):
             if NUMBERED_TITLE.fullmatch(as_name(title.text)):
                 yield self._record(None, title.number)
             else:
@@ -191,32 +216,25 @@ class _Parser:
                 advice = "add its board, or start the line with // if it is a remark"
                 yield Diagnostic(title.number, "unused_title", problem, advice)
         self._title = None
-        self._refuse_stray_rules()
-
-    def _refuse_stray_rules(self) -> None:
-        if self._rules:
-            raise stray_rule(self._rules[0].number, self._rules[0].role)
+        _refuse_as_stray(self._rules)
 
     def _list(self, line: Line, name: str, rest: Iterator[Line]) -> Items:
         if name and not name.endswith("="):
             self._title = Line(line.number, name.strip(QUOTES + ":"))
-        parts, is_closed = _up_to_the_last_bracket(line, rest)
         try:
-            items = parse_list("\n".join(parts))
+            boards = pasted_boards(line, rest)
         except BadValue as error:
-            if len(parts) > 1 and not is_closed:  # it has swallowed the levels after it
-                raise unreadable(line.number, error.defect.problem, error.defect.advice) from None
             record = self._record(None, line.number)
             record.defect = error.defect
             yield record
             return
-        for item in items if all(isinstance(item, list) for item in items) else [items]:
-            yield from (self._record(board, line.number) for board in _boards_in(item))
+        for board in boards:
+            yield self._record(board, line.number)
 
     def _end_block(self, is_one_a_line: bool = False) -> Items:
         if not self._block.lines:
             return
-        block, self._block = self._block, Block(self._options)
+        block, self._block = self._block, TextBlock(self._options)
         rules, self._rules = deque(self._rules), []
         pieces = itertools.chain(block.pieces(self._title, is_one_a_line), [None])
         for piece, following in itertools.pairwise(pieces):
@@ -226,7 +244,8 @@ class _Parser:
                 continue
             assert piece
             # A level's rules may stand anywhere from its title to the start of the next level.
-            while rules and not (following and rules[0].number > following.number):
+            next_start = following.number if following else math.inf
+            while rules and rules[0].number <= next_start:
                 self._rules.append(rules.popleft())
             if is_one_a_line and not piece.size:
                 yield from map(self._one_line, piece.lines)
@@ -235,28 +254,6 @@ class _Parser:
         self._rules += rules
 
 
-def _up_to_the_last_bracket(first: Line, rest: Iterator[Line]) -> tuple[list[str], bool]:
-    """The lines of a pasted list, and whether it is closed."""
-    parts, depth, size = [], 0, 0
-    for line in itertools.chain([first], rest):
-        parts.append(line.text)
-        depth += sum(map(line.text.count, "[{")) - sum(map(line.text.count, "]}"))
-        size += len(line.text)
-        if size > MAX_LINE:
-            raise too_long(first.number)
-        if depth <= 0:
-            return parts, True
-    return parts, False
-
-
-def _boards_in(item: list[Any]) -> Iterator[Any]:
-    """A pasted list is one board, or a list of boards."""
-    inner = [cell for row in item if isinstance(row, list) for cell in row]
-    rows_inside = sum(isinstance(cell, str) and len(cell) > 1 for cell in inner)
-    if any(isinstance(cell, list) for cell in inner) or 2 * rows_inside > len(inner):
-        for board in item:
-            yield from _boards_in(board) if isinstance(board, list) else [board]
-    elif any(isinstance(row, str) and "/" in row for row in item):
-        yield from item
-    else:
-        yield item
+def _refuse_as_stray(rules: list[_Rule]) -> None:
+    if rules:
+        raise stray_rule(rules[0].number, rules[0].role)

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from sichuan.importers.records import doubt
-from sichuan.importers.signs import pairs_up
+from sichuan.importers.signs import pairs_up, unpaired
 from sichuan.readers.cells import is_cell, split_row
 from sichuan.readers.legend import legend_of
 from sichuan.schemas.diagnostics import Place, Refusal
@@ -26,19 +27,28 @@ _WORD = re.compile(r"[^\W\d_]{2}")
 _FOREIGN_LETTER = re.compile(r"[^\W\d_\x00-\x7f]")
 
 
+class StatedRule(NamedTuple):
+    """What a line such as `gravity: down` or `ice: 10/00` says."""
+
+    role: str
+    value: str
+
+
 def is_remark(text: str, options: ReadOptions) -> bool:
     """`#` is also a wall, so only words after it make a comment."""
-    if " " in options.empty_code and text.isupper():
-        return text.startswith(";")
-    return bool(re.match(r"#+\s", text) and _WORD.search(text)) or text.startswith(";")
+    if text.startswith(";"):
+        return True
+    if " " in options.empty_code and text.isupper():  # a row of walls, spaces and tiles
+        return False
+    return bool(re.match(r"#+\s", text) and _WORD.search(text))
 
 
-def rule_in(text: str) -> tuple[str, str] | None:
-    """The role and the value of a line such as `gravity: down` or `ice: 10/00`."""
+def rule_in(text: str) -> StatedRule | None:
     found = _RULE.fullmatch(text) or _ICE.fullmatch(text)
     if not found or _ABOUT_THE_RULES.match(text):
         return None
-    return found[1].lower(), found[2]
+    role, value = found.groups()
+    return StatedRule(role.lower(), value)
 
 
 def is_turned_off(role: str, options: ReadOptions) -> bool:
@@ -57,6 +67,7 @@ def is_cells(text: str, options: ReadOptions) -> bool:
 
 
 def is_prose(text: str, options: ReadOptions) -> bool:
+    """Whether a line is a label such as `Notes:`, or several words."""
     if text.endswith(":"):
         return True
     is_spaced = " " not in options.empty_code and len(text.split()) > 1
@@ -103,8 +114,8 @@ def as_name(title: str) -> str:
 def is_title(
     number: int, text: str, rows: Sequence[str], is_under_title: bool, options: ReadOptions
 ) -> bool:
-    """Whether a line that stands beside some rows is none of them."""
-    if not has_the_shape_of(rows, text):
+    """Whether a line beside some rows is a title, rather than one more row."""
+    if not _has_the_shape_of(rows, text):
         if COMPACT_TITLE.fullmatch(text) or is_prose(text, options):
             return True
         return options.first_line != "row" and _reads_as_words(text, rows, options)
@@ -119,7 +130,7 @@ def is_title(
     )
 
 
-def has_the_shape_of(rows: Sequence[str], text: str) -> bool:
+def _has_the_shape_of(rows: Sequence[str], text: str) -> bool:
     """Whether a line has the width and the symbols of the row beside it."""
     if not rows or len(text) != len(rows[0]) or re.search(r"[\s,]", rows[0]):
         return False
@@ -128,20 +139,25 @@ def has_the_shape_of(rows: Sequence[str], text: str) -> bool:
 
 def _is_word_unlike(rows: Sequence[str], text: str, options: ReadOptions) -> bool:
     """Whether a line is a word, or a word and a number, and is written unlike the rows."""
-    found, is_numbered = _WORD_AND_NUMBER.fullmatch(text), COMPACT_TITLE.fullmatch(text)
-    if not (found or is_numbered):
-        return False
     cells = "".join(row for row in rows if not COMPACT_TITLE.fullmatch(row))
-    is_unlike_capitals = text != text.upper() and cells == cells.upper()
-    is_unlike_small_letters = text not in (text.upper(), text.lower()) and cells.islower()
-    if is_unlike_capitals or is_unlike_small_letters:
-        return not (options.case_sensitive and text.islower()) or bool(is_numbered)
-    number = found["number"] if found else ""
-    has_a_lone_digit = any(number.count(digit) % 2 for digit in number)
-    has_one_alphabet = not (re.search(r"\d", cells) and re.search(r"[A-Za-z]", cells))
-    if is_numbered:
-        return has_one_alphabet
-    return has_a_lone_digit and not re.search(r"\d", cells)
+    has_digits = bool(re.search(r"\d", cells))
+    if COMPACT_TITLE.fullmatch(text):
+        mixes_letters_and_digits = has_digits and re.search(r"[A-Za-z]", cells)
+        return _differs_in_case(text, cells) or not mixes_letters_and_digits
+    word = _WORD_AND_NUMBER.fullmatch(text)
+    if not word:
+        return False
+    if _differs_in_case(text, cells):
+        may_be_small_tiles = options.case_sensitive and text.islower()
+        return not may_be_small_tiles
+    return unpaired(word["number"]) > 0 and not has_digits
+
+
+def _differs_in_case(text: str, cells: str) -> bool:
+    """Whether a text has small letters beside capitals, or both cases beside small letters."""
+    if text == text.upper():
+        return False
+    return cells == cells.upper() or (cells.islower() and text != text.lower())
 
 
 def _reads_as_words(text: str, rows: Sequence[str], options: ReadOptions) -> bool:
@@ -149,7 +165,8 @@ def _reads_as_words(text: str, rows: Sequence[str], options: ReadOptions) -> boo
         return False
     cells = "".join(rows)
     if " " in text:
-        return not (fits_beside(text, rows[0], options) if rows else pairs_up(text))
+        may_be_a_row = fits_beside(text, rows[0], options) if rows else pairs_up(text)
+        return not may_be_a_row
     if _FOREIGN_LETTER.search(text):
         return cells.isascii()
     has_other_case = rows and re.search("[a-z]{2}", text) and cells == cells.upper()
