@@ -6,14 +6,15 @@ What an importer's diagnostic costs, and how it is shown, is decided here.
 import logging
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from sichuan.importers.adapter import through_adapters
 from sichuan.importers.dispatch import importer_of
 from sichuan.importers.foreign import foreign_format, not_read
 from sichuan.importers.source import ImportedSource
-from sichuan.importers.triage import is_to_be_read
+from sichuan.importers.triage import is_settings_file, is_to_be_read
 from sichuan.readers.deals import DealsSource
 from sichuan.readers.files.discovery import find_files, named_under, root_of
 from sichuan.readers.files.input_file import FORMATS, InputFile
@@ -34,6 +35,13 @@ log = logging.getLogger(__name__)
 _MEANINGS = {EMPTY: "empty", WALL: "a wall", SLOT: "a slot", ROCK: "a rock"}
 
 
+class _LeftOut(NamedTuple):
+    """Why a file is not read, and its name as messages show it."""
+
+    why: str
+    shown: str
+
+
 class InputFiles:
     """The files that some names stand for. Each is opened when it is first asked for."""
 
@@ -45,16 +53,17 @@ class InputFiles:
         without: Sequence[str] = (),
         is_a_pack: bool = False,
     ) -> None:
-        """The paths in `without` are a job's own output. A pack goes by its files' numbers."""
-        self._names, self._keep, self._is_a_pack = names, keep, is_a_pack
-        self._spool, self._opened = Spool(), dict[str, Source | None]()
-        self._left_out: dict[str, tuple[str, str]] = {}  # by path: why, and the file as it is shown
-        found: dict[str, InputFile] = {}
+        """The paths in `without` are a job's own output. A pack's files go in natural order."""
+        self._names = names
+        self._keep = keep
+        self._is_a_pack = is_a_pack
+        self._spool = Spool()
+        self._opened: dict[str, Source | None] = {}  # by path
+        self._left_out: dict[str, _LeftOut] = {}  # by path
         self._by_name: dict[str, list[InputFile]] = {}
+        found: dict[str, InputFile] = {}
         for name in _by_their_numbers(names) if is_a_pack else names:
-            files = [
-                f for f, why in find_files(name, profile_for, without) if self._is_read(f, why)
-            ]
+            files = self._without_left_out(find_files(name, profile_for, without))
             self._by_name[name] = files
             for file in sorted(files, key=_place_in_a_pack) if is_a_pack else files:
                 found.setdefault(file.path, file)
@@ -63,23 +72,31 @@ class InputFiles:
         root = root_of(list(found.values()))
         self.files = through_adapters([named_under(root, file) for file in found.values()])
 
-    def _is_read(self, file: InputFile, why_not: str | None) -> bool:
-        if not why_not and self._is_a_pack and file.format_by_name == "deals":
+    def _without_left_out(self, found: Iterable[tuple[InputFile, str | None]]) -> list[InputFile]:
+        """The files to read. The others are noted, each with its reason."""
+        files = []
+        for file, known_reason in found:
+            why = known_reason or self._why_left_out(file)
+            if not why:
+                files.append(file)
+            elif not is_settings_file(file):
+                self._left_out[file.path] = _LeftOut(why, file.shown)
+        return files
+
+    def _why_left_out(self, file: InputFile) -> str | None:
+        if self._is_a_pack and file.format_by_name == "deals":
             if file.is_named:
                 raise InputError(f"{file.shown}: only a job can make these boards; use `solve`")
-            why_not = NO_LEVELS
+            return NO_LEVELS
         with _diagnosed(file):
-            if not why_not and is_to_be_read(file):
-                return True
-        is_left_to_others = file.options.adapter and file.options.include
-        if not file.path.endswith(f"/{CONFIG_FILE}"):
-            why_not = why_not or (EXCLUDED if is_left_to_others else NO_LEVELS)
-            self._left_out[file.path] = why_not, file.shown
-        return False
+            if is_to_be_read(file):
+                return None
+        # With an adapter, --include picks its files, and so excludes all the others.
+        return EXCLUDED if file.options.adapter and file.options.include else NO_LEVELS
 
     def nothing_found(self) -> InputError:
         names = ", ".join(map(redacted, self._names))
-        if any(why == EXCLUDED for why, _ in self._left_out.values()):
+        if any(file.why == EXCLUDED for file in self._left_out.values()):
             advice = f"change --exclude, or `exclude` in {CONFIG_FILE}"
             return InputError(f"{names}: every level file is excluded; {advice}")
         advice = (
@@ -92,7 +109,7 @@ class InputFiles:
         return any(files[0].is_named_with(address) for files in self._by_name.values() if files)
 
     def require_each_to_have(self, paths: set[str]) -> None:
-        """An input that has none of these paths may be the empty place of a mount."""
+        """Refuse an input that has none of these paths: it may be a drive that is not mounted."""
         for name, files in self._by_name.items():
             if not any(file.path in paths for file in files):
                 raise InputError(
@@ -112,28 +129,35 @@ class InputFiles:
         return self._opened[file.path]
 
     def open_all(self) -> list[Source]:
-        if not (sources := list(filter(None, map(self.open, self.files)))):
+        sources = list(filter(None, map(self.open, self.files)))
+        if not sources:
             raise self.nothing_found()
         return sources
 
     def reading(self) -> Reading:
         """What has been read so far."""
         sources = [source for source in self._opened.values() if source and source.rows]
-        reading = Reading(sum(source.rows for source in sources), len(sources))
-        left_out = dict(self._left_out)
-        for file in self.files:
-            left_out.pop(file.path, None)
-            if file.path not in self._opened:
-                reading.held_files += 1
-            elif not ((source := self._opened[file.path]) and source.rows):
-                left_out[file.path] = NO_LEVELS, file.shown
-        for why, shown in left_out.values():
-            reading.left_out[why].append(shown)
-        for source in (source for source in sources if isinstance(source, ImportedSource)):
-            sheets = (found.place for found in source.diagnostics if found.code == "no_levels")
-            reading.sheets_without_levels += (located(source.file.shown, each) for each in sheets)
-        reading.settings = _settings(sources)
+        reading = Reading(
+            levels=sum(source.rows for source in sources),
+            files=len(sources),
+            held_files=sum(1 for file in self.files if file.path not in self._opened),
+            sheets_without_levels=list(_sheets_without_levels(sources)),
+            settings=_settings(sources),
+        )
+        for file in self._all_left_out():
+            reading.left_out[file.why].append(file.shown)
         return reading
+
+    def _all_left_out(self) -> Iterator[_LeftOut]:
+        """The files that no input takes in, and then those that turned out to hold no level."""
+        taken = {file.path for file in self.files}
+        yield from (file for path, file in self._left_out.items() if path not in taken)
+        for file in self.files:
+            if file.path not in self._opened:
+                continue
+            source = self._opened[file.path]
+            if not (source and source.rows):
+                yield _LeftOut(NO_LEVELS, file.shown)
 
 
 def open_source(file: InputFile, keep: Sequence[str], spool: Spool) -> Source:
@@ -164,6 +188,15 @@ def _imported(
     return source
 
 
+def _sheets_without_levels(sources: Sequence[Source]) -> Iterator[str]:
+    for source in sources:
+        if not isinstance(source, ImportedSource):
+            continue
+        for found in source.diagnostics:
+            if found.code == "no_levels":
+                yield located(source.file.shown, found.place)
+
+
 @contextmanager
 def _diagnosed(file: InputFile) -> Iterator[None]:
     """A refusal ends the command, unless nobody named the file and it holds no level."""
@@ -187,22 +220,21 @@ def _by_their_numbers(names: Sequence[str]) -> list[str]:
 
 
 def _settings(sources: Sequence[Source]) -> list[Setting]:
+    """Each setting once, with the number of files that were read under it."""
     counts = Counter((source.profile, bool(source.file.sweep)) for source in sources)
     merged: dict[str, Setting] = {}
     for (profile, is_dealt), files in counts.items():
-        setting = (
-            Setting(files, "as the deals file says", {}, {})
-            if is_dealt
-            else _setting(profile, files)
-        )
-        earlier = merged.get(key := repr(setting[1:]))
-        merged[key] = setting._replace(files=files + earlier.files) if earlier else setting
+        setting = Setting(0, "as the deals file says", {}, {}) if is_dealt else _setting(profile)
+        key = repr((setting.rules, setting.fields, setting.codes))
+        so_far = merged.get(key, setting)
+        merged[key] = so_far._replace(files=so_far.files + files)
     return list(merged.values())
 
 
-def _setting(profile: Profile, files: int) -> Setting:
+def _setting(profile: Profile) -> Setting:
+    """That of a profile, with no files counted yet."""
     options = profile.read
     fields = {role: name for role, name in options.names().items() if name and role in PLAY_ROLES}
     codes = {code: _MEANINGS[held] for held, codes in options.codes().items() for code in codes}
     codes |= dict.fromkeys(options.tile_code, "a tile")
-    return Setting(files, str(without_budget(profile.solve.rules)), fields, codes)
+    return Setting(0, str(without_budget(profile.solve.rules)), fields, codes)

@@ -17,6 +17,8 @@ from sichuan.readers.files.input_file import InputFile
 from sichuan.readers.roles import board_names
 from sichuan.schemas.errors import InputError, UsageError
 
+_MOST_QUOTED = 300  # characters of an adapter's error
+
 
 class Adapter:
     """A Python file that defines `read(path)`, and may define `write(path, levels)`."""
@@ -40,8 +42,9 @@ class Adapter:
             raise InputError(f"{file.shown}: an adapter reads only files on disk; copy it there")
         with self._running(f"as it read {file.shown}"):
             found = self._names.get("read", lambda _: ())(Path(file.path))
-            items = [found] if isinstance(found, Mapping) else found or ()
-            records = [plain(item) for item in items]
+            if isinstance(found, Mapping):
+                found = [found]
+            records = [plain(item) for item in found or ()]
         for number, record in enumerate(records, 1):
             if not isinstance(record, dict):
                 raise InputError(
@@ -66,33 +69,43 @@ class Adapter:
 
     @contextmanager
     def _running(self, when: str) -> Iterator[None]:
-        """What it prints would spoil `--format json`. It may import the modules beside it."""
-        sys.path.append(folder := os.path.dirname(os.path.abspath(self.path)))
+        """Run the user's code, which may import the modules beside it.
+
+        What it prints goes to standard error, where it cannot spoil `--format json`.
+        """
+        folder = os.path.dirname(os.path.abspath(self.path))
+        sys.path.append(folder)
         try:
             with redirect_stdout(sys.stderr):
                 yield
         except (Exception, SystemExit) as error:
-            frames = traceback.extract_tb(error.__traceback__)
-            lines = [frame.lineno for frame in frames if frame.filename == self.path]
-            line = lines[-1] if lines else getattr(error, "lineno", None)
-            place, words = f"{self.path}:{line}" if line else self.path, str(error)[:300]
+            words = str(error)[:_MOST_QUOTED]
             raise InputError(
-                f"{place}: the adapter raised {type(error).__name__} {when} ({words}); "
-                "correct the adapter, or its input"
+                f"{self._place_of(error)}: the adapter raised {type(error).__name__} {when} "
+                f"({words}); correct the adapter, or its input"
             ) from None
         finally:
             sys.path.remove(folder)
+
+    def _place_of(self, error: BaseException) -> str:
+        """The adapter's last line in the traceback, or the line of a syntax error."""
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.lineno for frame in frames if frame.filename == self.path]
+        line = lines[-1] if lines else getattr(error, "lineno", None)
+        return f"{self.path}:{line}" if line else self.path
 
 
 def plain(value: Any) -> Any:
     """A copy of lists, dicts and plain values, whatever sequences and arrays it was made of."""
     if isinstance(value, Mapping):
-        return {str(key): plain(own) for key, own in value.items()}
+        return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     if hasattr(value, "tolist"):
         return plain(value.tolist())
-    return list(map(plain, value)) if isinstance(value, list | tuple | range | Iterator) else value
+    if isinstance(value, list | tuple | range | Iterator):
+        return list(map(plain, value))
+    return value
 
 
 def through_adapters(files: list[InputFile]) -> list[InputFile]:
@@ -109,7 +122,7 @@ def through_adapters(files: list[InputFile]) -> list[InputFile]:
 def read_adapted(file: InputFile) -> Items:
     for number, record in enumerate(file.records or (), 1):
         place = record["line"] if type(record.get("line")) is int else f"level {number}"
-        # pandas gives NaN for a field that a level lacks.
+        # pandas gives NaN, the one value unequal to itself, for a field that a level lacks.
         fields = {name: None if value != value else value for name, value in record.items()}
         fields.pop("line", None)
         names = board_names(fields, file.options)

@@ -1,14 +1,15 @@
-"""Files that are of no format of ours, though they may hold levels."""
+"""Files in formats that sichuan does not read, though they may hold levels."""
 
 import re
 import zipfile
-from contextlib import suppress
+from typing import IO
 
 from sichuan.importers.records import unreadable
 from sichuan.readers.files.input_file import InputFile
 from sichuan.schemas.diagnostics import Refusal
 
-PICTURE, CODE = "a picture", "source code"
+PICTURE = "a picture"
+_SOURCE_CODE = "source code"
 _BY_SIGNATURE = {
     b"ORC\x00": "an ORC file",
     b"\x93NUMPY": "a NumPy array",
@@ -27,7 +28,9 @@ _BY_SIGNATURE = {
 _BY_ENDING = {
     f".{ending}": name
     for name, endings in {
-        CODE: "bat c cc cpp cs dart gd go gradle h java jsx kt lua php py rb rs sh swift tsx vue",
+        _SOURCE_CODE: (
+            "bat c cc cpp cs dart gd go gradle h java jsx kt lua php py rb rs sh swift tsx vue"
+        ),
         "a property list": "plist",
         PICTURE: "svg",
         "HTML": "html htm",
@@ -55,11 +58,9 @@ _CODE = re.compile(
 def foreign_format(file: InputFile) -> str | None:
     """What a file is, if its ending or its first bytes show that it needs an adapter."""
     with file.reading_errors(), file.open() as raw:
-        head, members = raw.read(16), list[str]()
-        if head.startswith(b"PK\x03\x04"):
-            with suppress(OSError, ValueError, zipfile.BadZipFile):  # the workbook's reader says so
-                members = zipfile.ZipFile(raw).namelist()
-    if any(name.startswith("xl/") for name in members):
+        head = raw.read(16)
+        members = _zip_members(raw) if head.startswith(b"PK\x03\x04") else []
+    if any(name.startswith("xl/") for name in members):  # a workbook
         return None
     if file.ending in _BY_ENDING:
         return _BY_ENDING[file.ending]
@@ -68,11 +69,18 @@ def foreign_format(file: InputFile) -> str | None:
     return next((name for mark, name in _BY_SIGNATURE.items() if head.startswith(mark)), None)
 
 
+def _zip_members(raw: IO[bytes]) -> list[str]:
+    try:
+        return zipfile.ZipFile(raw).namelist()
+    except (OSError, ValueError, zipfile.BadZipFile):
+        return []  # the reader of workbooks reports the damage
+
+
 def refuse_other_text(head: str) -> None:
     if _MARKUP.match(head):
         raise not_read("XML or HTML", " unless its name ends in .xml")
     if _CODE.search(head):
-        raise not_read(CODE, " unless its name ends in .js or .ts")
+        raise not_read(_SOURCE_CODE, " unless its name ends in .js or .ts")
 
 
 def not_read(what: str, unless: str = "") -> Refusal:

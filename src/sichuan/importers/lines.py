@@ -16,7 +16,8 @@ from sichuan.readers.files.input_file import InputFile
 from sichuan.schemas.diagnostics import Refusal
 
 MAX_LINE = 1 << 26  # characters in a line, a field, a block of text or a whole JSON file
-_SAMPLE = 1 << 24
+_MAX_HEAD = MAX_LINE // 16  # characters
+_SAMPLE = 1 << 24  # bytes from which the encoding is guessed
 _END_OF_FILE = "\x1a"  # as DOS wrote it
 _BLOCK = 1 << 16
 _LINE = re.compile(r".*\n|.+")
@@ -34,7 +35,8 @@ def read_lines(file: InputFile) -> Iterator[str]:
 
 
 def _blocks_of_lines(file: InputFile) -> Iterator[list[str]]:
-    encoding, count = file.options.encoding or _encoding_of(file), 0
+    encoding = file.options.encoding or _encoding_of(file)
+    count = 0  # lines so far
     with _bytes_of(file) as raw:
         text = io.TextIOWrapper(raw, encoding, errors="surrogateescape")
         try:
@@ -53,7 +55,7 @@ def _blocks_of_lines(file: InputFile) -> Iterator[list[str]]:
 
 
 def _without_marks(line: str) -> str:
-    """Files get joined, each with its first and last mark, or pasted between Markdown's fences."""
+    """Drop the byte order marks and end marks of joined files, and Markdown's fences."""
     line = line.lstrip("\ufeff").rstrip(_END_OF_FILE)
     return "\n" if line.startswith("```") else line
 
@@ -80,11 +82,12 @@ def limited(lines: Iterator[str], most: int = MAX_LINE) -> Iterator[str]:
 
 def head_of(lines: Iterator[str], count: int) -> list[str]:
     """The first lines, or fewer if they are very long."""
-    head, size = [], 0
+    head = []
+    size = 0
     for line in itertools.islice(lines, count):
         head.append(line)
         size += len(line)
-        if size > MAX_LINE // 16:
+        if size > _MAX_HEAD:
             break
     return head
 
@@ -97,8 +100,9 @@ def too_long(line: int, most: int = MAX_LINE) -> Refusal:
 @contextmanager
 def _bytes_of(file: InputFile) -> Iterator[Any]:
     with file.reading_errors(), file.open() as native:
-        raw: Any = io.BufferedReader(native, 1 << 16)
+        raw: Any = io.BufferedReader(native, _BLOCK)
+        is_gzip = raw.peek(2).startswith(b"\x1f\x8b")
         try:
-            yield gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(b"\x1f\x8b") else raw
+            yield gzip.GzipFile(fileobj=raw) if is_gzip else raw
         except zlib.error as error:
             raise OSError(str(error)) from None

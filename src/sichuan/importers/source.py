@@ -27,6 +27,8 @@ from sichuan.schemas.options import PLAY_ROLES
 PLACE = "\0place"
 RECORD = "\0record"  # kept on request: a level's roles and all its fields, as JSON
 _MOST_ALIKE = 5  # diagnostics of one code that are kept for a file
+_BATCH_LEVELS = BATCH_ROWS // 4
+_BATCH_CHARACTERS = BATCH_BYTES // 4
 
 
 class _Level(NamedTuple):
@@ -61,18 +63,20 @@ class ImportedSource(SpooledSource):
         self.diagnostics: list[Diagnostic] = []
         self.roles = Roles({"board": "board", "id": UNNAMED, "height": HEIGHT, "width": WIDTH})
         self.types = partition_types(file)
-        self._keep, self._field_names = keep, dict.fromkeys(file.partitions)
+        self._keep = keep
+        self._field_names = dict.fromkeys(file.partitions)
         self._roles_of = functools.lru_cache(256)(
             functools.partial(find_roles, options=file.options)
         )
-        self.fill(map(self._batch, _batched(self._checked(self._levels(read(file))))))
+        levels = self._checked(self._levels(read(file)))
+        self.fill(map(self._batch, _batched(levels)))
 
     @property
     def field_names(self) -> list[str]:
         return list(self._field_names)
 
     def _note(self, diagnostic: Diagnostic) -> None:
-        alike = sum(earlier.code == diagnostic.code for earlier in self.diagnostics)
+        alike = sum(1 for earlier in self.diagnostics if earlier.code == diagnostic.code)
         if alike < _MOST_ALIKE or diagnostic.code == "no_levels":
             self.diagnostics.append(diagnostic)
 
@@ -91,36 +95,48 @@ class ImportedSource(SpooledSource):
     def _level(self, record: Record) -> _Level:
         fields = record.fields
         roles = self._roles_of(tuple(fields), record.board_field)
-        board, name, *size = (
-            fields.get(roles.fields[role]) if role in roles.fields else None
-            for role in ("board", "id", "height", "width")
+        by_role = {role: fields.get(name) for role, name in roles.fields.items()}
+        height, width = record.size or (
+            as_side(by_role.get("height")),
+            as_side(by_role.get("width")),
         )
-        height, width = record.size or map(as_side, size)
-        parsed = Parsed(None, record.defect)
-        if not record.defect:
-            parsed = parse_board(board, self.file.options, height, width)
-        level_id = record.name if name in (None, "") else name
+        if record.defect:
+            parsed = Parsed(None, record.defect)
+        else:
+            parsed = parse_board(by_role.get("board"), self.file.options, height, width)
+        level_id = by_role.get("id")
+        if level_id in (None, ""):
+            level_id = record.name
         return _Level(record, roles, level_id, height, width, parsed)
 
     def _checked(self, levels: Iterator[_Level]) -> Iterator[_Level]:
-        """A file of which no record can be read is not what it was taken for, or needs a flag."""
-        first, any_is_good, any_has_id, any_is_odd = None, False, False, False
+        """Pass the levels on, and refuse at the end what is wrong with every one of them."""
+        first = None
+        any_is_read = any_has_id = any_is_odd = False
         for level in levels:
             first = first or level
-            any_is_good = any_is_good or level.board.defect in (None, TOO_LARGE)
-            any_has_id = any_has_id or "id" in level.roles.fields
+            any_is_read |= level.board.defect in (None, TOO_LARGE)
+            any_has_id |= "id" in level.roles.fields
             if not any_is_odd and level.is_of_another_size:
                 any_is_odd = True
                 self._suggest_a_size(level.record)
             yield level
-        if first is None:
-            return
-        record, options = first.record, self.file.options
-        if not any_is_good and (defect := first.board.defect):
-            hint = probable_flags(record.fields, options)
-            raise unreadable(record.place, defect.problem, defect.advice + hint)
-        if options.id_column and not any_has_id and len(record.fields) > 1:
-            raise no_column("id", options.id_column, record.fields, record.place)
+        if first and not any_is_read:
+            self._refuse_defect(first)
+        if first and not any_has_id:
+            self._refuse_missing_id(first.record)
+
+    def _refuse_defect(self, level: _Level) -> None:
+        """A file of which no record can be read is not what it was taken for, or needs a flag."""
+        if defect := level.board.defect:
+            hint = probable_flags(level.record.fields, self.file.options)
+            raise unreadable(level.record.place, defect.problem, defect.advice + hint)
+
+    def _refuse_missing_id(self, record: Record) -> None:
+        """A bare board has no other field, so --id-column is not meant for it."""
+        wanted = self.file.options.id_column
+        if wanted and len(record.fields) > 1:
+            raise no_column("id", wanted, record.fields, record.place)
 
     def _suggest_a_size(self, record: Record) -> None:
         if hint := probable_flags(record.fields, self.file.options).removeprefix("; "):
@@ -131,25 +147,35 @@ class ImportedSource(SpooledSource):
         records = [level.record for level in levels]
         names = dict.fromkeys(name for record in records for name in record.fields)
         self._field_names |= names
-        kept = filter(None, (find_name(names, [wanted]) for wanted in self._keep))
-        columns = {
-            name: column_of([record.fields.get(name) for record in records]) for name in kept
-        }
-        played = {role for level in levels for role in level.roles.fields}
-        for role in played.intersection(PLAY_ROLES):
-            column = self.roles.fields[role] = f"\0{role} field"
-            columns[column] = column_of([level.value(role) for level in levels])
+        columns = self._kept_columns(records, list(names)) | self._play_columns(levels)
         if RECORD in self._keep:
             columns[PLACE] = column_of([record.place for record in records])
             columns[RECORD] = pa.array(map(_as_json, levels), pa.string())
-        columns |= {
-            "board": boards_of([level.board.rows for level in levels], pa.list_(pa.string())),
-            UNNAMED: column_of([level.id for level in levels]),
-            HEIGHT: pa.array([level.height for level in levels], pa.int32()),
-            WIDTH: pa.array([level.width for level in levels], pa.int32()),
-            DEFECT: defects_of([level.board for level in levels]),
-        }
-        return pa.record_batch(columns)
+        return pa.record_batch(columns | _board_columns(levels))
+
+    def _kept_columns(self, records: list[Record], names: list[str]) -> dict[str, pa.Array]:
+        kept = filter(None, (find_name(names, [wanted]) for wanted in self._keep))
+        return {name: column_of([record.fields.get(name) for record in records]) for name in kept}
+
+    def _play_columns(self, levels: list[_Level]) -> dict[str, pa.Array]:
+        """A column for ice and for each rule that occurs, whatever each level calls its field."""
+        columns = {}
+        occurring = {role for level in levels for role in level.roles.fields}
+        for role in occurring.intersection(PLAY_ROLES):
+            name = f"\0{role} field"
+            self.roles.fields[role] = name
+            columns[name] = column_of([level.value(role) for level in levels])
+        return columns
+
+
+def _board_columns(levels: list[_Level]) -> dict[str, pa.Array]:
+    return {
+        "board": boards_of([level.board.rows for level in levels], pa.list_(pa.string())),
+        UNNAMED: column_of([level.id for level in levels]),
+        HEIGHT: pa.array([level.height for level in levels], pa.int32()),
+        WIDTH: pa.array([level.width for level in levels], pa.int32()),
+        DEFECT: defects_of([level.board for level in levels]),
+    }
 
 
 def _as_json(level: _Level) -> str:
@@ -163,10 +189,10 @@ def _batched(levels: Iterator[_Level]) -> Iterator[list[_Level]]:
 
 def _up_to_a_batch(levels: Iterator[_Level]) -> Iterator[_Level]:
     size = 0
-    for level in itertools.islice(levels, BATCH_ROWS // 4):
+    for level in itertools.islice(levels, _BATCH_LEVELS):
         yield level
         rows = level.board.rows or ()
         size += sum(map(len, rows)) + len(rows)
         size += sum(len(value) for value in level.record.fields.values() if isinstance(value, str))
-        if size > BATCH_BYTES // 4:
+        if size > _BATCH_CHARACTERS:
             return

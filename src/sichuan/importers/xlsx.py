@@ -13,7 +13,7 @@ import openpyxl
 from openpyxl.cell.read_only import EMPTY_CELL
 from openpyxl.utils import get_column_letter
 
-from sichuan.importers.grids import Merged, Row
+from sichuan.importers.grids import Merged, Row, never
 from sichuan.importers.records import Items, Record, no_levels, unreadable
 from sichuan.importers.signs import is_grid, pairs_up
 from sichuan.importers.tables import Table, cleaned
@@ -25,11 +25,13 @@ from sichuan.schemas.errors import SichuanError, cause_of
 from sichuan.schemas.options import ReadOptions
 
 MAX_CELLS = 50_000_000
+_CHARACTERS_PER_CELL = 10  # a long text counts as several cells
 _WORDS = re.compile(r"[^\W\d]{2} [^\W\d]{2}|^[A-Z][a-z]+:?$")
 
 
 def read_workbook(file: InputFile) -> Items:
-    has_levels, why_none = False, no_levels("no sheet holds a board")
+    has_levels = False
+    why_none = no_levels("no sheet holds a board")
     with file.reading_errors(), file.open() as raw:
         for sheet, merged in _sheets(raw):
             try:
@@ -50,13 +52,14 @@ def _records(sheet: Any, merged: list[Area], options: ReadOptions) -> Iterator[R
     def place(row: Row, column: int) -> str:
         return f"{sheet.title}!{get_column_letter(column + 1)}{row.number}"
 
-    def read(is_skipping: Callable[[], bool] = bool) -> Iterator[Row]:
+    def read(is_skipping: Callable[[], bool] = never) -> Iterator[Row]:
         return _rows(sheet, merged, options)
 
     if all(_WORDS.search(cell) for row in read() for cell in row.filled) and not _is_drawn(read()):
         raise no_levels("it holds only notes")
     records = Table(read, place, options).records()
-    if not (head := list(itertools.islice(records, 2))):
+    head = list(itertools.islice(records, 2))
+    if not head:
         raise no_levels("it holds only titles")
     if len(head) == 1 and len(head[0].fields) == 1:
         head[0].name = _name_of_lone_grid(sheet.title, head[0].name)
@@ -74,12 +77,15 @@ def _name_of_lone_grid(sheet: str, title: str | None) -> str | None:
     """Every workbook has a `Sheet1`, so that name cannot tell levels apart."""
     if re.fullmatch(r"Sheet ?1?", sheet):
         return title
-    return title or sheet if re.fullmatch(r"Sheet ?\d*", sheet) else sheet
+    if title and re.fullmatch(r"Sheet ?\d*", sheet):
+        return title
+    return sheet
 
 
 def _sheets(raw: Any) -> list[tuple[Any, list[Area]]]:
     with _workbook_errors(), warnings.catch_warnings(action="ignore"):
-        check_size(archive := zipfile.ZipFile(raw))
+        archive = zipfile.ZipFile(raw)
+        check_size(archive)
         workbook = openpyxl.load_workbook(
             as_transitional(archive) or raw, read_only=True, data_only=True
         )
@@ -101,7 +107,8 @@ def _workbook_errors() -> Iterator[None]:
 
 def _rows(sheet: Any, areas: list[Area], options: ReadOptions) -> Iterator[Row]:
     sheet.reset_dimensions()  # some programs write them wrong, which would hide cells
-    seen, merges = 0, _Merges(areas)
+    seen = 0  # cells
+    merges = _Merges(areas)
     with _workbook_errors():
         warnings.filterwarnings("ignore", module="openpyxl")
         # A merged cell may reach below the last row that is stored.
@@ -109,7 +116,8 @@ def _rows(sheet: Any, areas: list[Area], options: ReadOptions) -> Iterator[Row]:
         for number, cells in enumerate(itertools.chain(sheet.iter_rows(), below), 1):
             texts = cleaned(["" if c is EMPTY_CELL else _as_typed(c) for c in cells], options)
             merged = merges.in_row(number, texts)
-            seen += len(texts) + len(merged) + 1 + sum(map(len, filter(None, texts))) // 10
+            characters = sum(map(len, filter(None, texts)))
+            seen += 1 + len(texts) + len(merged) + characters // _CHARACTERS_PER_CELL
             if seen > MAX_CELLS:
                 raise unreadable(None, f"it has over {MAX_CELLS:,} cells", "save it as CSV")
             yield Row(number, texts or [""], merged)

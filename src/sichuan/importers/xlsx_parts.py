@@ -2,6 +2,7 @@
 
 import io
 import re
+import shutil
 import zipfile
 from typing import IO, NamedTuple
 from xml.etree.ElementTree import Element
@@ -14,6 +15,7 @@ from sichuan.importers.records import unreadable
 MAX_UNPACKED = 1 << 29
 MAX_HELD = 1 << 27  # of the parts that openpyxl loads whole, such as the shared strings
 _BLOCK = 1 << 22
+_OVERLAP = 16  # bytes, since a tag may start in one block and end in the next
 # Strict Open XML differs from the usual kind in these names, and openpyxl finds no sheet in it.
 _TRANSITIONAL = {
     b"purl.oclc.org/ooxml/spreadsheetml/main": (
@@ -57,17 +59,18 @@ def as_transitional(archive: zipfile.ZipFile) -> IO[bytes] | None:
                 for strict, usual in _TRANSITIONAL.items():
                     start = start.replace(strict, usual)
                 new.write(start)
-                new.writelines(iter(lambda old=old: old.read(_BLOCK), b""))  # type: ignore[misc]
+                shutil.copyfileobj(old, new, _BLOCK)
     return copy
 
 
 def merged_areas(archive: zipfile.ZipFile, part: str, title: str) -> list[Area]:
-    """Those of one sheet. On the way, a formula that was never calculated is refused."""
+    """The merged cells of one sheet. On the way, a formula that was never calculated is refused."""
     if not _has_formulas_or_merges(archive, part):
         return []
     # A program that cannot calculate writes no value, or 0 and a request to calculate on opening.
     is_stale = re.search(rb"""fullCalcOnLoad=["'](1|true)""", archive.read("xl/workbook.xml"))
-    areas, no_value = [], ("", "0") if is_stale else ("",)
+    no_value = ("", "0") if is_stale else ("",)
+    areas = []
     with archive.open(part) as sheet:
         for _, element in iterparse(sheet):
             tag = element.tag.rpartition("}")[2]
@@ -76,20 +79,24 @@ def merged_areas(archive: zipfile.ZipFile, part: str, title: str) -> list[Area]:
                 advice = "open the workbook in a spreadsheet and save it"
                 raise unreadable(f"{title}!{element.get('r', '')}", problem, advice)
             if tag == "mergeCell":
-                left, top, right, bottom = (
-                    edge or 1 for edge in range_boundaries(element.attrib["ref"])
-                )
-                areas.append(Area(top, bottom, left - 1, right - 1))
+                areas.append(_area(element.attrib["ref"]))
             elif tag == "row":
                 element.clear()
     return areas
+
+
+def _area(reference: str) -> Area:
+    """From a range such as `B2:C4`."""
+    left, top, right, bottom = (edge or 1 for edge in range_boundaries(reference))
+    return Area(top, bottom, left - 1, right - 1)
 
 
 def _has_formulas_or_merges(archive: zipfile.ZipFile, part: str) -> bool:
     with archive.open(part) as sheet:
         text = b""
         while block := sheet.read(_BLOCK):
-            if _FORMULA_OR_MERGE.search(text := text[-16:] + block):
+            text = text[-_OVERLAP:] + block
+            if _FORMULA_OR_MERGE.search(text):
                 return True
     return False
 
