@@ -1,5 +1,6 @@
 """Levels in JavaScript or TypeScript: its literals, as the records that JSON gives."""
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -10,7 +11,7 @@ from tree_sitter import Language, Node, Parser
 
 from sichuan.importers.hints import holds_objects
 from sichuan.importers.lines import limited, read_lines, too_long
-from sichuan.importers.nodes import SPREAD, Object, Unevaluated, line_of, placed
+from sichuan.importers.nodes import SPREAD, Object, Unevaluated, items_of, line_of, placed
 from sichuan.importers.records import Items, Record, no_levels, unreadable
 from sichuan.importers.scripts.changes import needs_running, require_constant
 from sichuan.importers.scripts.choice import (
@@ -96,8 +97,9 @@ def _keys_that_matter(script: Script, chosen: list[Variable], options: ReadOptio
 
 
 def _keys_of_containers(value: Any) -> Iterator[str]:
-    items = value.items() if isinstance(value, dict) else (("", item) for item in value)
-    for key, inner in items:
+    """The keys that hold an array or an object, at any depth. An array's keys are empty."""
+    keys = value if isinstance(value, dict) else itertools.repeat("")
+    for key, inner in zip(keys, items_of(value), strict=False):
         if isinstance(inner, list | dict):
             yield key
             yield from _keys_of_containers(inner)
