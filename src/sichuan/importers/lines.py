@@ -9,8 +9,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import chardet
-
 from sichuan.importers.records import unreadable
 from sichuan.readers.files.input_file import InputFile
 from sichuan.schemas.diagnostics import Refusal
@@ -61,6 +59,8 @@ def _without_marks(line: str) -> str:
 
 
 def _encoding_of(file: InputFile) -> str:
+    import chardet  # slow to load, and only needed once a file is read as text
+
     with _bytes_of(file) as raw:
         sample = raw.read(_SAMPLE).rstrip(_END_OF_FILE.encode())
     found = chardet.detect(sample, max_bytes=_SAMPLE, include_encodings=_ENCODINGS)
