@@ -1,6 +1,7 @@
 """Finished parts, in any order and however often, to an output that has each row once."""
 
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
@@ -22,8 +23,12 @@ from sichuan.results.writer import OutputWriter
 from sichuan.schemas.chunks import Blocks, ChunkResult
 from sichuan.schemas.errors import SichuanError
 from sichuan.schemas.ranges import Span
+from sichuan.schemas.rate import Rate
+from sichuan.schemas.status import Progress
 
-_SMALL_BYTES, _SMALL_ROWS = 1 << 19, 1 << 16  # a part under both is merged with its neighbours
+# A part that is under both of these is merged with its neighbours.
+_SMALL_BYTES = 1 << 19
+_SMALL_ROWS = 1 << 16
 _HELD_BYTES = 1 << 23
 _HELD_SECONDS = 5  # so that a killed collector loses no more work than this
 
@@ -42,23 +47,27 @@ class _Held:
 
 
 class Collector:
-    """Stores large parts as they are, and merges small ones. `progress` hears of rows to come."""
+    """Stores large parts as they are, and merges small ones. `watcher` hears of rows to come."""
 
     def __init__(
         self,
         writer: OutputWriter | PartRewriter,
         engine: str,
         started: float,
-        progress: Callable[[int], None],
+        watcher: Callable[[int], None],
     ) -> None:
-        self.needed, self.job = writer.missing, writer.job  # rows neither on disk nor held here
+        self.job = writer.job
+        self.needed = writer.missing  # rows that are neither on disk nor held here
+        self.workers: set[str] = set()  # whose results were taken
         self._writer = writer
-        self._progress = progress
+        self._watcher = watcher
         self._engine = engine
         self._started = started
+        self._counts = Counter(writer.done_by_status)
+        self._rate = Rate(self.done)
         self._held: dict[int, _Held] = {}  # by the row after their last
         self._recorded = time.monotonic()
-        progress(self.needed.size)
+        watcher(self.needed.size)
 
     def __enter__(self) -> Self:
         return self
@@ -72,7 +81,13 @@ class Collector:
 
     @property
     def done(self) -> int:
-        return self._writer.rows.size - self.needed.size
+        return self._counts.total()
+
+    def progress(self) -> Progress:
+        left, rate = self.needed.size, self._rate
+        return Progress(
+            self.done + left, dict(self._counts), rate.per_second, rate.seconds_for(left)
+        )
 
     def add(self, result: ChunkResult, part: Blocks) -> None:
         """A part that repeats any row is dropped. Its other rows stay needed."""
@@ -82,16 +97,21 @@ class Collector:
         if sum(map(len, part)) >= _SMALL_BYTES or stop - start >= _SMALL_ROWS:
             self._write(start, part)
         else:
-            held = _Held(result.span, [b"".join(part)], time.monotonic())
-            if before := self._held.pop(start, None):
-                held = _joined(before, held)
-            if after := next(
-                (other for other in self._held.values() if other.span[0] == stop), None
-            ):
-                held = _joined(held, after)
-            self._held[held.span[1]] = held
+            self._hold(_Held(result.span, [b"".join(part)], time.monotonic()))
         self.needed -= [result.span]
-        self._progress(self.needed.size)
+        self.workers.add(result.worker)
+        self._counts.update(result.counts)
+        self._rate.update(self.done)
+        self._watcher(self.needed.size)
+
+    def _hold(self, held: _Held) -> None:
+        start, stop = held.span
+        if before := self._held.pop(start, None):
+            held = _joined(before, held)
+        for after in self._held.values():
+            if after.span[0] == stop:
+                held = _joined(held, after)
+        self._held[held.span[1]] = held
 
     def write_what_is_due(self) -> None:
         overdue = time.monotonic() - _HELD_SECONDS

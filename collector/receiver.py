@@ -13,7 +13,7 @@ from sichuan.broker import keys
 from sichuan.broker.connection import Unavailable
 from sichuan.broker.messages import (
     CollectorNote,
-    Ending,
+    Delivery,
     Holdings,
     Plan,
     ProducerNote,
@@ -28,6 +28,7 @@ from sichuan.results.storage import Location
 from sichuan.schemas.chunks import Pace
 from sichuan.schemas.job import Job, Mode, StoredJob
 from sichuan.schemas.ranges import Ranges
+from sichuan.schemas.status import Progress
 
 T = TypeVar("T")
 _TICK_SECONDS = 0.5
@@ -37,14 +38,22 @@ class InputTouched(Exception):
     """A new producer may have the same job in another state, so the two must meet again."""
 
 
+def collector_identity(output: Location) -> str:
+    """A collector with the same one is a restart, and takes over at once."""
+    return f"{socket.gethostname()}:{str(output.resolve())!a}"
+
+
 class Receiver:
     """The collector of a job."""
 
     def __init__(self, state: JobState, output: Location, limit: WaitLimit) -> None:
-        self._state, self._limit, self._note, self._pulse = state, limit, CollectorNote(), 0
-        identity = f"{socket.gethostname()}:{str(output.resolve())!a}"
+        self._state = state
+        self._limit = limit
+        self._note = CollectorNote()
+        self._last_pulse = 0
+        self._next_tick = 0.0
         self._takes_any_producer = False  # as its job depends on what we tell it
-        self.lock = RoleLock(state, "collector", identity, self._note)
+        self.lock = RoleLock(state, "collector", collector_identity(output), self._note)
 
     def _until(self, attempt: Callable[[], T | None]) -> T:
         while True:
@@ -67,22 +76,20 @@ class Receiver:
         self, stored: StoredJob | None, mode: Mode, unknown: Ranges | None = None
     ) -> tuple[Job, Plan]:
         """The job of a producer that answers us, and so is not the echo of a dead one."""
-        self._note.fingerprint, self._note.revision, self._note.needed = "", "", None
+        self._note.needed = None
+        self._note.fingerprint = self._note.revision = ""
         holdings = Holdings(
             mode, stored.to_dict() if stored else None, unknown.spans if unknown else None
         )
         plan = decode(self._ask(holdings), type=Plan)
-        self.expect(job := Job.from_dict(plan.job))
+        job = Job.from_dict(plan.job)
+        self.expect(job)
         self._takes_any_producer = plan.mode.builds_on_output or bool(job.identity)
         return job, plan
 
     def expect(self, job: Job) -> None:
-        note = self._note
-        note.fingerprint, note.revision, note.rows = (
-            job.fingerprint,
-            job.revision,
-            job.live_rows.size,
-        )
+        self._note.needed = None
+        self._note.describe(job)
 
     def _ask(self, about: Holdings) -> bytes:
         note, blobs = self._note, self._state.blobs
@@ -92,77 +99,95 @@ class Receiver:
                 note.question = Question(secrets.token_hex(8), blobs.put([encode(about)]))
             self.lock.publish()
             producer = self._watch_producer()
-            if not (producer and producer.answer and producer.answer[0] == note.question.token):
+            answer = producer.answer if producer else None
+            if not (producer and answer and answer.token == note.question.token):
                 time.sleep(0.05)
                 return None
             note.question = None
-            if not producer.answer[1]:
+            if not answer.blob:
                 raise Unavailable(producer.waiting_for)
-            answer = b"".join(blobs.take(producer.answer[1]))
+            plan = b"".join(blobs.take(answer.blob))
             self._limit.progress()
-            return answer
+            return plan
 
         return self._until(attempt)
 
-    def receive(self, collector: Collector, check: Callable[[], object] = bool) -> None:
+    def receive(self, collector: Collector, check: Callable[[], object] | None = None) -> None:
         """Return when no row is needed any more. `check` may raise to stop sooner."""
-        note, state, pace = self._note, self._state, Pace()
-        queue = ChunkQueue(state.broker, keys.job_id(state.name, note.revision))
-        started, done_before, next_tick = time.monotonic(), collector.done, 0.0
-        note.needed, note.done, note.pace = collector.needed.spans, collector.done, pace
+        queue = ChunkQueue(self._state.broker, keys.job_id(self._state.name, self._note.revision))
+        self._note.pace = Pace()
+        self._note_needs(collector)
+        self._next_tick = 0
 
         def attempt() -> bool | None:
-            nonlocal next_tick
             collector.write_what_is_due()
-            check()
+            if check:
+                check()
             # Results are taken before anything is written, since that makes room in a full Redis.
-            if next_tick and (delivery := queue.next_delivery(timeout=0.2)):
-                with suppress(Unavailable):  # the producer sends lost rows again
-                    collector.add(
-                        delivery.result, queue.blobs.take(delivery.blob, self._limit.progress)
-                    )
-                    pace.add(delivery.result)
-                note.needed, note.done = collector.needed.spans, collector.done
-                note.rate = (collector.done - done_before) / (time.monotonic() - started)
-                try:
-                    self.lock.publish()
-                finally:
-                    queue.acknowledge(delivery)
-            if collector.needed and time.monotonic() >= next_tick:
-                self.lock.publish()
-                next_tick = time.monotonic() + _TICK_SECONDS
-                self._watch_producer()
-            return None if collector.needed else True
+            if self._next_tick and (delivery := queue.next_delivery(timeout=_TICK_SECONDS)):
+                self._take(queue, delivery, collector)
+            if not collector.needed:
+                return True
+            if time.monotonic() >= self._next_tick:
+                self._tick(collector)
+            return None
 
         self._until(attempt)
 
+    def _note_needs(self, collector: Collector) -> None:
+        self._note.needed = collector.needed.spans
+        self._note.done = collector.done
+
+    def _take(self, queue: ChunkQueue, delivery: Delivery, collector: Collector) -> None:
+        assert self._note.pace
+        with suppress(Unavailable):  # the producer sends lost rows again
+            collector.add(delivery.result, queue.blobs.take(delivery.blob, self._limit.progress))
+            self._note.pace.add(delivery.result)
+        self._note_needs(collector)
+        try:
+            self.lock.publish()
+        finally:
+            queue.acknowledge(delivery)
+
+    def _tick(self, collector: Collector) -> None:
+        self.lock.publish()
+        self._next_tick = time.monotonic() + _TICK_SECONDS
+        self._state.report(collector.progress())
+        self._watch_producer()
+
     def _watch_producer(self) -> ProducerNote | None:
         producer, _ = self.lock.meet("producer", ProducerNote)
-        absent, ours = f"a producer of the job {self._state.name!r}", self._note
-        is_ours = producer and (
-            not producer.fingerprint or ours.fingerprint in ("", producer.fingerprint)
-        )
-        if not producer or not (is_ours or self._takes_any_producer):
-            self._limit.wait_for(absent + " with the same input" * bool(producer))
+        note, absent = self._note, f"a producer of the job {self._state.name!r}"
+        if not producer:
+            self._limit.wait_for(absent)
             return None
-        if ours.revision not in ("", producer.revision):
-            ours.question = None
+        if not self._accepts(producer):
+            self._limit.wait_for(f"{absent} with the same input")
+            return None
+        if note.revision not in ("", producer.revision):
+            note.question = None
             raise InputTouched
-        if producer.pulse != self._pulse:
-            self._pulse = producer.pulse
+        if producer.pulse != self._last_pulse:
+            self._last_pulse = producer.pulse
             self._limit.progress()
+        elif note.question and not producer.answer:
+            self._limit.wait_for(absent)
         else:
-            self._limit.wait_for(
-                absent if ours.question and not producer.answer else producer.waiting_for
-            )
+            self._limit.wait_for(producer.waiting_for)
         return producer
 
-    def announce_finish(self) -> None:
+    def _accepts(self, producer: ProducerNote) -> bool:
+        """A role that has no fingerprint yet may come to have any."""
+        fingerprints = {producer.fingerprint, self._note.fingerprint} - {""}
+        return self._takes_any_producer or len(fingerprints) < 2
+
+    def announce_finish(self, progress: Progress) -> None:
         """Repeat the news until the producer has left. The rows are safe either way."""
-        revision, deadline = self._note.revision, time.monotonic() + 3 * keys.LOCK_SECONDS
+        revision = self._note.revision
+        deadline = time.monotonic() + 3 * keys.LOCK_SECONDS
         while time.monotonic() < deadline:
             with suppress(Unavailable):
-                self._state.end(Ending("finished", revision))
+                self._state.finish(progress, revision)
                 note, ending = self._state.look("producer", ProducerNote)
                 if ending and not (note and note.revision == revision):
                     return

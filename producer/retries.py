@@ -13,12 +13,8 @@ log = logging.getLogger(__name__)
 
 # How often each may happen to a chunk before it is split, and to one board before that is given up.
 # A kill, or a chunk that Redis lost, is seldom the board's doing.
-_TRIES: dict[Outcome, tuple[int, int]] = {
-    "crashed": (1, 3),
-    "raised": (1, 3),
-    "no room": (1, 3),
-    "killed": (3, 10),
-}
+_CHUNK_TRIES: dict[Outcome, int] = {"crashed": 1, "raised": 1, "no room": 1, "killed": 3}
+_BOARD_TRIES: dict[Outcome, int] = {"crashed": 3, "raised": 3, "no room": 3, "killed": 10}
 _MOST_GIVEN_UP = 3  # beyond this, the workers are at fault rather than the boards
 
 
@@ -27,14 +23,17 @@ class Retries:
 
     def __init__(self, chunker: Chunker) -> None:
         self.given_up = Ranges()
-        self._chunker, self._failures, self._cause = chunker, Counter[tuple[Span, Outcome]](), ""
+        self._chunker = chunker
+        self._failures = Counter[tuple[Span, Outcome]]()
+        self._cause = ""  # of the last board that was given up
 
     def again(self, chunk: Chunk, outcome: Outcome, worker: str, error: str) -> None:
         self._failures[chunk.span, outcome] += 1
         rows, failures = Ranges([chunk.span]), self._failures[chunk.span, outcome]
+        tries = _BOARD_TRIES if len(chunk) == 1 else _CHUNK_TRIES
         if outcome == "slow":
             self._chunker.spread(chunk)
-        elif outcome not in _TRIES or failures < _TRIES[outcome][len(chunk) == 1]:
+        elif outcome not in tries or failures < tries[outcome]:
             self._chunker.put_back(chunk)
         elif len(chunk) > 1:
             log.warning("rows %s failed on %s (%s); splitting them", rows, worker, error)

@@ -1,5 +1,6 @@
 """The producer's side of the protocol: keep chunks going out until all are collected."""
 
+import logging
 import math
 import threading
 import time
@@ -10,7 +11,15 @@ from msgspec.json import decode
 
 from sichuan.broker import keys
 from sichuan.broker.connection import Full, Unavailable
-from sichuan.broker.messages import CollectorNote, Holdings, Plan, ProducerNote, Question, encode
+from sichuan.broker.messages import (
+    Answer,
+    CollectorNote,
+    Holdings,
+    Plan,
+    ProducerNote,
+    Question,
+    encode,
+)
 from sichuan.broker.queue import ChunkQueue, Survey
 from sichuan.broker.roles import JobState, RoleLock
 from sichuan.broker.tasks import TaskSender
@@ -22,7 +31,10 @@ from sichuan.schemas.chunks import Pace
 from sichuan.schemas.errors import SichuanError
 from sichuan.schemas.ranges import Ranges
 
+log = logging.getLogger(__name__)
+
 _TICK_SECONDS = 0.5
+_GLANCE_SECONDS = 0.02
 Planner = Callable[[Holdings], tuple[Dataset, Plan]]
 
 
@@ -37,22 +49,24 @@ class Sender:
         local_workers: int = 0,
         planner: Planner | None = None,
     ) -> None:
-        self._state, self._note, self._planner = state, ProducerNote(), planner
+        self._state = state
+        self._planner = planner
+        self._note = ProducerNote()
         self.lock = RoleLock(state, "producer", identity, self._note)
         self._limit = WaitLimit(wait or math.inf, quiet=wait is None)
-        self._tasks, self._workers = TaskSender(state.broker), Workers(state.broker, local_workers)
-        self._window: Window | None = None  # until the job is known
-        self._stopping, self._next_tick = threading.Event(), 0.0
+        self._tasks = TaskSender(state.broker)
+        self._workers = Workers(state.broker, local_workers)
+        self._dataset: Dataset | None = None  # until the job is known
+        self._window: Window | None = None
+        self._stopping = threading.Event()
+        self._next_tick = 0.0
         self._seen: object = None  # what the last step saw of the job's progress
+        self._has_queued = False  # behind other jobs, and has said so
 
     def start_on(self, dataset: Dataset) -> None:
-        self.dataset, job, note, state = dataset, dataset.job, self._note, self._state
-        note.fingerprint, note.revision, note.rows = (
-            job.fingerprint,
-            job.revision,
-            job.live_rows.size,
-        )
-        queue = ChunkQueue(state.broker, keys.job_id(state.name, job.revision))
+        self._dataset = dataset
+        self._note.describe(dataset.job)
+        queue = ChunkQueue(self._state.broker, keys.job_id(self._state.name, dataset.job.revision))
         self._window = Window(dataset, queue, self._tasks, self._workers, self._pulse)
 
     def run(self) -> None:
@@ -77,36 +91,46 @@ class Sender:
                 self._window.queue.wake_producer()
 
     def _step(self) -> bool:
-        if is_tick := time.monotonic() >= self._next_tick:
+        """Whether the job is finished."""
+        is_tick = time.monotonic() >= self._next_tick
+        if is_tick:
             self._next_tick = time.monotonic() + _TICK_SECONDS
             self.lock.publish()
             self._workers.refresh()
-        window, ours = self._window, self._note
-        survey = window and window.survey(0 if window.has_room or not self._seen else 0.2)
+        survey = self._survey()  # before the collector's note, or rows would seem to be lost
         note, ending = self.lock.meet("collector", CollectorNote)
-        if ending and ending.revision == ours.revision:
+        if ending:
             return True
-        if note and note.question and note.revision in ("", ours.revision):
+        revision = self._note.revision
+        if note and note.question and note.revision in ("", revision):
             self._answer(note.question)
-            return False
-        if (
-            not (window and survey and note)
-            or note.needed is None
-            or note.revision != ours.revision
-        ):
-            self._wait_for(f"a collector of the job {self._state.name!r}", pause=0.02)
-            return False
-        window.reconcile(survey, Ranges(note.needed))
+        elif survey and note and note.needed is not None and note.revision == revision:
+            self._send(survey, note, is_tick)
+        else:
+            self._wait_for(f"a collector of the job {self._state.name!r}", pause=_GLANCE_SECONDS)
+        return False
+
+    def _survey(self) -> Survey | None:
+        """With nothing to send, wait for news. Only chunks that are out make any."""
+        if not (window := self._window):
+            return None
+        if window.has_room or not self._seen:
+            return window.survey()
+        return window.survey(_GLANCE_SECONDS if window.is_empty else _TICK_SECONDS)
+
+    def _send(self, survey: Survey, note: CollectorNote, is_tick: bool) -> None:
+        window = self._window
+        assert window
+        window.reconcile(survey, Ranges(note.needed or ()))
         if is_tick:
             window.keep_waiting(survey)
         self._watch(survey, note, is_tick)
         while window.has_room and time.monotonic() < self._next_tick + _TICK_SECONDS:
-            window.send_next(note.pace or Pace(), self.dataset.job.stamped_schema)
-        return False
+            window.send_next(note.pace or Pace())
 
     def _answer(self, question: Question) -> None:
-        if self._note.answer and self._note.answer[0] == question.token:
-            time.sleep(0.02)
+        if self._note.answer and self._note.answer.token == question.token:
+            time.sleep(_GLANCE_SECONDS)
             return
         blobs, blob = self._state.blobs, None
         try:
@@ -114,7 +138,7 @@ class Sender:
             blob = blobs.put([encode(self._plan(holdings))])
         except Unavailable as error:  # without an answer, the collector asks again
             self._wait_for(str(error), pause=1)
-        self._note.answer = question.token, blob
+        self._note.answer = Answer(question.token, blob)
         self.lock.publish()
 
     def _plan(self, holdings: Holdings) -> Plan:
@@ -122,11 +146,7 @@ class Sender:
         assert self._planner
         with self._pulsing():
             dataset, plan = self._planner(holdings)
-        job, was = dataset.job, self._window and self.dataset.job
-        is_alike = was and was.stamped_schema.equals(job.stamped_schema, check_metadata=True)
-        if not (
-            was and is_alike and was.revision == job.revision and self.dataset.rows == dataset.rows
-        ):
+        if not (self._dataset and _have_the_same_chunks(self._dataset, dataset)):
             self.start_on(dataset)
         return plan
 
@@ -156,8 +176,17 @@ class Sender:
             self._wait_for("a worker that has stopped renewing its lease")
         elif survey.results or not note.needed:
             self._wait_for(f"the collector of the job {self._state.name!r} to write its results")
+        elif survey.waiting and self._workers.are_busy():
+            self._queue_up()
         elif survey.waiting:
             self._wait_for(self._workers.why_none_works())
+
+    def _queue_up(self) -> None:
+        """Waiting behind live workers does not count against the limit."""
+        if not self._has_queued:
+            log.info("the workers are busy with other jobs; this one has the next turn")
+        self._has_queued = True
+        self._pulse()
 
     def _pulse(self) -> None:
         self._note.pulse += 1
@@ -166,3 +195,9 @@ class Sender:
     def _wait_for(self, what: str, pause: float = 0) -> None:
         self._note.waiting_for = what
         self._limit.wait_for(what, pause)
+
+
+def _have_the_same_chunks(one: Dataset, other: Dataset) -> bool:
+    if one.job.revision != other.job.revision or one.rows != other.rows:
+        return False
+    return one.job.stamped_schema.equals(other.job.stamped_schema, check_metadata=True)

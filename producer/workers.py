@@ -6,7 +6,10 @@ from collections.abc import Sequence
 from sichuan.broker import keys, roster
 from sichuan.broker.connection import Broker
 from sichuan.broker.messages import WorkerInfo
+from sichuan.broker.sharing import demands
 from sichuan.readers.files.access import is_under
+
+_UNKNOWN_SECONDS = 2  # for which a new worker may take tasks before it is known to be alive
 
 
 class Workers:
@@ -14,11 +17,22 @@ class Workers:
 
     def __init__(self, broker: Broker, starting: int) -> None:
         self._unable: dict[str, float] = {}  # those that failed to open a file, and when
-        self._broker, self._starting = broker, starting
+        self._broker = broker
+        self._starting = starting
+        self._jobs: list[str] = []
         self._live: Sequence[WorkerInfo] = ()
 
     def refresh(self) -> None:
         self._live = roster.workers(self._broker)
+        self._jobs = roster.jobs(self._broker)
+
+    @property
+    def are_shared(self) -> bool:
+        return len(self._jobs) > 1
+
+    def are_busy(self) -> bool:
+        """Whether any holds a lease, which shows that it is alive."""
+        return any(demand.running for demand in demands(self._broker, self._jobs))
 
     @property
     def slots(self) -> int:
@@ -34,8 +48,7 @@ class Workers:
 
     def can_open(self, location: str | None) -> bool:
         """Whether all can, since any of them may take the task."""
-        # A worker that has just started may take a task before it is known to be alive.
-        is_recent = time.monotonic() < max(self._unable.values(), default=0) + 2
+        is_recent = time.monotonic() < max(self._unable.values(), default=0) + _UNKNOWN_SECONDS
         if not location or is_recent or any(w.name in self._unable for w in self._live):
             return False
         return all(is_under(location, places) for places in {w.read_from for w in self._live})
@@ -43,7 +56,7 @@ class Workers:
     def why_none_works(self) -> str:
         shown = self._broker.shown
         if self._live:
-            return f"a free worker (those at {shown} are busy with other jobs, or take no tasks)"
+            return f"a free worker (those at {shown} take no tasks)"
         if others := set(roster.protocols(self._broker, keys.WORKERS).values()) - {keys.PROTOCOL}:
             spoken = f"protocol {min(others)}, not {keys.PROTOCOL}"
             return f"a worker of this version: those at {shown} speak {spoken}"

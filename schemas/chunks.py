@@ -1,7 +1,7 @@
 """Boards on their way to the core, and results on their way to the output."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -16,6 +16,7 @@ from sichuan.schemas.rules import Rules, is_wide
 BOARD, HEIGHT, WIDTH = "\0board", "\0height", "\0width"
 ICE = "\0ice"  # each board's `Ice`, as a list of binary
 DEFECT = "\0defect"  # each `Defect` as JSON: those of the reader going in, and all coming out
+_MEMORY = 0.8  # the weight that earlier results keep in a `Pace` when another comes
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,8 @@ class ChunkResult:
 
     span: Span
     seconds: float  # that reading and solving them took
+    worker: str = ""
+    counts: dict[str, int] = field(default_factory=dict)  # of a part's rows, by their status
 
 
 Blocks = Sequence[bytes | memoryview]  # one run of bytes, in pieces
@@ -80,12 +83,16 @@ class Pace:
     seconds: float = 0
 
     def add(self, result: ChunkResult) -> None:
-        self.boards = 0.8 * self.boards + result.span[1] - result.span[0]
-        self.seconds = 0.8 * self.seconds + result.seconds
+        first, stop = result.span
+        self.boards = _MEMORY * self.boards + stop - first
+        self.seconds = _MEMORY * self.seconds + result.seconds
 
     def boards_in(self, seconds: float) -> int:
-        """One at first, then growing no faster than the evidence."""
-        return max(1, int(self.boards * seconds / max(self.seconds, seconds)))
+        """One at first, and never more than twice as many as the estimate rests on."""
+        if not self.boards:
+            return 1
+        growth = min(2, seconds / self.seconds) if self.seconds else 2
+        return max(1, int(self.boards * growth))
 
     def seconds_for(self, boards: int) -> float:
         return boards * self.seconds / self.boards if self.boards else 0

@@ -67,6 +67,7 @@ class Summary:
     releases: dict[str, int] = field(default_factory=dict)
     sweeps: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
     play: dict[str, float] = field(default_factory=dict)
+    last_run_workers: int | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """The summary as `summary.json` holds it."""

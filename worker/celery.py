@@ -10,15 +10,16 @@ from typing import Any
 
 from celery import signals
 
-from sichuan.broker import keys, roster
+from sichuan.broker import roster
 from sichuan.broker.connection import Broker, Unavailable
 from sichuan.broker.messages import WorkerInfo
 from sichuan.broker.tasks import CeleryApp
-from sichuan.readers.files.access import ReadAccess
+from sichuan.readers.files.access import ReadAccess, places_in_environment
 from sichuan.results.parts import RELEASE
 from sichuan.schemas.errors import SichuanError, UsageError
-from sichuan.schemas.options import BROKER_VARIABLE, READ_FROM_VARIABLE
-from sichuan.worker.task import ChunkRunner
+from sichuan.schemas.options import BROKER_VARIABLE
+
+_GREEN_POOLS = "gevent", "eventlet"
 
 
 @contextmanager
@@ -31,29 +32,38 @@ def _exit_on_error() -> Iterator[None]:
 
 
 with _exit_on_error():
+    from sichuan.worker.task import ChunkRunner, worker_name  # the core may refuse to load
+
     if not os.environ.get(BROKER_VARIABLE):
         raise UsageError(f"{BROKER_VARIABLE} is not set; set it to a URL such as redis://localhost")
     broker = Broker(os.environ[BROKER_VARIABLE])
-    access = ReadAccess(list(filter(None, os.environ.get(READ_FROM_VARIABLE, "").splitlines())))
+    access = ReadAccess(places_in_environment())
 app = CeleryApp(broker)
 ChunkRunner(broker, access).register(app)
 
 
 @signals.worker_init.connect
-def _refuse_unfit_redis(**_: Any) -> None:
-    with _exit_on_error(), suppress(Unavailable):
-        broker.require_support()
+def _refuse_what_is_unfit(sender: Any, **_: Any) -> None:
+    with _exit_on_error():
+        for pool in _GREEN_POOLS:
+            if pool in str(sender.pool_cls):
+                raise UsageError(
+                    f"the {pool} pool cannot renew a lease while a board is being solved; "
+                    "use --pool prefork, threads or solo"
+                )
+        with suppress(Unavailable):
+            broker.require_support()
 
 
 @signals.worker_ready.connect
 def _join_the_roster(sender: Any, **_: Any) -> None:
-    name, slots = sender.hostname.removeprefix("sichuan@"), sender.pool.limit
-    info = WorkerInfo(name, RELEASE, slots, tuple(access.prefixes))
+    name = worker_name(sender.hostname)
+    info = WorkerInfo(name, RELEASE, sender.pool.limit, tuple(access.prefixes))
 
     def keep_announcing() -> None:
         while True:
             with suppress(Unavailable, SichuanError):
-                roster.announce(broker, keys.WORKERS, name, keys.LEASE_SECONDS, info)
+                roster.announce_worker(broker, info)
             time.sleep(1)
 
     threading.Thread(target=keep_announcing, daemon=True).start()

@@ -25,6 +25,7 @@ from sichuan.schemas.summary import Example
 from sichuan.worker.solving import SolvedBatch
 
 _PART_BYTES = 1 << 25
+_PART_SECONDS = 2.5  # so that a long chunk shows its progress, and a kill loses little
 _MOST_PAIRS_SHOWN = 300
 _SHOWN = ("row", "status", "answer", "opening_moves", "waves", "nodes", "moves")
 
@@ -32,41 +33,62 @@ _SHOWN = ("row", "status", "answer", "opening_moves", "waves", "nodes", "moves")
 def encode_parts(
     batches: Iterator[SolvedBatch], schema: pa.Schema
 ) -> Iterator[tuple[ChunkResult, Blocks]]:
-    """One part, or several if it would be very large. `schema` is the job's stamped one."""
+    """One part, or several if it would be large or late. `schema` is the job's stamped one."""
+    due = time.monotonic() + _PART_SECONDS
     for first in batches:
-        yield _encode_part(itertools.chain([first], batches), schema)
+        yield _PartEncoder(schema, due).encode(itertools.chain([first], batches))
+        due = time.monotonic() + _PART_SECONDS
 
 
-def _encode_part(batches: Iterator[SolvedBatch], schema: pa.Schema) -> tuple[ChunkResult, Blocks]:
-    sink, note, results = pa.BufferOutputStream(), PartNote(), list[ChunkResult]()
-    counts, physical = note.tally.counts, with_dictionaries(schema)
+class _PartEncoder:
+    """Makes one part, of as many batches as come before it is full or `due`."""
 
-    def rows() -> Iterator[pa.RecordBatch]:
+    def __init__(self, schema: pa.Schema, due: float) -> None:
+        self._schema = schema
+        self._due = due
+        self._sink = pa.BufferOutputStream()
+        self._note = PartNote()
+        self._results: list[ChunkResult] = []
+
+    def encode(self, batches: Iterator[SolvedBatch]) -> tuple[ChunkResult, Blocks]:
+        tables = self._counted(in_row_groups(self._rows(batches)))
+        write_part(self._sink, self._schema, tables, self._note)
+        first, last = self._results[0], self._results[-1]
+        result = ChunkResult(
+            span=(first.span[0], last.span[1]),
+            seconds=sum(result.seconds for result in self._results),
+            worker=first.worker,
+            counts=self._note.tally.by_status(),
+        )
+        return result, [memoryview(self._sink.getvalue()).cast("B")]
+
+    def _rows(self, batches: Iterator[SolvedBatch]) -> Iterator[pa.RecordBatch]:
+        note, physical = self._note, with_dictionaries(self._schema)
         for solved in batches:
-            results.append(solved.result)
+            self._results.append(solved.result)
             note.checksums.update(solved.checksums)
             if solved.first_record:
                 note.first_records[solved.batch.first_row] = solved.first_record
-            table = solved.table.select(schema.names).cast(physical)
+            table = solved.table.select(physical.names).cast(physical)
             note.tally.add_examples(_examples(solved.batch, table))
-            read = solved.read_seconds
-            counts["seconds"].update({"read": read, "solve": solved.result.seconds - read})
+            solve_seconds = solved.result.seconds - solved.read_seconds
+            note.tally.counts["seconds"].update(
+                {"read": solved.read_seconds, "solve": solve_seconds}
+            )
             yield table
-            if sink.tell() > _PART_BYTES:
+            if self._sink.tell() > _PART_BYTES or time.monotonic() > self._due:
                 return
 
-    def tables() -> Iterator[pa.Table]:
-        for table in in_row_groups(rows()):
+    def _counted(self, tables: Iterator[pa.Table]) -> Iterator[pa.Table]:
+        """Tally each row group, and time that together with its writing."""
+        tally = self._note.tally
+        for table in tables:
             started = time.thread_time()
             for batch in table.to_batches():
-                note.tally.add(Tally.of(batch))
-            counts["releases"][RELEASE] += len(table)
+                tally.add(Tally.of(batch))
+            tally.counts["releases"][RELEASE] += len(table)
             yield table
-            counts["seconds"].update({"write": time.thread_time() - started})
-
-    write_part(sink, schema, tables(), note)
-    span, seconds = (results[0].span[0], results[-1].span[1]), sum(r.seconds for r in results)
-    return ChunkResult(span, seconds), [memoryview(sink.getvalue()).cast("B")]
+            tally.counts["seconds"].update({"write": time.thread_time() - started})
 
 
 def _examples(batch: Batch, results: pa.RecordBatch) -> list[Example]:
@@ -83,12 +105,11 @@ def _examples(batch: Batch, results: pa.RecordBatch) -> list[Example]:
 
     def example(index: int) -> Example:
         values = {name: column[index].as_py() for name, column in shown.items()}
-        values |= {name: decoded(batch.table[own][index].as_py()) for name, own in grids.items()}
+        for name, column in grids.items():
+            values[name] = decoded(batch.table[column][index].as_py())
         values["id"] = None if ids is None else plain_values(ids.slice(index, 1))[0]
-        read = {
-            "case_sensitive": batch.case_sensitive,
-            "rules": stored_values(batch.rules_of(index)),
-        }
-        return cast(Example, values | read)
+        values["case_sensitive"] = batch.case_sensitive
+        values["rules"] = stored_values(batch.rules_of(index))
+        return cast(Example, values)
 
     return list(map(example, picked))

@@ -1,6 +1,7 @@
-"""One Celery worker as its supervisor starts it: `python -m sichuan.worker.process NAME FLAG...`"""
+"""One Celery worker of a supervisor: `python -m sichuan.worker.process NAME SETTINGS`"""
 
 import gc
+import json
 import logging
 import os
 import select
@@ -8,38 +9,47 @@ import sys
 import threading
 import time
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
+from sichuan import logs
 from sichuan.core.native.runtime import start_lean
 
 STALLED = 75  # the exit code of a worker that asks to be replaced
-LOG_FORMAT = logging.Formatter("%(asctime)s sichuan: %(message)s", "%Y-%m-%d %H:%M:%S")
 _IDLE_SECONDS = 6
 
 
-def main(name: str, *flags: str) -> int:
+class Settings(NamedTuple):
+    """How a worker process talks. It gets these as JSON."""
+
+    is_service: bool = False  # `sichuan worker` started it, and not `solve`
+    sends_events: bool = False
+    is_quiet: bool = False
+    log_format: str = "text"
+
+
+def work(name: str, settings: Settings) -> int:
     threading.Thread(target=_end_with_supervisor, daemon=True).start()
     start_lean()
     from celery import signals
 
+    from sichuan.broker.tasks import NODE
     from sichuan.worker.celery import app
 
-    _set_up_logging(flags)
+    _set_up_logging(settings)
 
     @signals.worker_ready.connect(weak=False)
     def watch(**_: Any) -> None:
         gc.freeze()
         threading.Thread(target=_end_if_stalled, daemon=True).start()
 
-    events = "--events" in flags
     worker = app.Worker(
-        hostname=f"sichuan@{name}",
+        hostname=f"{NODE}@{name}",
         pool_cls="solo",  # prefork workers often stop consuming when Redis restarts
         concurrency=1,
         loglevel="CRITICAL",
         quiet=True,
-        task_events=events,
-        without_heartbeat=not events,
+        task_events=settings.sends_events,
+        without_heartbeat=not settings.sends_events,
         without_mingle=True,
         without_gossip=True,
     )
@@ -47,13 +57,17 @@ def main(name: str, *flags: str) -> int:
     return worker.exitcode or 0  # `start` does not raise on a fatal error
 
 
-def _set_up_logging(flags: tuple[str, ...]) -> None:
-    logging.basicConfig(format="sichuan: %(message)s")
-    logging.getLogger("sichuan").setLevel("WARNING" if "--quiet" in flags else "INFO")
-    if "--service" in flags:
-        logging.getLogger().handlers[0].setFormatter(LOG_FORMAT)
+def _set_up_logging(settings: Settings) -> None:
+    logs.start()
+    logs.set_format(settings.log_format, with_time=settings.is_service)
+    logs.add_fields(role="worker")
+    if settings.is_quiet:
+        logs.quieten()
     # The supervisor reports on Redis, in one line and without the password.
-    for name in ("celery", "kombu", *["sichuan.worker.jobs"] * ("--service" not in flags)):
+    silenced = ["celery", "kombu"]
+    if not settings.is_service:
+        silenced.append("sichuan.worker.jobs")
+    for name in silenced:
         logging.getLogger(name).setLevel(logging.CRITICAL + 1)
 
 
@@ -84,4 +98,5 @@ def _end_if_stalled() -> None:
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    _, worker_name, text = sys.argv
+    sys.exit(work(worker_name, Settings(*json.loads(text))))

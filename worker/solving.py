@@ -38,31 +38,44 @@ def solve_rows(
     condemned: bool = False,
 ) -> Iterator[SolvedBatch]:
     """Solve the rows of a chunk, or as many as the limit allows, and at least one."""
-    deadline, started = time.monotonic() + limit.seconds, time.thread_time()
+    deadline = time.monotonic() + limit.seconds
+    started = time.thread_time()
     for decoder, stored in rows:
         limit.check()
-        batch, read = decoder.decode(stored, schema), time.thread_time()
+        batch = decoder.decode(stored, schema)
+        read_seconds = time.thread_time() - started
         table = _solve_batch(batch, schema, worker, limit, condemned)
         span = batch.first_row, batch.first_row + len(table)
-        result = ChunkResult(span, time.thread_time() - started)
-        yield SolvedBatch(
-            batch, table, result, stored.checksums, read - started, first_record(decoder, stored)
-        )
-        limit.seconds, started = deadline - time.monotonic(), time.thread_time()
+        result = ChunkResult(span, time.thread_time() - started, worker)
+        record = first_record(decoder, stored)
+        yield SolvedBatch(batch, table, result, stored.checksums, read_seconds, record)
+        limit.seconds = deadline - time.monotonic()
         if span != batch.span or limit.seconds <= 0:
             return
+        started = time.thread_time()
 
 
 def _solve_batch(
     batch: Batch, schema: pa.Schema, worker: str, limit: Limit, condemned: bool
 ) -> pa.RecordBatch:
     kept = dict(zip(batch.table.schema.names, batch.table.columns, strict=True))
-    boards, heights, widths, defects = (kept.pop(n, None) for n in (BOARD, HEIGHT, WIDTH, DEFECT))
-    beside = heights, widths, defects, limit, kept.pop(ICE, None), batch.rules
+    boards, heights, widths, defects, ice = (
+        kept.pop(name, None) for name in (BOARD, HEIGHT, WIDTH, DEFECT, ICE)
+    )
     if condemned:
         verdicts = crashed_board(batch.options)
     else:
-        verdicts = solve_boards(boards, batch.options, batch.case_sensitive, *beside)
+        verdicts = solve_boards(
+            boards,
+            batch.options,
+            batch.case_sensitive,
+            heights=heights,
+            widths=widths,
+            defects=defects,
+            limit=limit,
+            ice=ice,
+            rules=batch.rules,
+        )
     names = own_columns(schema)
     verdicts = {names.get(name, name): values for name, values in verdicts.items()}
     count = len(verdicts["status"])
@@ -74,4 +87,5 @@ def _solve_batch(
         "source_row": column(np.arange(batch.source_row, batch.source_row + count), None),
         "worker": repeated(worker, count),
     }
-    return pa.record_batch(origin | verdicts | {name: own[:count] for name, own in kept.items()})
+    kept = {name: values[:count] for name, values in kept.items()}
+    return pa.record_batch(origin | verdicts | kept)

@@ -1,5 +1,6 @@
 """Keeping worker processes running, and telling a crash from a kill."""
 
+import json
 import logging
 import os
 import signal
@@ -12,6 +13,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Self
 
+from sichuan import logs
 from sichuan.broker import keys, roster
 from sichuan.broker.connection import Broker, Unavailable
 from sichuan.broker.messages import Outcome
@@ -19,23 +21,32 @@ from sichuan.broker.queue import leases
 from sichuan.broker.waiting import WaitLimit
 from sichuan.schemas.errors import JobError, SichuanError
 from sichuan.schemas.options import BROKER_VARIABLE, READ_FROM_VARIABLE
-from sichuan.worker.process import STALLED
+from sichuan.worker.process import STALLED, Settings
 
 log = logging.getLogger(__name__)
 
-_FALSE_STARTS, _START_SECONDS = 5, 10
+_FALSE_STARTS = 5
+_START_SECONDS = 10  # a failure within this time is a false start
+_LOOK_SECONDS = 0.5
 _GRACE_SECONDS = 3  # in which a worker may finish its chunk after SIGTERM
 _CRASHES = {signal.Signals[f"SIG{name}"] for name in ("SEGV", "BUS", "ILL", "FPE", "ABRT", "TRAP")}
 
 
 class Supervisor:
-    """Keeps `count` worker processes running. `flags` are those of `worker/process.py`."""
+    """Keeps `count` worker processes running."""
 
     def __init__(
-        self, broker: Broker, count: int, read_from: Sequence[str], flags: Sequence[str] = ()
+        self,
+        broker: Broker,
+        count: int,
+        read_from: Sequence[str],
+        is_service: bool = False,
+        sends_events: bool = False,
     ) -> None:
-        self._broker, self._failure, self.sends_events = broker, "", "--events" in flags
-        self._flags = [*flags, *["--quiet"] * (not log.isEnabledFor(logging.INFO))]
+        is_quiet = not log.isEnabledFor(logging.INFO)
+        self.settings = Settings(is_service, sends_events, is_quiet, logs.current_format())
+        self._broker = broker
+        self._failure = ""
         # These may hold passwords, which a process list would show if they were flags.
         self._environment = os.environ | {
             BROKER_VARIABLE: broker.url,
@@ -43,7 +54,8 @@ class Supervisor:
             "C_FORCE_ROOT": "1",
             "PYTHONWARNINGS": "ignore",
         }
-        self._stopping, self._starting = threading.Event(), threading.Lock()
+        self._stopping = threading.Event()
+        self._starting = threading.Lock()
         self._processes: dict[str, subprocess.Popen[bytes]] = {}
         names = (f"{socket.gethostname()}-{os.getpid()}-{slot}" for slot in range(1, count + 1))
         self._keepers = [threading.Thread(target=self._keep, args=[n], daemon=True) for n in names]
@@ -73,17 +85,17 @@ class Supervisor:
     def _keep(self, name: str) -> None:
         false_starts = 0
         while process := self._start(name):
-            started, is_excused = time.monotonic(), True
+            started = time.monotonic()
             with process:
                 code = process.wait()
-            outcome: Outcome = "crashed" if -code in _CRASHES else "killed"
+            is_excused = True  # unless it is known to have had no chunk
             with suppress(SichuanError, Unavailable):
-                is_excused = self._release(
-                    name, "stopped" if self._stopping.is_set() else outcome, code
-                )
-            by_itself = 0 <= code != STALLED or -code in _CRASHES
+                is_excused = self._release(name, code)
             at_once = time.monotonic() - started < _START_SECONDS
-            false_starts = false_starts + 1 if by_itself and at_once and not is_excused else 0
+            if _has_failed(code) and at_once and not is_excused:
+                false_starts += 1
+            else:
+                false_starts = 0
             if false_starts == _FALSE_STARTS:
                 self._failure = (
                     f"the worker {name} {_fate(code)} on starting, {false_starts} times in a row; "
@@ -93,8 +105,11 @@ class Supervisor:
             if not self._stopping.is_set():
                 log.warning("the worker %s %s; starting it again", name, _fate(code))
 
-    def _release(self, name: str, outcome: Outcome, code: int) -> bool:
+    def _release(self, name: str, code: int) -> bool:
         """Hand back the chunk of a process that has ended, and say whether it had one."""
+        outcome: Outcome = "crashed" if -code in _CRASHES else "killed"
+        if self._stopping.is_set():
+            outcome = "stopped"
         held = [(queue, lease) for queue, lease in leases(self._broker) if lease.worker == name]
         for queue, lease in held:
             queue.release(lease, outcome, lease.span[0], f"it {_fate(code)}")
@@ -105,8 +120,9 @@ class Supervisor:
         with self._starting:
             if self._stopping.is_set():
                 return None
+            settings = json.dumps(self.settings)
             self._processes[name] = subprocess.Popen(
-                [sys.executable, "-P", "-m", "sichuan.worker.process", name, *self._flags],
+                [sys.executable, "-P", "-m", "sichuan.worker.process", name, settings],
                 env=self._environment,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
@@ -115,32 +131,43 @@ class Supervisor:
             return self._processes[name]
 
 
+def _has_failed(code: int) -> bool:
+    """Whether a process ended by a fault of its own, and was not killed or stalled."""
+    return -code in _CRASHES if code < 0 else code != STALLED
+
+
 def _fate(code: int) -> str:
+    if -code in _CRASHES:
+        return f"crashed ({signal.strsignal(-code)})"
     if code < 0:
-        return f"{'crashed' if -code in _CRASHES else 'was ended'} ({signal.strsignal(-code)})"
+        return f"was ended ({signal.strsignal(-code)})"
     return "stopped taking work" if code == STALLED else f"ended with exit code {code}"
 
 
 def serve(supervisor: Supervisor, broker: Broker, wait: float, stopping: threading.Event) -> None:
     """Run workers until `stopping` is set, and say what keeps them from working."""
     limit, warned = WaitLimit(wait), set[str]()
+    events = supervisor.settings.sends_events
     with suppress(Unavailable):
-        broker.require_support(supervisor.sends_events)
+        broker.require_support(events)
     with supervisor:
-        while not stopping.wait(0.25):
+        while not stopping.wait(_LOOK_SECONDS):
             supervisor.check()
             try:
-                broker.require_support(supervisor.sends_events)
-                jobs = roster.protocols(broker, keys.JOBS)
+                broker.require_support(events)
+                _warn_of_other_protocols(broker, warned)
                 limit.progress()
             except Unavailable as error:
-                jobs = {}
                 limit.wait_for(str(error))
-            for name in {name for name, spoken in jobs.items() if spoken != keys.PROTOCOL} - warned:
-                warned.add(name)
-                log.warning(
-                    "cannot work on the job %r: it speaks protocol %d and this worker speaks %d; "
-                    "install one version of sichuan everywhere",
-                    *(name, jobs[name], keys.PROTOCOL),
-                )
         supervisor.stop(signal.SIGTERM, _GRACE_SECONDS)
+
+
+def _warn_of_other_protocols(broker: Broker, warned: set[str]) -> None:
+    for name, spoken in roster.protocols(broker, keys.JOBS).items():
+        if spoken != keys.PROTOCOL and name not in warned:
+            warned.add(name)
+            log.warning(
+                "cannot work on the job %r: it speaks protocol %d and this worker speaks %d; "
+                "install one version of sichuan everywhere",
+                *(name, spoken, keys.PROTOCOL),
+            )

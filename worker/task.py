@@ -1,25 +1,28 @@
 """The Celery task: lease a chunk, solve it, and deliver its parts."""
 
 import logging
-import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 
 import pyarrow as pa
 
 from sichuan.broker.connection import Broker, Full, Unavailable
-from sichuan.broker.messages import Lease, Outcome
+from sichuan.broker.messages import ChunkLease, Outcome
 from sichuan.broker.queue import ChunkQueue
-from sichuan.broker.tasks import TASK
+from sichuan.broker.sharing import Turns
+from sichuan.broker.tasks import NODE, TASK
 from sichuan.core.solvers.limit import Limit, Stopped
+from sichuan.readers.cursor import Bookmark, Cursor
 from sichuan.readers.files.access import ReadAccess
 from sichuan.readers.payload import Payload
 from sichuan.schemas.chunks import Blocks, ChunkResult
 from sichuan.schemas.errors import SichuanError, cause_of
+from sichuan.schemas.ranges import Ranges, Span
 from sichuan.worker.encoding import encode_parts
-from sichuan.worker.solving import solve_rows
+from sichuan.worker.renewal import renewing
+from sichuan.worker.solving import SolvedBatch, solve_rows
 
 job_log = logging.getLogger("sichuan.worker.jobs")
 
@@ -30,44 +33,58 @@ class ChunkRunner:
     """Runs the task in whichever process or thread Celery's pool gives it."""
 
     def __init__(self, broker: Broker, access: ReadAccess) -> None:
-        self._broker, self._access = broker, access
-        self._jobs: set[str] = set()  # that the log has named
+        self._access = access
+        self._turns = Turns(broker)
+        self._bookmark = Bookmark()
+        self._logged_jobs: set[str] = set()
 
     def register(self, app: Any) -> None:
         @app.task(name=TASK, bind=True, shared=False)
         def solve_chunk(task: Any, job: str, first: int, stop: int) -> str:
-            return self.run(
-                ChunkQueue(self._broker, job),
-                first,
-                stop,
-                task.request.hostname.removeprefix("sichuan@"),
-            )
+            return self.run(job, (first, stop), worker_name(task.request.hostname))
 
-    def run(self, queue: ChunkQueue, first: int, stop: int, worker: str) -> str:
-        """Return a few words for Celery's events. The producer sends again whatever is lost."""
+    def run(self, job: str, span: Span, worker: str) -> str:
+        """Solve the chunk that is named, or another job's if it is that job's turn.
+
+        Return a few words for Celery's events. The producer sends again whatever is lost.
+        """
         try:
-            if not (lease := queue.claim((first, stop), worker)):
-                return "not needed"
-            if queue.job not in self._jobs:
-                self._jobs.add(queue.job)
-                job_log.info("%s is solving the job %r", worker, queue.name)
-            with _renewing(queue, lease) as limit:
-                outcome, row, cause = self._solve(queue, lease, limit)
-            queue.release(lease, outcome, row, cause)
+            for queue, candidate in self._turns.chunks_in_turn(job, span):
+                if lease := queue.claim(candidate, worker):
+                    words = self._work(queue, lease)
+                    if (queue.job, candidate) == (job, span):
+                        return words
+                    return f"took rows {Ranges([candidate])} of {queue.name!r} instead; {words}"
         except Unavailable as error:
             return f"lost {error}"
-        return f"{outcome}: {row - first:,} boards" + f" ({cause})" * bool(cause)
+        return "not needed"
 
-    def _solve(self, queue: ChunkQueue, lease: Lease, limit: Limit) -> tuple[Outcome, int, str]:
+    def _work(self, queue: ChunkQueue, lease: ChunkLease) -> str:
+        if queue.job not in self._logged_jobs:
+            self._logged_jobs.add(queue.job)
+            job_log.info(
+                "%s is solving the job %r", lease.worker, queue.name, extra={"job": queue.name}
+            )
+        started = time.monotonic()
+        with renewing(queue, lease) as limit:
+            outcome, row, cause = self._solve(queue, lease, limit)
+        self._turns.charge(queue.job, time.monotonic() - started)
+        queue.release(lease, outcome, row, cause)
+        words = f"{outcome}: {row - lease.span[0]:,} boards"
+        return f"{words} ({cause})" if cause else words
+
+    def _solve(
+        self, queue: ChunkQueue, lease: ChunkLease, limit: Limit
+    ) -> tuple[Outcome, int, str]:
         """How it went, the first row that was not delivered, and any error."""
-        row = lease.span[0]
+        row, stop = lease.span
         try:
             payload = Payload(queue.blobs.take(lease.blob))
-            limit.seconds, rows = payload.seconds, payload.rows(self._access)
-            solved = solve_rows(rows, payload.schema, lease.worker, limit, payload.condemned)
-            for result, part in encode_parts(solved, payload.schema):
+            rows = Cursor(payload.rows(self._access, self._bookmark), lease.span)
+            slices = _Slices(payload, rows, lambda: self._turns.must_give_way(queue.job))
+            for result, part in encode_parts(slices.solve(lease.worker, limit), payload.schema):
                 _deliver(queue, result, part)
-                row = result.span[1]
+                _, row = result.span
         except Stopped:
             return "stopped", row, ""
         except Full as error:
@@ -75,14 +92,51 @@ class ChunkRunner:
         except Unavailable as error:
             return "killed", row, str(error)
         except Exception as error:
-            is_input = isinstance(error, SichuanError | OSError | pa.ArrowInvalid)
-            words = cause_of(error) if is_input else f"{type(error).__name__}: {cause_of(error)}"
-            if self._access.prefixes or "--read-from" not in words:  # else its bytes come next
-                job_log.warning(
-                    "%s handed back rows of the job %r: %s", lease.worker, queue.name, words
-                )
-            return "unreadable" if is_input else "raised", row, words
-        return "solved" if row == lease.span[1] else "slow", row, ""
+            outcome, cause = self._failure(queue, lease, error)
+            return outcome, row, cause
+        if row == stop:
+            return "solved", row, ""
+        return "stopped" if slices.has_given_way else "slow", row, ""
+
+    def _failure(
+        self, queue: ChunkQueue, lease: ChunkLease, error: Exception
+    ) -> tuple[Outcome, str]:
+        is_input = isinstance(error, SichuanError | OSError | pa.ArrowInvalid)
+        cause = cause_of(error) if is_input else f"{type(error).__name__}: {cause_of(error)}"
+        # A worker that may open nothing is simply sent the bytes next.
+        if self._access.prefixes or "--read-from" not in cause:
+            words = "%s handed back rows of the job %r: %s"
+            job_log.warning(words, lease.worker, queue.name, cause, extra={"job": queue.name})
+        return "unreadable" if is_input else "raised", cause
+
+
+class _Slices:
+    """A chunk's rows, solved until a slice takes too long or another job is owed the worker."""
+
+    def __init__(self, payload: Payload, rows: Cursor, must_give_way: Callable[[], bool]) -> None:
+        self.has_given_way = False
+        self._payload = payload
+        self._rows = rows
+        self._must_give_way = must_give_way
+
+    def solve(self, worker: str, limit: Limit) -> Iterator[SolvedBatch]:
+        header, schema = self._payload.header, self._payload.schema
+        row, end = self._rows.row, self._rows.end
+        while not self.has_given_way:
+            stop = min(row + header.slice_rows, end)
+            limit.seconds = header.slice_seconds
+            rows = self._rows.read(row, stop)
+            for solved in solve_rows(rows, schema, worker, limit, header.condemned):
+                _, row = solved.result.span
+                yield solved
+            if row < stop or row == end:
+                return
+            with suppress(Unavailable):
+                self.has_given_way = self._must_give_way()
+
+
+def worker_name(hostname: str) -> str:
+    return hostname.removeprefix(f"{NODE}@")
 
 
 def _deliver(queue: ChunkQueue, result: ChunkResult, part: Blocks) -> None:
@@ -93,22 +147,3 @@ def _deliver(queue: ChunkQueue, result: ChunkResult, part: Blocks) -> None:
             return queue.deliver(result, part)
         time.sleep(0.5)
     return queue.deliver(result, part)
-
-
-@contextmanager
-def _renewing(queue: ChunkQueue, lease: Lease) -> Iterator[Limit]:
-    """Renew a lease, which works during a long board because the core releases the GIL."""
-    limit, done = Limit(), threading.Event()
-
-    def renew() -> None:
-        while not done.wait(1):
-            with suppress(Unavailable, SichuanError):
-                if not queue.renew(lease):
-                    limit.stop()
-
-    (thread := threading.Thread(target=renew, daemon=True)).start()
-    try:
-        yield limit
-    finally:
-        done.set()
-        thread.join()

@@ -10,6 +10,7 @@ from sichuan.schemas.explanation import Explanation
 from sichuan.schemas.options import DEFAULT_WAIT, Profile, ReadOptions, SolveOptions, parse_shard
 from sichuan.schemas.results import Result
 from sichuan.schemas.rules import Rules
+from sichuan.schemas.status import ClusterStatus
 from sichuan.schemas.summary import Summary
 
 if TYPE_CHECKING:
@@ -57,9 +58,8 @@ def solve(
     """
     from sichuan.levels.explain import solve_one
 
-    return solve_one(
-        board, _board_profile(rules, case_sensitive, playouts, seed, flags), ice
-    ).result
+    profile = _board_profile(rules, case_sensitive, playouts, seed, flags)
+    return solve_one(board, profile, ice).result
 
 
 def explain(
@@ -100,11 +100,11 @@ def solve_table(
     Raises:
         SichuanError: If the table has no board column.
     """
-    from sichuan.jobs import solve as jobs
+    from sichuan.jobs.solve import run_in_memory
 
     flags |= {"board_column": board_column, "id_column": id_column}
     profile = _profile(rules, case_sensitive, playouts, seed, flags)
-    return jobs.solve_table(table, profile, _names(keep))
+    return run_in_memory(table, profile, _names(keep))
 
 
 def solve_files(
@@ -115,6 +115,7 @@ def solve_files(
     engine: Literal["celery", "threads"] | None = None,
     workers: int | None = None,
     broker: str | None = None,
+    job: str | None = None,
     overwrite: bool = False,
     board_column: str | None = None,
     id_column: str | None = None,
@@ -141,8 +142,9 @@ def solve_files(
         SichuanError: If the input cannot be read, the output belongs to another job, or the
             job cannot finish. In the last case its `exit_code` is 3, and the same call resumes it.
     """
-    from sichuan.jobs import solve as jobs
+    from sichuan.jobs.engines import EngineOptions
     from sichuan.jobs.inputs import Inputs
+    from sichuan.jobs.solve import run_job
     from sichuan.results.storage import locate
     from sichuan.schemas.job import Mode
 
@@ -154,14 +156,42 @@ def solve_files(
     has_budget = bool(flags.get("budget"))
     named = Inputs([os.fspath(path) for path in paths], lambda _: profile, _names(keep), has_budget)
     share = "/".join(map(str, shard)) if isinstance(shard, tuple | list) else shard
-    return jobs.solve(
+    return run_job(
         named,
         locate(output),
-        jobs.Engine(engine, workers, broker, wait or math.inf),
+        EngineOptions(engine, workers, broker, wait or math.inf, job),
         Mode(overwrite, append, retry_unknown, sync, keep_missing),
         None if share is None else parse_shard(str(share)),
         progress,
     )
+
+
+def status(broker: str) -> ClusterStatus:
+    """The jobs and workers of a Redis, as `sichuan status --json` gives them.
+
+    A job is listed while it runs and for a day afterwards, as in `status(url).job("nightly")`.
+
+    Raises:
+        SichuanError: If Redis cannot be reached.
+    """
+    from sichuan.broker.status import cluster_status, connected
+
+    with connected(broker) as connection:
+        return cluster_status(connection)
+
+
+def cancel(job: str, broker: str) -> bool:
+    """Stop a job, from any process. Its output stays, and can be resumed.
+
+    Return False if the job had ended already, in which case it keeps its state.
+
+    Raises:
+        SichuanError: If Redis cannot be reached, or has no such job.
+    """
+    from sichuan.broker.status import cancel_job, connected
+
+    with connected(broker) as connection:
+        return cancel_job(connection, job)
 
 
 def generate(count: int, *, rules: AnyRules = None, **flags: Any) -> "pa.Table":
@@ -193,8 +223,8 @@ def _profile(
 ) -> Profile:
     from sichuan.options import JOB, from_keywords, profile_of
 
-    own = {"case_sensitive": case_sensitive, "playouts": playouts, "seed": seed}
-    return profile_of(from_keywords(rules, flags, JOB) | own)
+    keywords = {"case_sensitive": case_sensitive, "playouts": playouts, "seed": seed}
+    return profile_of(from_keywords(rules, flags, JOB) | keywords)
 
 
 def _board_profile(
@@ -205,8 +235,9 @@ def _board_profile(
 
         checked(flags, RULES | CODES)
         return _profile(rules, case_sensitive, playouts, seed, flags)
-    own = Rules.named(rules) if isinstance(rules, str) else rules or Rules()
-    return Profile(ReadOptions(case_sensitive=case_sensitive), SolveOptions(own, playouts, seed))
+    chosen = Rules.named(rules) if isinstance(rules, str) else rules
+    options = SolveOptions(chosen or Rules(), playouts, seed)
+    return Profile(ReadOptions(case_sensitive=case_sensitive), options)
 
 
 def _names(keep: str | Sequence[str]) -> list[str]:

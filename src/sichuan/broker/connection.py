@@ -16,11 +16,13 @@ from sichuan.broker import keys
 from sichuan.schemas.errors import UsageError, cause_of, redacted
 
 SOCKET_SECONDS = 8
-# Every command that sichuan and Celery use, on a key K that is not there.
-_COMMANDS = """MGET K K2, GETDEL K, BLMOVE K K LEFT LEFT 0.001, SET K 1 EX 1, EXPIRE K 1, EXISTS K,
-UNLINK K, RPUSH K 1, LPUSH K 1, BLPOP K 0.001, BRPOP K 0.001, LPOP K, LLEN K, LRANGE K 0 1,
+# Every command that sichuan and Celery use, on a key K of the probe's own. The blocking ones find
+# something to take unless Redis is full. Before 7.0.8, a timeout under 0.01 would block for good.
+_COMMANDS = """MGET K K2, GETDEL K, SET K 1 EX 1, EXISTS K, UNLINK K, RPUSH K 1 1, LPUSH K 1,
+EXPIRE K 1, BLMOVE K K LEFT LEFT 0.01, BLPOP K 0.01, BRPOP K 0.01, LPOP K, LLEN K, LRANGE K 0 1,
 LREM K 1 1, SADD K 1, DEL K, ZADD K 1 1, ZRANGE K 0 1, ZREM K 1, ZREMRANGEBYSCORE K 0 1, HSET K 1 1,
 HGET K 1, HMGET K 1, DEL K, GET K, SCAN 0 COUNT 1, TIME, PING, EVAL return 0, MULTI, EXEC"""
+_EVENT_COMMAND = "PUBLISH K 1"
 _FINAL = {
     "unknown command": "lacks a command ({}); use Redis 6.2 or later, with no command renamed",
     "CROSSSLOT|^MOVED|^CLUSTERDOWN|cluster mode": "is in cluster mode; use a Redis that is not",
@@ -43,7 +45,8 @@ class Broker:
     """A Redis server, named by a URL as redis-py or as Celery spells it."""
 
     def __init__(self, url: str) -> None:
-        self.shown, self._is_supported = redacted(url), False
+        self.shown = redacted(url)
+        self._is_supported = False
         url = url.replace("redis+socket://", "unix://", 1).replace("virtual_host=", "db=")
         self.url = re.sub(r"(?<=ssl_cert_reqs=)CERT_(\w+)", lambda match: match[1].lower(), url)
         try:
@@ -89,27 +92,28 @@ class Broker:
             if re.search(pattern, said):
                 return UsageError(f"Redis at {self.shown} {problem.format(cause)}")
         if isinstance(error, redis.ReadOnlyError):
-            self._client.connection_pool.disconnect(
-                inuse_connections=False
-            )  # to look its name up again
-        return (Full if "maxmemory" in cause else Unavailable)(f"Redis at {self.shown} ({cause})")
+            # After a failover, only a new connection looks the server's name up again.
+            self._client.connection_pool.disconnect(inuse_connections=False)
+        words = f"Redis at {self.shown} ({cause})"
+        return Full(words) if "maxmemory" in cause else Unavailable(words)
 
     def require_support(self, events: bool = False) -> None:
         """Refuse at once a server that would fail later. Asking it with INFO is often denied."""
         if self._is_supported:
             return
         key = f"{keys.PREFIX}probe:{secrets.token_hex(4)}"
+        commands = _COMMANDS.split(",")
+        if events:
+            commands.append(_EVENT_COMMAND)
         with self.redis() as client:
             steps = client.pipeline(transaction=False)
-            for command in map(str.split, (_COMMANDS + ", PUBLISH K 1" * events).split(",")):
-                steps.execute_command(
-                    *(key + word[1:] if word[0] == "K" else word for word in command)
-                )
-            for reply in steps.execute(raise_on_error=False):
-                if isinstance(reply, Exception) and isinstance(
-                    error := self.explained(reply), UsageError
-                ):
-                    raise error
+            for command in commands:
+                steps.execute_command(*re.sub(r"\bK", key, command).split())
+            replies = steps.execute(raise_on_error=False)
+        errors = (self.explained(reply) for reply in replies if isinstance(reply, Exception))
+        for error in errors:
+            if isinstance(error, UsageError):
+                raise error
         self._is_supported = True
 
     def close(self) -> None:

@@ -2,9 +2,12 @@
 
     sichuan:workers, sichuan:jobs   sorted sets  who is alive, and which protocol each speaks
     sichuan:P:workers               sorted set   what the workers of protocol P can do
+    sichuan:P:history               sorted set   the jobs of the last day
     sichuan:P:tasks                 list         Celery's queue, beside its `_kombu` bindings
     sichuan:job:NAME:ROLE           hash         the lock of the producer or collector, and its note
-    sichuan:job:NAME:end            string       why the job is over
+    sichuan:job:NAME:out            string       the chunks that are out, for workers to share by
+    sichuan:job:NAME:progress       string       how far the job has come, kept for a day
+    sichuan:job:NAME:end            string       why the job is over, kept for a day
 
 A task names its job as `NAME:REVISION`. Under `sichuan:job:NAME:REVISION` are:
 
@@ -22,15 +25,18 @@ from urllib.parse import quote
 
 # Raise this when the keys, the wire form or any board's result changes, so that one job never
 # mixes two versions.
-PROTOCOL = 4
+PROTOCOL = 5
 
 LOCK_SECONDS = 6
 LEASE_SECONDS = 10
 DATA_SECONDS = 120
-END_SECONDS = 60
+HISTORY_SECONDS = 24 * 3600
 
 PREFIX = "sichuan:"
-WORKERS, JOBS, WORKER_INFO = f"{PREFIX}workers", f"{PREFIX}jobs", f"{PREFIX}{PROTOCOL}:workers"
+WORKERS = f"{PREFIX}workers"
+JOBS = f"{PREFIX}jobs"
+WORKER_INFO = f"{PREFIX}{PROTOCOL}:workers"
+HISTORY = f"{PREFIX}{PROTOCOL}:history"
 QUEUE = f"{PROTOCOL}:tasks"  # Celery puts PREFIX before this, and before its bindings
 TASKS = PREFIX + QUEUE
 CELERY_KEYS = (

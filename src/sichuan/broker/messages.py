@@ -1,16 +1,18 @@
 """What the roles say to each other, as JSON."""
 
 import json
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from msgspec import Struct, to_builtins
+from msgspec.json import decode
 
 from sichuan.broker import keys
 from sichuan.schemas.chunks import ChunkResult, Pace
 from sichuan.schemas.errors import JobError
-from sichuan.schemas.job import Mode
+from sichuan.schemas.job import Job, Mode
 from sichuan.schemas.ranges import Span
 
+Message = TypeVar("Message")
 Outcome = Literal[
     "solved", "slow", "stopped", "unreadable", "no room", "raised", "crashed", "killed"
 ]
@@ -22,6 +24,10 @@ def encode(message: object) -> bytes:
     return text.encode(errors="replace")
 
 
+def decoded(text: bytes | None, kind: type[Message]) -> Message | None:
+    return decode(text, type=kind) if text else None
+
+
 class Blob(Struct, frozen=True):
     """The name and the length of some bytes in Redis."""
 
@@ -29,14 +35,20 @@ class Blob(Struct, frozen=True):
     size: int
 
 
-class Lease(Struct):
+class ChunkLease(Struct):
     """A worker's hold on a chunk."""
 
     span: Span
     worker: str
-    blob: Blob | None = None
+    blob: Blob
     renewals: int = 0  # about one a second
-    watched: int = 0  # the last of them at which the job had a producer or a collector
+
+
+class ChunksOut(Struct):
+    """The chunks of a job that wait for a worker, or are with one."""
+
+    job: str
+    spans: list[Span]
 
 
 class Delivery(Struct):
@@ -49,7 +61,7 @@ class Delivery(Struct):
 class Handback(Struct):
     """Why a worker let go of a chunk, of which it did not deliver the rows from `row` on."""
 
-    lease: Lease
+    lease: ChunkLease
     outcome: Outcome
     row: int
     error: str
@@ -80,11 +92,18 @@ class Holdings(Struct):
 
 
 class Plan(Struct):
-    """The producer's answer: a `Job`, and the flags of both roles."""
+    """What the producer answers: a `Job`, and the flags of both roles."""
 
     job: dict[str, Any]
     mode: Mode
     retried: list[Span] = []  # those of the unknown rows that the input has
+
+
+class Answer(Struct):
+    """The producer's reply to the question with that token. With no blob, ask again."""
+
+    token: str
+    blob: Blob | None  # a `Plan`
 
 
 class Note(Struct, kw_only=True):
@@ -95,13 +114,18 @@ class Note(Struct, kw_only=True):
     revision: str = ""
     rows: int | None = None
 
+    def describe(self, job: Job) -> None:
+        self.fingerprint = job.fingerprint
+        self.revision = job.revision
+        self.rows = job.live_rows.size
+
 
 class ProducerNote(Note):
     """Its `pulse` changes whenever the job gets on."""
 
     pulse: int = 0
     waiting_for: str = "the producer"
-    answer: tuple[str, Blob | None] | None = None  # to the question with that token
+    answer: Answer | None = None
 
 
 class CollectorNote(Note):
@@ -110,7 +134,6 @@ class CollectorNote(Note):
     question: Question | None = None
     needed: list[Span] | None = None
     done: int | None = None
-    rate: float | None = None
     pace: Pace | None = None
 
 

@@ -6,17 +6,34 @@ order, so rows that it finds nowhere are really lost.
 """
 
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import unquote
 
+from msgspec import ValidationError
 from msgspec.json import decode
 
 from sichuan.broker import keys
 from sichuan.broker.blobs import Blobs
 from sichuan.broker.connection import Broker
-from sichuan.broker.messages import Blob, Delivery, Handback, Lease, Outcome, encode
+from sichuan.broker.messages import Blob, ChunkLease, ChunksOut, Delivery, Handback, Outcome, encode
 from sichuan.schemas.chunks import Blocks, ChunkResult
 from sichuan.schemas.ranges import Span
+
+_MOST_REPORTS = 1000  # that one survey takes
+_WAKE_UP = b""  # a report that says nothing
+# The keys are the lease and the offer. Only a lease that is given may take the offer away.
+_CLAIM = """
+if redis.call('EXISTS', KEYS[1]) == 1 or redis.call('GET', KEYS[2]) ~= ARGV[1] then return 0 end
+redis.call('SET', KEYS[1], ARGV[2], 'EX', ARGV[3])
+return redis.call('DEL', KEYS[2])
+"""
+# The keys are the job's ending, a list, and any blob of the message. An ended job gets no new keys.
+_PUSH = """
+if redis.call('EXISTS', KEYS[1]) == 1 then return KEYS[3] and redis.call('UNLINK', KEYS[3]) end
+redis.call('RPUSH', KEYS[2], ARGV[1])
+redis.call('EXPIRE', KEYS[2], ARGV[2])
+"""
 
 
 @dataclass(frozen=True)
@@ -29,23 +46,48 @@ class Survey:
     results: list[Span]
 
 
+@dataclass(frozen=True)
+class Oversight:
+    """Who looks after a job."""
+
+    has_ended: bool
+    revisions: set[str]  # that its producer and collector work on, with "" for one that plans
+
+
 class ChunkQueue:
     """The keys of one job, as its tasks name it."""
 
     def __init__(self, broker: Broker, job: str) -> None:
-        self.job, self.name = job, unquote(job.partition(":")[0])
-        self._broker, self._prefix = broker, f"{keys.PREFIX}job:{job}"
-        self._results, self._reports = f"{self._prefix}:results", f"{self._prefix}:reports"
+        quoted_name, _, self.revision = job.partition(":")
+        self.job = job
+        self.name = unquote(quoted_name)
+        self._broker = broker
+        self._prefix = f"{keys.PREFIX}job:{job}"
+        self._results = f"{self._prefix}:results"
+        self._reports = f"{self._prefix}:reports"
+        self._ending = keys.of_job(self.name, "end")
         self.blobs = Blobs(broker, self._prefix)
 
     def _key(self, kind: str, span: Span) -> str:
-        return f"{self._prefix}:{kind}:{span[0]}-{span[1]}"
+        first, stop = span
+        return f"{self._prefix}:{kind}:{first}-{stop}"
 
-    def _push(self, key: str, message: bytes, *then_delete: str) -> None:
+    def _push(self, key: str, message: bytes, *blob_key: str) -> None:
+        names = self._ending, key, *blob_key
         with self._broker.redis() as client:
-            steps = client.pipeline(transaction=False).rpush(key, message)
-            steps.expire(key, keys.DATA_SECONDS)
-            (steps.unlink(*then_delete) if then_delete else steps).execute()
+            client.eval(_PUSH, len(names), *names, message, keys.DATA_SECONDS)
+
+    def find(self, kind: str, spans: Collection[Span]) -> dict[Span, bytes]:
+        """The value of each chunk's key of that kind, "chunk" or "lease", if it has one."""
+        if not spans:
+            return {}
+        with self._broker.redis() as client:
+            values = client.mget([self._key(kind, span) for span in spans])
+        return {span: value for span, value in zip(spans, values, strict=True) if value}
+
+    def count_results(self) -> int:
+        with self._broker.redis() as client:
+            return client.llen(self._results)
 
     # The producer's side.
 
@@ -53,78 +95,82 @@ class ChunkQueue:
         with self._broker.redis() as client:
             client.set(self._key("chunk", span), encode(blob), ex=keys.DATA_SECONDS)
 
-    def keep_offering(
-        self, offers: Collection[tuple[Span, Blob]], seconds: int = keys.DATA_SECONDS
-    ) -> None:
-        """With no seconds, the offers are withdrawn."""
+    def keep_offering(self, offers: Collection[tuple[Span, Blob]]) -> None:
+        self._expire(offers, keys.DATA_SECONDS)
+
+    def withdraw(self, offers: Collection[tuple[Span, Blob]]) -> None:
+        self._expire(offers, 0)
+
+    def _expire(self, offers: Collection[tuple[Span, Blob]], seconds: int) -> None:
         with self._broker.redis() as client:
             steps = client.pipeline(transaction=False)
             for span, blob in offers:
-                steps.expire(self._key("chunk", span), seconds).expire(
-                    self.blobs.key(blob), seconds
-                )
+                steps.expire(self._key("chunk", span), seconds)
+                steps.expire(self.blobs.key(blob), seconds)
             steps.execute()
+
+    def list_as_out(self, spans: Collection[Span]) -> None:
+        """The list lapses with its producer, and a job without one is owed no turn."""
+        listed = encode(ChunksOut(self.job, sorted(spans)))
+        with self._broker.redis() as client:
+            client.set(keys.of_job(self.name, "out"), listed, ex=keys.LOCK_SECONDS)
 
     def survey(self, spans: Collection[Span], timeout: float = 0) -> Survey:
         """First wait up to `timeout` seconds for news."""
+        reports = []
         with self._broker.redis() as client:
-            news = client.blpop([self._reports], timeout) if timeout else None
-            steps = client.pipeline(transaction=False)
-            for kind in ("chunk", "lease"):
-                steps.mget([*(self._key(kind, span) for span in spans), self._prefix])
-            offers, held, reports, results = (
-                steps.lpop(self._reports, 1000).lrange(self._results, 0, -1).execute()
-            )
+            if timeout and (news := client.blpop([self._reports], timeout)):
+                reports.append(news[1])
+            waiting, leases = self.find("chunk", spans), self.find("lease", spans)
+            steps = client.pipeline(transaction=False).lpop(self._reports, _MOST_REPORTS)
+            more_reports, results = steps.lrange(self._results, 0, -1).execute()
+        reports += more_reports or []
         return Survey(
-            {span for span, offer in zip(spans, offers, strict=False) if offer},
-            {span: lease for span, lease in zip(spans, held, strict=False) if lease},
-            [decode(text, type=Handback) for text in (news and news[1], *(reports or ())) if text],
+            set(waiting),
+            leases,
+            [decode(text, type=Handback) for text in reports if text != _WAKE_UP],
             [decode(text, type=Delivery).result.span for text in results],
         )
 
     # A worker's side.
 
-    def claim(self, span: Span, worker: str) -> Lease | None:
+    def claim(self, span: Span, worker: str) -> ChunkLease | None:
         """None if another worker has the chunk, or has had it."""
-        lease, key = Lease(span, worker), self._key("lease", span)
+        names = self._key("lease", span), self._key("chunk", span)
         with self._broker.redis() as client:
-            if not client.set(key, encode(lease), nx=True, ex=keys.LEASE_SECONDS):
+            if not (offer := client.get(self._key("chunk", span))):
                 return None
-            if not (offer := client.getdel(self._key("chunk", span))):
-                client.unlink(key)
-                return None
-        lease.blob = decode(offer, type=Blob)
-        self.renew(lease)
-        return lease
+            lease = ChunkLease(span, worker, decode(offer, type=Blob))
+            is_given = client.eval(_CLAIM, 2, *names, offer, encode(lease), keys.LEASE_SECONDS)
+        return lease if is_given else None
 
-    def renew(self, lease: Lease) -> bool:
-        """Whether the job still goes on: it has not ended, been replaced, or long been left."""
+    def oversight(self) -> Oversight:
         with self._broker.redis() as client:
-            steps = client.pipeline(transaction=False).exists(keys.of_job(self.name, "end"))
+            steps = client.pipeline(transaction=False).exists(self._ending)
             for role in ("producer", "collector"):
                 steps.hget(keys.of_job(self.name, role), "note")
             has_ended, *notes = steps.execute()
-            revisions = {decode(note).get("revision") for note in notes if note}
-            lease.renewals += 1
-            lease.watched = (
-                lease.renewals if revisions & {"", self.job.partition(":")[2]} else lease.watched
-            )
-            if has_ended or lease.renewals > lease.watched + (
-                2 if revisions else keys.LEASE_SECONDS
-            ):
-                return False
-            return client.set(self._key("lease", lease.span), encode(lease), ex=keys.LEASE_SECONDS)
+        return Oversight(bool(has_ended), {decode(note).get("revision") for note in notes if note})
+
+    def renew(self, lease: ChunkLease) -> None:
+        lease.renewals += 1
+        with self._broker.redis() as client:
+            client.set(self._key("lease", lease.span), encode(lease), ex=keys.LEASE_SECONDS)
 
     def deliver(self, result: ChunkResult, part: Blocks) -> None:
-        self._push(self._results, encode(Delivery(result, self.blobs.put(part))))
+        blob = self.blobs.put(part)
+        self._push(self._results, encode(Delivery(result, blob)), self.blobs.key(blob))
 
-    def release(self, lease: Lease, outcome: Outcome, row: int, error: str = "") -> None:
-        report = b"" if outcome == "solved" else encode(Handback(lease, outcome, row, error))
-        held = [
-            self._key("lease", lease.span),
-            *([self.blobs.key(lease.blob)] if lease.blob else []),
-        ]
-        self._push(self._reports, report, *held)
+    def release(self, lease: ChunkLease, outcome: Outcome, row: int, error: str = "") -> None:
+        """A handback comes before the lease ends, or the rows would seem to have been lost."""
+        try:
+            if outcome != "solved":
+                self._push(self._reports, encode(Handback(lease, outcome, row, error)))
+        finally:
+            with self._broker.redis() as client:
+                client.unlink(self._key("lease", lease.span), self.blobs.key(lease.blob))
+        if outcome == "solved":
+            self.wake_producer()
 
     # The collector's side.
 
@@ -132,7 +178,7 @@ class ChunkQueue:
         """It stays among the results until it is acknowledged."""
         with self._broker.redis() as client:
             text = client.blmove(self._results, self._results, timeout, "LEFT", "LEFT")
-        return text and decode(text, type=Delivery)
+        return decode(text, type=Delivery) if text else None
 
     def acknowledge(self, delivery: Delivery) -> None:
         with self._broker.redis() as client:
@@ -140,18 +186,17 @@ class ChunkQueue:
         self.wake_producer()
 
     def wake_producer(self) -> None:
-        self._push(self._reports, b"")
+        self._push(self._reports, _WAKE_UP)
 
 
-def leases(broker: Broker) -> Iterator[tuple[ChunkQueue, Lease]]:
+def leases(broker: Broker) -> Iterator[tuple[ChunkQueue, ChunkLease]]:
     """Those of every job."""
+    prefix = f"{keys.PREFIX}job:"
     with broker.redis() as client:
-        for key in set(client.scan_iter(f"{keys.PREFIX}job:*:lease:*", count=1000)):
-            if text := client.get(key):
-                yield (
-                    ChunkQueue(broker, ":".join(key.decode().split(":")[2:4])),
-                    decode(text, type=Lease),
-                )
+        for key in set(client.scan_iter(f"{prefix}*:*:lease:*", count=1000)):
+            job = key.decode().removeprefix(prefix).rpartition(":lease:")[0]
+            with suppress(TypeError, ValidationError):  # it has gone, or is of another protocol
+                yield ChunkQueue(broker, job), decode(client.get(key), type=ChunkLease)
 
 
 def tasks_waiting(broker: Broker) -> int:

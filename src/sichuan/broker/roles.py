@@ -11,7 +11,7 @@ from msgspec.json import decode
 from sichuan.broker import keys, roster
 from sichuan.broker.blobs import Blobs
 from sichuan.broker.connection import Broker, Unavailable
-from sichuan.broker.messages import Ending, Note, encode
+from sichuan.broker.messages import Ending, Note, decoded, encode
 from sichuan.schemas.errors import (
     GaveUp,
     InputError,
@@ -20,17 +20,19 @@ from sichuan.schemas.errors import (
     SichuanError,
     UsageError,
 )
+from sichuan.schemas.status import Progress
 
 Role = Literal["producer", "collector"]
 N = TypeVar("N", bound=Note)
 
+# A newcomer to a job that has ended begins a new run, with no ending and no progress.
 _HOLD = """
 local token, identity = unpack(redis.call('HMGET', KEYS[1], 'token', 'identity'))
 local newcomer = ARGV[4] == '1'
 if token and token ~= ARGV[1] and not (newcomer and identity == ARGV[2]) then return 0 end
 redis.call('HSET', KEYS[1], 'token', ARGV[1], 'identity', ARGV[2], 'note', ARGV[3])
 redis.call('EXPIRE', KEYS[1], ARGV[5])
-if newcomer then redis.call('DEL', KEYS[2]) end
+if newcomer and redis.call('DEL', KEYS[2]) == 1 then redis.call('DEL', KEYS[3]) end
 return 1
 """
 _LEAVE = "if redis.call('HGET', KEYS[1], 'token') == ARGV[1] then redis.call('DEL', KEYS[1]) end"
@@ -44,11 +46,16 @@ class Ended(JobError):
         self.exit_code = ending.exit_code
 
 
+class TakenOver(JobError):
+    """A restart of this command has its role now."""
+
+
 class JobState:
     """The keys of one job's name."""
 
     def __init__(self, broker: Broker, name: str) -> None:
-        self.broker, self.name = broker, name
+        self.broker = broker
+        self.name = name
         self.blobs = Blobs(broker, keys.of_job(name, "notes"))  # what is too large for a note
 
     def look(self, role: Role, kind: type[N]) -> tuple[N | None, Ending | None]:
@@ -58,11 +65,32 @@ class JobState:
             note, ending = steps.get(keys.of_job(self.name, "end")).execute()
         if note and (spoken := decode(note)["protocol"]) != keys.PROTOCOL:
             return kind(protocol=spoken), None
-        return note and decode(note, type=kind), ending and decode(ending, type=Ending)
+        return decoded(note, kind), decoded(ending, Ending)
+
+    def holder(self, role: Role) -> str | None:
+        """The identity of whoever has a role."""
+        with self.broker.redis() as client:
+            identity = client.hget(keys.of_job(self.name, role), "identity")
+        return None if identity is None else identity.decode()
+
+    def report(self, progress: Progress) -> None:
+        self._keep_for_a_day("progress", progress)
 
     def end(self, ending: Ending) -> None:
+        self._keep_for_a_day("end", ending)
+        roster.remember_job(self.broker, self.name)
+
+    def finish(self, progress: Progress, revision: str | None = None) -> None:
+        self.report(progress)
+        self.end(Ending("finished", revision))
+
+    def forget_ending(self) -> None:
         with self.broker.redis() as client:
-            client.set(keys.of_job(self.name, "end"), encode(ending), ex=keys.END_SECONDS)
+            client.unlink(keys.of_job(self.name, "end"))
+
+    def _keep_for_a_day(self, part: str, message: object) -> None:
+        with self.broker.redis() as client:
+            client.set(keys.of_job(self.name, part), encode(message), ex=keys.HISTORY_SECONDS)
 
     def find_keys(self, pattern: str) -> set[bytes]:
         with self.broker.redis() as client:
@@ -71,8 +99,14 @@ class JobState:
     def clear(self) -> None:
         """Free the job's chunks and results. They expire anyway, so this never raises."""
         with suppress(Unavailable, SichuanError), self.broker.redis() as client:
-            client.unlink(*self.find_keys("*:*"), keys.of_job(self.name, ""))
+            client.unlink(*self.find_keys("*:*"), keys.of_job(self.name, "out"))
             roster.remove(self.broker, keys.JOBS, self.name)
+
+    def abort(self, ending: Ending) -> None:
+        """End the job and free its keys."""
+        self.clear()  # first, in case Redis is full
+        self.end(ending)
+        self.clear()  # what workers handed in meanwhile
 
     def pass_on(self, error: SichuanError) -> None:
         with suppress(Unavailable, SichuanError):
@@ -87,10 +121,16 @@ class RoleLock:
     """
 
     def __init__(self, state: JobState, role: Role, identity: str, note: Note) -> None:
-        self.state, self._role, self._identity, self._note = state, role, identity, note
-        self._token, self._is_held = secrets.token_hex(8), False
+        self.state = state
+        self.is_held = False
+        self._role = role
+        self._identity = identity
+        self._note = note
+        self._key = keys.of_job(state.name, role)
+        self._token = secrets.token_hex(8)
         self._refused_since: float | None = None
-        self._left, self._writing = threading.Event(), threading.Lock()
+        self._left = threading.Event()
+        self._writing = threading.Lock()
 
     def __enter__(self) -> Self:
         threading.Thread(target=self._keep, daemon=True).start()
@@ -98,49 +138,64 @@ class RoleLock:
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         """An error that waiting cannot cure ends the other role too."""
-        state = self.state
         self._left.set()
-        if isinstance(error, InputError | OutputError | UsageError | GaveUp) and self._is_held:
-            state.pass_on(error)
-        elif error is None or isinstance(error, Ended):
-            state.clear()
-        with self._writing, suppress(Unavailable, SichuanError), state.broker.redis() as client:
-            client.eval(_LEAVE, 1, keys.of_job(state.name, self._role), self._token)
+        with self._writing, suppress(Unavailable, SichuanError):
+            if self.is_held and isinstance(error, InputError | OutputError | UsageError | GaveUp):
+                self.state.pass_on(error)
+            elif self.is_held and (error is None or isinstance(error, Ended)):
+                self.state.clear()
+            with self.state.broker.redis() as client:
+                client.eval(_LEAVE, 1, self._key, self._token)
 
     def _keep(self) -> None:
         while not self._left.wait(1):
             with suppress(Unavailable, SichuanError):
-                if self._is_held:
+                if self.is_held:
                     self.publish(announce=True)
 
     def publish(self, announce: bool = False) -> None:
         """Take or keep the lock, with the note as it is now."""
-        broker, name, role = self.state.broker, self.state.name, self._role
+        broker, name = self.state.broker, self.state.name
         broker.require_support()
-        with self._writing, broker.redis() as client:
-            names, is_new = (keys.of_job(name, role), keys.of_job(name, "end")), not self._is_held
-            values = self._token, self._identity, encode(self._note), int(is_new), keys.LOCK_SECONDS
-            if self._left.is_set() or client.eval(_HOLD, 2, *names, *values):
-                self._is_held = True
-                if (announce or is_new) and not self._left.is_set():
-                    roster.announce(broker, keys.JOBS, name, keys.LOCK_SECONDS)
+        with self._writing:
+            if self._left.is_set():
                 return
-        if self._is_held:
-            raise JobError(f"another {role} has taken over the job {name!r}")
+            is_newcomer = not self.is_held
+            if not self._hold(is_newcomer):
+                raise self._refusal()
+            self.is_held = True
+            if announce or is_newcomer:
+                roster.announce_job(broker, name)
+                roster.remember_job(broker, name)
+
+    def _hold(self, is_newcomer: bool) -> bool:
+        names = self._key, *(keys.of_job(self.state.name, part) for part in ("end", "progress"))
+        holder = self._token, self._identity, encode(self._note)
+        with self.state.broker.redis() as client:
+            return client.eval(_HOLD, 3, *names, *holder, int(is_newcomer), keys.LOCK_SECONDS)
+
+    def _refusal(self) -> Exception:
+        name, role = self.state.name, self._role
+        if self.is_held:
+            return TakenOver(f"another {role} has taken over the job {name!r}")
         self._refused_since = self._refused_since or time.monotonic()
         if time.monotonic() - self._refused_since > 1.5 * keys.LOCK_SECONDS:
-            raise UsageError(
+            return UsageError(
                 f"the job {name!r} already has a {role}; use another --job name, or cancel that job"
             )
-        raise Unavailable(f"an earlier {role} of the job {name!r} to go")
+        return Unavailable(f"an earlier {role} of the job {name!r} to go")
 
     def meet(self, other: Role, kind: type[N]) -> tuple[N | None, Ending | None]:
         """The other role's note. Raises if the job was cancelled or has failed."""
-        (note, ending), name = self.state.look(other, kind), self.state.name
+        name = self.state.name
+        note, ending = self.state.look(other, kind)
         if ending and ending.reason == "cancelled":
             raise Ended(f"the job {name!r} was cancelled; the same command resumes it", ending)
         if ending and ending.reason == "failed":
             raise Ended(f"the {other} of the job {name!r} stopped: {ending.message}", ending)
+        if ending and ending.revision != self._note.revision:
+            self.state.forget_ending()  # the late news of an earlier run would stop the workers
+            ending = None
         if note and note.protocol != keys.PROTOCOL:
             raise UsageError(
                 f"the {other} of the job {name!r} speaks protocol {note.protocol} and this "

@@ -14,6 +14,7 @@ from sichuan.broker.connection import SOCKET_SECONDS, Broker
 from sichuan.schemas.ranges import Span
 
 TASK = "sichuan.solve_chunk"
+NODE = "sichuan"  # Celery calls our own workers NODE@NAME
 _SETTINGS = {
     "accept_content": ["json"],
     "task_default_queue": keys.QUEUE,
@@ -50,9 +51,8 @@ class CeleryApp(Celery):  # type: ignore[misc]
     """Ignores the CELERY_ variables, which outrank settings but are some other program's."""
 
     def __init__(self, broker: Broker) -> None:
-        super().__init__(
-            "sichuan", loader=_Loader, backend="disabled", set_as_current=False, fixups=[]
-        )
+        super().__init__("sichuan", loader=_Loader, set_as_current=False, fixups=[])
+        self.backend_cls = "disabled"  # the constructor's `backend` is only a setting
         self._url = celery_url(broker)
         self.conf.update(_SETTINGS, broker_url=self._url)
 
@@ -67,13 +67,14 @@ def celery_url(broker: Broker) -> str:
     """The address as Celery spells it. Left alone, Celery would not check certificates."""
     address = broker.address
     user, password = (quote(address.get(part) or "", safe="") for part in ("username", "password"))
-    login, database = f"{user}:{password}@" if user or password else "", address.get("db", 0)
+    login = f"{user}:{password}@" if user or password else ""
+    database = address.get("db", 0)
     if "path" in address:
         return f"redis+socket://{login}{address['path']}?virtual_host={database}"
     host = address.get("host", "localhost")
-    location = (
-        f"{login}{f'[{host}]' if ':' in host else host}:{address.get('port', 6379)}/{database}"
-    )
+    if ":" in host:
+        host = f"[{host}]"
+    location = f"{login}{host}:{address.get('port', 6379)}/{database}"
     if not broker.url.startswith("rediss"):
         return f"redis://{location}"
     tls = {name: value for name, value in address.items() if name.startswith("ssl_")}
@@ -84,7 +85,8 @@ class TaskSender:
     """Has a connection of its own, since Celery's pools are shared by the whole process."""
 
     def __init__(self, broker: Broker) -> None:
-        self._broker, self._app = broker, CeleryApp(broker)
+        self._broker = broker
+        self._app = CeleryApp(broker)
         self._connection = self._app.connection_for_write()
 
     def send(self, job: str, span: Span) -> str:
@@ -97,11 +99,13 @@ class TaskSender:
             except Exception as error:
                 self.close()
                 self._connection = self._app.connection_for_write()
-                raise (
-                    self._broker.explained(error) if isinstance(error, KombuError) else error
-                ) from None
+                if isinstance(error, KombuError):
+                    raise self._broker.explained(error) from None
+                raise
 
     def queued(self, ids: Collection[str]) -> set[str]:
+        if not ids:
+            return set()
         with self._broker.redis() as client:
             queue = b"".join(client.lrange(keys.TASKS, 0, -1)).decode()
         return {task for task in ids if task in queue}

@@ -12,9 +12,9 @@ from typing import NoReturn
 
 import click
 
+from sichuan import logs
 from sichuan.cli import cluster, jobs, levels, outputs
 from sichuan.core.native.runtime import start_lean
-from sichuan.report.words import printable
 from sichuan.schemas.errors import JobError, SichuanError, cause_of, redacted
 
 log = logging.getLogger("sichuan")
@@ -25,12 +25,12 @@ _INTERRUPTED = 130
 @click.group(
     commands=[
         levels.generate,
-        jobs.solve,
-        jobs.produce,
-        cluster.worker,
-        jobs.collect,
-        cluster.status,
-        cluster.cancel,
+        jobs.solve_command,
+        jobs.produce_command,
+        cluster.worker_command,
+        jobs.collect_command,
+        cluster.status_command,
+        cluster.cancel_command,
         levels.validate,
         levels.explain,
         outputs.verify,
@@ -51,19 +51,10 @@ def sichuan() -> None:
     """
 
 
-class _Messages(logging.Handler):
-    """Prints each message as one line on standard error."""
-
-    def emit(self, record: logging.LogRecord) -> None:
-        print(printable(self.format(record)), file=sys.stderr, flush=True)
-
-
 def main() -> NoReturn:
     start_lean()
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    log.addHandler(handler := _Messages())
-    handler.setFormatter(logging.Formatter("sichuan: %(message)s"))
-    log.setLevel(logging.INFO)
+    logs.start()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
     code = _run()
@@ -77,19 +68,37 @@ def _run() -> int:
         sys.stdout.flush()
         return code
     except click.ClickException as error:
-        error.show(shown := io.StringIO())
-        sys.stderr.write(re.sub(r"\S*[@=]\S+", lambda word: redacted(word[0]), shown.getvalue()))
+        _show(error)
         return error.exit_code
     except SichuanError as error:
         log.error("error: %s", error)
         return error.exit_code
     except OSError as error:
-        place = error.filename or ("standard output" if _has_lost_stdout(error) else None)
-        log.error("error: %s%s", f"{place}: " if place else "", cause_of(error))
+        log.error("error: %s%s", _place_of(error), cause_of(error))
         return JobError.exit_code
     except (KeyboardInterrupt, click.Abort):
         log.error("interrupted; a job resumes with the same command")
         return _INTERRUPTED
+
+
+def _show(error: click.ClickException) -> None:
+    """Click quotes what it did not expect, and that may be a URL with a password."""
+
+    def without_secrets(text: str) -> str:
+        return re.sub(r"\S*[@=]\S+", lambda word: redacted(word[0]), text)
+
+    if logs.current_format() == "json":
+        log.error("error: %s", without_secrets(error.format_message()))
+        return
+    shown = io.StringIO()
+    error.show(shown)
+    sys.stderr.write(without_secrets(shown.getvalue()))
+
+
+def _place_of(error: OSError) -> str:
+    if error.filename:
+        return f"{error.filename}: "
+    return "standard output: " if _has_lost_stdout(error) else ""
 
 
 def _has_lost_stdout(error: OSError) -> bool:

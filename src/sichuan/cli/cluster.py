@@ -5,37 +5,22 @@ import logging
 import os
 import signal
 import threading
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from dataclasses import asdict
-from typing import TYPE_CHECKING
 
 import click
 
+from sichuan import api, logs
 from sichuan.cli import flags
 from sichuan.core.native.runtime import usable_cores
-from sichuan.report.words import counted, printable
-from sichuan.schemas.errors import JobError
-from sichuan.schemas.options import READ_FROM_VARIABLE
-
-if TYPE_CHECKING:
-    from sichuan.broker.connection import Broker
+from sichuan.report.words import counted
+from sichuan.schemas.errors import UsageError
+from sichuan.schemas.text import printable
 
 log = logging.getLogger("sichuan")
 
 
-@contextmanager
-def _connected(url: str) -> Iterator["Broker"]:
-    from sichuan.broker.connection import Broker, Unavailable
-
-    try:
-        with closing(Broker(url)) as broker:
-            yield broker
-    except Unavailable as error:
-        raise JobError(f"cannot reach {error}; check that it runs, and the URL") from None
-
-
-@click.command()
+@click.command("worker")
 @flags.broker()
 @flags.number("--workers", 1, 4096, "Worker processes.  [default: one per core]")
 @click.option(
@@ -47,7 +32,8 @@ def _connected(url: str) -> Iterator["Broker"]:
 @click.option("--events", is_flag=True, help="Send Celery's events, for Flower.")
 @flags.wait
 @flags.quiet
-def worker(
+@flags.log_format
+def worker_command(
     broker: str, workers: int | None, read_from: tuple[str, ...], events: bool, wait: float
 ) -> None:
     """Solve chunks for every job on a broker. On SIGTERM, stop within a few seconds.
@@ -56,54 +42,76 @@ def worker(
     Example:
       sichuan worker --broker redis://localhost:6379 --read-from /shared/boards
     """
-    from sichuan.readers.files.access import ReadAccess
-    from sichuan.worker.process import LOG_FORMAT
+    from sichuan.broker.status import connected
+    from sichuan.readers.files.access import ReadAccess, places_in_environment
     from sichuan.worker.supervisor import Supervisor, serve
 
-    for handler in log.handlers:
-        handler.setFormatter(LOG_FORMAT)
-    places = read_from or os.environ.get(READ_FROM_VARIABLE, "").splitlines()
+    logs.set_format(logs.current_format(), with_time=True)
+    places = read_from or places_in_environment()
     for place in ReadAccess(places).prefixes:
         if "://" not in place and not os.path.exists(place):
             log.warning("--read-from %s: there is nothing there yet", place)
-    stopping, count = threading.Event(), workers or usable_cores()
-    signal.signal(signal.SIGTERM, lambda *_: stopping.set())
-    with _connected(broker) as connection:
+    count, stopping = workers or usable_cores(), _on_sigterm()
+    with connected(broker) as connection:
         log.info("%s serving %s", counted(count, "worker"), connection.shown)
-        supervisor = Supervisor(connection, count, places, ["--service", *["--events"] * events])
+        supervisor = Supervisor(connection, count, places, is_service=True, sends_events=events)
         serve(supervisor, connection, wait, stopping)
 
 
-@click.command()
+def _on_sigterm() -> threading.Event:
+    stopping = threading.Event()
+    signal.signal(signal.SIGTERM, lambda *_: stopping.set())
+    return stopping
+
+
+@click.command("status")
 @flags.broker()
 @flags.as_json
-def status(broker: str, as_json: bool) -> None:
-    """Show the jobs and workers of a broker.
+@flags.number("--metrics-port", 1, 65535, "Stay, and serve the status for Prometheus on this port.")
+@click.option("--metrics-host", metavar="ADDRESS", help="Where to serve it.  [default: 127.0.0.1]")
+@flags.log_format
+def status_command(
+    broker: str, as_json: bool, metrics_port: int | None, metrics_host: str | None
+) -> None:
+    """Show the workers of a broker, and its jobs of the last day.
 
     \b
     Example:
       sichuan status --broker redis://localhost:6379
+      sichuan status --broker redis://localhost:6379 --metrics-port 9464
     """
-    from sichuan.broker.status import cluster_status
-    from sichuan.report.terminal import cluster_text
+    from sichuan.report.cluster import cluster_text
 
-    with _connected(broker) as connection:
-        found = cluster_status(connection)
+    if metrics_host and not metrics_port:
+        raise UsageError("--metrics-host goes with --metrics-port; add that")
+    if metrics_port and as_json:
+        raise UsageError("--metrics-port prints no status; leave out one of it and --json")
+    if metrics_port:
+        _serve_metrics(broker, metrics_host or "127.0.0.1", metrics_port)
+        return
+    found = api.status(broker)
     click.echo(json.dumps(asdict(found), indent=1) if as_json else cluster_text(found))
 
 
-@click.command()
-@flags.job
+def _serve_metrics(url: str, host: str, port: int) -> None:
+    from sichuan.broker.connection import Broker
+    from sichuan.report.metrics import serving
+
+    stopping = _on_sigterm()
+    with closing(Broker(url)) as broker, serving(broker, host, port):
+        log.info("serving the metrics of %s on %s, port %d", broker.shown, host, port)
+        stopping.wait()
+
+
+@click.command("cancel")
+@flags.job()
 @flags.broker()
-def cancel(job: str, broker: str) -> None:
+def cancel_command(job: str, broker: str) -> None:
     """Stop a job and free its keys. Its output stays, and can be resumed.
 
     \b
     Example:
       sichuan cancel --job nightly --broker redis://localhost:6379
     """
-    from sichuan.broker.status import cancel_job
-
-    with _connected(broker) as connection:
-        cancel_job(connection, job)
-    click.echo(f"{printable(job)}: cancelled")
+    outcome = "cancelled" if api.cancel(job, broker) else "it had ended already"
+    click.echo(f"{printable(job)}: {outcome}")

@@ -1,12 +1,14 @@
 """The flags that several commands share."""
 
-import logging
+import functools
 import math
 from collections.abc import Callable
+from dataclasses import Field
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from sichuan import logs
 from sichuan.options import Options, is_repeatable, parser_of
 from sichuan.schemas.options import BROKER_VARIABLE, DEFAULT_WAIT
 
@@ -14,6 +16,14 @@ if TYPE_CHECKING:
     from sichuan.results.storage import Location
 
 Decorator = Callable[[Any], Any]
+_ROLES = {"produce": "producer", "collect": "collector"}  # where they are not the commands' names
+_MODE_FLAGS = {
+    "overwrite": "Replace another job's results, or finished ones.",
+    "append": "Solve only the files that the output does not hold yet.",
+    "sync": "Make the output match the input: add, replace and remove rows.",
+    "keep_missing": "With --sync or --append, files that have left keep their rows.",
+    "retry_unknown": "Solve the unknown rows again, at the job's --budget.",
+}
 
 
 def location(text: str) -> "Location":
@@ -35,13 +45,46 @@ def shared(options: Options) -> Decorator:
 
     def decorate(command: Any) -> Any:
         for name, option in reversed(options.items()):
-            flag, default, parser = name.replace("_", "-"), option.default, parser_of(option)
-            (_, metavar, words), multiple = option.metadata["flag"], is_repeatable(option)
-            words += " Repeatable." * multiple + (f"  [default: {default}]" if default else "")
-            spelling = f"--{flag}/--no-{flag}" if parser is click.BOOL else f"--{flag}"
-            typed = {"type": parser, "metavar": metavar, "multiple": multiple, "default": None}
-            command = click.option(spelling, cls=_Shared, help=words, **typed)(command)
+            command = _shared_flag(name, option)(command)
         return command
+
+    return decorate
+
+
+def _shared_flag(name: str, option: Field[Any]) -> Decorator:
+    flag, parser = name.replace("_", "-"), parser_of(option)
+    _, metavar, words = option.metadata["flag"]
+    if is_repeatable(option):
+        words += " Repeatable."
+    if option.default:
+        words += f"  [default: {option.default}]"
+    return click.option(
+        f"--{flag}/--no-{flag}" if parser is click.BOOL else f"--{flag}",
+        cls=_Shared,
+        help=words,
+        type=parser,
+        metavar=metavar,
+        multiple=is_repeatable(option),
+        default=None,
+    )
+
+
+def mode(can_overwrite: bool = True) -> Decorator:
+    """The flags of a `Mode`, which the command gets as `mode`."""
+    names = [name for name in _MODE_FLAGS if can_overwrite or name != "overwrite"]
+
+    def decorate(command: Any) -> Any:
+        @functools.wraps(command)
+        def with_mode(**values: Any) -> Any:
+            from sichuan.schemas.job import Mode
+
+            chosen = Mode(**{name: values.pop(name) for name in names})
+            return command(mode=chosen, **values)
+
+        for name in reversed(names):
+            flag = "--" + name.replace("_", "-")
+            click.option(flag, is_flag=True, help=_MODE_FLAGS[name])(with_mode)
+        return with_mode
 
     return decorate
 
@@ -75,11 +118,30 @@ def broker(required: bool = True) -> Decorator:
 
 def _quieten(_: click.Context, __: click.Parameter, quiet: bool) -> None:
     if quiet:
-        logging.getLogger("sichuan").setLevel(logging.WARNING)
+        logs.quieten()
+
+
+def _set_log_format(context: click.Context, _: click.Parameter, name: str) -> None:
+    logs.set_format(name)
+    logs.add_fields(role=_ROLES.get(str(context.info_name), context.info_name))
+
+
+def _name_job(_: click.Context, __: click.Parameter, name: str | None) -> str | None:
+    if name == "":
+        raise click.BadParameter("it is empty")
+    if name:
+        logs.add_fields(job=name)
+    return name
+
+
+def job(required: bool = True) -> Decorator:
+    words = "The job's name."
+    if not required:
+        words += "  [default: the same for every run into OUT]"
+    return click.option("--job", metavar="NAME", required=required, callback=_name_job, help=words)
 
 
 inputs = click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
-job = click.option("--job", metavar="NAME", required=True, help="The job's name.")
 keep = click.option(
     "--keep",
     metavar="COLUMN",
@@ -93,23 +155,6 @@ output = click.option(
     type=location,
     required=True,
     help="A folder, or NAME.parquet for one file, on disk or at a URL such as s3://.",
-)
-overwrite = click.option(
-    "--overwrite", is_flag=True, help="Replace another job's results, or finished ones."
-)
-append = click.option(
-    "--append", is_flag=True, help="Solve only the files that the output does not hold yet."
-)
-sync = click.option(
-    "--sync", is_flag=True, help="Make the output match the input: add, replace and remove rows."
-)
-keep_missing = click.option(
-    "--keep-missing",
-    is_flag=True,
-    help="With --sync or --append, files that have left keep their rows.",
-)
-retry_unknown = click.option(
-    "--retry-unknown", is_flag=True, help="Solve the unknown rows again, at the job's --budget."
 )
 replace_file = click.option(
     "--overwrite", is_flag=True, help="Replace a file even if it may be somebody's own."
@@ -132,4 +177,15 @@ wait = click.option(
     show_default=True,
     callback=lambda _, __, seconds: seconds or math.inf,
     help="Give up after so long without progress; 0 never does.",
+)
+log_format = click.option(
+    "--log-format",
+    type=click.Choice(logs.FORMATS),
+    default="text",
+    envvar="SICHUAN_LOG_FORMAT",
+    show_envvar=True,
+    expose_value=False,
+    is_eager=True,
+    callback=_set_log_format,
+    help="json logs one object a line.  [default: text]",
 )

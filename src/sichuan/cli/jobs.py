@@ -16,13 +16,15 @@ from sichuan.schemas.summary import Summary
 if TYPE_CHECKING:
     from sichuan.jobs.inputs import Inputs
     from sichuan.results.storage import Location
+    from sichuan.schemas.job import Mode
 
 
-@click.command()
+@click.command("solve")
 @flags.inputs
 @flags.output
 @flags.number("--workers", 0, 4096, "Local workers.  [default: one per core; none with --broker]")
 @flags.broker(required=False)
+@flags.job(required=False)
 @click.option(
     "--engine",
     type=click.Choice(["celery", "threads"]),
@@ -32,28 +34,22 @@ if TYPE_CHECKING:
 @click.option(
     "--shard", metavar="K/N", type=parse_shard, help="Solve only the Kth of N shares of the input."
 )
-@flags.overwrite
-@flags.append
-@flags.sync
-@flags.keep_missing
-@flags.retry_unknown
+@flags.mode()
 @flags.as_json
 @flags.wait
 @flags.quiet
+@flags.log_format
 @flags.shared(JOB)
-def solve(
+def solve_command(
     inputs: tuple[str, ...],
     output: "Location",
     workers: int | None,
     broker: str | None,
+    job: str | None,
     engine: str | None,
     keep: tuple[str, ...],
     shard: tuple[int, int] | None,
-    overwrite: bool,
-    append: bool,
-    sync: bool,
-    keep_missing: bool,
-    retry_unknown: bool,
+    mode: "Mode",
     as_json: bool,
     wait: float,
     **shared: Any,
@@ -68,38 +64,32 @@ def solve(
       sichuan solve boards.parquet -o out --keep board
       sichuan solve s3://bucket/boards -o s3://bucket/out --sync --json
     """
-    from sichuan.jobs import solve as jobs
-    from sichuan.schemas.job import Mode
+    from sichuan.jobs.engines import EngineOptions
+    from sichuan.jobs.solve import run_job
 
     given = click.get_current_context().get_parameter_source("broker")
     if engine == "threads" and given is click.core.ParameterSource.COMMANDLINE:
         raise UsageError("--engine threads uses no broker; leave out one of the two flags")
-    chosen = jobs.Engine(engine, workers, broker, wait)
-    mode = Mode(overwrite, append, retry_unknown, sync, keep_missing)
-    _print(jobs.solve(_named(inputs, shared, keep), output, chosen, mode, shard), output, as_json)
+    options = EngineOptions(engine, workers, broker, wait, job)
+    _print(run_job(_named(inputs, shared, keep), output, options, mode, shard), output, as_json)
 
 
-@click.command()
+@click.command("produce")
 @flags.inputs
-@flags.job
+@flags.job()
 @flags.broker()
 @flags.keep
-@flags.append
-@flags.sync
-@flags.keep_missing
-@flags.retry_unknown
+@flags.mode(can_overwrite=False)
 @flags.wait
 @flags.quiet
+@flags.log_format
 @flags.shared(JOB)
-def produce(
+def produce_command(
     inputs: tuple[str, ...],
     job: str,
     broker: str,
     keep: tuple[str, ...],
-    append: bool,
-    sync: bool,
-    keep_missing: bool,
-    retry_unknown: bool,
+    mode: "Mode",
     wait: float,
     **shared: Any,
 ) -> None:
@@ -110,35 +100,27 @@ def produce(
       sichuan produce boards.parquet --job nightly --broker redis://localhost:6379
     """
     from sichuan.jobs import cluster
-    from sichuan.report.words import counted, printable
-    from sichuan.schemas.job import Mode
+    from sichuan.report.words import counted
+    from sichuan.schemas.text import printable
 
-    mode = Mode(False, append, retry_unknown, sync, keep_missing)
     boards = cluster.produce(_named(inputs, shared, keep), job, broker, wait, mode)
     click.echo(f"{printable(job)}: {counted(boards, 'board')} collected")
 
 
-@click.command()
-@flags.job
+@click.command("collect")
+@flags.job()
 @flags.output
 @flags.broker()
-@flags.overwrite
-@flags.append
-@flags.sync
-@flags.keep_missing
-@flags.retry_unknown
+@flags.mode()
 @flags.as_json
 @flags.wait
 @flags.quiet
-def collect(
+@flags.log_format
+def collect_command(
     job: str,
     output: "Location",
     broker: str,
-    overwrite: bool,
-    append: bool,
-    sync: bool,
-    keep_missing: bool,
-    retry_unknown: bool,
+    mode: "Mode",
     as_json: bool,
     wait: float,
 ) -> None:
@@ -149,13 +131,11 @@ def collect(
       sichuan collect --job nightly -o out --broker redis://localhost:6379
     """
     from sichuan.jobs import cluster
-    from sichuan.schemas.job import Mode
 
     def outlast_the_producer() -> None:
         """Compose stops every service when the first one ends, and that is the producer."""
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
 
-    mode = Mode(overwrite, append, retry_unknown, sync, keep_missing)
     _print(cluster.collect(job, output, broker, mode, wait, outlast_the_producer), output, as_json)
 
 

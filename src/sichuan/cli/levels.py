@@ -11,9 +11,10 @@ import click
 from sichuan.cli import flags
 from sichuan.config import Config, ConfigFile
 from sichuan.options import GENERATE, JOB, READING, RULES, names_in, options_named
-from sichuan.report.words import counted, printable
+from sichuan.report.words import counted
 from sichuan.schemas.errors import UsageError, redacted
 from sichuan.schemas.options import CONFIG_FILE, Gates
+from sichuan.schemas.text import printable
 
 if TYPE_CHECKING:
     from sichuan.results.storage import Location

@@ -9,9 +9,10 @@ import click
 
 from sichuan.cli import flags
 from sichuan.options import READING, RULES, options_named
-from sichuan.report.words import counted, printable
+from sichuan.report.words import counted
 from sichuan.schemas.errors import JobError
 from sichuan.schemas.results import STATUSES
+from sichuan.schemas.text import printable
 
 if TYPE_CHECKING:
     from sichuan.results.storage import Location
@@ -130,7 +131,7 @@ def stats(outs: tuple["Location", ...], by: tuple[str, ...], as_json: bool) -> N
     if as_json:
         click.echo(json.dumps(figures, indent=1))
     else:
-        click.echo(terminal.statistics(figures, list(dict.fromkeys(by))))
+        click.echo(terminal.statistics_text(figures, list(dict.fromkeys(by))))
 
 
 @click.command(name="report")

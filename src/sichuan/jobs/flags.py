@@ -21,7 +21,7 @@ _ONCE_GUESSED = ("board_column", "first_line", "case_sensitive")
 
 def stored_value(job: Job, flag: str, name: str) -> Any:
     """What a reading flag was for one file. For a new file it is what all the others share."""
-    default = getattr(ReadOptions, flag, None)
+    default = _default(flag)
     value: Any = job.flags.get(flag, default)
     value = value.get(name, default) if isinstance(value, dict) else value
     if flag == "field":
@@ -64,16 +64,21 @@ def next_flags(
     if RULES_BY_FILE not in job.flags and len({each.solve for each in profiles.values()}) > 1:
         raise stored.other_job("all its files had the same rules, and these differ")
     now = reading_flags(profiles, with_rules=RULES_BY_FILE in job.flags)
-    for flag, values in now.items():
-        for name, value in values.items():
-            if problem := _difference(job, flag, name, value):
-                raise stored.other_job(problem)
+    _require_same_reading(replace(stored, job=job), now)
     _require_same_options(stored, next(iter(profiles.values())), keep, mode)
     by_flag = {
         flag: {name: values.get(name, stored_value(job, flag, name)) for name in names}
         for flag, values in now.items()
     }
     return job_flags(by_flag, keep)
+
+
+def _require_same_reading(stored: StoredJob, flags: Mapping[str, Mapping[str, Any]]) -> None:
+    """`flags` has the value of each reading flag for each file."""
+    for flag, values in flags.items():
+        for name, value in values.items():
+            if problem := _difference(stored.job, flag, name, value):
+                raise stored.other_job(problem)
 
 
 def _with_stored_fields(job: Job, name: str, file: InputFile) -> Profile:
@@ -92,9 +97,10 @@ def _refuse_new_fields(stored: StoredJob, name: str, source: Source) -> None:
         field = f"{role}={role}"
         if field in known or field in typed or field not in source.profile.read.field:
             continue
-        has_room = (
-            "nodes" in job.schema.names if role == "ice" else "rules" in own_columns(job.schema)
-        )
+        if role == "ice":
+            has_room = "nodes" in job.schema.names
+        else:
+            has_room = "rules" in own_columns(job.schema)
         if name in job.files or not (has_room and doubts_cells(job.schema)):
             raise OutputError(
                 f"{stored.output} was begun without reading the field `{role}`, which "
@@ -105,21 +111,37 @@ def _refuse_new_fields(stored: StoredJob, name: str, source: Source) -> None:
 
 def _difference(job: Job, flag: str, name: str, value: Any) -> str | None:
     """How one file's value of a reading flag departs from what the job had."""
-    was, default = stored_value(job, flag, name), getattr(ReadOptions, flag, None)
+    was = stored_value(job, flag, name)
     if name not in job.files:
         if isinstance(job.flags.get(flag), dict) or not job.files:
             return None  # each file has had its own
         if flag == "field":
-            was, value = (tuple(f for f in each if f not in _UNASKED) for each in (was, value))
-    if flag == "id_column" and "id" not in job.schema.names and not (was or value):
-        return None
-    is_settled = flag in _ONCE_GUESSED and was == default and value is not True
-    if was == value or (is_settled and not doubts_cells(job.schema)):
+            was, value = _typed_fields(was), _typed_fields(value)
+    if was == value or _is_harmless(job, flag, was, value):
         return None
     if flag == RULES_BY_FILE:
         return "its files had other rules, or all had the same"
-    was, value = ("not set" if each == default else json.dumps(each) for each in (was, value))
-    return f"--{flag.replace('_', '-')} was {was} and is now {value}"
+    return f"--{flag.replace('_', '-')} was {_shown(flag, was)} and is now {_shown(flag, value)}"
+
+
+def _typed_fields(fields: Sequence[str]) -> tuple[str, ...]:
+    return tuple(field for field in fields if field not in _UNASKED)
+
+
+def _is_harmless(job: Job, flag: str, was: Any, value: Any) -> bool:
+    """Whether two values of a flag give the job the same rows."""
+    if flag == "id_column" and "id" not in job.schema.names:
+        return not was and not value
+    settles_a_guess = flag in _ONCE_GUESSED and was == _default(flag) and value is not True
+    return settles_a_guess and not doubts_cells(job.schema)
+
+
+def _default(flag: str) -> Any:
+    return getattr(ReadOptions, flag, None)
+
+
+def _shown(flag: str, value: Any) -> str:
+    return "not set" if value == _default(flag) else json.dumps(value)
 
 
 def _require_same_options(
@@ -128,9 +150,8 @@ def _require_same_options(
     job, options = stored.job, profile.solve
     if mode.retry_unknown or options.rules.budget in job.all_budgets:
         options = replace(options, rules=replace(options.rules, budget=job.options.rules.budget))
-    flags = {flag: value for flag, value in job.flags.items() if flag != "keep"} | job_flags(
-        {}, keep
-    )
+    flags = {flag: value for flag, value in job.flags.items() if flag != "keep"}
+    flags |= job_flags({}, keep)
     asked = replace(job, flags=flags, options=options, identity=job.fingerprint)
     if job.files and (problem := next(asked.differences_from(job), None)):
         raise stored.other_job(problem)

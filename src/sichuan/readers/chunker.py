@@ -2,47 +2,64 @@
 
 import bisect
 import itertools
+import math
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from sichuan.readers.arrow.batching import decoded_bytes
+from sichuan.readers.cursor import Cursor, StoredRows, rows_within, span_of
 from sichuan.readers.dataset import Dataset
 from sichuan.readers.deals import DealsSource
-from sichuan.readers.decoder import Decoder
-from sichuan.readers.parquet import HELD_BYTES, ParquetSource
-from sichuan.readers.sources import Stored
+from sichuan.readers.parquet import ParquetSource
+from sichuan.readers.row_groups import HELD_BYTES
 from sichuan.schemas.chunks import Pace
 from sichuan.schemas.ranges import Ranges, Span
 
-Rows = list[tuple[Decoder, Stored]]
+# How a file gets to the workers: they are threads, they open it, or its bytes are sent to them.
+Route = Literal["memory", "name", "bytes"]
 
-SEARCH_SECONDS = 1  # of work in a chunk that is searched
-_FEWEST_ROWS, _USUAL_ROWS, _HUGE_ROWS = 1 << 15, 1 << 20, 3 << 19  # in a chunk that is not
+SLICE_SECONDS = 1  # of search, after which a worker looks at the clock and at other jobs
+# The rows of a chunk that is not searched.
+_FEWEST_ROWS = 1 << 15
+_USUAL_ROWS = 1 << 20
+_HUGE_ROWS = 3 << 19
+# For slower boards, the producer's decoding is as nothing beside the search. It then keeps their
+# rows, so that none is decoded again when a worker hands it back.
+_QUICK_BOARD_SECONDS = 5e-4
 _MOST_FILES = 64
+_MOST_CURSORS = 4
 _SPLIT = 16
 
 
 @dataclass(frozen=True)
 class Chunk:
-    """Consecutive rows for one worker."""
+    """Consecutive rows for one worker, which solves them a slice at a time."""
 
     span: Span
-    rows: Rows | None = None  # None for whole row groups and for deals, which the worker reads
-    seconds: float = 1e9  # after which a worker hands back the boards that it has not begun
+    rows: list[StoredRows] | None = None  # None if the worker reads or deals them
+    slice_rows: int = 1 << 62
+    slice_seconds: float = 1e9  # after which a worker hands back the boards that it has not begun
     condemned: bool = False  # its one board crashes workers, so the core must not see it
 
     def __len__(self) -> int:
-        return self.span[1] - self.span[0]
+        first, stop = self.span
+        return stop - first
 
     def cut(self, start: int, stop: int) -> "Chunk":
-        rows = self.rows and [
-            piece
-            for piece in (_cut(*held, start, stop) for held in self.rows)
-            if len(piece[1].table)
-        ]
-        return replace(self, span=(start, stop), rows=rows)
+        if not self.rows:
+            return replace(self, span=(start, stop))
+        pieces = (rows_within(rows, start, stop) for rows in self.rows)
+        filled = [(decoder, stored) for decoder, stored in pieces if len(stored.table)]
+        return replace(self, span=(start, stop), rows=filled)
+
+
+class _Size(NamedTuple):
+    """The rows that a chunk should have, and the most that it may have to stay one row group."""
+
+    wanted: int
+    most: int
 
 
 class _Group(NamedTuple):
@@ -58,10 +75,14 @@ class Chunker:
 
     def __init__(self, dataset: Dataset, wanted: Ranges, most_decoded: int = 1 << 24) -> None:
         self.scale = 1.0  # of a chunk's usual size, lowered where Redis or the network is small
-        self._dataset, self._plan, self._most_decoded = dataset, list(_plan(dataset)), most_decoded
-        self._todo, self._wanted = deque(map(Chunk, wanted)), 0  # the most rows that were ever left
-        self._successes, self._to_grow = 0, 2  # chunks that went well, and how many must
-        self._cursors: dict[int, _Cursor] = {}  # by their next row
+        self._dataset = dataset
+        self._groups = list(_groups_of(dataset))
+        self._most_decoded = most_decoded
+        self._todo = deque(map(Chunk, wanted))
+        self._most_left = 0  # rows that were ever to be handed out
+        self._successes = 0  # chunks that went well since the last shrinking
+        self._successes_to_grow = 2
+        self._cursors: dict[int, Cursor] = {}  # by their next row
 
     @property
     def left(self) -> Ranges:
@@ -74,96 +95,128 @@ class Chunker:
     def __bool__(self) -> bool:
         return bool(self._todo)
 
-    def take(self, pace: Pace, workers: int, travels: bool = False) -> Chunk:
-        """The next chunk. If it `travels` as stored bytes, those must fit in memory."""
-        left, todo = sum(map(len, self._todo)), self._todo.popleft()
+    def take(
+        self, pace: Pace, workers: int, route: Route = "memory", seconds: float = SLICE_SECONDS
+    ) -> Chunk:
+        """The next chunk. One that is searched has up to so many `seconds` of work."""
+        left = sum(map(len, self._todo))
+        self._most_left = max(self._most_left, left)
+        share = left // (
+            2 * workers
+        )  # so chunks shrink towards the end, and all workers end together
+        todo = self._todo.popleft()
         start, stop = todo.span
-        share = left // (2 * workers)
-        self._wanted = max(self._wanted, left)
-        index = bisect.bisect_right(self._plan, start, key=lambda group: group.span[1])
-        group, seconds = self._plan[index], todo.seconds
-        # The last chunks are smaller, so that all workers end together.
-        source = self._dataset.sources[group.source]
-        is_dealt, profile = isinstance(source, DealsSource), source.profile
-        if is_searched := is_dealt or profile.is_searched or profile.solve.playouts > 0:
-            usual = pace.boards_in(SEARCH_SECONDS * self.scale)
-            largest = size = max(1, min(usual, max(share // 2, usual // 32)))
+        source = self._dataset.sources[self._groups[self._index_of(start)].source]
+        if isinstance(source, DealsSource):
+            chunk = self._deals(todo, self._search_size(pace, share, SLICE_SECONDS))
+            chunk = _in_slices(chunk, pace)
+        elif source.profile.is_searched or source.profile.solve.playouts:
+            is_quick = pace.seconds_for(1) < _QUICK_BOARD_SECONDS
+            chunk = self._stored(todo, self._search_size(pace, share, seconds), route, is_quick)
+            chunk = _in_slices(chunk, pace)
         else:
-            size = max(1, int(self.scale * min(_USUAL_ROWS, max(share, _FEWEST_ROWS))))
-            alone = _HUGE_ROWS if workers == 1 else max(4 * _FEWEST_ROWS, 0.6 * self._wanted)
-            largest = int(self.scale * min(_HUGE_ROWS, alone))
-        most_bytes = (
-            HELD_BYTES * (1 if travels else 8)
-            if self.scale == 1
-            else self.scale * self._most_decoded
-        )
-        if is_dealt:
-            chunk = todo.cut(start, min(stop, start + size, group.span[1]))
-        elif todo.rows and self.scale == 1:
-            chunk = todo.cut(start, min(stop, start + size))
-        elif end := self._whole_groups(index, todo.span, size, largest, most_bytes):
-            chunk = replace(todo, span=(start, end), rows=None)
-        else:
-            rows = self._read(start, min(stop, start + size, group.span[1]), group.span[1])
-            chunk = replace(
-                todo, span=(start, start + sum(len(s.table) for _, s in rows)), rows=rows
+            chunk = self._stored(
+                todo, self._plain_size(share, workers), route, is_quick_search=False
             )
         if len(chunk) < len(todo):
-            self._todo.appendleft(todo.cut(chunk.span[1], stop))
-        seconds = (
-            2 * min(pace.seconds_for(len(chunk)), SEARCH_SECONDS) + 0.25 if is_searched else seconds
-        )
-        return replace(chunk, seconds=seconds)
+            self._todo.appendleft(todo.cut(start + len(chunk), stop))
+        return chunk
 
-    def _whole_groups(
-        self, index: int, span: Span, size: int, largest: int, most_bytes: float
-    ) -> int | None:
-        """Where a chunk of whole row groups from `index` on would end, if there can be one."""
-        first, end, total = self._plan[index], None, 0
-        for group in (self._plan[i] for i in range(index, len(self._plan))):
-            total += group.stored_bytes or 0
-            if (
-                group.stored_bytes is None
-                or first.span[0] != span[0]
-                or group.span[1] > min(span[1], span[0] + (size if end else largest))
-                or total > (most_bytes / 4 if end else most_bytes)
-                or group.source >= first.source + _MOST_FILES
-            ):
+    def _search_size(self, pace: Pace, share: int, seconds: float) -> _Size:
+        fewest = pace.boards_in(SLICE_SECONDS * self.scale) // 16
+        rows = max(1, fewest, min(pace.boards_in(seconds * self.scale), share // 2))
+        return _Size(rows, rows)
+
+    def _plain_size(self, share: int, workers: int) -> _Size:
+        wanted = min(_USUAL_ROWS, max(share, _FEWEST_ROWS))
+        most = _HUGE_ROWS
+        if workers > 1:  # no worker is to have most of a job to itself
+            most = min(most, max(4 * _FEWEST_ROWS, int(0.6 * self._most_left)))
+        return _Size(max(1, int(self.scale * wanted)), int(self.scale * most))
+
+    def _index_of(self, row: int) -> int:
+        """That of the group which holds a row."""
+        return bisect.bisect_right(self._groups, row, key=lambda group: group.span[1])
+
+    def _deals(self, todo: Chunk, size: _Size) -> Chunk:
+        start, stop = todo.span
+        _, end = self._groups[self._index_of(start)].span
+        return todo.cut(start, min(stop, start + size.wanted, end))
+
+    def _stored(self, todo: Chunk, size: _Size, route: Route, is_quick_search: bool) -> Chunk:
+        """The first rows of `todo`, in the cheapest form."""
+        start, stop = todo.span
+        stop = min(stop, start + size.wanted)
+        if todo.rows and self.scale == 1:
+            return todo.cut(start, stop)
+        if end := self._end_of_whole_groups(todo.span, size, route):
+            return replace(todo, span=(start, end), rows=None)
+        group = self._groups[self._index_of(start)]
+        _, group_end = group.span
+        stop = min(stop, group_end)
+        if is_quick_search and route == "name" and group.stored_bytes is not None:
+            return replace(todo, span=(start, stop), rows=None)
+        rows = self._read(start, stop, group_end)
+        _, stop = span_of(rows[-1])
+        return replace(todo, span=(start, stop), rows=rows)
+
+    def _end_of_whole_groups(self, span: Span, size: _Size, route: Route) -> int | None:
+        """Where a chunk of whole row groups at the start of a span would end, if there is one."""
+        start, stop = span
+        index = self._index_of(start)
+        first, most_bytes = self._groups[index], self._most_stored(route)
+        first_row, end = first.span
+        if first.stored_bytes is None or first.stored_bytes > most_bytes:
+            return None
+        if first_row != start or end > min(stop, start + size.most):
+            return None
+        total, last_end = first.stored_bytes, min(stop, start + size.wanted)
+        for group in map(self._groups.__getitem__, range(index + 1, len(self._groups))):
+            if group.stored_bytes is None or group.source >= first.source + _MOST_FILES:
+                break
+            total += group.stored_bytes
+            if group.span[1] > last_end or total > most_bytes / 4:
                 break
             end = group.span[1]
         return end
 
-    def _read(self, start: int, stop: int, end: int) -> Rows:
-        """The first rows of a span. A group is decoded from its start, so its cursor is kept."""
-        cursor = self._cursors.pop(start, None) or _Cursor(
-            self._dataset.read(Ranges([(start, end)]))
-        )
-        rows, room = Rows(), self.scale * self._most_decoded
-        while start < stop and room > 0 and len(rows) < _MOST_FILES:
-            decoder, stored = cursor.next()
-            size = sum(map(decoded_bytes, stored.table.columns)) + 1
-            count = min(
-                stop - start, len(stored.table), max(1, int(2 * room / size * len(stored.table)))
-            )
-            rows.append(_cut(decoder, stored, start, start + count))
-            start, room = start + count, room - size * count / len(stored.table)
-            if count < len(stored.table):
-                cursor.rest = _cut(decoder, stored, start, end)
-        if start < end:
-            self._cursors = dict([*self._cursors.items()][-3:]) | {start: cursor}
+    def _most_stored(self, route: Route) -> float:
+        """Bytes that are sent must fit in memory."""
+        if self.scale < 1:
+            return self.scale * self._most_decoded
+        return HELD_BYTES if route == "bytes" else 8 * HELD_BYTES
+
+    def _read(self, start: int, stop: int, group_end: int) -> list[StoredRows]:
+        """As many rows from the start of a span as fit in a chunk."""
+        span = start, group_end
+        cursor = self._cursors.pop(start, None) or Cursor(self._dataset.read(Ranges([span])), span)
+        rows: list[StoredRows] = []
+        room = self.scale * self._most_decoded
+        while cursor.row < stop and room > 0 and len(rows) < _MOST_FILES:
+            _, stored = cursor.peek()
+            row_bytes = (sum(map(decoded_bytes, stored.table.columns)) + 1) / len(stored.table)
+            fitting = max(1, int(2 * room / row_bytes))  # rather overshoot than cut a batch
+            count = min(stop - cursor.row, len(stored.table), fitting)
+            rows += cursor.read(cursor.row, cursor.row + count)
+            room -= count * row_bytes
+        if cursor.row < cursor.end:
+            self._cursors[cursor.row] = cursor
+        if len(self._cursors) > _MOST_CURSORS:
+            del self._cursors[next(iter(self._cursors))]
         return rows
 
     def shrink(self, most_bytes: float | None = None) -> None:
         """Make chunks a quarter as large, or of about so many bytes if that is less."""
         wanted = (most_bytes or self._most_decoded) / self._most_decoded
         self.scale = max(min(self.scale / 4, wanted), 1e-4)
-        self._to_grow += self._to_grow if self._successes else 0
+        if self._successes:
+            self._successes_to_grow *= 2
         self._successes = 0
 
     def succeeded(self) -> None:
         """Let small chunks grow again, and more slowly each time that this proves too much."""
         self._successes += 1
-        if not self._successes % self._to_grow:
+        if self._successes % self._successes_to_grow == 0:
             self.scale = min(1, 2 * self.scale)
 
     def put_back(self, *chunks: Chunk) -> None:
@@ -171,7 +224,7 @@ class Chunker:
 
     def split(self, chunk: Chunk) -> None:
         """Take back a chunk that fails, in equal pieces, to find the board that is to blame."""
-        self._put_back_in(chunk, itertools.repeat(-(-len(chunk) // _SPLIT)))
+        self._put_back_in(chunk, itertools.repeat(math.ceil(len(chunk) / _SPLIT)))
 
     def spread(self, chunk: Chunk) -> None:
         """Take back rows that follow a slow board. The nearest are the likeliest to be slow too."""
@@ -179,10 +232,8 @@ class Chunker:
 
     def _put_back_in(self, chunk: Chunk, sizes: Iterator[int]) -> None:
         start, stop = chunk.span
-        edges = [
-            *itertools.takewhile(stop.__gt__, itertools.accumulate(sizes, initial=start)),
-            stop,
-        ]
+        starts = itertools.accumulate(sizes, initial=start)
+        edges = [*itertools.takewhile(lambda row: row < stop, starts), stop]
         self.put_back(*(chunk.cut(*span) for span in itertools.pairwise(edges)))
 
     def keep_only(self, needed: Ranges) -> None:
@@ -192,41 +243,33 @@ class Chunker:
             )
 
 
-def _plan(dataset: Dataset) -> Iterator[_Group]:
+def _in_slices(chunk: Chunk, pace: Pace) -> Chunk:
+    """A slice may take twice as long as it should, and a little more."""
+    count = max(1, round(pace.seconds_for(len(chunk)) / SLICE_SECONDS))
+    rows = math.ceil(len(chunk) / count)
+    seconds = 2 * min(pace.seconds_for(rows), SLICE_SECONDS) + 0.25
+    return replace(chunk, slice_rows=rows, slice_seconds=seconds)
+
+
+def _groups_of(dataset: Dataset) -> Iterator[_Group]:
     def kind(index: int) -> object:
+        """Neighbours of one kind make one group."""
         source = dataset.sources[index]
         if isinstance(source, ParquetSource | DealsSource):
             return index
         return source.profile.solve, source.profile.is_searched
 
     filled = (index for index, source in enumerate(dataset.sources) if source.rows)
-    for _, (index, *others) in itertools.groupby(filled, kind):
-        source, first = dataset.sources[index], dataset.spans[index][0]
+    for _, run in itertools.groupby(filled, kind):
+        indices = list(run)
+        index = indices[0]
+        source = dataset.sources[index]
+        first, _ = dataset.spans[index]
         if isinstance(source, ParquetSource):
             sizes = source.stored_bytes(dataset.decoder(index).stored_columns)
-            pairs = zip(source.groups, sizes, strict=True)
-            yield from (
-                _Group((first + a, first + b), index, size) for (a, b), size in pairs if a < b
-            )
+            for (start, stop), size in zip(source.groups, sizes, strict=True):
+                if start < stop:
+                    yield _Group((first + start, first + stop), index, size)
         else:
-            yield _Group((first, dataset.spans[max([index, *others])][1]), index, None)
-
-
-def _cut(decoder: Decoder, stored: Stored, start: int, stop: int) -> tuple[Decoder, Stored]:
-    """Those of some rows that are within a span of the job."""
-    first = decoder.first_row + stored.first
-    skipped = max(start - first, 0)
-    table = stored.table.slice(min(skipped, len(stored.table)), max(stop - first - skipped, 0))
-    return decoder, stored._replace(first=stored.first + skipped, table=table)
-
-
-class _Cursor:
-    """Reads on through some rows, and takes back the rest of a batch."""
-
-    def __init__(self, rows: Iterator[tuple[Decoder, Stored]]) -> None:
-        self._rows = rows
-        self.rest: tuple[Decoder, Stored] | None = None
-
-    def next(self) -> tuple[Decoder, Stored]:
-        rows, self.rest = self.rest or next(self._rows), None
-        return rows
+            _, stop = dataset.spans[indices[-1]]
+            yield _Group((first, stop), index, None)

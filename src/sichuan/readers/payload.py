@@ -1,12 +1,12 @@
 """A chunk as bytes, in the cheapest form that works, and back again on a worker.
 
-Whole row groups go as their file's name where every worker can open that, and else as the bytes
-that the file stores. Deals go as their recipe, and any other rows as Arrow. The data comes first,
-then a header, then the header's length.
+Parquet goes as its file's name where every worker can open that, and else whole row groups go as
+the bytes that the file stores. Deals go as their recipe, and any other rows as Arrow. The data
+comes first, then a header, then the header's length.
 """
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -18,14 +18,16 @@ from numpy.typing import NDArray
 
 from sichuan.core.generate.recipe import Combination
 from sichuan.readers.chunker import Chunk
+from sichuan.readers.cursor import Bookmark, Cursor, StoredRows
 from sichuan.readers.dataset import Dataset
 from sichuan.readers.deals import DealsSource, deal
 from sichuan.readers.decoder import Decoder
 from sichuan.readers.files.access import ReadAccess
 from sichuan.readers.files.excerpt import Excerpt
 from sichuan.readers.files.input_file import REMOTE_BLOCK
-from sichuan.readers.parquet import ParquetSource, RowGroupReader, blocks_of, digest_of, footer_span
-from sichuan.readers.sources import Stored
+from sichuan.readers.parquet import ParquetSource
+from sichuan.readers.row_groups import RowGroupReader, blocks_of, digest_of, footer_span
+from sichuan.readers.sources import Source, Stored
 from sichuan.schemas.chunks import Blocks
 from sichuan.schemas.errors import InputError
 from sichuan.schemas.job import Checksum
@@ -33,6 +35,7 @@ from sichuan.schemas.options import SolveOptions
 from sichuan.schemas.ranges import Ranges, Span
 
 _BLOCK = 1 << 19  # a file of up to this size goes whole
+_LENGTH_BYTES = 4
 
 
 class _Piece(msgspec.Struct, tag=True):
@@ -43,12 +46,14 @@ class _Piece(msgspec.Struct, tag=True):
 
 
 class _Named(_Piece):
-    """Row groups of a file that the worker opens."""
+    """Row groups of a file that the worker opens. Only the `wanted` rows of the job are solved."""
 
     groups: Span
+    stop: int  # the file's row after the last group
     location: str
     version: str
     digest: str
+    wanted: Span | None
 
 
 class _StoredBytes(_Piece):
@@ -82,7 +87,8 @@ class _Header:
     """All that a worker needs to know of the job."""
 
     schema: bytes
-    seconds: float
+    slice_rows: int
+    slice_seconds: float
     condemned: bool
     pieces: list[_AnyPiece]
 
@@ -90,38 +96,61 @@ class _Header:
 def pack(
     chunk: Chunk, dataset: Dataset, schema: pa.Schema, by_name: bool, compress: bool
 ) -> Iterator[bytes | memoryview]:
-    header = _Header(schema.serialize().to_pybytes(), chunk.seconds, chunk.condemned, [])
-    for decoder, (first, table, checksums, own) in chunk.rows or ():
-        sink = pa.BufferOutputStream()
-        options = pa.ipc.IpcWriteOptions(compression="zstd" if compress else None)
-        with pa.ipc.new_stream(sink, table.schema, options=options) as writer:
-            writer.write_batch(table)
-        header.pieces.append(_Arrow(decoder, first, sink.tell(), list(checksums), own))
-        yield memoryview(sink.getvalue()).cast("B")
-    for index, (first, stop) in () if chunk.rows else dataset.pieces(chunk.span):
-        source, decoder = dataset.sources[index], dataset.decoder(index)
-        if isinstance(source, DealsSource):
-            pieces = source.pieces(Ranges([(first, stop)]))
-            header.pieces += [_Deals(decoder, row, each, ids) for each, row, ids in pieces]
-            continue
-        assert isinstance(source, ParquetSource)
-        groups = source.groups_of(first, stop)
-        start = decoder, first, (groups.start, groups.stop)
-        if by_name:
-            header.pieces.append(
-                _Named(*start, str(source.file.location), source.version, source.digest)
+    pieces: list[_AnyPiece] = []
+    if chunk.rows:
+        for rows in chunk.rows:
+            yield _pack_arrow(rows, compress, pieces)
+    else:
+        for index, span in dataset.pieces(chunk.span):
+            yield from _pack_source(
+                dataset.sources[index], dataset.decoder(index), span, by_name, pieces
             )
-            continue
-        with source.opened() as raw:
-            ranges = Ranges([(0, raw.size())])
-            if raw.size() > _BLOCK:
-                reader = RowGroupReader(raw, decoder.source, decoder.stored_columns)
-                ranges = Ranges([*reader.byte_ranges(groups), footer_span(raw)])
-            header.pieces.append(_StoredBytes(*start, raw.size(), ranges.spans))
-            size = REMOTE_BLOCK if source.file.filesystem else _BLOCK
-            yield from (block for span in ranges for _, block in blocks_of(raw, span, size))
+    serialized = schema.serialize().to_pybytes()
+    header = _Header(serialized, chunk.slice_rows, chunk.slice_seconds, chunk.condemned, pieces)
     text = msgspec.msgpack.encode(header, enc_hook=_to_plain)
-    yield text + len(text).to_bytes(4)
+    yield text + len(text).to_bytes(_LENGTH_BYTES)
+
+
+def _pack_arrow(rows: StoredRows, compress: bool, pieces: list[_AnyPiece]) -> memoryview:
+    decoder, stored = rows
+    sink = pa.BufferOutputStream()
+    options = pa.ipc.IpcWriteOptions(compression="zstd" if compress else None)
+    with pa.ipc.new_stream(sink, stored.table.schema, options=options) as writer:
+        writer.write_batch(stored.table)
+    pieces.append(
+        _Arrow(decoder, stored.first, sink.tell(), list(stored.checksums), stored.options)
+    )
+    return memoryview(sink.getvalue()).cast("B")
+
+
+def _pack_source(
+    source: Source, decoder: Decoder, span: Span, by_name: bool, pieces: list[_AnyPiece]
+) -> Iterator[bytes]:
+    """`span` counts the source's own rows."""
+    if isinstance(source, DealsSource):
+        for combination, row, ids in source.pieces(Ranges([span])):
+            pieces.append(_Deals(decoder, row, combination, ids))
+        return
+    assert isinstance(source, ParquetSource)
+    groups = source.groups_of(*span)
+    first, _ = source.groups[groups[0]]
+    _, stop = source.groups[groups[-1]]
+    numbers = groups.start, groups.stop
+    if by_name:
+        file = str(source.file.location), source.version, source.digest
+        wanted = decoder.first_row + span[0], decoder.first_row + span[1]
+        pieces.append(_Named(decoder, first, numbers, stop, *file, wanted))
+        return
+    assert (first, stop) == span
+    with source.opened() as raw:
+        ranges = Ranges([(0, raw.size())])
+        if raw.size() > _BLOCK:
+            reader = RowGroupReader(raw, decoder.source, decoder.stored_columns)
+            ranges = Ranges([*reader.byte_ranges(groups), footer_span(raw)])
+        pieces.append(_StoredBytes(decoder, first, numbers, raw.size(), ranges.spans))
+        size = REMOTE_BLOCK if source.file.filesystem else _BLOCK
+        for byte_range in ranges:
+            yield from (block for _, block in blocks_of(raw, byte_range, size))
 
 
 class Payload:
@@ -129,49 +158,68 @@ class Payload:
 
     def __init__(self, blocks: Blocks) -> None:
         *starts, size = itertools.accumulate(map(len, blocks), initial=0)
-        self._data, self._at = Excerpt(size, list(zip(starts, blocks, strict=True))), 0
-        length = int.from_bytes(self._data.read_at(4, size - 4))
-        text = self._data.read_at(length, size - 4 - length)
-        header = msgspec.msgpack.decode(text, type=_Header, dec_hook=_from_plain)
-        self.schema = pa.ipc.read_schema(pa.py_buffer(header.schema))
-        self.seconds, self.condemned, self._pieces = header.seconds, header.condemned, header.pieces
+        self._data = Excerpt(size, list(zip(starts, blocks, strict=True)))
+        self._at = 0  # where the data of the next piece starts
+        header_end = size - _LENGTH_BYTES
+        length = int.from_bytes(self._data.read_at(_LENGTH_BYTES, header_end))
+        text = self._data.read_at(length, header_end - length)
+        self.header = msgspec.msgpack.decode(text, type=_Header, dec_hook=_from_plain)
+        self.schema = pa.ipc.read_schema(pa.py_buffer(self.header.schema))
 
-    def rows(self, access: ReadAccess) -> Iterator[tuple[Decoder, Stored]]:
+    def rows(self, access: ReadAccess, bookmark: Bookmark) -> Iterator[StoredRows]:
         """Raises InputError or OSError if a file is out of reach, another one, or damaged."""
-        for piece in self._pieces:
-            yield from ((piece.decoder, stored) for stored in self._rows_of(piece, access))
+        for piece in self.header.pieces:
+            if isinstance(piece, _Named):
+                yield from _wanted_rows(piece, access, bookmark)
+            else:
+                yield from ((piece.decoder, stored) for stored in self._rows_of(piece))
 
-    def _rows_of(self, piece: _AnyPiece, access: ReadAccess) -> Iterator[Stored]:
-        if isinstance(piece, _Arrow):
-            data, self._at = self._data.read_at(piece.size, self._at), self._at + piece.size
-            table = pa.ipc.open_stream(data).read_next_batch()
-            yield Stored(piece.first, table, piece.checksums, piece.options)
-            return
+    def _rows_of(self, piece: _StoredBytes | _Arrow | _Deals) -> Iterable[Stored]:
         if isinstance(piece, _Deals):
-            yield from deal(piece.decoder.source, piece.combination, piece.first, piece.ids)
-            return
-        names, groups = (piece.decoder.source, piece.decoder.stored_columns), range(*piece.groups)
+            return deal(piece.decoder.source, piece.combination, piece.first, piece.ids)
         if isinstance(piece, _StoredBytes):
-            yield from RowGroupReader(self._excerpt(piece), *names).read(groups, piece.first)
-            return
-        file, named = access.file(piece.location), piece
-
-        def check() -> None:
-            with file.open() as now:
-                _require(named, file.version(now) == named.version)
-
-        with file.open() as raw:
-            _require(piece, bool(file.filesystem) or digest_of(raw) == piece.digest)
-            _require(piece, file.version(raw) == piece.version)
-            yield from RowGroupReader(raw, *names).read(groups, piece.first, check)
+            return _reader(self._excerpt(piece), piece).read(range(*piece.groups), piece.first)
+        data = self._data.read_at(piece.size, self._at)
+        self._at += piece.size
+        table = pa.ipc.open_stream(data).read_next_batch()
+        return [Stored(piece.first, table, piece.checksums, piece.options)]
 
     def _excerpt(self, piece: _StoredBytes) -> Excerpt:
         blocks = []
         for start, stop in piece.ranges:
-            span = self._at, self._at + stop - start
-            blocks += [(start + at - self._at, view) for at, view in self._data.views(span)]
-            self._at = span[1]
+            end = self._at + stop - start
+            views = self._data.views((self._at, end))
+            blocks += [(start + at - self._at, view) for at, view in views]
+            self._at = end
         return Excerpt(piece.size, blocks)
+
+
+def _reader(raw: Any, piece: _Piece) -> RowGroupReader:
+    return RowGroupReader(raw, piece.decoder.source, piece.decoder.stored_columns)
+
+
+def _wanted_rows(piece: _Named, access: ReadAccess, bookmark: Bookmark) -> Iterator[StoredRows]:
+    assert piece.wanted
+    start, stop = piece.wanted
+    groups = msgspec.structs.replace(piece, wanted=None)
+    span = piece.decoder.first_row + piece.first, piece.decoder.first_row + piece.stop
+    cursor = bookmark.take(groups, start) or Cursor(_named_rows(groups, access), span)
+    yield from cursor.read(start, stop)
+    bookmark.keep(groups, cursor)
+
+
+def _named_rows(piece: _Named, access: ReadAccess) -> Iterator[StoredRows]:
+    file = access.file(piece.location)
+
+    def check() -> None:
+        with file.open() as now:
+            _require(piece, file.version(now) == piece.version)
+
+    with file.open() as raw:
+        _require(piece, bool(file.filesystem) or digest_of(raw) == piece.digest)
+        _require(piece, file.version(raw) == piece.version)
+        for stored in _reader(raw, piece).read(range(*piece.groups), piece.first, check):
+            yield piece.decoder, stored
 
 
 def _require(piece: _Named, is_same: bool) -> None:

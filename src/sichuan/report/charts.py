@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from sichuan.report.curve import curve_breaks, figures_of, measure_of
-from sichuan.report.words import counted, duration, interval, percent, printable
+from sichuan.report.words import counted, duration, interval, percent
 from sichuan.schemas.level import CheckedLevel
 from sichuan.schemas.summary import Summary, solvability
+from sichuan.schemas.text import printable
 
 Ticks = Sequence[tuple[float, str]]  # each with its place on an axis, and its label
 Histogram = Sequence[Sequence[int]]  # values in order, each with its number of boards

@@ -25,10 +25,11 @@ from sichuan.report.findings import (
     what_was_read,
 )
 from sichuan.report.reading import reading_as_json
-from sichuan.report.words import played, printable
+from sichuan.report.words import played
 from sichuan.schemas.columns import result_schema
 from sichuan.schemas.level import CheckedLevel, CheckedPack, Finding
 from sichuan.schemas.options import Profile
+from sichuan.schemas.text import printable
 
 _SUMMARY_BYTES = 1_000_000  # GitHub drops a summary of over 1 MiB
 _INDENT = "    "

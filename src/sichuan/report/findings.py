@@ -4,10 +4,11 @@ from statistics import fmean
 
 from sichuan.report.pictures import draw, ice_of, symbols_of
 from sichuan.report.reading import reading_lines
-from sichuan.report.words import counted, dealt, played, printable
+from sichuan.report.words import counted, dealt, played
 from sichuan.schemas.columns import PLAY_FIGURES
 from sichuan.schemas.level import MANY_FINDINGS, CheckedLevel, CheckedPack, Finding
 from sichuan.schemas.reading import Reading
+from sichuan.schemas.text import printable
 
 
 def _safe(line: str) -> str:

@@ -18,7 +18,7 @@ from sichuan.report.curve import figures_of
 from sichuan.report.findings import count_failed, count_warnings
 from sichuan.report.pictures import drawn_routes, glyphs, hues
 from sichuan.report.reading import what_was_found
-from sichuan.report.words import counted, duration, interval, percent, plural, printable
+from sichuan.report.words import counted, duration, interval, percent, plural
 from sichuan.schemas.board import Cell
 from sichuan.schemas.explanation import Explanation
 from sichuan.schemas.level import CheckedLevel, CheckedPack
@@ -26,6 +26,7 @@ from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.results import STATUSES
 from sichuan.schemas.rules import Rules
 from sichuan.schemas.summary import Summary
+from sichuan.schemas.text import printable
 
 _WORKERS_SHOWN = 16
 _HARDEST_SHOWN = 5

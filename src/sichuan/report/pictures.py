@@ -2,11 +2,12 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
-from sichuan.report.words import counted, printable
+from sichuan.report.words import counted
 from sichuan.schemas.board import Cell, cell_name, listed, picture
 from sichuan.schemas.explanation import BlockedRoute, Explanation, Reason, Step
 from sichuan.schemas.level import CheckedLevel
 from sichuan.schemas.rules.shifts import Arrows
+from sichuan.schemas.text import printable
 
 _MOST_ROWS = 24
 _MOST_COLUMNS = 36

@@ -6,7 +6,9 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from sichuan.report.words import percent
+from sichuan import logs
+from sichuan.report.words import percent, rate, time_left
+from sichuan.schemas.rate import Rate
 
 log = logging.getLogger(__name__)
 
@@ -16,18 +18,34 @@ _LINE_SECONDS = 10
 @contextmanager
 def progress(total: int) -> Iterator[Callable[[int], None]]:
     """Give a function that takes the number of boards done. Quiet unless messages are on."""
-    if total and log.isEnabledFor(logging.INFO) and sys.stderr.isatty():
+    is_watched = sys.stderr.isatty() and logs.current_format() == "text"
+    if total and is_watched and log.isEnabledFor(logging.INFO):
         yield from _bar(total)
-        return
-    due = time.monotonic() + _LINE_SECONDS
+    else:
+        yield _Lines(total).update
 
-    def line(done: int) -> None:
-        nonlocal due
-        if time.monotonic() >= due and total:
-            due = time.monotonic() + _LINE_SECONDS
-            log.info("%s of %s boards (%s)", f"{done:,}", f"{total:,}", percent(done / total, 0))
 
-    yield line
+class _Lines:
+    """Logs the progress every few seconds."""
+
+    def __init__(self, total: int) -> None:
+        self._total = total
+        self._rate: Rate | None = None
+        self._due = time.monotonic() + _LINE_SECONDS
+
+    def update(self, done: int) -> None:
+        self._rate = self._rate or Rate(done)  # rows that an earlier run did are no part of it
+        self._rate.update(done)
+        total = self._total
+        if time.monotonic() < self._due or not total:
+            return
+        self._due = time.monotonic() + _LINE_SECONDS
+        speed, seconds = self._rate.per_second, self._rate.seconds_for(total - done)
+        words = f"{done:,} of {total:,} boards ({percent(done / total, 0)})"
+        if speed:
+            words += f", {rate(speed)} boards/s, {time_left(seconds)} left"
+        figures = {"done": done, "total": total, "boards_per_second": speed, "eta_seconds": seconds}
+        log.info("%s", words, extra=figures)
 
 
 @contextmanager
@@ -37,7 +55,8 @@ def counting(total: int) -> Iterator[Callable[[int], None]]:
 
     def advance(more: int) -> None:
         nonlocal done
-        show(done := done + more)
+        done += more
+        show(done)
 
     with progress(total) as show:
         yield advance
@@ -48,14 +67,14 @@ def _bar(total: int) -> Iterator[Callable[[int], None]]:
     from rich.console import Console
     from rich.text import Text
 
-    class Rate(rich.ProgressColumn):
+    class Speed(rich.ProgressColumn):
         """Boards a second."""
 
         def render(self, task: rich.Task) -> Text:
-            return Text(f"{task.speed or 0:,.0f} boards/s")
+            return Text(f"{rate(task.speed)} boards/s")
 
     counts = rich.TextColumn("{task.completed:,.0f} of {task.total:,.0f}")
-    columns = rich.BarColumn(), counts, Rate(), rich.TimeRemainingColumn(), rich.TextColumn("left")
+    columns = rich.BarColumn(), counts, Speed(), rich.TimeRemainingColumn(), rich.TextColumn("left")
     with rich.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
         tasks: list[rich.TaskID] = []
 

@@ -8,9 +8,10 @@ from textwrap import wrap
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from sichuan.report.pictures import drawn_routes, glyphs, hues
-from sichuan.report.words import counted, printable
+from sichuan.report.words import counted
 from sichuan.schemas.board import Cell
 from sichuan.schemas.explanation import Explanation
+from sichuan.schemas.text import printable
 
 # Sizes are in pixels.
 _CELL = 24

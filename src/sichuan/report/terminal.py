@@ -1,18 +1,21 @@
-"""Summaries, statistics and cluster status as text."""
+"""Summaries and statistics as text."""
 
-from collections.abc import Callable, Mapping, Sequence
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from rich.cells import cell_len
 
-from sichuan.report.words import counted, duration, interval, percent, played, printable
+from sichuan.report.words import counted, duration, interval, percent, played, rate
 from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.results import STATUSES
-from sichuan.schemas.status import ClusterStatus, JobStatus, WorkerStatus
 from sichuan.schemas.summary import Summary
+from sichuan.schemas.text import printable
 
 Figures = Mapping[str, Any]
 _ERRORS_SHOWN = 3
+_ALWAYS_SHOWN = "boards", "solved", "impossible"
+_PERCENTILES = "p50", "p90", "p99"
 
 
 def table(rows: Sequence[Sequence[object]], left: int = 1) -> str:
@@ -29,28 +32,40 @@ def table(rows: Sequence[Sequence[object]], left: int = 1) -> str:
 
 def job_summary(summary: Summary, places: Sequence[object]) -> str:
     figures = vars(summary)
-    counts = [f"{figures[s]:,} {s}" for s in STATUSES if figures[s] or s in STATUSES[:2]]
-    rows: list[tuple[str, object]] = [("boards", f"{summary.boards:,}: {', '.join(counts)}")]
+    shown = (status for status in STATUSES if figures[status] or status in _ALWAYS_SHOWN)
+    counts = ", ".join(f"{figures[status]:,} {status}" for status in shown)
+    rows: list[tuple[str, object]] = [("boards", f"{summary.boards:,}: {counts}")]
     if summary.solvable_rate is not None:
-        rate = percent(summary.solvable_rate, 2)
-        rows.append(("solvable", f"{rate} (95% interval {interval(figures, 2)})"))
+        share = percent(summary.solvable_rate, 2)
+        rows.append(("solvable", f"{share} (95% interval {interval(figures, 2)})"))
     if summary.play:
         rows.append(("plays", played(summary.play)))
     if summary.boards:
-        times = (
-            f"{name} {duration(summary.solve_ns[name])}" for name in ("p50", "p90", "p99", "max")
-        )
+        times = (f"{name} {duration(summary.solve_ns[name])}" for name in (*_PERCENTILES, "max"))
         rows.append(("per board", ", ".join(times)))
     if summary.boards_per_second:
-        workers = counted(len(summary.workers), "worker")
-        speed = f"{summary.boards_per_second:,.0f} boards/s, {summary.seconds:,.1f} s in all"
-        rows.append(("speed", f"{speed} ({summary.engine}, {workers})"))
-    for index, (code, count) in enumerate(list(summary.errors.items())[:_ERRORS_SHOWN]):
+        rows.append(("speed", _speed(summary)))
+    rows += _under_title("errors", _commonest_errors(summary))
+    rows += _under_title("output", places)
+    return table(rows, left=2)
+
+
+def _speed(summary: Summary) -> str:
+    engine = summary.engine
+    if summary.last_run_workers:
+        engine = f"{engine}, {counted(summary.last_run_workers, 'worker')}"
+    return f"{rate(summary.boards_per_second)} boards/s, {summary.seconds:,.1f} s in all ({engine})"
+
+
+def _commonest_errors(summary: Summary) -> Iterator[str]:
+    for code, count in list(summary.errors.items())[:_ERRORS_SHOWN]:
         first = summary.first_errors[code]
         example = f"{first['source']}, board {first['source_row'] + 1:,}: {first['message']}"
-        rows.append(("" if index else "errors", f"{count:,} {code}, first in {example}"))
-    rows += [("" if index else "output", place) for index, place in enumerate(places)]
-    return table(rows, left=2)
+        yield f"{count:,} {code}, first in {example}"
+
+
+def _under_title(title: str, lines: Iterable[object]) -> list[tuple[str, object]]:
+    return [(title if index == 0 else "", line) for index, line in enumerate(lines)]
 
 
 def _mean(name: str) -> Callable[[Figures], str]:
@@ -85,40 +100,55 @@ _COLUMNS: dict[str, Callable[[Figures], str]] = {
     "reshuffles": _played("reshuffles", "{:,.2f}".format),
     "dead": _played("dead_rate", percent),
     "effort": _played("effort", "{:,.1f}".format),
-    **{name: _time(name) for name in ("p50", "p90", "p99")},
+    **{name: _time(name) for name in _PERCENTILES},
 }
 _MEANS = ("waves", "opening", "forced", "nodes", "win %", "reshuffles", "dead", "effort")
 
 
-def statistics(figures: Figures, by: Sequence[str]) -> str:
+def statistics_text(figures: Figures, by: Sequence[str]) -> str:
+    """A table of the outputs side by side, and one of the groups if there are any."""
     outputs = figures.get("outputs", [figures])
-    shown = {
-        name: cell
-        for name, cell in _COLUMNS.items()
-        if name in ("boards", "solved", "impossible") or {cell(o) for o in outputs} - {"-", "0"}
-    }
-    rows = [["", *(output["output"] for output in outputs)], ["state", *map(_state, outputs)]]
-    if any(output["missing_rows"] for output in outputs):
-        rows.append(["rows missing", *(Ranges(o["missing_rows"]) or "-" for o in outputs)])
-    for name, cell in shown.items():
-        title = f"mean {name}" if name in _MEANS else f"{name} time" if name[0] == "p" else name
-        rows.append([title, *map(cell, outputs)])
-    text = table(rows)
+    names = [name for name in _COLUMNS if _is_worth_showing(name, outputs)]
+    text = _outputs_table(outputs, names)
     if by:
-        several = ["output"] * (len(outputs) > 1)
-        keyed = [
-            (
-                [*(_key(group["key"][name]) for name in by), *[output["output"]] * len(several)],
-                group,
-            )
-            for total in figures["groups"]
-            for output in outputs
-            for group in output["groups"]
-            if group["key"] == total["key"]
-        ]
-        body = [[*key, *(cell(group) for cell in shown.values())] for key, group in keyed]
-        text += "\n\n" + table([[*by, *several, *shown], *body], left=len(by) + len(several))
+        text += "\n\n" + _groups_table(figures["groups"], outputs, by, names)
     return text
+
+
+def _is_worth_showing(name: str, outputs: Sequence[Figures]) -> bool:
+    cells = map(_COLUMNS[name], outputs)
+    return name in _ALWAYS_SHOWN or any(cell not in ("-", "0") for cell in cells)
+
+
+def _outputs_table(outputs: Sequence[Figures], names: Sequence[str]) -> str:
+    rows = [["", *(output["output"] for output in outputs)], ["state", *map(_state, outputs)]]
+    missing = [Ranges(output["missing_rows"]) for output in outputs]
+    if any(missing):
+        rows.append(["rows missing", *(ranges or "-" for ranges in missing)])
+    rows += [[_title(name), *map(_COLUMNS[name], outputs)] for name in names]
+    return table(rows)
+
+
+def _title(name: str) -> str:
+    if name in _MEANS:
+        return f"mean {name}"
+    return f"{name} time" if name in _PERCENTILES else name
+
+
+def _groups_table(
+    totals: Sequence[Figures], outputs: Sequence[Figures], by: Sequence[str], names: Sequence[str]
+) -> str:
+    """The groups stand in the order of their `totals`, each with a line for each output."""
+    are_several = len(outputs) > 1
+    header = [*by, "output"] if are_several else list(by)
+    rows = [[*header, *names]]
+    for total, output in itertools.product(totals, outputs):
+        labels = [_key(total["key"][name]) for name in by]
+        if are_several:
+            labels.append(output["output"])
+        groups = (group for group in output["groups"] if group["key"] == total["key"])
+        rows += [[*labels, *(_COLUMNS[name](group) for name in names)] for group in groups]
+    return table(rows, left=len(header))
 
 
 def _key(value: object) -> str:
@@ -130,23 +160,3 @@ def _state(output: Figures) -> str:
         return "finished"
     expected = output["expected_boards"]
     return f"unfinished ({percent(output['boards'] / expected, 0)})" if expected else "unfinished"
-
-
-def cluster_text(status: ClusterStatus) -> str:
-    def figures(job: JobStatus) -> list[str]:
-        values = job.done, job.boards, job.boards_per_second, job.chunks_waiting, job.chunks_solving
-        return ["-" if value is None else f"{value:,.0f}" for value in values]
-
-    def doing(worker: WorkerStatus) -> str:
-        chunks = (
-            f"{rows.job}, rows {Ranges([(rows.first, rows.stop)])}" for rows in worker.solving
-        )
-        return "; ".join(chunks) or ("idle" if worker.compatible else "")
-
-    header = ["job", "state", "done", "of", "boards/s", "chunks waiting", "being solved"]
-    jobs = [[job.name, job.state, *figures(job)] for job in status.jobs]
-    workers = [["", w.name, w.release or "(another version)", doing(w)] for w in status.workers]
-    lines = [table([header, *jobs], left=2) if jobs else "no jobs", ""]
-    return "\n".join(
-        [*lines, counted(len(workers), "live worker"), table(workers, left=4)]
-    ).rstrip()

@@ -1,16 +1,7 @@
-"""Numbers and users' text as people read them."""
+"""Numbers as people read them."""
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any
-
-# Controls, line and paragraph separators, direction overrides, and what XML cannot hold.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-
-
-def printable(text: object) -> str:
-    """One line that a terminal, a log or an XML file shows as it is."""
-    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], str(text))
 
 
 def plural(count: int, noun: str) -> str:
@@ -68,3 +59,18 @@ def dealt(deals: Mapping[str, Any]) -> str:
     unknown = f", and {deals['unknown']:,} unknown" if deals["unknown"] else ""
     plays = f"; {played(deals)}" if "effort" in deals else ""
     return f"{share} (95% interval {low} to {high}){unknown}{plays}"
+
+
+def rate(per_second: float | None) -> str:
+    """A slow one keeps two digits."""
+    if per_second is None:
+        return "-"
+    return f"{per_second:,.0f}" if per_second >= 10 else f"{per_second:.2g}"
+
+
+def time_left(seconds: float | None) -> str:
+    if seconds is None:
+        return "-"
+    if seconds < 100:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:,.1f} h"

@@ -2,9 +2,7 @@
 
 import os
 
-
-def is_url(address: str) -> bool:
-    return "://" in address
+from sichuan.readers.files.stores import is_url
 
 
 def without_scheme(address: str) -> str:

@@ -14,7 +14,8 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 from pyarrow import csv
 
-from sichuan.results.addresses import address_under, is_url
+from sichuan.readers.files.stores import is_url
+from sichuan.results.addresses import address_under
 from sichuan.results.parts import in_row_groups
 from sichuan.results.ranking import hardness, highest
 from sichuan.results.reader import OutputReader

@@ -58,6 +58,7 @@ class PartRewriter:
         self.job = job
         self.record = writer.record
         self.rows = self.missing = Ranges([(0, rows.size)])
+        self.done_by_status = writer.done_by_status - Counter(unknown=rows.size)
         self._writer = writer
         self._parts = list(writer.contents().parts.items())
 

@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from sichuan.readers.files.stores import is_url
 from sichuan.results import migrations
-from sichuan.results.addresses import address_under, is_url, relative_address
+from sichuan.results.addresses import address_under, relative_address
 from sichuan.results.index import IndexedPart, Run, Runs, Segment
 from sichuan.results.lease import Lease
 from sichuan.results.log import LogEntry

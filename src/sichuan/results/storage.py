@@ -10,10 +10,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from stat import S_ISREG
 from typing import IO
-from urllib.parse import unquote
 
 import pyarrow as pa
 
+from sichuan.readers.files.stores import is_url, without_file_scheme
 from sichuan.results.bucket import BucketPath, Listed
 from sichuan.schemas.errors import JobError, cause_of
 
@@ -29,12 +29,10 @@ def do_nothing(*_: object) -> None:
 
 
 def locate(name: str | os.PathLike[str]) -> Location:
-    text = os.fspath(name)
-    if text.startswith("file:///"):
-        return Path(unquote(text.removeprefix("file://")))
+    text = without_file_scheme(os.fspath(name))
     # A `Path` makes one slash of two.
     text = re.sub(r"^(s3|gs|gcs|abfss?):/(?!/)", r"\1://", text)
-    return BucketPath.at(text) if re.match(r"\w[\w+]+://", text) else Path(text)
+    return BucketPath.at(text) if is_url(text) else Path(text)
 
 
 def is_within(address: object, folder: Location) -> bool:

@@ -120,6 +120,9 @@ class Tally:
         self.counts["sums"]["solve_ns"] = int(times.sum()) - nulls * ABSENT
         self.longest_ns = int(times.max(initial=0))
 
+    def by_status(self) -> dict[str, int]:
+        return {status: self.counts["status"][code] for code, status in enumerate(STATUSES)}
+
     def add(self, other: "Tally") -> None:
         for name, histogram in other.counts.items():
             self.counts[name].update(histogram)

@@ -3,6 +3,7 @@
 import json
 import logging
 import secrets
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -45,6 +46,7 @@ class OutputWriter:
         self.rows = job.live_rows if shard is None else shard
         self.is_shard = self.rows != job.live_rows
         self.missing = Ranges()
+        self.done_by_status = Counter[str]()  # those of `rows` that are not missing
         self.was_finished = False
         self._log = output.open_log()
         self._lease = Lease(self._log, output.path)
@@ -170,7 +172,13 @@ class OutputWriter:
             if self.missing or unwanted or contents.rows - self.job.live_rows:
                 self.reopen()
             self._remove_parts(unwanted)
-            self._trim(contents, self.job.live_rows)
+            if contents.rows - self.job.live_rows:
+                self._trim(contents, self.job.live_rows)
+                contents = self.contents()
+        self.done_by_status = Counter()
+        for segment in contents.segments:
+            if not segment.rows - self.rows:
+                self.done_by_status.update(segment.note.tally.by_status())
         return self.missing
 
     def _may_change(self, part: str) -> bool:
@@ -222,7 +230,7 @@ class OutputWriter:
             self._lease.commit(LogEntry(segments=tuple(self._unlogged), runs=runs or Runs()))
             self._unlogged = []
 
-    def finish(self, run: Run, render: Callable[[Summary], str]) -> Summary:
+    def finish(self, run: Run, render: Callable[[Summary], str], workers: int = 0) -> Summary:
         """The summary so far. If no row is missing any more, the output is completed first."""
         output = self.output
         with disk_errors(output.path):
@@ -232,23 +240,24 @@ class OutputWriter:
                 return summary
             self.record(run)
             if self.is_shard and not self._lease.widen_if_last():
-                return replace(self._summary(self.contents()), finished=False)
-            summary = self._complete()
+                return replace(self._summary(self.contents(), workers), finished=False)
+            summary = self._complete(workers)
             if summary.finished:
                 _write_report(output, summary, render)
             return summary
 
-    def _summary(self, contents: Contents) -> Summary:
-        return self.output.summarise(self.job, contents, self._log.state.runs)
+    def _summary(self, contents: Contents, workers: int) -> Summary:
+        summary = self.output.summarise(self.job, contents, self._log.state.runs)
+        return replace(summary, last_run_workers=workers or None)
 
-    def _complete(self) -> Summary:
+    def _complete(self, workers: int) -> Summary:
         output = self.output
         job = self.job
         if not job.live_rows:
             with self._files.open(output.part_file(0)) as file:
                 write_part(file, job.stamped_schema, [], PartNote())
         contents = self.contents()
-        summary = self._summary(contents)
+        summary = self._summary(contents, workers)
         if not summary.finished:
             return summary
         self._remove_parts(contents.unwanted)

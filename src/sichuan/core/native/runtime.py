@@ -32,7 +32,8 @@ def start_lean() -> None:
     Where pandas is installed, pyarrow imports it, and NumPy's linear algebra starts a thread for
     every core. Together that is about a third of a second.
     """
-    sys.meta_path.insert(0, _hider)
+    if _hider not in sys.meta_path:
+        sys.meta_path.insert(0, _hider)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.pop("NUMBA_DISABLE_JIT", None)  # it is meant for some other program
     gc.set_threshold(100_000)  # imports and levels make many objects, and few cycles

@@ -10,6 +10,7 @@ import pyarrow as pa
 from sichuan.readers.files.input_file import InputFile
 from sichuan.readers.files.stores import is_url, store_at, without_file_scheme
 from sichuan.schemas.errors import InputError, UsageError, cause_of, redacted
+from sichuan.schemas.options import READ_FROM_VARIABLE
 
 
 def is_under(location: str, prefixes: Iterable[str]) -> bool:
@@ -51,3 +52,7 @@ def _bucket(url: str) -> tuple[Any, str]:
     except (OSError, pa.ArrowException) as error:
         cause = cause_of(error).replace(url, redacted(url))
         raise UsageError(f"--read-from {redacted(url)}: {cause}; correct the URL") from None
+
+
+def places_in_environment() -> list[str]:
+    return list(filter(None, os.environ.get(READ_FROM_VARIABLE, "").splitlines()))

@@ -14,6 +14,8 @@ from sichuan.results.writer import OutputWriter
 from sichuan.schemas.errors import JobError
 from sichuan.schemas.job import Job, Mode, StoredJob
 from sichuan.schemas.ranges import Ranges
+from sichuan.schemas.results import STATUSES
+from sichuan.schemas.status import Progress
 from sichuan.schemas.summary import Summary
 
 log = logging.getLogger(__name__)
@@ -24,8 +26,8 @@ _ROUNDS = 3  # of solving again rows whose parts were deleted while the job ran
 _MOST_NAMED = 5
 
 
-class Filling:
-    """One command's work on an output. `basis` is what that held when the job was planned."""
+class PendingRows:
+    """The rows that one command is to solve. `basis` is what the output held beforehand."""
 
     def __init__(
         self,
@@ -36,8 +38,13 @@ class Filling:
         started: float,
         watcher: Watcher | None = None,
     ) -> None:
-        self._writer, self._basis, self._mode = writer, basis, mode
-        self._engine, self._watcher, self._started = engine, watcher, started
+        self._writer = writer
+        self._basis = basis
+        self._mode = mode
+        self._engine = engine
+        self._started = started
+        self._watcher = watcher
+        self._workers: set[str] = set()
 
     def _collect(self, writer: OutputWriter | PartRewriter, total: int, feed: Feed) -> None:
         with progress(total) as show:
@@ -49,15 +56,19 @@ class Filling:
 
             with Collector(writer, self._engine, self._started, advance) as collector:
                 feed(collector)
+        self._workers |= collector.workers
 
     def solve_missing(self, feed: Feed) -> None:
-        writer, basis = self._writer, self._basis
-        total = writer.missing.size if basis and self._mode.builds_on_output else writer.rows.size
+        writer = self._writer
+        is_addition = self._basis and self._mode.builds_on_output
+        total = writer.missing.size if is_addition else writer.rows.size
         self._announce(total)
-        if self._watcher and not writer.missing:
-            self._watcher(total, total)
-        for attempt in range(_ROUNDS if writer.missing else 0):
-            if attempt:
+        if not writer.missing:
+            if self._watcher:
+                self._watcher(total, total)
+            return
+        for attempt in range(_ROUNDS):
+            if attempt > 0:
                 words = "rows missing: %s; their parts were deleted, so they are solved again"
                 log.warning(words, writer.missing)
             self._collect(writer, max(total, writer.missing.size), feed)
@@ -87,7 +98,8 @@ class Filling:
 
     def finish(self) -> Summary:
         writer = self._writer
-        summary = writer.finish(Run.since(self._started, self._engine), job_report)
+        run = Run.since(self._started, self._engine)
+        summary = writer.finish(run, job_report, len(self._workers))
         if not summary.finished:
             missing = writer.job.live_rows - writer.contents().rows
             if lost := missing & writer.rows:
@@ -97,6 +109,13 @@ class Filling:
                 )
             log.warning("this shard is done; rows still missing: %s", missing or "none")
         return summary
+
+    def final_progress(self, summary: Summary) -> Progress:
+        """A shard counts only its own rows."""
+        counts = {status: getattr(summary, status) for status in STATUSES}
+        if self._writer.is_shard and self._writer.done_by_status:
+            counts = dict(self._writer.done_by_status)
+        return Progress(sum(counts.values()), counts, summary.boards_per_second, eta_seconds=0)
 
 
 def _say_what_changes(was: Job, job: Job) -> None:

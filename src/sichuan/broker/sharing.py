@@ -1,0 +1,75 @@
+"""Sharing the workers between jobs. Celery's queue has one order, so each worker looks past it."""
+
+import time
+from dataclasses import dataclass
+
+from msgspec.json import decode
+
+from sichuan.broker import keys, roster
+from sichuan.broker.connection import Broker
+from sichuan.broker.messages import ChunksOut
+from sichuan.broker.queue import ChunkQueue
+from sichuan.schemas.ranges import Span
+
+
+@dataclass(frozen=True)
+class Demand:
+    """A job's chunks that wait for a worker, in order, and the number that are being solved."""
+
+    queue: ChunkQueue
+    waiting: list[Span]
+    running: int
+
+
+def demands(broker: Broker, names: list[str]) -> list[Demand]:
+    """Those of the named jobs that have a producer."""
+    if not names:
+        return []
+    with broker.redis() as client:
+        listings = client.mget([keys.of_job(name, "out") for name in names])
+    found = []
+    for listing in filter(None, listings):
+        out = decode(listing, type=ChunksOut)
+        queue = ChunkQueue(broker, out.job)
+        waiting, running = queue.find("chunk", out.spans), queue.find("lease", out.spans)
+        found.append(Demand(queue, list(waiting), len(running)))
+    return found
+
+
+class Turns:
+    """Which job one worker serves next.
+
+    The job with the fewest running chunks goes first. Among equals, a job that has just had some
+    seconds of this worker stands back for as many.
+    """
+
+    def __init__(self, broker: Broker) -> None:
+        self._broker = broker
+        self._standing_back: dict[str, float] = {}  # until when, by job
+
+    def _contenders(self) -> list[Demand]:
+        names = roster.jobs(self._broker)
+        return demands(self._broker, names) if len(names) > 1 else []
+
+    def chunks_in_turn(self, job: str, span: Span) -> list[tuple[ChunkQueue, Span]]:
+        """The chunks to try, best first, for a task that names that one."""
+
+        def precedence(demand: Demand) -> tuple[int, float, bool]:
+            other = demand.queue.job
+            return demand.running, self._standing_back.get(other, 0), other != job
+
+        in_turn = sorted(self._contenders(), key=precedence)
+        chunks = [(demand.queue, waiting) for demand in in_turn for waiting in demand.waiting]
+        return [*chunks, (ChunkQueue(self._broker, job), span)]
+
+    def charge(self, job: str, seconds: float) -> None:
+        now = time.monotonic()
+        still = {name: until for name, until in self._standing_back.items() if until > now}
+        self._standing_back = still | {job: now + seconds}
+
+    def must_give_way(self, job: str) -> bool:
+        """Whether another job that waits has no worker, or at least two fewer than this one."""
+        contenders = self._contenders()
+        running = sum(demand.running for demand in contenders if demand.queue.job == job)
+        rivals = (d.running for d in contenders if d.waiting and d.queue.job != job)
+        return any(rival == 0 or rival + 2 <= running for rival in rivals)

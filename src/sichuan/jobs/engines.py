@@ -1,0 +1,116 @@
+"""Choosing where a job runs: in threads, or through Celery on a private or a shared Redis."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Protocol
+
+from sichuan.broker.server import private_server
+from sichuan.collector.collect import Collector
+from sichuan.core.native.runtime import usable_cores
+from sichuan.readers.chunker import Chunker
+from sichuan.readers.dataset import Dataset
+from sichuan.results.storage import Location
+from sichuan.schemas.errors import SichuanError, UsageError
+from sichuan.schemas.options import DEFAULT_WAIT
+from sichuan.schemas.status import Progress
+
+if TYPE_CHECKING:
+    from sichuan.broker.connection import Broker
+
+log = logging.getLogger(__name__)
+
+
+class Engine(Protocol):
+    """What solves the rows that a collector needs."""
+
+    name: str
+
+    def run(self, dataset: Dataset, collector: Collector) -> None: ...
+
+    def finished(self, progress: Progress) -> None: ...
+
+
+@dataclass
+class _ThreadEngine:
+    """Threads of this process."""
+
+    workers: int
+    name: str = "threads"
+
+    def run(self, dataset: Dataset, collector: Collector) -> None:
+        from sichuan.worker.encoding import encode_parts
+        from sichuan.worker.threads import solve_in_threads
+
+        encode = partial(encode_parts, schema=collector.job.stamped_schema)
+        chunker = Chunker(dataset, collector.needed)
+        with closing(solve_in_threads(dataset, chunker, self.workers, encode)) as parts:
+            for part in parts:
+                if part:
+                    collector.add(*part)
+                collector.write_what_is_due()
+
+    def finished(self, progress: Progress) -> None:
+        """No other process watches."""
+
+
+@dataclass(frozen=True)
+class EngineOptions:
+    """Which engine is asked for, with how many local workers, and on which Redis."""
+
+    name: str | None = None
+    workers: int | None = None
+    broker: str | None = None
+    wait: float = DEFAULT_WAIT
+    job: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.name not in (None, "celery", "threads"):
+            raise UsageError(f"there is no engine {self.name!r}; use celery or threads")
+        fewest = 0 if self._is_shared else 1
+        if self._local_workers < fewest:
+            raise UsageError(
+                f"{self.workers} workers would solve nothing; use at least 1, or a --broker"
+            )
+
+    @property
+    def _is_shared(self) -> bool:
+        return bool(self.broker) and self.name != "threads"
+
+    @property
+    def _local_workers(self) -> int:
+        if self.workers is not None:
+            return self.workers
+        return 0 if self._is_shared else usable_cores()
+
+    @contextmanager
+    def start(self, output: Location, shard: tuple[int, int] | None) -> Iterator[Engine]:
+        with ExitStack() as stack:
+            if not (broker := self._connect(stack)):
+                yield _ThreadEngine(self._local_workers)
+                return
+            from sichuan.jobs.celery_engine import CeleryEngine, default_job_name
+
+            job = self.job or default_job_name(broker, output, shard)
+            with CeleryEngine(broker, job, output, self._local_workers, self.wait) as engine:
+                yield engine
+
+    def _connect(self, stack: ExitStack) -> "Broker | None":
+        """The Redis to use, or None for threads."""
+        if self.name == "threads":
+            return None
+        from sichuan.broker.connection import Broker, Unavailable
+
+        try:
+            url = self.broker or stack.enter_context(private_server())
+            broker = stack.enter_context(closing(Broker(url)))
+            with suppress(Unavailable):
+                broker.require_support()
+        except SichuanError as error:
+            if self.name or self.broker:
+                raise
+            log.info("this runs with --engine threads: %s", error)
+            return None
+        return broker

@@ -1,0 +1,162 @@
+"""Following a job from outside: its name, state, metrics and logs."""
+
+import json
+import signal
+from urllib.request import urlopen
+
+import psutil
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+
+import sichuan
+from sichuan.schemas.rate import Rate
+from sichuan.schemas.results import STATUSES
+
+from support import ENDLESS, EXAMPLES, THREADS, free_port, run, summary, wait_until, write
+from support.cluster import patched
+
+# Rows from 5 on wait until the test lets them go.
+HELD = "while rows[0] >= 5 and not os.path.exists('go'): time.sleep(0.02)"
+
+
+def job_named(cluster, name):
+    return wait_until(lambda: sichuan.status(cluster.redis.url).job(name))
+
+
+def scrape(port):
+    with urlopen(f"http://127.0.0.1:{port}/metrics") as page:
+        families = list(text_string_to_metric_families(page.read().decode()))
+    assert all(family.name.startswith("sichuan_") for family in families)
+    samples = (sample for family in families for sample in family.samples)
+    return {(s.name.removeprefix("sichuan_"), *s.labels.values()): s.value for s in samples}
+
+
+def test_the_metrics_follow_a_job_and_end_as_its_summary(cluster):
+    name, port = 'a "b"\n\\', free_port()
+    server = cluster.start("status", "--metrics-port", port)
+    cluster.worker(**patched(HELD))
+    write("in/1.parquet", [*EXAMPLES[:4], "A?"])
+    run("solve", "in", "-o", "out", *THREADS)
+    write("in/2.parquet", EXAMPLES)
+    solve = cluster.start("solve", "in", "-o", "out", "--append", "--job", name)
+    server.says("serving the metrics")
+    (listening,) = (c for c in psutil.Process(server.process.pid).net_connections() if not c.raddr)
+    assert listening.laddr.ip == "127.0.0.1"
+
+    wait_until(lambda: scrape(port).get(("job_chunks", name, "solving")))
+    wait_until(lambda: scrape(port)["workers", "busy"] and job_named(cluster, name).done)
+    during = scrape(port)
+    assert [during["job_boards_done", name, status] for status in STATUSES] == [3, 1, 1, 0]
+    assert (during["job_state", name, "running"], during["job_boards", name]) == (1, 10)
+
+    open("go", "w").close()
+    solve.ends()
+    after, figures = scrape(port), summary("out")
+    assert [after["job_boards_done", name, s] for s in STATUSES] == [figures[s] for s in STATUSES]
+    assert after["job_boards", name] == figures["boards"] == 10
+    assert after["job_boards_per_second", name] == figures["boards_per_second"]
+    assert (after["job_state", name, "finished"], after["job_state", name, "running"]) == (1, 0)
+    assert after["job_eta_seconds", name] == 0
+
+    assert "choose another --metrics-port" in cluster.start(*server.arguments).ends(2)
+    cluster.redis.kill()
+    assert scrape(port) == {("redis_up",): 0}
+    server.process.terminate()
+    server.ends()
+
+
+def test_a_named_job_is_followed_to_each_of_its_three_ends(cluster):
+    url, boards = cluster.redis.url, write("b.parquet", EXAMPLES)
+    with pytest.raises(sichuan.SichuanError, match="there is no job 'nightly'"):
+        sichuan.cancel("nightly", url)
+
+    def start():
+        solve = cluster.start("solve", boards, "-o", "out", "--job", "nightly")
+        wait_until(lambda: job_named(cluster, "nightly").chunks_waiting)
+        assert job_named(cluster, "nightly").state == "running"
+        return solve
+
+    solve = start()
+    assert sichuan.cancel("nightly", url)
+    solve.ends(3)
+    assert job_named(cluster, "nightly").state == "cancelled"
+
+    solve = start()
+    broken = cluster.worker(**patched("raise MemoryError('no room')"))
+    solve.ends(3)
+    failed = job_named(cluster, "nightly")
+    assert (failed.state, failed.done, failed.eta_seconds) == ("failed", 0, None)
+    assert "MemoryError: no room" in failed.message
+    broken.kill()
+
+    solve = start()
+    cluster.worker()
+    wait_until(lambda: job_named(cluster, "nightly").state == "finished")
+    assert summary("out")["boards"] == 5
+    solve.ends()
+    assert not sichuan.cancel("nightly", url)
+    (job,) = cluster.status()["jobs"]
+    assert (job["state"], job["done"], job["solved"], job["impossible"]) == ("finished", 5, 4, 1)
+    assert cluster.redis.client.ttl("sichuan:job:nightly:end") > 23 * 3600
+
+
+def test_every_run_into_one_output_has_one_name_and_counts_its_own_workers(cluster):
+    url = cluster.redis.url
+    cluster.worker()
+    write("in/1.parquet", EXAMPLES)
+    sichuan.solve_files("in", "out", engine="threads")
+    for number, output in enumerate(["out", "in/../out"], 2):
+        write(f"in/{number}.parquet", EXAMPLES)
+        said = run("solve", "in", "-o", output, "--append", "--broker", url).stdout
+    assert "(celery, 1 worker)" in said
+    assert len(summary("out")["workers"]) == 2
+    sichuan.solve_files("in", "other/out", broker=url)
+    sichuan.solve_files("in", "out", broker=url, job="nothing to do")
+    with pytest.raises(sichuan.SichuanError):
+        sichuan.solve_files("missing", "out", broker=url, job="no input")
+    jobs = [(job.name[:4], job.state, job.done) for job in sichuan.status(url).jobs]
+    finished = ("out-", "finished", 15)
+    assert jobs == [("no i", "failed", None), ("noth", "finished", 15), finished, finished]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("how", "state"), [("SIGTERM", "cancelled"), ("SIGKILL", "failed")])
+def test_a_job_whose_command_is_ended_does_not_stay_running(cluster, how, state):
+    solve = cluster.start(
+        "solve", write("b.parquet", ["AAAA"]), "-o", "out", "--job", "j", *ENDLESS
+    )
+    wait_until(lambda: job_named(cluster, "j").chunks_waiting)
+    solve.process.send_signal(signal.Signals[how])
+    wait_until(lambda: job_named(cluster, "j").state != "running")
+    assert job_named(cluster, "j").state == state
+
+
+def test_each_role_logs_one_json_object_a_line(cluster):
+    flags = ["--log-format", "json"]
+    worker = cluster.worker(1, *flags)
+    worker.says("serving")
+    boards = write("b.parquet", EXAMPLES)
+    broker = ["--broker", cluster.redis.url, *flags]
+    said = run("solve", boards, "-o", "out", "--job", "j", *broker).stderr
+    said += run("produce", "no\nfile", "--job", "p", *broker, code=2).stderr
+    said += run("collect", "--job", "c", "-o", "new", "--wait", 0.2, *broker, code=3).stderr
+    said += run("collect", "--job", "c", *broker, code=2).stderr
+    lines = list(map(json.loads, (said + worker.said).splitlines()))
+    assert all(line["time"].endswith("+00:00") and line["message"] for line in lines)
+    assert {(line["role"], line.get("job"), line["level"]) for line in lines} >= {
+        ("solve", "j", "info"),
+        ("producer", "p", "error"),
+        ("collector", "c", "error"),
+        ("worker", "j", "info"),
+    }
+
+
+def test_the_time_left_forgets_the_start_and_follows_a_change_of_pace():
+    now, done = 0, 500
+    rate = Rate(done, clock=lambda: now)
+    assert rate.seconds_for(1000) is None
+    for seconds, per_second in ((5, 0), (25, 10), (90, 40)):
+        for _ in range(seconds):
+            now, done = now + 1, done + per_second
+            rate.update(done)
+        assert rate.seconds_for(1000) == (1000 / per_second if per_second else None)

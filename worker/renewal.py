@@ -1,0 +1,59 @@
+"""Keeping the lease on a chunk. That works during a long board, as the core releases the GIL."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from sichuan.broker import keys
+from sichuan.broker.connection import Unavailable
+from sichuan.broker.messages import ChunkLease
+from sichuan.broker.queue import ChunkQueue
+from sichuan.core.solvers.limit import Limit
+from sichuan.schemas.errors import SichuanError
+
+# For how many renewals, at one a second, a worker carries on with a job that nobody looks after.
+_WHEN_REPLACED = 2
+_WHEN_DESERTED = keys.LEASE_SECONDS
+
+
+class Renewer:
+    """Renews one lease for as long as its job goes on."""
+
+    def __init__(self, queue: ChunkQueue, lease: ChunkLease) -> None:
+        self._queue = queue
+        self._lease = lease
+        self._unwatched = 0  # renewals in a row
+
+    def renew(self) -> bool:
+        """False once the job has ended, been replaced by another of its name, or long been left."""
+        oversight = self._queue.oversight()
+        if oversight.revisions & {"", self._queue.revision}:
+            self._unwatched = 0
+        else:
+            self._unwatched += 1
+        patience = _WHEN_REPLACED if oversight.revisions else _WHEN_DESERTED
+        if oversight.has_ended or self._unwatched >= patience:
+            return False
+        self._queue.renew(self._lease)
+        return True
+
+
+@contextmanager
+def renewing(queue: ChunkQueue, lease: ChunkLease) -> Iterator[Limit]:
+    """The limit is stopped when the chunk is no longer wanted."""
+    limit, done = Limit(), threading.Event()
+    renewer = Renewer(queue, lease)
+
+    def keep_renewing() -> None:
+        while not done.wait(1):
+            with suppress(Unavailable, SichuanError):
+                if not renewer.renew():
+                    limit.stop()
+
+    thread = threading.Thread(target=keep_renewing, daemon=True)
+    thread.start()
+    try:
+        yield limit
+    finally:
+        done.set()
+        thread.join()
