@@ -27,6 +27,7 @@ USUAL = {
     "table": kernels.in_memory,
     "job": pipeline.job,
     "capacity": capacity.capacity,
+    "eta": capacity.time_left,
     "inputs": inputs.awkward_inputs,
     "sync": pipeline.sync,
     "memory": pipeline.memory,

@@ -12,6 +12,7 @@ from support import THREADS, run
 from support.cluster import Cluster, Redis
 
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"  # no test looks for credentials on a network
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or every process would parse the source again
 
 
 @pytest.fixture(autouse=True)

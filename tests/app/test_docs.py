@@ -50,7 +50,10 @@ def test_a_week_runs_from_s3_to_s3(bucket):
 def test_the_commands_and_programs_run():
     shutil.copytree(ROOT / "examples", "examples")
     Path("small.deals.toml").write_text(blocks(ROOT / "docs" / "sweeps.md", "toml")[0])
-    pages = [ROOT / "docs" / f"{n}.md" for n in ("commands", "level-packs", "results", "sweeps")]
+    pages = [
+        ROOT / "docs" / f"{n}.md"
+        for n in ("commands", "python", "level-packs", "results", "sweeps")
+    ]
     lines = [line for page in pages for block in blocks(page, "sh") for line in block.splitlines()]
     assert len(lines) > 12
     for line in lines:

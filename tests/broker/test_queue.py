@@ -11,6 +11,7 @@ from sichuan.broker.queue import ChunkQueue
 from sichuan.broker.roles import Ended, JobState, RoleLock
 from sichuan.schemas.chunks import ChunkResult
 from sichuan.schemas.errors import JobError, OutputError
+from sichuan.worker.renewal import Renewer
 
 SPAN = (10, 20)
 
@@ -63,16 +64,34 @@ def test_every_key_expires(queue, server):
     lease = offered(queue).claim(SPAN, "one")
     queue.offer((20, 30), queue.blobs.put([b"more"]))
     queue.deliver(ChunkResult(SPAN, 1.0), [b"part"])
+    queue.list_as_out([SPAN, (20, 30)])
     queue.wake_producer()
-    assert len(server.client.keys()) == 7
+    assert len(server.client.keys()) == 8
     assert all(0 < server.client.ttl(key) <= keys.DATA_SECONDS for key in server.client.scan_iter())
-    assert queue.renew(lease)
+    assert Renewer(queue, lease).renew()
 
 
 def test_a_lease_is_not_renewed_once_its_job_has_ended(queue, broker):
     lease = offered(queue).claim(SPAN, "one")
     JobState(broker, queue.name).end(Ending("cancelled"))
-    assert not queue.renew(lease)
+    assert not Renewer(queue, lease).renew()
+
+
+def test_what_a_worker_hands_in_after_the_end_leaves_no_key(queue, broker, server):
+    lease = offered(queue).claim(SPAN, "one")
+    JobState(broker, queue.name).abort(Ending("cancelled"))
+    queue.deliver(ChunkResult(SPAN, 1.0), [b"part"])
+    for outcome in ("solved", "stopped"):
+        queue.release(lease, outcome, SPAN[0])
+    assert server.client.keys("sichuan:job:*") == [b"sichuan:job:job:end"]
+
+
+def test_the_late_news_of_an_earlier_run_does_not_end_this_one(broker):
+    state = JobState(broker, "job")
+    (producer := RoleLock(state, "producer", "", ProducerNote(revision="2"))).publish()
+    state.end(Ending("finished", "1"))
+    assert producer.meet("collector", CollectorNote) == (None, None)
+    assert state.look("producer", ProducerNote)[1] is None
 
 
 def test_a_blob_comes_back_whole_in_small_blocks_or_not_at_all(queue, server):
@@ -89,7 +108,7 @@ def test_a_restarted_role_takes_over_and_a_stranger_waits(broker):
     state = JobState(broker, "job")
     first, again, stranger = (
         RoleLock(state, "producer", identity, ProducerNote(rows=rows))
-        for rows, identity in enumerate(["ours", "ours", "theirs"])
+        for rows, identity in enumerate(["here", "here", "elsewhere"])
     )
     first.publish()
     with pytest.raises(Unavailable, match="an earlier producer"):
@@ -125,4 +144,5 @@ def test_a_lease_soon_ends_once_its_job_is_replaced_or_left(queue, broker, revis
     if revision:
         RoleLock(JobState(broker, "job"), "producer", "", ProducerNote(revision=revision)).publish()
     lease = offered(queue).claim(SPAN, "one")
-    assert sum(queue.renew(lease) for _ in range(30)) == renewals
+    renewer = Renewer(queue, lease)
+    assert [renewer.renew() for _ in range(30)].count(True) == renewals

@@ -23,6 +23,7 @@ from support import (
     lasting,
     results,
     run,
+    save,
     summary,
     wait_until,
     write,
@@ -97,7 +98,7 @@ def project(needs):
     built = Compose(program, environment)
     yield built
     # Compose would remove them all at once, and trip over the layers that they share.
-    for service in ("producer", "worker", "collector", "flower"):
+    for service in ("producer", "worker", "collector", "flower", "metrics"):
         succeeds("docker", "rmi", f"{built.project}-{service}", f"{built.project}_{service}")
 
 
@@ -106,7 +107,10 @@ def compose(project, tmp_path):
     command, environment = project.command, project.environment
     project.environment = environment | {"SICHUAN_OUTPUT": str(tmp_path / "out")}
     yield project
-    project("--profile", "monitor", "down", "--timeout", "1")
+    manual = (ROOT / "docs" / "compose.md").read_text()
+    (down,) = set(re.findall(r"^docker compose (.*down)$", manual, re.M))
+    project(*down.split(), "--timeout", "1")
+    assert not docker("ps", "-aq", f"-f=label=com.docker.compose.project={project.project}")
     project.command, project.environment = command, environment
 
 
@@ -116,12 +120,49 @@ def test_one_command_solves_the_sample(compose):
     run("solve", ROOT / "examples" / "sample", "-o", "expected", *THREADS)
     assert lasting("out").equals(lasting("expected"))
     for path in (Path("out"), *Path("out").rglob("*")):
-        assert path.stat().st_mode & 0o006 == 0o006
+        assert path.stat().st_mode & 0o026 == 0o004
     assert Path("out/summary.json").stat().st_uid != 0
     assert (
         docker("inspect", "-f", "{{len .HostConfig.PortBindings}}", *compose.containers("redis"))
         == "0"
     )
+
+
+def test_the_image_holds_every_kernel(compose):
+    save(
+        "in/a.deals.toml",
+        'count = 50\nrules = "classic"\nsolvable = 0.9\ngravity = "in-y"\nsize = "4x6"\npairs = 9',
+    )
+    compose.environment["SICHUAN_INPUT"] = str(Path("in").resolve())
+    log = compose("up", "--build", "--exit-code-from", "collector")
+    assert "compiling" not in log.partition("Attaching to")[2]
+    assert summary("out")["solved"] == 45
+    cached = compose("run", "--rm", "--entrypoint", "sh", "metrics", "-c", "ls $SICHUAN_CACHE/*")
+    core = "".join(path.read_text() for path in (ROOT / "src/sichuan/core").rglob("*.py"))
+    kernels = re.findall(r"^@kernel\ndef (\w+)", core, re.M)
+    assert len(kernels) > 10
+    assert [name for name in kernels if f".{name}-kernel" not in cached] == []
+
+
+def test_an_output_of_roots_goes_to_the_owner_of_the_compose_file_and_is_closed_to_others(compose):
+    if os.geteuid():
+        pytest.skip("only root can make files for another user")
+    compose("build")
+    Path("out/.state").mkdir(parents=True)
+    for path in ("out", "out/.state"):
+        os.chmod(path, 0o777)
+    os.chown(save("theirs.yml", ""), HOST_USER, HOST_USER)
+    mounts = [
+        f"-v={Path(name).resolve()}:{place}"
+        for name, place in (("theirs.yml", "/compose.yml"), ("out", "/output"))
+    ]
+    image = f"{compose.project}-collector"
+    said = docker(
+        "run", "--rm", "-u=root", "--entrypoint=as-owner", *mounts, image, "/output", "id", "-u"
+    )
+    assert said == str(HOST_USER)
+    for path in ("out", "out/.state"):
+        assert (os.stat(path).st_uid, os.stat(path).st_mode & 0o777) == (HOST_USER, 0o755)
 
 
 def test_the_readme_command_outlives_a_killed_worker(compose, tmp_path):
@@ -136,10 +177,21 @@ def test_the_readme_command_outlives_a_killed_worker(compose, tmp_path):
         assert "5,000,000" in job.result()
 
 
-def test_each_worker_is_one_process_that_reads_the_input_and_flower_is_on_loopback(compose):
+def test_scaled_workers_read_the_input_of_the_env_file_and_monitors_are_on_loopback(compose):
     port = compose.environment["SICHUAN_FLOWER_PORT"] = str(free_port())
-    compose("--profile", "monitor", "up", "--build", "-d", "--scale", "worker=4")
+    metrics_port = compose.environment["SICHUAN_METRICS_PORT"] = str(free_port())
+    boards = write("in/b.parquet", EXAMPLES).parent.resolve()
+    settings = (ROOT / ".env.example").read_text().replace("./examples/sample", str(boards))
+    compose.command = [*compose.command, "--env-file", save(".env", settings)]
+    compose("--profile", "monitor", "up", "--build", "-d", "--scale", "worker=2")
+    assert compose.exit_code("collector") == 0
+    compose("scale", "worker=4")
     (flower,), workers = compose.containers("flower"), compose.containers("worker")
+    sources = docker("inspect", "-f", "{{range .Mounts}}{{.Source}}{{end}}", *workers)
+    assert sources.split() == [str(boards)] * 4
+    assert docker("port", *compose.containers("metrics")) == f"9464/tcp -> 127.0.0.1:{metrics_port}"
+    with urlopen(f"http://127.0.0.1:{metrics_port}/metrics") as page:
+        assert b'sichuan_job_boards_done{job_name="compose",status="solved"} 4.0' in page.read()
     assert docker("port", flower) == f"5555/tcp -> 127.0.0.1:{port}"
 
     def workers_shown():

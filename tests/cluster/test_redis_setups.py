@@ -43,18 +43,35 @@ def test_one_process_runs_one_job_after_another(cluster):
         assert results(out)["answer"].to_pylist() == ANSWERS
 
 
-def test_the_celery_variables_of_another_program_are_ignored(cluster):
+@pytest.mark.parametrize("backend", [pytest.param(None, marks=slow), "django-db"])
+def test_the_celery_variables_of_another_program_are_ignored(cluster, backend):
     theirs = cluster.other_redis()
     Path("their_config.py").write_text("raise SystemExit('this is not for sichuan')")
     names = ("BROKER_URL", "BROKER_READ_URL", "BROKER_WRITE_URL", "RESULT_BACKEND")
     environment = {f"CELERY_{name}": f"redis+socket://{theirs.socket}" for name in names}
     environment |= {"CELERY_CONFIG_MODULE": "their_config", "PYTHONPATH": str(Path.cwd())}
     environment |= {"CELERY_LOADER": "their_config:Loader"}
+    if backend:
+        environment["CELERY_RESULT_BACKEND"] = backend
     before = theirs.client.info("stats")["total_connections_received"]
     boards = write("b.parquet", EXAMPLES)
     cluster.start("solve", boards, "-o", "out", "--workers", 1, **environment).ends()
     assert results("out")["answer"].to_pylist() == ANSWERS
     assert theirs.client.info("stats")["total_connections_received"] == before
+
+
+@slow
+def test_a_job_runs_on_redis_6_2(compiled, needs, monkeypatch):
+    if not (folder := ROOT / "build" / "redis-6.2" / "bin").is_dir():
+        needs.lacks("Redis 6.2 is not installed under build/redis-6.2")
+    monkeypatch.setenv("PATH", str(folder), prepend=":")
+    with Cluster() as cluster:
+        assert cluster.redis.client.info()["redis_version"].startswith("6.2.")
+        cluster.worker(1, "--events")
+        for command in cluster.job(write("b.parquet", EXAMPLES), "out"):
+            command.ends()
+        assert [job["state"] for job in cluster.status()["jobs"]] == ["finished"]
+    assert results("out")["answer"].to_pylist() == ANSWERS
 
 
 @slow

@@ -1,3 +1,4 @@
+import re
 import signal
 from pathlib import Path
 
@@ -22,8 +23,8 @@ def test_roles_start_in_any_order_say_what_they_wait_for_and_leave_only_expiring
     collector.ends()
     assert results("out")["answer"].to_pylist() == ANSWERS
     assert "1 live worker" in run("status", "--broker", cluster.redis.url).stdout
-    left = [key for key in cluster.keys("*:job:*") if not key.endswith(":reports")]
-    assert left == ["sichuan:job:a%3Ab%20%2A:end"]
+    name = "sichuan:job:a%3Ab%20%2A"
+    assert sorted(cluster.keys()) == [f"{name}:end", f"{name}:progress"]
     wait_until(lambda: all(cluster.redis.client.ttl(key) != -1 for key in cluster.keys("*")))
 
     for command in cluster.job("b.parquet", "out", name="a:b *"):
@@ -44,14 +45,26 @@ def test_a_short_job_is_not_starved_by_a_long_one_and_cancel_frees_that_one(clus
     run("cancel", "--job", "long", "--broker", cluster.redis.url)
     for command in long_job:
         assert "was cancelled" in command.ends(3)
-    # What a worker hands in just after a job's end is left to expire.
-    wait_until(lambda: not (cluster.keys("*:chunk:*") or cluster.keys("*:lease:*")))
+    wait_until(lambda: all(key.endswith((":end", ":progress")) for key in cluster.keys("*:job:*")))
     assert all(cluster.redis.client.ttl(key) != -1 for key in cluster.keys("*"))
     run("cancel", "--job", "other", "--broker", cluster.redis.url, code=2)
     cluster.worker()
     for command in cluster.job(sample[0], "long", name="long"):
         command.ends()
     assert lasting("long").equals(lasting(sample[1]))
+
+
+@pytest.mark.slow
+def test_waiting_behind_a_live_worker_does_not_count_against_the_limit(cluster):
+    cluster.worker(**patched("time.sleep(8 * (len(rows) == 1))"))
+    cluster.job(write("hard.parquet", ["AA"] * 50), "hard", "--rules", "classic", name="hard")
+    wait_until(lambda: cluster.keys("*:lease:*"))
+    small = cluster.start("solve", write("b.parquet", EXAMPLES), "-o", "small", "--wait", 3)
+    assert "busy with other jobs" in small.ends()
+    (hard,) = (job for job in cluster.status()["jobs"] if job["name"] == "hard")
+    assert (hard["done"], hard["state"]) == (1, "running")
+    assert 0 < hard["boards_per_second"] < 1
+    assert re.search(r"hard +running +1 +50 +0\.\d+ +\d+ min", cluster.start("status").ends())
 
 
 @pytest.mark.parametrize(
@@ -68,7 +81,7 @@ def test_waiting_ends_with_exit_code_3(cluster, arguments, missing):
     write("b.parquet", EXAMPLES)
     if missing == "Redis":
         cluster.redis.kill()
-    assert f"of waiting for {missing}" in cluster.start(*arguments, "--wait", 2).ends(3)
+    assert f"of waiting for {missing}" in cluster.start(*arguments, "--wait", 1.5).ends(3)
 
 
 @pytest.mark.slow

@@ -109,6 +109,22 @@ def test_a_stock_celery_worker_completes_a_job(cluster, sample, pool):
     assert lasting("out").equals(lasting(sample[1]))
 
 
+def test_a_pool_of_green_threads_is_refused_by_name(cluster):
+    assert "the gevent pool cannot" in cluster.celery("worker", "--pool", "gevent").ends(2)
+
+
+@slow
+def test_a_worker_is_replaced_during_a_job(cluster, sample):
+    old = cluster.worker(**patched("time.sleep(0.5)"))
+    solve = cluster.start("solve", sample[0], "-o", "out")
+    wait_until(lambda: cluster.keys("*:lease:*"))
+    old.process.terminate()
+    old.ends()
+    cluster.worker()
+    solve.ends()
+    assert lasting("out").equals(lasting(sample[1]))
+
+
 @slow
 def test_flower_shows_the_tasks_and_the_worker(cluster, browser):
     url = f"http://127.0.0.1:{(port := free_port())}"

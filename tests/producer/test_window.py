@@ -66,13 +66,17 @@ def test_only_the_rows_that_a_worker_did_not_deliver_go_out_again(window, queue)
     lease = queue.claim((0, stop), "one")
     queue.deliver(ChunkResult((0, 7), 1.0), [b"part"])
     queue.release(lease, "stopped", 7)
-    assert step(window) == [(7, stop), *others]
+    (first, end), *same = step(window)
+    assert (first, same) == (7, others)
+    assert end <= stop
 
 
 def test_chunks_that_redis_lost_go_out_again(window, server):
     sent = step(window)
     server.client.flushall()
-    assert Ranges(step(window)) & sent == Ranges(sent)
+    again = step(window)
+    assert len(again) == len(sent)
+    assert not Ranges(again) - sent
 
 
 def test_a_chunk_that_is_no_longer_needed_is_withdrawn(window, queue):

@@ -1,7 +1,4 @@
-"""Running the command in a fork of a process that has loaded only the large libraries.
-
-That spares each run most of a second. sichuan itself is imported afresh every time.
-"""
+"""Running the command in a fork of a process that has loaded it, which spares most of a second."""
 
 import multiprocessing
 import os
@@ -17,7 +14,7 @@ from support.halting import halt_before
 _PATH = [str(Path(__file__).parents[1]), os.environ.get("PYTHONPATH")]
 os.environ |= {"PYTHONPATH": os.pathsep.join(filter(None, _PATH)), "PYTHONSAFEPATH": "1"}
 _CONTEXT = multiprocessing.get_context("forkserver")
-_CONTEXT.set_forkserver_preload(["support.libraries"])
+_CONTEXT.set_forkserver_preload(["support.preload"])
 
 
 def run_forked(arguments, timeout, halt=None):

@@ -74,7 +74,10 @@ def test_a_long_chunk_is_handed_back_after_one_slice_if_another_job_has_no_worke
     long = submit("long", [(0, 25)], slice_rows=2)
     submit("small", SPANS[:1])
     assert runner.run(long.job, (0, 25), "me") == "stopped: 2 boards"
-    assert runner.run(long.job, (0, 25), "me") == "gave way to 'small'; solved: 5 boards"
+    assert (
+        runner.run(long.job, (0, 25), "me")
+        == "took rows 0 to 4 of 'small' instead; solved: 5 boards"
+    )
 
 
 @pytest.mark.parametrize(

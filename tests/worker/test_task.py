@@ -34,7 +34,7 @@ def work(dataset, queue, broker):
         data = pack(chunk, dataset, dataset.job.stamped_schema, form == "name", compress=False)
         queue.offer(SPAN, queue.blobs.put(data))
         meanwhile()
-        return ChunkRunner(broker, ReadAccess(read_from)).run(queue, *SPAN, "me")
+        return ChunkRunner(broker, ReadAccess(read_from)).run(queue.job, SPAN, "me")
 
     return run
 
@@ -46,6 +46,26 @@ def test_each_form_of_chunk_becomes_a_finished_part(work, queue, form):
     rows = part.read().to_pydict()
     assert (rows["row"], rows["answer"]) == (list(range(*SPAN)), ANSWERS * 2)
     assert note_in(part.metadata).tally.counts["status"] == {SOLVED: 8, IMPOSSIBLE: 2}
+
+
+def test_slices_of_a_row_group_go_by_name_and_a_worker_reads_on_where_it_stopped(
+    queue, broker, monkeypatch
+):
+    dataset = Inputs([str(write("in/one.parquet", EXAMPLES * 4))]).open()
+    access, opened = ReadAccess(["in"]), []
+    monkeypatch.setattr(access, "file", lambda at, real=access.file: opened.append(at) or real(at))
+    runner, openings = ChunkRunner(broker, access), []
+    for span in [(1, 3), (3, 7), (11, 12), (7, 11), (12, 20)]:
+        data = pack(Chunk(span, slice_rows=3), dataset, dataset.job.stamped_schema, True, False)
+        queue.offer(span, queue.blobs.put(data))
+        runner.run(queue.job, span, "me")
+        delivery = queue.next_delivery(1)
+        rows = pq.read_table(pa.BufferReader(b"".join(queue.blobs.take(delivery.blob))))
+        queue.acknowledge(delivery)
+        assert rows["row"].to_pylist() == list(range(*span))
+        assert rows["answer"].to_pylist() == (ANSWERS * 4)[slice(*span)]
+        openings.append(len(opened))
+    assert openings == [1, 1, 1, 2, 2]
 
 
 def test_a_file_out_of_reach_is_handed_back_unopened(work, queue):
