@@ -6,6 +6,7 @@ COPY . /src
 RUN python3 -m venv /opt/sichuan \
     && pip install --no-cache-dir '/src[monitor]' \
     && install /src/docker/as-owner.sh /usr/local/bin/as-owner \
+    && install /src/docker/compile-kernels.py /opt/sichuan \
     && rm -rf /src \
     && useradd --create-home --uid 10001 sichuan \
     && install -d -o sichuan "$SICHUAN_CACHE"
@@ -13,8 +14,6 @@ RUN python3 -m venv /opt/sichuan \
 USER sichuan
 WORKDIR /home/sichuan
 # Compile the kernels now, so that a worker starts solving at once.
-RUN python -c "import sichuan; [sichuan.solve(board, rules=sichuan.Rules(**rules), playouts=1) \
-    for board in ('AA', [[1, 1]]) for rules in ({}, {'bends': 2}, {'gravity': 'down'})]; \
-    import pyarrow; sichuan.solve_table(pyarrow.table({'board': ['AA']}))"
+RUN python /opt/sichuan/compile-kernels.py
 
 ENTRYPOINT ["sichuan"]

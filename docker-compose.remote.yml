@@ -33,3 +33,4 @@ services:
   worker: *login
   collector: *login
   flower: *login
+  metrics: *login

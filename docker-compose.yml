@@ -1,7 +1,7 @@
 # A cluster on one machine. docs/cluster.md explains the variables.
 #
 #   docker compose up --build --scale worker=4 --exit-code-from collector collector
-#   docker compose down
+#   docker compose --profile monitor down
 
 x-sichuan: &sichuan
   build:
@@ -11,6 +11,7 @@ x-sichuan: &sichuan
   init: true
   environment:
     SICHUAN_BROKER: redis://redis:6379
+    SICHUAN_LOG_FORMAT: ${SICHUAN_LOG_FORMAT:-text}
   depends_on:
     redis:
       condition: service_healthy
@@ -60,6 +61,7 @@ services:
     command: collect --job compose -o /output ${SICHUAN_COLLECT_FLAGS:-}
     volumes:
       - ${SICHUAN_OUTPUT:-./out}:/output
+      - ./docker-compose.yml:/compose.yml:ro # its owner gets a folder that Docker made
     # So `up collector` starts them all, and is not ended by the exit of any other container.
     depends_on:
       redis:
@@ -76,3 +78,11 @@ services:
     restart: on-failure
     ports:
       - 127.0.0.1:${SICHUAN_FLOWER_PORT:-5555}:5555
+
+  metrics:
+    <<: *sichuan
+    profiles: ["monitor"]
+    command: status --metrics-port 9464 --metrics-host 0.0.0.0
+    restart: on-failure
+    ports:
+      - 127.0.0.1:${SICHUAN_METRICS_PORT:-9464}:9464
