@@ -10,7 +10,7 @@ from sichuan.broker.queue import ChunkQueue, Survey
 from sichuan.broker.tasks import TaskSender
 from sichuan.producer.retries import Retries
 from sichuan.producer.workers import Workers
-from sichuan.readers.chunker import SLICE_SECONDS, Chunk, Chunker, Route
+from sichuan.readers.chunker import SLICE_SECONDS, Chunk, Chunker, Transport
 from sichuan.readers.dataset import Dataset
 from sichuan.readers.payload import pack
 from sichuan.schemas.chunks import Pace
@@ -74,9 +74,9 @@ class Window:
 
     def send_next(self, pace: Pace) -> None:
         first = self._chunker.next_row
-        route: Route = "name" if self._is_open((first, first + 1)) else "bytes"
+        transport: Transport = "name" if self._is_open((first, first + 1)) else "bytes"
         seconds = SLICE_SECONDS if self._workers.are_shared else _LONGEST_CHUNK_SECONDS
-        chunk = self._chunker.take(pace, self._workers.slots, route, seconds)
+        chunk = self._chunker.take(pace, self._workers.slots, transport, seconds)
         by_name = not chunk.rows and self._is_open(chunk.span)
         if not (blob := self._upload(chunk, by_name)):
             return

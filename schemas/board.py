@@ -4,7 +4,7 @@ import re
 import string
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 MAX_SIDE = 128
 MAX_KINDS = 255
@@ -204,7 +204,7 @@ def letter_in_both_cases(stored: StoredBoard) -> str | None:
     return next((s for s in string.ascii_uppercase if s in symbols and s.lower() in symbols), None)
 
 
-def listed(names: Sequence[str], most: int = 12) -> str:
+def in_a_sentence(names: Sequence[str], most: int = 12) -> str:
     """Some tiles as a sentence names them."""
     if len(names) > most + 1:
         names = [*names[:most], f"{len(names) - most} more"]
@@ -228,3 +228,11 @@ def picture(stored: StoredBoard, case_sensitive: bool = True) -> tuple[tuple[str
 
 def _symbol(held: int, numbered: bool) -> str:
     return SYMBOLS.get(held) or label(held, numbered)
+
+
+def ice_fits(rows: Any, cells: Any, height: Any, board_cells: Any) -> Any:
+    """Ice may have the rows of its board, or hold all the cells in one row or in one column.
+
+    The arguments are numbers, or arrays of them.
+    """
+    return (cells == board_cells) & ((rows == height) | (rows == 1) | (rows == cells))

@@ -18,7 +18,7 @@ ABSENT = -1
 FORMAT = 1
 METADATA_KEY = b"sichuan"
 SWEPT_KEY = b"sichuan.swept"  # marks a column that holds the values of this key of a sweep
-OWN_KEY = b"sichuan.own"  # marks a result column whose name a kept one has in older outputs
+RESULT_KEY = b"sichuan.own"  # marks a result column whose name a kept one has in older outputs
 # Marks the `error` column of an output in which a cell of two meanings is an `ambiguous_cell`.
 DOUBTS_KEY = b"sichuan.doubts"
 PLAY_MEASURES = ("reshuffles", "dead_rate", "effort")
@@ -85,7 +85,7 @@ def result_schema(
 
 
 def _marked_as_result(name: str, kind: pa.DataType) -> pa.Field:
-    return pa.field(name, kind, metadata={OWN_KEY: name})
+    return pa.field(name, kind, metadata={RESULT_KEY: name})
 
 
 def doubts_cells(schema: pa.Schema) -> bool:
@@ -95,13 +95,13 @@ def doubts_cells(schema: pa.Schema) -> bool:
 
 def kept_schema_of(schema: pa.Schema) -> pa.Schema:
     """The columns of an output that pass through from its input."""
-    results = {*ORIGIN, *RESULTS, *own_columns(schema).values()} - {"id"}
+    results = {*ORIGIN, *RESULTS, *marked_results(schema).values()} - {"id"}
     return pa.schema(field for field in schema if field.name not in results)
 
 
-def own_columns(schema: pa.Schema) -> dict[str, str]:
+def marked_results(schema: pa.Schema) -> dict[str, str]:
     """The column that holds `rules`, and each of the PLAY_MEASURES, where there is one."""
-    return {meaning: name for name, meaning in _marks(schema, OWN_KEY)}
+    return {meaning: name for name, meaning in _marks(schema, RESULT_KEY)}
 
 
 def swept_columns(schema: pa.Schema) -> dict[str, str]:
@@ -127,7 +127,7 @@ def defect_column(defects: Iterable[Defect | None]) -> pa.Array:
     return pa.array([defect.to_json() if defect else None for defect in defects], pa.string())
 
 
-def union_of(forms: Sequence[tuple[NDArray[np.intp], pa.Array]]) -> pa.Array:
+def union_of_forms(forms: Sequence[tuple[NDArray[np.intp], pa.Array]]) -> pa.Array:
     """One column from the boards of each form and their places in it."""
     used = [(places, boards) for places, boards in forms if len(places)] or forms
     if len(used) == 1:
@@ -140,7 +140,7 @@ def union_of(forms: Sequence[tuple[NDArray[np.intp], pa.Array]]) -> pa.Array:
 
 
 def by_form(boards: pa.Array) -> Iterator[tuple[NDArray[np.intp], pa.Array]]:
-    """The reverse of `union_of`."""
+    """The reverse of `union_of_forms`."""
     if not pa.types.is_union(boards.type):
         yield np.arange(len(boards)), boards
         return

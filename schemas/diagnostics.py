@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Place = int | str  # a line number, or words such as "Sheet1!B2" and "row 3"
-Code = Literal[
+DiagnosticCode = Literal[
     "doubt",  # two readings are plausible, and the help names the flag that chooses
     "unreadable",  # it is damaged, past a limit, or of a sort that is not read
     "no_column",  # it may hold levels, but no field has the name that is looked for
@@ -19,7 +19,7 @@ class Diagnostic:
     """One thing about a place in a file, or about all of it, and what helps."""
 
     place: Place | None
-    code: Code
+    code: DiagnosticCode
     message: str
     help: str
 
@@ -30,7 +30,7 @@ class Diagnostic:
 class Refusal(Exception):
     """Carries a diagnostic after which the file cannot be read on."""
 
-    def __init__(self, place: Place | None, code: Code, message: str, help: str) -> None:
+    def __init__(self, place: Place | None, code: DiagnosticCode, message: str, help: str) -> None:
         super().__init__(message)
         self.diagnostic = Diagnostic(place, code, message, help)
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 
 import pyarrow as pa
 
-from sichuan.schemas.columns import FORMAT, METADATA_KEY, own_columns, swept_columns
+from sichuan.schemas.columns import FORMAT, METADATA_KEY, marked_results, swept_columns
 from sichuan.schemas.errors import OutputError, UsageError
 from sichuan.schemas.options import SolveOptions
 from sichuan.schemas.ranges import Ranges, Span
@@ -146,7 +146,7 @@ class Job:
     @property
     def shared_rules(self) -> dict[str, Any] | None:
         """None where a sweep, fields or overrides give boards different rules."""
-        varied = {*swept_columns(self.schema).values(), *own_columns(self.schema)}
+        varied = {*swept_columns(self.schema).values(), *marked_results(self.schema)}
         rules = self.options.rules
         return None if varied & {"rules", *vars(rules)} else stored_values(rules)
 

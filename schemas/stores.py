@@ -24,7 +24,7 @@ _PASSING = re.compile(
 _REFUSED_HEAD = re.compile(r"HTTP status 400\) during Head|performing HEAD .* status code: 400")
 
 
-def may_pass(message: str, is_denied: bool = False) -> bool:
+def is_transient(message: str, is_denied: bool = False) -> bool:
     """Whether waiting could cure a library's error. Keys and addresses in it count for nothing."""
     words = re.sub(r"'[^']*'|https?://\S+|(location|path:?) \S+", "", message)
     # The answer to a HEAD has no body to say that a temporary login has expired.
@@ -42,8 +42,8 @@ def out_of_reach(place: object, error: BaseException) -> JobError:
     )
 
 
-def raise_if_passing(error: BaseException, place: object) -> None:
+def raise_if_transient(error: BaseException, place: object) -> None:
     """Give a fault that waiting could cure the exit code that says so."""
     is_lasting = isinstance(error, FileNotFoundError | PermissionError)
-    if isinstance(error, OSError) and not is_lasting and may_pass(str(error)):
+    if isinstance(error, OSError) and not is_lasting and is_transient(str(error)):
         raise out_of_reach(place, error) from None

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 from playwright.sync_api import sync_playwright
 
 import sichuan
-from sichuan.cli.levels import generate
+from sichuan.cli.levels import generate_command
 
 WORK = Path("build", "screenshot")
 SORTS = list(
@@ -21,7 +21,7 @@ tables = []
 for seed, (size, pairs, walls) in enumerate(SORTS):
     path = WORK / f"{size}-{pairs}-{walls}.parquet"
     flags = f"--count 10000 --size {size} --pairs {pairs} --walls {walls} --seed {seed}".split()
-    generate.main([str(path), "--solvable", "any", *flags], standalone_mode=False)
+    generate_command.main([str(path), "--solvable", "any", *flags], standalone_mode=False)
     tables.append(pq.read_table(path, columns=["board"]))
 pq.write_table(pa.concat_tables(tables), WORK / "mixed.parquet")
 sichuan.solve_files(WORK / "mixed.parquet", WORK / "out", engine="threads", overwrite=True)

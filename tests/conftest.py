@@ -1,3 +1,4 @@
+import fcntl
 import os
 import shutil
 from contextlib import closing
@@ -31,10 +32,16 @@ def compiled():
 @pytest.fixture(scope="session")
 def sample(tmp_path_factory, compiled):
     """A file of several chunks and row groups, and its undisturbed output."""
-    folder = tmp_path_factory.mktemp("sample")
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "sample"
+    folder.mkdir(exist_ok=True)
     boards, out = folder / "boards.parquet", folder / "out"
-    run("generate", boards, "--count", 600_000, "--size", "6x6", "--pairs", 9, "--solvable", 0.6)
-    run("solve", boards, "-o", out, *THREADS)
+    with open(folder.with_suffix(".lock"), "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # the first of the test processes makes it for all
+        if not (out / "summary.json").exists():
+            deal = "--count 600000 --size 6x6 --pairs 9 --solvable 0.6"
+            run("generate", boards, *deal.split())
+            run("solve", boards, "-o", out, *THREADS)
     return boards, out
 
 

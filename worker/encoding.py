@@ -15,8 +15,8 @@ from sichuan.schemas.chunks import BOARD, ICE, Batch, Blocks, ChunkResult
 from sichuan.schemas.columns import (
     ABSENT,
     decoded,
+    marked_results,
     numbers,
-    own_columns,
     plain_values,
 )
 from sichuan.schemas.results import IMPOSSIBLE, SOLVED
@@ -98,7 +98,7 @@ def _examples(batch: Batch, results: pa.RecordBatch) -> list[Example]:
     hardest = highest(np.where(small & (status == SOLVED), hardness(results), ABSENT), GALLERY)
     picked = [*hardest, *np.flatnonzero(small & (status == IMPOSSIBLE))[:GALLERY]]
     shown = {name: results[name] for name in _SHOWN if name in results.schema.names}
-    if effort := own_columns(results.schema).get("effort"):
+    if effort := marked_results(results.schema).get("effort"):
         shown |= {"effort": results[effort], "win_rate": results["win_rate"]}
     ids = results["id"] if "id" in results.schema.names else None
     grids = {"board": BOARD, "ice": ICE} if ICE in batch.table.schema.names else {"board": BOARD}

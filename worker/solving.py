@@ -14,7 +14,7 @@ from sichuan.readers.decoder import Decoder
 from sichuan.readers.records import first_record
 from sichuan.readers.sources import Stored
 from sichuan.schemas.chunks import BOARD, DEFECT, HEIGHT, ICE, WIDTH, Batch, ChunkResult
-from sichuan.schemas.columns import SEARCH_COLUMNS, own_columns, repeated
+from sichuan.schemas.columns import SEARCH_COLUMNS, marked_results, repeated
 from sichuan.schemas.job import Checksum
 
 
@@ -76,7 +76,7 @@ def _solve_batch(
             ice=ice,
             rules=batch.rules,
         )
-    names = own_columns(schema)
+    names = marked_results(schema)
     verdicts = {names.get(name, name): values for name, values in verdicts.items()}
     count = len(verdicts["status"])
     if "moves" not in verdicts:  # a sweep may set the default rules beside wider ones

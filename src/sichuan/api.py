@@ -231,9 +231,9 @@ def _board_profile(
     rules: AnyRules, case_sensitive: bool | None, playouts: int, seed: int, flags: dict[str, Any]
 ) -> Profile:
     if flags:
-        from sichuan.options import CODES, RULES, checked
+        from sichuan.options import CODES, RULES, parsed_values
 
-        checked(flags, RULES | CODES)
+        parsed_values(flags, RULES | CODES)
         return _profile(rules, case_sensitive, playouts, seed, flags)
     chosen = Rules.named(rules) if isinstance(rules, str) else rules
     options = SolveOptions(chosen or Rules(), playouts, seed)

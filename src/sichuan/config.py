@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from sichuan.options import PLAY, Values, as_texts, checked, profile_of
+from sichuan.options import PLAY, Values, as_texts, parsed_values, profile_of
 from sichuan.readers.files.patterns import matches
 from sichuan.schemas.errors import UsageError, cause_of
 from sichuan.schemas.options import CONFIG_FILE, Profile
@@ -67,7 +67,7 @@ def load_config_file(path: Path) -> ConfigFile:
 def _parsed(table: Values, folder: Path) -> ConfigFile:
     names = as_texts(table.pop("inputs", ["."]))
     overrides = _parsed_overrides(table.pop("override", []))
-    values = checked(table)
+    values = parsed_values(table)
     if "adapter" in values or any("adapter" in override.values for override in overrides):
         raise UsageError("an adapter is code, which only its flag may run; use --adapter")
     for override in overrides:
@@ -79,7 +79,7 @@ def _parsed(table: Values, folder: Path) -> ConfigFile:
 def _parsed_overrides(tables: object) -> list[Override]:
     if not isinstance(tables, list) or not all(isinstance(t, dict) and "path" in t for t in tables):
         raise UsageError('write each override as [[override]] with a path = "PATTERN"')
-    return [Override(as_texts(table.pop("path")), checked(table)) for table in tables]
+    return [Override(as_texts(table.pop("path")), parsed_values(table)) for table in tables]
 
 
 def _check_override(override: Override, folder: Path) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from sichuan.schemas.text import printable
 
-FORMATS = "text", "json"
+LOG_FORMATS = "text", "json"
 # What a message may carry in `extra`.
 _EXTRA_FIELDS = "job", "done", "total", "boards_per_second", "eta_seconds"
 

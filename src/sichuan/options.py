@@ -20,7 +20,7 @@ Options = dict[str, Field[Any]]
 OPTIONS = {f.name: f for group in (SolveOptions, Rules, ReadOptions, Gates) for f in fields(group)}
 
 
-def names_in(group: type) -> list[str]:
+def option_names(group: type) -> list[str]:
     return [field.name for field in fields(group)]
 
 
@@ -28,16 +28,16 @@ def options_named(*names: str) -> Options:
     return {name: OPTIONS[name] for name in names}
 
 
-RULES = options_named("rules", *names_in(Rules))
+RULES = options_named("rules", *option_names(Rules))
 PLAY = [name for name in RULES if name != "budget"]  # what a preset settles
-READING = options_named(*(name for name in names_in(ReadOptions) if name != "slot_code"))
+READING = options_named(*(name for name in option_names(ReadOptions) if name != "slot_code"))
 JOB = RULES | options_named("playouts", "seed") | READING
-DIFFICULTY = options_named("min_waves", "max_opening_moves")
+DIFFICULTY_GATES = options_named("min_waves", "max_opening_moves")
 CODES = options_named("empty_code", "wall_code", "rock_code", "tile_code")
 GENERATE = {
     **{field.name: field for field in fields(DealOptions)},
     **options_named("seed"),
-    **DIFFICULTY,
+    **DIFFICULTY_GATES,
     **RULES,
     **CODES,
     **options_named("slot_code", "board_column", "field", "value", "adapter"),
@@ -71,7 +71,7 @@ def profile_of(values: Values) -> Profile:
 
 
 def _values_of(group: type, values: Values) -> Values:
-    return {name: values[name] for name in names_in(group) if name in values}
+    return {name: values[name] for name in option_names(group) if name in values}
 
 
 def _flattened(key: str, table: dict[Any, Any]) -> list[str]:
@@ -114,7 +114,7 @@ def _no_setting(key: str, options: Options) -> UsageError:
     return UsageError(f"{key!r} is no setting; {fix}")
 
 
-def checked(table: Values, options: Options = OPTIONS) -> Values:
+def parsed_values(table: Values, options: Options = OPTIONS) -> Values:
     """The values of a TOML table or of keywords, as their flags would give them."""
     values = {}
     for key, value in table.items():
@@ -141,9 +141,9 @@ def from_keywords(rules: Rules | str | None, keywords: Values, options: Options)
     """The flags that a Python function was given."""
     if isinstance(rules, Rules):
         preset, changes = as_flags(rules)
-        return {"rules": preset} | changes | checked(keywords, options)
+        return {"rules": preset} | changes | parsed_values(keywords, options)
     if rules is not None and rules not in list(PRESETS):
         raise UsageError(
             f"rules must be a sichuan.Rules, {' or '.join(map(repr, PRESETS))}, not {rules!r}"
         )
-    return checked(keywords | {"rules": rules}, options)
+    return parsed_values(keywords | {"rules": rules}, options)

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import sichuan
-from sichuan.cli.jobs import solve as solve_command
+from sichuan.cli.jobs import solve_command
 from sichuan.options import JOB
 
 from support import ANSWERS, EXAMPLES, results, run, write
@@ -143,7 +143,7 @@ def test_generate_gives_the_boards_of_the_command():
 
 def test_solve_files_takes_every_flag_of_the_command_and_reports_progress():
     named = set(inspect.signature(sichuan.solve_files).parameters) | set(JOB)
-    assert {p.name for p in solve_command.params} - named == {"as_json", "quiet"}
+    assert {p.name for p in solve_command.params} - named == {"as_json", "quiet", "log_format"}
     Path("b.txt").write_bytes("AzzA\n\nBBzz".encode("utf-16-le"))
     calls, flags = [], {"encoding": "utf-16-le", "empty_code": "z", "size": "2x2", "bends": 0}
     sichuan.solve_files(

@@ -21,7 +21,7 @@ READING = f"{RULES} {LEGEND} --id-column --exclude --size --encoding --first-lin
 READING += " --case-sensitive --no-case-sensitive --include --adapter"
 GATES = "--min-waves --max-opening-moves --slot-code --kinds"
 QUIET = "-q --quiet"
-SENDING = f"--broker --keep --wait --playouts --seed {QUIET} {READING}"
+SENDING = f"--job --log-format --broker --keep --wait --playouts --seed {QUIET} {READING}"
 FOLLOWING = "--append --sync --keep-missing --retry-unknown"
 COMMANDS = {
     "generate": f"--count --size --pairs --walls --solvable --seed --layout --unique {QUIET} "
@@ -29,9 +29,10 @@ COMMANDS = {
     f"{RULES} {LEGEND} {GATES}",
     "solve": f"-o --output --workers --engine --shard --overwrite {SENDING} {FOLLOWING} --json",
     "produce": f"--job {FOLLOWING} {SENDING}",
-    "worker": f"--broker --workers --wait --read-from --events {QUIET}",
-    "collect": f"--job -o --output --broker --overwrite --wait {FOLLOWING} --json {QUIET}",
-    "status": "--broker --json",
+    "worker": f"--broker --workers --wait --read-from --events --log-format {QUIET}",
+    "collect": f"--job -o --output --broker --overwrite --wait {FOLLOWING} --json {QUIET} "
+    "--log-format",
+    "status": "--broker --json --metrics-port --metrics-host --log-format",
     "cancel": "--job --broker",
     "validate": "--format --report --strict --no-strict --deals --min-solvable --playouts --seed "
     f"--min-win-rate --max-reshuffles --fixed --ignore --ignore-field --expect --overwrite "
@@ -49,8 +50,13 @@ NAMES = {
     "explain": "board rules case_sensitive ice flags",
     "solve_table": f"table rules {TABLE} flags",
     "generate": "count rules flags",
-    "solve_files": f"inputs output rules engine workers broker overwrite {TABLE} "
+    "solve_files": f"inputs output rules engine workers broker job overwrite {TABLE} "
     "append sync keep_missing retry_unknown shard wait progress flags",
+    "status": "broker",
+    "cancel": "job broker",
+    "ClusterStatus": "jobs queue_depth workers",
+    "JobStatus": "name state message boards done solved impossible invalid unknown "
+    "boards_per_second eta_seconds chunks_waiting chunks_solving chunks_to_collect",
     "Rules": "bends outside copies gravity budget closing margin group",
     "Explanation": "board result steps reason repair ice arrows groups",
     "Result": "status solvable answer height width pairs walls cleared stuck opening_moves "

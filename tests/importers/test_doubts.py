@@ -413,12 +413,13 @@ def test_flat_boards_under_one_size_are_a_level_each():
 
 def test_an_adapter_imports_what_is_installed():
     save("a.json", [{"id": "a", "board": ["AA"], "ice": ["11"]}, {"id": "b", "board": ["BB"]}])
-    source = (
-        "import pandas, scipy\ndef read(path): return pandas.read_json(path).to_dict('records')"
-    )
+    source = """import pandas, pyarrow, scipy.linalg
+assert pyarrow.array(pandas.Series([float("nan")])).null_count == 1  # as it is for a Series
+def read(path): return pandas.read_json(path).to_dict("records")"""
     flags = ["--adapter", save("mine.py", source), "--format", "json"]
     boards = json.loads(run("validate", "a.json", *flags, code=1, cwd=Path.cwd()).stdout)["boards"]
     assert [board["solvable"] for board in boards] == [False, True]
+    run("validate", "a.json", *flags, code=1)  # here pyarrow has looked for pandas already
 
 
 def test_a_grid_past_the_limit_costs_only_its_row():

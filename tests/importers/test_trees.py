@@ -244,3 +244,14 @@ def test_an_adapter_runs_only_by_its_flag_and_its_faults_have_its_line():
         sichuan.solve_files("pack", "other", engine="threads", adapter=adapter)
     Path("sichuan.toml").write_text('adapter = "mine.py"')
     assert "only its flag may run" in run("validate", "pack", code=2).stderr
+
+
+def test_a_number_of_a_script_is_no_board():
+    with pytest.raises(sichuan.SichuanError, match="no board column"):
+        read("n.js", "const size = 5;", field=["board=size"])
+
+
+def test_layers_whose_fields_would_share_a_name_are_refused():
+    layers = [{"name": name, "data": [1, 1]} for name in ("a", "a", "a#1")]
+    with pytest.raises(sichuan.SichuanError, match="two layers go by one name"):
+        read("m.tmj", json.dumps({"type": "map", "width": 2, "height": 1, "layers": layers}))

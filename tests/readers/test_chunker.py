@@ -54,18 +54,18 @@ def test_chunks_that_shrank_grow_again():
 
 
 @pytest.mark.parametrize(
-    ("route", "board_seconds", "is_decoded"),
+    ("transport", "board_seconds", "is_decoded"),
     [("name", 4e-5, False), ("name", 5e-3, True), ("bytes", 4e-5, True), ("memory", 4e-5, True)],
 )
 def test_quick_searches_go_by_name_in_chunks_that_shrink_with_what_is_left(
-    route, board_seconds, is_decoded
+    transport, board_seconds, is_decoded
 ):
     write("a.parquet", ["AA"] * 1_000_000, row_group_size=1_000_000)
     profile = Profile(solve=SolveOptions(Rules.named("classic")))
     dataset = Inputs(["a.parquet"], lambda _: profile).open()
     chunker, pace, chunks = Chunker(dataset, dataset.rows), Pace(100 / board_seconds, 100), []
     while chunker:
-        chunks.append(chunker.take(pace, 2, route, seconds=60))
+        chunks.append(chunker.take(pace, 2, transport, seconds=60))
     assert {bool(chunk.rows) for chunk in chunks} == {is_decoded}
     assert len(chunks[0]) * board_seconds > 4 > 0.1 > len(chunks[-1]) * board_seconds
     assert max(chunk.slice_rows for chunk in chunks) * board_seconds <= 1.5

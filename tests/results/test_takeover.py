@@ -108,7 +108,7 @@ def test_a_copied_part_is_an_error_that_names_it(name):
 
 
 def test_a_report_that_fails_costs_no_result(monkeypatch, caplog):
-    monkeypatch.setattr("sichuan.jobs.filling.job_report", lambda _: 1 / 0)
+    monkeypatch.setattr("sichuan.jobs.pending.job_report", lambda _: 1 / 0)
     assert sichuan.solve_files(write("b.parquet", EXAMPLES), "out", engine="threads").finished
     assert "report.html was not written" in caplog.text
     assert Path("out/results.parquet/_SUCCESS").exists()

@@ -10,20 +10,20 @@ import sichuan
 from sichuan.config import Config
 from sichuan.levels.checks import check_pack
 from sichuan.levels.pack import read_pack
-from sichuan.options import checked
+from sichuan.options import parsed_values
 
 
 def levels_of(*names, **flags):
-    return read_pack(list(map(str, names)), Config(checked(flags)).profile).levels
+    return read_pack(list(map(str, names)), Config(parsed_values(flags)).profile).levels
 
 
 def validated(*names, **flags):
-    return check_pack(read_pack(list(map(str, names)), Config(checked(flags)).profile))
+    return check_pack(read_pack(list(map(str, names)), Config(parsed_values(flags)).profile))
 
 
 def outcomes(*names, **flags):
     """For each level its error, or else its answer, or else its status."""
-    levels = read_pack(list(map(str, names)), Config(checked(flags)).profile).solve()
+    levels = read_pack(list(map(str, names)), Config(parsed_values(flags)).profile).solve()
     return [each.result.error or each.result.answer or each.result.status for each in levels]
 
 

@@ -10,3 +10,4 @@ start_lean()
 for module in pkgutil.walk_packages(sichuan.__path__, "sichuan."):
     if not module.name.endswith(("__main__", ".celery")):
         importlib.import_module(module.name)
+sichuan.solve("AA")  # which loads the first kernels, and has pyarrow look for pandas

@@ -77,7 +77,7 @@ def compare(seed, count):
         board, rules = Board.parse(case[0], ice=case[1]), case[2]
         assert row["solvable"] == reference.is_solvable(board, rules), case
         assert reference.measurements(board, rules).items() <= row.items(), case
-        assert reference.measurements(board, rules) == checker.measure(board, rules), case
+        assert reference.measurements(board, rules) == checker.measure_plainly(board, rules), case
         if reference.has_order(board, rules):
             assert reference.solve_in_order(board, rules).items() <= row.items(), case
             assert reference.solve_in_order(board, rules) == orders.columns_of(board, rules), case

@@ -14,7 +14,7 @@ _LARGEST_BLOCK = 1 << 19
 _BLOCK_SECONDS = 0.1  # blocks grow while each is sent faster than this, and else shrink
 _BLOCKS_PER_RENEWAL = 8
 
-Watcher = Callable[[int, float], None]  # of how many bytes have gone in how many seconds
+UploadWatcher = Callable[[int, float], None]  # of how many bytes have gone in how many seconds
 
 
 class Blobs:
@@ -28,7 +28,7 @@ class Blobs:
     def key(self, blob: Blob) -> str:
         return f"{self._prefix}:blob:{blob.token}"
 
-    def put(self, data: Iterable[bytes | memoryview], watcher: Watcher | None = None) -> Blob:
+    def put(self, data: Iterable[bytes | memoryview], watcher: UploadWatcher | None = None) -> Blob:
         """The `watcher` may raise to give up."""
         token = secrets.token_hex(8)
         key = self.key(Blob(token, 0))

@@ -24,7 +24,7 @@ def encode(message: object) -> bytes:
     return text.encode(errors="replace")
 
 
-def decoded(text: bytes | None, kind: type[Message]) -> Message | None:
+def decode_if_any(text: bytes | None, kind: type[Message]) -> Message | None:
     return decode(text, type=kind) if text else None
 
 
@@ -106,7 +106,7 @@ class Answer(Struct):
     blob: Blob | None  # a `Plan`
 
 
-class Note(Struct, kw_only=True):
+class RoleNote(Struct, kw_only=True):
     """What either role keeps saying while it holds its lock."""
 
     protocol: int = keys.PROTOCOL
@@ -120,7 +120,7 @@ class Note(Struct, kw_only=True):
         self.rows = job.live_rows.size
 
 
-class ProducerNote(Note):
+class ProducerNote(RoleNote):
     """Its `pulse` changes whenever the job gets on."""
 
     pulse: int = 0
@@ -128,7 +128,7 @@ class ProducerNote(Note):
     answer: Answer | None = None
 
 
-class CollectorNote(Note):
+class CollectorNote(RoleNote):
     """What the collector asks, or else needs."""
 
     question: Question | None = None

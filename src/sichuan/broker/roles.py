@@ -11,7 +11,7 @@ from msgspec.json import decode
 from sichuan.broker import keys, roster
 from sichuan.broker.blobs import Blobs
 from sichuan.broker.connection import Broker, Unavailable
-from sichuan.broker.messages import Ending, Note, decoded, encode
+from sichuan.broker.messages import Ending, RoleNote, decode_if_any, encode
 from sichuan.schemas.errors import (
     GaveUp,
     InputError,
@@ -23,7 +23,7 @@ from sichuan.schemas.errors import (
 from sichuan.schemas.status import Progress
 
 Role = Literal["producer", "collector"]
-N = TypeVar("N", bound=Note)
+N = TypeVar("N", bound=RoleNote)
 
 # A newcomer to a job that has ended begins a new run, with no ending and no progress.
 _HOLD = """
@@ -65,7 +65,7 @@ class JobState:
             note, ending = steps.get(keys.of_job(self.name, "end")).execute()
         if note and (spoken := decode(note)["protocol"]) != keys.PROTOCOL:
             return kind(protocol=spoken), None
-        return decoded(note, kind), decoded(ending, Ending)
+        return decode_if_any(note, kind), decode_if_any(ending, Ending)
 
     def holder(self, role: Role) -> str | None:
         """The identity of whoever has a role."""
@@ -120,7 +120,7 @@ class RoleLock:
     run. It waits for any other to lapse, and is refused if that does not happen.
     """
 
-    def __init__(self, state: JobState, role: Role, identity: str, note: Note) -> None:
+    def __init__(self, state: JobState, role: Role, identity: str, note: RoleNote) -> None:
         self.state = state
         self.is_held = False
         self._role = role

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from sichuan.broker import keys, roster
 from sichuan.broker.connection import Broker, Unavailable
-from sichuan.broker.messages import Ending, Note, decoded
+from sichuan.broker.messages import Ending, RoleNote, decode_if_any
 from sichuan.broker.queue import leases
 from sichuan.broker.roles import JobState
 from sichuan.broker.sharing import demands
@@ -59,10 +59,10 @@ def _jobs(broker: Broker, names: list[str]) -> list[JobStatus]:
         replies = iter(steps.execute())
     jobs = {}
     for name in names:
-        producer = decoded(next(replies), Note)
-        collector = decoded(next(replies), Note)
-        ending = decoded(next(replies), Ending)
-        progress = decoded(next(replies), Progress)
+        producer = decode_if_any(next(replies), RoleNote)
+        collector = decode_if_any(next(replies), RoleNote)
+        ending = decode_if_any(next(replies), Ending)
+        progress = decode_if_any(next(replies), Progress)
         jobs[name] = _job(name, producer, collector, ending, progress)
     running = [name for name, job in jobs.items() if job.state == "running"]
     for demand in demands(broker, running):
@@ -77,8 +77,8 @@ def _jobs(broker: Broker, names: list[str]) -> list[JobStatus]:
 
 def _job(
     name: str,
-    producer: Note | None,
-    collector: Note | None,
+    producer: RoleNote | None,
+    collector: RoleNote | None,
     ending: Ending | None,
     progress: Progress | None,
 ) -> JobStatus:
@@ -100,7 +100,7 @@ def _job(
 
 
 def _state(
-    producer: Note | None, collector: Note | None, ending: Ending | None
+    producer: RoleNote | None, collector: RoleNote | None, ending: Ending | None
 ) -> tuple[State, str | None]:
     if ending:
         return ending.reason, ending.message or None
@@ -118,7 +118,7 @@ def cancel_job(broker: Broker, name: str) -> bool:
     job = JobState(broker, name)
     if name not in roster.remembered_jobs(broker) and not job.find_keys("*"):
         raise UsageError(f"there is no job {name!r} at {broker.shown}; `sichuan status` lists them")
-    _, ending = job.look("producer", Note)
+    _, ending = job.look("producer", RoleNote)
     if ending:
         job.clear()
         return False

@@ -24,19 +24,19 @@ _INTERRUPTED = 130
 
 @click.group(
     commands=[
-        levels.generate,
+        levels.generate_command,
         jobs.solve_command,
         jobs.produce_command,
         cluster.worker_command,
         jobs.collect_command,
         cluster.status_command,
         cluster.cancel_command,
-        levels.validate,
-        levels.explain,
-        outputs.verify,
-        outputs.stats,
-        outputs.report,
-        outputs.export,
+        levels.validate_command,
+        levels.explain_command,
+        outputs.verify_command,
+        outputs.stats_command,
+        outputs.report_command,
+        outputs.export_command,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

@@ -180,7 +180,7 @@ wait = click.option(
 )
 log_format = click.option(
     "--log-format",
-    type=click.Choice(logs.FORMATS),
+    type=click.Choice(logs.LOG_FORMATS),
     default="text",
     envvar="SICHUAN_LOG_FORMAT",
     show_envvar=True,

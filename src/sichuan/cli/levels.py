@@ -10,7 +10,7 @@ import click
 
 from sichuan.cli import flags
 from sichuan.config import Config, ConfigFile
-from sichuan.options import GENERATE, JOB, READING, RULES, names_in, options_named
+from sichuan.options import GENERATE, JOB, READING, RULES, option_names, options_named
 from sichuan.report.words import counted
 from sichuan.schemas.errors import UsageError, redacted
 from sichuan.schemas.options import CONFIG_FILE, Gates
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 @flags.replace_file
 @flags.quiet
 @flags.shared(GENERATE)
-def generate(out: "Location", overwrite: bool, **given: Any) -> int:
+def generate_command(out: "Location", overwrite: bool, **given: Any) -> int:
     """Make seeded boards. OUT ends in .parquet, .txt, .csv, .tsv, .json or .jsonl.
 
     With --copies any there are four tiles of each kind, unless --kinds says otherwise. The exit
@@ -85,8 +85,8 @@ def generate(out: "Location", overwrite: bool, **given: Any) -> int:
 )
 @flags.replace_file
 @flags.quiet
-@flags.shared(options_named(*names_in(Gates)) | JOB | options_named("slot_code"))
-def validate(
+@flags.shared(options_named(*option_names(Gates)) | JOB | options_named("slot_code"))
+def validate_command(
     inputs: tuple[str, ...],
     style: str,
     report: "Location | None",
@@ -178,7 +178,7 @@ def _wrong_counts(levels: list["PackLevel"], config: Config) -> list["Finding"]:
 @flags.replace_file
 @flags.as_json
 @flags.shared(RULES | READING | options_named("slot_code"))
-def explain(
+def explain_command(
     board: str,
     wanted: str | None,
     svg: "Location | None",

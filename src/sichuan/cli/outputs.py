@@ -37,7 +37,7 @@ log = logging.getLogger(__name__)
 @flags.as_json
 @flags.quiet
 @flags.shared(options_named("seed") | RULES | READING)
-def verify(
+def verify_command(
     inputs: tuple[str, ...],
     out: "Location",
     sample: int | None,
@@ -113,7 +113,7 @@ def _verification_text(found: "Verification", rows: int, allow_unproved: bool) -
     help="Group by a result column, a kept column, or size. Repeatable.",
 )
 @flags.as_json
-def stats(outs: tuple["Location", ...], by: tuple[str, ...], as_json: bool) -> None:
+def stats_command(outs: tuple["Location", ...], by: tuple[str, ...], as_json: bool) -> None:
     """Statistics of outputs, finished or still running, side by side.
 
     \b
@@ -122,10 +122,10 @@ def stats(outs: tuple["Location", ...], by: tuple[str, ...], as_json: bool) -> N
     """
     from sichuan.report import terminal
     from sichuan.results.reader import OutputReader
-    from sichuan.results.stats import statistics
+    from sichuan.results.stats import statistics_of
 
     readers = list(map(OutputReader, outs))
-    figures = statistics(readers, by)
+    figures = statistics_of(readers, by)
     for reader in readers:
         reader.warn_if_unfinished()
     if as_json:
@@ -145,7 +145,7 @@ def stats(outs: tuple["Location", ...], by: tuple[str, ...], as_json: bool) -> N
     help="[default: the output's own report.html]",
 )
 @flags.replace_file
-def report(out: "Location", page: "Location | None", overwrite: bool) -> None:
+def report_command(out: "Location", page: "Location | None", overwrite: bool) -> None:
     """Write the HTML report of an output, finished or still running.
 
     \b
@@ -187,7 +187,7 @@ def report(out: "Location", page: "Location | None", overwrite: bool) -> None:
 @click.option("--sort-by", metavar="COLUMN", help="Order the rows by this column, lowest first.")
 @click.option("--partial", is_flag=True, help="Export an output that is not finished.")
 @flags.replace_file
-def export(
+def export_command(
     out: "Location",
     target: "Location",
     statuses: tuple[str, ...],
@@ -204,12 +204,12 @@ def export(
     Example:
       sichuan export out -o hardest.csv --hardest 1000
     """
-    from sichuan.results.export import check_target, chosen_rows, write_rows
+    from sichuan.results.export import check_export_target, chosen_rows, write_rows
     from sichuan.results.reader import OutputReader
     from sichuan.results.targets import Target
 
     results = OutputReader(out)
-    check_target(target, results)
+    check_export_target(target, results)
     if not (results.finished or partial):
         raise JobError(f"{results.why_unfinished}; finish it with its command, or use --partial")
     if hardest and not statuses:

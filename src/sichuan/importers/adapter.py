@@ -44,7 +44,7 @@ class Adapter:
             found = self._names.get("read", lambda _: ())(Path(file.path))
             if isinstance(found, Mapping):
                 found = [found]
-            records = [plain(item) for item in found or ()]
+            records = [as_plain_values(item) for item in found or ()]
         for number, record in enumerate(records, 1):
             if not isinstance(record, dict):
                 raise InputError(
@@ -95,16 +95,16 @@ class Adapter:
         return f"{self.path}:{line}" if line else self.path
 
 
-def plain(value: Any) -> Any:
+def as_plain_values(value: Any) -> Any:
     """A copy of lists, dicts and plain values, whatever sequences and arrays it was made of."""
     if isinstance(value, Mapping):
-        return {str(key): plain(item) for key, item in value.items()}
+        return {str(key): as_plain_values(item) for key, item in value.items()}
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     if hasattr(value, "tolist"):
-        return plain(value.tolist())
+        return as_plain_values(value.tolist())
     if isinstance(value, list | tuple | range | Iterator):
-        return list(map(plain, value))
+        return list(map(as_plain_values, value))
     return value
 
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 from sichuan.importers.hints import probable_flags
 from sichuan.importers.records import Importer, Items, Record, unreadable
 from sichuan.readers.arrow.batching import BATCH_BYTES, BATCH_ROWS
-from sichuan.readers.arrow.boards import boards_of, defects_of
+from sichuan.readers.arrow.boards import board_column_of, defects_of
 from sichuan.readers.arrow.kept_columns import column_of
 from sichuan.readers.cells import TOO_LARGE, Parsed, parse_board
 from sichuan.readers.files.input_file import InputFile
@@ -170,7 +170,7 @@ class ImportedSource(SpooledSource):
 
 def _board_columns(levels: list[_Level]) -> dict[str, pa.Array]:
     return {
-        "board": boards_of([level.board.rows for level in levels], pa.list_(pa.string())),
+        "board": board_column_of([level.board.rows for level in levels], pa.list_(pa.string())),
         UNNAMED: column_of([level.id for level in levels]),
         HEIGHT: pa.array([level.height for level in levels], pa.int32()),
         WIDTH: pa.array([level.width for level in levels], pa.int32()),

@@ -15,7 +15,7 @@ from sichuan.readers.cells import TOO_LARGE
 from sichuan.readers.legend import legend_of
 from sichuan.readers.roles import find_name, find_roles, no_column, plain_name
 from sichuan.readers.values import as_number, as_side
-from sichuan.schemas.board import EMPTY, MAX_SIDE, listed
+from sichuan.schemas.board import EMPTY, MAX_SIDE, in_a_sentence
 from sichuan.schemas.diagnostics import Refusal
 from sichuan.schemas.options import ReadOptions
 
@@ -188,7 +188,7 @@ def _may_be_obstacles(board: _Layer, other: _Layer) -> bool:
 def _which_layer(role: str, problem: str, names: list[str]) -> Refusal:
     flag = shlex.quote(f"{role}={names[-1]}")
     advice = f"say which is the {role}, as with --field {flag}"
-    return doubt(1, f"{problem} ({listed(names)})", advice)
+    return doubt(1, f"{problem} ({in_a_sentence(names)})", advice)
 
 
 def _as_rows(cells: list[Any] | None, width: int) -> list[Any]:

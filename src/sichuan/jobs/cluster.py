@@ -9,11 +9,11 @@ from sichuan.broker.messages import Holdings, Plan
 from sichuan.broker.roles import JobState
 from sichuan.broker.waiting import WaitLimit
 from sichuan.collector.receiver import InputTouched, Receiver
-from sichuan.jobs.inputs import Inputs, announce
+from sichuan.jobs.inputs import Inputs, log_reading
 from sichuan.jobs.pending import PendingRows
 from sichuan.readers.dataset import Dataset
 from sichuan.readers.files.discovery import root_of
-from sichuan.results.lease import EVERY_ROW, Lease
+from sichuan.results.lease import EVERY_ROW, OutputLease
 from sichuan.results.output import Output
 from sichuan.results.retry import unknown_rows
 from sichuan.results.single_file import output_at
@@ -44,7 +44,7 @@ def produce(inputs: Inputs, name: str, url: str, wait: float, mode: Mode) -> int
         sender = Sender(state, identity, wait, planner=planner.plan)
         with sender.lock:
             if whole:
-                announce(planner.found)
+                log_reading(planner.found)
                 sender.start_on(whole)
             sender.run()
         return planner.boards
@@ -73,7 +73,7 @@ class _Planner:
             selected = dataset.select(rows)
             return selected, Plan(selected.job.to_dict(), mode, rows.spans)
         if not self.whole:
-            announce(self.found)
+            log_reading(self.found)
         return dataset, Plan(dataset.job.to_dict(), mode)
 
 
@@ -82,7 +82,7 @@ def collect(
 ) -> Summary:
     """`safe` is called once the output is complete, before the producer is told."""
     output = output_at(path)
-    Lease(output.open_log(), path).outwait(EVERY_ROW)
+    OutputLease(output.open_log(), path).outwait(EVERY_ROW)
     with closing(Broker(url)) as broker:
         receiver = Receiver(JobState(broker, name), path, WaitLimit(wait))
         with receiver.lock:

@@ -10,14 +10,14 @@ from typing import Any
 from sichuan.core.generate.recipe import Combination, Recipe
 from sichuan.levels.generate import recipe_for, shape_for
 from sichuan.options import (
-    DIFFICULTY,
+    DIFFICULTY_GATES,
     GENERATE,
     PLAY,
     Values,
-    checked,
     is_repeatable,
-    names_in,
     option_name,
+    option_names,
+    parsed_values,
     profile_of,
 )
 from sichuan.readers.files.input_file import InputFile
@@ -35,7 +35,7 @@ _Labels = dict[str, dict[Any, Any]]  # of each swept option: what its column sho
 def split_flags(values: Values) -> tuple[DealOptions, Values]:
     """What is asked of the deals, and the flags that other commands have too."""
     given = {name: value for name, value in values.items() if value not in (None, ())}
-    asked = {name: given.pop(name) for name in names_in(DealOptions) if name in given}
+    asked = {name: given.pop(name) for name in option_names(DealOptions) if name in given}
     deal = DealOptions(**asked)
     _require_sense(deal, given)
     if deal.layout and deal.size:
@@ -48,7 +48,7 @@ def _require_sense(deal: DealOptions, shared: Values) -> None:
         raise UsageError("--count is missing; say how many boards to make")
     if deal.id is not None and not deal.layout:
         raise UsageError("--id picks a level of --layout; add that, or use --first-id")
-    if deal.share is None and shared.keys() & DIFFICULTY:
+    if deal.share is None and shared.keys() & DIFFICULTY_GATES:
         raise UsageError("a plain shuffle aims at no difficulty; use --solvable all, or a share")
 
 
@@ -127,7 +127,7 @@ def _parsed(name: str, key: str, value: Any, file: InputFile) -> Any:
     """One value of the option `name`, which the file spells `key`."""
     if name == "layout":
         value = os.path.join(os.path.dirname(file.shown), str(value))
-    return checked({key: value}, GENERATE)[name]
+    return parsed_values({key: value}, GENERATE)[name]
 
 
 def _require_sweepable(choices: _Choices, labels: _Labels, has_budget: bool) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 from sichuan.readers.files.input_file import InputFile
 from sichuan.readers.flags import TURNED_OFF, job_flags, reading_flags
 from sichuan.readers.sources import Source
-from sichuan.schemas.columns import doubts_cells, own_columns
+from sichuan.schemas.columns import doubts_cells, marked_results
 from sichuan.schemas.errors import OutputError
 from sichuan.schemas.job import RULES_BY_FILE, Job, Mode, StoredJob
 from sichuan.schemas.options import PLAY_ROLES, Profile, ReadOptions
@@ -100,7 +100,7 @@ def _refuse_new_fields(stored: StoredJob, name: str, source: Source) -> None:
         if role == "ice":
             has_room = "nodes" in job.schema.names
         else:
-            has_room = "rules" in own_columns(job.schema)
+            has_room = "rules" in marked_results(job.schema)
         if name in job.files or not (has_room and doubts_cells(job.schema)):
             raise OutputError(
                 f"{stored.output} was begun without reading the field `{role}`, which "

@@ -81,7 +81,7 @@ def _checked(dataset: Dataset) -> Dataset:
     return dataset
 
 
-def announce(found: InputFiles) -> None:
+def log_reading(found: InputFiles) -> None:
     for line in reading_lines(found.reading()):
         log.info("%s", line)
 

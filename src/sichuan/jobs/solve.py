@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from sichuan.inputs import InputFiles
 from sichuan.jobs.engines import EngineOptions
-from sichuan.jobs.inputs import Inputs, announce
+from sichuan.jobs.inputs import Inputs, log_reading
 from sichuan.jobs.pending import PendingRows, Watcher
 from sichuan.readers.dataset import Dataset
 from sichuan.readers.field_checks import require_fields_to_agree, require_named_fields
@@ -39,14 +39,14 @@ def run_job(
     output = output_at(path)
     with options.start(path, shard) as engine:
         started = time.time()
-        found = inputs.find(output.own_paths)
+        found = inputs.find(output.written_paths)
         _refuse_to_replace(found, output)
         while True:
             stored = output.stored()
             dataset = inputs.plan(found, stored, mode, is_shard=bool(shard))
             rows = dataset.shard(*shard) if shard else None
             with suppress(OutputChanged), OutputWriter(output, dataset.job, stored, rows) as writer:
-                announce(found)
+                log_reading(found)
                 pending = PendingRows(writer, stored, mode, engine.name, started, watcher)
                 pending.solve_missing(partial(engine.run, dataset))
                 if mode.retry_unknown:

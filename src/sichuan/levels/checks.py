@@ -19,7 +19,7 @@ from sichuan.levels.unread import unread_fields
 from sichuan.readers.values import QUOTES
 from sichuan.report.progress import counting
 from sichuan.report.words import counted
-from sichuan.schemas.board import Board, Cell, letter_in_both_cases, listed, picture
+from sichuan.schemas.board import Board, Cell, in_a_sentence, letter_in_both_cases, picture
 from sichuan.schemas.explanation import Reason
 from sichuan.schemas.level import CheckedLevel, CheckedPack, Finding
 from sichuan.schemas.options import Profile
@@ -170,7 +170,7 @@ def _unpaired(level: CheckedLevel, defect: Defect) -> Finding:
     message = defect.problem
     if others:
         verb = "do" if len(others) > 1 else "does"
-        message += f", and {listed(others, _MOST_TILES_NAMED)} {verb} not pair up either"
+        message += f", and {in_a_sentence(others, _MOST_TILES_NAMED)} {verb} not pair up either"
     marks = tuple(sorted(chain(*tiles.values())))
     return Finding("invalid", defect.error, message, defect.advice, marks)
 

@@ -7,11 +7,11 @@ import pyarrow as pa
 
 from sichuan.core.explain.reasons import reason_for, steps_of
 from sichuan.core.solvers.batch import solve_boards
-from sichuan.importers.adapter import plain
+from sichuan.importers.adapter import as_plain_values
 from sichuan.levels.pack import rows_of, with_result
 from sichuan.levels.repairs import find_repair
 from sichuan.levels.shapes import layout_of, layout_result, misshapen, slots_of
-from sichuan.readers.arrow.boards import boards_of, defects_of
+from sichuan.readers.arrow.boards import board_column_of, defects_of
 from sichuan.readers.arrow.doubts import find_doubts
 from sichuan.readers.arrow.legends import relabel
 from sichuan.readers.cells import parse_board
@@ -37,11 +37,13 @@ def solve_one(
     """A board from Python as a level, with its result."""
     read = profile.read
     heights, widths = _size_columns(size)
-    parsed = parse_board(plain(board), read)
+    parsed = parse_board(as_plain_values(board), read)
     board_rules = BoardRules.of(profile.solve.rules, 1, rocks=bool(read.rock_code))
-    typed = boards_of([parsed.rows])
+    typed = board_column_of([parsed.rows])
     boards = relabel(typed, legend_of(read), board_rules)
-    frozen, bad_ice = (None, None) if ice is None else read_ice(pa.array([as_text(plain(ice))]))
+    frozen, bad_ice = (
+        (None, None) if ice is None else read_ice(pa.array([as_text(as_plain_values(ice))]))
+    )
     bad_board = defects_of([parsed]) if parsed.defect else None
     columns = solve_boards(
         boards,
@@ -66,7 +68,7 @@ def _size_columns(size: tuple[Any, ...]) -> tuple[pa.Array | None, pa.Array | No
     """A stated height and width, each as a column of one row."""
     if not size:
         return None, None
-    sides = [as_side(plain(side)) for side in size]
+    sides = [as_side(as_plain_values(side)) for side in size]
     if None in sides or BAD_SIZE in sides:
         raise UsageError(f"the height and width cannot be {size}; use whole numbers")
     height, width = sides

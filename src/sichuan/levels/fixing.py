@@ -123,6 +123,6 @@ def _rows(level: CheckedLevel) -> Rows:
         return rows
     legend = legend_of(level.profile.read)
     if isinstance(rows[0], str):
-        edited = edited_rows(rows, level.repair.cells, legend.own_symbol_for(EMPTY))
+        edited = edited_rows(rows, level.repair.cells, legend.pack_symbol_for(EMPTY))
         return list(map("".join, edited))
     return edited_rows(rows, level.repair.cells, legend.any_number_for(EMPTY))

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -19,10 +19,9 @@ from sichuan.levels.shapes import (
     slots_of,
 )
 from sichuan.levels.spelling import Spelling
-from sichuan.levels.writing import Writer
-from sichuan.readers.arrow.boards import boards_of
+from sichuan.readers.arrow.boards import board_column_of
 from sichuan.readers.arrow.doubts import find_doubts
-from sichuan.readers.arrow.forms import plain
+from sichuan.readers.arrow.forms import in_plain_types
 from sichuan.readers.arrow.kept_columns import column_of
 from sichuan.schemas.board import EMPTY, LETTERS, MAX_KINDS, MAX_SIDE, SLOT, Board
 from sichuan.schemas.chunks import BoardRules
@@ -31,6 +30,9 @@ from sichuan.schemas.level import Finding, PackLevel
 from sichuan.schemas.options import RULE_ROLES, DealOptions, Gates, Profile, ProfileByPath
 from sichuan.schemas.results import Defect
 from sichuan.schemas.rules import Rules
+
+if TYPE_CHECKING:
+    from sichuan.levels.writing import Writer
 
 _DEFAULT_SIZE = (10, 10)
 _DEFAULT_WALLS = 6
@@ -79,7 +81,7 @@ def shape_for(asked: DealOptions, profile_for: ProfileByPath) -> Shape | None:
 
 def _zeros_in_doubt(level: PackLevel) -> Defect | None:
     """Whether a 0 might mean an empty cell. Any tile marks a slot, so tiles need not pair up."""
-    boards = plain(boards_of([level.rows]))
+    boards = in_plain_types(board_column_of([level.rows]))
     options = replace(level.profile.read, case_sensitive=False, empty_code=())
     doubts = find_doubts(boards, boards, options, BoardRules.of(Rules(copies="any"), 1))
     return Defect.from_json(doubts[0].as_py()) if doubts else None
@@ -161,7 +163,7 @@ def _adapter_needs_numbers(profile: Profile, shape: Shape | None) -> bool:
 
 
 def write_boards(
-    writer: Writer, spelling: Spelling, shape: Shape | None, advance: Callable[[int], None]
+    writer: "Writer", spelling: Spelling, shape: Shape | None, advance: Callable[[int], None]
 ) -> list[int]:
     """Make and write the boards. Return the ids of those that missed their win rate."""
     from sichuan.core.generate.targets import make_tables

@@ -23,7 +23,7 @@ from sichuan.levels.shapes import (
 from sichuan.readers.dataset import Dataset
 from sichuan.readers.sources import TableSource
 from sichuan.report.words import counted, percent, plural
-from sichuan.schemas.board import EMPTY_SYMBOLS, ROCK, WALL_SYMBOLS, Board, listed, picture
+from sichuan.schemas.board import EMPTY_SYMBOLS, ROCK, WALL_SYMBOLS, Board, in_a_sentence, picture
 from sichuan.schemas.columns import PLAY_FIGURES
 from sichuan.schemas.errors import UsageError
 from sichuan.schemas.level import CheckedLevel, DealRates, Finding
@@ -109,7 +109,9 @@ def _unpaired(layout: Board, slots: int) -> Finding | None:
         return Finding("invalid", "odd_slots", message, "add or remove a slot")
     if not (odd := layout.unpaired_tiles("any")):
         return None
-    message = f"it has an odd number of the fixed {plural(len(odd), 'tile')} {listed(list(odd))}"
+    message = (
+        f"it has an odd number of the fixed {plural(len(odd), 'tile')} {in_a_sentence(list(odd))}"
+    )
     advice = "add or remove one, or name its symbol with --slot-code, --wall-code or --empty-code"
     return Finding("invalid", "unpaired_tile", message, advice, tuple(chain(*odd.values())))
 

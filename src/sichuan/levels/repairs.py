@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sichuan.core.boards.grids import as_numbers
-from sichuan.core.solvers.batch import Columns, solve_alike
+from sichuan.core.solvers.batch import ResultColumns, solve_alike
 from sichuan.report.words import percent
 from sichuan.schemas.board import EMPTY, ROCK, SYMBOLS, WALL, Board, Cell, cell_name
 from sichuan.schemas.columns import numbers
@@ -93,7 +93,7 @@ def _working_edits(board: Board, edits: list[CellEdit], rules: Rules) -> dict[Ce
     return {edit: answer for edit, solvable, answer in rows if solvable}
 
 
-def _solve(board: Board, edits: list[CellEdit], options: SolveOptions) -> Columns:
+def _solve(board: Board, edits: list[CellEdit], options: SolveOptions) -> ResultColumns:
     """Solve a copy of the board for each edit."""
     grid = np.array(board.kinds(), np.int32)
     each = np.arange(len(edits))

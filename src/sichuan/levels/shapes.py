@@ -6,7 +6,7 @@ from typing import Any
 
 from sichuan.readers.cells import TOO_LARGE
 from sichuan.readers.values import BadValue, as_number, parse_list
-from sichuan.schemas.board import MAX_SIDE, ROCK, SLOT, Board, Ice, Rows
+from sichuan.schemas.board import MAX_SIDE, ROCK, SLOT, Board, Ice, Rows, ice_fits
 from sichuan.schemas.columns import as_text
 from sichuan.schemas.level import CheckedLevel, Finding, PackLevel
 from sichuan.schemas.results import Defect, Result
@@ -43,11 +43,7 @@ def _implied_slots(level: PackLevel) -> Rows:
 
 
 def _ice_fits(ice: Ice, rows: Any) -> bool:
-    """Ice has a value for each cell: in the board's rows, in one row, or in one column."""
-    if not ice:
-        return True
-    cells = sum(map(len, rows))
-    return len("".join(ice)) == cells and len(ice) in (len(rows), 1, cells)
+    return not ice or ice_fits(len(ice), len("".join(ice)), len(rows), sum(map(len, rows)))
 
 
 def layout_of(level: CheckedLevel) -> Board | None:

@@ -10,7 +10,7 @@ from dataclasses import replace
 import pyarrow as pa
 
 from sichuan.core.generate.recipe import Recipe
-from sichuan.readers.arrow.forms import plain
+from sichuan.readers.arrow.forms import in_plain_types
 from sichuan.readers.arrow.legends import renumbered, translated
 from sichuan.readers.legend import Legend
 from sichuan.schemas.board import EMPTY, LETTERS, ROCK, SYMBOLS, WALL, members
@@ -38,7 +38,9 @@ class Spelling:
         if not (self._symbols or self._numbers):
             return table
         index = table.schema.get_field_index("board")
-        boards = renumbered(translated(plain(table["board"]), self._symbols), self._numbers)
+        boards = renumbered(
+            translated(in_plain_types(table["board"]), self._symbols), self._numbers
+        )
         return table.set_column(index, "board", boards.cast(table["board"].type))
 
 

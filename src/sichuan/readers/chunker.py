@@ -18,7 +18,7 @@ from sichuan.schemas.chunks import Pace
 from sichuan.schemas.ranges import Ranges, Span
 
 # How a file gets to the workers: they are threads, they open it, or its bytes are sent to them.
-Route = Literal["memory", "name", "bytes"]
+Transport = Literal["memory", "name", "bytes"]
 
 SLICE_SECONDS = 1  # of search, after which a worker looks at the clock and at other jobs
 # The rows of a chunk that is not searched.
@@ -96,7 +96,11 @@ class Chunker:
         return bool(self._todo)
 
     def take(
-        self, pace: Pace, workers: int, route: Route = "memory", seconds: float = SLICE_SECONDS
+        self,
+        pace: Pace,
+        workers: int,
+        transport: Transport = "memory",
+        seconds: float = SLICE_SECONDS,
     ) -> Chunk:
         """The next chunk. One that is searched has up to so many `seconds` of work."""
         left = sum(map(len, self._todo))
@@ -112,11 +116,11 @@ class Chunker:
             chunk = _in_slices(chunk, pace)
         elif source.profile.is_searched or source.profile.solve.playouts:
             is_quick = pace.seconds_for(1) < _QUICK_BOARD_SECONDS
-            chunk = self._stored(todo, self._search_size(pace, share, seconds), route, is_quick)
+            chunk = self._stored(todo, self._search_size(pace, share, seconds), transport, is_quick)
             chunk = _in_slices(chunk, pace)
         else:
             chunk = self._stored(
-                todo, self._plain_size(share, workers), route, is_quick_search=False
+                todo, self._plain_size(share, workers), transport, is_quick_search=False
             )
         if len(chunk) < len(todo):
             self._todo.appendleft(todo.cut(start + len(chunk), stop))
@@ -143,28 +147,30 @@ class Chunker:
         _, end = self._groups[self._index_of(start)].span
         return todo.cut(start, min(stop, start + size.wanted, end))
 
-    def _stored(self, todo: Chunk, size: _Size, route: Route, is_quick_search: bool) -> Chunk:
+    def _stored(
+        self, todo: Chunk, size: _Size, transport: Transport, is_quick_search: bool
+    ) -> Chunk:
         """The first rows of `todo`, in the cheapest form."""
         start, stop = todo.span
         stop = min(stop, start + size.wanted)
         if todo.rows and self.scale == 1:
             return todo.cut(start, stop)
-        if end := self._end_of_whole_groups(todo.span, size, route):
+        if end := self._end_of_whole_groups(todo.span, size, transport):
             return replace(todo, span=(start, end), rows=None)
         group = self._groups[self._index_of(start)]
         _, group_end = group.span
         stop = min(stop, group_end)
-        if is_quick_search and route == "name" and group.stored_bytes is not None:
+        if is_quick_search and transport == "name" and group.stored_bytes is not None:
             return replace(todo, span=(start, stop), rows=None)
         rows = self._read(start, stop, group_end)
         _, stop = span_of(rows[-1])
         return replace(todo, span=(start, stop), rows=rows)
 
-    def _end_of_whole_groups(self, span: Span, size: _Size, route: Route) -> int | None:
+    def _end_of_whole_groups(self, span: Span, size: _Size, transport: Transport) -> int | None:
         """Where a chunk of whole row groups at the start of a span would end, if there is one."""
         start, stop = span
         index = self._index_of(start)
-        first, most_bytes = self._groups[index], self._most_stored(route)
+        first, most_bytes = self._groups[index], self._most_stored(transport)
         first_row, end = first.span
         if first.stored_bytes is None or first.stored_bytes > most_bytes:
             return None
@@ -180,11 +186,11 @@ class Chunker:
             end = group.span[1]
         return end
 
-    def _most_stored(self, route: Route) -> float:
+    def _most_stored(self, transport: Transport) -> float:
         """Bytes that are sent must fit in memory."""
         if self.scale < 1:
             return self.scale * self._most_decoded
-        return HELD_BYTES if route == "bytes" else 8 * HELD_BYTES
+        return HELD_BYTES if transport == "bytes" else 8 * HELD_BYTES
 
     def _read(self, start: int, stop: int, group_end: int) -> list[StoredRows]:
         """As many rows from the start of a span as fit in a chunk."""

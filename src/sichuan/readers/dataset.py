@@ -14,10 +14,10 @@ from sichuan.readers.files.discovery import root_of
 from sichuan.readers.flags import job_flags, reading_flags
 from sichuan.readers.kept import Kept, find_kept, new_names, stored_names
 from sichuan.readers.parquet import ParquetSource
-from sichuan.readers.sources import Source, Stored, spans_of
+from sichuan.readers.sources import Source, Stored, consecutive_spans
 from sichuan.readers.spool import SelectedSource, Spool
 from sichuan.schemas.chunks import Batch
-from sichuan.schemas.columns import kept_schema_of, own_columns, result_schema
+from sichuan.schemas.columns import kept_schema_of, marked_results, result_schema
 from sichuan.schemas.errors import UsageError
 from sichuan.schemas.job import Job
 from sichuan.schemas.options import RULE_ROLES
@@ -46,7 +46,7 @@ class Dataset:
             self.schema = job.schema
             self.kept, self.left_out = stored_names(self._asked, kept_schema_of(job.schema))
         else:
-            self.spans = spans_of(source.rows for source in sources)
+            self.spans = consecutive_spans(source.rows for source in sources)
             self.schema = self._new_schema()
         self.rows = Ranges(self.spans)
 
@@ -122,7 +122,7 @@ class Dataset:
             kept={name: each.columns.get(source) for name, each in self.kept.items()},
             is_parsed=source.is_parsed,
             has_unnamed=source.has_unnamed,
-            names_rules="rules" in own_columns(self.schema),
+            names_rules="rules" in marked_results(self.schema),
         )
 
     def read(self, wanted: Ranges) -> Generator[tuple[Decoder, Stored], None, None]:
@@ -141,7 +141,7 @@ class Dataset:
             for index, rows in self._by_source(wanted)
         ]
         kept = kept_schema_of(self.schema).names
-        spans = spans_of(source.rows for source in sources)
+        spans = consecutive_spans(source.rows for source in sources)
         job = replace(
             self.job,
             schema=pa.schema(field for field in self.schema if field.name not in kept),

@@ -9,7 +9,7 @@ import pyarrow as pa
 from sichuan.core.generate.recipe import Combination
 from sichuan.readers.files.input_file import InputFile
 from sichuan.readers.roles import Roles
-from sichuan.readers.sources import Source, Stored, spans_of
+from sichuan.readers.sources import Source, Stored, consecutive_spans
 from sichuan.schemas.errors import InputError, UsageError
 from sichuan.schemas.ranges import Ranges, Span
 
@@ -23,7 +23,7 @@ class DealsSource(Source):
         self.file = file
         first = file.sweep[0]
         self.roles = Roles({"board": "board", "id": "id"})
-        self.spans = spans_of(each.recipe.count for each in file.sweep)
+        self.spans = consecutive_spans(each.recipe.count for each in file.sweep)
         self.swept = list(first.values)
         self.groups = [group for span in self.spans for group in _groups_in(*span)]
         self.types = {"id": pa.int64(), "board": _board_type(first)}
@@ -47,10 +47,10 @@ class DealsSource(Source):
 
     def read(self, wanted: Ranges, columns: Sequence[str]) -> Iterator[Stored]:
         for piece in self.pieces(wanted):
-            yield from deal(self.file.shown, *piece)
+            yield from dealt_rows(self.file.shown, *piece)
 
 
-def deal(source: str, each: Combination, row: int, ids: Span) -> Iterator[Stored]:
+def dealt_rows(source: str, each: Combination, row: int, ids: Span) -> Iterator[Stored]:
     from sichuan.core.generate.generator import BoardGenerator  # only now is Numba needed
 
     try:

@@ -63,7 +63,7 @@ class Legend:
                 return symbol
         return choices[0]
 
-    def own_symbol_for(self, held: int) -> str:
+    def pack_symbol_for(self, held: int) -> str:
         """As `symbol_for`, but the pack's own comes first, unless it looks like punctuation."""
         for code, meaning in self.codes.items():
             if meaning == held and len(code) == 1 and ord(code) not in self.punctuation:

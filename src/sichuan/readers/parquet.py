@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 
 from sichuan.readers.files.input_file import InputFile
 from sichuan.readers.row_groups import OPEN_OPTIONS, RowGroupReader, checksum_of, digest_of
-from sichuan.readers.sources import Source, Stored, spans_of
+from sichuan.readers.sources import Source, Stored, consecutive_spans
 from sichuan.schemas.errors import InputError
 from sichuan.schemas.job import Checksum
 from sichuan.schemas.ranges import Ranges
@@ -30,7 +30,7 @@ class ParquetSource(Source):
             schema = parquet.schema_arrow
             paths = parquet.reader.column_paths
         groups = list(map(metadata.row_group, range(metadata.num_row_groups)))
-        self.groups = spans_of(group.num_rows for group in groups)
+        self.groups = consecutive_spans(group.num_rows for group in groups)
         self.find_roles(schema, is_empty=not self.rows)
         self._group_bytes = [group.total_byte_size for group in groups]
         self._column_bytes = Counter[str]()  # as they are stored in the largest group

@@ -20,7 +20,7 @@ from sichuan.core.generate.recipe import Combination
 from sichuan.readers.chunker import Chunk
 from sichuan.readers.cursor import Bookmark, Cursor, StoredRows
 from sichuan.readers.dataset import Dataset
-from sichuan.readers.deals import DealsSource, deal
+from sichuan.readers.deals import DealsSource, dealt_rows
 from sichuan.readers.decoder import Decoder
 from sichuan.readers.files.access import ReadAccess
 from sichuan.readers.files.excerpt import Excerpt
@@ -176,7 +176,7 @@ class Payload:
 
     def _rows_of(self, piece: _StoredBytes | _Arrow | _Deals) -> Iterable[Stored]:
         if isinstance(piece, _Deals):
-            return deal(piece.decoder.source, piece.combination, piece.first, piece.ids)
+            return dealt_rows(piece.decoder.source, piece.combination, piece.first, piece.ids)
         if isinstance(piece, _StoredBytes):
             return _reader(self._excerpt(piece), piece).read(range(*piece.groups), piece.first)
         data = self._data.read_at(piece.size, self._at)

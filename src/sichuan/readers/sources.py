@@ -106,7 +106,7 @@ class Source(ABC):
         """Batches that cover the wanted rows, and maybe more."""
 
 
-def spans_of(sizes: Iterable[int]) -> list[Span]:
+def consecutive_spans(sizes: Iterable[int]) -> list[Span]:
     return list(pairwise(accumulate(sizes, initial=0)))
 
 

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from sichuan.readers.files.input_file import InputFile
-from sichuan.readers.sources import Source, Stored, spans_of
+from sichuan.readers.sources import Source, Stored, consecutive_spans
 from sichuan.schemas.errors import JobError, cause_of
 from sichuan.schemas.options import SolveOptions
 from sichuan.schemas.ranges import Ranges
@@ -82,7 +82,7 @@ class SpooledSource(Source):
                 self._types_seen.setdefault(field.name, set()).add(field.type)
             self.roles.fields.setdefault("id", UNNAMED)
             unnamed += self._count_unnamed(batch)
-        self.groups = spans_of(sizes)
+        self.groups = consecutive_spans(sizes)
         self.has_unnamed |= unnamed > 0
         self.has_named = unnamed < self.rows or self.roles.get("id") in self.file.partitions
         self.types |= {name: min(types, key=str) for name, types in self._types_seen.items()}
@@ -127,7 +127,7 @@ class SelectedSource(Source):
                 batch = pa.concat_batches(tables)
                 self._batches.append((spool.put(batch), stored.options))
                 sizes.append(len(batch))
-        self.groups = spans_of(sizes)
+        self.groups = consecutive_spans(sizes)
 
     def read(self, wanted: Ranges, columns: Sequence[str]) -> Iterator[Stored]:
         for span in wanted:

@@ -226,11 +226,10 @@ def _render(
     packed = base64.b64encode(gzip.compress(data.encode(), compresslevel=3, mtime=0)).decode()
     loader = jinja2.FileSystemLoader(Path(__file__).parent)
     environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True)
+    environment.globals.update(words=words, printable=printable)
     page = environment.get_template("page.html")
     licence = importlib.metadata.distribution("sichuan").read_text("licenses/LICENSE")
-    return page.render(
-        values, sections=sections, galleries=galleries, words=words, data=packed, licence=licence
-    )
+    return page.render(values, sections=sections, galleries=galleries, data=packed, licence=licence)
 
 
 def _card_data(card: Card) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 
 from sichuan.report.words import counted
-from sichuan.schemas.board import Cell, cell_name, listed, picture
+from sichuan.schemas.board import Cell, cell_name, in_a_sentence, picture
 from sichuan.schemas.explanation import BlockedRoute, Explanation, Reason, Step
 from sichuan.schemas.level import CheckedLevel
 from sichuan.schemas.rules.shifts import Arrows
@@ -97,7 +97,7 @@ def _rule_notes(explanation: Explanation) -> Iterator[str]:
     if explanation.ice:
         yield "tiles in round brackets are frozen"
     for group in explanation.groups:
-        yield f"{listed(group)} match each other"
+        yield f"{in_a_sentence(group)} match each other"
     yield from _shift_notes(explanation.arrows)
 
 

@@ -11,7 +11,7 @@ from typing import IO, Any, NamedTuple, Self
 import pyarrow as pa
 
 from sichuan.schemas.errors import JobError, OutputError, SichuanError, cause_of, redacted
-from sichuan.schemas.stores import may_pass, out_of_reach, raise_if_passing
+from sichuan.schemas.stores import is_transient, out_of_reach, raise_if_transient
 
 _TIMED_OUT_SECONDS = 28  # a request that fails only after so long got no answer
 _FAIL_FAST_SECONDS = 14  # for so long after that, other requests fail without being sent
@@ -55,7 +55,7 @@ class BucketPath:
             client, path = client_at(url)
         except (OSError, ValueError, BaseError, pa.ArrowException) as error:
             shown = redacted(url)
-            raise_if_passing(error, shown)
+            raise_if_transient(error, shown)
             cause = cause_of(error).replace(url, shown)
             raise OutputError(f"{shown}: cannot be used ({cause}); correct the URL") from None
         return cls(url.partition("://")[0], PurePosixPath(path), client)
@@ -103,7 +103,7 @@ class BucketPath:
         from obstore.exceptions import PermissionDeniedError, UnauthenticatedError
 
         is_denied = isinstance(error, PermissionDeniedError | UnauthenticatedError)
-        if may_pass(str(error), is_denied):
+        if is_transient(str(error), is_denied):
             return out_of_reach(self, error)
         return OutputError(
             f"{self}: the store refuses ({cause_of(error)}); check its address and certificate, "

@@ -94,7 +94,7 @@ def _hardest(batches: Iterable[pa.RecordBatch], count: int) -> Iterator[pa.Recor
     return iter(best(held) if held else [])
 
 
-def check_target(target: Location, results: OutputReader) -> None:
+def check_export_target(target: Location, results: OutputReader) -> None:
     """Refuse a target that is of no known format, or that would spoil something."""
     if target.suffix.lower() not in ("", *ENDINGS):
         raise UsageError(f"{target}: the ending names no format; use one of {' '.join(ENDINGS)}")

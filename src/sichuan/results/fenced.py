@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO
 
 from sichuan.results.bucket import BucketPath
-from sichuan.results.lease import Lease, Superseded
+from sichuan.results.lease import OutputLease, Superseded
 from sichuan.results.output import Output
 from sichuan.results.storage import (
     TEMPORARY_STEM,
@@ -28,7 +28,7 @@ from sichuan.schemas.errors import SichuanError
 class FencedFiles:
     """Every write of one command to an output goes through here."""
 
-    def __init__(self, output: Output, lease: Lease) -> None:
+    def __init__(self, output: Output, lease: OutputLease) -> None:
         self._output = output
         self._lease = lease
 

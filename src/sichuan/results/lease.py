@@ -39,7 +39,7 @@ class _Sighting(NamedTuple):
     since: float
 
 
-class Lease:
+class OutputLease:
     """One command's turn at an output. A thread keeps renewing it."""
 
     def __init__(self, journal: Log, output: object) -> None:

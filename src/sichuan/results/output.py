@@ -17,7 +17,7 @@ from typing import IO, NamedTuple, Protocol
 
 from sichuan.results import migrations
 from sichuan.results.index import IndexedPart, Runs, Segment
-from sichuan.results.lease import Lease
+from sichuan.results.lease import OutputLease
 from sichuan.results.log import Log, LogEntry
 from sichuan.results.parts import Part, PartNote, is_foreign
 from sichuan.results.storage import Listed, Location, listing
@@ -100,7 +100,7 @@ class Output:
         return Log(self.state / "log", partial(migrations.old_state, self.state))
 
     @property
-    def own_paths(self) -> list[str]:
+    def written_paths(self) -> list[str]:
         """Everything that a job may write."""
         paths = [self.folder, self.results, self.summary_file, self.report_file, self.state]
         return list(map(str, paths))
@@ -248,7 +248,7 @@ class Output:
         """Have the rows as parts, and return the state that goes with those."""
         return self.current()
 
-    def write_seal(self, files: Files, lease: Lease, job: Job, contents: Contents) -> None:
+    def write_seal(self, files: Files, lease: OutputLease, job: Job, contents: Contents) -> None:
         """The last step of a job, which tells readers that no row is missing."""
         files.write(self.seal, [b""])
 

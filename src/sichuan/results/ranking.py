@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from sichuan.schemas.columns import ABSENT, numbers, own_columns
+from sichuan.schemas.columns import ABSENT, marked_results, numbers
 
 GALLERY = 6  # boards of each sort that a job keeps for its report
 _HAS_WAVES = 1 << 60  # puts a board that has waves above any number of nodes
@@ -20,7 +20,7 @@ def hardness(results: pa.RecordBatch | pa.Table) -> NDArray[np.int64]:
     If the job has play-outs, the score goes by effort. If not, it goes by the most waves and then
     the fewest opening moves, and for a board without waves by nodes.
     """
-    if name := own_columns(results.schema).get("effort"):
+    if name := marked_results(results.schema).get("effort"):
         effort = numbers(results[name])
         # Read as integers, the bits of floats that are not negative keep their order.
         return np.where(effort < 0, ABSENT, effort.view(np.int64))

@@ -12,7 +12,7 @@ from sichuan.readers.files.stores import is_url
 from sichuan.results import migrations
 from sichuan.results.addresses import address_under, relative_address
 from sichuan.results.index import IndexedPart, Run, Runs, Segment
-from sichuan.results.lease import Lease
+from sichuan.results.lease import OutputLease
 from sichuan.results.log import LogEntry
 from sichuan.results.output import Contents, Files, Output
 from sichuan.results.parts import Part, first_row_of, open_part, write_part
@@ -89,7 +89,7 @@ class SingleFileOutput(Output):
         segments = (Segment({part.name: IndexedPart(rows, file)}, note),) if file else ()
         return replace(state, segments=segments)
 
-    def write_seal(self, files: Files, lease: Lease, job: Job, contents: Contents) -> None:
+    def write_seal(self, files: Files, lease: OutputLease, job: Job, contents: Contents) -> None:
         """Pack the parts into the one file, and remove the hidden folder."""
         with files.open(self.path) as sink:
             self._pack(sink, job, contents)

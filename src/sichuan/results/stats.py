@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from sichuan.results.reader import OutputReader
 from sichuan.results.summary import group_figures, summarise
 from sichuan.results.tally import TALLIED_COLUMNS, Tally
-from sichuan.schemas.columns import own_columns, plain_values, swept_columns
+from sichuan.schemas.columns import marked_results, plain_values, swept_columns
 from sichuan.schemas.errors import UsageError
 from sichuan.schemas.ordering import natural_order
 from sichuan.schemas.summary import Summary
@@ -35,7 +35,7 @@ class _Counted:
             self.groups[key].add(tally)
 
 
-def statistics(outputs: Sequence[OutputReader], by: Sequence[str]) -> dict[str, Any]:
+def statistics_of(outputs: Sequence[OutputReader], by: Sequence[str]) -> dict[str, Any]:
     """The summary of all the rows, with `groups` if `by` and `outputs` if there are several."""
     by = list(dict.fromkeys(by))
     whole = _Counted()
@@ -73,6 +73,7 @@ def _figures_of_output(
     summary = summarise(
         counted.total, results.job.shared_rules, stored.engine, stored.seconds, results.finished
     )
+    summary = replace(summary, last_run_workers=stored.last_run_workers)
     return {
         "output": str(results.output.path),
         "expected_boards": results.job.live_rows.size,
@@ -108,7 +109,7 @@ def _require_columns(results: OutputReader, by: Sequence[str]) -> None:
 def _count(results: OutputReader, by: Sequence[str]) -> _Counted:
     _require_columns(results, by)
     counted = _Counted()
-    marked = [*swept_columns(results.schema), *own_columns(results.schema).values()]
+    marked = [*swept_columns(results.schema), *marked_results(results.schema).values()]
     for batch in results.batches([*TALLIED_COLUMNS, *by, *marked], encoded=True):
         counted.total.add(Tally.of(batch))
         for key, rows in _groups(batch, by):

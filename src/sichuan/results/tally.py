@@ -17,8 +17,8 @@ from sichuan.schemas.board import MAX_SIDE
 from sichuan.schemas.columns import (
     ABSENT,
     PLAY_FIGURES,
+    marked_results,
     numbers,
-    own_columns,
     plain_values,
     swept_columns,
 )
@@ -97,7 +97,7 @@ class Tally:
         if "win_rate" in results.schema.names:
             rates = numbers(results["win_rate"])[solved]
             self.counts["win_rate"] = _histogram(np.rint(100 * rates).astype(np.int64))
-        columns = own_columns(results.schema)
+        columns = marked_results(results.schema)
         if "effort" not in columns:
             return
         effort = numbers(results[columns["effort"]])[solved]
@@ -223,7 +223,7 @@ def _top_rows(
 ) -> list[dict[str, Any]]:
     """Of the rows at the indices `among`, which have these scores, the highest."""
     columns = {name: name for name in (*_NAMING, *_FIGURES) if name in results.schema.names}
-    if effort := own_columns(results.schema).get("effort"):
+    if effort := marked_results(results.schema).get("effort"):
         columns["effort"] = effort
     rows = pc.take(results.select(list(columns.values())), among[highest(scores, _MOST_LISTED)])
     return [

@@ -12,7 +12,7 @@ from typing import Self
 from sichuan.results import migrations
 from sichuan.results.fenced import FencedFiles
 from sichuan.results.index import IndexedPart, Run, Runs, Segment, few_segments
-from sichuan.results.lease import EVERY_ROW, Lease
+from sichuan.results.lease import EVERY_ROW, OutputLease
 from sichuan.results.log import LogEntry
 from sichuan.results.output import Contents, Output, row_in_name
 from sichuan.results.parts import Part, PartNote, footer_of, write_part
@@ -49,7 +49,7 @@ class OutputWriter:
         self.done_by_status = Counter[str]()  # those of `rows` that are not missing
         self.was_finished = False
         self._log = output.open_log()
-        self._lease = Lease(self._log, output.path)
+        self._lease = OutputLease(self._log, output.path)
         self._files = FencedFiles(output, self._lease)
         self._unlogged: list[Segment] = []
         self._is_open = False

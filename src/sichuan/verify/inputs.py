@@ -18,7 +18,7 @@ from sichuan.readers.files.input_file import DEALS_ENDING, InputFile
 from sichuan.readers.sources import Source
 from sichuan.results import spans
 from sichuan.results.reader import OutputReader
-from sichuan.schemas.columns import RESERVED, kept_schema_of, own_columns, swept_columns
+from sichuan.schemas.columns import RESERVED, kept_schema_of, marked_results, swept_columns
 from sichuan.schemas.errors import OutputError, UsageError
 from sichuan.schemas.job import RULES_BY_FILE, Job, Mode, StoredJob
 from sichuan.schemas.options import RULE_ROLES, Profile
@@ -39,7 +39,7 @@ def input_of(results: OutputReader, names: Sequence[str], flags: Values) -> Matc
     _require_same_rules(results, config)
     keep = job.flags.get("keep", ()) if job.has_options else _kept(results.schema)
     inputs = Inputs(names, lambda path: _profile(job, config.profile(path), path), keep)
-    found = inputs.find(results.output.own_paths)
+    found = inputs.find(results.output.written_paths)
     stored = _with_all_spans(results)
     sources, problems = _place(stored, _by_name(stored, found))
     placed = {
@@ -76,7 +76,7 @@ def _require_same_rules(results: OutputReader, config: Config) -> None:
 
 def _lost_its_rules(job: Job) -> bool:
     """Whether the files differed in their rules, and the state that said how is lost."""
-    return job.is_recovered and "rules" in own_columns(job.schema) and not job.flags.get("field")
+    return job.is_recovered and "rules" in marked_results(job.schema) and not job.flags.get("field")
 
 
 def _profile(job: Job, typed: Profile, path: Path) -> Profile:
@@ -93,7 +93,7 @@ def _profile(job: Job, typed: Profile, path: Path) -> Profile:
         is_swept = "budget" in swept_columns(job.schema).values()
         rules = Rules() if is_swept else Rules(budget=options.rules.budget)
         return Profile(read, replace(options, rules=rules))
-    if "rules" not in own_columns(job.schema):
+    if "rules" not in marked_results(job.schema):
         turned_off = [f"{role}=" for role in RULE_ROLES]
         read = replace(read, field=(*read.field, *turned_off))
     if _lost_its_rules(job):

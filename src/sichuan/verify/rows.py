@@ -25,8 +25,8 @@ from sichuan.schemas.columns import (
     PLAY_MEASURES,
     by_form,
     decoded,
+    marked_results,
     numbers,
-    own_columns,
     python_values,
 )
 from sichuan.schemas.proofs import Proof
@@ -61,7 +61,7 @@ class RowChecker:
 
     def __init__(self, results: OutputReader) -> None:
         job = results.job
-        self._column_for = own_columns(results.schema)
+        self._column_for = marked_results(results.schema)
         self._budgets = job.all_budgets if job.has_options else []
         if not job.has_options and {"nodes", "win_rate"} & set(results.schema.names):
             words = "%s has lost its state, so nodes, unknown and win_rate are not computed again"

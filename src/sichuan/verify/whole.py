@@ -9,7 +9,7 @@ import numpy as np
 from sichuan.core.proofs.audit import difference
 from sichuan.results.parts import RELEASE
 from sichuan.results.reader import OutputReader
-from sichuan.results.stats import statistics
+from sichuan.results.stats import statistics_of
 from sichuan.schemas.columns import numbers, result_schema
 from sichuan.schemas.errors import cause_of
 from sichuan.schemas.options import SolveOptions
@@ -76,7 +76,7 @@ def summary_problems(results: OutputReader) -> Iterator[str]:
             yield f"{file.name} cannot be read" if file.exists() else f"{file.name} is not there"
         return
     try:
-        counted = json.loads(json.dumps(statistics([results], [])))
+        counted = json.loads(json.dumps(statistics_of([results], [])))
     except (ValueError, TypeError, LookupError) as error:
         yield f"the rows cannot be added up as {file.name} has them ({cause_of(error)})"
         return

@@ -10,7 +10,7 @@ from sichuan.core.boards import faults
 from sichuan.core.boards.faults import record_fault
 from sichuan.core.boards.shapes import Bytes, Offsets, Records, Shapes, character_at, characters
 from sichuan.core.native.intrinsics import lowest_bit, pointer, shift_right, signed
-from sichuan.core.native.jit import Record, kernel, routine
+from sichuan.core.native.jit import Struct, kernel, routine
 from sichuan.core.native.simd import BLOCK, punctuation
 from sichuan.schemas import board
 from sichuan.schemas.board import EMPTY, LETTERS, UNUSABLE, WALL
@@ -29,7 +29,7 @@ def byte_legend(case_sensitive: bool, rocks: bool = False) -> NDArray[np.int32]:
 
 
 @routine
-def find_text_fault(text: Bytes, shape: Record, legend: NDArray[np.int32], fault: Record) -> None:
+def find_text_fault(text: Bytes, shape: Struct, legend: NDArray[np.int32], fault: Struct) -> None:
     """Record why the default rules refuse a text board of sound shape."""
     width = signed(shape.width)
     size = shape.height * width

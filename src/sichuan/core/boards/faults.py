@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from sichuan.core.native.jit import Record, inline
+from sichuan.core.native.jit import Struct, inline
 from sichuan.core.native.memory import validity
 from sichuan.schemas.board import BAD_SIZE, MAX_KINDS, MAX_SIDE, UNUSABLE, Cell, cell_name, label
 from sichuan.schemas.chunks import DEFECT
@@ -80,7 +80,7 @@ _WHOLE_BOARD = {
 
 
 @inline
-def record_fault(fault: Record, cause: int, row: int, column: int, value: int, count: int) -> None:
+def record_fault(fault: Struct, cause: int, row: int, column: int, value: int, count: int) -> None:
     fault.cause, fault.row, fault.column = cause, row, column
     fault.value = value
     fault.count = count

@@ -12,9 +12,9 @@ from sichuan.core.boards.loading import check_board, set_up
 from sichuan.core.boards.programs import program_of
 from sichuan.core.boards.shapes import Bytes, Records, Shapes, bytes_of, offsets_of
 from sichuan.core.native.intrinsics import pointer, signed
-from sichuan.core.native.jit import Pointer, Record, inline
-from sichuan.core.native.memory import frozen
-from sichuan.schemas.board import group_kinds
+from sichuan.core.native.jit import Pointer, Struct, inline
+from sichuan.core.native.memory import read_only
+from sichuan.schemas.board import group_kinds, ice_fits
 from sichuan.schemas.chunks import BoardRules
 
 Int32s = NDArray[np.int32]
@@ -38,11 +38,11 @@ def flatten_boards(
     programs = pa.array([program_of(each, rules.rocks) for each in rules.distinct], pa.binary())
     ice_cells, ice_at = _flatten_ice(measured.shapes, ice)
     return Boards(
-        cells=frozen(_as_kinds(measured.cells, case_sensitive, rules)),
+        cells=read_only(_as_kinds(measured.cells, case_sensitive, rules)),
         shapes=measured.shapes,
         programs=bytes_of(programs),
         program_at=offsets_of(programs).take(rules.indices),
-        ice=frozen(ice_cells),
+        ice=read_only(ice_cells),
         ice_at=ice_at,
     )
 
@@ -74,11 +74,8 @@ def _ice_sizes(ice: pa.Array) -> tuple[Int32s, Int32s]:
 
 
 def _ice_fits(shapes: Records, ice: pa.Array) -> NDArray[np.bool_]:
-    """Ice may have the rows of its board, or hold all the cells in one row or in one column."""
-    rows, cells = _ice_sizes(ice)
     height = shapes["height"].astype(np.int32)
-    has_every_cell = cells == height * shapes["width"]
-    return has_every_cell & ((rows == height) | (rows == 1) | (rows == cells))
+    return ice_fits(*_ice_sizes(ice), height, height * shapes["width"])
 
 
 def check_ice(measured: Shapes, ice: pa.Array) -> None:
@@ -100,7 +97,7 @@ def program_for(boards: Boards, board: int) -> Pointer:
 
 
 @inline
-def load_board(position: Record, boards: Boards, board: int, fault: Record) -> None:
+def load_board(position: Struct, boards: Boards, board: int, fault: Struct) -> None:
     """Set up one of the boards, or record its first fault."""
     shape = boards.shapes[board]
     cells = pointer(boards.cells, shape.start)

@@ -5,7 +5,7 @@ from sichuan.core.boards.faults import record_fault
 from sichuan.core.boards.position import cell_words, flip, restart
 from sichuan.core.boards.programs import MAP_HEIGHT, MAP_WIDTH, load_rules
 from sichuan.core.native.intrinsics import signed
-from sichuan.core.native.jit import Pointer, Record, inline, routine
+from sichuan.core.native.jit import Pointer, Struct, inline, routine
 from sichuan.schemas.board import EMPTY, MAX_KINDS, ROCK, WALL
 
 _WIDEST_BITBOARD = 61  # with its ring, a line then fits the positive bits of a word
@@ -14,7 +14,7 @@ _FROZEN = ord("1")
 
 @routine
 def check_board(
-    position: Record, program: Pointer, cells: Pointer, shape: Record, fault: Record
+    position: Struct, program: Pointer, cells: Pointer, shape: Struct, fault: Struct
 ) -> None:
     """Take a board's rules and count its kinds, or record its first fault."""
     width = signed(shape.width)
@@ -31,7 +31,7 @@ def check_board(
 
 
 @routine
-def _rank(position: Record, value: int) -> int:
+def _rank(position: Struct, value: int) -> int:
     """The kind that a tile's number has, or would have, among those counted so far."""
     low, high = 0, position.kinds
     while low < high:
@@ -44,7 +44,7 @@ def _rank(position: Record, value: int) -> int:
 
 
 @inline
-def _count_kinds(position: Record, cells: Pointer, size: int, width: int, fault: Record) -> None:
+def _count_kinds(position: Struct, cells: Pointer, size: int, width: int, fault: Struct) -> None:
     position.kinds = position.walls = has_rocks = 0
     for cell in range(size):
         held = signed(cells[cell])
@@ -64,7 +64,7 @@ def _count_kinds(position: Record, cells: Pointer, size: int, width: int, fault:
 
 
 @inline
-def _count_tile(position: Record, value: int) -> None:
+def _count_tile(position: Struct, value: int) -> None:
     """Count one tile. A new kind is put in its place among the others."""
     kind = _rank(position, value)
     if kind == position.kinds or position.value[kind] != value:
@@ -78,7 +78,7 @@ def _count_tile(position: Record, value: int) -> None:
 
 
 @inline
-def _check_pairs(position: Record, cells: Pointer, size: int, width: int, fault: Record) -> None:
+def _check_pairs(position: Struct, cells: Pointer, size: int, width: int, fault: Struct) -> None:
     """Record the first kind of an odd count or, if there is none, the first of too many copies."""
     if not position.kinds:
         record_fault(fault, faults.NO_TILES, 0, 0, 0, 0)
@@ -96,7 +96,7 @@ def _check_pairs(position: Record, cells: Pointer, size: int, width: int, fault:
 
 @routine
 def set_up(
-    position: Record, cells: Pointer, height: int, width: int, ice: Pointer, is_iced: bool
+    position: Struct, cells: Pointer, height: int, width: int, ice: Pointer, is_iced: bool
 ) -> None:
     """Lay out a board whose kinds have been counted. `ice` has a "1" for each frozen cell."""
     position.height, position.width = height, width
@@ -122,7 +122,7 @@ def set_up(
 
 @inline
 def _lay_opening(
-    position: Record, cells: Pointer, height: int, width: int, ice: Pointer, is_iced: bool
+    position: Struct, cells: Pointer, height: int, width: int, ice: Pointer, is_iced: bool
 ) -> None:
     """Put the given cells inside their ring, and number the tiles."""
     cell = given = 0

@@ -3,7 +3,7 @@
 from sichuan.core.boards.position import MOST_FOUND, TILES, cell_words, held_at
 from sichuan.core.boards.routes import has_route, update_reach
 from sichuan.core.native.intrinsics import lowest_bit, pointer, signed
-from sichuan.core.native.jit import Record, inline, routine
+from sichuan.core.native.jit import Struct, inline, routine
 from sichuan.core.native.simd import exposed
 
 ALL = 1 << 62  # more moves than any position has
@@ -22,7 +22,7 @@ def tiles_in(move: int) -> tuple[int, int]:
 
 
 @routine
-def list_moves(position: Record, skip: int, most: int) -> int:
+def list_moves(position: Struct, skip: int, most: int) -> int:
     """Count the legal moves after the first `skip`, up to `most`.
 
     As many of them as fit are put in `position.found`.
@@ -47,7 +47,7 @@ def list_moves(position: Record, skip: int, most: int) -> int:
 
 
 @inline
-def _list_repeats(position: Record) -> int:
+def _list_repeats(position: Struct) -> int:
     """Link the tiles that may have a move by kind, and list those that are not their kind's first.
 
     A tile with no empty neighbour, and no twin beside it, has no move.

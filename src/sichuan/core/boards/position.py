@@ -7,7 +7,7 @@ as the rules say. Tiles are numbered kind by kind.
 import numpy as np
 
 from sichuan.core.native.intrinsics import load_shared, pointer, signed
-from sichuan.core.native.jit import Record, inline, routine
+from sichuan.core.native.jit import Struct, inline, routine
 from sichuan.core.native.memory import record_type
 from sichuan.schemas.board import EMPTY, MAX_KINDS, MAX_SIDE
 from sichuan.schemas.rules.shifts import MAX_PASSES
@@ -82,7 +82,7 @@ POSITION = record_type(
 
 
 @routine
-def restart(position: Record) -> None:
+def restart(position: Struct) -> None:
     """Go back to the opening position."""
     position.left = position.moves = position.changes = position.oldest_change = 0
     position.work += position.cells >> 1
@@ -96,7 +96,7 @@ def restart(position: Record) -> None:
 
 
 @inline
-def _restart_cells(position: Record) -> None:
+def _restart_cells(position: Struct) -> None:
     """Empty the bitboards, and put every piece where it stood at the opening."""
     for row in range(position.height + 2):
         position.row_bits[row] = -1 << (position.stride & 63)
@@ -113,74 +113,74 @@ def _restart_cells(position: Record) -> None:
 
 
 @inline
-def cell_words(position: Record) -> int:
+def cell_words(position: Struct) -> int:
     return (position.cells + 63) >> 6
 
 
 @inline
-def tile_words(position: Record) -> int:
+def tile_words(position: Struct) -> int:
     return (position.tiles + 63) >> 6
 
 
 @inline
-def is_stopped(position: Record) -> bool:
+def is_stopped(position: Struct) -> bool:
     return load_shared(pointer(position.stopped, 0)) != 0
 
 
 @inline
-def is_spent(position: Record) -> bool:
+def is_spent(position: Struct) -> bool:
     """Whether the search has used up its budget, or has been stopped."""
     return position.work >= position.most_work or is_stopped(position)
 
 
 @inline
-def given_cell(position: Record, cell: int) -> int:
+def given_cell(position: Struct, cell: int) -> int:
     """A cell's number on the board without its ring."""
     row, column = place_of(position, cell)
     return (row - 1) * position.width + column - 1
 
 
 @inline
-def next_kind(position: Record, kind: int) -> int:
+def next_kind(position: Struct, kind: int) -> int:
     """The kind after this one. After the last comes the first."""
     return kind + 1 if kind + 1 < position.kinds else 0
 
 
 @inline
-def tiles_of(position: Record, kind: int) -> tuple[int, int]:
+def tiles_of(position: Struct, kind: int) -> tuple[int, int]:
     """A kind's first tile, and the one after its last."""
     return signed(position.first[kind]), signed(position.first[kind + 1])
 
 
 @inline
-def place_of(position: Record, cell: int) -> tuple[int, int]:
+def place_of(position: Struct, cell: int) -> tuple[int, int]:
     """A cell's row and column, counting the ring."""
     return signed(pointer(position.row_of, 0)[cell]), signed(pointer(position.column_of, 0)[cell])
 
 
 @inline
-def cell_of(position: Record, tile: int) -> int:
+def cell_of(position: Struct, tile: int) -> int:
     return signed(pointer(position.cell, 0)[tile])
 
 
 @inline
-def held_at(position: Record, cell: int) -> int:
+def held_at(position: Struct, cell: int) -> int:
     return signed(pointer(position.grid, 0)[cell])
 
 
 @inline
-def is_fixed(position: Record, cell: int) -> bool:
+def is_fixed(position: Struct, cell: int) -> bool:
     return pointer(position.fixed, 0)[cell >> 6] >> (cell & 63) & 1 != 0
 
 
 @inline
-def flip(words: Record, bit: int) -> None:
+def flip(words: Struct, bit: int) -> None:
     """Put a number into a set, or take it out."""
     pointer(words, 0)[bit >> 6] ^= 1 << (bit & 63)
 
 
 @inline
-def toggle_occupied(position: Record, cell: int) -> None:
+def toggle_occupied(position: Struct, cell: int) -> None:
     """Turn a cell of the bitboards from empty to occupied, or back."""
     row, column = place_of(position, cell)
     pointer(position.row_bits, 0)[row] ^= 1 << (column & 63)
@@ -188,7 +188,7 @@ def toggle_occupied(position: Record, cell: int) -> None:
 
 
 @inline
-def take(position: Record, tile: int) -> None:
+def take(position: Struct, tile: int) -> None:
     """Lift a tile off the board. It remembers its cell."""
     cell = position.cell[tile]
     toggle_occupied(position, cell)
@@ -199,7 +199,7 @@ def take(position: Record, tile: int) -> None:
 
 
 @inline
-def put_back(position: Record, tile: int) -> None:
+def put_back(position: Struct, tile: int) -> None:
     cell = position.cell[tile]
     toggle_occupied(position, cell)
     position.grid[cell] = tile + 1
@@ -210,7 +210,7 @@ def put_back(position: Record, tile: int) -> None:
 
 
 @routine
-def remove_pair(position: Record, a: int, b: int) -> None:
+def remove_pair(position: Struct, a: int, b: int) -> None:
     """Make a move, and leave everything else where it is."""
     position.played[2 * position.moves], position.played[2 * position.moves + 1] = a, b
     position.moves += 1
@@ -219,7 +219,7 @@ def remove_pair(position: Record, a: int, b: int) -> None:
 
 
 @routine
-def restore_pair(position: Record) -> None:
+def restore_pair(position: Struct) -> None:
     """The reverse of the last `remove_pair`."""
     position.moves -= 1
     put_back(position, position.played[2 * position.moves])

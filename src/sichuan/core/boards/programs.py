@@ -7,7 +7,7 @@ import functools
 
 from sichuan.core.boards.position import CELLS
 from sichuan.core.native.intrinsics import pointer, signed
-from sichuan.core.native.jit import Pointer, Record, inline, routine
+from sichuan.core.native.jit import Pointer, Struct, inline, routine
 from sichuan.schemas.board import LETTERS
 from sichuan.schemas.rules import Rules, is_wide
 from sichuan.schemas.rules.shifts import Pass, cycle_of, map_size
@@ -50,7 +50,7 @@ def _encoded(shift: int, each: Pass) -> bytes:
 
 
 @inline
-def load_rules(position: Record, program: Pointer) -> None:
+def load_rules(position: Struct, program: Pointer) -> None:
     position.bends = program[_BENDS]
     position.outside = program[_OUTSIDE]
     position.pairs_only = program[_PAIRS]
@@ -62,7 +62,7 @@ def load_rules(position: Record, program: Pointer) -> None:
 
 
 @routine
-def lay_arrows(position: Record, program: Pointer) -> None:
+def lay_arrows(position: Struct, program: Pointer) -> None:
     """Give each cell of a board that is set up its arrow in each pass."""
     at = _HEADER
     for index in range(position.passes):
@@ -73,7 +73,7 @@ def lay_arrows(position: Record, program: Pointer) -> None:
 
 
 @inline
-def _lay_pass(position: Record, program: Pointer, at: int, arrows: Pointer) -> None:
+def _lay_pass(position: Struct, program: Pointer, at: int, arrows: Pointer) -> None:
     """Fill `arrows` from the pass that starts at `program[at]`."""
     height, width = position.height, position.width
     margin = signed(program[_MARGIN])

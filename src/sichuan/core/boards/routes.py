@@ -2,7 +2,7 @@
 
 from sichuan.core.boards.position import cell_of, held_at, is_fixed, place_of
 from sichuan.core.native.intrinsics import bit_length, pointer
-from sichuan.core.native.jit import Pointer, Record, inline, routine
+from sichuan.core.native.jit import Pointer, Struct, inline, routine
 from sichuan.schemas.board import EMPTY
 
 
@@ -14,7 +14,7 @@ def _free_run(line: int, bit: int) -> int:
 
 
 @inline
-def update_reach(position: Record, tile: int) -> None:
+def update_reach(position: Struct, tile: int) -> None:
     """Note how far a tile can slide. `has_route` needs this for both tiles."""
     if position.large:
         _walk_reach(position, tile)
@@ -26,7 +26,7 @@ def update_reach(position: Record, tile: int) -> None:
 
 
 @inline
-def update_reach_unless_frozen(position: Record, tile: int) -> None:
+def update_reach_unless_frozen(position: Struct, tile: int) -> None:
     """`update_reach`, but a frozen tile reaches nothing.
 
     This is for the searches without shifts. They take tiles in any order and do not record thaws,
@@ -38,7 +38,7 @@ def update_reach_unless_frozen(position: Record, tile: int) -> None:
 
 
 @routine
-def _is_still_frozen(position: Record, cell: int) -> bool:
+def _is_still_frozen(position: Struct, cell: int) -> bool:
     for beside in (cell - 1, cell + 1, cell - position.stride, cell + position.stride):
         if position.grid[beside] != position.opening[beside]:
             return False
@@ -46,7 +46,7 @@ def _is_still_frozen(position: Record, cell: int) -> bool:
 
 
 @inline
-def has_route(position: Record, a: int, b: int) -> bool:
+def has_route(position: Struct, a: int, b: int) -> bool:
     """Whether a route joins two tiles: both slide one way, and a straight line crosses between."""
     reach = pointer(position.reach, 0)
     columns, rows = reach[2 * a] & reach[2 * b], reach[2 * a + 1] & reach[2 * b + 1]
@@ -56,7 +56,7 @@ def has_route(position: Record, a: int, b: int) -> bool:
 
 
 @routine
-def _crossing(position: Record, a: int, b: int, columns: int, rows: int) -> bool:
+def _crossing(position: Struct, a: int, b: int, columns: int, rows: int) -> bool:
     """Whether one of the columns or rows that two cells can both slide to is empty between them."""
     r1, c1 = place_of(position, a)
     r2, c2 = place_of(position, b)
@@ -83,7 +83,7 @@ def _is_clear_between(lines: Pointer, first: int, second: int, candidates: int) 
 
 
 @routine
-def _walked_run(position: Record, cell: int, turned: bool) -> tuple[int, int]:
+def _walked_run(position: Struct, cell: int, turned: bool) -> tuple[int, int]:
     """The first and the last column that a tile can slide to, or row if `turned`."""
     row, column = place_of(position, cell)
     place, step = (row, position.stride) if turned else (column, 1)
@@ -98,7 +98,7 @@ def _walked_run(position: Record, cell: int, turned: bool) -> tuple[int, int]:
 
 
 @routine
-def _walk_reach(position: Record, tile: int) -> None:
+def _walk_reach(position: Struct, tile: int) -> None:
     """`update_reach` on a large board. A bit stands for four lines, which rules out most pairs."""
     for way in range(2):
         start, stop = _walked_run(position, cell_of(position, tile), way == 1)
@@ -106,7 +106,7 @@ def _walk_reach(position: Record, tile: int) -> None:
 
 
 @routine
-def _walk(position: Record, a: int, b: int, turned: bool) -> bool:
+def _walk(position: Struct, a: int, b: int, turned: bool) -> bool:
     """`_crossing` cell by cell. The tiles slide along rows, or along columns if `turned`."""
     line1, place1 = place_of(position, a)
     line2, place2 = place_of(position, b)

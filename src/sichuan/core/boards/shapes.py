@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from sichuan.core.boards import faults
 from sichuan.core.boards.faults import FAULT, record_fault
 from sichuan.core.native.intrinsics import lowest_bit, pointer, signed
-from sichuan.core.native.jit import Record, inline, kernel, routine
-from sichuan.core.native.memory import frozen, scratch
+from sichuan.core.native.jit import Struct, inline, kernel, routine
+from sichuan.core.native.memory import read_only, scratch
 from sichuan.core.native.simd import BLOCK, copy_row
 from sichuan.schemas.board import MAX_SIDE, UNUSABLE
 from sichuan.schemas.columns import JOINED, NUMBERS
@@ -47,7 +47,7 @@ def measure_shapes(boards: pa.Array) -> Shapes:
     board_faults = scratch(len(boards), FAULT, zeroed=True)
     if boards.null_count:
         board_faults["cause"][boards.is_null().to_numpy(zero_copy_only=False)] = faults.MISSING
-    text = frozen(np.empty(0, np.uint8)) if boards.type == NUMBERS else cells
+    text = read_only(np.empty(0, np.uint8)) if boards.type == NUMBERS else cells
     _measure(board_ends, row_ends, len(cells), text, shapes, board_faults)
     return Shapes(cells, shapes, board_faults)
 
@@ -55,13 +55,15 @@ def measure_shapes(boards: pa.Array) -> Shapes:
 def offsets_of(array: pa.Array) -> Offsets:
     """Where each list or string of an array starts, and where the last one ends."""
     if not len(array):
-        return frozen(np.zeros(1, np.int32))
+        return read_only(np.zeros(1, np.int32))
     offsets = array.buffers()[_OFFSETS_BUFFER]
-    return frozen(np.frombuffer(offsets, np.int32, count=len(array) + 1, offset=4 * array.offset))
+    return read_only(
+        np.frombuffer(offsets, np.int32, count=len(array) + 1, offset=4 * array.offset)
+    )
 
 
 def bytes_of(array: pa.Array) -> Bytes:
-    return frozen(np.frombuffer(array.buffers()[_DATA_BUFFER] or b"", np.uint8))
+    return read_only(np.frombuffer(array.buffers()[_DATA_BUFFER] or b"", np.uint8))
 
 
 def _flatten(rows: pa.Array) -> tuple[NDArray[Any], Offsets]:
@@ -71,7 +73,7 @@ def _flatten(rows: pa.Array) -> tuple[NDArray[Any], Offsets]:
         return bytes_of(rows), offsets_of(rows)
     rows = rows.fill_null([]) if rows.null_count else rows
     cells = rows.values.fill_null(UNUSABLE) if rows.values.null_count else rows.values
-    return frozen(cells.to_numpy().view()), offsets_of(rows)
+    return read_only(cells.to_numpy().view()), offsets_of(rows)
 
 
 def _split(boards: pa.Array) -> tuple[Bytes, Offsets, Offsets]:
@@ -84,7 +86,7 @@ def _split(boards: pa.Array) -> tuple[Bytes, Offsets, Offsets]:
     row_ends = scratch(len(text) + len(boards) + 1, np.int32)
     board_ends = np.zeros(len(boards) + 1, np.int32)
     rows = _split_rows(padded, ends - ends[0], cells, row_ends, board_ends)
-    return frozen(cells), frozen(row_ends[: rows + 1]), frozen(board_ends)
+    return read_only(cells), read_only(row_ends[: rows + 1]), read_only(board_ends)
 
 
 @inline
@@ -147,7 +149,7 @@ def _measure(
 
 
 @routine
-def _find_fault(ends: Offsets, text: Bytes, fault: Record) -> None:
+def _find_fault(ends: Offsets, text: Bytes, fault: Struct) -> None:
     """Say why rows make no board. Here they are measured in characters, as people see them."""
     height = len(ends) - 1
     first_width = characters(text, ends[0], ends[1])
@@ -169,7 +171,7 @@ def _find_fault(ends: Offsets, text: Bytes, fault: Record) -> None:
 
 
 @inline
-def _find_non_ascii(ends: Offsets, text: Bytes, fault: Record) -> None:
+def _find_non_ascii(ends: Offsets, text: Bytes, fault: Struct) -> None:
     """Record the character that makes rows of as many characters differ in bytes."""
     for row in range(len(ends) - 1):
         for index in range(max(ends[row], 0), min(ends[row + 1], len(text))):

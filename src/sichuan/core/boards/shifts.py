@@ -14,14 +14,14 @@ from sichuan.core.boards.position import (
     toggle_occupied,
 )
 from sichuan.core.native.intrinsics import pointer, signed
-from sichuan.core.native.jit import Pointer, Record, inline, routine
+from sichuan.core.native.jit import Pointer, Struct, inline, routine
 from sichuan.schemas.board import EMPTY
 
 _THAWED = 0  # in the log, in place of the cell that a piece slid to
 
 
 @routine
-def play(position: Record, move: int) -> None:
+def play(position: Struct, move: int) -> None:
     position.changes_before[position.moves] = before = position.changes
     a, b = tiles_in(move)
     remove_pair(position, a, b)
@@ -36,7 +36,7 @@ def play(position: Record, move: int) -> None:
 
 
 @inline
-def _shift(position: Record, first: int, second: int) -> None:
+def _shift(position: Struct, first: int, second: int) -> None:
     """Make the passes whose turn it is, after a move has emptied these two cells."""
     # The opening may have gaps anywhere. Once a single pass has packed it, only moves make gaps.
     only_new_gaps = position.by_steps or (position.is_fixed_by_set and position.moves > 1)
@@ -52,7 +52,7 @@ def _shift(position: Record, first: int, second: int) -> None:
 
 
 @routine
-def unplay(position: Record) -> None:
+def unplay(position: Struct) -> None:
     """Take back the last `play`."""
     last = position.moves - 1
     before = position.changes_before[last]
@@ -75,7 +75,7 @@ def unplay(position: Record) -> None:
 
 
 @inline
-def _replay(position: Record, moves: int) -> None:
+def _replay(position: Struct, moves: int) -> None:
     """Make the first so many moves again from the opening, where the log is too short to undo."""
     restart(position)
     for index in range(moves):
@@ -83,18 +83,18 @@ def _replay(position: Record, moves: int) -> None:
 
 
 @inline
-def move_made(position: Record, index: int) -> int:
+def move_made(position: Struct, index: int) -> int:
     return move_of(position.played[2 * index], position.played[2 * index + 1])
 
 
 @inline
-def _log_change(position: Record, source: int, target: int) -> None:
+def _log_change(position: Struct, source: int, target: int) -> None:
     pointer(position.log, 0)[position.changes & (CHANGES - 1)] = source << 16 | target
     position.changes += 1
 
 
 @routine
-def _thaw_round(position: Record, cell: int) -> None:
+def _thaw_round(position: Struct, cell: int) -> None:
     for beside in (cell - 1, cell + 1, cell - position.stride, cell + position.stride):
         if held_at(position, beside) > EMPTY and is_fixed(position, beside):
             flip(position.fixed, beside)
@@ -102,7 +102,7 @@ def _thaw_round(position: Record, cell: int) -> None:
 
 
 @inline
-def _move_piece(position: Record, source: int, target: int) -> None:
+def _move_piece(position: Struct, source: int, target: int) -> None:
     grid = pointer(position.grid, 0)
     faces = pointer(position.faces, 0)
     held = held_at(position, source)
@@ -116,7 +116,7 @@ def _move_piece(position: Record, source: int, target: int) -> None:
 
 
 @inline
-def _close_gap(position: Record, arrows: Pointer, gap: int) -> None:
+def _close_gap(position: Struct, arrows: Pointer, gap: int) -> None:
     """Move each piece that is behind a cell in its track on by one."""
     arrow = signed(arrows[gap])
     cell = gap - arrow
@@ -130,7 +130,7 @@ def _close_gap(position: Record, arrows: Pointer, gap: int) -> None:
 
 
 @routine
-def _pack_tracks(position: Record, arrows: Pointer) -> None:
+def _pack_tracks(position: Struct, arrows: Pointer) -> None:
     """Slide every piece as far along its track as it can go."""
     position.work += position.cells >> 1
     for start in range(position.cells):
@@ -150,7 +150,7 @@ def _pack_tracks(position: Record, arrows: Pointer) -> None:
 
 
 @inline
-def is_tail(position: Record, tile: int) -> bool:
+def is_tail(position: Struct, tile: int) -> bool:
     """Whether no piece stands straight behind a tile in the first pass."""
     arrows = pointer(position.arrows, 0)
     cell = cell_of(position, tile)

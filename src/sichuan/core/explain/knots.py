@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sichuan.core.explain.evidence import find_proof
-from sichuan.schemas.board import EMPTY, Board, Cell, listed
+from sichuan.schemas.board import EMPTY, Board, Cell, in_a_sentence
 from sichuan.schemas.explanation import Reason
 from sichuan.schemas.proofs import FROZEN, Lemma, Positions
 from sichuan.schemas.rules import Rules
@@ -34,8 +34,8 @@ def _pairing_knot(reason: Reason, board: Board, rules: Rules, proof: list[Lemma]
     paired = _kinds_among(board, {cell for lemma in proof for pair in lemma.pairs for cell in pair})
     what = "the marked tiles"
     if paired:
-        what = f"however the tiles of {listed(paired)} are paired, some marked tiles"
-    message = f"the knot is {listed(names)}: {what} stay, even with every other kind gone"
+        what = f"however the tiles of {in_a_sentence(paired)} are paired, some marked tiles"
+    message = f"the knot is {in_a_sentence(names)}: {what} stay, even with every other kind gone"
     return replace(
         reason, message=f"{reason.message}; {message}", tiles=names, cells=tuple(sorted(stuck))
     )
@@ -81,7 +81,7 @@ def _shifting_knot(reason: Reason, board: Board, positions: Positions) -> Reason
     kinds = [kind for kind, is_in in zip(tiles, in_knot, strict=True) if is_in]
     names = tuple(map(board.symbol, kinds))
     marked = sorted(cell for kind in kinds for cell in tiles[kind])
-    message = f"no play gets beyond move {moves}, and {words} {listed(names)}"
+    message = f"no play gets beyond move {moves}, and {words} {in_a_sentence(names)}"
     message = f"{reason.message}; {message}" if moves else reason.message
     return replace(reason, message=message, tiles=names, cells=tuple(marked))
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from sichuan.core.proofs import reference
 from sichuan.core.proofs.reference import Pair
-from sichuan.schemas.board import EMPTY, ROCK, TILE_SYMBOLS, Board, listed
+from sichuan.schemas.board import EMPTY, ROCK, TILE_SYMBOLS, Board, in_a_sentence
 from sichuan.schemas.explanation import BlockedRoute, Reason, Step
 from sichuan.schemas.results import Result
 from sichuan.schemas.rules import Rules, is_monotone
@@ -81,7 +81,7 @@ def _deadlock(board: Board, knot: dict[int, Pair], rules: Rules) -> Reason:
     blocked: list[BlockedRoute] = []
     for kind, pair in knot.items():
         blocked += _blocked_routes(board, kind, pair, set(knot), rules)
-    message = f"{listed(names, len(names))} block each other"
+    message = f"{in_a_sentence(names, len(names))} block each other"
     return Reason("deadlock", message, names, cells, tuple(blocked))
 
 

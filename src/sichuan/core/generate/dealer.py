@@ -23,7 +23,7 @@ from sichuan.core.boards.routes import has_route, update_reach
 from sichuan.core.boards.shapes import Bytes
 from sichuan.core.boards.shifts import play
 from sichuan.core.native.intrinsics import pointer, signed
-from sichuan.core.native.jit import Pointer, Record, inline, kernel
+from sichuan.core.native.jit import Pointer, Struct, inline, kernel
 from sichuan.core.native.memory import record_type
 from sichuan.core.native.random import below, mix
 from sichuan.schemas.board import WALL
@@ -60,8 +60,8 @@ DECK = record_type(
 
 @kernel
 def deal_boards(
-    deck: Record,
-    position: Record,
+    deck: Struct,
+    position: Struct,
     program: Bytes,
     indices: NDArray[np.int64],
     attempts: NDArray[np.int64],
@@ -92,19 +92,19 @@ def deal_boards(
 
 
 @inline
-def swap(values: Record, a: int, b: int) -> None:
+def swap(values: Struct, a: int, b: int) -> None:
     values[a], values[b] = values[b], values[a]
 
 
 @inline
-def bring_pair_to(values: Record, start: int, first: int, second: int) -> None:
+def bring_pair_to(values: Struct, start: int, first: int, second: int) -> None:
     """Swap the values at `first` and `second` into the two places from `start`."""
     swap(values, start, first)
     swap(values, start + 1, first if second == start else second)
 
 
 @inline
-def shuffle_cells(deck: Record, position: Record, knot: bool) -> None:
+def shuffle_cells(deck: Struct, position: Struct, knot: bool) -> None:
     """Put the open cells in a random order. With `knot`, the first two pairs block each other."""
     for index in range(deck.open_count):
         deck.order[index] = deck.open_cells[index]
@@ -114,7 +114,7 @@ def shuffle_cells(deck: Record, position: Record, knot: bool) -> None:
 
 
 @inline
-def tie_knot(deck: Record, position: Record) -> int:
+def tie_knot(deck: Struct, position: Struct) -> int:
     """Start the order with two pairs that cross, and count their cells. Every cell must be open."""
     width = deck.width
     if deck.height > 1 and width > 1:
@@ -132,7 +132,7 @@ def tie_knot(deck: Record, position: Record) -> int:
 
 
 @inline
-def label_pairs(deck: Record, position: Record, cells: Pointer, kinds: int) -> None:
+def label_pairs(deck: Struct, position: Struct, cells: Pointer, kinds: int) -> None:
     for pair in range(deck.pairs):
         deck.labels[pair] = deck.kind_of[pair] if deck.kind_of[pair] else pair % kinds + 1
         swap(deck.labels, pair, below(position, pair + 1))
@@ -141,27 +141,27 @@ def label_pairs(deck: Record, position: Record, cells: Pointer, kinds: int) -> N
 
 
 @inline
-def free_index(deck: Record, position: Record, placed: int) -> int:
+def free_index(deck: Struct, position: Struct, placed: int) -> int:
     """A random index into the order, other than those of the walls and the tiles placed."""
     index = placed + below(position, deck.open_count - deck.walls - placed)
     return index + deck.walls * (index >= 2 * deck.pairs)
 
 
 @inline
-def in_ring(position: Record, cell: int) -> int:
+def in_ring(position: Struct, cell: int) -> int:
     """The reverse of `given_cell`."""
     return cell + position.stride + 1 + 2 * (cell // position.width)
 
 
 @inline
-def try_tile_at(position: Record, tile: int, cell: int) -> None:
+def try_tile_at(position: Struct, tile: int, cell: int) -> None:
     """Give a tile a cell and its reach from there, without putting it on the board."""
     position.cell[tile] = in_ring(position, cell)
     update_reach(position, tile)
 
 
 @inline
-def toggle_pair(position: Record, a: int) -> None:
+def toggle_pair(position: Struct, a: int) -> None:
     """Put the pair that starts with tile `a` on the board, or take it off again."""
     for tile in (a, a + 1):
         toggle_occupied(position, cell_of(position, tile))
@@ -169,7 +169,7 @@ def toggle_pair(position: Record, a: int) -> None:
 
 
 @inline
-def count_unblocked(position: Record, newest: int) -> int:
+def count_unblocked(position: Struct, newest: int) -> int:
     """How many earlier pairs have a route past the newest. The one just before counts thrice."""
     toggle_pair(position, newest)
     total = 0
@@ -182,7 +182,7 @@ def count_unblocked(position: Record, newest: int) -> int:
 
 
 @inline
-def build_backwards(deck: Record, position: Record, cells: Pointer, offers: int) -> bool:
+def build_backwards(deck: Struct, position: Struct, cells: Pointer, offers: int) -> bool:
     """Place each pair where it has a route past those before it, which will be removed after it.
 
     Of several `offers` of such a place, it takes the one that is most in the others' way.
@@ -199,7 +199,7 @@ def build_backwards(deck: Record, position: Record, cells: Pointer, offers: int)
 
 
 @inline
-def choose_cells(deck: Record, position: Record, a: int, offers: int) -> bool:
+def choose_cells(deck: Struct, position: Struct, a: int, offers: int) -> bool:
     """Find two joined cells for the pair that starts with tile `a`, and put them next in order."""
     found = least = first = second = 0
     for _ in range(_TRIES):
@@ -221,7 +221,7 @@ def choose_cells(deck: Record, position: Record, a: int, offers: int) -> bool:
 
 
 @inline
-def peel(deck: Record, position: Record, program: Pointer, cells: Pointer) -> bool:
+def peel(deck: Struct, position: Struct, program: Pointer, cells: Pointer) -> bool:
     """Play a board of blank tiles to its end. Tiles that leave together become a pair.
 
     This works on full boards, with ice and under shifts, where no move can be made backwards.
@@ -254,7 +254,7 @@ def peel(deck: Record, position: Record, program: Pointer, cells: Pointer) -> bo
 
 
 @inline
-def pick_pair(deck: Record, position: Record, gone: int, tries: int, nearest: int) -> bool:
+def pick_pair(deck: Struct, position: Struct, gone: int, tries: int, nearest: int) -> bool:
     """Bring two joined tiles, at least `nearest` steps apart, to the front of those standing."""
     left = 2 * deck.pairs - gone
     start = below(position, left)

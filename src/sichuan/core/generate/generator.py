@@ -13,9 +13,9 @@ from sichuan.core.boards.position import POSITION
 from sichuan.core.boards.programs import program_of
 from sichuan.core.generate import dealer
 from sichuan.core.generate.recipe import Recipe
-from sichuan.core.native.jit import Record
+from sichuan.core.native.jit import Struct
 from sichuan.core.native.memory import blank, workspace
-from sichuan.core.solvers.batch import Columns, solve_alike
+from sichuan.core.solvers.batch import ResultColumns, solve_alike
 from sichuan.schemas.board import EMPTY, LETTERS, SLOT
 from sichuan.schemas.columns import ROWS, numbers
 from sichuan.schemas.errors import UsageError
@@ -39,7 +39,7 @@ def _scan(shape: tuple[int, ...], gravity: str) -> Indices:
     return along_gravity.get(gravity, cells).ravel()
 
 
-def _deck_of(recipe: Recipe) -> Record:
+def _deck_of(recipe: Recipe) -> Struct:
     """A recipe as the dealer takes it."""
     template = recipe.template
     deck = blank(dealer.DECK)
@@ -106,7 +106,7 @@ class BoardGenerator:
             grids = np.where(grids > LETTERS, grids + LETTERS, grids)
         return as_strings(grids)
 
-    def solve(self, grids: Grids, options: SolveOptions) -> Columns:
+    def solve(self, grids: Grids, options: SolveOptions) -> ResultColumns:
         """The results of some of these boards."""
         recipe = self.recipe
         # Groups go by the symbols that are written.
@@ -185,7 +185,7 @@ class BoardGenerator:
             fits[checked] = np.where(impossible[checked], is_impossible, passes)
         return grids, fits
 
-    def pass_gates(self, results: Columns) -> NDArray[np.bool_]:
+    def pass_gates(self, results: ResultColumns) -> NDArray[np.bool_]:
         """Which boards meet --min-waves and --max-opening-moves."""
         gates = self.recipe.gates
         passes = np.ones(len(results["status"]), np.bool_)

@@ -15,7 +15,7 @@ if numba.config.DISABLE_JIT:
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 # A NumPy record of fixed arrays. Compiled code gets it as one pointer, with no reference counts.
-Record = Any
+Struct = Any
 Pointer = Any
 
 # Kernels allocate nothing, so they do without Numba's runtime and its atomic reference counts.

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import DTypeLike, NDArray
 
-from sichuan.core.native.jit import Record
+from sichuan.core.native.jit import Struct
 
 _per_thread = threading.local()
 
@@ -25,20 +25,20 @@ def record_type(**fields: Any) -> np.dtype[np.void]:
     return np.dtype(list(fields.items()), align=True)
 
 
-def blank(dtype: np.dtype[np.void]) -> Record:
+def blank(dtype: np.dtype[np.void]) -> Struct:
     """One record of zeros. The system supplies its pages only as they are touched."""
     return np.zeros(1, dtype)[0]
 
 
-def frozen(array: NDArray[Any]) -> NDArray[Any]:
+def read_only(array: NDArray[Any]) -> NDArray[Any]:
     """Make an array read-only. Some of Arrow's are and some not, and Numba compiles for each."""
     array.flags.writeable = False
     return array
 
 
-def workspace(dtype: np.dtype[np.void]) -> Record:
+def workspace(dtype: np.dtype[np.void]) -> Struct:
     """This thread's record of a type, kept so that its pages are faulted in only once."""
-    records: dict[Any, Record] = vars(_per_thread)
+    records: dict[Any, Struct] = vars(_per_thread)
     if dtype not in records:
         records[dtype] = blank(dtype)
     return records[dtype]

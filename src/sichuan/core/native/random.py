@@ -1,7 +1,7 @@
 """Random numbers that are the same on every machine and with every NumPy: SplitMix64."""
 
 from sichuan.core.native.intrinsics import shift_right, wrapping_add, wrapping_multiply
-from sichuan.core.native.jit import Record, inline
+from sichuan.core.native.jit import Struct, inline
 
 _GOLDEN = 0x9E3779B97F4A7C15 - (1 << 64)
 _FIRST = 0xBF58476D1CE4E5B9 - (1 << 64)
@@ -18,7 +18,7 @@ def mix(seed: int, value: int) -> int:
 
 
 @inline
-def below(holder: Record, limit: int) -> int:
+def below(holder: Struct, limit: int) -> int:
     """The next number under `limit` from the stream in `holder.random`."""
     holder.random = mix(holder.random, 0)
     return (shift_right(holder.random, 33) * limit) >> 31  # a fraction of 31 bits, times the limit

@@ -84,7 +84,7 @@ def _audit_order(board: Board, row: Mapping[str, Any], rules: Rules, has_moves: 
 def _audit_search(board: Board, row: Mapping[str, Any], rules: Rules, witness: Witness) -> Audit:
     if row["status"] not in _IMPLIED:
         return Audit(WRONG, f"status is {row['status']!r}, but the board is valid")
-    found = _compared(row, checker.measure(board, rules) | _IMPLIED[row["status"]])
+    found = _compared(row, checker.measure_plainly(board, rules) | _IMPLIED[row["status"]])
     if found.problem:
         return found
     if row["status"] == "solved":

@@ -54,7 +54,7 @@ def joined(grid: Grid, kinds: Grid, game: Game) -> Numbers:
     return pairs[:count]
 
 
-def measure(board: Board, rules: Rules) -> dict[str, int]:
+def measure_plainly(board: Board, rules: Rules) -> dict[str, int]:
     """The result columns that every valid board has."""
     grid = ranked_grid(board)
     return {

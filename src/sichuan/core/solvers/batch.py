@@ -15,7 +15,7 @@ from sichuan.core.boards.checks import (
     spell_numbers,
 )
 from sichuan.core.boards.shapes import Shapes, measure_shapes
-from sichuan.core.native.memory import column, frozen, scratch, validity, workspace
+from sichuan.core.native.memory import column, read_only, scratch, validity, workspace
 from sichuan.core.solvers.default_rules import WORKSPACE, solve_default_rules
 from sichuan.core.solvers.limit import KeyboardLimit, Limit
 from sichuan.core.solvers.verdicts import Verdicts, to_columns
@@ -26,7 +26,7 @@ from sichuan.schemas.options import SolveOptions
 from sichuan.schemas.results import CRASHED, INVALID, SOLVED, STATUSES, UNKNOWN
 from sichuan.schemas.rules import is_monotone, is_wide
 
-Columns = dict[str, pa.Array]
+ResultColumns = dict[str, pa.Array]
 Places = NDArray[np.intp]
 
 
@@ -56,7 +56,7 @@ def solve_boards(
     limit: Limit | None = None,
     ice: pa.Array | None = None,
     rules: BoardRules | None = None,
-) -> Columns:
+) -> ResultColumns:
     """Every result column that depends on the boards alone.
 
     `boards` is in the forms of `schemas.columns`. `heights` and `widths` are the sizes that the
@@ -76,7 +76,7 @@ def solve_boards(
     return _merge(solved, len(boards))
 
 
-def _merge(solved: list[tuple[Places, pa.Table]], count: int) -> Columns:
+def _merge(solved: list[tuple[Places, pa.Table]], count: int) -> ResultColumns:
     """Put results back in the order of their boards, up to the first board that has none."""
     order = []
     for places, table in solved:
@@ -88,7 +88,7 @@ def _merge(solved: list[tuple[Places, pa.Table]], count: int) -> Columns:
     return {name: merged[name].combine_chunks() for name in merged.column_names}
 
 
-def solve_alike(boards: pa.Array, options: SolveOptions, ice: Ice, rocks: bool) -> Columns:
+def solve_alike(boards: pa.Array, options: SolveOptions, ice: Ice, rocks: bool) -> ResultColumns:
     """Boards that we made ourselves, which all have the same ice."""
     rules = BoardRules.of(options.rules, len(boards), rocks) if ice or rocks else None
     return solve_boards(boards, options, ice=ice_column(ice, len(boards)), rules=rules)
@@ -120,7 +120,9 @@ def _search_ids(rules: BoardRules) -> Places:
     return np.array([ids.setdefault(trait, len(ids)) for trait in traits], np.intp)
 
 
-def _solve(batch: _Batch, options: SolveOptions, case_sensitive: bool, limit: Limit) -> Columns:
+def _solve(
+    batch: _Batch, options: SolveOptions, case_sensitive: bool, limit: Limit
+) -> ResultColumns:
     numbered = batch.boards.type == NUMBERS
     is_searched = batch.rules is not None
     adds_columns = is_searched or options.playouts > 0
@@ -128,7 +130,7 @@ def _solve(batch: _Batch, options: SolveOptions, case_sensitive: bool, limit: Li
     out = Verdicts.allocate(len(batch.boards), most_letters=2 * LETTERS if is_searched else LETTERS)
     if not is_searched:
         _solve_default_rules(measured, numbered, byte_legend(case_sensitive), out)
-    added: Columns = {}
+    added: ResultColumns = {}
     if adds_columns:
         added = _search_and_play(batch, measured, options, case_sensitive, out, limit)
     else:
@@ -151,7 +153,7 @@ def _measure(batch: _Batch, will_copy_cells: bool) -> Shapes:
     return measured
 
 
-def _only_reached(columns: Columns, measured: Shapes) -> Columns:
+def _only_reached(columns: ResultColumns, measured: Shapes) -> ResultColumns:
     """Cut the columns off at the first board for which no time was left."""
     left_out = np.flatnonzero(measured.faults["cause"] == faults.NOT_REACHED)
     if not len(left_out):
@@ -166,7 +168,7 @@ def _search_and_play(
     case_sensitive: bool,
     out: Verdicts,
     limit: Limit,
-) -> Columns:
+) -> ResultColumns:
     """The columns that wider rules and play-outs add."""
     # Imported late, so that a job under the default rules starts sooner.
     from sichuan.core.boards.inputs import check_ice, flatten_boards
@@ -214,7 +216,7 @@ def _check_sizes(batch: _Batch, measured: Shapes, out: Verdicts) -> None:
         out.status[np.isin(measured.faults["cause"], faults.WRONG_SIZES)] = INVALID
 
 
-def crashed_board(options: SolveOptions) -> Columns:
+def crashed_board(options: SolveOptions) -> ResultColumns:
     """The columns of one board that no worker survives."""
     columns = solve_boards(pa.nulls(1, JOINED), options, defects=pa.array([CRASHED.to_json()]))
     status = pa.DictionaryArray.from_arrays(pa.array([UNKNOWN], pa.int8()), STATUSES)
@@ -229,5 +231,5 @@ def _solve_default_rules(
         text = scratch(len(measured.cells), np.uint8)
         spell_numbers(measured.cells, measured.shapes, measured.faults, text)
     solve_default_rules(
-        frozen(text), measured.shapes, measured.faults, legend, workspace(WORKSPACE), out
+        read_only(text), measured.shapes, measured.faults, legend, workspace(WORKSPACE), out
     )

@@ -7,14 +7,14 @@ free tile of its kind, even one that has left. A choice is to blame if that gets
 from sichuan.core.boards.position import is_spent, next_kind, put_back, take, tiles_of
 from sichuan.core.boards.routes import has_route, update_reach_unless_frozen
 from sichuan.core.native.intrinsics import signed
-from sichuan.core.native.jit import Record, inline, routine
+from sichuan.core.native.jit import Struct, inline, routine
 from sichuan.core.solvers.nogoods import FREE, choice_at, is_ruled_out, make_partners, set_choice
 
 _ENOUGH = 14  # tiles lifted, after which the rest nearly always follow
 
 
 @inline
-def as_choice(position: Record, a: int, b: int) -> tuple[int, int]:
+def as_choice(position: Struct, a: int, b: int) -> tuple[int, int]:
     """The choice that pairs two tiles.
 
     In a kind of four, to pair two is to pair the other two. The pair that holds the kind's first
@@ -28,7 +28,7 @@ def as_choice(position: Record, a: int, b: int) -> tuple[int, int]:
 
 
 @inline
-def sort_choices(position: Record, pairing: Record) -> None:
+def sort_choices(position: Struct, pairing: Struct) -> None:
     """Put often blamed kinds first. Blame prefers those, so nogoods gather round the real knot."""
     for start in range(1, pairing.choices):
         a, b = choice_at(pairing, start)
@@ -42,7 +42,7 @@ def sort_choices(position: Record, pairing: Record) -> None:
 
 
 @routine
-def find_blame(position: Record, pairing: Record, is_thorough: bool) -> int:
+def find_blame(position: Struct, pairing: Struct, is_thorough: bool) -> int:
     """List and count choices that between them keep the tiles that are left stuck.
 
     Those of the least blamed kinds come first. To blame too many is never wrong, so only a
@@ -69,7 +69,7 @@ def find_blame(position: Record, pairing: Record, is_thorough: bool) -> int:
 
 
 @inline
-def _relaxation_clears(position: Record, pairing: Record, kind: int, enough: int) -> bool:
+def _relaxation_clears(position: Struct, pairing: Struct, kind: int, enough: int) -> bool:
     """Lift tiles, kind after kind. False if that sticks before all, or `enough`, have left."""
     idle = 0
     while position.left and pairing.lifted_count < enough and not is_spent(position):
@@ -84,7 +84,7 @@ def _relaxation_clears(position: Record, pairing: Record, kind: int, enough: int
 
 
 @routine
-def _lift_kind(position: Record, pairing: Record, kind: int) -> bool:
+def _lift_kind(position: Struct, pairing: Struct, kind: int) -> bool:
     """Lift the tiles of a kind that the relaxation lets leave. Whether there were any."""
     before = pairing.lifted_count
     start, stop = tiles_of(position, kind)
@@ -106,7 +106,7 @@ def _lift_kind(position: Record, pairing: Record, kind: int) -> bool:
 
 
 @inline
-def _lift_pair(position: Record, pairing: Record, a: int, b: int) -> None:
+def _lift_pair(position: Struct, pairing: Struct, a: int, b: int) -> None:
     """Take whichever of two tiles still stand."""
     for tile in (a, b):
         if position.present[tile]:

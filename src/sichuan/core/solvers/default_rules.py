@@ -21,7 +21,7 @@ from sichuan.core.native.intrinsics import (
     shift_right,
     signed,
 )
-from sichuan.core.native.jit import Pointer, Record, inline, kernel
+from sichuan.core.native.jit import Pointer, Struct, inline, kernel
 from sichuan.core.native.memory import record_type
 from sichuan.core.native.simd import (
     BLOCK,
@@ -67,7 +67,7 @@ def solve_default_rules(
     shapes: Records,
     faults: Records,
     legend: NDArray[np.int32],
-    work: Record,
+    work: Struct,
     out: Verdicts,
 ) -> None:
     ignores_case = legend[ord("a")] == legend[_A]
@@ -105,7 +105,7 @@ def solve_default_rules(
 
 
 @inline
-def with_room_to_overread(text: Bytes, start: int, size: int, work: Record) -> Pointer:
+def with_room_to_overread(text: Bytes, start: int, size: int, work: Struct) -> Pointer:
     """The board's cells, copied if reading whole blocks would pass the end of the buffer."""
     if start + size + BLOCK <= len(text):
         return pointer(text, start)
@@ -115,7 +115,7 @@ def with_room_to_overread(text: Bytes, start: int, size: int, work: Record) -> P
 
 
 @inline
-def find_tiles(cells: Pointer, size: int, case_bit: int, work: Record) -> tuple[int, int]:
+def find_tiles(cells: Pointer, size: int, case_bit: int, work: Struct) -> tuple[int, int]:
     """Note the tiles and walls. Return the letters, or none on a bad board, and the wall count."""
     places = pointer(work.places, 0)
     wall_cells = pointer(work.walls, 0)
@@ -141,7 +141,7 @@ def find_tiles(cells: Pointer, size: int, case_bit: int, work: Record) -> tuple[
 
 
 @inline
-def find_scattered_tiles(cells: Pointer, size: int, case_bit: int, work: Record) -> tuple[int, int]:
+def find_scattered_tiles(cells: Pointer, size: int, case_bit: int, work: Struct) -> tuple[int, int]:
     """`find_tiles` for a large board, which is mostly empty: squeeze out the empty cells first."""
     spots, gathered = pointer(work.spots, 0), pointer(work.gathered, 0)
     count = 0
@@ -181,7 +181,7 @@ def append_cells(cells: Pointer, count: int, start: int, mask: int) -> int:
 
 
 @inline
-def index_routes(work: Record, height: int, width: int) -> None:
+def index_routes(work: Struct, height: int, width: int) -> None:
     """Fill the tables of `routes_through`."""
     split_places(pointer(work.places, 0), width, pointer(work.lines, 0))
     index_lines(pointer(work.lines, 0), height, pointer(work.rows, 0), 0)
@@ -200,14 +200,14 @@ def index_lines(lines: Pointer, count: int, table: Pointer, along_slot: int) -> 
 
 
 @inline
-def routes_through(work: Record, row: int, column: int) -> int:
+def routes_through(work: Struct, row: int, column: int) -> int:
     """A route crosses a cell if it runs along the row and reaches the column, or the reverse."""
     by_row, by_column = pointer(work.rows, 2 * row), pointer(work.columns, 2 * column)
     return by_row[0] & by_column[0] | by_row[1] & by_column[1]
 
 
 @inline
-def routes_through_walls(work: Record, count: int, width: int) -> int:
+def routes_through_walls(work: Struct, count: int, width: int) -> int:
     inverse = (1 << 23) // width + 1  # exact for every cell number
     walled = 0
     for wall in range(count):
@@ -223,7 +223,7 @@ def letters_with_a_route(open_routes: int) -> int:
 
 
 @inline
-def find_blocks(work: Record, letters: int) -> RouteCounts:
+def find_blocks(work: Struct, letters: int) -> RouteCounts:
     """Note which routes each letter blocks, and count the letters on each route."""
     lines = pointer(work.lines, 0)
     zero = signed(0)
@@ -272,7 +272,7 @@ def above_zero(counts: RouteCounts) -> int:
 
 @inline
 def remove_in_order(
-    work: Record, letters: int, ready: int, counts: RouteCounts, walled: int, order: Pointer
+    work: Struct, letters: int, ready: int, counts: RouteCounts, walled: int, order: Pointer
 ) -> tuple[int, int, int]:
     """Keep removing the first free letter. Return the moves, the forced ones, and what is left."""
     moves = forced = 0
@@ -292,7 +292,7 @@ def remove_in_order(
 
 
 @inline
-def count_waves(work: Record, letters: int, ready: int, stuck: int, walled: int) -> int:
+def count_waves(work: Struct, letters: int, ready: int, stuck: int, walled: int) -> int:
     """Remove every free letter at once, again and again, until only the stuck ones are left."""
     waves = signed(ready != 0)
     letters ^= ready

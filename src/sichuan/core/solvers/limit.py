@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import TypeVar
 
-from sichuan.core.native.jit import Record
+from sichuan.core.native.jit import Struct
 from sichuan.core.native.memory import drop_workspaces
 
 T = TypeVar("T")
@@ -21,7 +21,7 @@ class Limit:
     def __init__(self, seconds: float = 1e9) -> None:
         self.seconds = seconds
         self.is_stopped = False
-        self._position: Record = None
+        self._position: Struct = None
         self._lock = threading.Lock()  # the position goes on to serve its thread's next batch
 
     def stop(self) -> None:
@@ -35,7 +35,7 @@ class Limit:
         if self.is_stopped:
             raise Stopped
 
-    def run(self, position: Record, kernels: Callable[[], T]) -> T:
+    def run(self, position: Struct, kernels: Callable[[], T]) -> T:
         with self._lock:
             self.check()
             self._position = position
@@ -52,7 +52,7 @@ class Limit:
 class KeyboardLimit(Limit):
     """Lets Ctrl-C stop a search. Python handles signals only between its own instructions."""
 
-    def run(self, position: Record, kernels: Callable[[], T]) -> T:
+    def run(self, position: Struct, kernels: Callable[[], T]) -> T:
         if threading.current_thread() is not threading.main_thread():
             return kernels()
         outcome = Future[T]()

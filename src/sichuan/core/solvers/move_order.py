@@ -3,7 +3,7 @@
 from sichuan.core.boards.moves import MOVE_BITS, list_moves, tiles_in
 from sichuan.core.boards.shifts import is_tail
 from sichuan.core.native.intrinsics import pointer
-from sichuan.core.native.jit import Record, routine
+from sichuan.core.native.jit import Struct, routine
 from sichuan.core.native.random import below
 
 AT_ONCE = 30  # moves that are listed and ordered together
@@ -15,7 +15,7 @@ _TAIL = 600  # for each of its tiles that shifts no others
 
 
 @routine
-def order_moves(position: Record, skip: int, prunes: bool) -> int:
+def order_moves(position: Struct, skip: int, prunes: bool) -> int:
     """Put the next few moves in `position.found`, the most promising last, and count them.
 
     If it `prunes`, a move that cannot be wrong is the only one. That is the last pair of a kind

@@ -8,7 +8,7 @@ import numpy as np
 
 from sichuan.core.boards.position import TILES, given_cell, is_fixed, is_spent, restart
 from sichuan.core.boards.shifts import play, unplay
-from sichuan.core.native.jit import Record, inline, routine
+from sichuan.core.native.jit import Struct, inline, routine
 from sichuan.core.native.memory import record_type
 from sichuan.core.solvers.move_order import AT_ONCE, order_moves
 from sichuan.core.solvers.novelty_search import FRONTIER, search_novelties
@@ -39,7 +39,7 @@ MOVE_SEARCH = record_type(
 
 
 @routine
-def search_moves(position: Record, search: Record, evidence: Evidence) -> int:
+def search_moves(position: Struct, search: Struct, evidence: Evidence) -> int:
     """Find the verdict. Given room for `evidence`, write every position in reach to it."""
     search.depth = search.written = search.untried[0] = search.skip[0] = position.random = 0
     clear(search.visited, position, _EVERY_POSITION)
@@ -59,7 +59,7 @@ def search_moves(position: Record, search: Record, evidence: Evidence) -> int:
 
 
 @routine
-def _search_depth_first(position: Record, search: Record, until: int, evidence: Evidence) -> int:
+def _search_depth_first(position: Struct, search: Struct, until: int, evidence: Evidence) -> int:
     """Go on from where the last turn ended, until the work reaches `until`.
 
     A position that was visited is skipped, since it is a dead end or lies on the present path.
@@ -83,7 +83,7 @@ def _search_depth_first(position: Record, search: Record, until: int, evidence: 
 
 
 @inline
-def _try_next_move(position: Record, search: Record, depth: int, evidence: Evidence) -> None:
+def _try_next_move(position: Struct, search: Struct, depth: int, evidence: Evidence) -> None:
     search.untried[depth] -= 1
     if is_full(search.visited):
         clear(search.visited, position, _EVERY_POSITION)
@@ -94,7 +94,7 @@ def _try_next_move(position: Record, search: Record, depth: int, evidence: Evide
 
 
 @inline
-def _list_more_moves(position: Record, search: Record, depth: int, prunes: bool) -> None:
+def _list_more_moves(position: Struct, search: Struct, depth: int, prunes: bool) -> None:
     count = order_moves(position, search.skip[depth], prunes)
     search.untried[depth] = count
     search.skip[depth] = search.skip[depth] + count if count == AT_ONCE else _NO_MORE
@@ -103,7 +103,7 @@ def _list_more_moves(position: Record, search: Record, depth: int, prunes: bool)
 
 
 @inline
-def _write_position(position: Record, search: Record, evidence: Evidence) -> None:
+def _write_position(position: Struct, search: Struct, evidence: Evidence) -> None:
     """Add a position in the form of `schemas.proofs.Positions`, if there is room."""
     start = search.written
     size = position.height * position.width

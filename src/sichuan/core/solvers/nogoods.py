@@ -8,7 +8,7 @@ import numpy as np
 
 from sichuan.core.boards.position import TILES
 from sichuan.core.native.intrinsics import signed
-from sichuan.core.native.jit import Record, inline, routine
+from sichuan.core.native.jit import Struct, inline, routine
 from sichuan.core.native.memory import record_type
 
 FREE = -1  # the partner of a tile that is in no choice
@@ -33,29 +33,29 @@ PAIRING = record_type(
 
 
 @inline
-def choice_at(pairing: Record, index: int) -> tuple[int, int]:
+def choice_at(pairing: Struct, index: int) -> tuple[int, int]:
     return signed(pairing.chosen[index, 0]), signed(pairing.chosen[index, 1])
 
 
 @inline
-def set_choice(pairing: Record, index: int, a: int, b: int) -> None:
+def set_choice(pairing: Struct, index: int, a: int, b: int) -> None:
     pairing.chosen[index, 0], pairing.chosen[index, 1] = a, b
 
 
 @inline
-def make_partners(pairing: Record, a: int, b: int) -> None:
+def make_partners(pairing: Struct, a: int, b: int) -> None:
     pairing.partner[a], pairing.partner[b] = b, a
 
 
 @inline
-def forget(pairing: Record, tiles: int) -> None:
+def forget(pairing: Struct, tiles: int) -> None:
     pairing.used = 0
     for tile in range(tiles):
         pairing.newest[tile] = 0
 
 
 @inline
-def learn(pairing: Record, blamed: int, tiles: int) -> None:
+def learn(pairing: Struct, blamed: int, tiles: int) -> None:
     """Remember that the blamed choices do not go together. A full memory starts again."""
     if pairing.used + 1 + blamed * _ENTRY > _WORDS:
         forget(pairing, tiles)
@@ -73,7 +73,7 @@ def learn(pairing: Record, blamed: int, tiles: int) -> None:
 
 
 @routine
-def is_ruled_out(position: Record, pairing: Record, a: int, b: int) -> bool:
+def is_ruled_out(position: Struct, pairing: Struct, a: int, b: int) -> bool:
     """Whether this choice would complete a nogood. The nogood's other choices are then cited."""
     words = pairing.words
     entry = signed(pairing.newest[a])

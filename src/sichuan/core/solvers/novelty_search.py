@@ -11,7 +11,7 @@ from sichuan.core.boards.moves import tiles_in
 from sichuan.core.boards.position import TILES, is_spent, restart
 from sichuan.core.boards.shifts import move_made, play, unplay
 from sichuan.core.native.intrinsics import signed
-from sichuan.core.native.jit import Record, inline, routine
+from sichuan.core.native.jit import Struct, inline, routine
 from sichuan.core.native.memory import record_type
 from sichuan.core.solvers.move_order import AT_ONCE, order_moves
 from sichuan.core.solvers.transpositions import clear, is_full, leads_to_known, play_if_new
@@ -37,7 +37,7 @@ FRONTIER = record_type(
 
 
 @routine
-def search_novelties(position: Record, frontier: Record, table: Record) -> int:
+def search_novelties(position: Struct, frontier: Struct, table: Struct) -> int:
     """A verdict, or UNKNOWN once the table is full or the budget spent."""
     clear(table, position, _POSITIONS)
     restart(position)
@@ -65,7 +65,7 @@ def _queue_of(move: int) -> int:
 
 
 @inline
-def _play_on(position: Record, frontier: Record, table: Record) -> bool:
+def _play_on(position: Struct, frontier: Struct, table: Struct) -> bool:
     """Make the best move that leads somewhere new, and file the others."""
     here = table.count
     count = order_moves(position, 0, True)
@@ -80,7 +80,7 @@ def _play_on(position: Record, frontier: Record, table: Record) -> bool:
 
 
 @inline
-def _enter(position: Record, frontier: Record, table: Record, here: int, move: int) -> bool:
+def _enter(position: Struct, frontier: Struct, table: Struct, here: int, move: int) -> bool:
     """Make a move if it leads to a new position, and note how that was reached."""
     if not play_if_new(position, table, move):
         return False
@@ -91,7 +91,7 @@ def _enter(position: Record, frontier: Record, table: Record, here: int, move: i
 
 
 @inline
-def _enqueue(frontier: Record, here: int, move: int) -> None:
+def _enqueue(frontier: Struct, here: int, move: int) -> None:
     """Put a move that was passed over in the queue of its tiles."""
     if frontier.edge_count == _EDGES:
         frontier.is_complete = False
@@ -109,7 +109,7 @@ def _enqueue(frontier: Record, here: int, move: int) -> None:
 
 
 @inline
-def _take_up(position: Record, frontier: Record, table: Record) -> bool:
+def _take_up(position: Struct, frontier: Struct, table: Struct) -> bool:
     """Go to a new position by a waiting move of the tiles that were played least."""
     while frontier.waiting_count and not is_spent(position):
         least = _least_played(frontier)
@@ -135,7 +135,7 @@ def _take_up(position: Record, frontier: Record, table: Record) -> bool:
 
 
 @inline
-def _least_played(frontier: Record) -> int:
+def _least_played(frontier: Struct) -> int:
     """The index in `waiting` of the queue whose tiles were played least."""
     times = frontier.times
     least = 0
@@ -146,7 +146,7 @@ def _least_played(frontier: Record) -> int:
 
 
 @inline
-def _go_to(position: Record, frontier: Record, there: int) -> None:
+def _go_to(position: Struct, frontier: Struct, there: int) -> None:
     """Take back the moves that are not on the way to a position, and make the rest."""
     moves = 0
     while there:

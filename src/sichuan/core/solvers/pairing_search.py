@@ -19,7 +19,7 @@ from sichuan.core.boards.position import (
 )
 from sichuan.core.boards.routes import has_route, update_reach_unless_frozen
 from sichuan.core.native.intrinsics import signed
-from sichuan.core.native.jit import Record, inline, routine
+from sichuan.core.native.jit import Struct, inline, routine
 from sichuan.core.native.random import below
 from sichuan.core.solvers.blame import as_choice, find_blame, sort_choices
 from sichuan.core.solvers.nogoods import (
@@ -39,7 +39,7 @@ _PLAYS_SHARE = 5  # one part in so many of the work goes to plain plays, which l
 
 
 @routine
-def search_pairings(position: Record, pairing: Record, evidence: Evidence) -> int:
+def search_pairings(position: Struct, pairing: Struct, evidence: Evidence) -> int:
     """Find the verdict. Given room for `evidence`, write each nogood to it as a lemma."""
     _begin_search(position, pairing)
     conflicts = restart_at = restarts = plain_work = 0
@@ -65,7 +65,7 @@ def search_pairings(position: Record, pairing: Record, evidence: Evidence) -> in
 
 
 @inline
-def _begin_search(position: Record, pairing: Record) -> None:
+def _begin_search(position: Struct, pairing: Struct) -> None:
     pairing.written = position.random = 0
     forget(pairing, position.tiles)
     for kind in range(position.kinds):
@@ -74,7 +74,7 @@ def _begin_search(position: Record, pairing: Record) -> None:
 
 @inline
 def _learn_from_dead_end(
-    position: Record, pairing: Record, conflicts: int, evidence: Evidence
+    position: Struct, pairing: Struct, conflicts: int, evidence: Evidence
 ) -> int:
     """Learn a nogood and drop one of its choices, or end the search with a verdict."""
     sort_choices(position, pairing)
@@ -94,7 +94,7 @@ def _learn_from_dead_end(
 
 
 @inline
-def _play_greedily(position: Record, pairing: Record) -> bool:
+def _play_greedily(position: Struct, pairing: Struct) -> bool:
     """Visit the kinds in turn until none has a move. False if the budget ran out first."""
     for tile in range(position.tiles):
         pairing.cited[tile] = False
@@ -114,7 +114,7 @@ def _play_greedily(position: Record, pairing: Record) -> bool:
 
 
 @inline
-def _play_chosen(position: Record, pairing: Record, kind: int) -> int:
+def _play_chosen(position: Struct, pairing: Struct, kind: int) -> int:
     """Remove a kind's chosen pairs that have a route. List its free tiles, and count them."""
     free = 0
     start, stop = tiles_of(position, kind)
@@ -132,7 +132,7 @@ def _play_chosen(position: Record, pairing: Record, kind: int) -> int:
 
 
 @inline
-def _play_safely(position: Record, free: int) -> bool:
+def _play_safely(position: Struct, free: int) -> bool:
     """Remove the last two or four free tiles of a kind if all can go now: that cannot be wrong."""
     tiles = position.listed
     if free == 2 and has_route(position, tiles[0], tiles[1]):
@@ -151,7 +151,7 @@ def _play_safely(position: Record, free: int) -> bool:
 
 
 @inline
-def _choose(position: Record, pairing: Record, free: int) -> None:
+def _choose(position: Struct, pairing: Struct, free: int) -> None:
     """Remove some pair of the listed tiles that has a route, and that no nogood rules out."""
     tiles = position.listed
     i = below(position, free)
@@ -174,7 +174,7 @@ def _choose(position: Record, pairing: Record, free: int) -> None:
 
 
 @inline
-def _note_activity(position: Record, pairing: Record, blamed: int) -> None:
+def _note_activity(position: Struct, pairing: Struct, blamed: int) -> None:
     """Let every kind's activity fade by a sixteenth, and raise that of the blamed kinds."""
     for kind in range(position.kinds):
         pairing.activity[kind] -= pairing.activity[kind] >> 4
@@ -183,7 +183,7 @@ def _note_activity(position: Record, pairing: Record, blamed: int) -> None:
 
 
 @inline
-def _drop_all_choices(position: Record, pairing: Record) -> None:
+def _drop_all_choices(position: Struct, pairing: Struct) -> None:
     pairing.choices = 0
     for tile in range(position.tiles):
         pairing.partner[tile] = FREE
@@ -192,7 +192,7 @@ def _drop_all_choices(position: Record, pairing: Record) -> None:
 
 
 @inline
-def _drop_choice(position: Record, pairing: Record, index: int) -> None:
+def _drop_choice(position: Struct, pairing: Struct, index: int) -> None:
     """Drop a choice, and take back moves until all the tiles of its kind stand again.
 
     The moves before those cannot depend on the choice.
@@ -211,7 +211,7 @@ def _drop_choice(position: Record, pairing: Record, index: int) -> None:
 
 
 @inline
-def _write_lemma(position: Record, pairing: Record, blamed: int, evidence: Evidence) -> bool:
+def _write_lemma(position: Struct, pairing: Struct, blamed: int, evidence: Evidence) -> bool:
     """Write how many pairs and stuck tiles it has, then their cells. False if out of room."""
     at = pairing.written + 2
     pairing.written = at + 2 * blamed + position.left

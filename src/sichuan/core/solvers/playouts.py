@@ -14,7 +14,7 @@ from sichuan.core.boards.programs import lay_arrows
 from sichuan.core.boards.shapes import Records
 from sichuan.core.boards.shifts import play
 from sichuan.core.native.intrinsics import clock_ns
-from sichuan.core.native.jit import Record, inline, kernel
+from sichuan.core.native.jit import Struct, inline, kernel
 from sichuan.core.native.memory import workspace
 from sichuan.core.native.random import below, mix
 from sichuan.core.solvers.limit import Limit
@@ -55,7 +55,7 @@ def play_boards(
 
 @kernel
 def play_out(
-    position: Record,
+    position: Struct,
     boards: Boards,
     board_faults: Records,
     no_faults: Records,
@@ -88,7 +88,7 @@ def play_out(
 
 
 @inline
-def _seed_of(position: Record, seed: int) -> int:
+def _seed_of(position: Struct, seed: int) -> int:
     """Each board has its own draws, so that their luck evens out over a layout's deals."""
     for cell in range(position.cells):
         seed = mix(seed, position.faces[cell])
@@ -96,7 +96,7 @@ def _seed_of(position: Record, seed: int) -> int:
 
 
 @inline
-def _play_once(position: Record, plays: Plays, board: int) -> bool:
+def _play_once(position: Struct, plays: Plays, board: int) -> bool:
     """Whether the board was cleared without a reshuffle."""
     restart(position)
     is_won = True
@@ -119,7 +119,7 @@ def _play_once(position: Record, plays: Plays, board: int) -> bool:
 
 
 @inline
-def _random_move(position: Record, count: int) -> int:
+def _random_move(position: Struct, count: int) -> int:
     """One of the `count` moves that were just listed."""
     drawn = below(position, count)
     if drawn < MOST_FOUND:
@@ -129,7 +129,7 @@ def _random_move(position: Record, count: int) -> int:
 
 
 @inline
-def _shuffle(position: Record) -> None:
+def _shuffle(position: Struct) -> None:
     """Deal the tiles that are left to their cells again. Ice stays where it is."""
     count = 0
     for a in range(position.tiles):

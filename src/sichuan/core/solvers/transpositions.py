@@ -12,7 +12,7 @@ from sichuan.core.boards.moves import tiles_in
 from sichuan.core.boards.position import CELL_WORDS, cell_words, flip, tile_words, tiles_of
 from sichuan.core.boards.shifts import play, unplay
 from sichuan.core.native.intrinsics import as_words, pointer, shift_right, wrapping_multiply
-from sichuan.core.native.jit import Pointer, Record, inline, routine
+from sichuan.core.native.jit import Pointer, Struct, inline, routine
 from sichuan.core.native.memory import record_type
 from sichuan.core.native.random import mix
 
@@ -35,7 +35,7 @@ TRANSPOSITIONS = record_type(
 
 
 @routine
-def clear(table: Record, position: Record, most: int) -> None:
+def clear(table: Struct, position: Struct, most: int) -> None:
     """Empty the table, which will then hold `most` positions of this board, or as many as fit."""
     ice_words = cell_words(position) if position.has_ice else 0
     table.by_set = position.is_fixed_by_set
@@ -49,17 +49,17 @@ def clear(table: Record, position: Record, most: int) -> None:
 
 
 @inline
-def _face_words(position: Record) -> int:
+def _face_words(position: Struct) -> int:
     return (position.cells + 7) // 8
 
 
 @inline
-def is_full(table: Record) -> bool:
+def is_full(table: Struct) -> bool:
     return table.count == table.room
 
 
 @routine
-def play_if_new(position: Record, table: Record, move: int) -> bool:
+def play_if_new(position: Struct, table: Struct, move: int) -> bool:
     """Make a move unless it leads to a position in the table, and add that if there is room."""
     position.work += table.words // 2 + 1
     if table.by_set:
@@ -77,14 +77,14 @@ def play_if_new(position: Record, table: Record, move: int) -> bool:
 
 
 @inline
-def leads_to_known(table: Record, index: int, move: int) -> bool:
+def leads_to_known(table: Struct, index: int, move: int) -> bool:
     """Whether a move from the table's `index`th position leads to one in it. Needs `by_set`."""
     _key_after(table, pointer(table.keys, index * table.words), move)
     return table.slots[_slot_of(table, _hash(table, pointer(table.key, 0)))] != 0
 
 
 @inline
-def _key_after(table: Record, gone: Pointer, move: int) -> None:
+def _key_after(table: Struct, gone: Pointer, move: int) -> None:
     for word in range(table.words):
         pointer(table.key, 0)[word] = gone[word]
     a, b = tiles_in(move)
@@ -93,7 +93,7 @@ def _key_after(table: Record, gone: Pointer, move: int) -> None:
 
 
 @inline
-def _copy_cells(table: Record, position: Record) -> None:
+def _copy_cells(table: Struct, position: Struct) -> None:
     key = pointer(table.key, 0)
     faces = as_words(pointer(position.faces, 0))
     words = _face_words(position)
@@ -104,7 +104,7 @@ def _copy_cells(table: Record, position: Record) -> None:
 
 
 @inline
-def _hash(table: Record, key: Pointer) -> int:
+def _hash(table: Struct, key: Pointer) -> int:
     value = 0
     for word in range(table.words):
         value = wrapping_multiply(value ^ shift_right(value, 29) ^ key[word], _HASH_MULTIPLIER)
@@ -112,7 +112,7 @@ def _hash(table: Record, key: Pointer) -> int:
 
 
 @routine
-def _slot_of(table: Record, hashed: int) -> int:
+def _slot_of(table: Struct, hashed: int) -> int:
     """The slot that holds `table.key`, or the free one where it would go."""
     slots = pointer(table.slots, 0)
     key = pointer(table.key, 0)
@@ -131,7 +131,7 @@ def _slot_of(table: Record, hashed: int) -> int:
 
 
 @routine
-def _add(table: Record) -> bool:
+def _add(table: Struct) -> bool:
     """Whether `table.key` is new. If so it is stored, where there is room."""
     hashed = _hash(table, pointer(table.key, 0))
     slot = _slot_of(table, hashed)
@@ -148,7 +148,7 @@ def _add(table: Record) -> bool:
 
 
 @routine
-def _rehash(table: Record, slot_count: int) -> None:
+def _rehash(table: Struct, slot_count: int) -> None:
     slots = pointer(table.slots, 0)
     table.slot_count = slot_count
     for slot in range(slot_count):

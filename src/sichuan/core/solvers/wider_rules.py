@@ -14,7 +14,7 @@ from sichuan.core.boards.position import POSITION, WORK_PER_STEP, cell_of, is_st
 from sichuan.core.boards.programs import lay_arrows
 from sichuan.core.boards.shapes import Records
 from sichuan.core.native.intrinsics import clock_ns
-from sichuan.core.native.jit import Record, inline, kernel, routine
+from sichuan.core.native.jit import Struct, inline, kernel, routine
 from sichuan.core.native.memory import column, scratch, validity, workspace
 from sichuan.core.solvers.greedy import solve_greedily
 from sichuan.core.solvers.limit import Limit
@@ -86,8 +86,8 @@ def moves_column(searches: Searches, solved: NDArray[np.bool_]) -> pa.Array:
 @kernel
 def solve_without_shifts(
     letters: int,
-    pairing: Record,
-    position: Record,
+    pairing: Struct,
+    position: Struct,
     boards: Boards,
     board_faults: Records,
     nanoseconds: int,
@@ -112,8 +112,8 @@ def solve_without_shifts(
 
 @kernel
 def solve_with_shifts(
-    move_search: Record,
-    position: Record,
+    move_search: Struct,
+    position: Struct,
     boards: Boards,
     board_faults: Records,
     nanoseconds: int,
@@ -134,7 +134,7 @@ def solve_with_shifts(
 
 @inline
 def _begin_board(
-    position: Record, boards: Boards, fault: Record, out: Verdicts, board: int, deadline: int
+    position: Struct, boards: Boards, fault: Struct, out: Verdicts, board: int, deadline: int
 ) -> bool:
     """Start a board's clock, load it and fill in what needs no search. False on a bad board."""
     out.solve_ns[board] = clock_ns()
@@ -151,7 +151,7 @@ def _begin_board(
 
 
 @inline
-def _record_verdict(verdict: int, fault: Record, out: Verdicts, board: int) -> None:
+def _record_verdict(verdict: int, fault: Struct, out: Verdicts, board: int) -> None:
     out.status[board] = verdict
     out.cleared[board] = NULL
     if verdict == IMPOSSIBLE:
@@ -161,7 +161,7 @@ def _record_verdict(verdict: int, fault: Record, out: Verdicts, board: int) -> N
 
 
 @inline
-def _finish_board(position: Record, out: Verdicts, searches: Searches, board: int) -> None:
+def _finish_board(position: Struct, out: Verdicts, searches: Searches, board: int) -> None:
     """Record a board's moves, its steps and its time."""
     move_count = position.moves if out.status[board] == SOLVED else 0
     record_moves(position, move_count, searches, board)
@@ -170,7 +170,7 @@ def _finish_board(position: Record, out: Verdicts, searches: Searches, board: in
 
 
 @routine
-def record_moves(position: Record, count: int, searches: Searches, board: int) -> None:
+def record_moves(position: Struct, count: int, searches: Searches, board: int) -> None:
     start = searches.move_ends[board]
     moves = searches.moves
     for index in range(count):

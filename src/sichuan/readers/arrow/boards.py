@@ -12,14 +12,29 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from sichuan.readers.arrow.forms import cell_ends, ends_of, nesting, offsets, plain, to_int32
+from sichuan.readers.arrow.forms import (
+    cell_ends,
+    ends_of,
+    in_plain_types,
+    nesting,
+    offsets,
+    to_int32,
+)
 from sichuan.readers.arrow.legends import translated
 from sichuan.readers.arrow.tables import without_tensors
 from sichuan.readers.cells import Parsed, parse_board
 from sichuan.readers.legend import legend_of
 from sichuan.readers.values import as_side
 from sichuan.schemas.board import BAD_SIZE, MAX_SIDE, MAX_STORED, UNUSABLE, Rows
-from sichuan.schemas.columns import JOINED, NUMBERS, ROWS, by_form, decoded, defect_column, union_of
+from sichuan.schemas.columns import (
+    JOINED,
+    NUMBERS,
+    ROWS,
+    by_form,
+    decoded,
+    defect_column,
+    union_of_forms,
+)
 from sichuan.schemas.options import ReadOptions
 
 Mask = NDArray[np.bool_]
@@ -58,7 +73,7 @@ def as_sides(column: pa.Array) -> pa.Array:
 
 
 def plain_boards(column: pa.Array) -> pa.Array:
-    return plain(without_tensors(column))
+    return in_plain_types(without_tensors(column))
 
 
 def without_pixels(sizes: Sizes, boards: pa.Array) -> Sizes:
@@ -85,15 +100,17 @@ def read_boards(
     flat = np.flatnonzero(~is_odd & (widths > 0))
     odd = np.flatnonzero(is_odd)
     parsed = _parse_each(column, odd, options, sizes)
-    forms = [(odd[places], form) for places, form in by_form(boards_of([p.rows for p in parsed]))]
+    forms = [
+        (odd[places], form) for places, form in by_form(board_column_of([p.rows for p in parsed]))
+    ]
     if len(unchanged):
         forms.append((unchanged, boards.take(unchanged)))
     if len(flat):
         forms.append((flat, _fold(boards.take(flat), widths[flat])))
     if not any(each.defect for each in parsed):
-        return union_of(forms), None
+        return union_of_forms(forms), None
     index_among_odd = pa.array(np.cumsum(is_odd) - 1, mask=~is_odd)
-    return union_of(forms), defects_of(parsed).take(index_among_odd)
+    return union_of_forms(forms), defects_of(parsed).take(index_among_odd)
 
 
 def _parse_each(
@@ -126,11 +143,13 @@ def _survey(boards: pa.Array, options: ReadOptions, sizes: Sizes) -> tuple[Mask,
     return is_odd, widths
 
 
-def boards_of(boards: Sequence[Rows], text: pa.DataType = ROWS) -> pa.Array:
+def board_column_of(boards: Sequence[Rows], text: pa.DataType = ROWS) -> pa.Array:
     """Boards that `read_rows` gave, as a column."""
     numbered = np.array([isinstance(rows[0], list) if rows else False for rows in boards], np.bool_)
     forms = ((np.flatnonzero(~numbered), text), (np.flatnonzero(numbered), NUMBERS))
-    return union_of([(at, pa.array([boards[i] for i in at.tolist()], form)) for at, form in forms])
+    return union_of_forms(
+        [(at, pa.array([boards[i] for i in at.tolist()], form)) for at, form in forms]
+    )
 
 
 def defects_of(boards: Sequence[Parsed]) -> pa.Array:
@@ -140,13 +159,13 @@ def defects_of(boards: Sequence[Parsed]) -> pa.Array:
 def _punctuated(texts: pa.Array, ends: NDArray[np.int32], joined: bool) -> Mask:
     """Which text boards hold punctuation that the core does not read."""
     from sichuan.core.boards.checks import find_punctuation  # only now is Numba needed
-    from sichuan.core.native.memory import frozen
+    from sichuan.core.native.memory import read_only
     from sichuan.core.native.simd import BLOCK
 
     data = np.frombuffer(texts.buffers()[2] or b"", np.uint8)
     found = np.zeros(len(ends) - 1, np.bool_)
     data = np.pad(data, (0, BLOCK)) if len(data) <= BLOCK else data
-    find_punctuation(frozen(data), frozen(ends), int(joined), found)
+    find_punctuation(read_only(data), read_only(ends), int(joined), found)
     if joined:  # and those that start with a line break, or another control character
         first_bytes = data.take(ends[:-1], mode="clip")
         found |= (first_bytes < ord(" ")) & (np.diff(ends) > 0)

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from sichuan.readers.arrow.forms import cell_ends, plain
+from sichuan.readers.arrow.forms import cell_ends, in_plain_types
 from sichuan.readers.arrow.legends import holding
 from sichuan.readers.legend import legend_of
 from sichuan.schemas import board
@@ -73,7 +73,7 @@ def _may_mix_cases(symbols: Symbols, options: ReadOptions) -> NDArray[np.bool_]:
 
 def _numbers_in_doubt(boards: pa.Array) -> Doubts:
     for places, form in by_form(boards):
-        form = plain(form)
+        form = in_plain_types(form)
         if form.type == NUMBERS:
             found = np.flatnonzero(holding(form, 0))
             for place, rows in zip(places[found], form.take(found).to_pylist(), strict=True):

@@ -94,19 +94,21 @@ def to_int32(numbers: pa.Array) -> pa.Array:
     return pc.if_else(fits, narrow, pa.scalar(UNUSABLE, pa.int32()))
 
 
-def plain(array: pa.Array) -> pa.Array:
+def in_plain_types(array: pa.Array) -> pa.Array:
     """The same values in ordinary lists, binary and int32."""
     if array.type in (ROWS, JOINED, NUMBERS) or nesting(array.type) in ((0, "floats"), (0, "null")):
         return array
     if array.type in (pa.string(), pa.list_(pa.string())):
         return array.view(JOINED if array.type == pa.string() else ROWS)
     if pa.types.is_dictionary(array.type):
-        return plain(array.dictionary).take(array.indices)
+        return in_plain_types(array.dictionary).take(array.indices)
     if isinstance(array.type, pa.BaseExtensionType):
-        return plain(array.storage)
+        return in_plain_types(array.storage)
     if isinstance(array.type, LISTS):
         items = array.flatten()
-        return list_like(array, plain(items.flatten()[0] if _wraps_rows(array.type) else items))
+        return list_like(
+            array, in_plain_types(items.flatten()[0] if _wraps_rows(array.type) else items)
+        )
     if pa.types.is_integer(array.type):
         return to_int32(array)
     # A slice of a large array keeps its offsets, which 32 bits may not hold.

@@ -5,19 +5,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from sichuan.readers.arrow.forms import cell_ends, list_like, plain
+from sichuan.readers.arrow.forms import cell_ends, in_plain_types, list_like
 from sichuan.readers.legend import Legend
 from sichuan.schemas.board import LETTERS, SYMBOLS, ZERO_TILE
 from sichuan.schemas.chunks import BoardRules
-from sichuan.schemas.columns import JOINED, NUMBERS, by_form, union_of
+from sichuan.schemas.columns import JOINED, NUMBERS, by_form, union_of_forms
 
 
 def relabel(boards: pa.Array, legend: Legend, rules: BoardRules) -> pa.Array:
     """Boards in the core's forms, with a pack's own codes rewritten as the standard ones."""
     if pa.types.is_union(boards.type):
         forms = by_form(boards)
-        return union_of([(at, relabel(form, legend, rules.take(at))) for at, form in forms])
-    boards = plain(boards)
+        return union_of_forms([(at, relabel(form, legend, rules.take(at))) for at, form in forms])
+    boards = in_plain_types(boards)
     if boards.type != NUMBERS:
         return translated(boards, {ord(c): SYMBOLS[held] for c, held in legend.symbols.items()})
     boards = renumbered(boards, legend.numbers | legend.spares)

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from sichuan.readers.files.foreign import EXPORT
 from sichuan.schemas.errors import InputError, cause_of
-from sichuan.schemas.stores import may_pass, out_of_reach
+from sichuan.schemas.stores import is_transient, out_of_reach
 
 LOG = "_delta_log"
 _HARMLESS_FEATURES = {"timestampNtz", "v2Checkpoint", "vacuumProtocolCheck", "columnMapping"}
@@ -28,7 +28,7 @@ def live_files(uri: str, shown: str, storage_options: dict[str, str]) -> set[str
         metadata = table.metadata()
         paths = pa.table(table.get_add_actions())["path"].to_pylist()
     except (DeltaError, OSError) as error:
-        if may_pass(str(error)):
+        if is_transient(str(error)):
             raise out_of_reach(shown, error) from None
         raise InputError(
             f"{shown}: this Delta table cannot be read ({cause_of(error)}); {EXPORT}"

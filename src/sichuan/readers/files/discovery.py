@@ -17,7 +17,7 @@ from sichuan.readers.files.walks import BucketWalk, DiskWalk, Entry
 from sichuan.schemas.errors import InputError, cause_of, redacted
 from sichuan.schemas.options import ProfileByPath
 from sichuan.schemas.reading import EXCLUDED
-from sichuan.schemas.stores import raise_if_passing
+from sichuan.schemas.stores import raise_if_transient
 
 
 def find_files(
@@ -72,7 +72,7 @@ def _entries(text: str, skipped: set[str]) -> Iterator[Entry]:
             yield from DiskWalk(text, skipped).entries()
     except (OSError, pa.ArrowException) as error:
         shown = redacted(text)
-        raise_if_passing(error, shown)
+        raise_if_transient(error, shown)
         cause = cause_of(error).replace(text, shown)
         raise InputError(f"{shown}: cannot be read ({cause}); check the name and access") from None
 

@@ -24,7 +24,7 @@ from sichuan.readers.values import PLAIN_INTEGER
 from sichuan.schemas.columns import as_text
 from sichuan.schemas.errors import InputError, cause_of
 from sichuan.schemas.options import Profile, ReadOptions
-from sichuan.schemas.stores import raise_if_passing
+from sichuan.schemas.stores import raise_if_transient
 
 FORMATS = {
     **dict.fromkeys([".parquet", ".parq", ".pq"], "parquet"),
@@ -203,7 +203,7 @@ class InputFile:
         try:
             yield
         except (OSError, EOFError, pa.ArrowException) as error:
-            raise_if_passing(error, self.shown)
+            raise_if_transient(error, self.shown)
             raise InputError(f"{self.shown}: cannot be read ({cause_of(error)}); {fix}") from None
 
 

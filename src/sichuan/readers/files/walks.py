@@ -16,7 +16,7 @@ from sichuan.readers.files.patterns import WILDCARD, matches
 from sichuan.readers.files.stores import delta_options, quoted_url, store_at
 from sichuan.schemas.errors import InputError, redacted
 from sichuan.schemas.reading import BESIDE_PARQUET, NOT_IN_TABLE, OF_AN_OUTPUT
-from sichuan.schemas.stores import raise_if_passing
+from sichuan.schemas.stores import raise_if_transient
 
 # Hidden files, the lock files of Office, and what Hadoop and Delta keep beside their data.
 _UNSEEN = re.compile(
@@ -275,7 +275,7 @@ class BucketWalk(Walk):
         try:
             return self._filesystem.get_file_info(path)
         except OSError as error:
-            raise_if_passing(error, self.shown)
+            raise_if_transient(error, self.shown)
             with suppress(OSError):
                 if self._filesystem.get_file_info(fs.FileSelector(path)):
                     return None
