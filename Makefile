@@ -11,7 +11,7 @@ demo: $(VENV)/.run redis
 	$(BIN)/sichuan solve demo/boards.parquet -o demo/out --engine celery --overwrite
 
 test: $(VENV)/.test redis
-	$(BIN)/pytest -n 3 --dist worksteal -m "not slow" $(ARGS)
+	$(BIN)/pytest -n 4 --dist worksteal -m "not slow" $(ARGS)
 
 # Long faults, memory limits, containers, installs from a wheel and from git, and a plain CPU.
 test-slow: $(VENV)/.test redis

@@ -1,4 +1,4 @@
-# Opens Redis to workers on other machines, with a password and TLS. See docs/cluster.md.
+# Opens Redis to workers on other machines, with a password and TLS. See docs/compose.md.
 #
 #   docker compose -f docker-compose.yml -f docker-compose.remote.yml up --build
 

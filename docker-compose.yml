@@ -1,4 +1,4 @@
-# A cluster on one machine. docs/cluster.md explains the variables.
+# A cluster on one machine. docs/compose.md explains the variables.
 #
 #   docker compose up --build --scale worker=4 --exit-code-from collector collector
 #   docker compose --profile monitor down

@@ -15,7 +15,7 @@ from sichuan.core.proofs import reference
 from sichuan.readers.files.input_file import FORMATS
 from sichuan.schemas.board import Board
 
-from support import ROOT, results
+from support import EXAMPLES, ROOT, results, write
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -136,3 +136,14 @@ def test_every_link_leads_somewhere(page):
             assert heading in [
                 re.sub(r"[^\w-]", "", title.lower().replace(" ", "-")) for title in titles
             ]
+
+
+def test_the_example_of_a_scheduled_task_runs(cluster):
+    (example,) = (b for b in blocks(ROOT / "docs" / "python.md", "python") if "on_kill" in b)
+    exec(example, names := {})
+    task = names["SolveBoards"](cluster.redis.url, "1")
+    cluster.worker()
+    write("boards/day=1/a.parquet", EXAMPLES)
+    assert (task.poke({}), task.execute({}), task.poke({})) == (False, 4, True)
+    task.on_kill()
+    assert task.poke({})

@@ -59,7 +59,10 @@ def test_good_and_bad_boards_go_through_celery_as_through_threads(rules):
         assert results("celery")["answer"].to_pylist() == [case.get("answer") for case in labelled]
 
 
-@pytest.mark.parametrize(("how", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -9), (None, 0)])
+@pytest.mark.parametrize(
+    ("how", "code"),
+    [(signal.SIGINT, 130), pytest.param(signal.SIGKILL, -9, marks=pytest.mark.slow), (None, 0)],
+)
 def test_however_a_job_ends_it_leaves_nothing_running_and_resumes(sample, tmp_path, how, code):
     boards, expected = sample
     slow = patched("time.sleep(0.1 if rows.start < 500_000 else 3)") if how else {}

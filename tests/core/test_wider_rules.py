@@ -76,6 +76,7 @@ def test_every_combination_of_rules_matches_an_exhaustive_search(rules):
         assert_exact(board, row, rules)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("bends", [0, 1, 2])
 def test_crowded_boards_with_four_and_six_copies_match_an_exhaustive_search(bends):
     chance, rules = random.Random(bends), Rules(bends=bends, copies="any")

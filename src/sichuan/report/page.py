@@ -1,6 +1,7 @@
 """The HTML report of a job or a level pack: one file that needs nothing else."""
 
 import base64
+import functools
 import gzip
 import importlib.metadata
 import json
@@ -215,6 +216,14 @@ def _hardest_panel(levels: Sequence[CheckedLevel]) -> dict[str, list[_Share]]:
     return {"The hardest levels, by effort": rows}
 
 
+@functools.cache
+def templates() -> jinja2.Environment:
+    loader = jinja2.FileSystemLoader(Path(__file__).parent)
+    environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True)
+    environment.globals.update(words=words, printable=printable)
+    return environment
+
+
 def _render(
     sections: Mapping[str, list[charts.Chart]],
     galleries: Mapping[str, Sequence[Card]],
@@ -224,10 +233,7 @@ def _render(
     data = json.dumps([list(map(_card_data, cards)) for cards in galleries.values()])
     # In base 64, no text can end its script element.
     packed = base64.b64encode(gzip.compress(data.encode(), compresslevel=3, mtime=0)).decode()
-    loader = jinja2.FileSystemLoader(Path(__file__).parent)
-    environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True)
-    environment.globals.update(words=words, printable=printable)
-    page = environment.get_template("page.html")
+    page = templates().get_template("page.html")
     licence = importlib.metadata.distribution("sichuan").read_text("licenses/LICENSE")
     return page.render(values, sections=sections, galleries=galleries, data=packed, licence=licence)
 
