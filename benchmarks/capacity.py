@@ -1,6 +1,5 @@
 """A cluster: how many workers one core of each other role keeps busy, and the time left."""
 
-import os
 import shutil
 import subprocess
 import time
@@ -9,7 +8,6 @@ from contextlib import closing
 from pathlib import Path
 
 import psutil
-import pyarrow.parquet as pq
 from common import SICHUAN, WORK, level_file, quietly, require, show, solve_command
 
 import sichuan
@@ -22,7 +20,7 @@ ROLES = ("producer", "Redis", "collector")
 
 
 def capacity() -> None:
-    """CPU seconds of each role, less those of a job of ten boards"""
+    """CPU time of each role, from the first part that a job stores to the last"""
     deals, rows = WORK / "deals-6x14-2m.parquet", []
     if not deals.exists():
         deal = "--rules classic --size 6x14 --pairs 42 --kinds 21 --walls 0 --solvable any -q"
@@ -33,15 +31,13 @@ def capacity() -> None:
         ("level, without", level_file(20), [], False),
         ("classic 6 x 14, without", deals, ["--rules", "classic"], False),
     ):
-        spent, boards = _cpu_seconds(path, flags, read_from), pq.read_metadata(path).num_rows
-        costs = (f"{spent[role] * 1e9 / boards:,.1f}" for role in ("worker", *ROLES))
-        rows.append([name, *costs, *(f"{spent['worker'] / spent[role]:,.0f}" for role in ROLES)])
-    show(["", "worker ns", *(f"{r} ns" for r in ROLES), *(f"{r} feeds" for r in ROLES)], *rows)
+        spent = _cpu_seconds(path, flags, read_from)
+        feeds = (f"{spent['worker'] / spent[role]:,.0f}" for role in ROLES)
+        rows.append([name, *(f"{spent[role]:.2f} s" for role in ("worker", *ROLES)), *feeds])
+    show(["", "workers", *ROLES, *(f"{role} feeds" for role in ROLES)], *rows)
 
 
 def _cpu_seconds(path: Path, flags: list[str], read_from: bool) -> Counter[str]:
-    tiny = WORK / "tiny.parquet"
-    pq.write_table(pq.ParquetFile(path).read_row_group(0)[:10], tiny)
     with private_server() as url, closing(Broker(url)) as broker:
         places = ["--read-from", WORK] if read_from else []
         command = [*SICHUAN, "worker", "-q", "--broker", url, *places]
@@ -49,33 +45,35 @@ def _cpu_seconds(path: Path, flags: list[str], read_from: bool) -> Counter[str]:
             try:
                 while len(roster.workers(broker)) < usable_cores():
                     time.sleep(0.1)
-                _job(path, flags, broker, service)  # each worker loads the kernels
-                start_up = _job(tiny, flags, broker, service)
-                return _job(path, flags, broker, service) - start_up
+                return _job(path, flags, broker, service)
             finally:
                 service.terminate()
 
 
 def _job(path: Path, flags: list[str], broker: Broker, service: psutil.Process) -> Counter[str]:
-    def so_far() -> Counter[str]:
-        with broker.redis() as client:
-            used = client.info("cpu")
-        workers = sum(sum(child.cpu_times()[:2]) for child in service.children())
-        return Counter(worker=workers, Redis=used["used_cpu_sys"] + used["used_cpu_user"])
-
     shutil.rmtree(WORK / "out", ignore_errors=True)
-    before, spent = so_far(), Counter[str]()
-    shared = ["--job", "capacity", "--broker", broker.url, "-q"]
+    shared = ["--job", "capacity", "--broker", broker.url, "-q", "--wait", "30"]
     commands = {"producer": ["produce", path, *flags], "collector": ["collect", "-o", WORK / "out"]}
-    started = {
-        role: subprocess.Popen([*SICHUAN, *command, *shared], stdout=subprocess.DEVNULL)
+    roles = {
+        role: [psutil.Popen([*SICHUAN, *command, *shared], stdout=subprocess.DEVNULL)]
         for role, command in commands.items()
     }
-    for role, process in started.items():
-        _, process.returncode, usage = os.wait4(process.pid, 0)
-        require(process.returncode == 0, f"the {role} failed")
-        spent[role] = usage.ru_utime + usage.ru_stime
-    return spent + (so_far() - before)
+    started = [process for (process,) in roles.values()]
+    with broker.redis() as client:
+        roles["Redis"] = [psutil.Process(client.info("server")["process_id"])]
+    roles["worker"] = service.children()
+    by_parts: dict[int, Counter[str]] = {}  # the CPU time so far, when so many parts were stored
+    while all(process.poll() is None for process in started):
+        parts = len(list((WORK / "out").glob("results.parquet/part-*")))
+        if parts and parts not in by_parts:
+            by_parts[parts] = Counter({role: _cpu_time(roles[role]) for role in roles})
+        time.sleep(0.02)
+    require(all(process.wait() == 0 for process in started), "a role failed")
+    return by_parts[max(by_parts)] - by_parts[min(by_parts)]
+
+
+def _cpu_time(processes: list[psutil.Process]) -> float:
+    return sum(times.user + times.system for times in map(psutil.Process.cpu_times, processes))
 
 
 def time_left() -> None:

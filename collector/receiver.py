@@ -31,7 +31,7 @@ from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.status import Progress
 
 T = TypeVar("T")
-_TICK_SECONDS = 0.5
+_TICK_SECONDS = 1
 
 
 class InputTouched(Exception):
@@ -106,7 +106,7 @@ class Receiver:
             note.question = None
             if not answer.blob:
                 raise Unavailable(producer.waiting_for)
-            plan = b"".join(blobs.take(answer.blob))
+            plan = bytes(blobs.take(answer.blob))
             self._limit.progress()
             return plan
 
@@ -141,7 +141,8 @@ class Receiver:
     def _take(self, queue: ChunkQueue, delivery: Delivery, collector: Collector) -> None:
         assert self._note.pace
         with suppress(Unavailable):  # the producer sends lost rows again
-            collector.add(delivery.result, queue.blobs.take(delivery.blob, self._limit.progress))
+            part = queue.blobs.take(delivery.blob, self._limit.progress)
+            collector.add(delivery.result, [part])
             self._note.pace.add(delivery.result)
         self._note_needs(collector)
         try:

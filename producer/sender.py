@@ -33,7 +33,7 @@ from sichuan.schemas.ranges import Ranges
 
 log = logging.getLogger(__name__)
 
-_TICK_SECONDS = 0.5
+_TICK_SECONDS = 1
 _GLANCE_SECONDS = 0.02
 Planner = Callable[[Holdings], tuple[Dataset, Plan]]
 
@@ -125,7 +125,7 @@ class Sender:
         if is_tick:
             window.keep_waiting(survey)
         self._watch(survey, note, is_tick)
-        while window.has_room and time.monotonic() < self._next_tick + _TICK_SECONDS:
+        while window.has_room and time.monotonic() < self._next_tick + _TICK_SECONDS / 2:
             window.send_next(note.pace or Pace())
 
     def _answer(self, question: Question) -> None:
@@ -134,7 +134,7 @@ class Sender:
             return
         blobs, blob = self._state.blobs, None
         try:
-            holdings = decode(b"".join(blobs.take(question.blob)), type=Holdings)
+            holdings = decode(blobs.take(question.blob), type=Holdings)
             blob = blobs.put([encode(self._plan(holdings))])
         except Unavailable as error:  # without an answer, the collector asks again
             self._wait_for(str(error), pause=1)
@@ -156,7 +156,7 @@ class Sender:
         done = threading.Event()
 
         def pulse() -> None:
-            while not done.wait(_TICK_SECONDS):
+            while not done.wait(_TICK_SECONDS / 2):
                 self._pulse()
 
         threading.Thread(target=pulse, daemon=True).start()
@@ -193,7 +193,10 @@ class Sender:
         self._limit.progress()
 
     def _wait_for(self, what: str, pause: float = 0) -> None:
-        self._note.waiting_for = what
+        if what != self._note.waiting_for:
+            self._note.waiting_for = what
+            with suppress(Unavailable):
+                self.lock.publish()  # for the collector to say
         self._limit.wait_for(what, pause)
 
 

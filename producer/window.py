@@ -1,7 +1,8 @@
 """The chunks that are out: sending them, and noticing what has become of each."""
 
+import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from sichuan.broker.connection import Full, Unavailable
@@ -17,6 +18,7 @@ from sichuan.schemas.chunks import Pace
 from sichuan.schemas.ranges import Ranges, Span
 
 _UPLOAD_SECONDS = 5  # a chunk that takes longer to send is too large for the link
+_OFFER_SECONDS = 30  # after which the keys of a waiting chunk are renewed
 _SILENT_UPLOAD_SECONDS = 1  # a longer upload counts as progress
 _LONGEST_CHUNK_SECONDS = 60  # of search, for a job that has the workers to itself
 
@@ -35,6 +37,7 @@ class _Sent:
     chunk: Chunk
     blob: Blob
     by_name: bool
+    offered: float = field(default_factory=time.monotonic)
     task: str = ""
     overdue: bool = False  # its task was in no queue when that was last looked at
 
@@ -155,7 +158,10 @@ class Window:
     def keep_waiting(self, survey: Survey) -> None:
         """Celery can lose a task, so a chunk that twice has none in the queue gets another."""
         waiting = [sent for span, sent in self._out.items() if span in survey.waiting]
-        self.queue.keep_offering([(sent.chunk.span, sent.blob) for sent in waiting])
+        stale = [sent for sent in waiting if time.monotonic() > sent.offered + _OFFER_SECONDS]
+        self.queue.keep_offering([(sent.chunk.span, sent.blob) for sent in stale])
+        for sent in stale:
+            sent.offered = time.monotonic()
         self.queue.list_as_out(self._out)
         queued = self._tasks.queued([sent.task for sent in waiting if sent.task])
         for sent in waiting:

@@ -16,6 +16,7 @@ from sichuan.schemas.rules import Rules, is_wide
 BOARD, HEIGHT, WIDTH = "\0board", "\0height", "\0width"
 ICE = "\0ice"  # each board's `Ice`, as a list of binary
 DEFECT = "\0defect"  # each `Defect` as JSON: those of the reader going in, and all coming out
+_GROWTH = 8
 _MEMORY = 0.8  # the weight that earlier results keep in a `Pace` when another comes
 
 
@@ -88,10 +89,10 @@ class Pace:
         self.seconds = _MEMORY * self.seconds + result.seconds
 
     def boards_in(self, seconds: float) -> int:
-        """One at first, and never more than twice as many as the estimate rests on."""
+        """One at first, and never more than a few times as many as the estimate rests on."""
         if not self.boards:
             return 1
-        growth = min(2, seconds / self.seconds) if self.seconds else 2
+        growth = min(_GROWTH, seconds / self.seconds) if self.seconds else _GROWTH
         return max(1, int(self.boards * growth))
 
     def seconds_for(self, boards: int) -> float:

@@ -101,3 +101,9 @@ def needs():
 
     lacks = find.lacks = pytest.fail if os.environ.get("SICHUAN_TEST_EVERYTHING") else pytest.skip
     return find
+
+
+@pytest.fixture(params=[0.3, pytest.param(1, marks=pytest.mark.slow)], ids=["short", "whole"])
+def rounds(request):
+    """How many of a property test's seeded rounds to run: `range(rounds(100))`."""
+    return lambda whole: round(request.param * whole)

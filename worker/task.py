@@ -79,7 +79,7 @@ class ChunkRunner:
         """How it went, the first row that was not delivered, and any error."""
         row, stop = lease.span
         try:
-            payload = Payload(queue.blobs.take(lease.blob))
+            payload = Payload([queue.blobs.take(lease.blob)])
             rows = Cursor(payload.rows(self._access, self._bookmark), lease.span)
             slices = _Slices(payload, rows, lambda: self._turns.must_give_way(queue.job))
             for result, part in encode_parts(slices.solve(lease.worker, limit), payload.schema):

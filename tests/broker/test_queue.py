@@ -30,12 +30,12 @@ def whereabouts(queue):
 def test_a_chunk_is_somewhere_at_every_step_and_leaves_no_key(queue, server):
     assert whereabouts(offered(queue)) == ["waiting"]
     lease = queue.claim(SPAN, "one")
-    assert (whereabouts(queue), queue.blobs.take(lease.blob)) == (["leased"], [b"boards"])
+    assert (whereabouts(queue), queue.blobs.take(lease.blob)) == (["leased"], b"boards")
     queue.deliver(ChunkResult(SPAN, 1.0), [b"part"])
     assert whereabouts(queue) == ["leased", "results"]
     queue.release(lease, "solved", SPAN[1])
     delivery = queue.next_delivery(timeout=1)
-    assert (whereabouts(queue), queue.blobs.take(delivery.blob)) == (["results"], [b"part"])
+    assert (whereabouts(queue), queue.blobs.take(delivery.blob)) == (["results"], b"part")
     queue.acknowledge(delivery)
     assert (whereabouts(queue), server.client.keys()) == ([], [])
 
@@ -96,12 +96,13 @@ def test_the_late_news_of_an_earlier_run_does_not_end_this_one(broker):
 
 def test_a_blob_comes_back_whole_in_small_blocks_or_not_at_all(queue, server):
     data = random.Random(1).randbytes(3_000_000)
-    blocks = queue.blobs.take(queue.blobs.put([data[:5], memoryview(data)[5:]]))
-    assert b"".join(blocks) == data
-    assert max(map(len, blocks)) <= 1 << 19
-    server.client.rpop(queue.blobs.key(blob := queue.blobs.put([data])))
+    blob = queue.blobs.put([data[:5], memoryview(data)[5:]])
+    assert max(map(server.client.strlen, queue.blobs.keys_of(blob))) <= 1 << 19
+    assert queue.blobs.take(blob) == data
+    server.client.delete(queue.blobs.keys_of(blob := queue.blobs.put([data]))[2])
     with pytest.raises(Unavailable, match="lost"):
         queue.blobs.take(blob)
+    assert server.client.keys() == []
 
 
 def test_a_restarted_role_takes_over_and_a_stranger_waits(broker):

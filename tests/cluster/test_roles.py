@@ -81,7 +81,7 @@ def test_waiting_ends_with_exit_code_3(cluster, arguments, missing):
     write("b.parquet", EXAMPLES)
     if missing == "Redis":
         cluster.redis.kill()
-    assert f"of waiting for {missing}" in cluster.start(*arguments, "--wait", 1.5).ends(3)
+    assert f"of waiting for {missing}" in cluster.start(*arguments, "--wait", 2).ends(3)
 
 
 @pytest.mark.slow

@@ -61,9 +61,9 @@ def any_recipe(chance):
 
 
 @pytest.mark.parametrize("legend", LEGENDS, ids=str)
-def test_generated_boards_read_back(legend):
+def test_generated_boards_read_back(legend, rounds):
     chance = random.Random(str(legend))
-    for _ in range(2 * ROUNDS):
+    for _ in range(rounds(2 * ROUNDS)):
         recipe = any_recipe(chance) | {"rules": "classic", "solvable": "any", "count": 3}
         command("generate", "plain.parquet", **recipe)
         expected = list(map(up_to_lettering, levels_of("plain.parquet", rules="classic")))
@@ -113,7 +113,7 @@ def any_level(chance, number, legend, has_fields):
 
 
 @pytest.mark.parametrize("legend", LEGENDS, ids=str)
-@pytest.mark.parametrize("has_fields", [False, True])
+@pytest.mark.parametrize("has_fields", [pytest.param(False, marks=pytest.mark.slow), True])
 def test_exported_and_fixed_packs_read_back(legend, has_fields):
     chance = random.Random(f"{legend} {has_fields}")
     flags = {"rules": "classic", "budget": 20, **legend}

@@ -98,7 +98,7 @@ def test_a_task_is_replaced_only_when_it_is_missing_twice(window, server):
 def test_rows_that_a_worker_could_not_open_are_sent_as_data(window, queue):
     def names_the_file(span):
         lease = queue.claim(span, "one")
-        data = b"".join(queue.blobs.take(lease.blob))
+        data = bytes(queue.blobs.take(lease.blob))
         queue.release(lease, "unreadable", span[0], "no such file")
         return b"_Named" in data
 
@@ -112,5 +112,5 @@ def test_making_room_takes_back_what_waits_and_leaves_what_is_leased(window, que
     window.make_room()
     survey = window.survey()
     assert (survey.waiting, list(survey.leases)) == (set(), [first])
-    assert len(server.client.keys("*:blob:*")) == 1
+    assert len(server.client.keys("*:blob:*:0")) == 1
     assert step(window) == others

@@ -67,5 +67,5 @@ def test_quick_searches_go_by_name_in_chunks_that_shrink_with_what_is_left(
     while chunker:
         chunks.append(chunker.take(pace, 2, transport, seconds=60))
     assert {bool(chunk.rows) for chunk in chunks} == {is_decoded}
-    assert len(chunks[0]) * board_seconds > 4 > 0.1 > len(chunks[-1]) * board_seconds
+    assert len(chunks[0]) * board_seconds > 4 > 0.3 > len(chunks[-1]) * board_seconds
     assert max(chunk.slice_rows for chunk in chunks) * board_seconds <= 1.5

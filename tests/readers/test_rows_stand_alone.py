@@ -109,8 +109,8 @@ def test_a_record_gives_one_result_in_every_format_and_beside_any_other(make, op
 
 @pytest.mark.parametrize("sides", [("m", "n"), ("height", "width")])
 @pytest.mark.parametrize("make", [odd_text, odd_rows, odd_grid])
-def test_a_row_by_itself_gives_what_it_gives_in_a_table(make, sides):
-    table = pa.Table.from_pylist(records(make, 150)).rename_columns(["id", "board", *sides])
+def test_a_row_by_itself_gives_what_it_gives_in_a_table(make, sides, rounds):
+    table = pa.Table.from_pylist(records(make, rounds(150))).rename_columns(["id", "board", *sides])
     columns = ["answer", "error", "message", "height"]
     alone = [sichuan.solve_table(table.slice(n, 1)).select(columns) for n in range(len(table))]
     assert pa.concat_tables(alone).equals(sichuan.solve_table(table).select(columns))

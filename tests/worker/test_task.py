@@ -42,7 +42,7 @@ def work(dataset, queue, broker):
 @pytest.mark.parametrize("form", ["name", "bytes", "arrow"])
 def test_each_form_of_chunk_becomes_a_finished_part(work, queue, form):
     assert work(form, read_from=["in"] * (form == "name")) == "solved: 10 boards"
-    part = pq.ParquetFile(pa.BufferReader(b"".join(queue.blobs.take(queue.next_delivery(1).blob))))
+    part = pq.ParquetFile(pa.BufferReader(bytes(queue.blobs.take(queue.next_delivery(1).blob))))
     rows = part.read().to_pydict()
     assert (rows["row"], rows["answer"]) == (list(range(*SPAN)), ANSWERS * 2)
     assert note_in(part.metadata).tally.counts["status"] == {SOLVED: 8, IMPOSSIBLE: 2}
@@ -60,7 +60,7 @@ def test_slices_of_a_row_group_go_by_name_and_a_worker_reads_on_where_it_stopped
         queue.offer(span, queue.blobs.put(data))
         runner.run(queue.job, span, "me")
         delivery = queue.next_delivery(1)
-        rows = pq.read_table(pa.BufferReader(b"".join(queue.blobs.take(delivery.blob))))
+        rows = pq.read_table(pa.BufferReader(bytes(queue.blobs.take(delivery.blob))))
         queue.acknowledge(delivery)
         assert rows["row"].to_pylist() == list(range(*span))
         assert rows["answer"].to_pylist() == (ANSWERS * 4)[slice(*span)]

@@ -2,7 +2,7 @@
 
 import re
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 from urllib.parse import urlsplit
@@ -115,6 +115,13 @@ class Broker:
             if isinstance(error, UsageError):
                 raise error
         self._is_supported = True
+
+    def expire(self, names: Iterable[str], seconds: int) -> None:
+        with self.redis() as client:
+            steps = client.pipeline(transaction=False)
+            for name in names:
+                steps.expire(name, seconds)
+            steps.execute()
 
     def close(self) -> None:
         self._client.connection_pool.disconnect()

@@ -11,7 +11,7 @@
 
 A task names its job as `NAME:REVISION`. Under `sichuan:job:NAME:REVISION` are:
 
-    :blob:TOKEN                     list         bytes on their way, in small blocks
+    :blob:TOKEN:NUMBER              string       a block of some bytes that are on their way
     :chunk:FIRST-STOP               string       the blob of a chunk that no worker has yet
     :lease:FIRST-STOP               string       the worker that has it
     :results                        list         the blobs of finished parts, for the collector

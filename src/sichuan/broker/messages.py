@@ -29,10 +29,11 @@ def decode_if_any(text: bytes | None, kind: type[Message]) -> Message | None:
 
 
 class Blob(Struct, frozen=True):
-    """The name and the length of some bytes in Redis."""
+    """The name of some bytes in Redis, their length, and the number of their blocks."""
 
     token: str
     size: int
+    blocks: int
 
 
 class ChunkLease(Struct):

@@ -8,6 +8,7 @@ order, so rows that it finds nowhere are really lost.
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 from urllib.parse import unquote
 
 from msgspec import ValidationError
@@ -30,7 +31,9 @@ return redis.call('DEL', KEYS[2])
 """
 # The keys are the job's ending, a list, and any blob of the message. An ended job gets no new keys.
 _PUSH = """
-if redis.call('EXISTS', KEYS[1]) == 1 then return KEYS[3] and redis.call('UNLINK', KEYS[3]) end
+if redis.call('EXISTS', KEYS[1]) == 1 then
+    return KEYS[3] and redis.call('UNLINK', unpack(KEYS, 3))
+end
 redis.call('RPUSH', KEYS[2], ARGV[1])
 redis.call('EXPIRE', KEYS[2], ARGV[2])
 """
@@ -72,18 +75,21 @@ class ChunkQueue:
         first, stop = span
         return f"{self._prefix}:{kind}:{first}-{stop}"
 
-    def _push(self, key: str, message: bytes, *blob_key: str) -> None:
-        names = self._ending, key, *blob_key
+    def _push(self, key: str, message: bytes, *blob_keys: str) -> None:
+        names = self._ending, key, *blob_keys
         with self._broker.redis() as client:
             client.eval(_PUSH, len(names), *names, message, keys.DATA_SECONDS)
 
-    def find(self, kind: str, spans: Collection[Span]) -> dict[Span, bytes]:
-        """The value of each chunk's key of that kind, "chunk" or "lease", if it has one."""
-        if not spans:
-            return {}
+    def _ask_where(self, steps: Any, spans: Collection[Span]) -> None:
+        """Add two steps to a pipeline: the offers of these chunks, and their leases."""
+        for kind in ("chunk", "lease"):
+            steps.mget([*(self._key(kind, span) for span in spans), self._prefix])  # never empty
+
+    def waiting_and_leased(self, spans: Collection[Span]) -> tuple[list[Span], list[Span]]:
         with self._broker.redis() as client:
-            values = client.mget([self._key(kind, span) for span in spans])
-        return {span: value for span, value in zip(spans, values, strict=True) if value}
+            self._ask_where(steps := client.pipeline(transaction=False), spans)
+            offers, leases = steps.execute()
+        return list(_present(spans, offers)), list(_present(spans, leases))
 
     def count_results(self) -> int:
         with self._broker.redis() as client:
@@ -102,12 +108,8 @@ class ChunkQueue:
         self._expire(offers, 0)
 
     def _expire(self, offers: Collection[tuple[Span, Blob]], seconds: int) -> None:
-        with self._broker.redis() as client:
-            steps = client.pipeline(transaction=False)
-            for span, blob in offers:
-                steps.expire(self._key("chunk", span), seconds)
-                steps.expire(self.blobs.key(blob), seconds)
-            steps.execute()
+        for span, blob in offers:
+            self._broker.expire([self._key("chunk", span), *self.blobs.keys_of(blob)], seconds)
 
     def list_as_out(self, spans: Collection[Span]) -> None:
         """The list lapses with its producer, and a job without one is owed no turn."""
@@ -117,18 +119,17 @@ class ChunkQueue:
 
     def survey(self, spans: Collection[Span], timeout: float = 0) -> Survey:
         """First wait up to `timeout` seconds for news."""
-        reports = []
         with self._broker.redis() as client:
-            if timeout and (news := client.blpop([self._reports], timeout)):
-                reports.append(news[1])
-            waiting, leases = self.find("chunk", spans), self.find("lease", spans)
-            steps = client.pipeline(transaction=False).lpop(self._reports, _MOST_REPORTS)
-            more_reports, results = steps.lrange(self._results, 0, -1).execute()
-        reports += more_reports or []
+            steps = client.pipeline(transaction=False)
+            if timeout:
+                steps.blmove(self._reports, self._reports, timeout, "LEFT", "LEFT")
+            self._ask_where(steps, spans)
+            steps.lpop(self._reports, _MOST_REPORTS).lrange(self._results, 0, -1)
+            *_, offers, leases, reports, results = steps.execute()
         return Survey(
-            set(waiting),
-            leases,
-            [decode(text, type=Handback) for text in reports if text != _WAKE_UP],
+            set(_present(spans, offers)),
+            _present(spans, leases),
+            [decode(text, type=Handback) for text in reports or () if text != _WAKE_UP],
             [decode(text, type=Delivery).result.span for text in results],
         )
 
@@ -159,7 +160,7 @@ class ChunkQueue:
 
     def deliver(self, result: ChunkResult, part: Blocks) -> None:
         blob = self.blobs.put(part)
-        self._push(self._results, encode(Delivery(result, blob)), self.blobs.key(blob))
+        self._push(self._results, encode(Delivery(result, blob)), *self.blobs.keys_of(blob))
 
     def release(self, lease: ChunkLease, outcome: Outcome, row: int, error: str = "") -> None:
         """A handback comes before the lease ends, or the rows would seem to have been lost."""
@@ -168,7 +169,7 @@ class ChunkQueue:
                 self._push(self._reports, encode(Handback(lease, outcome, row, error)))
         finally:
             with self._broker.redis() as client:
-                client.unlink(self._key("lease", lease.span), self.blobs.key(lease.blob))
+                client.unlink(self._key("lease", lease.span), *self.blobs.keys_of(lease.blob))
         if outcome == "solved":
             self.wake_producer()
 
@@ -187,6 +188,10 @@ class ChunkQueue:
 
     def wake_producer(self) -> None:
         self._push(self._reports, _WAKE_UP)
+
+
+def _present(spans: Collection[Span], values: list[bytes | None]) -> dict[Span, bytes]:
+    return {span: value for span, value in zip(spans, values, strict=False) if value}
 
 
 def leases(broker: Broker) -> Iterator[tuple[ChunkQueue, ChunkLease]]:

@@ -129,6 +129,7 @@ class RoleLock:
         self._key = keys.of_job(state.name, role)
         self._token = secrets.token_hex(8)
         self._refused_since: float | None = None
+        self._next_remembering = 0.0
         self._left = threading.Event()
         self._writing = threading.Lock()
 
@@ -148,7 +149,7 @@ class RoleLock:
                 client.eval(_LEAVE, 1, self._key, self._token)
 
     def _keep(self) -> None:
-        while not self._left.wait(1):
+        while not self._left.wait(keys.LOCK_SECONDS / 3):
             with suppress(Unavailable, SichuanError):
                 if self.is_held:
                     self.publish(announce=True)
@@ -166,7 +167,9 @@ class RoleLock:
             self.is_held = True
             if announce or is_newcomer:
                 roster.announce_job(broker, name)
+            if time.monotonic() > self._next_remembering:
                 roster.remember_job(broker, name)
+                self._next_remembering = time.monotonic() + keys.DATA_SECONDS
 
     def _hold(self, is_newcomer: bool) -> bool:
         names = self._key, *(keys.of_job(self.state.name, part) for part in ("end", "progress"))

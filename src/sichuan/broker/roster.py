@@ -1,7 +1,6 @@
 """Who is alive. Each entry has the time at which it lapses, by the server's clock."""
 
 import json
-from typing import Any
 
 from msgspec.json import decode
 
@@ -9,33 +8,37 @@ from sichuan.broker import keys
 from sichuan.broker.connection import Broker
 from sichuan.broker.messages import WorkerInfo, encode
 
+# The first key is a roster. The others are Celery's, which expire only because of this.
+_ANNOUNCE = """
+local now = tonumber(redis.call('TIME')[1])
+redis.call('ZADD', KEYS[1], now + 1 + ARGV[2], ARGV[1])
+redis.call('ZREMRANGEBYSCORE', KEYS[1], '-inf', now)
+redis.call('EXPIRE', KEYS[1], ARGV[2] + 10)
+for number = 2, #KEYS do redis.call('EXPIRE', KEYS[number], ARGV[3]) end
+"""
+
 
 def announce_worker(broker: Broker, info: WorkerInfo) -> None:
-    entries = {keys.WORKERS: _entry(info.name), keys.WORKER_INFO: encode(info).decode()}
-    _announce(broker, entries, keys.LEASE_SECONDS)
+    _announce(broker, keys.WORKER_INFO, encode(info), keys.LEASE_SECONDS)
+    _announce(broker, keys.WORKERS, _entry(info.name), keys.LEASE_SECONDS)
 
 
 def announce_job(broker: Broker, name: str) -> None:
-    _announce(broker, {keys.JOBS: _entry(name)}, keys.LOCK_SECONDS)
+    _announce(broker, keys.JOBS, _entry(name), keys.LOCK_SECONDS)
 
 
 def remember_job(broker: Broker, name: str) -> None:
-    _announce(broker, {keys.HISTORY: json.dumps(name)}, keys.HISTORY_SECONDS)
+    _announce(broker, keys.HISTORY, json.dumps(name), keys.HISTORY_SECONDS)
 
 
 def _entry(name: str) -> str:
     return json.dumps([name, keys.PROTOCOL])
 
 
-def _announce(broker: Broker, entries: dict[str, str], seconds: int) -> None:
+def _announce(broker: Broker, roster: str, entry: str | bytes, seconds: int) -> None:
+    names = roster, *keys.CELERY_KEYS
     with broker.redis() as client:
-        lapse = _now(client) + 1 + seconds
-        steps = client.pipeline(transaction=False)
-        for roster, entry in entries.items():
-            steps.zadd(roster, {entry: lapse}).expire(roster, seconds + keys.LEASE_SECONDS)
-        for key in keys.CELERY_KEYS:
-            steps.expire(key, keys.DATA_SECONDS)
-        steps.execute()
+        client.eval(_ANNOUNCE, len(names), *names, entry, seconds, keys.DATA_SECONDS)
 
 
 def remove(broker: Broker, roster: str, name: str) -> None:
@@ -45,34 +48,33 @@ def remove(broker: Broker, roster: str, name: str) -> None:
 
 def protocols(broker: Broker, roster: str) -> dict[str, int]:
     """The protocol that each worker, or each job, speaks."""
-    return dict(map(json.loads, _alive(broker, roster)))
+    (entries,) = _alive(broker, roster)
+    return dict(map(json.loads, entries))
 
 
 def jobs(broker: Broker) -> list[str]:
     """Those that speak this protocol."""
-    return [
-        name for name, spoken in protocols(broker, keys.JOBS).items() if spoken == keys.PROTOCOL
-    ]
+    spoken = protocols(broker, keys.JOBS)
+    return [name for name in spoken if spoken[name] == keys.PROTOCOL]
 
 
 def remembered_jobs(broker: Broker) -> list[str]:
-    return list(map(json.loads, _alive(broker, keys.HISTORY)))
+    (entries,) = _alive(broker, keys.HISTORY)
+    return list(map(json.loads, entries))
 
 
 def workers(broker: Broker) -> list[WorkerInfo]:
     """Those that speak this protocol."""
-    infos = [decode(text, type=WorkerInfo) for text in _alive(broker, keys.WORKER_INFO)]
-    alive = protocols(broker, keys.WORKERS)
+    texts, entries = _alive(broker, keys.WORKER_INFO, keys.WORKERS)
+    alive = dict(map(json.loads, entries))
+    infos = (decode(text, type=WorkerInfo) for text in texts)
     return [info for info in infos if info.name in alive]
 
 
-def _alive(broker: Broker, roster: str) -> list[bytes]:
+def _alive(broker: Broker, *rosters: str) -> list[list[bytes]]:
     with broker.redis() as client:
-        steps = client.pipeline(transaction=False).zremrangebyscore(roster, "-inf", _now(client))
-        _, entries = steps.zrange(roster, 0, -1).execute()
-    return entries
-
-
-def _now(client: Any) -> int:
-    seconds, _ = client.time()
-    return seconds
+        steps = client.pipeline(transaction=False).time()
+        for roster in rosters:
+            steps.zrange(roster, 0, -1, withscores=True)
+        (now, _), *listings = steps.execute()
+    return [[entry for entry, lapse in listing if lapse > now] for listing in listings]

@@ -31,8 +31,8 @@ def demands(broker: Broker, names: list[str]) -> list[Demand]:
     for listing in filter(None, listings):
         out = decode(listing, type=ChunksOut)
         queue = ChunkQueue(broker, out.job)
-        waiting, running = queue.find("chunk", out.spans), queue.find("lease", out.spans)
-        found.append(Demand(queue, list(waiting), len(running)))
+        waiting, leased = queue.waiting_and_leased(out.spans)
+        found.append(Demand(queue, waiting, len(leased)))
     return found
 
 

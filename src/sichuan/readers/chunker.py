@@ -127,8 +127,8 @@ class Chunker:
         return chunk
 
     def _search_size(self, pace: Pace, share: int, seconds: float) -> _Size:
-        fewest = pace.boards_in(SLICE_SECONDS * self.scale) // 16
-        rows = max(1, fewest, min(pace.boards_in(seconds * self.scale), share // 2))
+        fewest = pace.boards_in(SLICE_SECONDS * self.scale) // 4
+        rows = max(1, fewest, min(pace.boards_in(seconds * self.scale), share))
         return _Size(rows, rows)
 
     def _plain_size(self, share: int, workers: int) -> _Size:

@@ -20,6 +20,7 @@ from sichuan.results.storage import (
     atomic_write,
     disk_errors,
     listed,
+    write_past_the_cache,
 )
 from sichuan.schemas.chunks import Blocks
 from sichuan.schemas.errors import SichuanError
@@ -65,7 +66,7 @@ class FencedFiles:
         """Write a file where none should be, or replace one that this writer has just read."""
         if isinstance(path, Path):
             with self.open(path) as file:
-                file.writelines(data)
+                write_past_the_cache(file, data)
             return listed(path) or Listed(0, "")
         return self._put(path, b"".join(data))
 

@@ -23,6 +23,7 @@ from sichuan.schemas.ranges import Ranges
 RELEASE = importlib.metadata.version("sichuan")
 # These reach the writer as dictionaries, which it stores without looking at each row's text.
 REPETITIVE = ["source", "status", "worker", "error", "message"]
+_COORDINATES = [f"moves.list.element.{name}" for name in ("row1", "column1", "row2", "column2")]
 _GROUP_BYTES = 1 << 24
 _SMALL_BATCH_ROWS = 4096
 # A Parquet file ends with its footer, then 4 bytes for the footer's length, and then "PAR1".
@@ -201,7 +202,7 @@ def write_part(
         physical,
         compression="zstd",
         compression_level=1,
-        use_dictionary=REPETITIVE,
+        use_dictionary=[*REPETITIVE, *_COORDINATES],
         column_encoding=dict.fromkeys(whole_numbers, "DELTA_BINARY_PACKED"),
         write_statistics=["row"],
         write_batch_size=1 << 14,

@@ -1,6 +1,8 @@
 """Files on disk or in a bucket: listing, reading, and writing each whole or not at all."""
 
 import errno
+import fcntl
+import mmap
 import os
 import re
 import secrets
@@ -15,11 +17,13 @@ import pyarrow as pa
 
 from sichuan.readers.files.stores import is_url, without_file_scheme
 from sichuan.results.bucket import BucketPath, Listed
+from sichuan.schemas.chunks import Blocks
 from sichuan.schemas.errors import JobError, cause_of
 
 Location = Path | BucketPath
 _NO_LINKS = (errno.EPERM, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP)
 _MOST_FETCHED_BYTES = 1 << 28  # in one request
+_DIRECT_BYTES = 1 << 20
 _MOST_UNSPOOLED_BYTES = 1 << 26  # of an upload that is held in memory
 TEMPORARY_STEM = 200  # characters of a name that its temporary file keeps, to stay under 255
 
@@ -123,6 +127,23 @@ def atomic_write(
             _sync_folder(path.parent)
         finally:
             temp_path.unlink(missing_ok=True)
+
+
+def write_past_the_cache(file: IO[bytes], data: Blocks) -> None:
+    """Fill a new file. Finding memory to cache a part would be half of a collector's work.
+
+    Only whole pages of memory can go past the cache, and not on every file system. What does not
+    is written as usual, which shows any other fault again.
+    """
+    first, *others = (memoryview(block) for block in data)
+    written = 0
+    if len(first) >= _DIRECT_BYTES and hasattr(os, "O_DIRECT"):
+        flags = fcntl.fcntl(file, fcntl.F_GETFL)
+        with suppress(OSError):
+            fcntl.fcntl(file, fcntl.F_SETFL, flags | os.O_DIRECT)
+            written = os.write(file.fileno(), first[: len(first) - len(first) % mmap.PAGESIZE])
+        fcntl.fcntl(file, fcntl.F_SETFL, flags)
+    file.writelines([first[written:], *others])
 
 
 def write_text(path: Location, text: str) -> None:
