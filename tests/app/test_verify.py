@@ -67,7 +67,7 @@ def test_a_sound_output_passes_whole_or_sampled(sample):
         [case["board"] for case in cases("friends.jsonl") + cases("invalid.jsonl")], len
     )
     assert (
-        "213 of 213 rows solved again: all correct"
+        "213 of 213 rows checked: all correct"
         in run("verify", "b.parquet", "--results", "out").stdout
     )
     assert (
@@ -193,7 +193,7 @@ def test_an_output_that_is_not_finished_fails():
 def test_without_its_state_an_output_is_checked_by_its_own_rows(flags):
     appended("b", "a", **flags)
     shutil.rmtree("out/.state")
-    assert "4 of 4 rows solved again: all correct" in verified()
+    assert "4 of 4 rows checked: all correct" in verified()
     part = "out/results.parquet/part-000000000002.parquet"
     table = pq.ParquetFile(part).read()
     pq.write_table(

@@ -44,7 +44,7 @@ def test_a_sweep_gives_the_boards_of_generate_with_the_last_key_changing_fastest
     ]
     assert "Solvable by kinds" in Path("out/report.html").read_text()
     assert (
-        "160 of 160 rows solved again: all correct"
+        "160 of 160 rows checked: all correct"
         in run("verify", "s.deals.toml", "--results", "out").stdout
     )
 

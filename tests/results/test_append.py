@@ -34,7 +34,7 @@ def test_new_files_follow_the_last_row_and_old_rows_stay(out):
     assert origins(out)[5:] == [("a.parquet", "B"), ("z.txt", "C")]
     assert "holds every file" in run("solve", "in", "-o", out, "--append", *THREADS).stderr
     assert "already finished" in run("solve", "in", "-o", out, *THREADS).stderr
-    assert "7 of 7 rows solved again: all correct" in run("verify", "in", "--results", out).stdout
+    assert "7 of 7 rows checked: all correct" in run("verify", "in", "--results", out).stdout
     assert json.loads(run("stats", out, "--json").stdout)["solved"] == 6
 
 

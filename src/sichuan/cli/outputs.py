@@ -96,7 +96,7 @@ def _verification_text(found: "Verification", rows: int, allow_unproved: bool) -
     lines = [
         *found.problems,
         *found.doubts,
-        f"{found.checked:,} of {counted(rows, 'row')} solved again: {verdict}",
+        f"{found.checked:,} of {counted(rows, 'row')} checked: {verdict}",
         ", ".join(f"{count:,} {outcome}" for outcome, count in counts.items()),
     ]
     if counts["unproved"] and not allow_unproved:
