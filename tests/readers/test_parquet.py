@@ -216,6 +216,22 @@ def test_a_record_gives_in_parquet_what_it_gives_in_json_lines(columns, outcome)
     assert solve("a.parquet", keep="board")["board"] == [record["board"]]
 
 
+@pytest.mark.parametrize(
+    "board",
+    [["DBA", "C*A", "CDB"], "DBA/C*A/CDB", "DBA\r\nC*A\r\nCDB\r\n", "DBA;C*A;CDB"],
+    ids=repr,
+)
+def test_a_size_is_taken_for_pixels_however_the_rows_are_joined(board):
+    sides = [12, 11, 3, 12]
+    found = solve(write("a.parquet", [board] * 4, height=sides, width=sides))
+    assert found["error"] == [None, "size_mismatch", None, None]
+
+
+def test_a_slash_that_is_a_wall_counts_as_a_cell_against_a_size_in_pixels():
+    path = write("a.parquet", ["AA//"] * 2, height=[7, 8], width=[7, 8])
+    assert solve(path, wall_code=["/"])["error"] == ["size_mismatch", None]
+
+
 def as_old_parquet_mr(path):
     """It left the header of a dictionary page out of the size that it stated for a column."""
 

@@ -93,7 +93,7 @@ class Decoder:
             return table[self.roles.board], sizes, table[DEFECT]
         stored = plain_boards(table[self.roles.board])
         if self.roles.may_be_pixels:
-            sizes = without_pixels(sizes, stored)
+            sizes = without_pixels(sizes, stored, self.profile.read)
         boards, defects = read_boards(stored, self.profile.read, sizes)
         return boards, sizes, defects
 

@@ -42,6 +42,7 @@ Widths = NDArray[np.int64]  # at which each flat board is folded, and 0 for any 
 
 _CORE_FORMS = ((0, "text"), (1, "text"), (1, "numbers"), (2, "numbers"))
 _PIXELS = 16  # a size with at least this area for each stored cell counts pixels
+_ROW_SEPARATORS = b"/;|\r\n"
 
 
 class Sizes(NamedTuple):
@@ -76,14 +77,27 @@ def plain_boards(column: pa.Array) -> pa.Array:
     return in_plain_types(without_tensors(column))
 
 
-def without_pixels(sizes: Sizes, boards: pa.Array) -> Sizes:
+def without_pixels(sizes: Sizes, boards: pa.Array, options: ReadOptions) -> Sizes:
     """The sizes, with nulls for those that cannot be meant as rows and columns of their board."""
     heights, widths = (sides.fill_null(1).to_numpy().astype(np.int64) for sides in sizes)
     is_unfit = (np.minimum(heights, widths) <= 0) | (np.maximum(heights, widths) > MAX_SIDE)
     if nesting(boards.type) in _CORE_FORMS:
-        ends, _ = cell_ends(boards)
-        is_unfit |= heights * widths >= _PIXELS * np.diff(ends)
+        is_unfit |= heights * widths >= _PIXELS * _cell_counts(boards, options)
     return Sizes(*(pc.if_else(is_unfit, None, sides) for sides in sizes))
+
+
+def _cell_counts(boards: pa.Array, options: ReadOptions) -> NDArray[np.integer]:
+    """How many bytes or numbers each board stores, apart from the separators of its rows."""
+    ends, cells = cell_ends(boards)
+    if boards.type != JOINED:
+        return np.diff(ends)
+    text = np.frombuffer(cells.buffers()[2] or b"", np.uint8)[ends[0] : ends[-1]]
+    is_separator = np.zeros(len(text), np.bool_)
+    for byte in _ROW_SEPARATORS:
+        if byte not in legend_of(options).punctuation:  # a code flag can make it a cell
+            is_separator |= text == byte
+    separators_before = np.searchsorted(np.flatnonzero(is_separator), ends - ends[0])
+    return np.diff(ends - separators_before)
 
 
 def read_boards(
