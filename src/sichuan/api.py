@@ -142,6 +142,7 @@ def solve_files(
         SichuanError: If the input cannot be read, the output belongs to another job, or the
             job cannot finish. In the last case its `exit_code` is 3, and the same call resumes it.
     """
+    from sichuan.jobs.deals import TypedFlags
     from sichuan.jobs.engines import EngineOptions
     from sichuan.jobs.inputs import Inputs
     from sichuan.jobs.solve import run_job
@@ -153,8 +154,8 @@ def solve_files(
         raise UsageError("inputs is empty; name at least one file, folder or glob")
     flags |= {"board_column": board_column, "id_column": id_column}
     profile = _profile(rules, case_sensitive, playouts, seed, flags)
-    has_budget = bool(flags.get("budget"))
-    named = Inputs([os.fspath(path) for path in paths], lambda _: profile, _names(keep), has_budget)
+    typed = TypedFlags.among(flags | {"rules": rules})
+    named = Inputs([os.fspath(path) for path in paths], lambda _: profile, _names(keep), typed)
     share = "/".join(map(str, shard)) if isinstance(shard, tuple | list) else shard
     return run_job(
         named,

@@ -105,6 +105,7 @@ def test_a_layout_is_found_beside_the_file():
         ("count = 5\n[sweep]\nkinds = 2", {}, "'sweep' is no setting"),
         (f"count = 1\nseed = {list(range(99))}\nwalls = {list(range(99))}", {}, "over 5,000"),
         ("count = 5\nbends = 0", {"rules": "classic"}, "not those of the command"),
+        ("count = 5\nrules = 'classic'", {"rules": "friends"}, "not those of the command"),
     ],
     ids=lambda value: repr(value)[:24],
 )
@@ -114,6 +115,19 @@ def test_a_mistake_is_refused_before_anything_is_solved(text, flags, words):
     assert str(raised.value).startswith("s.deals.toml: ")
     assert words in str(raised.value)
     assert not Path("out").exists()
+
+
+@pytest.mark.parametrize("flag", ["--rules=friends", "--bends=1", "--no-outside", "--bends=0"])
+def test_a_typed_rule_that_the_file_contradicts_is_refused_even_at_its_default(flag):
+    refused = run("solve", deals(SWEEP), "-o", "out", flag, *THREADS, code=2)
+    assert "not those of the command" in refused.stderr
+
+
+@pytest.mark.parametrize("rules", ["", "rules = 'friends'"])
+def test_typed_default_rules_suit_a_file_that_names_no_others(rules):
+    name = deals(f"count = 5\nsolvable = 1\n{rules}")
+    run("solve", name, "-o", "out", "--rules", "friends", *THREADS)
+    assert len(results("out")) == 5
 
 
 def test_validate_passes_over_a_deals_file():

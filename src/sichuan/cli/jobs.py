@@ -140,9 +140,10 @@ def collect_command(
 
 
 def _named(inputs: tuple[str, ...], shared: dict[str, Any], keep: tuple[str, ...]) -> "Inputs":
+    from sichuan.jobs.deals import TypedFlags
     from sichuan.jobs.inputs import Inputs
 
-    return Inputs(inputs, Config(shared).profile, keep, has_budget=bool(shared["budget"]))
+    return Inputs(inputs, Config(shared).profile, keep, TypedFlags.among(shared))
 
 
 def _print(summary: Summary, path: "Location", as_json: bool) -> None:

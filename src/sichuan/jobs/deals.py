@@ -5,7 +5,7 @@ import math
 import os
 import tomllib
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 from sichuan.core.generate.recipe import Combination, Recipe
 from sichuan.levels.generate import recipe_for, shape_for
@@ -30,6 +30,18 @@ MAX_COMBINATIONS = 5000
 _MOST_BYTES = 1 << 20
 _Choices = dict[str, list[Any]]  # the values of each option
 _Labels = dict[str, dict[Any, Any]]  # of each swept option: what its column shows for each value
+
+
+class TypedFlags(NamedTuple):
+    """Which flags the command was given, since their values alone may look like the defaults."""
+
+    has_budget: bool = False
+    has_rules: bool = False
+
+    @classmethod
+    def among(cls, flags: Values) -> Self:
+        has_rules = any(flags.get(name) not in (None, ()) for name in PLAY)
+        return cls(bool(flags.get("budget")), has_rules)
 
 
 def split_flags(values: Values) -> tuple[DealOptions, Values]:
@@ -59,18 +71,19 @@ def recipe_of(values: Values) -> Recipe:
     return recipe_for(deal, profile, shape_for(deal, lambda _: profile))
 
 
-def read_deals(file: InputFile, has_budget: bool = False) -> InputFile:
+def read_deals(file: InputFile, typed: TypedFlags) -> InputFile:
     """The file with its sweep, and with the rules that the job's columns must suit.
 
-    The command's budget outranks the file's if it `has_budget`, or if that is not the default.
+    The command's budget outranks the file's if it is typed, or is not the default.
     """
-    has_budget |= file.profile.solve.rules.budget != Rules.budget
+    if file.profile.solve.rules.budget != Rules.budget:
+        typed = typed._replace(has_budget=True)
     with file.reading_errors(), file.open() as raw:
         text = raw.read(_MOST_BYTES + 1)
     try:
         if len(text) > _MOST_BYTES:
             raise UsageError("it is over 1 MB; a deals file holds only the flags of `generate`")
-        sweep = _sweep(tomllib.loads(text.decode("utf-8-sig")), file, has_budget)
+        sweep = _sweep(tomllib.loads(text.decode("utf-8-sig")), file, typed)
     except SichuanError as error:
         raise InputError(f"{file.shown}: {error}") from None
     except (ValueError, RecursionError) as error:
@@ -91,15 +104,15 @@ def _profile_for(sweep: list[Combination]) -> Profile:
     return Profile(read, widest)
 
 
-def _sweep(table: dict[str, Any], file: InputFile, has_budget: bool) -> list[Combination]:
+def _sweep(table: dict[str, Any], file: InputFile, typed: TypedFlags) -> list[Combination]:
     """Every combination of the values that a deals file lists."""
     choices, labels = _choices_and_labels(table, file)
-    _require_sweepable(choices, labels, has_budget)
+    _require_sweepable(choices, labels, typed.has_budget)
     sweep = []
     for chosen in itertools.product(*choices.values()):
         values = dict(zip(choices, chosen, strict=True))
         swept = {_column_name(name): labels[name][values[name]] for name in labels}
-        sweep.append(_combination(values, swept, file.profile.solve, has_budget))
+        sweep.append(_combination(values, swept, file.profile.solve, typed))
     if "solvable" not in choices:
         raise UsageError(
             'it does not say what to deal; add solvable = "any" to measure how often a shuffle '
@@ -156,7 +169,7 @@ def _as_column(name: str, typed: list[Any], parsed: list[Any]) -> list[Any]:
 
 
 def _combination(
-    values: Values, swept: dict[str, Any], command: SolveOptions, has_budget: bool
+    values: Values, swept: dict[str, Any], command: SolveOptions, typed: TypedFlags
 ) -> Combination:
     try:
         recipe = recipe_of(values)
@@ -164,10 +177,11 @@ def _combination(
         at = ", ".join(f"{name} = {value}" for name, value in swept.items())
         raise UsageError(f"with {at}: {error}" if at else str(error)) from None
     rules = recipe.rules if values.keys() & PLAY else command.rules
-    if is_wide(command.rules) and not play_alike(rules, command.rules):
+    asks_for_rules = typed.has_rules or is_wide(command.rules)
+    if asks_for_rules and not play_alike(rules, command.rules):
         raise UsageError(
             f"its rules ({rules}) are not those of the command ({command.rules}); "
             "leave the rule flags out, since the file's rules govern solving"
         )
-    budget = command.rules.budget if has_budget else recipe.rules.budget
+    budget = command.rules.budget if typed.has_budget else recipe.rules.budget
     return Combination(recipe, replace(command, rules=replace(rules, budget=budget)), swept)

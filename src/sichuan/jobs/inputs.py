@@ -2,11 +2,11 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from sichuan.inputs import InputFiles
 from sichuan.jobs.changes import rewritten_files
-from sichuan.jobs.deals import read_deals
+from sichuan.jobs.deals import TypedFlags, read_deals
 from sichuan.jobs.manifest import Manifest
 from sichuan.readers.dataset import Dataset
 from sichuan.readers.field_checks import require_fields_to_agree, require_named_fields
@@ -27,12 +27,12 @@ class Inputs:
     names: Sequence[str]
     profile_for: ProfileByPath = lambda _: Profile()
     keep: Sequence[str] = ()
-    has_budget: bool = False  # whether the command sets one, which outranks a deals file's
+    typed: TypedFlags = field(default_factory=TypedFlags)  # to hold against a deals file's keys
 
     def find(self, without: Sequence[str] = ()) -> InputFiles:
         found = InputFiles(self.names, self.profile_for, self.keep, without)
         found.files = [
-            read_deals(file, self.has_budget) if file.format_by_name == "deals" else file
+            read_deals(file, self.typed) if file.format_by_name == "deals" else file
             for file in found.files
         ]
         _require_one_effort(found.files)
@@ -117,7 +117,7 @@ def _advice(was: Job, job: Job, mode: Mode) -> str:
 
 def _why_not_its_parts(was: Job, job: Job) -> str:
     problem = "it has lost its state, and its parts are of other files or flags"
-    unasked = {field.partition("=")[0] for field in job.flags.get("field", ()) if "=" in field}
+    unasked = {flag.partition("=")[0] for flag in job.flags.get("field", ()) if "=" in flag}
     if doubts_cells(was.schema) or not unasked:
         return problem
     return f"{problem} (--field {min(unasked)}= reads as the release that began it did)"
