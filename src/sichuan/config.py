@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from sichuan.options import PLAY, Values, as_texts, parsed_values, profile_of
+from sichuan.options import PLAY, Values, as_texts, parsed_values, profile_of, unreadable_toml
 from sichuan.readers.files.patterns import matches
-from sichuan.schemas.errors import UsageError, cause_of
+from sichuan.schemas.errors import UsageError
 from sichuan.schemas.options import CONFIG_FILE, Profile
 
 log = logging.getLogger(__name__)
@@ -57,9 +57,7 @@ def load_config_file(path: Path) -> ConfigFile:
     except UsageError as error:
         raise UsageError(f"{shown}: {error}") from None
     except (OSError, ValueError) as error:
-        raise UsageError(
-            f"{shown}: cannot be read ({cause_of(error)}); save it as TOML in UTF-8"
-        ) from None
+        raise UsageError(unreadable_toml(shown, error)) from None
     log.info("using %s", shown)
     return file
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from sichuan.schemas.errors import UsageError, did_you_mean
+from sichuan.schemas.errors import UsageError, cause_of, did_you_mean
 from sichuan.schemas.options import (
     DealOptions,
     Gates,
@@ -72,6 +72,11 @@ def profile_of(values: Values) -> Profile:
 
 def _values_of(group: type, values: Values) -> Values:
     return {name: values[name] for name in option_names(group) if name in values}
+
+
+def unreadable_toml(shown: str, error: Exception) -> str:
+    """The message for a `sichuan.toml` or a deals file that does not parse."""
+    return f"{shown}: cannot be read ({cause_of(error)}); save it as TOML in UTF-8"
 
 
 def _flattened(key: str, table: dict[Any, Any]) -> list[str]:

@@ -19,10 +19,11 @@ from sichuan.options import (
     option_names,
     parsed_values,
     profile_of,
+    unreadable_toml,
 )
 from sichuan.readers.files.input_file import InputFile
 from sichuan.schemas.board import ROCK_SYMBOL
-from sichuan.schemas.errors import InputError, SichuanError, UsageError, cause_of
+from sichuan.schemas.errors import InputError, SichuanError, UsageError
 from sichuan.schemas.options import DealOptions, Profile, ReadOptions, SolveOptions
 from sichuan.schemas.rules import Rules, is_wide, play_alike
 
@@ -87,9 +88,7 @@ def read_deals(file: InputFile, typed: TypedFlags) -> InputFile:
     except SichuanError as error:
         raise InputError(f"{file.shown}: {error}") from None
     except (ValueError, RecursionError) as error:
-        raise InputError(
-            f"{file.shown}: cannot be read ({cause_of(error)}); save it as TOML in UTF-8"
-        ) from None
+        raise InputError(unreadable_toml(file.shown, error)) from None
     return replace(file, sweep=sweep, profile=_profile_for(sweep))
 
 
