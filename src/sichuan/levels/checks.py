@@ -11,7 +11,7 @@ from sichuan.core.boards.grids import likeness
 from sichuan.core.explain.reasons import reason_for
 from sichuan.core.native.runtime import usable_cores
 from sichuan.levels.explain import knot_and_repair
-from sichuan.levels.gates import as_gated, require_checkable_gates, too_easy, too_hard
+from sichuan.levels.gates import heeded_findings, require_checkable_gates, too_easy, too_hard
 from sichuan.levels.layouts import check_layout, mistaken_layout
 from sichuan.levels.pack import Pack
 from sichuan.levels.shapes import layout_of
@@ -60,7 +60,7 @@ def _check_levels(levels: list[CheckedLevel]) -> None:
         for level, layout in zip(levels, layouts, strict=True):
             found = list(check_layout(level, layout, advance) if layout else _check_board(level))
             found += [*unread_fields(level), *too_hard(level), *duplicates.of(level)]
-            level.findings = as_gated(found, level.profile.gates)
+            level.findings = heeded_findings(found, level.profile.gates)
 
 
 def _may_be_dealt(profile: Profile) -> bool:

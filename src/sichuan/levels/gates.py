@@ -1,4 +1,4 @@
-"""The gates that say how easy or hard a level may be, and which findings count."""
+"""Gates: the flags that limit how easy or hard a level may be, and say which findings count."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -25,7 +25,7 @@ def require_checkable_gates(profile: Profile) -> None:
             raise UsageError(f"{flag} is measured by random plays; add --playouts N")
 
 
-def as_gated(findings: list[Finding], gates: Gates) -> list[Finding]:
+def heeded_findings(findings: list[Finding], gates: Gates) -> list[Finding]:
     """The findings without the ignored ones. Under --strict, warnings are errors."""
     heeded = [finding for finding in findings if finding.code not in gates.ignore]
     if not gates.strict:
@@ -61,9 +61,9 @@ def too_easy(level: CheckedLevel) -> Iterator[Finding]:
         if waves < gates.min_waves:
             message = f"it clears in {counted(waves, 'wave')}, and --min-waves is {gates.min_waves}"
             yield Finding("error", "too_few_waves", message, "put more pairs in each other's way")
-    opening = level.result.opening_moves or 0
-    if gates.max_opening_moves is not None and opening > gates.max_opening_moves:
-        moves = counted(opening, "move")
+    opening_moves = level.result.opening_moves or 0
+    if gates.max_opening_moves is not None and opening_moves > gates.max_opening_moves:
+        moves = counted(opening_moves, "move")
         message = f"it opens with {moves}, and --max-opening-moves is {gates.max_opening_moves}"
         advice = "block some of the pairs that are free at the start"
         yield Finding("error", "too_many_opening_moves", message, advice)

@@ -1,4 +1,4 @@
-"""Giving the reports their boards, each with its moves or its reason."""
+"""The cards of a report. Each shows a board, with its moves or why it is impossible."""
 
 from dataclasses import replace
 
@@ -14,8 +14,9 @@ from sichuan.schemas.results import Result
 from sichuan.schemas.rules import Rules, is_monotone
 from sichuan.schemas.summary import Example, Summary
 
-# Replaying gravity in Python costs a pass over the cells per move, and a report has a second.
-_FALLING_CELLS = 150_000
+# Replaying gravity in Python costs a pass over the cells per move, and a report should take
+# about a second. So a board whose moves times cells exceed this is shown without its moves.
+_MOST_CELLS_REPLAYED = 150_000
 
 
 def job_report(summary: Summary, missing: Ranges | None = None) -> str:
@@ -26,7 +27,8 @@ def job_report(summary: Summary, missing: Ranges | None = None) -> str:
 
 
 def _example_card(example: Example, summary: Summary) -> Card:
-    rules = Rules(**example.get("rules") or summary.rules or {})
+    rule_values = example.get("rules") or summary.rules or {}
+    rules = Rules(**rule_values)
     board = Board.parse(
         example["board"], example["case_sensitive"], rules.group, example.get("ice")
     )
@@ -35,7 +37,7 @@ def _example_card(example: Example, summary: Summary) -> Card:
     facts = [_facts(board, result)]
     if not summary.rules:
         facts.append(f"Rules: {rules}")
-    shown = _shown(board, result, rules)
+    shown = _explanation(board, result, rules)
     if result.status == "solved":
         return Card(title, facts, shown)
     reason = reason_for(board, result, rules)
@@ -54,12 +56,13 @@ def pack_report(pack: CheckedPack) -> str:
         if number in breaks:
             notes.append(Note("breaks_the_curve", breaks[number]))
         marks = [cell for finding in level.findings for cell in finding.marks]
-        cards.append(Card(level.name, facts, _level_shown(level), marks, notes))
+        cards.append(Card(level.name, facts, _level_explanation(level), marks, notes))
     return pack_page(pack, cards)
 
 
 def _level_facts(level: CheckedLevel, with_rules: bool) -> list[str]:
-    if not (board := level.board or level.layout):
+    board = level.board or level.layout
+    if not board:
         return []
     facts = [_facts(board, level.result)]
     if with_rules:
@@ -69,19 +72,19 @@ def _level_facts(level: CheckedLevel, with_rules: bool) -> list[str]:
     return facts
 
 
-def _level_shown(level: CheckedLevel) -> Explanation:
+def _level_explanation(level: CheckedLevel) -> Explanation:
     if board := level.board or level.layout:
-        shown = _shown(board, level.result, level.rules)
+        shown = _explanation(board, level.result, level.rules)
         return replace(shown, reason=level.reason, repair=level.repair)
     clipped = tuple(row[:MAX_SIDE] for row in picture(level.rows)[:MAX_SIDE])
     return Explanation(clipped, level.result)
 
 
-def _shown(board: Board, result: Result, rules: Rules) -> Explanation:
+def _explanation(board: Board, result: Result, rules: Rules) -> Explanation:
     """The board, with its moves if it is solved and they are quick to replay."""
     shown = Explanation._of(board, result, rules)
     cells_replayed = len(result.moves or ()) * board.height * board.width
-    is_quick = is_monotone(rules) or cells_replayed <= _FALLING_CELLS
+    is_quick = is_monotone(rules) or cells_replayed <= _MOST_CELLS_REPLAYED
     if result.status == "solved" and is_quick:
         return replace(shown, steps=steps_of(board, result, rules))
     return shown

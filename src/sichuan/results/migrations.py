@@ -1,4 +1,4 @@
-"""All that is known of the state of earlier releases. Nothing else reads it.
+"""Reading the state that earlier releases kept in an output. No other module knows its forms.
 
     state 1   .state/job.json, and for each part .state/part-N.json with its note and its run
     state 2   .state/job.json with each file's rows, .state/index*.json, and lock files
@@ -59,11 +59,13 @@ def job_from(text: bytes, place: object) -> Job | None:
         ) from None
     if values.get("state", 1) == STATE:
         return job
-    return replace(job, stamps={name: _stamp(job, name) for name in job.stamps}, discard_from=None)
+    return replace(
+        job, stamps={name: _current_stamp(job, name) for name in job.stamps}, discard_from=None
+    )
 
 
-def _stamp(job: Job, name: str) -> str:
-    """The stamp of a file in a bucket once held its path."""
+def _current_stamp(job: Job, name: str) -> str:
+    """A file's stamp with the digest of its path in a bucket, where an old stamp has the path."""
     path = os.path.normpath(f"{job.root.partition('://')[2]}/{name}")
     return job.stamps[name].replace(f":{path}", f":{path_digest(path)}")
 
@@ -77,7 +79,8 @@ def old_state(state: Location) -> LogEntry:
     if not job:
         return LogEntry()
     others = [name for name in names if name.endswith(".json") and name != "job.json"]
-    return LogEntry(job=job, runs=sum((_runs_in(state / name, job) for name in others), Runs()))
+    runs = sum((_runs_in(state / name, job) for name in others), Runs())
+    return LogEntry(job=job, runs=runs)
 
 
 def _runs_in(path: Location, job: Job) -> Runs:
@@ -91,7 +94,7 @@ def _runs_in(path: Location, job: Job) -> Runs:
 
 
 def remove_old_state(state: Location) -> None:
-    """What is left of `job.json` tells earlier releases that this output is beyond them."""
+    """Leave only the version in `job.json`, which makes earlier releases refuse the output."""
     version = json.dumps({"format": FORMAT, "state": STATE})
     names = listing(state)
     if "job.json" not in names or names["job.json"].size != len(version):
@@ -121,11 +124,11 @@ def note_of(part: Part, state: Location) -> PartNote:
 
 def spans_from_parts(job: Job, parts: Iterable[Location]) -> dict[str, Span]:
     """Each file's rows. The first release stored none, but a finished output's parts tell."""
-    told: dict[str, Span] = {}
+    in_parts: dict[str, Span] = {}
     for path in parts:
         with disk_errors(path), open_file(path) as file:
-            told |= spans.spans_in(open_part(file).iter_batches(columns=spans.COLUMNS))
-    return {name: job.spans.get(name) or told.get(name, (0, 0)) for name in job.files}
+            in_parts |= spans.spans_in(open_part(file).iter_batches(columns=spans.COLUMNS))
+    return {name: job.spans.get(name) or in_parts.get(name, (0, 0)) for name in job.files}
 
 
 def summary_from(text: bytes) -> Summary | None:
@@ -140,15 +143,14 @@ def job_of_parts(parts: list[Part], summary: Summary | None) -> Job:
 
     `summary` is that of an output which says that it is finished.
     """
-    latest = max(parts, key=lambda part: (part.stamp.get("rows", 0), part.stamp.get("removed", 0)))
+    latest = max(parts, key=_recency)
     stamp = latest.stamp
     present = Ranges(span for part in parts for span in part.rows)
     rows, gaps = _rows_and_gaps(stamp, present, summary)
-    options = SolveOptions(Rules(**(stamp.get("rules") or {})))
     return Job(
         files={},
         flags=stamp.get("flags", {}),
-        options=SolveOptions.from_dict(stamp["options"]) if "options" in stamp else options,
+        options=_options_in(stamp),
         schema=latest.schema,
         rows=rows,
         gaps=tuple(gaps),
@@ -157,6 +159,19 @@ def job_of_parts(parts: list[Part], summary: Summary | None) -> Job:
         is_recovered=True,
         has_options="options" in stamp,
     )
+
+
+def _recency(part: Part) -> tuple[int, int]:
+    """A later part has a larger key, since a job's counts of rows and removed rows only grow."""
+    return part.stamp.get("rows", 0), part.stamp.get("removed", 0)
+
+
+def _options_in(stamp: dict[str, Any]) -> SolveOptions:
+    """An old stamp has only the rules, or not even those."""
+    if "options" in stamp:
+        return SolveOptions.from_dict(stamp["options"])
+    rule_values = stamp.get("rules") or {}
+    return SolveOptions(Rules(**rule_values))
 
 
 def _rows_and_gaps(
