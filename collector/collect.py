@@ -84,7 +84,8 @@ class Collector:
         return self._counts.total()
 
     def progress(self) -> Progress:
-        left, rate = self.needed.size, self._rate
+        left = self.needed.size
+        rate = self._rate
         return Progress(
             self.done + left, dict(self._counts), rate.per_second, rate.seconds_for(left)
         )
@@ -125,7 +126,9 @@ class Collector:
         if len(held.parts) == 1:
             self._write(held.span[0], held.parts)
             return
-        schema, note, sink = self.job.stamped_schema, PartNote(), pa.BufferOutputStream()
+        schema = self.job.stamped_schema
+        note = PartNote()
+        sink = pa.BufferOutputStream()
 
         def batches() -> Iterator[pa.RecordBatch]:
             for part in (open_part(pa.BufferReader(data)) for data in held.parts):

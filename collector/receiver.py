@@ -92,7 +92,8 @@ class Receiver:
         self._note.describe(job)
 
     def _ask(self, about: Holdings) -> bytes:
-        note, blobs = self._note, self._state.blobs
+        note = self._note
+        blobs = self._state.blobs
 
         def attempt() -> bytes | None:
             if not note.question:
@@ -158,7 +159,8 @@ class Receiver:
 
     def _watch_producer(self) -> ProducerNote | None:
         producer, _ = self.lock.meet("producer", ProducerNote)
-        note, absent = self._note, f"a producer of the job {self._state.name!r}"
+        note = self._note
+        absent = f"a producer of the job {self._state.name!r}"
         if not producer:
             self._limit.wait_for(absent)
             return None

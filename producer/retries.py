@@ -29,7 +29,8 @@ class Retries:
 
     def again(self, chunk: Chunk, outcome: Outcome, worker: str, error: str) -> None:
         self._failures[chunk.span, outcome] += 1
-        rows, failures = Ranges([chunk.span]), self._failures[chunk.span, outcome]
+        rows = Ranges([chunk.span])
+        failures = self._failures[chunk.span, outcome]
         tries = _BOARD_TRIES if len(chunk) == 1 else _CHUNK_TRIES
         if outcome == "slow":
             self._chunker.spread(chunk)

@@ -132,7 +132,8 @@ class Sender:
         if self._note.answer and self._note.answer.token == question.token:
             time.sleep(_GLANCE_SECONDS)
             return
-        blobs, blob = self._state.blobs, None
+        blobs = self._state.blobs
+        blob = None
         try:
             holdings = decode(blobs.take(question.blob), type=Holdings)
             blob = blobs.put([encode(self._plan(holdings))])

@@ -90,7 +90,8 @@ class Window:
 
     def _upload(self, chunk: Chunk, by_name: bool) -> Blob | None:
         """A chunk that does not get there is taken back. None if it was too large for the link."""
-        chunker, schema = self._chunker, self._dataset.job.stamped_schema
+        chunker = self._chunker
+        schema = self._dataset.job.stamped_schema
         data = pack(chunk, self._dataset, schema, by_name, compress=chunker.scale < 1)
         try:
             return self.queue.blobs.put(data, partial(self._watch_upload, chunk))
@@ -120,7 +121,8 @@ class Window:
         handbacks = {handback.lease.blob: handback for handback in survey.handbacks}
         self._uncollected = len(survey.results)
         for span, sent in list(self._out.items()):
-            rest, handback = missing & [span], handbacks.get(sent.blob)
+            rest = missing & [span]
+            handback = handbacks.get(sent.blob)
             is_in_hand = span in survey.waiting or span in survey.leases
             if rest and is_in_hand and not handback:
                 continue
@@ -144,7 +146,8 @@ class Window:
         if not handback:
             self._retries.again(rest, "killed", "a worker", "it vanished, or Redis lost them")
             return
-        outcome, worker = handback.outcome, handback.lease.worker
+        outcome = handback.outcome
+        worker = handback.lease.worker
         if outcome == "unreadable" and sent.by_name:
             self._workers.note_unable(worker)
         elif outcome == "unreadable":

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from dataclasses import field
 from typing import Any, NamedTuple
 
-COUNT, POSITIVE = range(2**63), range(1, 2**63)
+COUNT = range(2**63)
+POSITIVE = range(1, 2**63)
 
 
 class Flag(NamedTuple):

@@ -26,7 +26,8 @@ class Rate:
         self._samples = deque([_Sample(self._started, done)])
 
     def update(self, done: int) -> None:
-        now, samples = self._clock(), self._samples
+        now = self._clock()
+        samples = self._samples
         if done != samples[-1].done:
             samples.append(_Sample(now, done))
         window = min(_WINDOW_SECONDS, _WINDOW_SHARE * (now - self._started))

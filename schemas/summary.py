@@ -91,7 +91,8 @@ def solvability(solved: int, impossible: int, unknown: int) -> dict[str, Any]:
 
 def wilson(hits: int, trials: int) -> tuple[float, float]:
     """The 95% Wilson score interval of a share."""
-    centre, scale = hits + _Z**2 / 2, trials + _Z**2
+    centre = hits + _Z**2 / 2
+    scale = trials + _Z**2
     spread = _Z * math.sqrt(hits * (trials - hits) / trials + _Z**2 / 4)
     low = (centre - spread) / scale if hits else 0.0
     return low, (centre + spread) / scale if hits < trials else 1.0

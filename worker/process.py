@@ -88,7 +88,8 @@ def _end_if_stalled() -> None:
 
     idle = 0
     while idle < _IDLE_SECONDS:
-        taken, waiting = state.all_total_count[0], 0
+        taken = state.all_total_count[0]
+        waiting = 0
         with suppress(Unavailable, SichuanError):
             waiting = tasks_waiting(broker)
         time.sleep(1)

@@ -41,7 +41,8 @@ class Renewer:
 @contextmanager
 def renewing(queue: ChunkQueue, lease: ChunkLease) -> Iterator[Limit]:
     """The limit is stopped when the chunk is no longer wanted."""
-    limit, done = Limit(), threading.Event()
+    limit = Limit()
+    done = threading.Event()
     renewer = Renewer(queue, lease)
 
     def keep_renewing() -> None:

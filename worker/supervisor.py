@@ -146,7 +146,8 @@ def _fate(code: int) -> str:
 
 def serve(supervisor: Supervisor, broker: Broker, wait: float, stopping: threading.Event) -> None:
     """Run workers until `stopping` is set, and say what keeps them from working."""
-    limit, warned = WaitLimit(wait), set[str]()
+    limit = WaitLimit(wait)
+    warned: set[str] = set()
     events = supervisor.settings.sends_events
     with suppress(Unavailable):
         broker.require_support(events)

@@ -120,7 +120,8 @@ class _Slices:
         self._must_give_way = must_give_way
 
     def solve(self, worker: str, limit: Limit) -> Iterator[SolvedBatch]:
-        header, schema = self._payload.header, self._payload.schema
+        header = self._payload.header
+        schema = self._payload.schema
         row, end = self._rows.row, self._rows.end
         while not self.has_given_way:
             stop = min(row + header.slice_rows, end)

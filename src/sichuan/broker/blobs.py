@@ -41,9 +41,11 @@ class Blobs:
 
     def put(self, data: Iterable[bytes | memoryview], watcher: UploadWatcher | None = None) -> Blob:
         """The `watcher` may raise to give up."""
-        token, names = secrets.token_hex(8), list[str]()
+        token = secrets.token_hex(8)
+        names: list[str] = []
         renewal = _Renewal(self._broker)
-        size, seconds = 0, 0.0
+        size = 0
+        seconds = 0.0
         try:
             for block in self._blocks(data):
                 renewal.if_due(names)
@@ -85,8 +87,10 @@ class Blobs:
 
     def take(self, blob: Blob, on_block: Callable[[], object] | None = None) -> memoryview:
         """The bytes, at the start of a page, from where they can go straight to a disk."""
-        left, renewal = self.keys_of(blob), _Renewal(self._broker)
-        data, filled = _at_a_page(blob.size), 0
+        left = self.keys_of(blob)
+        renewal = _Renewal(self._broker)
+        data = _at_a_page(blob.size)
+        filled = 0
         while left:
             renewal.if_due(left)
             asked, left = left[: self._at_once], left[self._at_once :]

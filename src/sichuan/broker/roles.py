@@ -156,7 +156,8 @@ class RoleLock:
 
     def publish(self, announce: bool = False) -> None:
         """Take or keep the lock, with the note as it is now."""
-        broker, name = self.state.broker, self.state.name
+        broker = self.state.broker
+        name = self.state.name
         broker.require_support()
         with self._writing:
             if self._left.is_set():
@@ -178,7 +179,8 @@ class RoleLock:
             return client.eval(_HOLD, 3, *names, *holder, int(is_newcomer), keys.LOCK_SECONDS)
 
     def _refusal(self) -> Exception:
-        name, role = self.state.name, self._role
+        name = self.state.name
+        role = self._role
         if self.is_held:
             return TakenOver(f"another {role} has taken over the job {name!r}")
         self._refused_since = self._refused_since or time.monotonic()

@@ -28,7 +28,8 @@ def require_server() -> str:
 @contextmanager
 def private_server() -> Iterator[str]:
     """Start a server that only this user can reach, and give its URL."""
-    server, usual = require_server(), tempfile.gettempdir()
+    server = require_server()
+    usual = tempfile.gettempdir()
     fits = re.fullmatch(r"[\w/.-]+", usual, re.ASCII) and len(usual) <= _LONGEST_FOLDER
     folder = Path(tempfile.mkdtemp(prefix="sichuan-", dir=usual if fits else "/tmp"))
     address = str(folder / "redis")

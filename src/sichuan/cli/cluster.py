@@ -51,7 +51,8 @@ def worker_command(
     for place in ReadAccess(places).prefixes:
         if "://" not in place and not os.path.exists(place):
             log.warning("--read-from %s: there is nothing there yet", place)
-    count, stopping = workers or usable_cores(), _on_sigterm()
+    count = workers or usable_cores()
+    stopping = _on_sigterm()
     with connected(broker) as connection:
         log.info("%s serving %s", counted(count, "worker"), connection.shown)
         supervisor = Supervisor(connection, count, places, is_service=True, sends_events=events)

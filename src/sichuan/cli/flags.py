@@ -52,7 +52,8 @@ def shared(options: Options) -> Decorator:
 
 
 def _shared_flag(name: str, option: Field[Any]) -> Decorator:
-    flag, parser = name.replace("_", "-"), parser_of(option)
+    flag = name.replace("_", "-")
+    parser = parser_of(option)
     _, metavar, words = option.metadata["flag"]
     if is_repeatable(option):
         words += " Repeatable."

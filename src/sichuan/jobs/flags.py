@@ -90,7 +90,8 @@ def _with_stored_fields(job: Job, name: str, file: InputFile) -> Profile:
 
 def _refuse_new_fields(stored: StoredJob, name: str, source: Source) -> None:
     """Ice and rules from a field that the output's rows were made without, or have no room for."""
-    job, typed = stored.job, source.file.options.field
+    job = stored.job
+    typed = source.file.options.field
     peers = [name] if name in job.files else job.files
     known = {field for peer in peers for field in stored_value(job, "field", peer)}
     for role in source.roles.play:
@@ -147,7 +148,8 @@ def _shown(flag: str, value: Any) -> str:
 def _require_same_options(
     stored: StoredJob, profile: Profile, keep: Sequence[str], mode: Mode
 ) -> None:
-    job, options = stored.job, profile.solve
+    job = stored.job
+    options = profile.solve
     if mode.retry_unknown or options.rules.budget in job.all_budgets:
         options = replace(options, rules=replace(options.rules, budget=job.options.rules.budget))
     flags = {flag: value for flag, value in job.flags.items() if flag != "keep"}

@@ -76,7 +76,8 @@ class PendingRows:
                 break
 
     def _announce(self, total: int) -> None:
-        writer, mode = self._writer, self._mode
+        writer = self._writer
+        mode = self._mode
         if writer.was_finished and mode.takes_new_files:
             log.info("%s holds every file already", writer.output.path)
         elif writer.was_finished and not mode.retry_unknown:
@@ -132,5 +133,6 @@ def _say_what_changes(was: Job, job: Job) -> None:
 def _rows_of(job: Job, names: list[str], what_happened: str) -> str:
     rows = counted(Ranges(job.spans[name] for name in names).size, "row")
     more = f", and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
-    files, named = counted(len(names), "file"), ", ".join(names[:_MOST_NAMED])
+    files = counted(len(names), "file")
+    named = ", ".join(names[:_MOST_NAMED])
     return f"{rows} of {files} that {what_happened}: {named}{more}"

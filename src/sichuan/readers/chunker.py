@@ -170,13 +170,15 @@ class Chunker:
         """Where a chunk of whole row groups at the start of a span would end, if there is one."""
         start, stop = span
         index = self._index_of(start)
-        first, most_bytes = self._groups[index], self._most_stored(transport)
+        first = self._groups[index]
+        most_bytes = self._most_stored(transport)
         first_row, end = first.span
         if first.stored_bytes is None or first.stored_bytes > most_bytes:
             return None
         if first_row != start or end > min(stop, start + size.most):
             return None
-        total, last_end = first.stored_bytes, min(stop, start + size.wanted)
+        total = first.stored_bytes
+        last_end = min(stop, start + size.wanted)
         for group in map(self._groups.__getitem__, range(index + 1, len(self._groups))):
             if group.stored_bytes is None or group.source >= first.source + _MOST_FILES:
                 break

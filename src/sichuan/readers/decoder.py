@@ -58,12 +58,15 @@ class Decoder:
 
     def decode(self, stored: Stored, schema: pa.Schema) -> Batch:
         """`schema` is that of the output."""
-        table, solve = stored.table, stored.options or self.profile.solve
+        table = stored.table
+        solve = stored.options or self.profile.solve
         typed, sizes, bad_boards = self.boards(table)
         rules, texts, bad_rules = self._rules(table, solve.rules)
         everyones = rules or BoardRules.of(solve.rules, len(table))
         boards = relabel(typed, legend_of(self.profile.read), everyones)
-        columns, bad_ice, in_doubt = {BOARD: boards}, None, None
+        columns = {BOARD: boards}
+        bad_ice = None
+        in_doubt = None
         if doubts_cells(schema):
             in_doubt = find_doubts(typed, boards, self.profile.read, everyones)
         if "ice" in self.roles.fields:

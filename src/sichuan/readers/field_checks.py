@@ -59,7 +59,8 @@ def _first_difference(source: Source, role: str, column: str) -> tuple[str, str,
     for values in source.values(column):
         for rules in rules_in(role, values, Rules(), profile.read):
             for rule in flagged:
-                value, flag = getattr(rules, rule), getattr(profile.solve.rules, rule)
+                value = getattr(rules, rule)
+                flag = getattr(profile.solve.rules, rule)
                 if value != flag:
                     return rule, str(value).lower(), str(flag).lower()
     return None

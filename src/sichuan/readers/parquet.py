@@ -23,7 +23,8 @@ class ParquetSource(Source):
     def __init__(self, file: InputFile) -> None:
         self.file = file
         with file.reading_errors("it may be cut short, or not be Parquet"), file.open() as raw:
-            self.version, self.stamp = file.version(raw), file.stamp(raw)
+            self.version = file.version(raw)
+            self.stamp = file.stamp(raw)
             self.digest = digest_of(raw)
             parquet = pq.ParquetFile(raw, **OPEN_OPTIONS)
             metadata = parquet.metadata

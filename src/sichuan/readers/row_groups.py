@@ -125,13 +125,15 @@ class RowGroupReader:
 
     def _runs(self, groups: range) -> Iterator[list[int]]:
         """The groups in lists that are read together, so that small ones fill a batch."""
-        run, size = [], 0
+        run = []
+        size = 0
         for number in groups:
             run.append(number)
             size += self._metadata.row_group(number).total_byte_size
             if size >= BATCH_BYTES // 2 or number == groups[-1]:
                 yield run
-                run, size = [], 0
+                run = []
+                size = 0
 
     def _rows_per_read(self, raw: Any, groups: list[int]) -> int:
         """As many rows as are sure to fit in memory, however well they were compressed."""

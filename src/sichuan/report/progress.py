@@ -40,7 +40,8 @@ class _Lines:
         if time.monotonic() < self._due or not total:
             return
         self._due = time.monotonic() + _LINE_SECONDS
-        speed, seconds = self._rate.per_second, self._rate.seconds_for(total - done)
+        speed = self._rate.per_second
+        seconds = self._rate.seconds_for(total - done)
         words = f"{done:,} of {total:,} boards ({percent(done / total, 0)})"
         if speed:
             words += f", {rate(speed)} boards/s, {time_left(seconds)} left"

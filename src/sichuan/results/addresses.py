@@ -20,7 +20,8 @@ def relative_address(address: str, folder: str) -> str | None:
     """The way from a folder to an address. None unless both are under one top folder or bucket."""
     if is_url(address) != is_url(folder):
         return None
-    path, start = address.replace("://", "/"), folder.replace("://", "/")
+    path = address.replace("://", "/")
+    start = folder.replace("://", "/")
     shared = os.path.commonpath([path, start]).strip("/")
     scheme = folder.partition("://")[0] if is_url(folder) else ""
     return None if shared in ("", scheme) else os.path.relpath(path, start)

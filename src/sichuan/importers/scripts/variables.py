@@ -45,7 +45,8 @@ class Variable:
         return start_line(self.node)
 
     def with_all_that_it_uses(self) -> set["Variable"]:
-        found, waiting = {self}, [self]
+        found = {self}
+        waiting = [self]
         while waiting:
             more = waiting.pop().uses - found
             found |= more

@@ -129,7 +129,8 @@ class InputFile:
     def stamp_and_digest(self) -> tuple[str, str]:
         """The digest is of all its bytes, and of what an adapter has made of them."""
         with self.reading_errors(), self.open() as raw:
-            stamp, size = self.stamp(raw), raw.size()
+            stamp = self.stamp(raw)
+            size = raw.size()
             digest = hashlib.file_digest(io.BufferedReader(raw), "sha256")
         for record in self.records or ():
             digest.update(json.dumps(record, default=str).encode())
