@@ -32,6 +32,7 @@ USUAL = {
     "sync": pipeline.sync,
     "memory": pipeline.memory,
     "formats": formats.formats,
+    "csv": formats.clean_csv,
     "text": inputs.text,
 }
 ON_REQUEST = {"scale": pipeline.scale, "deals": pipeline.deals}

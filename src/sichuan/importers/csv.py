@@ -3,12 +3,13 @@
 import csv
 import itertools
 import re
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from collections import deque
+from collections.abc import Callable, Iterator
 
+from sichuan.importers.blocks import RowBlock, clean_columns
 from sichuan.importers.foreign import refuse_other_text
 from sichuan.importers.grids import Row, never
-from sichuan.importers.lines import MAX_LINE, head_of, read_lines
+from sichuan.importers.lines import MAX_LINE, head_of, lines_of, read_blocks
 from sichuan.importers.records import Items, unreadable
 from sichuan.importers.tables import HEAD, Table, cleaned, find_header
 from sichuan.readers.files.input_file import InputFile
@@ -19,12 +20,14 @@ from sichuan.schemas.options import ReadOptions
 DELIMITERS = "\t;,|"
 _NO_DELIMITER = "\x1f"  # for a file of one column
 _END = "\x00end"  # added as a last line: a quote that is never closed swallows it
+_BLOCKS_AT_ONCE = 32  # about 2 MB
 _SEP_LINE = re.compile(r'"?sep=(?P<delimiter>.)"?\s*', re.IGNORECASE)  # as Excel writes it
 
 
 def read_csv(file: InputFile) -> Items:
     csv.field_size_limit(max(MAX_LINE, csv.field_size_limit()))
-    return Table(partial(_rows, file), lambda row, _: row.number, file.options).records()
+    reader = _Reader(file)
+    return Table(reader.rows, lambda row, _: row.number, file.options, reader.block_after).records()
 
 
 def header_delimiter(head: list[str], options: ReadOptions) -> str | None:
@@ -39,47 +42,96 @@ def header_delimiter(head: list[str], options: ReadOptions) -> str | None:
     return None
 
 
-def _rows(file: InputFile, is_skipping: Callable[[], bool] = never) -> Iterator[Row]:
-    options = file.options
-    lines = _checked_lines(read_lines(file), options)
-    head = head_of(lines, 4 * HEAD)
-    refuse_other_text("".join(head[:1]))
-    if head and (stated := _SEP_LINE.fullmatch(head[0])):
-        delimiter = stated["delimiter"]
-        head[0] = "\n"
-    else:
-        delimiter = header_delimiter(head, options) or _commonest_delimiter(head, options)
-    return _split(itertools.chain(head, lines, ["\n", _END]), delimiter, options, is_skipping)
+class _Reader:
+    """Reads a file from its start, each time that its rows are asked for."""
+
+    def __init__(self, file: InputFile) -> None:
+        self._file = file
+        self._latest: _Reading | None = None
+
+    def rows(self, is_skipping: Callable[[], bool] = never) -> Iterator[Row]:
+        self._latest = _Reading(self._file)
+        return self._latest.rows(is_skipping)
+
+    def block_after(self, row: Row, width: int) -> RowBlock | None:
+        return self._latest.block_after(row, width) if self._latest else None
 
 
-def _split(
-    lines: Iterable[str], delimiter: str, options: ReadOptions, is_skipping: Callable[[], bool]
-) -> Iterator[Row]:
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=" " not in options.empty_code)
-    number = 1
-    try:
-        for cells in reader:
-            if cells == [_END]:
-                return
-            if cells and cells[-1].endswith(_END):
-                raise unreadable(number, "a quote is never closed", "add the missing one")
-            if not (is_skipping() and _starts_with_two_filled(cells)):
-                yield Row(number, cleaned(cells, options))
-            number = reader.line_num + 1
-    except csv.Error as error:
-        raise unreadable(number, str(error), "check the quotes here") from None
+class _Reading:
+    """One pass through a file: row by row, or many clean rows at once."""
+
+    def __init__(self, file: InputFile) -> None:
+        self._options = file.options
+        self._blocks = read_blocks(file)
+        self._unread = deque[str]()  # lines of the block that was begun
+        self._line = 0  # the number of the last one that was read
+        self._last_row: Row | None = None
+        head = head_of(self._lines(), 4 * HEAD)
+        refuse_other_text("".join(head[:1]))
+        if head and (stated := _SEP_LINE.fullmatch(head[0])):
+            self._delimiter = stated["delimiter"]
+            head[0] = "\n"
+        else:
+            options = file.options
+            self._delimiter = header_delimiter(head, options) or _commonest_delimiter(head, options)
+        self._unread.extendleft(reversed(head))
+        self._line = 0
+
+    def _lines(self) -> Iterator[str]:
+        spaces_are_cells = " " in self._options.empty_code
+        while self._unread or self._begin_block():
+            line = self._unread.popleft()
+            self._line += 1
+            if len(line) > MAX_STORED and max(map(line.count, DELIMITERS)) > MAX_STORED:
+                problem = f"this line has over {MAX_STORED:,} cells"
+                raise unreadable(self._line, problem, "remove it")
+            yield line if spaces_are_cells or line.strip(" \n") else "\n"
+
+    def _begin_block(self) -> bool:
+        self._unread.extend(lines_of(next(self._blocks, "")))
+        return bool(self._unread)
+
+    def _last_lines(self) -> Iterator[str]:
+        self._line += 1
+        yield from ("\n", _END)
+
+    def rows(self, is_skipping: Callable[[], bool]) -> Iterator[Row]:
+        options = self._options
+        reader = csv.reader(
+            itertools.chain(self._lines(), self._last_lines()),
+            delimiter=self._delimiter,
+            skipinitialspace=" " not in options.empty_code,
+        )
+        number = 1
+        try:
+            for cells in reader:
+                if cells == [_END]:
+                    return
+                if cells and cells[-1].endswith(_END):
+                    raise unreadable(number, "a quote is never closed", "add the missing one")
+                if not (is_skipping() and _starts_with_two_filled(cells)):
+                    self._last_row = Row(number, cleaned(cells, options))
+                    yield self._last_row
+                number = self._line + 1
+        except csv.Error as error:
+            raise unreadable(number, str(error), "check the quotes here") from None
+
+    def block_after(self, row: Row, width: int) -> RowBlock | None:
+        """The next rows, if nothing after `row` has been read, and each has `width` plain cells."""
+        if row is not self._last_row or self._unread:
+            return None
+        text = "".join(itertools.islice(self._blocks, _BLOCKS_AT_ONCE))
+        columns = clean_columns(text, self._delimiter, width)
+        if not columns:
+            self._unread.extend(lines_of(text))
+            return None
+        block = RowBlock(self._line + 1, columns)
+        self._line += len(columns[0])
+        return block
 
 
 def _starts_with_two_filled(cells: list[str]) -> bool:
     return len(cells) > 1 and all(cells[:2])
-
-
-def _checked_lines(lines: Iterator[str], options: ReadOptions) -> Iterator[str]:
-    spaces_are_cells = " " in options.empty_code
-    for number, line in enumerate(lines, 1):
-        if len(line) > MAX_STORED and max(map(line.count, DELIMITERS)) > MAX_STORED:
-            raise unreadable(number, f"this line has over {MAX_STORED:,} cells", "remove it")
-        yield line if spaces_are_cells or line.strip(" \n") else "\n"
 
 
 def _commonest_delimiter(head: list[str], options: ReadOptions) -> str:

@@ -19,7 +19,7 @@ _SAMPLE = 1 << 24  # bytes from which the encoding is guessed
 _END_OF_FILE = "\x1a"  # as DOS wrote it
 _BLOCK = 1 << 16
 _LINE = re.compile(r".*\n|.+")
-_MARK = re.compile(f"[\ufeff{_END_OF_FILE}`]")
+_MARKS = "\ufeff", _END_OF_FILE, "`"
 # A longer list costs accuracy on short files, so other encodings need --encoding.
 _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
@@ -29,27 +29,34 @@ _ENCODINGS = (
 
 def read_lines(file: InputFile) -> Iterator[str]:
     """The file's lines, each with its end as "\\n"."""
-    return itertools.chain.from_iterable(_blocks_of_lines(file))
+    return itertools.chain.from_iterable(map(lines_of, read_blocks(file)))
 
 
-def _blocks_of_lines(file: InputFile) -> Iterator[list[str]]:
+def read_blocks(file: InputFile) -> Iterator[str]:
+    """The file's text, in blocks of whole lines."""
     encoding = file.options.encoding or _encoding_of(file)
     count = 0  # lines so far
     with _bytes_of(file) as raw:
         text = io.TextIOWrapper(raw, encoding, errors="surrogateescape")
         try:
             while block := text.read(_BLOCK) + text.readline(MAX_LINE + 1):
-                lines = _LINE.findall(block)
-                if len(lines[-1]) > MAX_LINE:
-                    raise too_long(count + len(lines))
+                last_line = block.rfind("\n", 0, -1) + 1
+                if len(block) - last_line > MAX_LINE:
+                    raise too_long(count + block.count("\n", 0, last_line) + 1)
                 block.encode()  # fails at a byte that did not decode
-                count += len(lines)
-                yield list(map(_without_marks, lines)) if _MARK.search(block) else lines
+                count += block.count("\n")
+                yield block
         except UnicodeError as error:
             if isinstance(error, UnicodeEncodeError):
                 count += error.object.count("\n", 0, error.start)
             advice = "name its encoding with --encoding, or save it as UTF-8"
             raise unreadable(count + 1, f"this is not {encoding} text", advice) from None
+
+
+def lines_of(block: str) -> list[str]:
+    lines = _LINE.findall(block)
+    has_marks = any(mark in block for mark in _MARKS)
+    return list(map(_without_marks, lines)) if has_marks else lines
 
 
 def _without_marks(line: str) -> str:

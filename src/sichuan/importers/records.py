@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import pyarrow as pa
+
 from sichuan.readers.files.input_file import InputFile
 from sichuan.schemas.diagnostics import Diagnostic, Place, Refusal
 from sichuan.schemas.results import Defect
@@ -27,7 +29,16 @@ class Record:
         return self.fields.get(self.board_field or "")
 
 
-Items = Iterator[Record | Diagnostic]
+@dataclass(frozen=True)
+class RecordBlock:
+    """Many levels as columns of text, and the same levels one by one."""
+
+    fields: dict[str, pa.Array]
+    board_field: str
+    records: Iterator[Record]
+
+
+Items = Iterator[Record | RecordBlock | Diagnostic]
 Importer = Callable[[InputFile], Items]
 
 

@@ -4,12 +4,14 @@ import functools
 import itertools
 import json
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from sichuan.importers.blocks import first_widths, joined_boards, stated_sides
 from sichuan.importers.hints import probable_flags
-from sichuan.importers.records import Importer, Items, Record, unreadable
+from sichuan.importers.records import Importer, Items, Record, RecordBlock, unreadable
 from sichuan.readers.arrow.batching import BATCH_BYTES, BATCH_ROWS
 from sichuan.readers.arrow.boards import board_column_of, defects_of
 from sichuan.readers.arrow.kept_columns import column_of
@@ -53,6 +55,9 @@ class _Level(NamedTuple):
         return self.height not in (None, len(rows)) or self.width not in (None, len(rows[0]))
 
 
+_Levels: TypeAlias = _Level | pa.RecordBatch
+
+
 class ImportedSource(SpooledSource):
     """A file that an importer has read. It raises the importer's `Refusal`."""
 
@@ -69,7 +74,7 @@ class ImportedSource(SpooledSource):
             functools.partial(find_roles, options=file.options)
         )
         levels = self._checked(self._levels(read(file)))
-        self.fill(map(self._batch, _batched(levels)))
+        self.fill(self._batches(levels))
 
     @property
     def field_names(self) -> list[str]:
@@ -80,20 +85,25 @@ class ImportedSource(SpooledSource):
         if alike < _MOST_ALIKE or diagnostic.code == "no_levels":
             self.diagnostics.append(diagnostic)
 
-    def _levels(self, items: Items) -> Iterator[_Level]:
+    def _levels(self, items: Items) -> Iterator[_Levels]:
+        """A block of plain levels comes as a finished batch."""
         # A folder's `gravity=left` is a field of all its levels.
         of_folders = find_roles(self.file.partitions, None, self.file.options).play.values()
         shared = {name: self.file.partitions[name] for name in of_folders}
         for item in items:
             if isinstance(item, Diagnostic):
                 self._note(item)
-                continue
-            if shared:
-                item.fields |= {n: v for n, v in shared.items() if not find_name(item.fields, [n])}
-            yield self._level(item)
+            elif isinstance(item, Record):
+                yield self._level(item, shared)
+            elif not shared and (batch := self._plain_batch(item)):
+                yield batch
+            else:
+                yield from (self._level(record, shared) for record in item.records)
 
-    def _level(self, record: Record) -> _Level:
+    def _level(self, record: Record, shared: dict[str, Any]) -> _Level:
         fields = record.fields
+        if shared:
+            fields |= {name: v for name, v in shared.items() if not find_name(fields, [name])}
         roles = self._roles_of(tuple(fields), record.board_field)
         by_role = {role: fields.get(name) for role, name in roles.fields.items()}
         height, width = record.size or (
@@ -109,18 +119,21 @@ class ImportedSource(SpooledSource):
             level_id = record.name
         return _Level(record, roles, level_id, height, width, parsed)
 
-    def _checked(self, levels: Iterator[_Level]) -> Iterator[_Level]:
+    def _checked(self, levels: Iterator[_Levels]) -> Iterator[_Levels]:
         """Pass the levels on, and refuse at the end what is wrong with every one of them."""
         first = None
         any_is_read = any_has_id = any_is_odd = False
         for level in levels:
+            yield level
+            if not isinstance(level, _Level):
+                any_is_read = True
+                continue
             first = first or level
             any_is_read |= level.board.defect in (None, TOO_LARGE)
             any_has_id |= "id" in level.roles.fields
             if not any_is_odd and level.is_of_another_size:
                 any_is_odd = True
                 self._suggest_a_size(level.record)
-            yield level
         if first and not any_is_read:
             self._refuse_defect(first)
         if first and not any_has_id:
@@ -143,6 +156,36 @@ class ImportedSource(SpooledSource):
             problem = "the board is not of its stated size"
             self._note(Diagnostic(record.place, "odd_size", problem, hint))
 
+    def _batches(self, levels: Iterator[_Levels]) -> Iterator[pa.RecordBatch]:
+        for kind, run in itertools.groupby(levels, type):
+            if kind is _Level:
+                yield from map(self._batch, _batched(run))
+                continue
+            for batch in cast(Iterator[pa.RecordBatch], run):
+                yield from (batch.slice(at, BATCH_ROWS) for at in range(0, len(batch), BATCH_ROWS))
+
+    def _plain_batch(self, block: RecordBlock) -> pa.RecordBatch | None:
+        """What `_batch` would make of these levels, if all are plain and of their stated size."""
+        roles = self._roles_of(tuple(block.fields), block.board_field)
+        named = roles.fields.items()
+        by_role = {role: block.fields[name] for role, name in named if name in block.fields}
+        if RECORD in self._keep or "board" not in by_role:
+            return None
+        if not (boards := joined_boards(by_role["board"], self.file.options)):
+            return None
+        heights = stated_sides(by_role.get("height"), boards.value_lengths())
+        widths = stated_sides(by_role.get("width"), first_widths(boards))
+        if heights is None or widths is None:
+            return None
+        columns = {name: block.fields[name] for name in self._kept_names(list(block.fields))}
+        for role in by_role.keys() & PLAY_ROLES:
+            columns[self._column_for(role)] = by_role[role]
+        return pa.record_batch(
+            columns
+            | {"board": boards, UNNAMED: _ids(by_role.get("id"), len(boards))}
+            | {HEIGHT: heights, WIDTH: widths, DEFECT: pa.nulls(len(boards), pa.string())}
+        )
+
     def _batch(self, levels: list[_Level]) -> pa.RecordBatch:
         records = [level.record for level in levels]
         names = dict.fromkeys(name for record in records for name in record.fields)
@@ -154,18 +197,29 @@ class ImportedSource(SpooledSource):
         return pa.record_batch(columns | _board_columns(levels))
 
     def _kept_columns(self, records: list[Record], names: list[str]) -> dict[str, pa.Array]:
-        kept = filter(None, (find_name(names, [wanted]) for wanted in self._keep))
+        kept = self._kept_names(names)
         return {name: column_of([record.fields.get(name) for record in records]) for name in kept}
+
+    def _kept_names(self, names: list[str]) -> Iterator[str]:
+        return filter(None, (find_name(names, [wanted]) for wanted in self._keep))
 
     def _play_columns(self, levels: list[_Level]) -> dict[str, pa.Array]:
         """A column for ice and for each rule that occurs, whatever each level calls its field."""
         columns = {}
         occurring = {role for level in levels for role in level.roles.fields}
         for role in occurring.intersection(PLAY_ROLES):
-            name = f"\0{role} field"
-            self.roles.fields[role] = name
-            columns[name] = column_of([level.value(role) for level in levels])
+            columns[self._column_for(role)] = column_of([level.value(role) for level in levels])
         return columns
+
+    def _column_for(self, role: str) -> str:
+        return self.roles.fields.setdefault(role, f"\0{role} field")
+
+
+def _ids(texts: pa.Array | None, count: int) -> pa.Array:
+    """An empty text is no id."""
+    if texts is None:
+        return pa.nulls(count)
+    return pc.if_else(pc.equal(texts, ""), None, texts)
 
 
 def _board_columns(levels: list[_Level]) -> dict[str, pa.Array]:

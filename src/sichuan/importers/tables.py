@@ -2,11 +2,12 @@
 
 import itertools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
+from sichuan.importers.blocks import RowBlock
 from sichuan.importers.grids import PlaceOfCell, ReadRows, Row, read_grids
 from sichuan.importers.hints import may_hold_a_board, probable_flags
-from sichuan.importers.records import Record, bare, doubt, no_levels
+from sichuan.importers.records import Record, RecordBlock, bare, doubt, no_levels
 from sichuan.importers.signs import has_size, is_flat_board, is_grid, is_position
 from sichuan.importers.text_signs import MOST_PROSE, is_only_prose
 from sichuan.readers.cells import is_cell
@@ -37,13 +38,21 @@ _FORMULA_GUARD = re.compile(r"^'(?=['\s]*[-=+@]|'*[\t\r])")
 class Table:
     """The rows of one CSV file or sheet."""
 
-    def __init__(self, read: ReadRows, place: PlaceOfCell, options: ReadOptions) -> None:
+    def __init__(
+        self,
+        read: ReadRows,
+        place: PlaceOfCell,
+        options: ReadOptions,
+        block_after: Callable[[Row, int], RowBlock | None] = lambda *_: None,
+    ) -> None:
+        """`block_after` may give the rows that follow one at once, if all have so many cells."""
         self._read = read
         self._place = place
         self._options = options
+        self._block_after = block_after
         self._legend = legend_of(options)
 
-    def records(self) -> Iterator[Record]:
+    def records(self) -> Iterator[Record | RecordBlock]:
         rows = itertools.dropwhile(lambda row: not row.filled, self._read())
         head = list(itertools.islice(rows, HEAD))
         if not head:
@@ -91,7 +100,7 @@ class Table:
 
     def _under_header(
         self, header: Row, rows: Iterable[Row], rules: dict[str, str]
-    ) -> Iterator[Record]:
+    ) -> Iterator[Record | RecordBlock]:
         """`rules` stand above the header, and hold where a row has none of its own."""
         names = header.cells
         filled = (row for row in rows if any(row.cells))
@@ -99,18 +108,37 @@ class Table:
         self._refuse_doubled_roles(header)
         board = self._board_column(header, first)
         rules = {find_name(names, [role]) or role: value for role, value in rules.items()}
-        column = 0 if board is None else names.index(board)
         for row in itertools.chain(first, filled):
             if row.cells == names:  # the header again, as where files were joined
                 continue
-            cells = row.with_merged(lambda merged: merged.column == merged.first_column)
-            fields = dict(itertools.zip_longest(names, cells[: len(names)], fillvalue=""))
-            for name, value in rules.items():
-                fields[name] = fields.get(name) or value
-            record = Record(self._place(row, column), fields, board)
-            if any(cells[len(names) :]):
-                record.defect = _too_many_cells(cells, names)
-            yield record
+            yield self._record(row, names, board, rules)
+            # A name with a `/` could not be told from a board, if the header came again.
+            if board and "/" not in board and not rules:
+                yield from self._blocks(row, names, board)
+
+    def _record(
+        self, row: Row, names: list[str], board: str | None, rules: dict[str, str]
+    ) -> Record:
+        cells = row.with_merged(lambda merged: merged.column == merged.first_column)
+        fields = dict(itertools.zip_longest(names, cells[: len(names)], fillvalue=""))
+        for name, value in rules.items():
+            fields[name] = fields.get(name) or value
+        column = 0 if board is None else names.index(board)
+        record = Record(self._place(row, column), fields, board)
+        if any(cells[len(names) :]):
+            record.defect = _too_many_cells(cells, names)
+        return record
+
+    def _blocks(self, after: Row, names: list[str], board: str) -> Iterator[RecordBlock]:
+        def one_by_one(block: RowBlock) -> Iterator[Record]:
+            for row in block.rows():
+                if any(row.cells) and row.cells != names:
+                    yield self._record(row, names, board, {})
+
+        while block := self._block_after(after, len(names)):
+            yield RecordBlock(
+                dict(zip(names, block.columns, strict=True)), board, one_by_one(block)
+            )
 
     def _refuse_doubled_roles(self, header: Row) -> None:
         names = list(map(plain_name, header.filled))

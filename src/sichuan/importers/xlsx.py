@@ -61,8 +61,9 @@ def _records(sheet: Any, merged: list[Area], options: ReadOptions) -> Iterator[R
     head = list(itertools.islice(records, 2))
     if not head:
         raise no_levels("it holds only titles")
-    if len(head) == 1 and len(head[0].fields) == 1:
-        head[0].name = _name_of_lone_grid(sheet.title, head[0].name)
+    first = head[0]
+    if len(head) == 1 and isinstance(first, Record) and len(first.fields) == 1:
+        first.name = _name_of_lone_grid(sheet.title, first.name)
     yield from itertools.chain(head, records)
 
 

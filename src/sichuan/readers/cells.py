@@ -34,7 +34,8 @@ from sichuan.schemas.results import Defect
 TOO_LARGE = Defect(
     "too_large", "the board has far too many cells", f"cut it to at most {MAX_SIDE} x {MAX_SIDE}"
 )
-_PLAIN = re.compile(r"[A-Za-z0-9.*#_/?%-]*")
+PLAIN_SYMBOLS = "A-Za-z0-9.*#_?%-"  # as they stand between the brackets of a pattern
+_PLAIN = re.compile(f"[/{PLAIN_SYMBOLS}]*")
 _NUMBER_ROW = re.compile(r"(?:-?[1-9][0-9]{0,8}|0)(?:(?: *, *| +)(?:-?[1-9][0-9]{0,8}|0))+")
 _CELL = Annotated[int, msgspec.Meta(gt=-INT32_LIMIT, lt=INT32_LIMIT)]
 _GRID = msgspec.json.Decoder(list[Annotated[list[_CELL], msgspec.Meta(min_length=2)]])
