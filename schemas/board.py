@@ -89,7 +89,7 @@ def group_kinds(groups: Sequence[str], numbered: bool, case_sensitive: bool) -> 
     kinds: dict[int, int] = {}
     for group in groups:
         faces = {kind_of(tile, numbered, case_sensitive) for tile in members(group)} - {EMPTY}
-        # Where case is no matter, the groups `AB` and `aC` share a tile, and so become one.
+        # If case is ignored, the groups `AB` and `aC` share a tile, and so become one.
         joined = {kinds.get(face) for face in faces}
         faces |= {face for face, kind in kinds.items() if kind in joined}
         kinds |= {face: min(faces) for face in faces}
@@ -104,7 +104,7 @@ class Board:
     numbered: bool = False  # its tiles are spelled as numbers, not as letters and digits
     ice: frozenset[Cell] = frozenset()  # the tiles that are frozen
     groups: tuple[tuple[int, int], ...] = ()  # tiles that count as another kind, and that kind
-    moves: int = 0  # that have been made
+    moves: int = 0  # how many have been made
     idle_ice: frozenset[Cell] = frozenset()  # cells that were given ice, but hold no tile
 
     @classmethod

@@ -63,7 +63,8 @@ class _PartEncoder:
         return result, [memoryview(self._sink.getvalue()).cast("B")]
 
     def _rows(self, batches: Iterator[SolvedBatch]) -> Iterator[pa.RecordBatch]:
-        note, physical = self._note, with_dictionaries(self._schema)
+        note = self._note
+        physical = with_dictionaries(self._schema)
         for solved in batches:
             self._results.append(solved.result)
             note.checksums.update(solved.checksums)

@@ -4,18 +4,20 @@ import random
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
 import sichuan
 from sichuan import Rules
 from sichuan.core.explain.evidence import find_proof, find_solution
 from sichuan.core.proofs import checker
+from sichuan.core.proofs.orders import default_columns
 from sichuan.schemas.board import EMPTY, Board
-from sichuan.schemas.columns import JOINED
+from sichuan.schemas.columns import JOINED, ROWS
 from sichuan.schemas.proofs import Lemma
 
 from support import cases
-from support.boards import shuffled, solved
+from support.boards import any_board, assert_as_reference, shuffled, solved
 
 CLASSIC = Rules.named("classic")
 DOWN = replace(CLASSIC, gravity="down")
@@ -130,3 +132,12 @@ def test_the_budget_bounds_the_work_on_a_large_board(rules):
     grid = np.random.default_rng(1).permutation(np.arange(10_000) // 2 % 150 + 1).reshape(100, 100)
     found = sichuan.solve(grid, rules=replace(rules, budget=1))
     assert (found.status, found.nodes < 500) == ("unknown", True)
+
+
+def test_the_checker_of_many_boards_agrees_with_the_reference(rounds):
+    chance = random.Random(5)
+    boards = [any_board(chance, 12) for _ in range(rounds(1500))]
+    rows = default_columns(pa.array(boards, ROWS), case_sensitive=False).to_pylist()
+    assert {row["status"] for row in rows} == {"solved", "impossible"}
+    for board, row in zip(boards, rows, strict=True):
+        assert_as_reference(board, row)

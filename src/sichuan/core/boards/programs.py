@@ -39,14 +39,14 @@ def program_of(rules: Rules, rocks: bool) -> bytes:
 
 
 @functools.lru_cache(1 << 12)
-def _encoded(shift: int, each: Pass) -> bytes:
+def _encoded(shift: int, shift_pass: Pass) -> bytes:
     header = bytearray(_ARROWS)
     header[_SHIFT] = shift
-    header[_IS_MAP] = int(each.is_map)
-    if each.split is not None:
+    header[_IS_MAP] = int(shift_pass.is_map)
+    if shift_pass.split is not None:
         header[_IS_SPLIT] = 1
-        header[_SPLIT] = each.split
-    return bytes(header) + "".join(each.rows).encode()
+        header[_SPLIT] = shift_pass.split
+    return bytes(header) + "".join(shift_pass.rows).encode()
 
 
 @inline

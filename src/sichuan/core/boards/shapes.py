@@ -109,7 +109,8 @@ def _split_rows(
             stop -= 1
         while at < stop:
             length = min(lowest_bit(copy_row(pointer(text, at), pointer(cells, size))), stop - at)
-            at, size = at + length, size + length
+            at += length
+            size += length
             if length < BLOCK and at < stop:
                 at += 2 if source[at] == _CR and source[at + 1] == _LF else 1
                 rows += 1

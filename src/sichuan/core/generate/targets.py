@@ -176,7 +176,7 @@ class _Climb:
             order = np.argsort(distances, kind="stable")[:kept]
             grids = grids[order]
             leader = _Candidate(distances[order[0]], rates[order[0]], grids[0])
-            room_for_luck = 1 / plays**0.5 / 4  # half of the largest standard error
+            room_for_luck = 0.25 / plays**0.5  # half of the largest standard error
             if leader.distance >= to_beat + room_for_luck:
                 return None
         return None if leader.distance >= to_beat else leader

@@ -50,7 +50,7 @@ def drop_workspaces() -> None:
 
 
 def validity(present: NDArray[np.bool_]) -> pa.Buffer | None:
-    """Arrow's bitmap of the values that are not null, which it does without if none is."""
+    """Arrow's bitmap of the values that are not null, or None if all are present."""
     return None if present.all() else pa.py_buffer(np.packbits(present, bitorder="little"))
 
 

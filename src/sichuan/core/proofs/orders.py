@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sichuan.core.native.intrinsics import bit_count, lowest_bit
 from sichuan.core.native.jit import inline, kernel, routine
 from sichuan.core.proofs.checker import game_of
 from sichuan.core.proofs.plain import Game, Grid, Numbers, is_legal, remove_tile
@@ -31,8 +32,10 @@ KINDS = 2 * LETTERS
 _ILLEGAL = ROCK - 1
 _LETTERS = np.frombuffer(f" {TILE_SYMBOLS}".encode(), np.uint8)
 # What is known of each kind: where its two tiles stand, how many it has, and its state.
-_KIND_FIELDS = 6
-_ROW1, _COLUMN1, _ROW2, _COLUMN2, _COUNT, _STATE = range(_KIND_FIELDS)
+# Under the default rules, also the set of kinds that stand on each of its two routes.
+_KIND_FIELDS = 8
+_ROW1, _COLUMN1, _ROW2, _COLUMN2, _COUNT, _STATE, _ON_ROUTE1, _ON_ROUTE2 = range(_KIND_FIELDS)
+_WALLED = 1  # in a set of kinds, the bit of a wall
 _BLOCKED, _FREE, _GONE = range(3)
 
 
@@ -41,7 +44,7 @@ def columns_of(board: Board, rules: Rules) -> dict[str, Any]:
     cells = np.array(board.kinds(), np.int16)
     for cell in board.ice:
         cells[cell] += FROZEN
-    table = _orders(cells.ravel(), np.zeros(1, np.int64), np.array([cells.shape]), rules)
+    table = _orders(cells.ravel(), np.zeros(1, np.int64), np.array([cells.shape]), rules, False)
     return table.to_pylist()[0]
 
 
@@ -59,7 +62,7 @@ def default_columns(boards: pa.Array, case_sensitive: bool) -> pa.RecordBatch:
     cells = np.where((cells < WALL) | (cells > LETTERS), _ILLEGAL, cells).astype(np.int16)
     board_offsets = boards.offsets.to_numpy()
     starts = row_offsets[board_offsets[:-1]].astype(np.int64)
-    return _orders(cells, starts, _sizes(board_offsets, row_offsets), Rules())
+    return _orders(cells, starts, _sizes(board_offsets, row_offsets), Rules(), True)
 
 
 def _cells_of_numbers(rows: pa.Array) -> tuple[Numbers, Numbers]:
@@ -94,29 +97,37 @@ def _running_totals(values: Numbers) -> Numbers:
     return np.concatenate([[0], values.cumsum()])
 
 
-def _orders(cells: Numbers, starts: Numbers, sizes: Numbers, rules: Rules) -> pa.RecordBatch:
-    """The result columns of boards, each of which has its start in `cells`, and its size."""
+def _orders(
+    cells: Numbers, starts: Numbers, sizes: Numbers, rules: Rules, by_sets: bool
+) -> pa.RecordBatch:
+    """The result columns of boards, each of which has its start in `cells`, and its size.
+
+    Working `by_sets` is quicker, but only for the default rules without ice.
+    """
     figures = np.zeros((len(starts), len(FIGURES)), np.int32)
     orders = np.zeros((len(starts), KINDS), np.uint8)  # as they leave, then those that stay
     grids = np.empty((2, *sizes.max(axis=0, initial=1)), np.int16)
     kinds = np.empty((KINDS + 1, _KIND_FIELDS), np.int64)
-    _find_orders(cells, starts, sizes, game_of(rules, 1, 1), grids, kinds, figures, orders)
-    pairs, cleared = figures[:, [_PAIRS]], figures[:, [_CLEARED]]
-    places = np.arange(KINDS)
+    game = game_of(rules, 1, 1)
+    _find_orders(cells, starts, sizes, game, by_sets, grids, kinds, figures, orders)
+    pairs, cleared = figures[:, _PAIRS], figures[:, _CLEARED]
+    letters = _LETTERS.take(orders[:, : pairs.max(initial=1)])
+    places = np.arange(letters.shape[1], dtype=np.int32)
 
-    def spelled(chosen: Numbers) -> pa.Array:
-        ends = _running_totals(chosen.sum(axis=1)).astype(np.int32)
+    def spelled(first: Numbers, stop: Numbers) -> pa.Array:
+        chosen = (places >= first[:, None]) & (places < stop[:, None])
+        ends = _running_totals(np.maximum(stop - first, 0)).astype(np.int32)
         return pa.StringArray.from_buffers(
-            len(chosen), pa.py_buffer(ends), pa.py_buffer(_LETTERS.take(orders[chosen]))
+            len(chosen), pa.py_buffer(ends), pa.py_buffer(letters[chosen])
         )
 
-    solvable = pa.array((pairs == cleared).ravel())
+    solvable = pa.array(pairs == cleared)
     return pa.record_batch(
         {
             "status": pc.if_else(solvable, "solved", "impossible"),
             "solvable": solvable,
-            "answer": pc.if_else(solvable, spelled(places < cleared), NO_ANSWER),
-            "stuck": spelled((places >= cleared) & (places < pairs)),
+            "answer": pc.if_else(solvable, spelled(np.zeros_like(cleared), cleared), NO_ANSWER),
+            "stuck": spelled(cleared, pairs),
         }
         | dict(zip(("height", "width"), sizes.T.astype(np.int32), strict=True))
         | dict(zip(FIGURES, figures.T, strict=True))
@@ -129,6 +140,7 @@ def _find_orders(
     starts: Numbers,
     sizes: Numbers,
     game: Game,
+    by_sets: bool,
     grids: Numbers,
     kinds: Numbers,
     figures: Numbers,
@@ -136,11 +148,13 @@ def _find_orders(
 ) -> None:
     for board in range(len(starts)):
         both = grids[:, : sizes[board, 0], : sizes[board, 1]]
-        if _lay_out(cells[starts[board] :], both, kinds, figures[board]):
+        if not _lay_out(cells[starts[board] :], both, kinds, figures[board]):
+            figures[board, _PAIRS] = 0
+        elif by_sets:
+            _remove_by_sets(both[0], kinds, figures[board], orders[board])
+        else:
             _remove_in_waves(both[0], game, kinds, figures[board])
             _remove_in_order(both[1], game, kinds, figures[board], orders[board])
-        else:
-            figures[board, _PAIRS] = 0
 
 
 @routine
@@ -228,3 +242,72 @@ def _remove_in_order(
         if kinds[kind, _STATE] == _BLOCKED:
             order[count] = kind
             count += 1
+
+
+@routine
+def _remove_by_sets(grid: Grid, kinds: Numbers, figures: Numbers, order: Numbers) -> None:
+    """With one bend a pair has two routes, so it is enough to know what stands on each."""
+    every = 0
+    for kind in range(1, LETTERS + 1):
+        pair = kinds[kind]
+        if pair[_COUNT]:
+            every |= 1 << kind
+            r1, c1, r2, c2 = pair[_ROW1], pair[_COLUMN1], pair[_ROW2], pair[_COLUMN2]
+            others = ~(1 << kind)
+            pair[_ON_ROUTE1] = (
+                _in_box(grid, r1, r1, c1, c2) | _in_box(grid, r1, r2, c2, c2)
+            ) & others
+            pair[_ON_ROUTE2] = (
+                _in_box(grid, r1, r2, c1, c1) | _in_box(grid, r2, r2, c1, c2)
+            ) & others
+    left = every
+    free = _free_among(kinds, left)
+    while free:
+        figures[_WAVES] += 1
+        left &= ~free
+        free = _free_among(kinds, left)
+    _order_by_sets(kinds, every, figures, order)
+
+
+@inline
+def _order_by_sets(kinds: Numbers, left: int, figures: Numbers, order: Numbers) -> None:
+    count = 0
+    free = _free_among(kinds, left)
+    figures[_OPENING] = bit_count(free)
+    while free:
+        figures[_FORCED] += bit_count(free) == 1
+        order[count] = lowest_bit(free)
+        count += 1
+        left &= ~(1 << lowest_bit(free))
+        free = _free_among(kinds, left)
+    figures[_CLEARED] = count
+    while left:
+        order[count] = lowest_bit(left)
+        count += 1
+        left &= left - 1
+
+
+@inline
+def _in_box(grid: Grid, r1: int, r2: int, c1: int, c2: int) -> int:
+    """The set of kinds from one row to another and one column to another, all included."""
+    found = 0
+    for r in range(min(r1, r2), max(r1, r2) + 1):
+        for c in range(min(c1, c2), max(c1, c2) + 1):
+            held = grid[r, c]
+            found |= (held != EMPTY) << max(held, 0)
+    return found
+
+
+@inline
+def _free_among(kinds: Numbers, left: int) -> int:
+    """The set of those kinds that have a route on which nothing stands any more."""
+    standing = left | _WALLED
+    free = 0
+    while left:
+        kind = lowest_bit(left)
+        left &= left - 1
+        is_free = (kinds[kind, _ON_ROUTE1] & standing == 0) | (
+            kinds[kind, _ON_ROUTE2] & standing == 0
+        )
+        free |= is_free << kind
+    return free
