@@ -5,7 +5,7 @@ import math
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 
 from msgspec.json import decode
 
@@ -97,7 +97,7 @@ class Sender:
             self._next_tick = time.monotonic() + _TICK_SECONDS
             self.lock.publish()
             self._workers.refresh()
-        survey = self._survey()  # before the collector's note, or rows would seem to be lost
+        survey = self._survey(is_tick)  # before the collector's note, or rows would seem to be lost
         note, ending = self.lock.meet("collector", CollectorNote)
         if ending:
             return True
@@ -110,13 +110,15 @@ class Sender:
             self._wait_for(f"a collector of the job {self._state.name!r}", pause=_GLANCE_SECONDS)
         return False
 
-    def _survey(self) -> Survey | None:
+    def _survey(self, is_tick: bool) -> Survey | None:
         """With nothing to send, wait for news. Only chunks that are out make any."""
         if not (window := self._window):
             return None
-        if window.has_room or not self._seen:
+        if is_tick or window.has_room or not self._seen:
             return window.survey()
-        return window.survey(_GLANCE_SECONDS if window.is_empty else _TICK_SECONDS)
+        if window.is_empty:
+            return window.survey(_GLANCE_SECONDS)
+        return window.survey(round(max(self._next_tick - time.monotonic(), _GLANCE_SECONDS), 3))
 
     def _send(self, survey: Survey, note: CollectorNote, is_tick: bool) -> None:
         window = self._window
@@ -145,7 +147,9 @@ class Sender:
     def _plan(self, holdings: Holdings) -> Plan:
         """Chunks that are out stay so, if the job is the one that they are of."""
         assert self._planner
-        with self._pulsing():
+        last = self._note.answer
+        is_repeated = last and not last.blob  # planning over and over is no progress
+        with nullcontext() if is_repeated else self._pulsing():
             dataset, plan = self._planner(holdings)
         if not (self._dataset and _have_the_same_chunks(self._dataset, dataset)):
             self.start_on(dataset)

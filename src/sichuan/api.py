@@ -184,7 +184,7 @@ def status(broker: str) -> ClusterStatus:
 def cancel(job: str, broker: str) -> bool:
     """Stop a job, from any process. Its output stays, and can be resumed.
 
-    Return False if the job had ended already, in which case it keeps its state.
+    Return False if it had finished, been cancelled or reported an error. It then keeps its state.
 
     Raises:
         SichuanError: If Redis cannot be reached, or has no such job.

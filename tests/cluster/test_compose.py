@@ -156,7 +156,7 @@ def test_an_output_of_roots_goes_to_the_owner_of_the_compose_file_and_is_closed_
         f"-v={Path(name).resolve()}:{place}"
         for name, place in (("theirs.yml", "/compose.yml"), ("out", "/output"))
     ]
-    image = f"{compose.project}-collector"
+    image = docker("images", "-q", f"{compose.project}?collector")
     said = docker(
         "run", "--rm", "-u=root", "--entrypoint=as-owner", *mounts, image, "/output", "id", "-u"
     )

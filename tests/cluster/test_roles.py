@@ -61,6 +61,7 @@ def test_waiting_behind_a_live_worker_does_not_count_against_the_limit(cluster):
     wait_until(lambda: cluster.keys("*:lease:*"))
     small = cluster.start("solve", write("b.parquet", EXAMPLES), "-o", "small", "--wait", 3)
     assert "busy with other jobs" in small.ends()
+    wait_until(lambda: cluster.status()["jobs"][0]["done"])
     (hard,) = (job for job in cluster.status()["jobs"] if job["name"] == "hard")
     assert (hard["done"], hard["state"]) == (1, "running")
     assert 0 < hard["boards_per_second"] < 1
@@ -90,8 +91,9 @@ def test_a_stalled_collector_bounds_what_redis_holds(cluster):
     producer, collector = cluster.job("b.parquet", "out")
     wait_until(lambda: cluster.keys("*:chunk:*"))
     collector.process.send_signal(signal.SIGSTOP)
+    said_at_the_start = producer.said.count("waiting for a collector")
     cluster.worker()
-    producer.says("waiting for a collector")
+    wait_until(lambda: producer.said.count("waiting for a collector") > said_at_the_start)
     (job,) = cluster.status()["jobs"]
     assert (job["chunks_waiting"], job["chunks_solving"]) == (0, 0)
     assert 0 < job["chunks_to_collect"] <= 5

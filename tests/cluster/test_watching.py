@@ -2,6 +2,7 @@
 
 import json
 import signal
+from pathlib import Path
 from urllib.request import urlopen
 
 import psutil
@@ -9,10 +10,13 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 import sichuan
+from sichuan.broker.messages import CollectorNote
+from sichuan.broker.roles import JobState, RoleLock
+from sichuan.collector.receiver import collector_identity
 from sichuan.schemas.rate import Rate
 from sichuan.schemas.results import STATUSES
 
-from support import ENDLESS, EXAMPLES, THREADS, free_port, run, summary, wait_until, write
+from support import ENDLESS, EXAMPLES, THREADS, free_port, run, save, summary, wait_until, write
 from support.cluster import patched
 
 # Rows from 5 on wait until the test lets them go.
@@ -49,7 +53,7 @@ def test_the_metrics_follow_a_job_and_end_as_its_summary(cluster):
     assert [during["job_boards_done", name, status] for status in STATUSES] == [3, 1, 1, 0]
     assert (during["job_state", name, "running"], during["job_boards", name]) == (1, 10)
 
-    open("go", "w").close()
+    save("go", "")
     solve.ends()
     after, figures = scrape(port), summary("out")
     assert [after["job_boards_done", name, s] for s in STATUSES] == [figures[s] for s in STATUSES]
@@ -160,3 +164,48 @@ def test_the_time_left_forgets_the_start_and_follows_a_change_of_pace():
             now, done = now + 1, done + per_second
             rate.update(done)
         assert rate.seconds_for(1000) == (1000 / per_second if per_second else None)
+
+
+def test_a_job_is_listed_and_can_be_cancelled_while_it_reads_its_input(cluster):
+    url, boards = cluster.redis.url, write("b.parquet", EXAMPLES)
+    sichuan.solve_files(boards, "out", engine="threads")
+    sichuan.solve_files(boards, "out", broker=url, job="j")
+    waiting = (
+        "import os, time\ndef read(path):\n    while not os.path.exists('go'): time.sleep(0.02)"
+    )
+    adapter = save("slow.py", waiting + "\n    yield {'board': 'AA'}")
+    flags = ["--job", "j", "--overwrite", "--adapter", adapter]
+    solve = cluster.start("solve", save("a.txt", "AA"), "-o", "out", *flags)
+    wait_until(lambda: job_named(cluster, "j").state == "running")
+    assert job_named(cluster, "j").done is None
+    assert sichuan.cancel("j", url)
+    save("go", "")
+    assert "was cancelled" in solve.ends(3)
+    assert (job_named(cluster, "j").state, summary("out")["boards"]) == ("cancelled", 5)
+
+
+def test_a_rerun_that_has_nothing_left_to_do_finishes_a_killed_runs_job(broker, server):
+    sichuan.solve_files(write("b.parquet", EXAMPLES), "out", engine="threads")
+    identity = collector_identity(Path("out"))
+    RoleLock(JobState(broker, "j"), "collector", identity, CollectorNote()).publish()
+    sichuan.solve_files("b.parquet", "out", broker=server.url, job="j")
+    assert sichuan.status(server.url).job("j").state == "finished"
+
+
+@pytest.mark.slow
+def test_shards_are_jobs_of_their_own_and_a_waiting_collector_keeps_its_name(cluster):
+    boards = write("b.parquet", EXAMPLES * 2, row_group_size=5)
+    shards = [
+        cluster.start("solve", boards, "-o", "out", "--job", "s", "--shard", f"{n}/2")
+        for n in (1, 2)
+    ]
+    cluster.worker()
+    for shard in shards:
+        shard.ends()
+    jobs = [(job["name"], job["state"], job["done"]) for job in cluster.status()["jobs"]]
+    assert jobs == [("s-1of2", "finished", 5), ("s-2of2", "finished", 5)]
+    cluster.start("collect", "--job", "c", "-o", "a").says("waiting for a producer")
+    assert "already has a collector" in cluster.start(
+        "solve", boards, "-o", "b", "--job", "c"
+    ).ends(2)
+    assert job_named(cluster, "c").state == "running"

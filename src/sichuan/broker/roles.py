@@ -25,14 +25,19 @@ from sichuan.schemas.status import Progress
 Role = Literal["producer", "collector"]
 N = TypeVar("N", bound=RoleNote)
 
-# A newcomer to a job that has ended begins a new run, with no ending and no progress.
+# The keys are this role's lock, the other's, the job's ending and its progress. The last two go
+# when a new run begins.
 _HOLD = """
-local token, identity = unpack(redis.call('HMGET', KEYS[1], 'token', 'identity'))
-local newcomer = ARGV[4] == '1'
-if token and token ~= ARGV[1] and not (newcomer and identity == ARGV[2]) then return 0 end
-redis.call('HSET', KEYS[1], 'token', ARGV[1], 'identity', ARGV[2], 'note', ARGV[3])
-redis.call('EXPIRE', KEYS[1], ARGV[5])
-if newcomer and redis.call('DEL', KEYS[2]) == 1 then redis.call('DEL', KEYS[3]) end
+local token, note, identity, seconds, may_take_over, begins_run = unpack(ARGV)
+local held_token, held_identity = unpack(redis.call('HMGET', KEYS[1], 'token', 'identity'))
+local is_ours = held_token == token or (may_take_over == '1' and held_identity == identity)
+if held_token and not is_ours then return 0 end
+local was_deserted = redis.call('EXISTS', KEYS[2]) == 0
+redis.call('HSET', KEYS[1], 'token', token, 'identity', identity, 'note', note)
+redis.call('EXPIRE', KEYS[1], seconds)
+if begins_run == '1' and (redis.call('DEL', KEYS[3]) == 1 or was_deserted) then
+    redis.call('DEL', KEYS[4])
+end
 return 1
 """
 _LEAVE = "if redis.call('HGET', KEYS[1], 'token') == ARGV[1] then redis.call('DEL', KEYS[1]) end"
@@ -123,13 +128,14 @@ class RoleLock:
     def __init__(self, state: JobState, role: Role, identity: str, note: RoleNote) -> None:
         self.state = state
         self.is_held = False
+        self.begins_run = True  # unless the other role of the same command has
         self._role = role
         self._identity = identity
         self._note = note
         self._key = keys.of_job(state.name, role)
         self._token = secrets.token_hex(8)
         self._refused_since: float | None = None
-        self._next_remembering = 0.0
+        self._is_taken_over = False
         self._left = threading.Event()
         self._writing = threading.Lock()
 
@@ -141,12 +147,16 @@ class RoleLock:
         """An error that waiting cannot cure ends the other role too."""
         self._left.set()
         with self._writing, suppress(Unavailable, SichuanError):
-            if self.is_held and isinstance(error, InputError | OutputError | UsageError | GaveUp):
-                self.state.pass_on(error)
-            elif self.is_held and (error is None or isinstance(error, Ended)):
-                self.state.clear()
+            if self.is_held and not self._is_taken_over:
+                self._wind_up(error)
             with self.state.broker.redis() as client:
                 client.eval(_LEAVE, 1, self._key, self._token)
+
+    def _wind_up(self, error: BaseException | None) -> None:
+        if isinstance(error, InputError | OutputError | UsageError | GaveUp):
+            self.state.pass_on(error)
+        elif error is None or isinstance(error, Ended):
+            self.state.clear()
 
     def _keep(self) -> None:
         while not self._left.wait(keys.LOCK_SECONDS / 3):
@@ -154,34 +164,35 @@ class RoleLock:
                 if self.is_held:
                     self.publish(announce=True)
 
-    def publish(self, announce: bool = False) -> None:
+    def publish(self, announce: bool = False, may_take_over: bool = True) -> None:
         """Take or keep the lock, with the note as it is now."""
-        broker = self.state.broker
-        name = self.state.name
+        broker, name = self.state.broker, self.state.name
         broker.require_support()
         with self._writing:
             if self._left.is_set():
                 return
             is_newcomer = not self.is_held
-            if not self._hold(is_newcomer):
+            if not self._hold(is_newcomer and may_take_over, is_newcomer and self.begins_run):
                 raise self._refusal()
             self.is_held = True
             if announce or is_newcomer:
                 roster.announce_job(broker, name)
-            if time.monotonic() > self._next_remembering:
                 roster.remember_job(broker, name)
-                self._next_remembering = time.monotonic() + keys.DATA_SECONDS
 
-    def _hold(self, is_newcomer: bool) -> bool:
-        names = self._key, *(keys.of_job(self.state.name, part) for part in ("end", "progress"))
-        holder = self._token, self._identity, encode(self._note)
+    def _hold(self, may_take_over: bool, begins_run: bool) -> bool:
+        other = "collector" if self._role == "producer" else "producer"
+        names = (keys.of_job(self.state.name, part) for part in (other, "end", "progress"))
+        holder = self._token, encode(self._note), self._identity, keys.LOCK_SECONDS
         with self.state.broker.redis() as client:
-            return client.eval(_HOLD, 3, *names, *holder, int(is_newcomer), keys.LOCK_SECONDS)
+            return client.eval(
+                _HOLD, 4, self._key, *names, *holder, int(may_take_over), int(begins_run)
+            )
 
     def _refusal(self) -> Exception:
         name = self.state.name
         role = self._role
         if self.is_held:
+            self._is_taken_over = True
             return TakenOver(f"another {role} has taken over the job {name!r}")
         self._refused_since = self._refused_since or time.monotonic()
         if time.monotonic() - self._refused_since > 1.5 * keys.LOCK_SECONDS:

@@ -27,9 +27,14 @@ def connected(url: str) -> Iterator[Broker]:
 
 
 def cluster_status(broker: Broker) -> ClusterStatus:
-    names = {*roster.remembered_jobs(broker), *roster.protocols(broker, keys.JOBS)}
-    jobs = _jobs(broker, sorted(names))
+    found = _jobs(broker, sorted(_job_names(broker)))
+    still_listed = _job_names(broker)  # one that Redis lost meanwhile would seem to have failed
+    jobs = [job for job in found if job.name in still_listed]
     return ClusterStatus(jobs, sum(job.chunks_waiting for job in jobs), _workers(broker))
+
+
+def _job_names(broker: Broker) -> set[str]:
+    return {*roster.remembered_jobs(broker), *roster.protocols(broker, keys.JOBS)}
 
 
 def _workers(broker: Broker) -> list[WorkerStatus]:
@@ -114,7 +119,7 @@ def _state(
 
 
 def cancel_job(broker: Broker, name: str) -> bool:
-    """Whether it was running. A job that has ended keeps its state."""
+    """False if it has said how it ended. One whose roles are silent may only be cut off."""
     job = JobState(broker, name)
     if name not in roster.remembered_jobs(broker) and not job.find_keys("*"):
         raise UsageError(f"there is no job {name!r} at {broker.shown}; `sichuan status` lists them")

@@ -9,28 +9,32 @@ from typing import Self
 
 from sichuan import logs
 from sichuan.broker.connection import Broker, Unavailable
-from sichuan.broker.messages import Ending
+from sichuan.broker.messages import Ending, ProducerNote
 from sichuan.broker.roles import Ended, JobState, TakenOver
 from sichuan.broker.waiting import WaitLimit
 from sichuan.collector.collect import Collector
 from sichuan.collector.receiver import InputTouched, Receiver, collector_identity
 from sichuan.readers.dataset import Dataset
 from sichuan.results.storage import Location
-from sichuan.schemas.errors import OutputInUse, SichuanError, cause_of
+from sichuan.schemas.errors import SichuanError, cause_of
 from sichuan.schemas.status import Progress
 from sichuan.worker.supervisor import Supervisor
 
 _MOST_PLACES = 100  # of more files that were named one by one, local workers get the folders
 
 
-def default_job_name(broker: Broker, path: Location, shard: tuple[int, int] | None) -> str:
-    """The same for every run into one output, unless another machine's output has that path too."""
+def job_name(
+    asked: str | None, broker: Broker, path: Location, shard: tuple[int, int] | None
+) -> str:
+    """Each shard is a job of its own. By default, every run into one output has one name."""
     place = path.resolve()
-    name = f"{place.name}-{_short_digest(str(place))}"
+    name = asked or f"{place.name}-{_short_digest(str(place))}"
     if shard:
         name += "-{}of{}".format(*shard)
     with suppress(Unavailable):
-        if JobState(broker, name).holder("collector") not in (None, collector_identity(path)):
+        holder = JobState(broker, name).holder("collector")
+        if not asked and holder not in (None, collector_identity(path)):
+            # Another machine has an output of its own at the same path.
             return f"{name}-{_short_digest(socket.gethostname())}"
     return name
 
@@ -52,29 +56,40 @@ class CeleryEngine:
         logs.add_fields(job=job)
 
     def __enter__(self) -> Self:
+        """The job is listed at once, unless a run into the same output may still be alive."""
         self._receiver.lock.__enter__()
+        self._try_for_the_name(may_take_over=False)
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         ending = _ending_for(error) if error else None
-        with suppress(Unavailable, SichuanError):
-            if ending and self._has_the_name():
+        if ending and self._try_for_the_name(may_take_over=False):
+            with suppress(Unavailable, SichuanError):
                 self._state.abort(ending)
         self._receiver.lock.__exit__(kind, error, traceback)
 
-    def _has_the_name(self) -> bool:
-        """If not, some other command's job has it, and is to be left alone."""
+    def _try_for_the_name(self, may_take_over: bool) -> bool:
+        """False if some other command's job has it, or Redis does not answer."""
+        try:
+            self._receiver.lock.publish(may_take_over=may_take_over)
+        except (Unavailable, SichuanError):
+            return False
+        return True
+
+    def check(self) -> None:
         if self._receiver.lock.is_held:
-            return True
-        return all(self._state.holder(role) is None for role in ("producer", "collector"))
+            with suppress(Unavailable):
+                self._receiver.lock.meet("producer", ProducerNote)
 
     def run(self, dataset: Dataset, collector: Collector) -> None:
+        self._receiver.take_the_role()
         with ExitStack() as stack:
             supervisor = Supervisor(self._state.broker, self._workers, _places_of(dataset))
             stack.enter_context(supervisor)
             from sichuan.producer.sender import Sender  # Celery loads while the workers start
 
             sender = Sender(self._state, self._identity, None, self._workers)
+            sender.lock.begins_run = False
             sender.start_on(dataset)
             stack.enter_context(sender.lock)
             sending = stack.enter_context(ThreadPoolExecutor(1)).submit(sender.run)
@@ -92,14 +107,14 @@ class CeleryEngine:
 
     def finished(self, progress: Progress) -> None:
         """The output is complete, whether or not Redis is there to hear it."""
-        with suppress(Unavailable, SichuanError):
-            if self._has_the_name():
+        if self._try_for_the_name(may_take_over=True):
+            with suppress(Unavailable, SichuanError):
                 self._state.finish(progress)
 
 
 def _ending_for(error: BaseException) -> Ending | None:
     """None if the job has ended already, or goes on under another command."""
-    if isinstance(error, Ended | TakenOver | OutputInUse):
+    if isinstance(error, Ended | TakenOver):
         return None
     if isinstance(error, KeyboardInterrupt):
         return Ending("cancelled", message="its command was interrupted")

@@ -28,6 +28,9 @@ class Engine(Protocol):
 
     name: str
 
+    def check(self) -> None:
+        """Raise if the job has been cancelled."""
+
     def run(self, dataset: Dataset, collector: Collector) -> None: ...
 
     def finished(self, progress: Progress) -> None: ...
@@ -39,6 +42,9 @@ class _ThreadEngine:
 
     workers: int
     name: str = "threads"
+
+    def check(self) -> None:
+        """No other process can cancel it."""
 
     def run(self, dataset: Dataset, collector: Collector) -> None:
         from sichuan.worker.encoding import encode_parts
@@ -91,9 +97,9 @@ class EngineOptions:
             if not (broker := self._connect(stack)):
                 yield _ThreadEngine(self._local_workers)
                 return
-            from sichuan.jobs.celery_engine import CeleryEngine, default_job_name
+            from sichuan.jobs.celery_engine import CeleryEngine, job_name
 
-            job = self.job or default_job_name(broker, output, shard)
+            job = job_name(self.job, broker, output, shard)
             with CeleryEngine(broker, job, output, self._local_workers, self.wait) as engine:
                 yield engine
 

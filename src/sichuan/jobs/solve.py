@@ -44,6 +44,7 @@ def run_job(
         while True:
             stored = output.stored()
             dataset = inputs.plan(found, stored, mode, is_shard=bool(shard))
+            engine.check()
             rows = dataset.shard(*shard) if shard else None
             with suppress(OutputChanged), OutputWriter(output, dataset.job, stored, rows) as writer:
                 log_reading(found)

@@ -21,6 +21,7 @@ from sichuan.schemas.ranges import Ranges, Span
 Transport = Literal["memory", "name", "bytes"]
 
 SLICE_SECONDS = 1  # of search, after which a worker looks at the clock and at other jobs
+_SHORT_SECONDS = 0.25  # no chunk need be shorter for the workers to end together
 # The rows of a chunk that is not searched.
 _FEWEST_ROWS = 1 << 15
 _USUAL_ROWS = 1 << 20
@@ -127,7 +128,7 @@ class Chunker:
         return chunk
 
     def _search_size(self, pace: Pace, share: int, seconds: float) -> _Size:
-        fewest = pace.boards_in(SLICE_SECONDS * self.scale) // 4
+        fewest = pace.boards_in(min(seconds / 32, _SHORT_SECONDS) * self.scale)
         rows = max(1, fewest, min(pace.boards_in(seconds * self.scale), share))
         return _Size(rows, rows)
 
