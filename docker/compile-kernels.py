@@ -13,7 +13,7 @@ BOARDS = {
     "joined": ["AB/BA", "AA", "A?"],
     "numbers": [[[1, 2], [2, 1]], [[1, 1]], [[1]]],
 }
-DEALS = 'count = 20\nsize = "4x4"\npairs = 6\nsolvable = 0.5\n'
+DEALS = 'count = 20\nsize = "4x4"\npairs = 6\nwalls = 0\nsolvable = 0.5\n'
 
 
 def sichuan(*arguments: str) -> None:

@@ -94,9 +94,7 @@ class Sender:
         """Whether the job is finished."""
         is_tick = time.monotonic() >= self._next_tick
         if is_tick:
-            self._next_tick = time.monotonic() + _TICK_SECONDS
-            self.lock.publish()
-            self._workers.refresh()
+            self._tick()
         survey = self._survey(is_tick)  # before the collector's note, or rows would seem to be lost
         note, ending = self.lock.meet("collector", CollectorNote)
         if ending:
@@ -109,6 +107,13 @@ class Sender:
         else:
             self._wait_for(f"a collector of the job {self._state.name!r}", pause=_GLANCE_SECONDS)
         return False
+
+    def _tick(self) -> None:
+        self._next_tick = time.monotonic() + _TICK_SECONDS
+        self.lock.publish()
+        self._workers.refresh()
+        if self._window:
+            self._window.list_as_out()
 
     def _survey(self, is_tick: bool) -> Survey | None:
         """With nothing to send, wait for news. Only chunks that are out make any."""

@@ -72,6 +72,9 @@ class Window:
         taken = len(self._out) + self._uncollected // 2
         return bool(self._chunker) and taken < self._workers.window
 
+    def list_as_out(self) -> None:
+        self.queue.list_as_out(self._out)
+
     def survey(self, timeout: float = 0) -> Survey:
         return self.queue.survey(self._out, timeout)
 
@@ -85,7 +88,7 @@ class Window:
             return
         sent = self._out[chunk.span] = _Sent(chunk, blob, by_name)
         self.queue.offer(chunk.span, blob)
-        self.queue.list_as_out(self._out)
+        self.list_as_out()
         sent.task = self._tasks.send(self.queue.job, chunk.span)
 
     def _upload(self, chunk: Chunk, by_name: bool) -> Blob | None:
@@ -165,7 +168,6 @@ class Window:
         self.queue.keep_offering([(sent.chunk.span, sent.blob) for sent in stale])
         for sent in stale:
             sent.offered = time.monotonic()
-        self.queue.list_as_out(self._out)
         queued = self._tasks.queued([sent.task for sent in waiting if sent.task])
         for sent in waiting:
             if sent.task in queued:

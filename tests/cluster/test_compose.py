@@ -131,7 +131,7 @@ def test_one_command_solves_the_sample(compose):
 def test_the_image_holds_every_kernel(compose):
     save(
         "in/a.deals.toml",
-        'count = 50\nrules = "classic"\nsolvable = 0.9\ngravity = "in-y"\nsize = "4x6"\npairs = 9',
+        'count = 50\nrules = "classic"\nsolvable = 0.9\ngravity = "in-y"\nsize = "4x6"\npairs = 9\nwalls = 0',
     )
     compose.environment["SICHUAN_INPUT"] = str(Path("in").resolve())
     log = compose("up", "--build", "--exit-code-from", "collector")

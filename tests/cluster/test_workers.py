@@ -93,7 +93,7 @@ def test_slow_boards_after_many_easy_ones_are_spread_over_all_workers(compiled, 
     run("generate", "slow.parquet", *deal.split())
     slow_boards = pq.read_table("slow.parquet")["board"].to_pylist()
     write("b.parquet", [["AB"]] * 100_000 + slow_boards)
-    flags = ["--rules", "classic", "--playouts", 400, "--workers", 3, "--engine", engine]
+    flags = ["--rules", "classic", "--playouts", 1500, "--workers", 3, "--engine", engine]
     run("solve", "b.parquet", "-o", "out", *flags)
     shares = pc.value_counts(results("out")["worker"][100_000:]).field("counts").to_pylist()
     assert len(shares) == 3

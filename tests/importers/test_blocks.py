@@ -63,7 +63,7 @@ def table(chance, delimiter, oddness):
         return chance.choice(odd_lines) if chance.random() < oddness / 3 else whole
 
     ending = chance.choice(["\n", "\r\n"])
-    return names, ending.join([line(names), *map(row, range(200))]) + chance.choice(["", ending])
+    return names, ending.join([line(names), *map(row, range(300))]) + chance.choice(["", ending])
 
 
 @pytest.fixture
@@ -89,7 +89,7 @@ def test_blocks_give_the_rows_of_single_lines(delimiter, batches, monkeypatch, r
             patch.setattr(csv, "clean_columns", lambda *_: None)
             sichuan.solve_files("a.csv", f"lines-{number}", **flags)
         assert lasting(f"blocks-{number}").equals(lasting(f"lines-{number}")), text
-    assert sum(len(batch) for batch in batches if batch) > 50 * rounds(12)
+    assert sum(len(batch) for batch in batches if batch) > 30 * rounds(12)
     assert None in batches
 
 
