@@ -129,14 +129,12 @@ def test_one_command_solves_the_sample(compose):
 
 
 def test_the_image_holds_every_kernel(compose):
-    save(
-        "in/a.deals.toml",
-        'count = 50\nrules = "classic"\nsolvable = 0.9\ngravity = "in-y"\nsize = "4x6"\npairs = 9\nwalls = 0',
-    )
+    keys = ["count = 50", 'rules = "classic"', 'gravity = "in-y"', 'solvable = "all"']
+    save("in/a.deals.toml", "\n".join(keys))
     compose.environment["SICHUAN_INPUT"] = str(Path("in").resolve())
     log = compose("up", "--build", "--exit-code-from", "collector")
     assert "compiling" not in log.partition("Attaching to")[2]
-    assert summary("out")["solved"] == 45
+    assert summary("out")["solved"] == 50
     cached = compose("run", "--rm", "--entrypoint", "sh", "metrics", "-c", "ls $SICHUAN_CACHE/*")
     core = "".join(path.read_text() for path in (ROOT / "src/sichuan/core").rglob("*.py"))
     kernels = re.findall(r"^@kernel\ndef (\w+)", core, re.M)
