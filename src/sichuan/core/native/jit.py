@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy.ma  # noqa: F401  (Numba would load it on first use, which fails in two threads at once)
 
 from sichuan.core.native.cache import KernelCache
 from sichuan.core.native.linking import StepCompiler
