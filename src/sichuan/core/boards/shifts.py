@@ -18,6 +18,7 @@ from sichuan.core.native.jit import Pointer, Struct, inline, routine
 from sichuan.schemas.board import EMPTY
 
 _THAWED = 0  # in the log, in place of the cell that a piece slid to
+_RUN = 1 << 15  # added to that cell if all the pieces from the first cell up to it slid by one
 
 
 @routine
@@ -67,6 +68,10 @@ def unplay(position: Struct) -> None:
         source, target = change >> 16, change & 0xFFFF
         if target == _THAWED:
             flip(position.fixed, source)
+        elif target & _RUN:
+            gap = target - _RUN
+            step = 1 if abs(gap - source) < position.stride else position.stride
+            _slide_run(position, gap, source, step if source > gap else -step)
         else:
             _move_piece(position, target, source)
     flip(position.gone, position.played[2 * last])
@@ -121,12 +126,35 @@ def _close_gap(position: Struct, arrows: Pointer, gap: int) -> None:
     arrow = signed(arrows[gap])
     cell = gap - arrow
     while arrow and arrows[cell] == arrow and not is_fixed(position, cell):
-        if held_at(position, cell) != EMPTY:
+        if held_at(position, cell) == EMPTY:
+            if not position.by_steps:
+                break
+        elif position.by_steps:
             _move_piece(position, cell, cell + arrow)
             _log_change(position, cell, cell + arrow)
-        elif not position.by_steps:
-            return
         cell -= arrow
+    last = cell + arrow
+    if last != gap and not position.by_steps:
+        _slide_run(position, last, gap, arrow)
+        _log_change(position, last, gap + _RUN)
+
+
+@inline
+def _slide_run(position: Struct, last: int, gap: int, step: int) -> None:
+    """Move the pieces from `last` up to a gap one step on. Only the two ends change their bits."""
+    grid, faces = pointer(position.grid, 0), pointer(position.faces, 0)
+    cell, moved = gap, 0
+    while cell != last:
+        held = grid[cell] = held_at(position, cell - step)
+        faces[cell] = faces[cell - step]
+        if held > EMPTY:
+            pointer(position.cell, 0)[held - 1] = cell
+        cell -= step
+        moved += 1
+    grid[last] = faces[last] = EMPTY
+    toggle_occupied(position, last)
+    toggle_occupied(position, gap)
+    position.work += moved - 1
 
 
 @routine

@@ -90,6 +90,11 @@ def prefetch(builder: Any, cells: Any, index: Any) -> None:
     builder.call(fetch, [builder.gep(cells, [index]), for_reading, every_cache_level, as_data])
 
 
+@instruction(types.CPointer(types.uint8), types.CPointer(types.int64))
+def as_bytes(builder: Any, address: Any) -> Any:
+    return builder.bitcast(address, ir.IntType(8).as_pointer())
+
+
 @instruction(types.int64, types.CPointer(types.int64))
 def load_shared(builder: Any, address: Any) -> Any:
     """A word that another thread may change, read anew every time."""

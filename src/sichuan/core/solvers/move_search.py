@@ -12,7 +12,13 @@ from sichuan.core.native.jit import Struct, inline, routine
 from sichuan.core.native.memory import record_type
 from sichuan.core.solvers.move_order import AT_ONCE, order_moves
 from sichuan.core.solvers.novelty_search import FRONTIER, search_novelties
-from sichuan.core.solvers.transpositions import TRANSPOSITIONS, clear, is_full, play_if_new
+from sichuan.core.solvers.transpositions import (
+    TRANSPOSITIONS,
+    clear,
+    is_full,
+    play_if_new,
+    prefetch_slots,
+)
 from sichuan.core.solvers.verdicts import Evidence
 from sichuan.schemas.board import EMPTY
 from sichuan.schemas.proofs import FROZEN
@@ -96,6 +102,7 @@ def _try_next_move(position: Struct, search: Struct, depth: int, evidence: Evide
 @inline
 def _list_more_moves(position: Struct, search: Struct, depth: int, prunes: bool) -> None:
     count = order_moves(position, search.skip[depth], prunes)
+    prefetch_slots(position, search.visited, count)
     search.untried[depth] = count
     search.skip[depth] = search.skip[depth] + count if count == AT_ONCE else _NO_MORE
     for index in range(count):

@@ -11,7 +11,14 @@ import numpy as np
 from sichuan.core.boards.moves import tiles_in
 from sichuan.core.boards.position import CELL_WORDS, cell_words, flip, tile_words, tiles_of
 from sichuan.core.boards.shifts import play, unplay
-from sichuan.core.native.intrinsics import as_words, pointer, shift_right, wrapping_multiply
+from sichuan.core.native.intrinsics import (
+    as_bytes,
+    as_words,
+    pointer,
+    prefetch,
+    shift_right,
+    wrapping_multiply,
+)
 from sichuan.core.native.jit import Pointer, Struct, inline, routine
 from sichuan.core.native.memory import record_type
 from sichuan.core.native.random import mix
@@ -19,6 +26,7 @@ from sichuan.core.native.random import mix
 _KEY_WORDS = 1 << 22
 _MOST_SLOTS = 1 << 21
 _FIRST_SLOTS = 1 << 9
+_CACHED_SLOTS = 1 << 15  # so many stay in the processor's cache
 _INDEX_MASK = (1 << 24) - 1
 _HASH_MULTIPLIER = 0x2545F4914F6CDD1D
 
@@ -74,6 +82,16 @@ def play_if_new(position: Struct, table: Struct, move: int) -> bool:
     if not is_new:
         unplay(position)
     return is_new
+
+
+@routine
+def prefetch_slots(position: Struct, table: Struct, count: int) -> None:
+    """Fetch the slots of the moves that were last listed together, and not each in its turn."""
+    if table.by_set and table.slot_count > _CACHED_SLOTS:
+        for index in range(count):
+            _key_after(table, pointer(position.gone, 0), position.found[index])
+            slot = _hash(table, pointer(table.key, 0)) & (table.slot_count - 1)
+            prefetch(as_bytes(pointer(table.slots, slot)), 0)
 
 
 @inline
@@ -155,6 +173,8 @@ def _rehash(table: Struct, slot_count: int) -> None:
         slots[slot] = 0
     for index in range(table.count):
         hashed = _hash(table, pointer(table.keys, index * table.words))
+        ahead = _hash(table, pointer(table.keys, min(index + 16, table.count - 1) * table.words))
+        prefetch(as_bytes(pointer(table.slots, ahead & (slot_count - 1))), 0)
         slot = hashed & (slot_count - 1)
         while slots[slot]:
             slot = (slot + 1) & (slot_count - 1)
