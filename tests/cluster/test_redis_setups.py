@@ -113,7 +113,8 @@ def test_the_documented_acl_is_enough(compiled):
         cluster.worker(1, "--events", **way)
         cluster.start("solve", write("b.parquet", EXAMPLES), "-o", "out", **way).ends()
         assert "1 live worker" in cluster.start("status", **way).ends()
-        assert {entry["object"] for entry in cluster.redis.client.acl_log()} <= {"info"}
+        # The libraries do without these two. Redis 6.2 counts all of CLIENT as dangerous.
+        assert {entry["object"] for entry in cluster.redis.client.acl_log()} <= {"info", "client"}
     assert results("out")["answer"].to_pylist() == ANSWERS
 
 

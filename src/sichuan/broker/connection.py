@@ -91,7 +91,7 @@ class Broker:
         for pattern, problem in _FINAL.items():
             if re.search(pattern, said):
                 return UsageError(f"Redis at {self.shown} {problem.format(cause)}")
-        if isinstance(error, redis.ReadOnlyError):
+        if isinstance(error, redis.ReadOnlyError) or "READONLY" in said:  # as 6.2's scripts say it
             # After a failover, only a new connection looks the server's name up again.
             self._client.connection_pool.disconnect(inuse_connections=False)
         words = f"Redis at {self.shown} ({cause})"
