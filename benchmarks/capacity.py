@@ -79,11 +79,12 @@ def _cpu_time(processes: list[psutil.Process]) -> float:
 def time_left() -> None:
     """The time left that `status` shows half way through a job of a minute, and the truth"""
     rows = []
-    for name, rules in (("classic 8 x 18", ""), ("the same under down", 'gravity = "down"')):
+    jobs = {"classic 8 x 18": ("", 30_000), "the same under down": ('gravity = "down"', 3000)}
+    for name, (rules, trial_count) in jobs.items():
         recipe = f'rules = "classic"\n{rules}\nsize = "8x18"\npairs = 72\nkinds = 36\nwalls = 0\n'
         with private_server() as url:
-            trial, _ = _follow(recipe, 3000, url)
-            count = int(50 * trial[-1].boards_per_second * 1.3)
+            trial, _ = _follow(recipe, trial_count, url)
+            count = int(75 * trial[-1].boards_per_second)  # as its rate counts the start-up
             seen, times = _follow(recipe, count, url)
         half = next(index for index, at in enumerate(times) if at >= times[-1] / 2)
         shown, truth = seen[half].eta_seconds, times[-1] - times[half]

@@ -27,7 +27,7 @@ from sichuan.schemas.rate import Rate
 from sichuan.schemas.status import Progress
 
 # A part that is under both of these is merged with its neighbours.
-_SMALL_BYTES = 1 << 19
+_SMALL_BYTES = 1 << 17
 _SMALL_ROWS = 1 << 16
 _HELD_BYTES = 1 << 23
 _HELD_SECONDS = 5  # so that a killed collector loses no more work than this
