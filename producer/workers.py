@@ -9,7 +9,7 @@ from sichuan.broker.messages import WorkerInfo
 from sichuan.broker.sharing import demands
 from sichuan.readers.files.access import is_under
 
-_UNKNOWN_SECONDS = 2  # for which a new worker may take tasks before it is known to be alive
+_UNKNOWN_SECONDS = 3  # for which a new worker may take tasks before it is known to be alive
 
 
 class Workers:

@@ -19,6 +19,7 @@ from sichuan.results.parts import RELEASE
 from sichuan.schemas.errors import SichuanError, UsageError
 from sichuan.schemas.options import BROKER_VARIABLE
 
+_ANNOUNCE_SECONDS = 2
 _GREEN_POOLS = "gevent", "eventlet"
 
 
@@ -64,6 +65,6 @@ def _join_the_roster(sender: Any, **_: Any) -> None:
         while True:
             with suppress(Unavailable, SichuanError):
                 roster.announce_worker(broker, info)
-            time.sleep(1)
+            time.sleep(_ANNOUNCE_SECONDS)
 
     threading.Thread(target=keep_announcing, daemon=True).start()

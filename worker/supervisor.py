@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 
 _FALSE_STARTS = 5
 _START_SECONDS = 10  # a failure within this time is a false start
-_LOOK_SECONDS = 0.5
+_LOOK_SECONDS = 1
 _GRACE_SECONDS = 3  # in which a worker may finish its chunk after SIGTERM
 _CRASHES = {signal.Signals[f"SIG{name}"] for name in ("SEGV", "BUS", "ILL", "FPE", "ABRT", "TRAP")}
 

@@ -14,7 +14,7 @@ from sichuan.broker.messages import Blob
 
 _SMALLEST_BLOCK = 1 << 15
 _LARGEST_BLOCK = 1 << 19
-_MOST_AT_ONCE = 4  # blocks that are asked for together
+_MOST_AT_ONCE = 8  # blocks that are asked for together
 _QUICK_SECONDS = 0.1  # requests grow while each takes less than this, and else shrink
 _RENEWAL_SECONDS = keys.DATA_SECONDS / 4
 
