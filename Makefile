@@ -54,8 +54,10 @@ redis: | $(BIN)/python
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --upgrade pip
 
-install = $(BIN)/pip install --quiet --editable '.$(1)'
+# Python compiles each module when it is first imported, and most never are.
+install = $(BIN)/pip install --quiet --no-compile --editable '.$(1)'
 
 $(VENV)/.run: pyproject.toml | $(BIN)/python
 	$(call install,)

@@ -236,7 +236,7 @@ def test_findings_have_the_line_of_their_level():
 
 
 @pytest.mark.parametrize("form", FORMS, ids=lambda form: form.name)
-def test_a_damaged_file_gives_levels_or_a_clear_error(form, rounds):
+def test_a_damaged_file_gives_levels_or_a_clear_error(form):
     chance, text, refusals, found = random.Random(form.name), text_of(form), [], []
     pieces = [
         *"[]{}\"',;:/\\\n\t #*-0919Aaé\0",
@@ -248,7 +248,7 @@ def test_a_damaged_file_gives_levels_or_a_clear_error(form, rounds):
         "2 2\n",
         "\\ud800",
     ]
-    for _ in range(rounds(100)):
+    for _ in range(100):
         damaged = list(text)
         for _ in range(chance.randint(1, 6)):
             spot = chance.randrange(len(text))
