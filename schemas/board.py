@@ -106,6 +106,7 @@ class Board:
     groups: tuple[tuple[int, int], ...] = ()  # tiles that count as another kind, and that kind
     moves: int = 0  # how many have been made
     idle_ice: frozenset[Cell] = frozenset()  # cells that were given ice, but hold no tile
+    opening: tuple[tuple[int, ...], ...] = ()  # its rows before any tile left, once one has
 
     @classmethod
     def parse(
@@ -135,6 +136,11 @@ class Board:
 
     def __getitem__(self, cell: Cell) -> int:
         return self.rows[cell[0]][cell[1]]
+
+    def is_hole(self, cell: Cell) -> bool:
+        """Whether a cell was empty on the opening board."""
+        row, column = cell
+        return (self.opening or self.rows)[row][column] == EMPTY
 
     def cells(self) -> Iterator[tuple[Cell, int]]:
         """Every cell with what it holds, in reading order."""
@@ -183,7 +189,7 @@ class Board:
         near = {
             (r + i, c + j) for r, c in gone for i, j in ((0, 0), (0, 1), (0, -1), (1, 0), (-1, 0))
         }
-        return replace(self.edited(gone), ice=self.ice - near)
+        return replace(self.edited(gone), ice=self.ice - near, opening=self.opening or self.rows)
 
     def symbol(self, held: int) -> str:
         if held > 0:

@@ -75,6 +75,7 @@ class Explanation:
     ice: tuple[Cell, ...] = ()
     arrows: Arrows = ()  # for each shift of the cycle, the rows of each of its passes
     groups: tuple[tuple[str, ...], ...] = ()  # the tiles that match each other
+    holes: str = "fill"  # the rule for the cells that are empty in `board`
 
     @classmethod
     def _of(cls, board: Board, result: Result, rules: Rules) -> Self:
@@ -84,8 +85,14 @@ class Explanation:
         for face, kind in sorted(board.groups):
             if board.numbered or face <= len(TILE_SYMBOLS):
                 groups[kind] = (*groups.get(kind, ()), board.symbol(face))
-        ice = tuple(sorted(board.ice))
-        return cls(board.symbols(), result, ice=ice, arrows=arrows, groups=tuple(groups.values()))
+        return cls(
+            board.symbols(),
+            result,
+            ice=tuple(sorted(board.ice)),
+            arrows=arrows,
+            groups=tuple(groups.values()),
+            holes=rules.holes,
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """The explanation as `sichuan explain --json` prints it."""

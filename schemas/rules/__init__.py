@@ -32,6 +32,9 @@ class Rules:
     closing: Literal["pack", "step"] = flag(
         "pack", ("pack", "step"), None, "step: a shift closes only the gaps of this move."
     )
+    holes: Literal["fill", "stop", "skip"] = flag(
+        "fill", ("fill", "stop", "skip"), None, "What shifts do at cells that start empty."
+    )
     margin: int = flag(
         0, range(MAX_SIDE + 1), "N", "Nothing shifts in the outer N rows and columns."
     )
@@ -78,7 +81,7 @@ _CHOICES = {
     if rule.name not in ("gravity", "budget", "group")
 }
 _DEFAULTS = {rule.name: rule.default for rule in fields(Rules)}
-_PRINTED = re.compile(r",\s*(bends|outside|copies|gravity|closing|margin|group)\s+", re.IGNORECASE)
+_PRINTED = re.compile(rf",\s*({'|'.join(_CHOICES)}|gravity|group)\s+", re.IGNORECASE)
 
 
 def as_flags(rules: Rules) -> tuple[str, dict[str, Any]]:
@@ -175,7 +178,7 @@ def stored_values(rules: Rules) -> dict[str, Any]:
     """The rules as outputs hold them."""
     values = vars(rules) | {"group": list(rules.group)}
     # Outputs of format 1 may lack these, so a default must not change their fingerprint.
-    for name in ("closing", "margin", "group"):
+    for name in ("closing", "holes", "margin", "group"):
         if getattr(rules, name) == _DEFAULTS[name]:
             del values[name]
     return values

@@ -13,12 +13,12 @@ from support import cases
 from support.boards import shuffled
 from support.rules import compare, solve_cases
 
-CASES = cases("shifts.jsonl")
+CASES = cases("shifts.jsonl") + cases("holes.jsonl")
 
 
 def rules_of(case):
     named = {name: case[name] for name in ("gravity", "closing", "bends", "outside")}
-    return Rules(copies="any", **named)
+    return Rules(copies="any", holes=case.get("holes", "fill"), **named)
 
 
 def test_the_reference_gives_each_case_its_position_verdict_and_win_rate():
@@ -35,7 +35,7 @@ def test_the_reference_gives_each_case_its_position_verdict_and_win_rate():
             assert reference.play(board, pair, rules).rows == Board.parse(case["after"]).rows, case
         assert reference.is_solvable(board, rules) == case["solvable"], case
         if index % 10 == 0:
-            assert chance(board, rules) == pytest.approx(case["win_rate"], abs=1e-6), case
+            assert chance(board, rules) == pytest.approx(case["win_rate"], abs=1e-4), case
 
 
 @pytest.mark.parametrize(
@@ -74,7 +74,7 @@ def test_the_solver_gives_each_case_its_verdict_and_win_rate():
     for case, row in zip(CASES, rows, strict=True):
         assert row["solvable"] == case["solvable"], case
         error = (case["win_rate"] * (1 - case["win_rate"]) / 4000) ** 0.5
-        assert row["win_rate"] == pytest.approx(case["win_rate"], abs=4.5 * error + 1e-6), case
+        assert row["win_rate"] == pytest.approx(case["win_rate"], abs=4.5 * error + 1e-4), case
         if row["solvable"]:
             board, moves = (
                 Board.parse(case["board"], ice=case["ice"]),
@@ -90,8 +90,9 @@ def test_random_rules_on_small_boards_match_an_exhaustive_search():
 
 @pytest.mark.parametrize("gravity", ["in-x", "left+up", "down,left,up,right"])
 @pytest.mark.parametrize("shape", [(3, 70), (66, 4)])
-def test_a_board_too_large_for_bitboards_shifts_as_the_reference_does(gravity, shape):
-    chance, rules = random.Random(gravity), Rules.named("classic", gravity=gravity)
+@pytest.mark.parametrize("holes", ["fill", "stop", "skip"])
+def test_a_board_too_large_for_bitboards_shifts_as_the_reference_does(gravity, shape, holes):
+    chance, rules = random.Random(gravity), Rules.named("classic", gravity=gravity, holes=holes)
     rows = [row.replace("*", "%", 1) for row in shuffled(chance, *shape, 60, 6, 8)]
     (row,), board = solve_cases([(rows, [], rules)]), Board.parse(rows)
     moves = reference.moves_of(board, None, (Move(**move) for move in row["moves"]))

@@ -41,6 +41,7 @@ def any_rules(chance, height, width):
         copies="any",
         gravity=gravity if chance.random() < 0.8 else "none",
         closing=closing,
+        holes=chance.choice(["fill", "fill", "stop", "skip"]),
         margin=int(chance.random() < 0.1),
     )
 
@@ -48,10 +49,10 @@ def any_rules(chance, height, width):
 def any_case(chance):
     """A board with its ice and rules."""
     height, width = chance.randint(1, 4), chance.randint(3, 5)
-    pairs = max(1, min(7, height * width // 2 - chance.choice([0, 0, 1, 2])))
+    pairs = max(1, min(7, height * width // 2 - chance.choice([0, 0, 1, 2, 3])))
     kinds = chance.randint(-(-pairs // 3), pairs)
     cells = ["ABCDEFG"[pair % kinds] for pair in range(pairs) for _ in "ab"]
-    cells += chance.choices("..*%", k=height * width - len(cells))
+    cells += chance.choices("...*%", k=height * width - len(cells))
     chance.shuffle(cells)
     ice = chance.choices("000001", k=len(cells)) if chance.random() < 0.3 else []
     board, ice = (

@@ -117,7 +117,10 @@ def _edits(board: Board, reason: Reason, rules: Rules) -> Iterator[CellEdit]:
     """Every edit that could help, walls and rocks first and then the nearest."""
     for wall in _walls_to_remove(board, reason):
         yield wall, wall
-    yield from _swaps(board, _tiles_to_move(board, reason, rules))
+    for tile, other in _swaps(board, _tiles_to_move(board, reason, rules)):
+        leaves_the_shape = rules.holes != "fill" and board.is_hole(other)
+        if not leaves_the_shape:
+            yield tile, other
 
 
 def _walls_to_remove(board: Board, reason: Reason) -> list[Cell]:

@@ -17,6 +17,7 @@ _FIRST_HUE = 200  # blue
 _GOLDEN_ANGLE = 137.508
 _GLYPHS = str.maketrans("^v<>", "↑↓←→", ".")
 _WAYS = {"^": "up", "v": "down", "<": "left", ">": "right"}
+_AT_HOLES = {"stop": "stop at", "skip": "jump over"}
 _BLOCKERS = {"*": "a wall", "%": "a rock"}
 
 
@@ -27,6 +28,14 @@ def symbols_of(level: CheckedLevel) -> Sequence[Sequence[str]]:
 def ice_of(level: CheckedLevel) -> Collection[Cell]:
     board = level.board or level.layout
     return board.ice if board else ()
+
+
+def kept_holes(explanation: Explanation) -> list[Cell]:
+    """The holes that no piece shifts into. Pictures show them as outside the level's shape."""
+    if explanation.holes == "fill" or not explanation.arrows:
+        return []
+    rows = enumerate(explanation.board)
+    return [(r, c) for r, row in rows for c, symbol in enumerate(row) if symbol == "."]
 
 
 def drawn_routes(reason: Reason) -> list[BlockedRoute]:
@@ -99,6 +108,8 @@ def _rule_notes(explanation: Explanation) -> Iterator[str]:
     for group in explanation.groups:
         yield f"{in_a_sentence(group)} match each other"
     yield from _shift_notes(explanation.arrows)
+    if kept_holes(explanation):
+        yield f"pieces {_AT_HOLES[explanation.holes]} the cells that are empty here"
 
 
 def _shift_notes(cycle: Arrows) -> Iterator[str]:

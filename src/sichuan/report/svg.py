@@ -7,7 +7,7 @@ from itertools import islice
 from textwrap import wrap
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from sichuan.report.pictures import drawn_routes, glyphs, hues
+from sichuan.report.pictures import drawn_routes, glyphs, hues, kept_holes
 from sichuan.report.words import counted
 from sichuan.schemas.board import Cell
 from sichuan.schemas.explanation import Explanation
@@ -30,7 +30,7 @@ text { font: 600 12px system-ui, sans-serif; fill: #1c2430; text-anchor: middle 
 .caption { font-weight: 400; text-anchor: start } .title { font-size: 15px; text-anchor: start }
 .number { font-size: 9px; font-weight: 400; fill: #5b6676 }
 .arrow { font-size: 8px; font-weight: 400; fill: #39424f; text-anchor: end }
-.page { fill: #fff } .floor { fill: #eef1f5 } .wall { fill: #4a5565 } .rock { fill: #8c7b6b }
+.page, .hole { fill: #fff } .floor { fill: #eef1f5 } .wall { fill: #4a5565 } .rock { fill: #8c7b6b }
 .tile { stroke: #8793a3 } .slot { fill: #fff; stroke: #8793a3; stroke-dasharray: 2 2 }
 .dim { opacity: 0.3 } .marked { fill: none; stroke: #b34d00; stroke-width: 2.5 }
 .edited { fill: none; stroke: #0b66c3; stroke-width: 3 }
@@ -77,12 +77,13 @@ def explanation_svg(explanation: Explanation, name: str | None) -> str:
     svg = _page(_title(explanation, name, most_panels), across * width, down * height)
     colours = hues(explanation.board, explanation.groups)
     cycle = list(map(glyphs, explanation.arrows)) or [[]]
+    holes = set(kept_holes(explanation))
     for index, (panel, caption) in enumerate(zip(panels, captions, strict=True)):
         x = index % across * width + _MARGIN
         y = index // across * height + _TITLE_HEIGHT + _MARGIN
         group = SubElement(svg, "g", transform=f"translate({x} {y})")
-        _draw_floor(group, rows, columns)
-        _draw_panel(group, panel, colours, cycle[panel.turn % len(cycle)])
+        _draw_floor(group, rows, columns, holes)
+        _draw_panel(group, panel, colours, cycle[panel.turn % len(cycle)], holes)
         _draw_caption(group, caption, top=(rows + 1) * _CELL + 4)
     return tostring(svg, "unicode") + "\n"
 
@@ -150,8 +151,10 @@ def _move_panels(explanation: Explanation) -> Iterator[_Panel]:
             board[r2][c2], board[r1][c1] = board[r1][c1], "."
 
 
-def _draw_floor(group: Element, rows: int, columns: int) -> None:
+def _draw_floor(group: Element, rows: int, columns: int, holes: set[Cell]) -> None:
     _add(group, "rect", "floor", width=columns * _CELL, height=rows * _CELL, rx=4)
+    for row, column in sorted(holes):
+        _add(group, "rect", "hole", x=column * _CELL, y=row * _CELL, width=_CELL, height=_CELL)
     for row in range(rows):
         _add(group, "text", "number", x=-22, y=row * _CELL + 15).text = str(row + 1)
     for column in range(columns):
@@ -159,7 +162,11 @@ def _draw_floor(group: Element, rows: int, columns: int) -> None:
 
 
 def _draw_panel(
-    group: Element, panel: _Panel, colours: dict[str, int], arrows: list[list[str]]
+    group: Element,
+    panel: _Panel,
+    colours: dict[str, int],
+    arrows: list[list[str]],
+    holes: set[Cell],
 ) -> None:
     for route in panel.routes:
         points = " ".join(f"{(c + 0.5) * _CELL:g},{(r + 0.5) * _CELL:g}" for r, c in route)
@@ -167,7 +174,8 @@ def _draw_panel(
     for r, row in enumerate(panel.board):
         for c, symbol in enumerate(row):
             _draw_cell(group, panel, (r, c), colours)
-            if arrows and arrows[r][c] and _SORTS.get(symbol) != "wall":
+            is_off_track = _SORTS.get(symbol) == "wall" or (r, c) in holes
+            if arrows and arrows[r][c] and not is_off_track:
                 _add(group, "text", "arrow", x=c * _CELL + 23, y=r * _CELL + 22).text = arrows[r][c]
 
 

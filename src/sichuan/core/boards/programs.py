@@ -8,13 +8,13 @@ import functools
 from sichuan.core.boards.position import CELLS
 from sichuan.core.native.intrinsics import pointer, signed
 from sichuan.core.native.jit import Pointer, Struct, inline, routine
-from sichuan.schemas.board import LETTERS
+from sichuan.schemas.board import EMPTY, LETTERS
 from sichuan.schemas.rules import Rules, is_wide
 from sichuan.schemas.rules.shifts import Pass, cycle_of, map_size
 
 # The bytes of the header, and its size.
 _BENDS, _OUTSIDE, _PAIRS, _WIDE, _ROCKS, _BY_STEPS, _MARGIN, _CYCLE, _PASSES = range(9)
-MAP_HEIGHT, MAP_WIDTH, _HEADER = range(9, 12)
+_STOPS_AT_HOLES, _SKIPS_HOLES, MAP_HEIGHT, MAP_WIDTH, _HEADER = range(9, 14)
 # The bytes of a pass. It has an arrow for each cell if it is a map, or else for each quadrant.
 _SHIFT, _IS_MAP, _IS_SPLIT, _SPLIT, _ARROWS = range(5)
 _UP, _DOWN, _LEFT, _RIGHT = b"^v<>"
@@ -31,6 +31,8 @@ def program_of(rules: Rules, rocks: bool) -> bytes:
     header[_WIDE] = int(is_wide(rules))
     header[_ROCKS] = int(rocks)
     header[_BY_STEPS] = int(rules.closing == "step")
+    header[_STOPS_AT_HOLES] = int(rules.holes == "stop")
+    header[_SKIPS_HOLES] = int(rules.holes == "skip")
     header[_MARGIN] = rules.margin
     header[_CYCLE] = len(cycle)
     header[_PASSES] = len(passes)
@@ -55,6 +57,8 @@ def load_rules(position: Struct, program: Pointer) -> None:
     position.outside = program[_OUTSIDE]
     position.pairs_only = program[_PAIRS]
     position.by_steps = program[_BY_STEPS]
+    position.stops_at_holes = program[_STOPS_AT_HOLES]
+    position.skips_holes = program[_SKIPS_HOLES]
     position.allows_rocks = program[_ROCKS]
     position.highest = 2**31 - 1 if program[_WIDE] else LETTERS
     position.cycle = program[_CYCLE]
@@ -89,4 +93,6 @@ def _lay_pass(position: Struct, program: Pointer, at: int, arrows: Pointer) -> N
             arrow = program[at + _ARROWS + (row * width + column if is_map else quadrant)]
             down = (arrow == _DOWN) - (arrow == _UP)
             right = (arrow == _RIGHT) - (arrow == _LEFT)
-            arrows[(row + 1) * position.stride + column + 1] = down * position.stride + right
+            cell = (row + 1) * position.stride + column + 1
+            ends_track = position.stops_at_holes and position.opening[cell] == EMPTY
+            arrows[cell] = 0 if ends_track else down * position.stride + right

@@ -40,14 +40,18 @@ def play(position: Struct, move: int) -> None:
 def _shift(position: Struct, first: int, second: int) -> None:
     """Make the passes whose turn it is, after a move has emptied these two cells."""
     # The opening may have gaps anywhere. Once a single pass has packed it, only moves make gaps.
-    only_new_gaps = position.by_steps or (position.is_fixed_by_set and position.moves > 1)
+    is_packed = position.is_fixed_by_set and position.moves > 1
     for index in range(position.passes):
         if position.cycle == 1 or position.shift_of[index] == (position.moves - 1) % position.cycle:
             arrows = pointer(position.arrows, index * CELLS)
-            if only_new_gaps:
-                is_behind = (second - first) * arrows[first] > 0
-                _close_gap(position, arrows, first if is_behind else second)
-                _close_gap(position, arrows, second if is_behind else first)
+            is_behind = (second - first) * arrows[first] > 0
+            rear, front = (first, second) if is_behind else (second, first)
+            if position.by_steps or (is_packed and position.skips_holes):
+                _step_up(position, arrows, rear)
+                _step_up(position, arrows, front)
+            elif is_packed:
+                _close_gap(position, arrows, rear)
+                _close_gap(position, arrows, front)
             else:
                 _pack_tracks(position, arrows)
 
@@ -121,20 +125,45 @@ def _move_piece(position: Struct, source: int, target: int) -> None:
 
 
 @inline
-def _close_gap(position: Struct, arrows: Pointer, gap: int) -> None:
+def _is_skipped(position: Struct, cell: int) -> bool:
+    return position.skips_holes and position.opening[cell] == EMPTY
+
+
+@inline
+def _behind(position: Struct, arrows: Pointer, cell: int) -> int:
+    """The cell behind one that is no hole, or has an arrow, past the holes that are skipped."""
+    arrow = signed(arrows[cell])
+    cell -= arrow
+    while _is_skipped(position, cell) and arrows[cell] == arrow:
+        cell -= arrow
+    return cell
+
+
+@routine
+def _step_up(position: Struct, arrows: Pointer, gap: int) -> None:
     """Move each piece that is behind a cell in its track on by one."""
+    arrow = signed(arrows[gap])
+    while arrow:
+        cell = _behind(position, arrows, gap)
+        if arrows[cell] != arrow or is_fixed(position, cell):
+            return
+        if held_at(position, cell) != EMPTY:
+            _move_piece(position, cell, gap)
+            _log_change(position, cell, gap)
+        gap = cell
+
+
+@inline
+def _close_gap(position: Struct, arrows: Pointer, gap: int) -> None:
+    """`_step_up` for a track whose pieces stand side by side, and so slide as one run."""
     arrow = signed(arrows[gap])
     cell = gap - arrow
     while arrow and arrows[cell] == arrow and not is_fixed(position, cell):
         if held_at(position, cell) == EMPTY:
-            if not position.by_steps:
-                break
-        elif position.by_steps:
-            _move_piece(position, cell, cell + arrow)
-            _log_change(position, cell, cell + arrow)
+            break
         cell -= arrow
     last = cell + arrow
-    if last != gap and not position.by_steps:
+    if last != gap:
         _slide_run(position, last, gap, arrow)
         _log_change(position, last, gap + _RUN)
 
@@ -163,18 +192,23 @@ def _pack_tracks(position: Struct, arrows: Pointer) -> None:
     position.work += position.cells >> 1
     for start in range(position.cells):
         arrow = signed(arrows[start])
-        if not arrow or arrows[start + arrow] == arrow:
-            continue
-        cell = head = start
-        while arrows[cell] == arrow:
-            if is_fixed(position, cell):
-                head = cell - arrow
-            elif held_at(position, cell) != EMPTY:
-                if cell != head:
-                    _move_piece(position, cell, head)
-                    _log_change(position, cell, head)
-                head -= arrow
-            cell -= arrow
+        if arrow and arrows[start + arrow] != arrow:
+            _pack_track(position, arrows, start)
+
+
+@inline
+def _pack_track(position: Struct, arrows: Pointer, start: int) -> None:
+    arrow = signed(arrows[start])
+    cell = head = _behind(position, arrows, start) if _is_skipped(position, start) else start
+    while arrows[cell] == arrow:
+        if is_fixed(position, cell):
+            head = _behind(position, arrows, cell)
+        elif held_at(position, cell) != EMPTY:
+            if cell != head:
+                _move_piece(position, cell, head)
+                _log_change(position, cell, head)
+            head = _behind(position, arrows, head)
+        cell -= arrow
 
 
 @inline
@@ -183,5 +217,6 @@ def is_tail(position: Struct, tile: int) -> bool:
     arrows = pointer(position.arrows, 0)
     cell = cell_of(position, tile)
     arrow = signed(arrows[cell])
-    is_last = (arrow == 0) | (arrows[cell - arrow] != arrow)
-    return is_last | (held_at(position, cell - arrow) == EMPTY) | is_fixed(position, cell - arrow)
+    behind = _behind(position, arrows, cell)
+    is_last = (arrow == 0) | (arrows[behind] != arrow)
+    return is_last | (held_at(position, behind) == EMPTY) | is_fixed(position, behind)

@@ -21,8 +21,17 @@ from sichuan.schemas.rules.shifts import ARROWS, arrows_of
 UnorderedPair = frozenset[Cell]
 
 
+def game_of(rules: Rules, opening: Grid) -> Game:
+    arrows = _arrows(rules, *opening.shape)
+    holes = opening == EMPTY
+    if rules.holes == "stop":
+        arrows = np.where(holes[..., None], np.int8(0), arrows)
+    skipped = holes & (rules.holes == "skip")
+    return Game(rules.bends, int(rules.outside), rules.closing == "step", arrows, skipped)
+
+
 @functools.lru_cache(256)
-def game_of(rules: Rules, height: int, width: int) -> Game:
+def _arrows(rules: Rules, height: int, width: int) -> Numbers:
     cycle = arrows_of(rules.gravity, rules.margin, height, width)
     turns = max(len(cycle), 1)
     most_passes = max(map(len, cycle), default=0)
@@ -30,7 +39,7 @@ def game_of(rules: Rules, height: int, width: int) -> Game:
     for turn, shift in enumerate(cycle):
         for index, rows in enumerate(shift):
             arrows[turn, index] = [[ARROWS.get(arrow, (0, 0)) for arrow in row] for row in rows]
-    return Game(rules.bends, int(rules.outside), rules.closing == "step", arrows)
+    return arrows
 
 
 def ranked_grid(board: Board) -> Grid:
@@ -62,7 +71,7 @@ def measure_plainly(board: Board, rules: Rules) -> dict[str, int]:
         "width": board.width,
         "pairs": int((grid > EMPTY).sum()) // 2,
         "walls": int((grid == WALL).sum()),
-        "opening_moves": len(joined(grid, grid, game_of(rules, *grid.shape))),
+        "opening_moves": len(joined(grid, grid, game_of(rules, grid))),
     }
 
 
@@ -79,14 +88,14 @@ def clears(board: Board, rules: Rules, moves: Numbers) -> bool:
     height, width = grid.shape
     if (moves < 0).any() or (moves >= (height, width, height, width)).any():
         return False
-    made = plain.replay(grid, np.array(moves, np.int64, order="C"), game_of(rules, *grid.shape))
+    made = plain.replay(grid, np.array(moves, np.int64, order="C"), game_of(rules, grid))
     return made == len(moves) and bool(grid.max() <= EMPTY)
 
 
 def is_closed(board: Board, rules: Rules, positions: Positions) -> bool:
     """Whether the positions hold the opening and no win, and no move leads out of them."""
     opening = ranked_grid(board)
-    game = game_of(rules, board.height, board.width)
+    game = game_of(rules, opening)
     grids = np.ascontiguousarray(positions[:, :-1]).reshape(-1, *opening.shape)
     turns = positions[:, -1].copy()
     held = _as_keys(positions)
@@ -133,8 +142,8 @@ class _LemmaChecker:
 
     def __init__(self, board: Board, rules: Rules) -> None:
         self._board = board
-        self._game = game_of(rules, board.height, board.width)
         self._opening = ranked_grid(board)
+        self._game = game_of(rules, self._opening)
         self._kinds = np.where(self._opening > FROZEN, self._opening - FROZEN, self._opening)
         # For each tile, all the tiles of its kind.
         self._kind_of = {cell: frozenset(kind) for kind in board.tiles().values() for cell in kind}

@@ -108,7 +108,7 @@ def _orders(
     orders = np.zeros((len(starts), KINDS), np.uint8)  # as they leave, then those that stay
     grids = np.empty((2, *sizes.max(axis=0, initial=1)), np.int16)
     kinds = np.empty((KINDS + 1, _KIND_FIELDS), np.int64)
-    game = game_of(rules, 1, 1)
+    game = game_of(rules, np.zeros((1, 1), np.int16))
     _find_orders(cells, starts, sizes, game, by_sets, grids, kinds, figures, orders)
     pairs, cleared = figures[:, _PAIRS], figures[:, _CLEARED]
     letters = _LETTERS.take(orders[:, : pairs.max(initial=1)])

@@ -18,12 +18,13 @@ Numbers = NDArray[Any]
 
 
 class Game(NamedTuple):
-    """The rules, for boards of one size."""
+    """The rules, for one opening board."""
 
     bends: int
     ring: int  # 1 if routes may go round the board
     by_steps: bool
     arrows: NDArray[np.int8]  # by shift of the cycle, pass, row and column
+    skipped: NDArray[np.bool_]  # by row and column: the holes that pieces jump over
 
 
 @inline
@@ -109,22 +110,34 @@ def play(grid: Grid, a: Cell, b: Cell, game: Game, turn: int) -> None:
             down, right = arrows[r, c, 0], arrows[r, c, 1]
             has_arrow = down != 0 or right != 0
             if has_arrow and not _is_on_track(grid, arrows, r + down, c + right, down, right):
-                _shift_track(grid, arrows, (r, c), a, b, game.by_steps)
+                _shift_track(grid, arrows, (r, c), a, b, game)
 
 
 @inline
-def _shift_track(grid: Grid, arrows: Numbers, head: Cell, a: Cell, b: Cell, by_steps: bool) -> None:
-    """Close the gaps of one track: all of them or, `by_steps`, only those at `a` and `b`."""
+def _shift_track(grid: Grid, arrows: Numbers, head: Cell, a: Cell, b: Cell, game: Game) -> None:
+    """Close the gaps of one track: all of them or, by steps, only those at `a` and `b`."""
     r, c = head
     down, right = arrows[r, c, 0], arrows[r, c, 1]
     gaps = 0
     while _is_on_track(grid, arrows, r, c, down, right):
-        if grid[r, c] == EMPTY:
-            gaps += not by_steps or (r, c) == a or (r, c) == b
-        elif gaps:
-            grid[r + gaps * down, c + gaps * right] = grid[r, c]
+        if grid[r, c] != EMPTY:
+            piece = grid[r, c]
             grid[r, c] = EMPTY
+            grid[_ahead(game, r, c, down, right, gaps)] = piece
+        elif game.by_steps:
+            gaps += (r, c) == a or (r, c) == b
+        else:
+            gaps += not game.skipped[r, c]
         r, c = r - down, c - right
+
+
+@inline
+def _ahead(game: Game, r: int, c: int, down: int, right: int, steps: int) -> Cell:
+    """The cell that is so many steps on along a track. A hole that is skipped is no step."""
+    while steps:
+        r, c = r + down, c + right
+        steps -= not game.skipped[r, c]
+    return r, c
 
 
 @routine

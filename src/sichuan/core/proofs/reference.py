@@ -169,13 +169,18 @@ def legal_moves(board: Board, rules: Rules) -> list[Pair]:
     return [pair for pair in pairs if open_route(board, *pair, rules)]
 
 
-def tracks(board: Board, rows: tuple[str, ...]) -> Iterator[list[Cell]]:
-    """Each longest run of cells with one arrow and no wall or frozen tile, from its head back."""
+def tracks(board: Board, rows: tuple[str, ...], holes: str) -> Iterator[list[Cell]]:
+    """Each longest run of cells with one arrow and no wall or frozen tile, from its head back.
+
+    `holes` is the rule that says whether a hole is part of a track, ends it, or is left out.
+    """
     moving = {
         (r, c): ARROWS[rows[r][c]]
         for (r, c), held in board.cells()
         if rows[r][c] != NO_ARROW and held != WALL and (r, c) not in board.ice
     }
+    if holes == "stop":
+        moving = {cell: arrow for cell, arrow in moving.items() if not board.is_hole(cell)}
     for (r, c), arrow in moving.items():
         down, right = arrow
         is_head = moving.get((r + down, c + right)) != arrow
@@ -184,7 +189,7 @@ def tracks(board: Board, rows: tuple[str, ...]) -> Iterator[list[Cell]]:
             while moving.get((r, c)) == arrow:
                 track.append((r, c))
                 r, c = r - down, c - right
-            yield track
+            yield [cell for cell in track if holes == "fill" or not board.is_hole(cell)]
 
 
 def play_and_watch(board: Board, pair: Pair, rules: Rules) -> tuple[Board, list[Pair]]:
@@ -203,7 +208,7 @@ def play_and_watch(board: Board, pair: Pair, rules: Rules) -> tuple[Board, list[
 
 def _slides(board: Board, rows: tuple[str, ...], removed: Pair, rules: Rules) -> Iterator[Pair]:
     """From where to where each piece slides in the pass that has these rows of arrows."""
-    for track in tracks(board, rows):
+    for track in tracks(board, rows, rules.holes):
         gaps = 0
         for index, cell in enumerate(track):
             if board[cell] != EMPTY:
