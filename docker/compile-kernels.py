@@ -24,7 +24,7 @@ with tempfile.TemporaryDirectory() as folder:
     inputs = [f"{name}.parquet" for name in BOARDS]
     for name, boards in zip(inputs, BOARDS.values(), strict=True):
         pq.write_table(pa.table({"board": boards}), Path(folder, name))
-    solve = ["solve", "-o", "out", "--engine=threads", "--overwrite", "--playouts=1"]
+    solve = ["solve", "-o", "out", "--engine=threads", "--overwrite", "--playouts=1", "--hash"]
     for rules in RULES:
         sichuan(*solve, *inputs, rules)
         sichuan("verify", *inputs, "--results", "out")

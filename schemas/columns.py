@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from sichuan.schemas.board import Ice
 from sichuan.schemas.options import SolveOptions
 from sichuan.schemas.results import Defect, Move
 from sichuan.schemas.rules import is_wide
@@ -58,7 +59,7 @@ ORIGIN = ("row", "id", "source", "source_row")
 # Where an output has a column of one of these names, it is a result.
 RESULTS = frozenset(dict(_VERDICT + SEARCH_COLUMNS + _PLAYOUTS))
 # A kept column gives way to any of these, so that its name does not depend on the rules.
-RESERVED = frozenset([*ORIGIN, *RESULTS, *PLAY_MEASURES, "rules"])
+RESERVED = frozenset([*ORIGIN, *RESULTS, *PLAY_MEASURES, "rules", "board_hash"])
 
 
 def result_schema(
@@ -81,6 +82,8 @@ def result_schema(
     if options.playouts:
         columns += _PLAYOUTS
         columns += [_marked_as_result(name, pa.float64()) for name in PLAY_MEASURES]
+    if options.hash:
+        columns.append(_marked_as_result("board_hash", pa.string()))
     return pa.schema([*columns, *kept])
 
 
@@ -100,7 +103,7 @@ def kept_schema_of(schema: pa.Schema) -> pa.Schema:
 
 
 def marked_results(schema: pa.Schema) -> dict[str, str]:
-    """The column that holds `rules`, and each of the PLAY_MEASURES, where there is one."""
+    """The columns that hold `rules`, `board_hash` and the PLAY_MEASURES, where there are any."""
     return {meaning: name for name, meaning in _marks(schema, RESULT_KEY)}
 
 
@@ -120,6 +123,11 @@ def repeated(text: str, count: int) -> pa.DictionaryArray:
     """A column of one value, at a byte a row."""
     zeros = pa.Array.from_buffers(pa.int8(), count, [None, pa.py_buffer(bytes(count))])
     return pa.DictionaryArray.from_arrays(zeros, pa.array([text], pa.string()), safe=False)
+
+
+def ice_column(ice: Ice, count: int) -> pa.Array | None:
+    """The same ice for so many boards."""
+    return pa.array([ice] * count, ROWS) if ice else None
 
 
 def defect_column(defects: Iterable[Defect | None]) -> pa.Array:

@@ -159,6 +159,8 @@ class Job:
             del flags["budget"]
         if self.options.playouts:
             flags |= {"playouts": self.options.playouts, "seed": self.options.seed}
+        if self.options.hash:
+            flags["hash"] = True
         return json.loads(json.dumps(flags))  # as they are once stored, with lists for tuples
 
     def differences_from(self, earlier: "Job") -> Iterator[str]:

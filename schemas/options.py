@@ -21,7 +21,7 @@ CONFIG_FILE = "sichuan.toml"
 BROKER_VARIABLE = "SICHUAN_BROKER"
 READ_FROM_VARIABLE = "SICHUAN_READ_FROM"
 DEFAULT_WAIT = 300  # seconds without progress, before giving up
-RULE_ROLES = ("rules", "bends", "outside", "copies", "gravity", "closing")
+RULE_ROLES = ("rules", "bends", "outside", "copies", "gravity", "closing", "holes")
 PLAY_ROLES = ("ice", *RULE_ROLES)
 ROLES = ("board", "id", "height", "width", "kinds", "counts", *PLAY_ROLES)
 FINDINGS = (
@@ -254,6 +254,7 @@ class SolveOptions:
     )
     playouts: int = flag(0, COUNT, "N", "Play N times at random, for win_rate, effort and more.")
     seed: int = flag(0, COUNT, "S", "Seed of whatever is random.")
+    hash: bool = flag(False, bool, None, "Add board_hash, which duplicate boards share.")
 
     def __post_init__(self) -> None:
         if not isinstance(self.rules, Rules):

@@ -86,6 +86,7 @@ class Result:
     reshuffles: float | None = None
     dead_rate: float | None = None
     effort: float | None = None
+    board_hash: str | None = None
 
     @classmethod
     def _from_row(cls, row: Mapping[str, Any]) -> Self:

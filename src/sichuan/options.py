@@ -31,7 +31,8 @@ def options_named(*names: str) -> Options:
 RULES = options_named("rules", *option_names(Rules))
 PLAY = [name for name in RULES if name != "budget"]  # what a preset settles
 READING = options_named(*(name for name in option_names(ReadOptions) if name != "slot_code"))
-JOB = RULES | options_named("playouts", "seed") | READING
+SOLVING = RULES | options_named("playouts", "seed") | READING
+JOB = SOLVING | options_named("hash")
 DIFFICULTY_GATES = options_named("min_waves", "max_opening_moves")
 CODES = options_named("empty_code", "wall_code", "rock_code", "tile_code")
 GENERATE = {

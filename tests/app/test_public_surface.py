@@ -15,13 +15,14 @@ from sichuan.cli import sichuan as command_line
 from support import ANSWERS, CASES, THREADS, results, run, summary, write
 
 RULES = "--rules --bends --outside --no-outside --copies --gravity --budget"
-RULES += " --closing --margin --group"
+RULES += " --closing --holes --margin --group"
 LEGEND = "--board-column --empty-code --wall-code --rock-code --tile-code --field --value"
 READING = f"{RULES} {LEGEND} --id-column --exclude --size --encoding --first-line"
 READING += " --case-sensitive --no-case-sensitive --include --adapter"
 GATES = "--min-waves --max-opening-moves --slot-code --kinds"
 QUIET = "-q --quiet"
 SENDING = f"--job --log-format --broker --keep --wait --playouts --seed {QUIET} {READING}"
+SENDING += " --hash --no-hash"
 FOLLOWING = "--append --sync --keep-missing --retry-unknown"
 COMMANDS = {
     "generate": f"--count --size --pairs --walls --solvable --seed --layout --unique {QUIET} "
@@ -57,10 +58,11 @@ NAMES = {
     "ClusterStatus": "jobs queue_depth workers",
     "JobStatus": "name state message boards done solved impossible invalid unknown "
     "boards_per_second eta_seconds chunks_waiting chunks_solving chunks_to_collect",
-    "Rules": "bends outside copies gravity budget closing margin group",
-    "Explanation": "board result steps reason repair ice arrows groups",
+    "Rules": "bends outside copies gravity budget closing holes margin group",
+    "Explanation": "board result steps reason repair ice arrows groups holes",
     "Result": "status solvable answer height width pairs walls cleared stuck opening_moves "
-    "forced_moves waves solve_ns error message moves nodes win_rate reshuffles dead_rate effort",
+    "forced_moves waves solve_ns error message moves nodes win_rate reshuffles dead_rate effort "
+    "board_hash",
 }
 COLUMNS = """row:int64 id:string source:string source_row:int64 status:string solvable:bool
 answer:string height:int32 width:int32 pairs:int32 walls:int32 cleared:int32 stuck:string

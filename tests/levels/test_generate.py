@@ -6,7 +6,6 @@ import pyarrow.parquet as pq
 import pytest
 
 import sichuan
-from sichuan.core.boards.grids import likeness
 from sichuan.schemas.board import Board
 
 from support import results, run
@@ -83,7 +82,7 @@ def test_a_layout_is_filled_without_duplicates():
     assert {np.sign(grid).tobytes() for grid in grids} == {
         np.array([[1, 1, -1, 1], [0, 1, 1, 1], [1, 1, 1, 1]], np.int32).tobytes()
     }
-    assert len({likeness(grid, sichuan.Rules()) for grid in grids}) == 4
+    assert len(set(sichuan.solve_table(boards, hash=True)["board_hash"].to_pylist())) == 4
 
 
 @pytest.mark.parametrize("flags", [[], ["--rules", "classic", "--pairs", 40, "--kinds", 40]])

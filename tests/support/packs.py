@@ -9,7 +9,7 @@ import pytest
 import sichuan
 from sichuan.config import Config
 from sichuan.levels.checks import check_pack
-from sichuan.levels.pack import read_pack
+from sichuan.levels.pack import read_pack, read_pack_to_check
 from sichuan.options import parsed_values
 
 
@@ -18,7 +18,9 @@ def levels_of(*names, **flags):
 
 
 def validated(*names, **flags):
-    return check_pack(read_pack(list(map(str, names)), Config(parsed_values(flags)).profile))
+    return check_pack(
+        read_pack_to_check(list(map(str, names)), Config(parsed_values(flags)).profile)
+    )
 
 
 def outcomes(*names, **flags):

@@ -10,7 +10,7 @@ import click
 
 from sichuan.cli import flags
 from sichuan.config import Config, ConfigFile
-from sichuan.options import GENERATE, JOB, READING, RULES, option_names, options_named
+from sichuan.options import GENERATE, READING, RULES, SOLVING, option_names, options_named
 from sichuan.report.words import counted
 from sichuan.schemas.errors import UsageError, redacted
 from sichuan.schemas.options import CONFIG_FILE, Gates
@@ -85,7 +85,7 @@ def generate_command(out: "Location", overwrite: bool, **given: Any) -> int:
 )
 @flags.replace_file
 @flags.quiet
-@flags.shared(options_named(*option_names(Gates)) | JOB | options_named("slot_code"))
+@flags.shared(options_named(*option_names(Gates)) | SOLVING | options_named("slot_code"))
 def validate_command(
     inputs: tuple[str, ...],
     style: str,
@@ -108,13 +108,13 @@ def validate_command(
         raise UsageError(f"name the levels to check, or list them as `inputs` in a {CONFIG_FILE}")
     from sichuan.levels.checks import check_pack
     from sichuan.levels.fixing import require_safe_to_fix, write_fixed
-    from sichuan.levels.pack import read_pack
+    from sichuan.levels.pack import read_pack_to_check
     from sichuan.levels.writing import Writer
     from sichuan.report.findings import what_was_read
     from sichuan.results.targets import Target
 
     page = Target(report, overwrite) if report else None
-    pack = read_pack(names, config.profile)
+    pack = read_pack_to_check(names, config.profile)
     writer = None
     if fixed:
         writer = Writer(Target(fixed, overwrite), shared["adapter"], pack.files[0].options)

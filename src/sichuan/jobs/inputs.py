@@ -127,10 +127,10 @@ def _require_one_effort(files: Sequence[InputFile]) -> None:
     by_effort = {}
     for file in files:
         options = file.profile.solve
-        by_effort[options.rules.budget, options.playouts, options.seed] = file
+        by_effort[options.rules.budget, options.playouts, options.seed, options.hash] = file
     if len(by_effort) > 1:
         first, second, *_ = (file.shown for file in by_effort.values())
         raise UsageError(
-            f"a job has one budget, one seed and one number of play-outs, but {first} and "
-            f"{second} differ in those; solve them apart"
+            f"a job has one budget, one seed and one number of play-outs, and hashes all boards "
+            f"or none, but {first} and {second} differ in those; solve them apart"
         )

@@ -3,11 +3,7 @@
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, compress
-from typing import Any
 
-import numpy as np
-
-from sichuan.core.boards.grids import likeness
 from sichuan.core.explain.reasons import reason_for
 from sichuan.core.native.runtime import usable_cores
 from sichuan.levels.explain import knot_and_repair
@@ -180,7 +176,7 @@ class _Duplicates:
 
     def __init__(self) -> None:
         self._ids: dict[str, CheckedLevel] = {}
-        self._boards: dict[Any, CheckedLevel] = {}
+        self._boards: dict[str | None, CheckedLevel] = {}
 
     def of(self, level: CheckedLevel) -> Iterator[Finding]:
         """Note a level, and say what it repeats of the earlier ones."""
@@ -196,8 +192,7 @@ class _Duplicates:
             yield Finding("error", "duplicate_id", message, "rename one of them")
 
     def _same_board(self, level: CheckedLevel, board: Board) -> Iterator[Finding]:
-        key = level.rules, likeness(np.array(board.kinds(), np.int32), level.rules, board.ice)
-        first = self._boards.setdefault(key, level)
+        first = self._boards.setdefault(level.result.board_hash, level)
         if first is not level:
             how = "" if first.board == board else ", rotated, mirrored or relettered"
             message = f'it is the board of "{first.name}" at {first.where}{how}'

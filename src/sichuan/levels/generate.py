@@ -10,6 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from sichuan.core.generate.recipe import Recipe
+from sichuan.levels.pins import misfit, most_kinds, tiles_of, unpairable, with_pins
 from sichuan.levels.shapes import (
     counts_of,
     ice_for_recipe,
@@ -25,7 +26,7 @@ from sichuan.readers.arrow.forms import in_plain_types
 from sichuan.readers.arrow.kept_columns import column_of
 from sichuan.schemas.board import EMPTY, LETTERS, MAX_KINDS, MAX_SIDE, SLOT, Board
 from sichuan.schemas.chunks import BoardRules
-from sichuan.schemas.errors import InputError, UsageError
+from sichuan.schemas.errors import InputError
 from sichuan.schemas.level import Finding, PackLevel
 from sichuan.schemas.options import RULE_ROLES, DealOptions, Gates, Profile, ProfileByPath
 from sichuan.schemas.results import Defect
@@ -56,9 +57,13 @@ class Shape:
             if level.value(role) is not None
         }
 
+    def refuse(self, fault: Finding | None) -> None:
+        if fault:
+            raise InputError(f"{self.level.where}: {fault.message}; {fault.help}")
+
 
 def shape_for(asked: DealOptions, profile_for: ProfileByPath) -> Shape | None:
-    """A designer's layout: its walls, rocks and empty cells stay, and the rest are slots."""
+    """A designer's layout: if it has no slots, its tiles are taken for slots."""
     if not (name := asked.layout):
         return None
     from sichuan.levels.pack import read_shape  # a producer of deals needs no Numba
@@ -75,8 +80,10 @@ def shape_for(asked: DealOptions, profile_for: ProfileByPath) -> Shape | None:
         )
     if defect := level.defect or misshapen(level, board):
         raise InputError(f"{level.where}: {defect.message}")
-    tiles = [cell for cell, held in board.cells() if held > EMPTY]
-    return Shape(level, board.edited(dict.fromkeys(tiles, SLOT)), bool(level.profile.read.adapter))
+    if not slots_of(board):
+        tiles = [cell for cell, held in board.cells() if held > EMPTY]
+        board = board.edited(dict.fromkeys(tiles, SLOT))
+    return Shape(level, board, bool(level.profile.read.adapter))
 
 
 def _zeros_in_doubt(level: PackLevel) -> Defect | None:
@@ -89,10 +96,10 @@ def _zeros_in_doubt(level: PackLevel) -> Defect | None:
 
 def recipe_for(asked: DealOptions, profile: Profile, shape: Shape | None) -> Recipe:
     walls = _walls(asked, shape)
-    pairs = asked.pairs or _default_pairs(asked, shape, walls)
     rules = shape.level.rules if shape and shape.rule_fields else profile.solve.rules
+    pairs = asked.pairs or _default_pairs(shape, walls, rules)
     kinds = asked.kinds or profile.gates.kinds
-    counts: tuple[int, ...] = ()
+    counts: dict[int, int] = {}
     if not kinds:
         kinds, counts = _default_kinds(shape, pairs, rules)
     recipe = Recipe(
@@ -101,7 +108,7 @@ def recipe_for(asked: DealOptions, profile: Profile, shape: Shape | None) -> Rec
         pairs=pairs,
         walls=walls,
         kinds=max(kinds) if isinstance(kinds, tuple) else kinds,
-        counts=counts,
+        counts=tuple(counts.values()),
         solvable=asked.share,
         seed=profile.solve.seed,
         rules=rules,
@@ -113,6 +120,9 @@ def recipe_for(asked: DealOptions, profile: Profile, shape: Shape | None) -> Rec
         win_rates=asked.win_rate,
         count=asked.count or 0,
     )
+    if shape:
+        shape.refuse(misfit(shape.level, shape.board, recipe.kinds, counts))
+        recipe = with_pins(recipe, replace(shape.level, rules=rules), shape.board, counts)
     recipe.check()
     return recipe
 
@@ -129,30 +139,33 @@ def _walls(asked: DealOptions, shape: Shape | None) -> int:
     return 0 if shape else _DEFAULT_WALLS
 
 
-def _default_pairs(asked: DealOptions, shape: Shape | None, walls: int) -> int:
+def _default_pairs(shape: Shape | None, walls: int, rules: Rules) -> int:
     """As many as fill the slots that the walls leave, or else one for each letter."""
-    slots = slots_of(shape.board) if shape else 0
-    if slots % 2 and not walls:
-        raise UsageError(
-            f"{asked.layout}: its {slots} slots cannot be filled with pairs; add or remove one"
-        )
-    pairs = (slots - walls) // 2
+    if not shape:
+        return LETTERS
+    if not walls:
+        shape.refuse(unpairable(shape.board, rules))
+    pairs = (tiles_of(shape.board) - walls) // 2
     return pairs if pairs > 0 else LETTERS
 
 
-def _default_kinds(shape: Shape | None, pairs: int, rules: Rules) -> tuple[int, tuple[int, ...]]:
+def _default_kinds(shape: Shape | None, pairs: int, rules: Rules) -> tuple[int, dict[int, int]]:
     """The number of kinds, and the tiles of each if the layout gives them."""
     if rules.copies == 2:
-        return pairs, ()
+        return pairs, {}
     with_four_of_each = min(math.ceil(pairs / 2), MAX_KINDS)
-    if not shape or slots_of(shape.board) != 2 * pairs:
-        return with_four_of_each, ()
+    if not shape:
+        return with_four_of_each, {}
+    usual = max(with_four_of_each, len(shape.board.tiles()))
+    most = most_kinds(shape.board, pairs)
+    if tiles_of(shape.board) != 2 * pairs:
+        return min(usual, most), {}
     counts = counts_of(shape.level, 2 * pairs)
     if isinstance(counts, Finding):
-        raise InputError(f"{shape.level.where}: {counts.message}; {counts.help}")
-    if counts:
+        shape.refuse(counts)
+    elif counts:
         return len(counts), counts
-    return min(kinds_of(shape.level), pairs) or with_four_of_each, ()
+    return min(kinds_of(shape.level) or usual, most), {}
 
 
 def _adapter_needs_numbers(profile: Profile, shape: Shape | None) -> bool:

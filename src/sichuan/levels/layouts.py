@@ -4,7 +4,6 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,14 @@ import pyarrow as pa
 
 from sichuan.core.boards.grids import as_numbers
 from sichuan.core.generate.recipe import Recipe
+from sichuan.levels.pins import (
+    ADVICE_ON_SYMBOLS,
+    misfit,
+    most_kinds,
+    tiles_of,
+    unpairable,
+    with_pins,
+)
 from sichuan.levels.shapes import (
     counts_of,
     ice_for_recipe,
@@ -22,8 +29,8 @@ from sichuan.levels.shapes import (
 )
 from sichuan.readers.dataset import Dataset
 from sichuan.readers.sources import TableSource
-from sichuan.report.words import counted, percent, plural
-from sichuan.schemas.board import EMPTY_SYMBOLS, ROCK, WALL_SYMBOLS, Board, in_a_sentence, picture
+from sichuan.report.words import counted, percent
+from sichuan.schemas.board import EMPTY_SYMBOLS, ROCK, WALL_SYMBOLS, Board, picture
 from sichuan.schemas.columns import PLAY_FIGURES
 from sichuan.schemas.errors import UsageError
 from sichuan.schemas.level import CheckedLevel, DealRates, Finding
@@ -63,9 +70,8 @@ def check_layout(
         return
     level.layout = layout
     level.result = layout_result(level, layout)
-    slots = slots_of(layout)
-    counts = () if level.profile.gates.kinds else counts_of(level, slots)
-    if fault := _unpaired(layout, slots):
+    counts = {} if level.profile.gates.kinds else counts_of(level, tiles_of(layout))
+    if fault := unpairable(layout, level.rules):
         yield fault
     elif isinstance(counts, Finding):
         yield counts
@@ -74,13 +80,16 @@ def check_layout(
 
 
 def _check_deals(
-    level: CheckedLevel, layout: Board, counts: tuple[int, ...], advance: Callable[[int], None]
+    level: CheckedLevel, layout: Board, counts: dict[int, int], advance: Callable[[int], None]
 ) -> Iterator[Finding]:
     gates = level.profile.gates
     playouts = level.profile.solve.playouts
     if not gates.deals:
         raise UsageError(f"{level.where}: this is a layout; check it with --deals N")
     asked = gates.kinds or len(counts) or kinds_of(level)
+    if fault := misfit(level, layout, asked, counts):
+        yield fault
+        return
     recipe = _recipe(level, layout, asked, counts)
     if recipe.kinds < asked:
         message = f"it was dealt only {counted(recipe.kinds, 'kind')}, not {asked}"
@@ -88,9 +97,9 @@ def _check_deals(
         yield Finding("warning", "fewer_kinds", message, advice)
     sums = _solve_deals(recipe, playouts, advance)
     if sums["invalid"]:
-        message = "its fixed tiles and the dealt ones do not pair up"
-        advice = "make the fixed tiles slots, or use --copies any"
-        yield Finding("invalid", "unpaired_tile", message, advice)
+        message = "these rules do not allow its pinned tiles"
+        advice = f"use --rules classic, {ADVICE_ON_SYMBOLS}"
+        yield Finding("invalid", "bad_character", message, advice)
         return
     level.deals = _rates(recipe, sums, is_played=playouts > 0)
     dead_rate = sums["dead_rate"] / recipe.count if playouts else _probed_dead_rate(recipe)
@@ -101,19 +110,6 @@ def _probed_dead_rate(recipe: Recipe) -> float:
     """The share of plays that end dead, from a few plays of a few deals and with no search."""
     few = replace(recipe, count=min(recipe.count, _PROBED), rules=replace(recipe.rules, budget=1))
     return _solve_deals(few, _PROBE_PLAYS, lambda _: None)["dead_rate"] / few.count
-
-
-def _unpaired(layout: Board, slots: int) -> Finding | None:
-    if slots % 2:
-        message = f"its {slots} slots cannot be filled with pairs"
-        return Finding("invalid", "odd_slots", message, "add or remove a slot")
-    if not (odd := layout.unpaired_tiles("any")):
-        return None
-    message = (
-        f"it has an odd number of the fixed {plural(len(odd), 'tile')} {in_a_sentence(list(odd))}"
-    )
-    advice = "add or remove one, or name its symbol with --slot-code, --wall-code or --empty-code"
-    return Finding("invalid", "unpaired_tile", message, advice, tuple(chain(*odd.values())))
 
 
 def _judge(deals: DealRates, gates: Gates, dead_rate: float) -> Iterator[Finding]:
@@ -137,9 +133,9 @@ def _judge(deals: DealRates, gates: Gates, dead_rate: float) -> Iterator[Finding
         yield Finding("warning", "dead_ends", message, advice)
 
 
-def _recipe(level: CheckedLevel, layout: Board, kinds: int, counts: tuple[int, ...]) -> Recipe:
+def _recipe(level: CheckedLevel, layout: Board, kinds: int, counts: dict[int, int]) -> Recipe:
     """`kinds` is 0 if nothing says how many there are."""
-    pairs = slots_of(layout) // 2
+    pairs = tiles_of(layout) // 2
     if not kinds and level.rules.copies != 2:
         raise UsageError(
             f"{level.where}: the number of kinds to deal is not known; "
@@ -149,12 +145,13 @@ def _recipe(level: CheckedLevel, layout: Board, kinds: int, counts: tuple[int, .
         template=np.array(layout.rows, np.int32),
         ice=ice_for_recipe(layout),
         pairs=pairs,
-        kinds=min(kinds, pairs) if kinds else pairs,
-        counts=counts,
+        kinds=min(kinds or pairs, most_kinds(layout, pairs)),
+        counts=tuple(counts.values()),
         seed=level.profile.solve.seed,
         rules=replace(level.rules, group=_groups_as_numbers(layout)),
         count=level.profile.gates.deals or 0,
     )
+    recipe = with_pins(recipe, level, layout, counts)
     try:
         recipe.check()
     except UsageError as error:

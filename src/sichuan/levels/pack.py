@@ -1,5 +1,6 @@
 """Reading a level pack whole, and solving each level under its own rules."""
 
+import functools
 import json
 import os
 from collections.abc import Iterator, Sequence
@@ -88,6 +89,16 @@ def _defect(stored: str | None) -> Defect | None:
 
 def read_pack(inputs: Sequence[str], profile_for: ProfileByPath) -> Pack:
     return _pack_of(InputFiles(inputs, profile_for, [RECORD], is_a_pack=True))
+
+
+def read_pack_to_check(inputs: Sequence[str], profile_for: ProfileByPath) -> Pack:
+    """Its results will have `board_hash`, by which duplicates are found."""
+
+    @functools.cache
+    def with_hash(profile: Profile) -> Profile:
+        return replace(profile, solve=replace(profile.solve, hash=True))
+
+    return read_pack(inputs, lambda path: with_hash(profile_for(path)))
 
 
 def _pack_of(found: InputFiles) -> Pack:

@@ -110,37 +110,40 @@ def kinds_of(level: PackLevel) -> int:
     return max(as_number(str(level.value("kinds")).strip()) or 0, 0)
 
 
-def counts_of(level: PackLevel, slots: int) -> tuple[int, ...] | Finding:
-    """The tiles of each kind, if the level gives them. One number holds for every kind."""
+def counts_of(level: PackLevel, tiles: int) -> dict[int, int] | Finding:
+    """The tiles of each kind that has any, by its place in the level's list, if it gives one.
+
+    One number holds for every kind.
+    """
     if level.value("kinds") is not None and not kinds_of(level):
         message = f"its number of kinds is {str(level.value('kinds'))[:_QUOTED]}"
         return Finding("invalid", "bad_counts", message, "write a whole number from 1 up")
     text = (as_text(level.value("counts")) or "").strip()
     if text in ("", "[]", "{}"):
-        return ()
-    if not (counts := _positive_numbers(text)):
+        return {}
+    if not any(counts := _whole_numbers(text)):
         advice = f"list the tiles of each kind, as [4, 4, 2], {_OR_IGNORE_COUNTS}"
         return Finding("invalid", "bad_counts", f"its counts are {text[:_QUOTED]}", advice)
     if as_number(text) is not None:
-        kinds = kinds_of(level) or slots // counts[0]
-        counts *= max(1, min(kinds, slots))
-    return _fault_in_counts(counts, slots) or tuple(counts)
+        kinds = kinds_of(level) or tiles // counts[0]
+        counts *= max(1, min(kinds, tiles))
+    return _fault_in_counts(counts, tiles) or {at: n for at, n in enumerate(counts) if n}
 
 
-def _fault_in_counts(counts: list[int], slots: int) -> Finding | None:
+def _fault_in_counts(counts: list[int], tiles: int) -> Finding | None:
     for kind, count in enumerate(counts, 1):
         if count % 2:
             message = f"its counts give kind {kind} an odd number of tiles, {count}"
             advice = f"make each count even, {_OR_IGNORE_COUNTS}"
             return Finding("invalid", "unpaired_tile", message, advice)
-    if sum(counts) != slots:
-        message = f"its counts add up to {sum(counts):,} tiles, but it has {slots:,} slots"
+    if sum(counts) != tiles:
+        message = f"its counts add up to {sum(counts):,} tiles, but it has room for {tiles:,}"
         return Finding("invalid", "bad_counts", message, f"correct one, {_OR_IGNORE_COUNTS}")
     return None
 
 
-def _positive_numbers(text: str) -> list[int]:
-    """The numbers of a list or an object, without zeros. None at all if it holds anything else."""
+def _whole_numbers(text: str) -> list[int]:
+    """The numbers of a list or an object. None at all if it holds anything else."""
     without_keys = re.sub(r'"[^"]*"\s*:', "", text)
     try:
         words: list[Any] = parse_list(without_keys)
@@ -151,4 +154,4 @@ def _positive_numbers(text: str) -> list[int]:
     numbers = [as_number(word) for word in words]
     if any(number is None or number < 0 for number in numbers):
         return []
-    return [number for number in numbers if number]
+    return [number for number in numbers if number is not None]

@@ -13,7 +13,7 @@ from sichuan.core.generate.recipe import Recipe
 from sichuan.readers.arrow.forms import in_plain_types
 from sichuan.readers.arrow.legends import renumbered, translated
 from sichuan.readers.legend import Legend
-from sichuan.schemas.board import EMPTY, LETTERS, ROCK, SYMBOLS, WALL, members
+from sichuan.schemas.board import EMPTY, LETTERS, ROCK, SYMBOLS, WALL, ZERO_TILE, members
 from sichuan.schemas.errors import UsageError
 from sichuan.schemas.rules import is_wide
 
@@ -46,7 +46,7 @@ class Spelling:
 
 def _non_tiles(recipe: Recipe) -> list[int]:
     """Which of empty cells, walls and rocks the recipe's boards may hold."""
-    has_empty = EMPTY in recipe.template or 2 * recipe.pairs + recipe.walls < len(recipe.open_cells)
+    has_empty = EMPTY in recipe.template or recipe.dealt + recipe.walls < len(recipe.open_cells)
     holds = {
         EMPTY: has_empty,
         WALL: recipe.walls > 0 or WALL in recipe.template,
@@ -74,6 +74,8 @@ def _symbols(recipe: Recipe, legend: Legend) -> dict[int, str] | None:
 
 def _tile_symbols(recipe: Recipe, legend: Legend) -> dict[str, str] | None:
     """A free symbol for each tile whose usual one the legend has taken, if there are enough."""
+    if recipe.pins:  # its kinds were chosen to suit the legend
+        return {}
     alphabet = string.ascii_uppercase + (string.digits if is_wide(recipe.rules) else "")
     taken = [symbol for symbol in alphabet[: recipe.kinds] if symbol in legend.symbols]
     barred = {"0", *legend.symbols, *_grouped(recipe)}  # a 0 among few kinds would be a doubt
@@ -95,6 +97,8 @@ def _numbers(recipe: Recipe, legend: Legend) -> dict[int, int]:
 
 def _tile_numbers(recipe: Recipe, legend: Legend) -> dict[int, int]:
     """A free number for each tile whose usual one the legend has taken."""
+    if recipe.pins:
+        return {ZERO_TILE: 0} if ZERO_TILE in recipe.faces else {}
     taken = [kind for kind in range(1, recipe.kinds + 1) if kind in legend.numbers]
     barred = {*map(str, legend.numbers), *_grouped(recipe)}
     free = (kind for kind in itertools.count(recipe.kinds + 1) if str(kind) not in barred)

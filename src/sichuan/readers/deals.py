@@ -87,7 +87,9 @@ def _facts(combination: Combination) -> list[object]:
     shape = recipe.template.tolist(), recipe.pairs, recipe.walls, recipe.kinds, *recipe.ice
     facts = [*shape, str(recipe.solvable), recipe.seed, recipe.count, combination.values, options]
     optional = recipe.first_id, recipe.kinds_ramp, recipe.counts
-    return [*facts, optional] if any(optional) else facts
+    if any(optional):
+        facts.append(optional)
+    return [*facts, recipe.faces] if recipe.faces else facts
 
 
 def _without_defaults(options: object) -> dict[str, object]:

@@ -143,7 +143,7 @@ class RowChecker:
             rules=rules,
         )
         columns = {name: solved[name] for name in _SOLVER_COLUMNS if name in solved}
-        for name in PLAY_MEASURES:
+        for name in (*PLAY_MEASURES, "board_hash"):
             if name in solved and name in self._column_for:
                 columns[self._column_for[name]] = solved[name]
         return columns

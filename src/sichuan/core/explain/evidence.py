@@ -8,12 +8,12 @@ import numpy as np
 from sichuan.core.boards.grids import as_numbers
 from sichuan.core.boards.inputs import Int32s, flatten_boards
 from sichuan.core.boards.shapes import measure_shapes
-from sichuan.core.solvers.batch import ice_column
 from sichuan.core.solvers.limit import KeyboardLimit, Limit
 from sichuan.core.solvers.verdicts import Evidence, Verdicts
 from sichuan.core.solvers.wider_rules import Searches, search
 from sichuan.schemas.board import LETTERS, Board
 from sichuan.schemas.chunks import BoardRules
+from sichuan.schemas.columns import ice_column
 from sichuan.schemas.proofs import Lemma, Proof
 from sichuan.schemas.results import IMPOSSIBLE
 from sichuan.schemas.rules import Rules, is_monotone

@@ -22,11 +22,18 @@ from sichuan.core.boards.programs import lay_arrows, load_rules
 from sichuan.core.boards.routes import has_route, update_reach
 from sichuan.core.boards.shapes import Bytes
 from sichuan.core.boards.shifts import play
+from sichuan.core.generate.pins import (
+    count_pair,
+    deal_quotas,
+    label_round_pins,
+    may_pair,
+    set_quotas,
+)
 from sichuan.core.native.intrinsics import pointer, signed
 from sichuan.core.native.jit import Pointer, Struct, inline, kernel
 from sichuan.core.native.memory import record_type
 from sichuan.core.native.random import below, mix
-from sichuan.schemas.board import WALL
+from sichuan.schemas.board import EMPTY, MAX_KINDS, WALL
 
 # The ways of dealing.
 SHUFFLE = 0
@@ -42,6 +49,7 @@ _MOST_OFFERS = 48
 DECK = record_type(
     seed=np.int64,
     pairs=np.int64,
+    dealt=np.int64,  # tiles, which are fewer than those of the pairs if some are pinned
     walls=np.int64,
     height=np.int64,
     width=np.int64,
@@ -55,6 +63,11 @@ DECK = record_type(
     origin=(np.uint16, TILES),  # per tile, while peeling: the cell that it started on
     standing=(np.uint16, TILES),  # while peeling: the tiles that have left, then the others
     labels=(np.uint16, TILES // 2),  # per pair: the kind that it is given
+    # For pinned tiles, as `pins.py` has them.
+    pin=(np.uint8, TILES),  # per cell: the rank of the tile that is pinned there, or 0
+    face=(np.int32, MAX_KINDS + 1),  # per rank: the number that a dealt tile gets
+    quota=(np.int16, MAX_KINDS + 1),  # per rank
+    spare=np.int64,
 )
 
 
@@ -67,6 +80,7 @@ def deal_boards(
     attempts: NDArray[np.int64],
     ways: NDArray[np.int64],
     kinds: NDArray[np.int64],
+    quotas: NDArray[np.int16],
     grids: Grids,
     dealt: NDArray[np.bool_],
 ) -> None:
@@ -79,16 +93,35 @@ def deal_boards(
         for cell in range(size):
             cells[cell] = deck.template[cell]
         shuffle_cells(deck, position, way == KNOT)
-        for index in range(2 * deck.pairs, 2 * deck.pairs + deck.walls):
+        for index in range(deck.dealt, deck.dealt + deck.walls):
             cells[deck.order[index]] = WALL
-        if way == PEEL:
-            dealt[board] = peel(deck, position, pointer(program, 0), cells)
-        elif way in (BACKWARDS, DEEP):
-            offers = 1 + attempts[board] % _MOST_OFFERS if way == DEEP else 1
-            dealt[board] = build_backwards(deck, position, cells, offers)
-        else:
-            dealt[board] = True
-        label_pairs(deck, position, cells, kinds[board])
+        if has_pins(deck):
+            set_quotas(deck, pointer(quotas, kinds[board] * len(deck.quota)))
+        dealt[board] = find_pairs(deck, position, pointer(program, 0), cells, way, attempts[board])
+        if not has_pins(deck):
+            label_pairs(deck, position, cells, kinds[board])
+        elif way != PEEL:
+            deal_quotas(deck, cells)
+        elif dealt[board]:
+            label_round_pins(deck, position, cells)
+
+
+@inline
+def has_pins(deck: Struct) -> bool:
+    return deck.dealt < 2 * deck.pairs
+
+
+@inline
+def find_pairs(
+    deck: Struct, position: Struct, program: Pointer, cells: Pointer, way: int, attempt: int
+) -> bool:
+    """Put the cells in the order that a way of dealing asks for. False if this attempt fails."""
+    if way == PEEL:
+        return peel(deck, position, program, cells)
+    if way in (BACKWARDS, DEEP):
+        offers = 1 + attempt % _MOST_OFFERS if way == DEEP else 1
+        return build_backwards(deck, position, cells, offers)
+    return True
 
 
 @inline
@@ -109,7 +142,7 @@ def shuffle_cells(deck: Struct, position: Struct, knot: bool) -> None:
     for index in range(deck.open_count):
         deck.order[index] = deck.open_cells[index]
     placed = tie_knot(deck, position) if knot else 0
-    for index in range(placed, 2 * deck.pairs + deck.walls):
+    for index in range(placed, deck.dealt + deck.walls):
         swap(deck.order, index, index + below(position, deck.open_count - index))
 
 
@@ -227,8 +260,7 @@ def peel(deck: Struct, position: Struct, program: Pointer, cells: Pointer) -> bo
     This works on full boards, with ice and under shifts, where no move can be made backwards.
     """
     tiles = 2 * deck.pairs
-    for index in range(tiles):
-        cells[deck.order[index]] = 1
+    blank_tiles(deck, cells)
     position.kinds = 1
     position.value[0] = 1
     position.left_of[0] = tiles
@@ -249,8 +281,18 @@ def peel(deck: Struct, position: Struct, program: Pointer, cells: Pointer) -> bo
             return False
         a, b = deck.standing[gone], deck.standing[gone + 1]
         deck.order[gone], deck.order[gone + 1] = deck.origin[a], deck.origin[b]
+        count_pair(deck, a, b)
         play(position, move_of(a, b))
     return True
+
+
+@inline
+def blank_tiles(deck: Struct, cells: Pointer) -> None:
+    """Make all the tiles one kind, the pinned ones too."""
+    for cell in range(deck.height * deck.width):
+        cells[cell] = 1 if cells[cell] > EMPTY else cells[cell]
+    for index in range(deck.dealt):
+        cells[deck.order[index]] = 1
 
 
 @inline
@@ -269,7 +311,8 @@ def pick_pair(deck: Struct, position: Struct, gone: int, tries: int, nearest: in
             b = signed(deck.standing[second])
             r2, c2 = place_of(position, cell_of(position, b))
             is_far = abs(r1 - r2) + abs(c1 - c2) >= nearest
-            if is_far and not is_fixed(position, cell_of(position, b)):
+            can_match = not has_pins(deck) or may_pair(deck, a, b)
+            if is_far and can_match and not is_fixed(position, cell_of(position, b)):
                 update_reach(position, b)
                 if has_route(position, a, b):
                     bring_pair_to(deck.standing, gone, first, second)

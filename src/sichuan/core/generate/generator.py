@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from sichuan.core.boards.grids import Grids, as_numbers, as_strings, likeness
+from sichuan.core.boards.grids import Grids, as_numbers, as_strings
+from sichuan.core.boards.hashes import grid_hashes
 from sichuan.core.boards.position import POSITION
 from sichuan.core.boards.programs import program_of
 from sichuan.core.generate import dealer
@@ -16,7 +17,7 @@ from sichuan.core.generate.recipe import Recipe
 from sichuan.core.native.jit import Struct
 from sichuan.core.native.memory import blank, workspace
 from sichuan.core.solvers.batch import ResultColumns, solve_alike
-from sichuan.schemas.board import EMPTY, LETTERS, SLOT
+from sichuan.schemas.board import EMPTY, LETTERS, MAX_KINDS, SLOT
 from sichuan.schemas.columns import ROWS, numbers
 from sichuan.schemas.errors import UsageError
 from sichuan.schemas.options import SolveOptions
@@ -45,6 +46,7 @@ def _deck_of(recipe: Recipe) -> Struct:
     deck = blank(dealer.DECK)
     deck["seed"] = recipe.seed
     deck["pairs"] = recipe.pairs
+    deck["dealt"] = recipe.dealt
     deck["walls"] = recipe.walls
     deck["height"], deck["width"] = template.shape
     deck["open_count"] = len(recipe.open_cells)
@@ -55,7 +57,18 @@ def _deck_of(recipe: Recipe) -> Struct:
         deck["ice"][: template.size] = list("".join(recipe.ice).encode())
     kinds = [kind for kind, tiles in enumerate(recipe.counts, 1) for _ in range(tiles // 2)]
     deck["kind_of"][: len(kinds)] = kinds
+    deck["pin"][: len(recipe.pins)] = recipe.pins
+    deck["face"][1 : len(recipe.faces) + 1] = recipe.faces
     return deck
+
+
+def _quotas_of(recipe: Recipe) -> NDArray[np.int16]:
+    """For each number of kinds that a board may have, the tiles of each rank that are dealt."""
+    quotas = np.zeros((recipe.kinds + 1, MAX_KINDS + 1), np.int16)
+    if recipe.pins:
+        for kinds in range(min(recipe.kinds_ramp or [recipe.kinds]), recipe.kinds + 1):
+            quotas[kinds, 1 : kinds + 1] = recipe.quotas(kinds)
+    return quotas
 
 
 def _most_attempts(recipe: Recipe) -> int:
@@ -70,11 +83,10 @@ class BoardGenerator:
 
     def __init__(self, recipe: Recipe) -> None:
         self.recipe = recipe
-        self._seen: set[bytes] = set()
+        self._seen: set[str] = set()
         self._program = np.frombuffer(program_of(recipe.rules, rocks=True), np.uint8)
         self._deck = _deck_of(recipe)
-        ice = self._deck["ice"][: recipe.template.size].reshape(recipe.template.shape)
-        self._frozen = [(row, column) for row, column in np.argwhere(ice == ord("1"))]
+        self._quotas = _quotas_of(recipe)
         self._batch = max(1, _BATCH_CELLS // recipe.template.size)
         self._most_attempts = _most_attempts(recipe)
 
@@ -102,7 +114,8 @@ class BoardGenerator:
     def _spelled(self, grids: Grids) -> pa.Array:
         if self.recipe.is_numbered:
             return as_numbers(grids)
-        if self.recipe.kinds > LETTERS:  # after Z come the digits, so that case does not matter
+        # After Z come the digits, so that case does not matter.
+        if self.recipe.kinds > LETTERS and not self.recipe.pins:
             grids = np.where(grids > LETTERS, grids + LETTERS, grids)
         return as_strings(grids)
 
@@ -110,15 +123,18 @@ class BoardGenerator:
         """The results of some of these boards."""
         recipe = self.recipe
         # Groups go by the symbols that are written.
-        has_symbols = not (recipe.is_numbered or recipe.template.max() > EMPTY)
-        is_spelled = has_symbols and bool(recipe.rules.group)
+        is_spelled = bool(recipe.rules.group) and not (recipe.is_numbered or recipe.pins)
         boards = self._spelled(grids).view(ROWS) if is_spelled else as_numbers(grids)
         return solve_alike(boards, options, list(recipe.ice), recipe.has_rocks)
 
-    def is_new(self, grid: Grids) -> bool:
-        """Whether no board like this was asked about before."""
+    def hashes(self, grids: Grids) -> list[str]:
+        """Groups are left out, since they go by the symbols that are written."""
+        return grid_hashes(grids, replace(self.recipe.rules, group=()), list(self.recipe.ice))
+
+    def is_new(self, board_hash: str) -> bool:
+        """Whether no board of this hash was asked about before."""
         before = len(self._seen)
-        self._seen.add(likeness(grid, self.recipe.rules, self._frozen))
+        self._seen.add(board_hash)
         return len(self._seen) > before
 
     def too_few_different(self) -> UsageError:
@@ -131,10 +147,12 @@ class BoardGenerator:
         boards, attempts = self.first_fit(indices, np.zeros_like(indices))
         if not self.recipe.unique:
             return boards
+        hashes = self.hashes(boards)
         for at in range(len(indices)):
-            while not self.is_new(boards[at]):
+            while not self.is_new(hashes[at]):
                 one = slice(at, at + 1)
                 boards[one], attempts[one] = self.first_fit(indices[one], attempts[one] + 1)
+                hashes[one] = self.hashes(boards[one])
                 if attempts[at] > min(self._most_attempts, _ATTEMPTS_AT_UNIQUE):
                     raise self.too_few_different()
         return boards
@@ -172,7 +190,7 @@ class BoardGenerator:
         grids = np.empty((len(indices), *recipe.template.shape), np.int32)
         fits = np.empty(len(indices), np.bool_)
         ways = np.where(solvable, self._solvable_ways(attempts), self._other_ways(attempts))
-        asked = self._program, indices, attempts, ways, recipe.kinds_of(indices)
+        asked = self._program, indices, attempts, ways, recipe.kinds_of(indices), self._quotas
         dealer.deal_boards(self._deck, workspace(POSITION), *asked, grids, fits)
         impossible = ~solvable & (recipe.solvable is not None)
         checked = np.flatnonzero(fits & (impossible | recipe.is_gated))
@@ -198,7 +216,7 @@ class BoardGenerator:
     def _solvable_ways(self, attempts: Indices) -> Indices:
         recipe = self.recipe
         crowded = 2 * recipe.pairs > _CROWDED * (len(recipe.open_cells) - recipe.walls)
-        if crowded or recipe.ice or not is_monotone(recipe.rules):
+        if crowded or recipe.ice or recipe.pins or not is_monotone(recipe.rules):
             return np.full_like(attempts, dealer.PEEL)
         usual = dealer.DEEP if recipe.is_gated else dealer.BACKWARDS
         is_every_fourth = attempts % 4 == 3

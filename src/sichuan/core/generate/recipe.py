@@ -25,10 +25,13 @@ class Recipe:
     # One board. Tiles go to its SLOT cells, or else to any that are empty.
     template: NDArray[np.int32]
     ice: tuple[str, ...] = ()  # its rows of "0" and "1", if any cell is frozen
-    pairs: int
+    pairs: int  # with any pinned tiles
     walls: int = 0
     kinds: int  # the most that any board has
     counts: tuple[int, ...] = ()  # the tiles of each kind, unless they are spread evenly
+    # If tiles are pinned: each cell's kind among the `faces`, counting from 1, or else 0.
+    pins: tuple[int, ...] = ()
+    faces: tuple[int, ...] = ()  # the number of each kind, the pinned ones first
     solvable: Fraction | None = None  # the share of solvable boards, or None for plain shuffles
     seed: int = 0
     rules: Rules = field(default_factory=Rules)
@@ -57,6 +60,21 @@ class Recipe:
         target = SLOT if SLOT in self.template else EMPTY
         return np.flatnonzero(self.template == target)
 
+    @cached_property
+    def dealt(self) -> int:
+        """How many tiles a board is dealt."""
+        return 2 * self.pairs - int(np.count_nonzero(self.pins))
+
+    def quotas(self, kinds: int) -> NDArray[np.intp]:
+        """How many tiles of each kind are dealt beside the pinned ones."""
+        pinned = np.bincount(self.pins, minlength=kinds + 1)[1:]
+        if self.counts:
+            return self.counts - pinned
+        totals = pinned + pinned % 2
+        for _ in range(self.pairs - totals.sum() // 2):
+            totals[totals.argmin()] += 2
+        return totals - pinned
+
     @property
     def has_rocks(self) -> bool:
         return ROCK in self.template
@@ -83,13 +101,14 @@ class Recipe:
         """Refuse what arithmetic alone rules out."""
         self._check_size()
         self._check_kinds()
+        self._check_pins()
         self._check_gates()
         self._check_win_rates()
 
     def _check_size(self) -> None:
         pairs = self.pairs
         room = len(self.open_cells)
-        needed = 2 * pairs + self.walls
+        needed = self.dealt + self.walls
         if needed > room:
             raise UsageError(
                 f"{pairs} pairs and {self.walls} walls need {needed} cells, but the board has "
@@ -123,6 +142,19 @@ class Recipe:
                 f"with two copies of each tile, {pairs} pairs are {pairs} kinds; "
                 "leave out --kinds, or use --copies any"
             )
+
+    def _check_pins(self) -> None:
+        if not self.pins:
+            return
+        pinned = np.bincount(self.pins)[1:]
+        spare_pairs = self.pairs - int(((pinned + 1) // 2).sum())
+        if spare_pairs < 0:
+            raise UsageError(
+                f"the pinned tiles need {self.pairs - spare_pairs} pairs; raise --pairs"
+            )
+        fewest, most = len(pinned), min(len(pinned) + spare_pairs, len(self.faces))
+        if not all(fewest <= kinds <= most for kinds in self.kinds_ramp or [self.kinds]):
+            raise UsageError(f"the pinned tiles allow {fewest} to {most} kinds; change --kinds")
 
     def _check_gates(self) -> None:
         pairs = self.pairs

@@ -19,6 +19,7 @@ from sichuan.core.boards.grids import Grids
 from sichuan.core.generate.generator import CHECK_STEPS, BoardGenerator
 from sichuan.core.generate.recipe import Recipe
 from sichuan.core.native.runtime import usable_cores
+from sichuan.schemas.board import EMPTY
 from sichuan.schemas.columns import numbers
 from sichuan.schemas.options import SolveOptions
 
@@ -84,7 +85,7 @@ def _tables_at_targets(generator: BoardGenerator, misses: list[int]) -> Iterator
 
 
 def _run_until_new(climb: "_Climb", generator: BoardGenerator) -> None:
-    while not generator.is_new(climb.grid):
+    while not generator.is_new(*generator.hashes(climb.grid[None])):
         climb.run()
         if climb.runs > _MOST_RUNS:
             raise generator.too_few_different()
@@ -160,7 +161,7 @@ class _Climb:
 
     def _varied(self, grid: Grids) -> Grids:
         cells = grid.flatten()
-        tiles = np.flatnonzero(grid > 0)
+        tiles = np.flatnonzero((grid > EMPTY) & (self._recipe.template <= EMPTY))  # not pinned
         for _ in range(1 + self._draw() % _MOST_SWAPS):
             a, b = (tiles[self._draw() % len(tiles)] for _ in range(2))
             cells[a], cells[b] = cells[b], cells[a]

@@ -21,7 +21,7 @@ from sichuan.core.solvers.limit import KeyboardLimit, Limit
 from sichuan.core.solvers.verdicts import Verdicts, to_columns
 from sichuan.schemas.board import LETTERS, UNUSABLE, Ice
 from sichuan.schemas.chunks import BoardRules
-from sichuan.schemas.columns import JOINED, NUMBERS, ROWS, by_form
+from sichuan.schemas.columns import JOINED, NUMBERS, by_form, ice_column
 from sichuan.schemas.options import SolveOptions
 from sichuan.schemas.results import CRASHED, INVALID, SOLVED, STATUSES, UNKNOWN
 from sichuan.schemas.rules import is_monotone, is_wide
@@ -94,10 +94,6 @@ def solve_alike(boards: pa.Array, options: SolveOptions, ice: Ice, rocks: bool) 
     return solve_boards(boards, options, ice=ice_column(ice, len(boards)), rules=rules)
 
 
-def ice_column(ice: Ice, count: int) -> pa.Array | None:
-    return pa.array([ice] * count, ROWS) if ice else None
-
-
 def _split_by_kernel(whole: _Batch) -> Iterator[tuple[Places, _Batch]]:
     """Batches of one form that one kernel can solve, each with the places of its boards."""
     count = len(whole.boards)
@@ -126,7 +122,7 @@ def _solve(
     numbered = batch.boards.type == NUMBERS
     is_searched = batch.rules is not None
     adds_columns = is_searched or options.playouts > 0
-    measured = _measure(batch, will_copy_cells=adds_columns or numbered)
+    measured = _measure(batch, will_copy_cells=adds_columns or numbered or options.hash)
     out = Verdicts.allocate(len(batch.boards), most_letters=2 * LETTERS if is_searched else LETTERS)
     if not is_searched:
         _solve_default_rules(measured, numbered, byte_legend(case_sensitive), out)
@@ -135,11 +131,14 @@ def _solve(
         added = _search_and_play(batch, measured, options, case_sensitive, out, limit)
     else:
         _check_sizes(batch, measured, out)
+    if options.hash:
+        added["board_hash"] = _hashes(batch, measured, options, case_sensitive, out)
     if not numbered:
         name_characters(measured.cells, measured.shapes, measured.faults)
     columns = to_columns(out, measured.shapes)
     columns |= faults.describe(measured.faults, batch.defects, numbered)
-    return _only_reached(columns | added, measured) if adds_columns else columns
+    columns |= added
+    return _only_reached(columns, measured) if adds_columns else columns
 
 
 def _measure(batch: _Batch, will_copy_cells: bool) -> Shapes:
@@ -199,6 +198,17 @@ def _search_and_play(
             measured.faults["cause"][won] = faults.NONE
             added["moves"] = _where(won, moves_column(wins, won), added["moves"])
     return added
+
+
+def _hashes(
+    batch: _Batch, measured: Shapes, options: SolveOptions, case_sensitive: bool, out: Verdicts
+) -> pa.Array:
+    from sichuan.core.boards.hashes import board_hashes
+    from sichuan.core.boards.inputs import flatten_boards
+
+    rules = batch.rules or BoardRules.of(options.rules, len(out.status))
+    boards = flatten_boards(measured, case_sensitive, rules, batch.ice)
+    return board_hashes(boards, rules, out.status != INVALID)
 
 
 def _where(mask: NDArray[np.bool_], if_true: pa.Array, if_false: pa.Array) -> pa.Array:
