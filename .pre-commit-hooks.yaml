@@ -7,4 +7,4 @@
   pass_filenames: false
   files: |
     (?xi)\.(txt|lvl|csv|tsv|jsonc?|jsonl|ndjson|xls[xm]|parquet|parq|pq|arrows?|feather|ipc
-    |tm[xj]|xml|[cm]?js|m?ts|gz|toml)$
+    |tm[xj]|xml|ya?ml|asset|[cm]?js|m?ts|gz|toml)$

@@ -23,7 +23,9 @@ READ_FROM_VARIABLE = "SICHUAN_READ_FROM"
 DEFAULT_WAIT = 300  # seconds without progress, before giving up
 RULE_ROLES = ("rules", "bends", "outside", "copies", "gravity", "closing", "holes")
 PLAY_ROLES = ("ice", *RULE_ROLES)
-ROLES = ("board", "id", "height", "width", "kinds", "counts", *PLAY_ROLES)
+OBSTACLE_ROLES = ("walls", "rocks")
+MASK_ROLES = ("ice", *OBSTACLE_ROLES)  # each is a grid of marks, or a list of cells
+ROLES = ("board", "id", "height", "width", "size", "kinds", "counts", *OBSTACLE_ROLES, *PLAY_ROLES)
 FINDINGS = (
     *ERRORS,
     "walled",
@@ -170,7 +172,10 @@ class ReadOptions:
     include: tuple[str, ...] = flag((), str, "GLOB", "Also read these in folders, such as '*.xml'.")
     adapter: str | None = flag(None, str, "FILE.py", "Your own reader and writer of a format.")
     case_sensitive: bool | None = flag(None, bool, None, "Count a and A as two kinds, or as one.")
-    size: tuple[int, int] | None = flag(None, parse_size, "HxW", "The size of flat boards.")
+    size: tuple[int, int] | None = flag(
+        None, parse_size, "HxW", "The size of flat or listed boards."
+    )
+    first_index: int = flag(0, range(2), "0|1", "What listed cells count their rows from.")
     empty_code: tuple[str, ...] = flag((), str, "CODE", "A symbol or number that means empty.")
     wall_code: tuple[str, ...] = flag((), str, "CODE", "A symbol or number that means wall.")
     slot_code: tuple[str, ...] = flag((), str, "CODE", "One that marks a layout's slot, as ? does.")
@@ -218,6 +223,10 @@ class ReadOptions:
     @property
     def tells_cases_apart(self) -> bool:
         return bool(self.case_sensitive)
+
+    @property
+    def has_rocks(self) -> bool:
+        return bool(self.rock_code) or self.names_any(["rocks"])
 
     def codes(self) -> dict[int, tuple[str, ...]]:
         """A pack's own spellings of each thing that is no tile."""
@@ -304,7 +313,7 @@ class Profile:
     def is_searched(self) -> bool:
         """Whether boards are beyond the default rules' kernel, and have the search's columns."""
         read = self.read
-        return is_wide(self.solve.rules) or bool(read.rock_code) or read.names_any(PLAY_ROLES)
+        return is_wide(self.solve.rules) or read.has_rocks or read.names_any(PLAY_ROLES)
 
 
 ProfileByPath = Callable[[Path], Profile]

@@ -8,6 +8,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import NamedTuple
 
 from sichuan.importers.adapter import through_adapters
@@ -15,17 +16,18 @@ from sichuan.importers.dispatch import importer_of
 from sichuan.importers.foreign import foreign_format, not_read
 from sichuan.importers.source import ImportedSource
 from sichuan.importers.triage import is_settings_file, is_to_be_read
+from sichuan.importers.typed import read_typed
 from sichuan.readers.deals import DealsSource
 from sichuan.readers.files.discovery import find_files, named_under, root_of
 from sichuan.readers.files.input_file import FORMATS, InputFile
 from sichuan.readers.ipc import IpcSource
 from sichuan.readers.parquet import ParquetSource
-from sichuan.readers.sources import Source
+from sichuan.readers.sources import Source, TableSource
 from sichuan.readers.spool import Spool
 from sichuan.schemas.board import EMPTY, ROCK, SLOT, WALL
 from sichuan.schemas.diagnostics import Refusal, located
 from sichuan.schemas.errors import InputError, redacted
-from sichuan.schemas.options import CONFIG_FILE, PLAY_ROLES, Profile, ProfileByPath
+from sichuan.schemas.options import CONFIG_FILE, OBSTACLE_ROLES, PLAY_ROLES, Profile, ProfileByPath
 from sichuan.schemas.ordering import natural_order
 from sichuan.schemas.reading import EXCLUDED, NO_LEVELS, Reading, Setting
 from sichuan.schemas.rules import without_budget
@@ -160,7 +162,25 @@ class InputFiles:
                 yield _LeftOut(NO_LEVELS, file.shown)
 
 
+def open_table(table: object, profile: Profile, keep: Sequence[str]) -> Source:
+    """A table that is in memory."""
+    source = TableSource(table, profile)
+    with _diagnosed(source.file):
+        return _assembled(source, keep, Spool())
+
+
 def open_source(file: InputFile, keep: Sequence[str], spool: Spool) -> Source:
+    return _assembled(_opened(file, keep, spool), keep, spool)
+
+
+def _assembled(source: Source, keep: Sequence[str], spool: Spool) -> Source:
+    """The source itself, unless its boards must be put together from several columns."""
+    if not source.needs_records:
+        return source
+    return ImportedSource(source.file, partial(read_typed, source), keep, spool, stage=source)
+
+
+def _opened(file: InputFile, keep: Sequence[str], spool: Spool) -> Source:
     if file.records is not None:
         return _imported(file, "adapter", keep, spool)
     if file.sweep:
@@ -234,7 +254,8 @@ def _settings(sources: Sequence[Source]) -> list[Setting]:
 def _setting(profile: Profile) -> Setting:
     """That of a profile, with no files counted yet."""
     options = profile.read
-    fields = {role: name for role, name in options.names().items() if name and role in PLAY_ROLES}
+    told = (*OBSTACLE_ROLES, *PLAY_ROLES)
+    fields = {role: name for role, name in options.names().items() if name and role in told}
     codes = {code: _MEANINGS[held] for held, codes in options.codes().items() for code in codes}
     codes |= dict.fromkeys(options.tile_code, "a tile")
     return Setting(0, str(without_budget(profile.solve.rules)), fields, codes)

@@ -41,7 +41,7 @@ GENERATE = {
     **DIFFICULTY_GATES,
     **RULES,
     **CODES,
-    **options_named("slot_code", "board_column", "field", "value", "adapter"),
+    **options_named("slot_code", "board_column", "field", "value", "first_index", "adapter"),
 }
 
 

@@ -17,6 +17,7 @@ from support import ANSWERS, CASES, THREADS, results, run, summary, write
 RULES = "--rules --bends --outside --no-outside --copies --gravity --budget"
 RULES += " --closing --holes --margin --group"
 LEGEND = "--board-column --empty-code --wall-code --rock-code --tile-code --field --value"
+LEGEND += " --first-index"
 READING = f"{RULES} {LEGEND} --id-column --exclude --size --encoding --first-line"
 READING += " --case-sensitive --no-case-sensitive --include --adapter"
 GATES = "--min-waves --max-opening-moves --slot-code --kinds"

@@ -355,7 +355,7 @@ def test_the_variable_that_a_flag_names_is_read_beside_records():
         {"bonus": "AB/BA"},
         {"bonus": [{"rows": 4, "cols": 4, "kinds": 4}]},
         {"bonus": [{"width": 2, "height": 2, "puzzle": CROSS}]},
-        {"bonus": [{"tiles": [{"x": 0, "y": 0, "kind": 1}]}]},
+        {"bonus": [{"tiles": [{"at": {"x": 0, "y": 0}, "kind": 1}]}]},
         {"extra": [{"puzzle": [[1, 2], [2, 1]]}]},
         {"levels": [{"board": "AA", "variants": [{"board": "AB/BA"}]}]},
     ],

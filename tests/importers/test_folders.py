@@ -35,7 +35,7 @@ MAY_BE_LEVELS = {
     "levels.ts": "export const LEVELS = [[[W, A], [A, W]]];",
     "sizes.js": "export default [{rows: 8, cols: 12, kinds: 20}];",
     "Levels.java": "int[][] ONE = {{1, 2}, {2, 1}};",
-    "levels.yaml": "levels:\n  - board:\n    - AB\n    - BA\n",
+    "levels.asset": "levels:\n  - board:\n    - AB\n    - BA\n",
     "levels.lua": "return {map = {1, 2, 2, 1}}",
     "level1": "AB\nBA\n",
     "level.dat": "1 2 0\n2 1 0\n",

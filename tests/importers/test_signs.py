@@ -85,7 +85,7 @@ def test_a_level_is_read_however_it_is_spelled_or_mistyped(name, content, outcom
 @pytest.mark.parametrize(
     ("name", "content"),
     [
-        ("a.yaml", "board:\n  - [A, B]\n  - [B, A]\n"),
+        ("a.prefab", "board:\n  - [A, B]\n  - [B, A]\n"),
         ("a.py", "import os\nLEVEL = ((1, 2, 3), (3, 2, 1))\n"),
         ("a.java", "int[][] one = new int[][]{new int[]{1, 2}, new int[]{2, 1}};"),
         ("a.kt", "val one = arrayOf(intArrayOf(1, 2), intArrayOf(2, 1))"),

@@ -34,9 +34,9 @@ def test_the_stated_size_of_a_layout_is_checked(name):
     assert (board["error"], codes(board)) == ("size_mismatch", ["size_mismatch"])
 
 
-def test_a_size_in_pixels_gets_the_flags_that_mend_it():
+def test_a_size_in_pixels_points_to_init():
     flags = "--field height=row --field width=col"
-    assert flags in validate("pixel_size_layout.json", DEALT, code=1).stderr
+    assert "`sichuan init`" in validate("pixel_size_layout.json", DEALT, code=1).stderr
     (board,) = boards("pixel_size_layout.json", f"{DEALT} {flags}")
     assert board["deals"]["unsolvable_rate"] == pytest.approx(0.34, abs=0.04)
 
@@ -149,7 +149,7 @@ def test_every_unpaired_kind_is_named():
     assert "B, C, D, E and F" in finding["message"]
     assert len(finding["cells"]) == 6
     (finding,) = boards("fixed_tile_help.json", "--slot-code 1 --deals 10", code=1)[0]["findings"]
-    assert finding["message"].endswith("the fixed tile 2")
+    assert finding["message"].endswith("a partner for the pinned 2")
     assert "--copies" not in finding["help"]
 
 

@@ -74,7 +74,7 @@ def joined_boards(texts: pa.Array, options: ReadOptions) -> pa.Array | None:
     return pc.split_pattern(texts, "/")
 
 
-def stated_sides(texts: pa.Array | None, true_sides: pa.Array) -> pa.Array | None:
+def checked_sides(texts: pa.Array | None, true_sides: pa.Array) -> pa.Array | None:
     """The sides that a column states, or None if any is not the board's own."""
     if texts is None:
         return pa.nulls(len(true_sides), pa.int32())

@@ -11,6 +11,8 @@ _IMPORTERS: dict[str | None, str] = {
     "json": "json:read_json",
     "jsonl": "json:read_json_lines",
     "xlsx": "xlsx:read_workbook",
+    "yaml": "yaml:read_yaml",
+    "asset": "yaml:read_yaml",
     "xml": "xml:read_xml",
     "javascript": "scripts:read_script",
     "typescript": "scripts:read_script",

@@ -34,7 +34,7 @@ _BY_ENDING = {
         "a property list": "plist",
         PICTURE: "svg",
         "HTML": "html htm",
-        "YAML": "yaml yml asset prefab",
+        "a Unity scene or prefab": "unity prefab",
         "TOML": "toml",
         "an ORC file": "orc",
         "a NumPy archive": "npz",

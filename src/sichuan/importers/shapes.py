@@ -4,10 +4,16 @@ import math
 import re
 from typing import Any
 
-from sichuan.importers.hints import holds_objects
 from sichuan.importers.nodes import Unevaluated
 from sichuan.importers.records import HeightAndWidth
-from sichuan.importers.signs import FEWEST_CELLS, has_rows, holds_grid, is_grid, pairs_up
+from sichuan.importers.signs import (
+    FEWEST_CELLS,
+    has_rows,
+    holds_grid,
+    holds_objects,
+    is_grid,
+    pairs_up,
+)
 from sichuan.readers.cells import without_wrappers
 from sichuan.readers.roles import plain_name
 from sichuan.readers.values import as_number, as_side

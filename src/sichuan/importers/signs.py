@@ -12,13 +12,14 @@ from typing import Any
 from sichuan.importers.nodes import Unevaluated
 from sichuan.readers.cells import without_wrappers
 from sichuan.readers.roles import plain_name
-from sichuan.readers.values import BadValue, as_number, parse_list
+from sichuan.readers.values import BadValue, as_number, as_size, parse_list
 from sichuan.schemas.board import MAX_SIDE, MAX_STORED
 
 FEWEST_CELLS = 4  # of what is taken for a board by its looks
 SYMBOL = r"[A-Za-z0-9.*#?%_-]"
 HEIGHT = r"(?:(?:num|n|grid|board|map)_?)?(?:rows?|height)(?:_?(?:count|num))?"
 WIDTH = r"(?:(?:num|n|grid|board|map)_?)?(?:cols?|columns?|width)(?:_?(?:count|num))?"
+_SIZE = re.compile(r"(level|grid|board|map)size")
 _ROW = re.compile(f"{SYMBOL}+")
 _COLOUR = re.compile(r"#[0-9A-Fa-f]{3,8}")
 _ROW_END = re.compile(r"[/|;]|\s*\n\s*|\\n")
@@ -198,8 +199,19 @@ def are_coordinates(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and all(map(is_placed, value))
 
 
+def holds_objects(value: Any) -> bool:
+    return isinstance(value, list) and any(isinstance(item, dict) for item in value)
+
+
+def is_size(value: Any) -> bool:
+    """Whether a value gives both sides of a board, as "8x12" does."""
+    return all(0 < side <= MAX_SIDE for side in as_size(value) or [0])
+
+
 def has_size(fields: Mapping[str, Any]) -> bool:
-    """Whether two fields have the names and the values of a height and a width."""
+    """Whether one field or two have the names and the values of a board's size."""
+    if any(_SIZE.fullmatch(plain_name(name)) and is_size(fields[name]) for name in fields):
+        return True
     sides = [name for name, value in fields.items() if 0 < (as_number(value) or 0) <= MAX_SIDE]
     return all(
         any(re.fullmatch(pattern, plain_name(name)) for name in sides)

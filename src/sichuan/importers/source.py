@@ -9,22 +9,24 @@ from typing import Any, NamedTuple, TypeAlias, cast
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sichuan.importers.blocks import first_widths, joined_boards, stated_sides
-from sichuan.importers.hints import probable_flags
+from sichuan.importers.assembly import assemble
+from sichuan.importers.blocks import checked_sides, first_widths, joined_boards
 from sichuan.importers.records import Importer, Items, Record, RecordBlock, unreadable
+from sichuan.importers.sizes import may_hold_a_board, stated_sides
 from sichuan.readers.arrow.batching import BATCH_BYTES, BATCH_ROWS
 from sichuan.readers.arrow.boards import board_column_of, defects_of
 from sichuan.readers.arrow.kept_columns import column_of
-from sichuan.readers.cells import TOO_LARGE, Parsed, parse_board
+from sichuan.readers.cells import TOO_LARGE, Parsed
+from sichuan.readers.expressions import computed_fields, expressions_of
 from sichuan.readers.files.input_file import InputFile
-from sichuan.readers.roles import Roles, find_name, find_roles, no_column
-from sichuan.readers.sources import partition_types
+from sichuan.readers.roles import ASK_INIT, Roles, find_name, find_roles, no_column
+from sichuan.readers.sources import Source, partition_types
 from sichuan.readers.spool import UNNAMED, Spool, SpooledSource
-from sichuan.readers.values import as_side
+from sichuan.readers.values import BadValue, as_number
 from sichuan.schemas.chunks import DEFECT, HEIGHT, WIDTH
 from sichuan.schemas.columns import as_text
 from sichuan.schemas.diagnostics import Diagnostic
-from sichuan.schemas.options import PLAY_ROLES
+from sichuan.schemas.options import OBSTACLE_ROLES, PLAY_ROLES
 
 PLACE = "\0place"
 RECORD = "\0record"  # kept on request: a level's roles and all its fields, as JSON
@@ -42,8 +44,11 @@ class _Level(NamedTuple):
     height: int | None
     width: int | None
     board: Parsed
+    ice: Any = None  # as a grid
 
     def value(self, role: str) -> Any:
+        if role == "ice":
+            return self.ice
         name = self.roles.get(role)
         return None if name is None else self.record.fields.get(name)
 
@@ -63,8 +68,16 @@ class ImportedSource(SpooledSource):
 
     is_parsed = True
 
-    def __init__(self, file: InputFile, read: Importer, keep: Sequence[str], spool: Spool) -> None:
-        super().__init__(file, spool)
+    def __init__(
+        self,
+        file: InputFile,
+        read: Importer,
+        keep: Sequence[str],
+        spool: Spool,
+        stage: Source | None = None,
+    ) -> None:
+        super().__init__(file, spool, stage)
+        self._expressions = expressions_of(file.options)
         self.diagnostics: list[Diagnostic] = []
         self.roles = Roles({"board": "board", "id": UNNAMED, "height": HEIGHT, "width": WIDTH})
         self.types = partition_types(file)
@@ -104,20 +117,30 @@ class ImportedSource(SpooledSource):
         fields = record.fields
         if shared:
             fields |= {name: v for name, v in shared.items() if not find_name(fields, [name])}
+        self._compute_fields(record)
         roles = self._roles_of(tuple(fields), record.board_field)
-        by_role = {role: fields.get(name) for role, name in roles.fields.items()}
-        height, width = record.size or (
-            as_side(by_role.get("height")),
-            as_side(by_role.get("width")),
-        )
-        if record.defect:
-            parsed = Parsed(None, record.defect)
-        else:
-            parsed = parse_board(by_role.get("board"), self.file.options, height, width)
+        by_role = roles.values_in(fields)
+        sides = record.size or stated_sides(by_role)
         level_id = by_role.get("id")
         if level_id in (None, ""):
             level_id = record.name
-        return _Level(record, roles, level_id, height, width, parsed)
+        if not record.defect:
+            options = self.file.options
+            is_layout = not (record.board_field or may_hold_a_board(fields, options))
+            try:
+                rows, ice = assemble(by_role, sides, options, is_layout)
+                return _Level(record, roles, level_id, *sides, Parsed(rows), ice)
+            except BadValue as error:
+                record.defect = error.defect
+        return _Level(record, roles, level_id, *sides, Parsed(None, record.defect))
+
+    def _compute_fields(self, record: Record) -> None:
+        if not self._expressions:
+            return
+        try:
+            record.fields |= computed_fields(record.fields, self._expressions)
+        except BadValue as error:
+            record.defect = record.defect or error.defect
 
     def _checked(self, levels: Iterator[_Levels]) -> Iterator[_Levels]:
         """Pass the levels on, and refuse at the end what is wrong with every one of them."""
@@ -133,7 +156,7 @@ class ImportedSource(SpooledSource):
             any_has_id |= "id" in level.roles.fields
             if not any_is_odd and level.is_of_another_size:
                 any_is_odd = True
-                self._suggest_a_size(level.record)
+                self._suspect_the_size(level)
         if first and not any_is_read:
             self._refuse_defect(first)
         if first and not any_has_id:
@@ -142,8 +165,7 @@ class ImportedSource(SpooledSource):
     def _refuse_defect(self, level: _Level) -> None:
         """A file of which no record can be read is not what it was taken for, or needs a flag."""
         if defect := level.board.defect:
-            hint = probable_flags(level.record.fields, self.file.options)
-            raise unreadable(level.record.place, defect.problem, defect.advice + hint)
+            raise unreadable(level.record.place, defect.problem, f"{defect.advice}; {ASK_INIT}")
 
     def _refuse_missing_id(self, record: Record) -> None:
         """A bare board has no other field, so --id-column is not meant for it."""
@@ -151,10 +173,13 @@ class ImportedSource(SpooledSource):
         if wanted and len(record.fields) > 1:
             raise no_column("id", wanted, record.fields, record.place)
 
-    def _suggest_a_size(self, record: Record) -> None:
-        if hint := probable_flags(record.fields, self.file.options).removeprefix("; "):
+    def _suspect_the_size(self, level: _Level) -> None:
+        """A record that has other numbers may give its size in those, and pixels in these."""
+        others = level.record.fields.keys() - level.roles.fields.values()
+        if sum(1 for name in others if as_number(level.record.fields[name])) >= 2:
             problem = "the board is not of its stated size"
-            self._note(Diagnostic(record.place, "odd_size", problem, hint))
+            advice = f"if other fields give that, {ASK_INIT}"
+            self._note(Diagnostic(level.record.place, "odd_size", problem, advice))
 
     def _batches(self, levels: Iterator[_Levels]) -> Iterator[pa.RecordBatch]:
         for kind, run in itertools.groupby(levels, type):
@@ -169,12 +194,14 @@ class ImportedSource(SpooledSource):
         roles = self._roles_of(tuple(block.fields), block.board_field)
         named = roles.fields.items()
         by_role = {role: block.fields[name] for role, name in named if name in block.fields}
-        if RECORD in self._keep or "board" not in by_role:
+        if RECORD in self._keep or "board" not in by_role or self._expressions:
+            return None
+        if not by_role.keys().isdisjoint(("size", *OBSTACLE_ROLES)):
             return None
         if not (boards := joined_boards(by_role["board"], self.file.options)):
             return None
-        heights = stated_sides(by_role.get("height"), boards.value_lengths())
-        widths = stated_sides(by_role.get("width"), first_widths(boards))
+        heights = checked_sides(by_role.get("height"), boards.value_lengths())
+        widths = checked_sides(by_role.get("width"), first_widths(boards))
         if heights is None or widths is None:
             return None
         columns = {name: block.fields[name] for name in self._kept_names(list(block.fields))}

@@ -4,13 +4,16 @@ import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator
 
+import pyarrow.compute as pc
+
 from sichuan.importers.blocks import RowBlock
 from sichuan.importers.grids import PlaceOfCell, ReadRows, Row, read_grids
-from sichuan.importers.hints import may_hold_a_board, probable_flags
 from sichuan.importers.records import Record, RecordBlock, bare, doubt, no_levels
 from sichuan.importers.signs import has_size, is_flat_board, is_grid, is_position
+from sichuan.importers.sizes import may_hold_a_board
 from sichuan.importers.text_signs import MOST_PROSE, is_only_prose
 from sichuan.readers.cells import is_cell
+from sichuan.readers.expressions import with_computed_names
 from sichuan.readers.legend import legend_of
 from sichuan.readers.roles import (
     USUAL_NAMES,
@@ -21,7 +24,7 @@ from sichuan.readers.roles import (
     only_board,
     plain_name,
 )
-from sichuan.readers.values import as_number, as_side
+from sichuan.readers.values import as_number, as_side, from_json_text
 from sichuan.schemas.board import MAX_SIDE
 from sichuan.schemas.diagnostics import Refusal
 from sichuan.schemas.options import PLAY_ROLES, ReadOptions
@@ -32,6 +35,7 @@ _SHARE_OF_CELLS = 0.8  # a grid has more than this share of values that can be a
 _NAMES_LISTED = 12  # in a message
 _NAME_LENGTH = 40
 _WHOLE_BOARD = re.compile(r"^[\[{]|^[\w.*#%?-]+([/\n][\w.*#%?-]+)+$")
+_NOTE = "##"  # starts a row that is no level, such as one that gives each column's type
 _FORMULA_GUARD = re.compile(r"^'(?=['\s]*[-=+@]|'*[\t\r])")
 
 
@@ -103,7 +107,7 @@ class Table:
     ) -> Iterator[Record | RecordBlock]:
         """`rules` stand above the header, and hold where a row has none of its own."""
         names = header.cells
-        filled = (row for row in rows if any(row.cells))
+        filled = (row for row in rows if any(row.cells) and not self._is_a_note(row, names))
         first = list(itertools.islice(filled, 1))
         self._refuse_doubled_roles(header)
         board = self._board_column(header, first)
@@ -116,6 +120,10 @@ class Table:
             if board and "/" not in board and not rules:
                 yield from self._blocks(row, names, board)
 
+    def _is_a_note(self, row: Row, names: list[str]) -> bool:
+        """In a column of boards, `##` is two walls."""
+        return row.cells[0].startswith(_NOTE) and not board_names(names[:1], self._options)
+
     def _record(
         self, row: Row, names: list[str], board: str | None, rules: dict[str, str]
     ) -> Record:
@@ -123,22 +131,24 @@ class Table:
         fields = dict(itertools.zip_longest(names, cells[: len(names)], fillvalue=""))
         for name, value in rules.items():
             fields[name] = fields.get(name) or value
-        column = 0 if board is None else names.index(board)
+        column = names.index(board) if board in names else 0
         record = Record(self._place(row, column), fields, board)
         if any(cells[len(names) :]):
             record.defect = _too_many_cells(cells, names)
         return record
 
-    def _blocks(self, after: Row, names: list[str], board: str) -> Iterator[RecordBlock]:
+    def _blocks(self, after: Row, names: list[str], board: str) -> Iterator[Record | RecordBlock]:
         def one_by_one(block: RowBlock) -> Iterator[Record]:
             for row in block.rows():
-                if any(row.cells) and row.cells != names:
+                if any(row.cells) and row.cells != names and not self._is_a_note(row, names):
                     yield self._record(row, names, board, {})
 
         while block := self._block_after(after, len(names)):
-            yield RecordBlock(
-                dict(zip(names, block.columns, strict=True)), board, one_by_one(block)
-            )
+            if pc.any(pc.starts_with(block.columns[0], _NOTE)).as_py():
+                yield from one_by_one(block)
+            else:
+                columns = dict(zip(names, block.columns, strict=True))
+                yield RecordBlock(columns, board, one_by_one(block))
 
     def _refuse_doubled_roles(self, header: Row) -> None:
         names = list(map(plain_name, header.filled))
@@ -153,14 +163,16 @@ class Table:
         names = header.cells
         options = self._options
         place = self._place(header, 0)
-        candidates = board_names(names, options)
         values = dict(zip(names, first[0].cells, strict=False)) if first else {}
+        names = with_computed_names(names, options)
+        candidates = [
+            name for name in board_names(names, options) if not _is_object(values.get(name))
+        ]
         boards = [name for name in candidates if not _is_number(values.get(name))]
         if boards or not are_parameters(names, options):
-            return only_board(boards or candidates, place)
+            return only_board(boards or board_names(names, options), place)
         if may_hold_a_board(values, options):
-            hint = probable_flags(values, options)
-            raise no_column("board", options.board_column, names, place, hint)
+            raise no_column("board", options.board_column, header.cells, place)
         others = [name for name in candidates if not find_name([name], USUAL_NAMES["height"])]
         return only_board(others, place) if others else None
 
@@ -200,10 +212,8 @@ class Table:
         is_drawn = is_grid([row.filled for row in head if row.filled]) or self._cells_pair_up(head)
         if not is_drawn and not any(self._may_be_a_level(names, row) for row in self._read()):
             return no_levels(f"there is no board column; the columns are {_listed(names)}")
-        values = dict(zip(head[0].cells, head[-1].cells, strict=False))
-        hint = probable_flags(values, self._options)
         wanted = self._options.board_column
-        return no_column("board", wanted, names.filled, self._place(head[0], 0), hint)
+        return no_column("board", wanted, names.filled, self._place(head[0], 0))
 
     def _cells_pair_up(self, rows: list[Row]) -> bool:
         wide = (row.filled for row in rows if len(row.filled) > 1)
@@ -239,19 +249,24 @@ def _listed(row: Row) -> str:
     return ", ".join(repr(cell[:_NAME_LENGTH]) for cell in row.filled[:_NAMES_LISTED])
 
 
+def _is_object(cell: str | None) -> bool:
+    return isinstance(from_json_text(cell), dict)
+
+
 def _is_number(cell: str | None) -> bool:
     return as_number(cell) is not None or 0 < (as_side(cell) or 0) <= MAX_SIDE
 
 
 def find_header(rows: list[Row], options: ReadOptions) -> int | None:
     """The index of the row that names a board column. A title above it may be such a word too."""
+    names = [with_computed_names(row.filled, options) for row in rows]
     found = [
         index
         for index, row in enumerate(rows)
-        if board_names(row.filled, options) and not _holds_a_board(row)
+        if board_names(names[index], options) and not _holds_a_board(row)
     ]
     if not found and not options.board_column:
-        found = [index for index, row in enumerate(rows) if are_parameters(row.filled, options)]
+        found = [index for index in range(len(rows)) if are_parameters(names[index], options)]
     wide = [index for index in found if len(rows[index].filled) > 1]
     return next(iter(wide or found), None)
 

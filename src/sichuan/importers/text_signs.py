@@ -29,6 +29,7 @@ _LISTS_IN_A_ROW = re.compile(rf"{_LIST}(?:(?:,{_GAP}(?:new )?\w*+(?:\[\])?|{_GAP
 # Four or more small numbers on one line, and two lines of two or more.
 _NUMBER_RUN = re.compile(r"""(?:^|[\[{"'>=:-])[ \t]*(\d{1,3}(?:[, \t]+-?\d{1,3}){3,})""", re.M)
 _SHORT_NUMBER_ROWS = re.compile(r"^(?:[-\[ \t]*\d{1,3}(?:[, \t]+-?\d{1,3})+[\], \t]*\n){2}", re.M)
+_PACKED_NUMBERS = re.compile(r": (?:[0-9a-f]{2}000000|ffffffff){4,}$", re.M)  # as Unity writes them
 
 _CELLS_APART = rf"(?:-?\d{{1,3}}|{SYMBOL})(?:[ ,\t]++(?:-?\d{{1,3}}|{SYMBOL}))++"
 _ROW = rf"""{_CELLS_APART}|[^\s"'`<>:=,(){{}}\[\]]++"""
@@ -68,6 +69,7 @@ def first_sign_in(text: str) -> int | None:
         _SHORT_NUMBER_ROWS.finditer(text),
         (run for run in _NUMBER_RUN.finditer(text) if is_grid(run[1])),
         (sides for sides in _TWO_SIDES.finditer(text) if max(map(int, sides.groups())) <= MAX_SIDE),
+        (run for run in _PACKED_NUMBERS.finditer(text) if run[0].strip(": 0")),
         _TWO_POSITIONS.finditer(text),
         _first_rows(text),
     )

@@ -4,23 +4,28 @@ import functools
 import itertools
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from sichuan.importers import shapes
-from sichuan.importers.hints import holds_objects, may_hold_a_board, probable_flags, stated_size
-from sichuan.importers.nodes import SPREAD, Unevaluated, line_of
+from sichuan.importers.nodes import SPREAD, Object, Unevaluated, line_of
 from sichuan.importers.records import HeightAndWidth, Record, doubt, no_levels, unreadable
 from sichuan.importers.signs import (
+    FEWEST_CELLS,
     are_coordinates,
     has_size,
     holds_grid,
+    holds_objects,
     is_grid,
     is_wording,
     may_hold_a_level,
 )
+from sichuan.importers.sizes import count_cells, may_hold_a_board, stated_size
 from sichuan.importers.tiled import is_tiled, read_tiled
+from sichuan.readers.expressions import computed_fields, expressions_of
+from sichuan.readers.listed import as_listed
 from sichuan.readers.roles import (
     are_parameters,
     board_names,
@@ -30,13 +35,15 @@ from sichuan.readers.roles import (
     only_board,
     plain_name,
 )
+from sichuan.readers.values import BadValue
 from sichuan.schemas.diagnostics import Refusal
-from sichuan.schemas.options import ReadOptions
+from sichuan.schemas.options import MASK_ROLES, ReadOptions
 
 PACK_KEYS = ("levels", "boards", "stages", "puzzles", "maps", "layouts")
 ABOUT_A_BOARD = ("solution", "hint", "solutions", "hints")  # fields whose cells are no part of it
 
 _NOT_A_LEVEL = "\0no level"  # in the place of a board's name, where None means a layout
+_SIZE_ROLES = ("height", "width", "size")
 _SETTINGS = ("rules", "settings", "config", "options")  # objects whose rules are their parent's
 
 
@@ -47,10 +54,11 @@ class _Context(NamedTuple):
     key: str | None = None
     rules: Mapping[str, Any] = MappingProxyType({})  # their ice too
     size: HeightAndWidth | None = None
+    size_fields: Mapping[str, Any] = MappingProxyType({})  # that gave it, if --field names them
 
     def of(self, value: Any, key: str | None = None) -> "_Context":
         """That of a value inside this one."""
-        return _Context(line_of(value, self.line), key, self.rules, self.size)
+        return _Context(line_of(value, self.line), key, self.rules, self.size, self.size_fields)
 
 
 class _Siblings(NamedTuple):
@@ -89,6 +97,7 @@ class Finder:
     def __init__(self, options: ReadOptions, keys_are_ids: bool = True) -> None:
         self._options = options
         self._keys_are_ids = keys_are_ids
+        self._expressions = expressions_of(options)
         self._board_names = functools.lru_cache(64)(lambda names: board_names(names, options))
 
     def in_document(self, document: Any) -> Iterator[Record]:
@@ -134,15 +143,10 @@ class Finder:
 
     def why_no_level(self, value: Any, line: int) -> Refusal:
         fields = _first_fields(value)
-        if hint := probable_flags(fields, self._options):
-            return no_column("board", self._options.board_column, fields, line, hint)
         inner = [each for each in fields.values() if isinstance(each, dict) or holds_objects(each)]
-        if inner and are_parameters(fields, self._options):
-            problem = "its tiles seem to be listed one by one"
-            return unreadable(line, problem, "read it with an --adapter")
-        if inner:
+        if inner and not _may_be_a_record(fields):
             return self.why_no_level(max(inner, key=len), line)
-        if names := self._board_names(tuple(fields)):
+        if names := self._keys_named_as_boards(fields):
             problem = f"{names[0]!r} holds no rows of cells"
             return unreadable(line, problem, "write the board as a grid")
         return no_column("board", self._options.board_column, fields, line)
@@ -163,17 +167,34 @@ class Finder:
 
     def board_keys(self, fields: dict[str, Any]) -> Sequence[str | None]:
         """The fields that may be the board, if this object is a level. Lists go before texts."""
+        self._compute_fields(fields)
         keys = self._keys_named_as_boards(fields)
         boards = [
             key
             for key in keys
             if shapes.is_board(fields[key]) or shapes.is_board_by_name(key, fields[key])
         ]
+        boards = boards or [key for key in keys if self._lists_tiles(fields[key])]
         if not boards:
             return [key for key in keys if fields[key] is None]
         if self._is_a_pack(fields, [fields[key] for key in boards]):
             return []
         return [key for key in boards if isinstance(fields[key], list)] or boards
+
+    def _compute_fields(self, fields: dict[str, Any]) -> None:
+        """Add the values of the expressions that read this object, if it is the document's own.
+
+        One that fails is left for the level's own row to report.
+        """
+        if self._expressions and isinstance(fields, Object):
+            reading = (each for each in self._expressions if not each.roots.isdisjoint(fields))
+            with suppress(BadValue):
+                fields.update(computed_fields(fields, reading))
+
+    def _lists_tiles(self, value: Any) -> bool:
+        """Levels may have positions too, on a map of the game's world."""
+        cells = as_listed(value)
+        return cells is not None and not self.has_records(cells) and not self.has_layouts(cells)
 
     def _keys_named_as_boards(self, fields: dict[str, Any]) -> list[str]:
         names = self._board_names(tuple(fields))
@@ -192,6 +213,7 @@ class Finder:
         """Whether a field has a board's name, and holds what could be a faulty one."""
         if not isinstance(node, dict):
             return isinstance(node, list) and any(map(self._names_a_board, node))
+        self._compute_fields(node)
         pack = find_name(node, PACK_KEYS)
         if pack and shapes.are_faulty_boards(node[pack]):
             return True
@@ -206,10 +228,11 @@ class Finder:
         if context.rules:
             fields = _with_rules(fields, context.rules)
         record = Record(context.line, fields, board, context.key if self._keys_are_ids else None)
-        if context.size and shapes.is_flat(record.board, context.size):
+        if context.size and _needs_a_size(record, context.size):
             roles = find_roles(fields, board, self._options)
-            if not (roles.get("height") or roles.get("width")):
+            if roles.fields.keys().isdisjoint(_SIZE_ROLES):
                 record.size = context.size
+                record.fields = fields | dict(context.size_fields)
         return record
 
     def _with_settings(self, fields: dict[str, Any]) -> dict[str, Any]:
@@ -232,19 +255,24 @@ class Finder:
         """The values of an object or an array. An object's rules hold for all that is in it."""
         if not isinstance(node, dict):
             return ((item, context.of(item)) for item in node)
+        self._compute_fields(node)
         node = self._with_settings(node)
         rules = {SPREAD: node[SPREAD]} if SPREAD in node else {}
-        for role, name in find_roles(node, None, self._options).play.items():
+        for role, name in find_roles(node, None, self._options).inherited.items():
             if self._is_a_rule(role, node[name]):
                 rules[name] = node[name]
-        context = context._replace(
-            rules={**context.rules, **rules}, size=self._size_in(node) or context.size
-        )
+        context = context._replace(rules={**context.rules, **rules})
+        if size := self._size_in(node):
+            named = (find_name(node, [self._options.names().get(role, "")]) for role in _SIZE_ROLES)
+            fields = {name: node[name] for name in named if name}
+            context = context._replace(size=size, size_fields=fields)
         return ((item, context.of(item, key)) for key, item in node.items() if key not in rules)
 
     def _is_a_rule(self, role: str, value: Any) -> bool:
         """A key such as `ice` or `gravity` may also name a group of levels."""
-        return shapes.has_cells(value) if role == "ice" else not self.has_records(value)
+        if role in MASK_ROLES:
+            return shapes.has_cells(value) or self._lists_tiles(value)
+        return not self.has_records(value)
 
     def _records(self, node: Any, context: _Context) -> Iterator[Record]:
         """The levels under a node that has some."""
@@ -365,10 +393,26 @@ class _LayoutFinder(Finder):
     """Where a document has no board, its levels are the records that say what to deal."""
 
     def board_keys(self, fields: dict[str, Any]) -> Sequence[str | None]:
+        self._compute_fields(fields)
         if self._options.board_column or not are_parameters(fields, self._options):
             return []
         is_pack = any(map(self.has_records, fields.values()))
         return [] if is_pack or may_hold_a_board(fields, self._options) else [None]
+
+    def _record(self, value: Any, board: str | None, context: _Context) -> Record:
+        """Among layouts that list their obstacles, one that lists none is all slots."""
+        if isinstance(value, dict) and self._options.names_any(MASK_ROLES):
+            board = None
+        return super()._record(value, board, context)
+
+
+def _needs_a_size(record: Record, size: HeightAndWidth) -> bool:
+    """Whether its board has no rows of its own, so that it takes the size of its pack."""
+    return (
+        not record.board_field
+        or shapes.is_flat(record.board, size)
+        or bool(as_listed(record.board))
+    )
 
 
 def _is_empty_pack(document: Any) -> bool:
@@ -380,6 +424,14 @@ def _is_empty_pack(document: Any) -> bool:
     if not pack or document[pack] != []:
         return False
     return not may_hold_a_level(document)
+
+
+def _may_be_a_record(fields: dict[str, Any]) -> bool:
+    """Whether an object shows a level in its own fields, rather than in an object inside it."""
+    values = fields.values()
+    if has_size(fields) or any(map(are_coordinates, values)):
+        return True
+    return any(count_cells(each) >= FEWEST_CELLS for each in values if not holds_objects(each))
 
 
 def _first_fields(value: Any) -> dict[str, Any]:

@@ -5,7 +5,8 @@ import os
 from sichuan.readers.files.input_file import InputFile
 from sichuan.schemas.options import CONFIG_FILE
 
-_SCRIPTS = ("javascript", "typescript")
+# A game has many of these, and few hold levels.
+_SCRIPTS = ("javascript", "typescript", "asset")
 _NEVER_LEVELS = {
     f".{ending}"
     for endings in (

@@ -8,13 +8,12 @@ from functools import partial
 
 import pyarrow as pa
 
-from sichuan.inputs import InputFiles
+from sichuan.inputs import InputFiles, open_table
 from sichuan.jobs.engines import EngineOptions
 from sichuan.jobs.inputs import Inputs, log_reading
 from sichuan.jobs.pending import PendingRows, Watcher
 from sichuan.readers.dataset import Dataset
 from sichuan.readers.field_checks import require_fields_to_agree, require_named_fields
-from sichuan.readers.sources import TableSource
 from sichuan.results.output import Output
 from sichuan.results.retry import unknown_rows
 from sichuan.results.single_file import output_at
@@ -72,7 +71,7 @@ def _refuse_to_replace(found: InputFiles, output: Output) -> None:
 def run_in_memory(table: object, profile: Profile, keep: Sequence[str]) -> pa.Table:
     from sichuan.worker.threads import solve_in_memory
 
-    source = TableSource(table, profile)
+    source = open_table(table, profile, keep)
     require_named_fields([source])
     require_fields_to_agree(source)
     dataset = Dataset([source], keep)

@@ -38,7 +38,7 @@ def solve_one(
     read = profile.read
     heights, widths = _size_columns(size)
     parsed = parse_board(as_plain_values(board), read)
-    board_rules = BoardRules.of(profile.solve.rules, 1, rocks=bool(read.rock_code))
+    board_rules = BoardRules.of(profile.solve.rules, 1, rocks=read.has_rocks)
     typed = board_column_of([parsed.rows])
     boards = relabel(typed, legend_of(read), board_rules)
     frozen, bad_ice = (
@@ -53,7 +53,7 @@ def solve_one(
         widths,
         defects=first_defects(bad_board, bad_ice, find_doubts(typed, boards, read, board_rules)),
         ice=frozen,
-        rules=board_rules if ice is not None or read.rock_code else None,
+        rules=board_rules if ice is not None or read.has_rocks else None,
     )
     level = PackLevel(
         rows=next(rows_of(boards)),

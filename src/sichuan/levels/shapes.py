@@ -20,7 +20,7 @@ def rectangle_of(level: PackLevel) -> Board | None:
     """A level's cells, if they are a rectangle of tiles, slots and the like."""
     read = level.profile.read
     rows = level.rows or _implied_slots(level)
-    lowest_allowed = ROCK if read.rock_code else SLOT
+    lowest_allowed = ROCK if read.has_rocks else SLOT
     try:
         if _ice_fits(level.ice, rows):
             board = level.parse(rows)

@@ -3,16 +3,15 @@
 import re
 import shlex
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from typing import Any
-
-import msgspec
 
 from sichuan.importers.signs import are_coordinates, is_grid, is_position
 from sichuan.importers.trees import ABOUT_A_BOARD
 from sichuan.readers.cells import parse_board
-from sichuan.readers.roles import plain_name
-from sichuan.readers.values import as_number
+from sichuan.readers.expressions import names_read
+from sichuan.readers.listed import as_listed
+from sichuan.readers.roles import ASK_INIT, plain_name
+from sichuan.readers.values import as_number, from_json_text
 from sichuan.schemas.board import EMPTY_SYMBOLS
 from sichuan.schemas.columns import RESERVED
 from sichuan.schemas.level import CheckedLevel, Finding
@@ -25,7 +24,9 @@ _MASK = re.compile(r"[01.*#xX_/-]{4,}")
 _PAIR = re.compile(r"\(?(\d+) *[,:] *(\d+)\)?")
 # A lone position is usually the level's place on a map, so it counts only under such a name.
 # It must count there, since XML cannot tell it from a list of one.
-_OBSTACLE = re.compile(r"block|wall|obstacle|rock|stone|hole|lock|frozen|crate")
+_OBSTACLE = re.compile(r"block|wall|obstacle|rock|stone|hole|lock|frozen|crate|(^|_|is|has)ice")
+_SHAPE = re.compile(r"shape|layout|mask|map|grid|board", re.IGNORECASE)
+_UNMARKED = (None, False, "", "0", "false")
 _WORD = re.compile(r"[A-Z]?(?=.*[aeiu])[a-z]{3,}")
 _BLANKS = {0, "0", *EMPTY_SYMBOLS}
 _PLAIN = ReadOptions()
@@ -35,17 +36,29 @@ _Size = tuple[int, int]
 
 
 def unread_fields(level: CheckedLevel) -> Iterator[Finding]:
+    for name, what in [*_fields_of_cells(level), *_marked_tiles(level)]:
+        advice = (
+            f"read it as ice, walls or rocks with --field ({ASK_INIT}) or with an --adapter, "
+            f"or add --ignore-field {shlex.quote(name)} if it is no matter to the verdict"
+        )
+        message = f"the field {name!r} holds {what}, but nothing reads it"
+        yield Finding("error", "unread_field", message, advice)
+
+
+def _fields_of_cells(level: CheckedLevel) -> Iterator[tuple[str, str]]:
     board = level.board or level.layout
     if not board or len(level.fields) < 2:
         return
     for name, value in _spare_fields(level):
-        if what := _cells_in(_as_listed(name, _parsed(value)), (board.height, board.width)):
-            advice = (
-                f"read it with --field {shlex.quote(f'ice={name}')} or an --adapter, "
-                f"or add --ignore-field {shlex.quote(name)} if it is no matter to the verdict"
-            )
-            message = f"the field {name!r} holds {what}, but nothing reads it"
-            yield Finding("error", "unread_field", message, advice)
+        if what := cells_in_field(name, value, (board.height, board.width)):
+            yield name, what
+
+
+def cells_in_field(name: str, value: Any, size: _Size) -> str | None:
+    """Words for the cells that a field holds, or None if it holds none."""
+    if isinstance(value, dict) and "guid" in value and _SHAPE.search(name):
+        return "a reference to another asset"
+    return _cells_in(_as_listed(name, value), size)
 
 
 def _spare_fields(level: CheckedLevel) -> Iterator[tuple[str, Any]]:
@@ -53,17 +66,29 @@ def _spare_fields(level: CheckedLevel) -> Iterator[tuple[str, Any]]:
     ignored = _ACCOUNTED_FOR.union(map(plain_name, level.profile.gates.ignore_field))
     if "status" in level.fields and "solvable" in level.fields:  # an exported result
         ignored |= _RESULT_COLUMNS
-    for name, value in level.fields.items():
+    read = names_read(level.profile.read)
+    for name, text in level.fields.items():
         if name not in level.roles.values() and plain_name(name) not in ignored:
-            yield name, value
+            value = from_json_text(text)
+            yield name, _without(value, read) if name in read else value
 
 
-def _parsed(value: Any) -> Any:
-    """A cell of a table may hold JSON."""
-    if isinstance(value, str) and value.startswith(("[", "{")):
-        with suppress(msgspec.DecodeError, RecursionError, UnicodeError):
-            return msgspec.json.decode(value)
-    return value
+def _without(value: Any, read: set[str]) -> Any:
+    """What is left of a field that an expression reads. That may be only a part of an object."""
+    if not isinstance(value, dict) or read.isdisjoint(value):
+        return None
+    return {key: _without(item, read) if key in read else item for key, item in value.items()}
+
+
+def _marked_tiles(level: CheckedLevel) -> Iterator[tuple[str, str]]:
+    """Keys such as `frozen` among the tiles that a board lists, with words for what they hold."""
+    known = names_read(level.profile.read).union(level.profile.gates.ignore_field)
+    tiles = as_listed(level.value("board")) if level.board or level.layout else None
+    for tile in tiles or ():
+        for key, value in tile.items():
+            if _OBSTACLE.search(key.lower()) and value not in _UNMARKED and key not in known:
+                known.add(key)
+                yield key, "a mark on some of the tiles"
 
 
 def _as_listed(name: str, value: Any) -> Any:

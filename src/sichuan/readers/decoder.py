@@ -105,7 +105,7 @@ class Decoder:
     ) -> tuple[BoardRules | None, pa.Array | None, pa.Array | None]:
         """As `read_rules`, or nothing where the flags say all that the core must know."""
         options = self.profile.read
-        if not (self.names_rules or options.rock_code or options.names_any(PLAY_ROLES)):
+        if not (self.names_rules or options.has_rocks or options.names_any(PLAY_ROLES)):
             return None, None, None
         fields = self.roles.play.items()
         columns = {role: self.column(table, name) for role, name in fields if role != "ice"}

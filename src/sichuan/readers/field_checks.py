@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from sichuan.readers.expressions import expression_of
 from sichuan.readers.fields import rules_in
 from sichuan.readers.roles import find_name, quoted
 from sichuan.readers.sources import Source, field_names_of
@@ -24,6 +25,10 @@ def _check_field_flags(options: ReadOptions, fields: list[str]) -> None:
     for role, name in options.names().items():
         if name and role not in ("board", "id") and not find_name(fields, [name]):
             problem = f"--field {role}={name}: no input has that field"
+            if expression_of(name):
+                problem += ", and as an expression it is null for every level"
+            elif not name.isidentifier():
+                problem += ", and it is no JMESPath expression"
             raise UsageError(f"{problem}; the fields are {quoted(fields)}")
 
 

@@ -1,17 +1,15 @@
 """The fields that give a board its own ice and rules."""
 
-import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from sichuan.readers.arrow.kept_columns import as_unicode
-from sichuan.readers.cells import read_rows
-from sichuan.readers.values import BadValue, as_number, parse_list
-from sichuan.schemas.board import EMPTY_SYMBOLS, UNUSABLE, Ice
+from sichuan.readers.masks import read_mask
+from sichuan.readers.values import BadValue, as_word, parse_list
 from sichuan.schemas.chunks import BoardRules
 from sichuan.schemas.columns import ROWS, as_text, defect_column, python_values
 from sichuan.schemas.errors import UsageError
@@ -19,11 +17,6 @@ from sichuan.schemas.options import ReadOptions, parse_value
 from sichuan.schemas.results import Defect
 from sichuan.schemas.rules import Rules, rule_values, without_budget
 from sichuan.schemas.rules.shifts import ARROWS, NO_ARROW
-
-_PLAIN = ReadOptions()
-_BAD_ROW = "?"  # of ice, in place of one that cannot be read
-_FROZEN = str.maketrans("123456789" + EMPTY_SYMBOLS, "1" * 9 + "0" * len(EMPTY_SYMBOLS))
-_TRUTH = re.compile("(true)|false", re.IGNORECASE)
 
 
 class _Words(NamedTuple):
@@ -56,7 +49,7 @@ def read_rules(
     ]
     texts = [None if defect else str(without_budget(rules)) for rules, defect in found]
     return (
-        BoardRules([rules for rules, _ in found], combination, bool(options.rock_code)),
+        BoardRules([rules for rules, _ in found], combination, options.has_rocks),
         pa.array(texts, pa.string()).take(combination),
         defect_column(defect for _, defect in found).take(combination),
     )
@@ -77,17 +70,11 @@ def _words_of(role: str, column: pa.Array, options: ReadOptions) -> _Words:
         column = pa.array(map(as_text, python_values(as_unicode(column))), pa.string())
     encoded = as_unicode(column).dictionary_encode(null_encoding="encode")
     translations = map(parse_value, options.value)
-    meanings = {_word(value).lower(): rule for named, value, rule in translations if named == role}
-    words = map(_word, python_values(encoded.dictionary))
+    meanings = {
+        as_word(value).lower(): rule for named, value, rule in translations if named == role
+    }
+    words = map(as_word, python_values(encoded.dictionary))
     return _Words(encoded.indices.to_numpy(), [meanings.get(word.lower(), word) for word in words])
-
-
-def _word(value: Any) -> str:
-    """One spelling for 4, 4.0 and " 4". A null is empty."""
-    text = (as_text(value) or "").strip()
-    if (number := as_number(text)) is not None:
-        return str(number)
-    return "" if text.lower() in ("nan", "null") else text
 
 
 def _rules_or_defect(words: dict[str, str], flags: Rules) -> tuple[Rules, Defect | None]:
@@ -132,33 +119,9 @@ def read_ice(column: pa.Array) -> tuple[pa.Array, pa.Array]:
     defects: list[Defect | None] = []
     for value in python_values(as_unicode(column)):
         try:
-            grids.append(_ice(value) or [])
+            grids.append(read_mask(value, "ice") or [])
             defects.append(None)
         except BadValue as error:
             grids.append([])
             defects.append(error.defect._replace(problem=f"its ice: {error.defect.problem}"))
     return pa.array(grids, ROWS), defect_column(defects)
-
-
-def _ice(value: Any) -> Ice:
-    text = _TRUTH.sub(lambda truth: "1" if truth[1] else "0", as_text(value) or "")
-    # A lone 0 means no ice, but `00` is a row of two cells.
-    if _word(text) in ("", "0", "[]") and text.count("0") < 2:
-        return None
-    rows = list(map(_ice_row, read_rows(text, _PLAIN, height=1) or [_BAD_ROW]))
-    if not set("".join(rows)) <= {"0", "1"}:
-        advice = (
-            "write 1 for a frozen tile and 0 for any other cell, or ignore it with --field ice="
-        )
-        raise BadValue("bad_character", "a cell is no whole number", advice)
-    if len(set(map(len, rows))) > 1:
-        raise BadValue("size_mismatch", "the rows differ in length", "give it the board's size")
-    return rows
-
-
-def _ice_row(row: str | list[int]) -> str:
-    if isinstance(row, str):
-        return row.translate(_FROZEN)
-    if UNUSABLE in row:
-        return _BAD_ROW
-    return "".join("1" if cell > 0 else "0" for cell in row)

@@ -42,6 +42,13 @@ class Legend:
         numberless = [held for held in _STANDARD_SYMBOLS if self.number_for(held) is None]
         self.spares = {_SPARE + held: held for held in numberless}
 
+    def meaning_of(self, cell: int | str) -> int | None:
+        """What a cell of the pack's holds. A tile gives None, or a positive number."""
+        if isinstance(cell, int):
+            return self.numbers.get(cell, self.spares.get(cell, cell))
+        standard = (held for held, symbols in _STANDARD_SYMBOLS.items() if cell in symbols)
+        return self.symbols.get(cell, next(standard, None))
+
     def number_for(self, held: int) -> int | None:
         """A number that reads as this thing: the pack's own, or else the standard one."""
         for number, meaning in self.numbers.items():

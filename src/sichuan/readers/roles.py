@@ -2,15 +2,16 @@
 
 import functools
 import re
-import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import pyarrow as pa
 
-from sichuan.readers.arrow.forms import holds_boards, nesting
+from sichuan.readers.arrow.forms import LISTS, holds_boards, nesting
+from sichuan.readers.expressions import expressions_of
 from sichuan.schemas.diagnostics import Refusal
-from sichuan.schemas.options import PLAY_ROLES, ReadOptions
+from sichuan.schemas.options import MASK_ROLES, OBSTACLE_ROLES, PLAY_ROLES, ReadOptions
 
 # The usual names of each role, the most telling first, in the form that `plain_name` gives.
 BOARD_NAMES = ("board", "grid", "map", "layout", "rows", "data", "tiles", "cells")
@@ -20,10 +21,13 @@ USUAL_NAMES = {
     "width": ("n", "width", "columns", "cols"),
     "answer": ("answer", "expected"),
     **{role: (role,) for role in ("kinds", "counts", *PLAY_ROLES)},
+    **dict.fromkeys(("size", *OBSTACLE_ROLES), ()),  # these count only through --field
 }
 # A typed file has many columns of its own, so only the plainest name is taken for its id.
 _TYPED_NAMES = USUAL_NAMES | {"id": ("id",)}
 _SIDES = ("height", "width")
+_AXES = (("row", "col"), ("row", "column"), ("y", "x"))  # of a cell that is listed
+ASK_INIT = "`sichuan init` can work out the flags"
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,10 @@ class Roles:
     def get(self, role: str) -> str | None:
         return self.fields.get(role)
 
+    def values_in(self, record: Mapping[str, Any]) -> dict[str, Any]:
+        """A record's value for each role."""
+        return {role: record.get(name) for role, name in self.fields.items()}
+
     @property
     def board(self) -> str:
         return self.fields["board"]
@@ -44,6 +52,12 @@ class Roles:
     def play(self) -> dict[str, str]:
         """The fields that give ice and rules, in the order in which they outrank each other."""
         return {role: self.fields[role] for role in PLAY_ROLES if role in self.fields}
+
+    @property
+    def inherited(self) -> dict[str, str]:
+        """The fields that a pack may give once, for all its levels."""
+        obstacles = {role: self.fields[role] for role in OBSTACLE_ROLES if role in self.fields}
+        return self.play | obstacles
 
 
 @functools.lru_cache(1024)
@@ -61,6 +75,16 @@ def find_name(names: Iterable[str], wanted: Sequence[str]) -> str | None:
         for name in names:
             if plain_name(name) == plain_name(want):
                 return name
+    return None
+
+
+@functools.lru_cache(256)
+def axes_among(names: tuple[str, ...]) -> tuple[str, str] | None:
+    """The names that give the row and the column of a listed cell."""
+    for axes in _AXES:
+        row, column = (find_name(names, [axis]) for axis in axes)
+        if row and column:
+            return row, column
     return None
 
 
@@ -113,9 +137,11 @@ def find_roles(
 
 
 def are_parameters(names: Iterable[str], options: ReadOptions) -> bool:
-    """Whether fields give a size and what to deal, as a layout without a board needs."""
+    """Whether fields describe a layout that has no board: by its obstacles, or its deal."""
     roles = find_roles(names, None, options).fields
-    has_size = bool(options.size) or all(side in roles for side in _SIDES)
+    if any(role in roles and options.names_any([role]) for role in MASK_ROLES):
+        return True
+    has_size = bool(options.size) or "size" in roles or all(side in roles for side in _SIDES)
     return has_size and ("kinds" in roles or "counts" in roles)
 
 
@@ -129,12 +155,30 @@ def only_board(candidates: list[str], place: int | str | None) -> str:
 
 
 def no_column(
-    role: str, wanted: str | None, names: Iterable[str], place: int | str | None, hint: str = ""
+    role: str, wanted: str | None, names: Iterable[str], place: int | str | None
 ) -> Refusal:
     listed = quoted(names) or "none"
     missing = f"{role} column {wanted!r}" if wanted else f"{role} column"
     problem = f"there is no {missing}; the columns are {listed}"
-    return Refusal(place, "no_column", problem, f"name one with --{role}-column{hint}")
+    return Refusal(place, "no_column", problem, f"name one with --{role}-column; {ASK_INIT}")
+
+
+def needs_records(schema: pa.Schema, options: ReadOptions) -> bool:
+    """Whether the boards of a Parquet or Arrow file must be put together one at a time."""
+    if options.names_any(("size", *OBSTACLE_ROLES)):
+        return True
+    if any(each.text not in schema.names for each in expressions_of(options)):
+        return True
+    boards = board_names(schema.names, options)
+    ice = find_roles(schema.names, None, options).get("ice")
+    listed = {field.name for field in schema if _lists_cells(field.type)}
+    return ice in listed or (bool(boards) and listed.issuperset(boards))
+
+
+def _lists_cells(column_type: pa.DataType) -> bool:
+    if not (isinstance(column_type, LISTS) and pa.types.is_struct(column_type.value_type)):
+        return False
+    return axes_among(tuple(column_type.value_type.names)) is not None
 
 
 def roles_in_schema(schema: pa.Schema, partitions: Iterable[str], options: ReadOptions) -> Roles:
@@ -164,11 +208,7 @@ def _may_be_pixels(fields: dict[str, str], options: ReadOptions) -> bool:
 def _board_in(types: dict[str, pa.DataType], options: ReadOptions) -> str:
     named = board_names(types, options)
     if not named:
-        lists = [
-            name for name, kind in types.items() if holds_boards(kind) and nesting(kind).depth > 0
-        ]
-        hint = f"; --field board={shlex.quote(lists[0])} would probably do" if lists else ""
-        raise no_column("board", options.board_column, types, None, hint)
+        raise no_column("board", options.board_column, types, None)
     if fit := [name for name in named if holds_boards(types[name])]:
         return only_board(fit, None)
     problem = f"the column {named[0]!r} holds {types[named[0]]}"

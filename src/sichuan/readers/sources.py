@@ -12,7 +12,7 @@ import pyarrow as pa
 from sichuan.readers.arrow.batching import BATCH_BYTES, split
 from sichuan.readers.arrow.tables import as_table
 from sichuan.readers.files.input_file import InputFile
-from sichuan.readers.roles import Roles, find_name, roles_in_schema
+from sichuan.readers.roles import Roles, find_name, needs_records, roles_in_schema
 from sichuan.schemas.diagnostics import Refusal
 from sichuan.schemas.errors import InputError, cause_of
 from sichuan.schemas.job import Checksum
@@ -46,6 +46,7 @@ class Source(ABC):
     groups: list[Span]  # its rows, in the pieces that can be read by themselves
     swept: Sequence[str] = ()  # the columns that a sweep varies, which are always kept
     is_parsed = False  # its boards have been through `read_rows`
+    needs_records = False  # it is only a stage on the way to an `ImportedSource`
     has_named = True  # some of its levels have ids of their own, if it has that role
     has_unnamed = False  # some of its levels are to be named after it
 
@@ -94,7 +95,11 @@ class Source(ABC):
         try:
             if len(set(schema.names)) < len(schema.names):
                 raise Refusal(None, "unreadable", "two columns have one name", "rename one")
-            self.roles = roles_in_schema(schema, self.file.partitions, self.file.options)
+            self.needs_records = not is_empty and needs_records(schema, self.file.options)
+            if self.needs_records:
+                self.roles = Roles({})
+            else:
+                self.roles = roles_in_schema(schema, self.file.partitions, self.file.options)
         except Refusal as refusal:
             if not is_empty:  # writers give a table without rows any columns, or none
                 raise InputError(refusal.diagnostic.about(self.file.shown)) from None

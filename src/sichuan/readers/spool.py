@@ -65,9 +65,10 @@ class Spool:
 class SpooledSource(Source):
     """A file that was read once, from its start, into the spool."""
 
-    def __init__(self, file: InputFile, spool: Spool) -> None:
+    def __init__(self, file: InputFile, spool: Spool, stage: Source | None = None) -> None:
+        """`stage` is the same file, if that has been opened already."""
         self.file = replace(file, copy=None)
-        self.stamp, self.digest = file.stamp_and_digest()
+        self.stamp, self.digest = (stage.stamp, stage.digest) if stage else file.stamp_and_digest()
         self._spool = spool
         self._extents: list[Extent] = []  # of each group
         self._types_seen: dict[str, set[pa.DataType]] = {}  # by column, over all batches

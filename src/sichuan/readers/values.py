@@ -2,9 +2,13 @@
 
 import re
 import unicodedata
+from contextlib import suppress
 from typing import Any
 
+import msgspec
+
 from sichuan.schemas.board import BAD_SIZE
+from sichuan.schemas.columns import as_text
 from sichuan.schemas.results import Defect
 
 MAX_NESTING = 64
@@ -17,6 +21,7 @@ PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")  # which prints again as it 
 INT32_LIMIT = 2**31  # cells and sides stay below it
 _NUMBER = re.compile(r"[+\-−]?[0-9]{1,18}(\.0+)?")
 _SCIENTIFIC = re.compile(r"[0-9](\.[0-9]+)?[eE]\+?[0-9]+")
+_SIZE = re.compile(r"[\[( ']*([0-9]{1,9})[ ']*[xX×*,; ][ ']*([0-9]{1,9})[\]) ']*")
 _TOKEN = re.compile(rf"[\[\]{{}}]|[{QUOTES}][^{QUOTES}]*[{QUOTES}]|[^\s,;\[\]{{}}]+")
 
 
@@ -47,6 +52,30 @@ def as_side(value: object) -> int | None:
         value = as_number(float(text) if _SCIENTIFIC.fullmatch(text) else text)
     if value is None or not 0 <= value < INT32_LIMIT:
         return BAD_SIZE
+    return value
+
+
+def as_size(value: object) -> tuple[int, int] | None:
+    """Both sides from "8x12", "8,12" or [8, 12]. They may be BAD_SIZE. None if none is stated."""
+    if value is None or not (text := str(value).strip()):
+        return None
+    match = _SIZE.fullmatch(unicodedata.normalize("NFKC", text))
+    return (int(match[1]), int(match[2])) if match else (BAD_SIZE, BAD_SIZE)
+
+
+def as_word(value: Any) -> str:
+    """One spelling for 4, 4.0 and " 4". A null is empty."""
+    text = (as_text(value) or "").strip()
+    if (number := as_number(text)) is not None:
+        return str(number)
+    return "" if text.lower() in ("nan", "null") else text
+
+
+def from_json_text(value: Any) -> Any:
+    """A cell of a table may hold a list or an object, as JSON. Any other value stays."""
+    if isinstance(value, str) and value.startswith(("[", "{")):
+        with suppress(msgspec.DecodeError, RecursionError, UnicodeError):
+            return msgspec.json.decode(value)
     return value
 
 

@@ -9,7 +9,6 @@ import tree_sitter_javascript
 import tree_sitter_typescript
 from tree_sitter import Language, Node, Parser
 
-from sichuan.importers.hints import holds_objects
 from sichuan.importers.lines import limited, read_lines, too_long
 from sichuan.importers.nodes import SPREAD, Object, Unevaluated, items_of, line_of, placed
 from sichuan.importers.records import Items, Record, no_levels, unreadable
@@ -24,8 +23,10 @@ from sichuan.importers.scripts.choice import (
     variables_of_levels,
 )
 from sichuan.importers.scripts.variables import Script, Variable
+from sichuan.importers.signs import holds_objects
 from sichuan.importers.text_signs import first_sign_in
 from sichuan.importers.trees import PACK_KEYS, Finder
+from sichuan.readers.expressions import names_read
 from sichuan.readers.files.input_file import InputFile
 from sichuan.readers.roles import BOARD_NAMES, USUAL_NAMES, find_roles
 from sichuan.schemas.options import ReadOptions
@@ -91,6 +92,7 @@ def _keys_that_matter(script: Script, chosen: list[Variable], options: ReadOptio
         *PACK_KEYS,
         *usual,
         *options.names().values(),
+        *names_read(options),
         *script.keys_used,
     }
     return keys.union(*(_keys_of_containers(variable.value) for variable in chosen))

@@ -35,6 +35,8 @@ FORMATS = {
     **dict.fromkeys([".jsonl", ".ndjson"], "jsonl"),
     **dict.fromkeys([".txt", ".lvl"], "text"),
     **dict.fromkeys([".tmx", ".xml"], "xml"),
+    **dict.fromkeys([".yaml", ".yml"], "yaml"),
+    ".asset": "asset",
     **dict.fromkeys([".js", ".mjs", ".cjs"], "javascript"),
     **dict.fromkeys([".ts", ".mts"], "typescript"),
 }
