@@ -127,7 +127,9 @@ class InputFiles:
         if file.path not in self._opened:
             self._opened[file.path] = None
             with _diagnosed(file):
-                self._opened[file.path] = open_source(file, self._keep, self._spool)
+                source = self._opened[file.path] = open_source(file, self._keep, self._spool)
+                if isinstance(source, ImportedSource):
+                    _log_diagnostics(source)
         return self._opened[file.path]
 
     def open_all(self) -> list[Source]:
@@ -182,7 +184,7 @@ def _assembled(source: Source, keep: Sequence[str], spool: Spool) -> Source:
 
 def _opened(file: InputFile, keep: Sequence[str], spool: Spool) -> Source:
     if file.records is not None:
-        return _imported(file, "adapter", keep, spool)
+        return ImportedSource(file, importer_of("adapter"), keep, spool)
     if file.sweep:
         return DealsSource(file)
     if (file.format_by_name or file.format_by_content) == "parquet":
@@ -195,17 +197,13 @@ def _opened(file: InputFile, keep: Sequence[str], spool: Spool) -> Source:
             raise not_read(what)
         if file_format == "arrow":
             return IpcSource(local, spool)
-        return _imported(local, file_format, keep, spool)
+        return ImportedSource(local, importer_of(file_format), keep, spool)
 
 
-def _imported(
-    file: InputFile, file_format: str | None, keep: Sequence[str], spool: Spool
-) -> Source:
-    source = ImportedSource(file, importer_of(file_format), keep, spool)
+def _log_diagnostics(source: ImportedSource) -> None:
     for found in source.diagnostics:
         if found.code != "no_levels":
-            log.warning("%s", found.about(file.shown))
-    return source
+            log.warning("%s", found.about(source.file.shown))
 
 
 def _sheets_without_levels(sources: Sequence[Source]) -> Iterator[str]:

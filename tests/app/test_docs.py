@@ -109,7 +109,7 @@ def test_the_sample_text_and_settings_are_read():
     assert Config({}).profile(Path("levels/onet/1.txt")).read.wall_code == ("9", "z")
 
 
-@pytest.mark.parametrize("ending", ["csv", "json", "jsonl", "xml", "js"])
+@pytest.mark.parametrize("ending", ["csv", "json", "jsonl", "yaml", "xml", "js"])
 def test_the_sample_of_each_other_form_is_read(ending):
     samples = blocks(ROOT / "docs" / "input.md", ending)
     for index, sample in enumerate(samples):

@@ -35,6 +35,7 @@ COMMANDS = {
     "collect": f"--job -o --output --broker --overwrite --wait {FOLLOWING} --json {QUIET} "
     "--log-format",
     "status": "--broker --json --metrics-port --metrics-host --log-format",
+    "init": "--no-input",
     "cancel": "--job --broker",
     "validate": "--format --report --strict --no-strict --deals --min-solvable --playouts --seed "
     f"--min-win-rate --max-reshuffles --fixed --ignore --ignore-field --expect --overwrite "

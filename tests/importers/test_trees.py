@@ -18,7 +18,8 @@ from sichuan.levels.pack import read_pack
 from support import ROOT, THREADS, results, run
 
 CROSS, PAIRS = [[1, 2], [2, 1]], [[1, 1], [2, 2]]
-CELLS = struct.pack("<4I", 1, 2 | 1 << 31, 2, 1 | 3 << 29)
+CELLS = struct.pack("<4I", 1, 2 | 1 << 31, 2, 1 | 3 << 29)from support.packs import validated
+
 ADAPTERS = ROOT / "examples" / "adapters"
 
 
@@ -220,6 +221,18 @@ def test_each_example_adapter_reads_its_sample(adapter, name, flags, statuses):
     assert [board["status"] for board in boards] == statuses
     assert all(isinstance(board["place"], int) for board in boards)
     assert adapter != "shapes_and_rules" or boards[1]["rules"] == "classic, gravity in-x"
+
+
+def test_the_example_adapters_for_assets_and_for_lists_in_a_cell():
+    flags = {"include": "*.asset", "rules": "classic", "deals": 5}
+    found = validated(ADAPTERS / "unity", adapter=ADAPTERS / "unity_shapes.py", **flags).levels
+    assert [(each.id, each.rows[1], each.deals["kinds"]) for each in found] == [
+        ("Level1", "?..?", 3),
+        ("Level2", "?..?", 4),
+    ]
+    flags = {"adapter": ADAPTERS / "cell_lists.py", "first_index": 1, "field": "size=size"}
+    found = validated(ADAPTERS / "cell_lists.csv", **flags).levels
+    assert [each.rows for each in found] == [[[3, 3], [5, 5]], [[1, 0, 2], [2, 1, 0]]]
 
 
 def test_an_adapter_runs_only_by_its_flag_and_its_faults_have_its_line():

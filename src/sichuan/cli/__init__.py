@@ -13,7 +13,7 @@ from typing import NoReturn
 import click
 
 from sichuan import logs
-from sichuan.cli import cluster, jobs, levels, outputs
+from sichuan.cli import cluster, init, jobs, levels, outputs
 from sichuan.core.native.runtime import start_lean
 from sichuan.schemas.errors import JobError, SichuanError, cause_of, redacted
 
@@ -31,6 +31,7 @@ _INTERRUPTED = 130
         jobs.collect_command,
         cluster.status_command,
         cluster.cancel_command,
+        init.init_command,
         levels.validate_command,
         levels.explain_command,
         outputs.verify_command,

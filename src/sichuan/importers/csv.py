@@ -24,8 +24,11 @@ _BLOCKS_AT_ONCE = 32  # about 2 MB
 _SEP_LINE = re.compile(r'"?sep=(?P<delimiter>.)"?\s*', re.IGNORECASE)  # as Excel writes it
 
 
+def csv_rows(file: InputFile) -> Iterator[Row]:
+    return _Reader(file).rows()
+
+
 def read_csv(file: InputFile) -> Items:
-    csv.field_size_limit(max(MAX_LINE, csv.field_size_limit()))
     reader = _Reader(file)
     return Table(reader.rows, lambda row, _: row.number, file.options, reader.block_after).records()
 
@@ -46,6 +49,7 @@ class _Reader:
     """Reads a file from its start, each time that its rows are asked for."""
 
     def __init__(self, file: InputFile) -> None:
+        csv.field_size_limit(max(MAX_LINE, csv.field_size_limit()))
         self._file = file
         self._latest: _Reading | None = None
 

@@ -24,14 +24,19 @@ _SNIFFED = 200  # characters that show whether it is markup or code
 
 
 def read_json(file: InputFile) -> Items:
+    document = json_document(file)
+    if is_tiled(document):
+        return read_tiled(document, file.options)
+    return Finder(file.options).in_document(document)
+
+
+def json_document(file: InputFile) -> Any:
+    """Several values in one file make a list."""
     lines = limited(read_lines(file))
     first = next(lines, "")
     refuse_other_text(first[:_SNIFFED])
     documents = _Parser().documents(itertools.chain([first], lines))
-    document: Any = documents[0] if len(documents) == 1 else documents
-    if is_tiled(document):
-        return read_tiled(document, file.options)
-    return Finder(file.options).in_document(document)
+    return documents[0] if len(documents) == 1 else documents
 
 
 def read_json_lines(file: InputFile) -> Items:

@@ -35,7 +35,7 @@ _SHARE_OF_CELLS = 0.8  # a grid has more than this share of values that can be a
 _NAMES_LISTED = 12  # in a message
 _NAME_LENGTH = 40
 _WHOLE_BOARD = re.compile(r"^[\[{]|^[\w.*#%?-]+([/\n][\w.*#%?-]+)+$")
-_NOTE = "##"  # starts a row that is no level, such as one that gives each column's type
+NOTE = "##"  # starts a row that is no level, such as one that gives each column's type
 _FORMULA_GUARD = re.compile(r"^'(?=['\s]*[-=+@]|'*[\t\r])")
 
 
@@ -122,7 +122,7 @@ class Table:
 
     def _is_a_note(self, row: Row, names: list[str]) -> bool:
         """In a column of boards, `##` is two walls."""
-        return row.cells[0].startswith(_NOTE) and not board_names(names[:1], self._options)
+        return row.cells[0].startswith(NOTE) and not board_names(names[:1], self._options)
 
     def _record(
         self, row: Row, names: list[str], board: str | None, rules: dict[str, str]
@@ -144,7 +144,7 @@ class Table:
                     yield self._record(row, names, board, {})
 
         while block := self._block_after(after, len(names)):
-            if pc.any(pc.starts_with(block.columns[0], _NOTE)).as_py():
+            if pc.any(pc.starts_with(block.columns[0], NOTE)).as_py():
                 yield from one_by_one(block)
             else:
                 columns = dict(zip(names, block.columns, strict=True))

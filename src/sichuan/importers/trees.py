@@ -85,7 +85,7 @@ def _describe_siblings(
     levels = [item for item, board in zip(items, boards, strict=True) if board != _NOT_A_LEVEL]
     written_out = sum(1 for item in items if not isinstance(item, Unevaluated))
     return _Siblings(
-        are_a_pack=_is_pack_key(key) or (isinstance(parent, list) and bool(levels)),
+        are_a_pack=is_pack_key(key) or (isinstance(parent, list) and bool(levels)),
         are_all_levels=0 < len(levels) == written_out,
         field_names={name for level in levels for name in level},
     )
@@ -312,7 +312,7 @@ class Finder:
     def _leads_to_records(self, item: Any, key: str | None) -> bool:
         if isinstance(item, dict) and find_name(item, PACK_KEYS):
             return True
-        return self.has_records(item) or (isinstance(item, list | dict) and _is_pack_key(key))
+        return self.has_records(item) or (isinstance(item, list | dict) and is_pack_key(key))
 
     def _board_of(self, value: Any, line: int) -> str | None:
         """The name of a level's board, None for a layout that has none, or else `_NOT_A_LEVEL`."""
@@ -465,5 +465,5 @@ def _up_to_a_board(records: Iterator[Record]) -> list[Record]:
     return head
 
 
-def _is_pack_key(key: str | None) -> bool:
+def is_pack_key(key: str | None) -> bool:
     return key is not None and plain_name(key) in PACK_KEYS

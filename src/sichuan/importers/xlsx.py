@@ -48,6 +48,12 @@ def read_workbook(file: InputFile) -> Items:
         raise why_none
 
 
+def sheet_rows(file: InputFile) -> Iterator[Iterator[Row]]:
+    """The rows of each sheet."""
+    with file.reading_errors(), file.open() as raw:
+        yield from (_rows(sheet, merged, file.options) for sheet, merged in _sheets(raw))
+
+
 def _records(sheet: Any, merged: list[Area], options: ReadOptions) -> Iterator[Record]:
     def place(row: Row, column: int) -> str:
         return f"{sheet.title}!{get_column_letter(column + 1)}{row.number}"

@@ -37,8 +37,16 @@ class _Element:
         return [child for child in self.children if child.tag in tags]
 
 
+def _text_of(file: InputFile) -> str:
+    return "".join(limited(read_lines(file), _MAX_CHARACTERS))
+
+
+def xml_document(file: InputFile) -> Any:
+    return _value(_Parser().parse(_text_of(file)), file.options)
+
+
 def read_xml(file: InputFile) -> Items:
-    text = "".join(limited(read_lines(file), _MAX_CHARACTERS))
+    text = _text_of(file)
     root = _Parser().parse(text)
     if root.tag == "map" and "tilewidth" in root.attributes:
         return read_tiled(_as_tiled(root), file.options)

@@ -12,9 +12,9 @@ from sichuan.readers.expressions import names_read
 from sichuan.readers.listed import as_listed
 from sichuan.readers.roles import ASK_INIT, plain_name
 from sichuan.readers.values import as_number, from_json_text
-from sichuan.schemas.board import EMPTY_SYMBOLS
+from sichuan.schemas.board import EMPTY_SYMBOLS, Board
 from sichuan.schemas.columns import RESERVED
-from sichuan.schemas.level import CheckedLevel, Finding
+from sichuan.schemas.level import CheckedLevel, Finding, PackLevel
 from sichuan.schemas.options import PLAY_ROLES, ReadOptions
 
 # A field that has a role's name was turned off or replaced on purpose.
@@ -36,7 +36,8 @@ _Size = tuple[int, int]
 
 
 def unread_fields(level: CheckedLevel) -> Iterator[Finding]:
-    for name, what in [*_fields_of_cells(level), *_marked_tiles(level)]:
+    board = level.board or level.layout
+    for name, what in fields_of_cells(level, board) if board else ():
         advice = (
             f"read it as ice, walls or rocks with --field ({ASK_INIT}) or with an --adapter, "
             f"or add --ignore-field {shlex.quote(name)} if it is no matter to the verdict"
@@ -45,24 +46,24 @@ def unread_fields(level: CheckedLevel) -> Iterator[Finding]:
         yield Finding("error", "unread_field", message, advice)
 
 
-def _fields_of_cells(level: CheckedLevel) -> Iterator[tuple[str, str]]:
-    board = level.board or level.layout
-    if not board or len(level.fields) < 2:
-        return
+def fields_of_cells(level: PackLevel, board: Board) -> Iterator[tuple[str, str]]:
+    """The name of each field that nothing reads, with words for the cells that it holds."""
     for name, value in _spare_fields(level):
-        if what := cells_in_field(name, value, (board.height, board.width)):
+        if what := _cells_in_field(name, value, (board.height, board.width)):
             yield name, what
+    yield from _marked_tiles(level)
 
 
-def cells_in_field(name: str, value: Any, size: _Size) -> str | None:
-    """Words for the cells that a field holds, or None if it holds none."""
+def _cells_in_field(name: str, value: Any, size: _Size) -> str | None:
     if isinstance(value, dict) and "guid" in value and _SHAPE.search(name):
         return "a reference to another asset"
     return _cells_in(_as_listed(name, value), size)
 
 
-def _spare_fields(level: CheckedLevel) -> Iterator[tuple[str, Any]]:
+def _spare_fields(level: PackLevel) -> Iterator[tuple[str, Any]]:
     """The fields that play no role, and are not known to be harmless."""
+    if len(level.fields) < 2:
+        return
     ignored = _ACCOUNTED_FOR.union(map(plain_name, level.profile.gates.ignore_field))
     if "status" in level.fields and "solvable" in level.fields:  # an exported result
         ignored |= _RESULT_COLUMNS
@@ -80,11 +81,10 @@ def _without(value: Any, read: set[str]) -> Any:
     return {key: _without(item, read) if key in read else item for key, item in value.items()}
 
 
-def _marked_tiles(level: CheckedLevel) -> Iterator[tuple[str, str]]:
+def _marked_tiles(level: PackLevel) -> Iterator[tuple[str, str]]:
     """Keys such as `frozen` among the tiles that a board lists, with words for what they hold."""
     known = names_read(level.profile.read).union(level.profile.gates.ignore_field)
-    tiles = as_listed(level.value("board")) if level.board or level.layout else None
-    for tile in tiles or ():
+    for tile in as_listed(level.value("board")) or ():
         for key, value in tile.items():
             if _OBSTACLE.search(key.lower()) and value not in _UNMARKED and key not in known:
                 known.add(key)

@@ -19,14 +19,14 @@ class IpcSource(SpooledSource):
     def __init__(self, file: InputFile, spool: Spool) -> None:
         super().__init__(file, spool)
         with file.reading_errors("it may be cut short, or not be Arrow IPC"), file.open() as raw:
-            schema, stored = _open(raw)
+            schema, stored = open_ipc(raw)
             batches = rebatch(map(_checked, stored))
             first = list(itertools.islice(batches, 1))
             self.find_roles(schema, is_empty=not first)
             self.fill(itertools.chain(first, batches))
 
 
-def _open(raw: pa.NativeFile) -> tuple[pa.Schema, Iterator[pa.RecordBatch]]:
+def open_ipc(raw: pa.NativeFile) -> tuple[pa.Schema, Iterator[pa.RecordBatch]]:
     if raw.read_at(len(_FILE_SIGNATURE), 0) == _FILE_SIGNATURE:
         reader = pa.ipc.open_file(raw)
         return reader.schema, map(reader.get_batch, range(reader.num_record_batches))

@@ -44,7 +44,7 @@ _UNKNOWN_BOARD = Defect(
 def read_script(file: InputFile) -> Items:
     text = _text_of(file)
     options = file.options
-    root = _parse(text, is_typed=file.format_by_name == "typescript")
+    root = _parse(text, file)
     script = Script(root, lambda value: holds_records(value, file.options))
     named = named_by_flag(script, options)
     chosen = named or variables_of_levels(script, options)
@@ -70,7 +70,14 @@ def _text_of(file: InputFile) -> str:
     return text
 
 
-def _parse(text: str, is_typed: bool) -> Node:
+def script_values(file: InputFile) -> list[Any]:
+    """The arrays and objects that a script assigns."""
+    script = Script(_parse(_text_of(file), file), lambda _: False)
+    return [variable.value for variable in containers_of(script)]
+
+
+def _parse(text: str, file: InputFile) -> Node:
+    is_typed = file.format_by_name == "typescript"
     grammar = (
         tree_sitter_typescript.language_typescript if is_typed else tree_sitter_javascript.language
     )
