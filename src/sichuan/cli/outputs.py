@@ -2,7 +2,6 @@
 
 import json
 import logging
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -172,7 +171,7 @@ def report_command(out: "Location", page: "Location | None", overwrite: bool) ->
     metavar="FILE-OR-FOLDER",
     type=flags.location,
     required=True,
-    help="A .parquet, .csv, .tsv, .json or .jsonl file, or a new folder.",
+    help="A .parquet, .csv, .tsv, .json, .jsonl or .txt file, or a new folder.",
 )
 @click.option(
     "--status",
@@ -181,20 +180,27 @@ def report_command(out: "Location", page: "Location | None", overwrite: bool) ->
     multiple=True,
     help="Only rows of this status. Repeatable.",
 )
+@click.option("--where", metavar="SQL", help="Only rows that meet this, such as 'waves > 3'.")
+@click.option("--distinct", is_flag=True, help="Only the first row of each board_hash.")
+@flags.number("--sample", 1, 10**12, "Only N of those, at random.")
+@flags.number("--seed", 0, 2**63 - 1, "Of the sample.  [default: 0]", default=0)
 @flags.number(
     "--hardest", 1, 10**12, "Only the N hardest, hardest first: solved ones, unless --status."
 )
 @click.option("--sort-by", metavar="COLUMN", help="Order the rows by this column, lowest first.")
+@flags.number("--limit", 0, 10**12, "Only the first N, after all of the above.")
+@click.option("--columns", metavar="A,B", help="Only these columns, in this order.")
+@click.option("--adapter", metavar="FILE.py", help="Write the rows in a format of your own.")
 @click.option("--partial", is_flag=True, help="Export an output that is not finished.")
 @flags.replace_file
 def export_command(
     out: "Location",
     target: "Location",
-    statuses: tuple[str, ...],
-    hardest: int | None,
-    sort_by: str | None,
+    columns: str | None,
+    adapter: str | None,
     partial: bool,
     overwrite: bool,
+    **picks: Any,
 ) -> None:
     """Write chosen rows of an output to a file of their own.
 
@@ -203,30 +209,25 @@ def export_command(
     \b
     Example:
       sichuan export out -o hardest.csv --hardest 1000
+      sichuan export out -o pack.txt --distinct --where "waves between 4 and 6" --sample 500
     """
-    from sichuan.results.export import check_export_target, chosen_rows, write_rows
+    from sichuan.levels.exporting import export
+    from sichuan.results.picking import Picks
     from sichuan.results.reader import OutputReader
     from sichuan.results.targets import Target
 
     results = OutputReader(out)
-    check_export_target(target, results)
     if not (results.finished or partial):
         raise JobError(f"{results.why_unfinished}; finish it with its command, or use --partial")
-    if hardest and not statuses:
-        statuses = ("solved",)
-    chosen = chosen_rows(results, list(statuses), hardest, sort_by)
-    written = 0
-
-    def rows() -> Iterator[Any]:
-        nonlocal written
-        for batch in chosen:
-            written += len(batch)
-            yield batch
-
-    write_rows(Target(target, overwrite), results.schema, rows())
+    if picks["hardest"] and not picks["statuses"]:
+        picks["statuses"] = ("solved",)
+    names = [] if columns is None else [name.strip() for name in columns.split(",")]
+    written = export(results, Target(target, overwrite), Picks(**picks), names, adapter)
     results.warn_if_unfinished()
     if "board" not in results.schema.names:
         log.info(
             "the rows hold no boards; solve with --keep board, or join to the input on id or row"
         )
+    if written < (picks["sample"] or 0) and not (picks["hardest"] or picks["limit"] is not None):
+        log.warning("only %s passed, fewer than --sample asks for", counted(written, "row"))
     click.echo(f"wrote {counted(written, 'row')} to {printable(target)}")

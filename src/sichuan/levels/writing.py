@@ -1,5 +1,6 @@
 """Writing levels to a file: in one of our formats, or through the user's adapter."""
 
+import copy
 import json
 import re
 from collections.abc import Iterable, Sequence
@@ -50,6 +51,17 @@ class Writer:
     @property
     def is_text(self) -> bool:
         return not self._adapter and self._ending in _TEXT_ENDINGS
+
+    @property
+    def is_adapted(self) -> bool:
+        return self._adapter is not None
+
+    def aimed_at(self, path: Path) -> "Writer":
+        """One that writes the same to another file."""
+        other = copy.copy(self)
+        other.path = path
+        other._target = Target(path)
+        return other
 
     def require_room_for(self, fields: Sequence[str]) -> None:
         if fields and self.is_text:

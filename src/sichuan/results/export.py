@@ -1,4 +1,4 @@
-"""Choosing result rows, and writing any rows as Parquet, CSV or JSON Lines."""
+"""Writing rows as Parquet, CSV or JSON Lines."""
 
 import itertools
 import json
@@ -7,17 +7,14 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
-from numpy.typing import NDArray
 from pyarrow import csv
 
 from sichuan.readers.files.stores import is_url
 from sichuan.results.addresses import address_under
 from sichuan.results.parts import in_row_groups
-from sichuan.results.ranking import hardness, highest
 from sichuan.results.reader import OutputReader
 from sichuan.results.storage import Location, atomic_write, is_within, listed, listing
 from sichuan.results.targets import Target, parquet_mark
@@ -27,77 +24,12 @@ from sichuan.schemas.job import Job
 
 ENDINGS = (".parquet", ".csv", ".tsv", ".jsonl", ".ndjson", ".json")
 _GROUPS_PER_FILE = 32
-_BATCH_ROWS = 1 << 14
-_SORTED_BATCH_BYTES = 1 << 27
 # A spreadsheet would run a cell that starts like this. Readers of CSV take the added quote off.
 _FORMULA = r"^(['\s\pZ]*[-=+@]|'*[\t\r])"
 
 
-def chosen_rows(
-    results: OutputReader, statuses: list[str], hardest: int | None, sort_by: str | None = None
-) -> Iterator[pa.RecordBatch]:
-    plain = [field.name for field in results.schema if not pa.types.is_nested(field.type)]
-    if sort_by is not None and sort_by not in plain:
-        raise UsageError(
-            f"--sort-by {sort_by}: {results.output.path} has no such column of plain values; "
-            f"use one of {', '.join(plain)}"
-        )
-    batches = results.batches()
-    if statuses:
-        batches = (batch.filter(pc.is_in(batch["status"], pa.array(statuses))) for batch in batches)
-    if hardest is not None:
-        batches = _hardest(batches, hardest)
-    return batches if sort_by is None else _sorted(batches, sort_by)
-
-
-def _sorted(batches: Iterable[pa.RecordBatch], name: str) -> Iterator[pa.RecordBatch]:
-    """Lowest first and nulls last."""
-    if not (held := list(batches)):
-        return
-    keys = pa.chunked_array([batch[name] for batch in held])
-    if pa.types.is_dictionary(keys.type):
-        keys = keys.cast(keys.type.value_type)
-    order = pc.sort_indices(keys).to_numpy().astype(np.int64)
-    all_bytes = max(1, sum(batch.nbytes for batch in held))
-    batch_rows = max(1, _SORTED_BATCH_BYTES * len(order) // all_bytes)
-    for first in range(0, len(order), batch_rows):
-        yield _take(held, order[first : first + batch_rows])
-
-
-def _take(batches: list[pa.RecordBatch], wanted: NDArray[np.int64]) -> pa.RecordBatch:
-    """As `Table.take`, which would join the batches first, and so fail past 2 GB of text."""
-    starts = np.cumsum([0, *map(len, batches[:-1])])
-    rising = np.sort(wanted)
-    by_batch = np.split(rising, rising.searchsorted(starts[1:]))
-    pieces = [
-        batch.take(rows - start)
-        for batch, rows, start in zip(batches, by_batch, starts, strict=True)
-    ]
-    return pa.concat_batches(pieces).take(rising.searchsorted(wanted))
-
-
-def _hardest(batches: Iterable[pa.RecordBatch], count: int) -> Iterator[pa.RecordBatch]:
-    """Memory holds about twice `count` rows, since the easier ones are dropped on the way."""
-
-    def best(held: list[pa.RecordBatch]) -> list[pa.RecordBatch]:
-        table = pa.Table.from_batches(held)
-        return table.take(highest(hardness(table), count)).to_batches(_BATCH_ROWS)
-
-    held = []
-    rows = 0
-    for batch in batches:
-        held.append(batch)
-        rows += len(batch)
-        if rows > 2 * count + _BATCH_ROWS:
-            held = best(held)
-            rows = count
-    return iter(best(held) if held else [])
-
-
 def check_export_target(target: Location, results: OutputReader) -> None:
-    """Refuse a target that is of no known format, or that would spoil something."""
-    if target.suffix.lower() not in ("", *ENDINGS):
-        raise UsageError(f"{target}: the ending names no format; use one of {' '.join(ENDINGS)}")
+    """Refuse a target that would spoil something."""
     if _is_input(target, results.job):
         raise UsageError(f"{target}: this is the job's input; export to another place")
     output = results.output
