@@ -1,8 +1,10 @@
 """A level: a board with a name and a place in a file, and what is found out about it."""
 
+import hashlib
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, NotRequired, TypedDict
+from typing import Any, Literal, NamedTuple, NotRequired, TypedDict
 
 from sichuan.schemas.board import Board, Cell, Ice, Rows
 from sichuan.schemas.diagnostics import Place, located
@@ -10,9 +12,11 @@ from sichuan.schemas.explanation import Reason, Repair
 from sichuan.schemas.options import Profile
 from sichuan.schemas.reading import Reading
 from sichuan.schemas.results import Defect, Result
-from sichuan.schemas.rules import Rules
+from sichuan.schemas.rules import Rules, without_budget
 
 MANY_FINDINGS = 20  # beyond this, findings take a line each
+# How hard a level is, as a review of a change shows it.
+COMPARED_FIGURES = ("waves", "opening_moves", "unsolvable_rate", "win_rate", "effort")
 
 
 @dataclass(kw_only=True)
@@ -52,6 +56,14 @@ class PackLevel:
     def name(self) -> str:
         return str(self.id)
 
+    @property
+    def digest(self) -> str:
+        """It changes with any cell, and with the level's ice, rules or deal."""
+        size = None if self.rows else self.size
+        deal = self.value("kinds"), self.value("counts")
+        content = self.rows, size, self.ice, str(without_budget(self.rules)), deal
+        return hashlib.sha256(json.dumps(content, default=str).encode()).hexdigest()[:16]
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -62,10 +74,27 @@ class Finding:
     message: str
     help: str
     marks: tuple[Cell, ...] = ()
+    is_known: bool = False  # the baseline has it too
 
     @property
     def is_warning(self) -> bool:
         return self.category == "warning"
+
+    @property
+    def fails(self) -> bool:
+        return not (self.is_warning or self.is_known)
+
+
+class Change(NamedTuple):
+    """A level that differs from the baseline, with its status and figures before and after."""
+
+    kind: Literal["added", "changed", "removed"]
+    file: str
+    place: Place
+    name: str
+    row: int | None  # its index in the pack, unless it was removed
+    before: dict[str, Any] | None
+    after: dict[str, Any] | None
 
 
 class DealRates(TypedDict):
@@ -99,11 +128,12 @@ class CheckedLevel(PackLevel):
     reason: Reason | None = None
     repair: Repair | None = None
     deals: DealRates | None = None
+    deal: Board | None = None  # one of them, which is solvable if any is
     findings: list[Finding] = field(default_factory=list)
 
     @property
     def passes(self) -> bool:
-        return all(finding.is_warning for finding in self.findings)
+        return not any(finding.fails for finding in self.findings)
 
     def figure(self, name: str) -> Any:
         """A result column, or its mean over a layout's deals."""
@@ -117,7 +147,13 @@ class CheckedPack:
     levels: list[CheckedLevel]
     reading: Reading
     findings: Sequence[Finding] = ()
+    changes: Sequence[Change] | None = None  # None without a baseline
+
+    @property
+    def faults(self) -> list[Finding]:
+        """Those of the whole pack that are new."""
+        return [finding for finding in self.findings if finding.fails]
 
     @property
     def passes(self) -> bool:
-        return not self.findings and all(level.passes for level in self.levels)
+        return not self.faults and all(level.passes for level in self.levels)

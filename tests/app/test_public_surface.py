@@ -39,12 +39,14 @@ COMMANDS = {
     "cancel": "--job --broker",
     "validate": "--format --report --strict --no-strict --deals --min-solvable --playouts --seed "
     f"--min-win-rate --max-reshuffles --fixed --ignore --ignore-field --expect --overwrite "
+    "--fix --baseline "
     f"{QUIET} {GATES} {READING}",
     "explain": f"--id --svg --overwrite --json --slot-code {READING}",
     "verify": f"--results --sample --strict --allow-unproved --json --seed {QUIET} {READING}",
     "stats": "--by --json",
     "report": "-o --output --overwrite",
-    "export": "-o --output --status --hardest --sort-by --partial --overwrite",
+    "export": "-o --output --status --hardest --sort-by --partial --overwrite "
+    "--where --distinct --sample --seed --limit --columns --adapter",
 }
 TABLE = "board_column id_column keep case_sensitive playouts seed"
 NAMES = {

@@ -16,9 +16,10 @@ from sichuan.config import Config
 from sichuan.levels.pack import read_pack
 
 from support import ROOT, THREADS, results, run
+from support.packs import validated
 
 CROSS, PAIRS = [[1, 2], [2, 1]], [[1, 1], [2, 2]]
-CELLS = struct.pack("<4I", 1, 2 | 1 << 31, 2, 1 | 3 << 29)from support.packs import validated
+CELLS = struct.pack("<4I", 1, 2 | 1 << 31, 2, 1 | 3 << 29)
 
 ADAPTERS = ROOT / "examples" / "adapters"
 

@@ -1,6 +1,5 @@
 import json
 import random
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -9,25 +8,7 @@ import sichuan
 
 from support import ROOT, run, write
 from support.boards import any_board
-
-MARKUP = "<img src=x onerror=\"document.title='run'\"><!--</script>"
-
-
-@contextmanager
-def opened(browser, path, **options):
-    """The page, which must log no error, request nothing and fit its window."""
-    url, troubles, page = Path(path).resolve().as_uri(), [], browser.new_page(**options)
-    page.on("console", lambda message: message.type == "error" and troubles.append(message.text))
-    page.on("pageerror", troubles.append)
-    page.on("request", lambda request: request.url != url and troubles.append(request.url))
-    page.goto(url)
-    page.wait_for_selector("body[data-ready]")
-    yield page
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-    assert page.locator("img").count() == 0
-    assert troubles == []
-    assert Path(path).stat().st_size < 300_000
-    page.close()
+from support.pages import MARKUP, opened
 
 
 @pytest.mark.parametrize(("width", "scheme"), [(1280, "light"), (360, "dark")])

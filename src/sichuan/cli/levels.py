@@ -17,6 +17,7 @@ from sichuan.schemas.options import CONFIG_FILE, Gates
 from sichuan.schemas.text import printable
 
 if TYPE_CHECKING:
+    from sichuan.levels.pack import Pack
     from sichuan.results.storage import Location
     from sichuan.schemas.level import CheckedPack, Finding, PackLevel
 
@@ -83,6 +84,10 @@ def generate_command(out: "Location", overwrite: bool, **given: Any) -> int:
 @click.option(
     "--fixed", metavar="FILE", type=flags.location, help="Also write the pack with its repairs."
 )
+@click.option("--fix", is_flag=True, help="Make the repairs in the pack's own files.")
+@click.option(
+    "--baseline", metavar="FILE", help="An earlier --format json. List changes; fail on new faults."
+)
 @flags.replace_file
 @flags.quiet
 @flags.shared(options_named(*option_names(Gates)) | SOLVING | options_named("slot_code"))
@@ -91,6 +96,8 @@ def validate_command(
     style: str,
     report: "Location | None",
     fixed: "Location | None",
+    fix: bool,
+    baseline: str | None,
     overwrite: bool,
     **shared: Any,
 ) -> int:
@@ -101,12 +108,15 @@ def validate_command(
     \b
     Example:
       sichuan validate levels/ --min-waves 3 --report pack.html
+      sichuan validate --baseline main.json
     """
     config = Config(shared)
     names = inputs or config.inputs
     if not names:
         raise UsageError(f"name the levels to check, or list them as `inputs` in a {CONFIG_FILE}")
-    from sichuan.levels.checks import check_pack
+    if fix and fixed:
+        raise UsageError("--fix edits the pack, and --fixed writes a copy; use one of them")
+    from sichuan.levels.baseline import compared, read_baseline
     from sichuan.levels.fixing import require_safe_to_fix, write_fixed
     from sichuan.levels.pack import read_pack_to_check
     from sichuan.levels.writing import Writer
@@ -114,16 +124,18 @@ def validate_command(
     from sichuan.results.targets import Target
 
     page = Target(report, overwrite) if report else None
+    earlier = read_baseline(baseline) if baseline else None
     pack = read_pack_to_check(names, config.profile)
+    if style == "text":
+        click.echo("\n".join([*what_was_read(pack.reading), ""]))
     writer = None
     if fixed:
         writer = Writer(Target(fixed, overwrite), shared["adapter"], pack.files[0].options)
-    if style == "text":
-        click.echo("\n".join([*what_was_read(pack.reading), ""]))
-    if writer:
         require_safe_to_fix(writer, pack)
-    checked = check_pack(pack, _wrong_counts(pack.levels, config), repair_all=writer is not None)
-    _require_layout_for_deals(checked, config)
+    checked = _checked(pack, config, repair_all=fix or writer is not None)
+    if fix and _fix(pack, checked, style):
+        checked = _checked(read_pack_to_check(names, config.profile), config)
+    checked = compared(checked, earlier) if earlier else checked
     _print_findings(checked, style)
     if writer:
         write_fixed(writer, checked.levels)
@@ -132,6 +144,26 @@ def validate_command(
 
         page.write_text(pack_report(checked))
     return 0 if checked.passes else 1
+
+
+def _checked(pack: "Pack", config: Config, repair_all: bool = False) -> "CheckedPack":
+    from sichuan.levels.checks import check_pack
+
+    checked = check_pack(pack, _wrong_counts(pack.levels, config), repair_all)
+    _require_layout_for_deals(checked, config)
+    return checked
+
+
+def _fix(pack: "Pack", checked: "CheckedPack", style: str) -> bool:
+    """Returns whether there was anything to repair."""
+    from sichuan.levels.editing import fix_in_place
+    from sichuan.report.findings import repair_line
+
+    fix_in_place(pack.files, checked.levels)
+    repaired = [level for level in checked.levels if level.repair]
+    for level in repaired:
+        click.echo(repair_line(level), err=style != "text")
+    return bool(repaired)
 
 
 def _require_layout_for_deals(pack: "CheckedPack", config: Config) -> None:

@@ -34,7 +34,7 @@ def read_lines(file: InputFile) -> Iterator[str]:
 
 def read_blocks(file: InputFile) -> Iterator[str]:
     """The file's text, in blocks of whole lines."""
-    encoding = file.options.encoding or _encoding_of(file)
+    encoding = encoding_of(file)
     count = 0  # lines so far
     with _bytes_of(file) as raw:
         text = io.TextIOWrapper(raw, encoding, errors="surrogateescape")
@@ -65,7 +65,9 @@ def _without_marks(line: str) -> str:
     return "\n" if line.startswith("```") else line
 
 
-def _encoding_of(file: InputFile) -> str:
+def encoding_of(file: InputFile) -> str:
+    if file.options.encoding:
+        return file.options.encoding
     import chardet  # slow to load, and only needed once a file is read as text
 
     with _bytes_of(file) as raw:

@@ -1,21 +1,31 @@
 """A pack with its repairs made, as records that read as the pack did under the same flags."""
 
+import itertools
 import logging
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
-from sichuan.levels.pack import Pack
+from sichuan.levels.pack import Pack, read_again
 from sichuan.levels.repairs import edited_rows
+from sichuan.levels.shapes import rectangle_of
 from sichuan.levels.writing import LevelRecord, Writer
+from sichuan.readers.expressions import expressions_of
+from sichuan.readers.files.input_file import InputFile
 from sichuan.readers.legend import legend_of
+from sichuan.readers.values import as_word
 from sichuan.report.words import counted
 from sichuan.schemas.board import EMPTY, Rows
 from sichuan.schemas.errors import UsageError
 from sichuan.schemas.level import CheckedLevel, PackLevel
-from sichuan.schemas.options import PLAY_ROLES
+from sichuan.schemas.options import PLAY_ROLES, Profile
 
 log = logging.getLogger(__name__)
+
+_PLAYED_BY = (*PLAY_ROLES, "kinds", "counts")
 
 
 def require_safe_to_fix(writer: Writer, pack: Pack) -> None:
@@ -25,7 +35,7 @@ def require_safe_to_fix(writer: Writer, pack: Pack) -> None:
     fields = [
         level.roles[role]
         for level in pack.levels
-        for role in (*PLAY_ROLES, "kinds", "counts")
+        for role in _PLAYED_BY
         if level.value(role) is not None
     ]
     writer.require_room_for(fields)
@@ -62,12 +72,71 @@ def _meaning_flags(level: PackLevel) -> tuple[object, ...]:
 
 def write_fixed(writer: Writer, levels: Sequence[CheckedLevel]) -> None:
     if writer.is_text:
-        writer.write(_as_text(level) for level in levels)
+        records = list(map(_as_text, levels))
     else:
         # Files may each have their own name for a role, but one table needs one.
         names = {role: name for level in reversed(levels) for role, name in level.roles.items()}
-        writer.write(_as_stored(level, names) for level in levels)
+        records = [_as_stored(level, names) for level in levels]
+    _require_nothing_lost(writer, records, levels)
+    writer.write(records)
     _log_repairs(writer, levels)
+
+
+def plays_as_repaired(level: CheckedLevel, found: PackLevel) -> bool:
+    """Whether a level that was written and read again has all that the verdict rests on."""
+    if not (level.board or level.layout):
+        return True
+    expected = rectangle_of(level)
+    if expected and level.repair:
+        rows = edited_rows(expected.rows, level.repair.cells, EMPTY)
+        expected = replace(expected, rows=tuple(map(tuple, rows)))
+    board = None if found.defect else rectangle_of(found)
+    if not (board and expected) or (board.rows, _iced(found)) != (expected.rows, _iced(level)):
+        return False
+    return found.rules == level.rules and (not level.layout or _deal_of(found) == _deal_of(level))
+
+
+def _iced(level: PackLevel) -> str:
+    return "".join(level.ice or ()).rstrip("0")
+
+
+def _deal_of(level: PackLevel) -> list[list[str]]:
+    """The numbers in its kinds and counts, however they are written."""
+    return [re.findall(r"\d+", as_word(level.value(role))) for role in ("kinds", "counts")]
+
+
+def _require_nothing_lost(
+    writer: Writer, records: list[LevelRecord], levels: Sequence[CheckedLevel]
+) -> None:
+    found = _read_back(writer, records, levels[0].profile)
+    is_only_boards = not any(level.value(role) for level in levels for role in _PLAYED_BY)
+    if writer.is_adapted and not found and is_only_boards:
+        return  # an adapter may write another format than it reads
+    for level, again in itertools.zip_longest(levels, found[: len(levels)]):
+        is_computed = level.repair and level.roles.get("board") in _expressions(level)
+        if is_computed or again is None or not plays_as_repaired(level, again):
+            raise UsageError(
+                f'{writer.path}: "{level.name}" at {level.where} would not read back with its '
+                "repaired board, its ice and its rules; write .json, or use --fix"
+            )
+
+
+def _expressions(level: PackLevel) -> list[str]:
+    """What these give cannot be written back to the fields that they read."""
+    return [
+        each.text for each in expressions_of(level.profile.read) if each.roots & level.fields.keys()
+    ]
+
+
+def _read_back(writer: Writer, records: list[LevelRecord], profile: Profile) -> list[PackLevel]:
+    """A trial copy, under the flags of the pack."""
+    if not writer.is_adapted:
+        profile = replace(profile, read=replace(profile.read, adapter=None, encoding=None))
+    with TemporaryDirectory(prefix="sichuan-") as folder:
+        trial = Path(folder, writer.path.name)
+        writer.aimed_at(trial).write(records)
+        file = InputFile(str(trial), trial.name, "", name=trial.name, profile=profile)
+        return read_again(file) if trial.is_file() else []
 
 
 def _log_repairs(writer: Writer, levels: Sequence[CheckedLevel]) -> None:

@@ -30,7 +30,7 @@ from sichuan.levels.shapes import (
 from sichuan.readers.dataset import Dataset
 from sichuan.readers.sources import TableSource
 from sichuan.report.words import counted, percent
-from sichuan.schemas.board import EMPTY_SYMBOLS, ROCK, WALL_SYMBOLS, Board, picture
+from sichuan.schemas.board import EMPTY_SYMBOLS, LETTERS, ROCK, WALL_SYMBOLS, Board, picture
 from sichuan.schemas.columns import PLAY_FIGURES
 from sichuan.schemas.errors import UsageError
 from sichuan.schemas.level import CheckedLevel, DealRates, Finding
@@ -95,13 +95,14 @@ def _check_deals(
         message = f"it was dealt only {counted(recipe.kinds, 'kind')}, not {asked}"
         advice = f"its {slots_of(layout)} slots hold no more; add slots, or ask for fewer kinds"
         yield Finding("warning", "fewer_kinds", message, advice)
-    sums = _solve_deals(recipe, playouts, advance)
+    sums, solvable_deal = _solve_deals(recipe, playouts, advance)
     if sums["invalid"]:
         message = "these rules do not allow its pinned tiles"
         advice = f"use --rules classic, {ADVICE_ON_SYMBOLS}"
         yield Finding("invalid", "bad_character", message, advice)
         return
     level.deals = _rates(recipe, sums, is_played=playouts > 0)
+    level.deal = _as_board(solvable_deal, layout)
     dead_rate = sums["dead_rate"] / recipe.count if playouts else _probed_dead_rate(recipe)
     yield from _judge(level.deals, gates, dead_rate)
 
@@ -109,7 +110,8 @@ def _check_deals(
 def _probed_dead_rate(recipe: Recipe) -> float:
     """The share of plays that end dead, from a few plays of a few deals and with no search."""
     few = replace(recipe, count=min(recipe.count, _PROBED), rules=replace(recipe.rules, budget=1))
-    return _solve_deals(few, _PROBE_PLAYS, lambda _: None)["dead_rate"] / few.count
+    sums, _ = _solve_deals(few, _PROBE_PLAYS, lambda _: None)
+    return sums["dead_rate"] / few.count
 
 
 def _judge(deals: DealRates, gates: Gates, dead_rate: float) -> Iterator[Finding]:
@@ -167,21 +169,37 @@ def _groups_as_numbers(layout: Board) -> tuple[str, ...]:
     return tuple(",".join(faces) for faces in faces_by_kind.values() if len(faces) > 1)
 
 
-def _solve_deals(recipe: Recipe, playouts: int, advance: Callable[[int], None]) -> dict[str, Any]:
-    """How many deals have each status, and the sum of each figure of their plays."""
+def _as_board(deal: list[list[int]], layout: Board) -> Board:
+    """It is spelled as the layout is, if there are symbols enough."""
+    numbered = layout.numbered or max(map(max, deal)) > LETTERS
+    return replace(layout, rows=tuple(map(tuple, deal)), numbered=numbered)
+
+
+def _solve_deals(
+    recipe: Recipe, playouts: int, advance: Callable[[int], None]
+) -> tuple[dict[str, Any], list[list[int]]]:
+    """How many deals have each status, and the sum of each figure of their plays.
+
+    With those comes one deal, which is solvable if any is.
+    """
     sums = defaultdict[str, Any](int)
     figures = PLAY_FIGURES if playouts else ()
-    for deals in _deals(recipe, playouts):
+    example: list[list[int]] = []
+    for boards, deals in _deals(recipe, playouts):
+        statuses: list[str] = []
         for solved in solve_in_memory(deals, advance=advance):
-            for status, count in Counter(solved.table["status"].to_pylist()).items():
-                sums[status] += count
+            statuses += solved.table["status"].to_pylist()
             for name in figures:
                 sums[name] += math.fsum(filter(None, solved.table[name].to_pylist()))
-    return sums
+        if not sums["solved"]:
+            example = boards[statuses.index("solved") if "solved" in statuses else 0].as_py()
+        for status, count in Counter(statuses).items():
+            sums[status] += count
+    return sums, example
 
 
-def _deals(recipe: Recipe, playouts: int) -> Iterator[Dataset]:
-    """The recipe's boards, a batch at a time."""
+def _deals(recipe: Recipe, playouts: int) -> Iterator[tuple[pa.Array, Dataset]]:
+    """The recipe's boards, a batch at a time, each also ready to solve."""
     from sichuan.core.generate.generator import BoardGenerator
 
     read = ReadOptions(
@@ -193,7 +211,7 @@ def _deals(recipe: Recipe, playouts: int) -> Iterator[Dataset]:
         columns = {"board": as_numbers(grids)}
         if recipe.ice:
             columns["ice"] = pa.repeat("".join(recipe.ice), len(grids))
-        yield Dataset([TableSource(columns, profile)])
+        yield columns["board"], Dataset([TableSource(columns, profile)])
 
 
 def _rates(recipe: Recipe, sums: dict[str, Any], is_played: bool) -> DealRates:

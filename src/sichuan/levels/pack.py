@@ -10,17 +10,21 @@ from typing import Any
 
 import pyarrow as pa
 
+from sichuan.importers.adapter import through_adapters
 from sichuan.importers.source import PLACE, RECORD
-from sichuan.inputs import InputFiles
+from sichuan.inputs import InputFiles, open_source
 from sichuan.readers.arrow.kept_columns import as_unicode
 from sichuan.readers.dataset import Dataset
 from sichuan.readers.decoder import Decoder
 from sichuan.readers.field_checks import require_fields_to_agree, require_named_fields
+from sichuan.readers.files.input_file import InputFile
 from sichuan.readers.sources import Source, Stored, TableSource
+from sichuan.readers.spool import Spool
 from sichuan.report.words import first_few
 from sichuan.schemas.board import Rows, split_rows
 from sichuan.schemas.chunks import BOARD, DEFECT, HEIGHT, ICE, WIDTH, Batch
 from sichuan.schemas.columns import decoded, plain_values, python_values
+from sichuan.schemas.diagnostics import Refusal
 from sichuan.schemas.errors import InputError, UsageError
 from sichuan.schemas.level import CheckedLevel, PackLevel
 from sichuan.schemas.options import Profile, ProfileByPath
@@ -42,12 +46,7 @@ class Pack:
         self._dataset = Dataset(sources, bare=True)
         self.reading = reading or Reading()
         self.files = [source.file for source in sources]
-        self.levels = [
-            level
-            for index, source in enumerate(sources)
-            if source.rows
-            for level in _levels_of(source, self._dataset.decoder(index), self._dataset.schema)
-        ]
+        self.levels = _levels_in(sources, self._dataset)
 
     def solve(self, start: int = 0, stop: int | None = None) -> list[CheckedLevel]:
         levels = self.levels[start:stop]
@@ -111,6 +110,16 @@ def _pack_of(found: InputFiles) -> Pack:
     return Pack(sources, found.reading())
 
 
+def read_again(file: InputFile) -> list[PackLevel]:
+    """The levels of a file that has just been written. None at all if it cannot be read."""
+    try:
+        (adapted,) = through_adapters([file])
+        sources = [open_source(adapted, [RECORD], Spool())]
+        return _levels_in(sources, Dataset(sources, bare=True))
+    except (Refusal, InputError):
+        return []
+
+
 def read_shape(name: str, profile_for: ProfileByPath) -> Pack:
     """The file of `generate --layout`.
 
@@ -150,6 +159,15 @@ def rows_of(boards: pa.Array) -> Iterator[Rows]:
 def values_or_nulls(table: pa.RecordBatch, name: str) -> list[Any]:
     """The values of a column that may be absent."""
     return table[name].to_pylist() if name in table.schema.names else [None] * len(table)
+
+
+def _levels_in(sources: Sequence[Source], dataset: Dataset) -> list[PackLevel]:
+    return [
+        level
+        for index, source in enumerate(sources)
+        if source.rows
+        for level in _levels_of(source, dataset.decoder(index), dataset.schema)
+    ]
 
 
 def _levels_of(source: Source, decoder: Decoder, schema: pa.Schema) -> Iterator[PackLevel]:

@@ -1,6 +1,6 @@
+// Drawing a board, and stepping through its solution.
 const CELL = 10;
 const SORTS = new Map([["*", "wall"], ["%", "rock"], ["?", "slot"]]);
-const DRAWN_AT_ONCE = 300; // the rest of a long gallery is drawn as it scrolls into view
 
 function add(parent, tag, className, text) {
   return parent.appendChild(Object.assign(document.createElement(tag), { className, textContent: text }));
@@ -61,6 +61,7 @@ function drawBoard(element, card) {
   const width = card.board.reduce((widest, row) => Math.max(widest, row.length), 0);
   const svg = drawFloor(element, height, width);
   element.classList.toggle("wide", width > 13);
+  for (const cell of card.holes) frame(svg, "hole", cell);
   for (const [route] of card.blocked) shape(svg, "polyline", { class: "blocked", points: points(route, height, width) });
   const route = shape(svg, "polyline", { class: "route" });
   const marks = new Set(card.marks.map(String));
@@ -80,7 +81,7 @@ function drawBoard(element, card) {
   const showArrows = drawArrows(svg, card.arrows, card.board);
   showArrows(0);
   for (const cell of card.repair) frame(svg, "repair", cell);
-  return { tiles, ice, showArrows, showRoute: (cells) => route.setAttribute("points", points(cells, height, width)) };
+  return { svg, tiles, ice, showArrows, showRoute: (cells) => route.setAttribute("points", points(cells, height, width)) };
 }
 
 // Position 0 is the opening, position n shows move n about to be made, and the last is cleared.
@@ -113,9 +114,8 @@ function showPosition({ tiles, ice, showArrows, showRoute }, steps, position) {
   showRoute(route);
 }
 
-function addPlayer(element, board, steps) {
-  const player = add(element, "div", "player");
-  const [back, play, next] = [["back", "‹"], ["play", "Play"], ["next", "›"]].map(([name, text]) => add(player, "button", name, text));
+function addPlayer(player, board, steps) {
+  const [back, watch, next] = [["back", "‹"], ["watch", "Watch"], ["next", "›"]].map(([name, text]) => add(player, "button", name, text));
   back.ariaLabel = "Previous move";
   next.ariaLabel = "Next move";
   const output = add(player, "output", "");
@@ -135,7 +135,7 @@ function addPlayer(element, board, steps) {
   function pause() {
     clearInterval(timer);
     timer = null;
-    play.textContent = "Play";
+    watch.textContent = "Watch";
   }
   function stepBy(moves) {
     pause();
@@ -143,42 +143,11 @@ function addPlayer(element, board, steps) {
   }
   back.onclick = () => stepBy(-1);
   next.onclick = () => stepBy(1);
-  play.onclick = () => {
+  watch.onclick = () => {
     if (timer) return pause();
     go(position === last ? 1 : position + 1);
-    play.textContent = "Pause";
+    watch.textContent = "Pause";
     timer = setInterval(() => (position < last ? go(position + 1) : pause()), 700);
   };
   go(0);
-}
-
-function fillCard(element, card) {
-  if (!card.board.length) return;
-  const board = drawBoard(element, card);
-  const steps = card.steps.map(([tile, route, falls, thaws]) => ({ tile, route, falls, thaws }));
-  if (steps.length) addPlayer(element, board, steps);
-}
-
-function showCards(gallery, cards) {
-  const waiting = new Map();
-  const observer = new IntersectionObserver((entries) => {
-    for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
-      observer.unobserve(target);
-      fillCard(target, waiting.get(target));
-    }
-  }, { rootMargin: "1000px" });
-  cards.forEach((card, index) => {
-    const element = add(gallery, "article", "panel card");
-    add(element, "h3", "", card.title);
-    add(element, "p", "facts", card.facts);
-    for (const [code, message, help] of card.notes) {
-      const note = add(element, "p", "note");
-      add(note, "code", "", code);
-      note.append(` ${message}`);
-      add(note, "small", "", help);
-    }
-    if (index < DRAWN_AT_ONCE) return fillCard(element, card);
-    waiting.set(element, card);
-    observer.observe(element);
-  });
 }

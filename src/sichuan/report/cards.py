@@ -3,12 +3,15 @@
 from dataclasses import replace
 
 from sichuan.core.explain.reasons import reason_for, steps_of
+from sichuan.report.changes import what_changed
 from sichuan.report.curve import curve_breaks
-from sichuan.report.page import Card, Note, job_page, pack_page
+from sichuan.report.job_page import job_page
+from sichuan.report.pack_page import ORDERS, pack_page
+from sichuan.report.page import Card, Note
 from sichuan.report.words import counted, dealt, percent, played
 from sichuan.schemas.board import MAX_SIDE, Board, picture
 from sichuan.schemas.explanation import Explanation
-from sichuan.schemas.level import CheckedLevel, CheckedPack
+from sichuan.schemas.level import CheckedLevel, CheckedPack, Finding
 from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.results import Result
 from sichuan.schemas.rules import Rules, is_monotone
@@ -17,6 +20,7 @@ from sichuan.schemas.summary import Example, Summary
 # Replaying gravity in Python costs a pass over the cells per move, and a report should take
 # about a second. So a board whose moves times cells exceed this is shown without its moves.
 _MOST_CELLS_REPLAYED = 150_000
+_STANDINGS = ("no findings", "warnings", "known faults", "faults")
 
 
 def job_report(summary: Summary, missing: Ranges | None = None) -> str:
@@ -49,15 +53,48 @@ def _example_card(example: Example, summary: Summary) -> Card:
 def pack_report(pack: CheckedPack) -> str:
     rules_differ = len({level.rules for level in pack.levels}) > 1
     breaks = curve_breaks(pack.levels)
+    changes = {change.row: change for change in pack.changes or ()}
     cards = []
-    for number, level in enumerate(pack.levels, 1):
-        facts = [f"#{number} · {level.where}", *_level_facts(level, rules_differ)]
-        notes = [Note(finding.code, finding.message, finding.help) for finding in level.findings]
-        if number in breaks:
-            notes.append(Note("breaks_the_curve", breaks[number]))
-        marks = [cell for finding in level.findings for cell in finding.marks]
-        cards.append(Card(level.name, facts, _level_explanation(level), marks, notes))
+    for row, level in enumerate(pack.levels):
+        remarks = []
+        if change := changes.get(row):
+            remarks.append(Note(change.kind, what_changed(change)))
+        if row + 1 in breaks:
+            remarks.append(Note("breaks_the_curve", breaks[row + 1]))
+        cards.append(_level_card(level, row + 1, remarks, rules_differ))
     return pack_page(pack, cards)
+
+
+def _level_card(level: CheckedLevel, number: int, remarks: list[Note], with_rules: bool) -> Card:
+    """`remarks` are the notes that are no findings."""
+    notes = [*map(_note, level.findings), *remarks]
+    standing = _standing(level)
+    figures = {name: value for name in ORDERS if (value := level.figure(name)) is not None}
+    return Card(
+        level.name,
+        _level_facts(level, with_rules),
+        _level_explanation(level),
+        marks=[cell for finding in level.findings for cell in finding.marks],
+        notes=notes,
+        place=f"#{number} · {level.where}",
+        tags=list(dict.fromkeys([standing, level.result.status, *(note.code for note in notes)])),
+        figures=figures | {"number": number, "severity": _STANDINGS.index(standing)},
+        rules=level.rules if level.board or level.deal else None,
+        deal=level.deal,
+    )
+
+
+def _note(finding: Finding) -> Note:
+    known = " (the baseline has this too)" if finding.is_known else ""
+    return Note(finding.code, finding.message + known, finding.help)
+
+
+def _standing(level: CheckedLevel) -> str:
+    if not level.passes:
+        return "faults"
+    if not all(finding.is_warning for finding in level.findings):
+        return "known faults"
+    return "warnings" if level.findings else "no findings"
 
 
 def _level_facts(level: CheckedLevel, with_rules: bool) -> list[str]:

@@ -13,6 +13,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 import pyarrow as pa
 
 from sichuan.report.findings import (
+    change_lines,
     count_failed,
     figure_lines,
     finding_headline,
@@ -27,7 +28,7 @@ from sichuan.report.findings import (
 from sichuan.report.reading import reading_as_json
 from sichuan.report.words import played
 from sichuan.schemas.columns import result_schema
-from sichuan.schemas.level import CheckedLevel, CheckedPack, Finding
+from sichuan.schemas.level import Change, CheckedLevel, CheckedPack, Finding
 from sichuan.schemas.options import Profile
 from sichuan.schemas.text import printable
 
@@ -40,15 +41,21 @@ def _as_json(pack: CheckedPack) -> str:
     boards = [
         _level_json(level, row, names_for(level.profile)) for row, level in enumerate(pack.levels)
     ]
-    return json.dumps(
-        {
-            "ok": pack.passes,
-            "read": reading_as_json(pack.reading),
-            "findings": list(map(_finding_json, pack.findings)),
-            "boards": boards,
-            "passed_over": pack.reading.passed_over,
-        }
-    )
+    report: dict[str, object] = {
+        "ok": pack.passes,
+        "read": reading_as_json(pack.reading),
+        "findings": list(map(_finding_json, pack.findings)),
+        "boards": boards,
+        "passed_over": pack.reading.passed_over,
+    }
+    if pack.changes is not None:
+        report["changes"] = list(map(_change_json, pack.changes))
+    return json.dumps(report)
+
+
+def _change_json(change: Change) -> dict[str, object]:
+    names = ("change", "file", "place", "id", "row", "before", "after")
+    return dict(zip(names, change, strict=True))
 
 
 def _column_names(profile: Profile) -> list[str]:
@@ -66,7 +73,8 @@ def _level_json(level: CheckedLevel, row: int, column_names: list[str]) -> dict[
     if level.repair:
         fields["repair"] = asdict(level.repair)
     findings = list(map(_finding_json, level.findings))
-    return fields | {"file": level.file, "place": level.place, "findings": findings}
+    identity = {"named": level.is_named, "digest": level.digest}
+    return fields | identity | {"file": level.file, "place": level.place, "findings": findings}
 
 
 def _finding_json(finding: Finding) -> dict[str, object]:
@@ -76,7 +84,7 @@ def _finding_json(finding: Finding) -> dict[str, object]:
         "help": finding.help,
         "severity": _severity(finding),
         "cells": finding.marks,
-    }
+    } | ({"known": True} if finding.is_known else {})
 
 
 def _severity(finding: Finding) -> str:
@@ -89,7 +97,7 @@ def _as_github(pack: CheckedPack) -> str:
     lines += [
         _annotation(level, finding, path_of(level.file)) for level, finding in level_findings(pack)
     ]
-    lines += [f"::error::{_escaped(pack_finding_line(finding))}" for finding in pack.findings]
+    lines += [f"::error::{_escaped(pack_finding_line(finding))}" for finding in pack.faults]
     return "\n".join([*lines, *figure_lines(pack), verdict_line(pack)])
 
 
@@ -141,7 +149,7 @@ def _summary_blocks(pack: CheckedPack) -> list[str]:
     """The findings with their boards if all fit, and else with a line each."""
     found = level_findings(pack)
     rest = [
-        *map(pack_finding_line, pack.findings),
+        *map(pack_finding_line, pack.faults),
         *figure_lines(pack),
         *what_was_read(pack.reading),
     ]
@@ -154,17 +162,18 @@ def _summary_blocks(pack: CheckedPack) -> list[str]:
 
 def _as_junit(pack: CheckedPack) -> str:
     counts = {
-        "tests": str(len(pack.levels) + len(pack.findings)),
-        "failures": str(count_failed(pack) + len(pack.findings)),
+        "tests": str(len(pack.levels) + len(pack.faults)),
+        "failures": str(count_failed(pack) + len(pack.faults)),
     }
     root = Element("testsuites", counts)
     suite = SubElement(root, "testsuite", counts, name="sichuan validate", errors="0")
     for level, name in zip(pack.levels, _distinct_names(pack.levels), strict=True):
         _add_test_case(suite, level, name)
-    for finding in pack.findings:
+    for finding in pack.faults:
         case = SubElement(suite, "testcase", name="the number of levels", classname="pack")
         _add_failure(case, finding)
-    SubElement(suite, "system-out").text = "\n".join(what_was_read(pack.reading))
+    output = [*what_was_read(pack.reading), *change_lines(pack)]
+    SubElement(suite, "system-out").text = "\n".join(output)
     indent(root)
     return tostring(root, "us-ascii", xml_declaration=True).decode()
 
@@ -177,7 +186,7 @@ def _add_test_case(suite: Element, level: CheckedLevel, name: str) -> None:
     if level.passes:
         output += details
     else:
-        first_fault = next(finding for finding in level.findings if not finding.is_warning)
+        first_fault = next(finding for finding in level.findings if finding.fails)
         _add_failure(case, first_fault).text = "\n\n".join(details)
     if level.deals:
         output.append(layout_line(level))

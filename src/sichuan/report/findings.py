@@ -2,6 +2,7 @@
 
 from statistics import fmean
 
+from sichuan.report.changes import change_line, changes_in_sum
 from sichuan.report.pictures import draw, ice_of, symbols_of
 from sichuan.report.reading import reading_lines
 from sichuan.report.words import counted, dealt, played
@@ -48,31 +49,53 @@ def count_warnings(pack: CheckedPack) -> int:
     return sum(1 for _, finding in level_findings(pack) if finding.is_warning)
 
 
+def count_known(pack: CheckedPack) -> int:
+    """The faults that the baseline has too."""
+    findings = [*pack.findings, *(finding for level in pack.levels for finding in level.findings)]
+    return sum(1 for finding in findings if finding.is_known and not finding.is_warning)
+
+
 def verdict_line(pack: CheckedPack) -> str:
+    new = "" if pack.changes is None else "new "
     outcomes = []
     if failed := count_failed(pack):
-        outcomes.append(f"{failed:,} with faults")
-    if pack.findings:
+        outcomes.append(f"{failed:,} with {new}faults")
+    if pack.faults:
         outcomes.append("not the number that is expected")
     if pack.passes:
-        outcomes.append("no faults")
+        outcomes.append(f"no {new}faults")
     if warnings := count_warnings(pack):
-        outcomes.append(counted(warnings, "warning"))
+        outcomes.append(counted(warnings, f"{new}warning"))
+    if known := count_known(pack):
+        outcomes.append(f"{counted(known, 'fault')} that the baseline has too")
     return f"{counted(len(pack.levels), 'level')} checked: {', '.join(outcomes)}"
 
 
 def level_findings(pack: CheckedPack) -> list[tuple[CheckedLevel, Finding]]:
-    return [(level, finding) for level in pack.levels for finding in level.findings]
+    """Without those that the baseline has too."""
+    found = ((level, finding) for level in pack.levels for finding in level.findings)
+    return [(level, finding) for level, finding in found if not finding.is_known]
+
+
+def change_lines(pack: CheckedPack) -> list[str]:
+    if pack.changes is None:
+        return []
+    return [*(_safe(change_line(change)) for change in pack.changes), changes_in_sum(pack.changes)]
+
+
+def repair_line(level: CheckedLevel) -> str:
+    assert level.repair
+    return _safe(f'fixed {level.where} "{level.name}": {level.repair.message}')
 
 
 def figure_lines(pack: CheckedPack) -> list[str]:
     """What there is to say beside the findings."""
-    lines = [layout_line(level) for level in pack.levels if level.deals]
+    lines = [layout_line(level) for level in pack.levels if level.deals and pack.changes is None]
     results = [level.result for level in pack.levels if level.result.effort is not None]
     if results:
         means = {name: fmean(getattr(result, name) for result in results) for name in PLAY_FIGURES}
         lines.append(f"plays, as a mean over {counted(len(results), 'level')}: {played(means)}")
-    return lines
+    return lines + change_lines(pack)
 
 
 def pack_as_text(pack: CheckedPack) -> str:
@@ -82,7 +105,7 @@ def pack_as_text(pack: CheckedPack) -> str:
         lines.append("help: `sichuan explain FILE --id ID` shows a level and how to repair it\n")
     else:
         lines = [finding_in_full(level, finding) + "\n" for level, finding in found]
-    lines += map(pack_finding_line, pack.findings)
+    lines += map(pack_finding_line, pack.faults)
     return "\n".join([*lines, *figure_lines(pack), verdict_line(pack)])
 
 
