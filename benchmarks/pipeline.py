@@ -54,6 +54,30 @@ def job() -> None:
     print("ns a board:", ", ".join(f"{n} {s * 1e9 / count:.0f}" for n, s in stages.items()))
 
 
+def picking() -> None:
+    """ten million distinct boards: the cost of --hash, and picking 500 of them"""
+    if not (path := WORK / "distinct-10m.parquet").exists():
+        tables = (as_lists(workloads.make("level", MILLION, seed)) for seed in range(10))
+        pq.write_table(pa.table({"board": pa.chunked_array(tables)}), path)
+    plain, hashed = (
+        seconds(partial(quietly, solve_command(path, "threads", *flags)), passes=3)
+        for flags in ([], ["--hash"])
+    )
+    print(f"solve {plain:.1f} s, with --hash {hashed:.1f} s: {times(hashed / plain)}")
+    quietly(solve_command(path, "threads", "--hash", "--keep", "board"))
+    export = [*SICHUAN, "export", WORK / "out", "-o", picked := WORK / "picked.parquet"]
+    rows = []
+    for flags, count in (
+        (["--distinct", "--where", "waves between 4 and 6", "--sample", "500"], 500),
+        (["--distinct", "--sample", "500"], 500),
+        (["--sort-by", "waves"], 10 * MILLION),
+    ):
+        took, peaks = watched([*export, *flags])
+        require(pq.read_metadata(picked).num_rows == count, "export")
+        rows.append([" ".join(flags), f"{took:.1f}", peaks["main"]])
+    show(["export", "seconds", "MB"], *rows)
+
+
 def _growth(dataset: dict[int, Path]) -> None:
     rows, stats = [], [*SICHUAN, "stats", WORK / "out", "--by", "waves"]
     for millions, path in dataset.items():

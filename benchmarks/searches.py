@@ -70,6 +70,15 @@ def shifts() -> None:
     show(["gravity", "deals", "impossible", "unknown", "ms", "against down"], *rows)
 
 
+def onet() -> None:
+    """Shuffled 9 x 16 boards of 36 kinds, under the shifts of the best-known game"""
+    rows = []
+    for gravity, count in {"down": 1000, "left": 100, "in-x": 200}.items():
+        statuses, took = _solved(shuffles(count, 9, 16), gravity=gravity)
+        rows.append([gravity, *_counts(statuses), f"{took:,.1f}"])
+    show(["gravity", "deals", "impossible", "unknown", "ms"], *rows)
+
+
 def large() -> None:
     """Larger boards of 36 kinds without gravity, and those that random play clears"""
     rows = []

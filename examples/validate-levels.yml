@@ -1,8 +1,12 @@
 # A GitHub Actions workflow for a game's repository: copy it to .github/workflows/.
+# It checks the pack that the sichuan.toml at the top of the repository names.
 # Set the repository variable SICHUAN_URL to the git URL that sichuan is installed from.
 name: Levels
 
-on: [push, pull_request]
+on:
+  pull_request:
+  push:
+    branches: [main]
 
 jobs:
   validate:
@@ -23,7 +27,20 @@ jobs:
           path: ${{ env.SICHUAN_CACHE }}
           key: sichuan-${{ runner.os }}-${{ github.run_id }}
           restore-keys: sichuan-${{ runner.os }}-
-      - run: sichuan validate levels --format github --report levels.html
+      # A base branch that has no pack yet, or one that cannot be read, gives an empty file.
+      - name: Check the base branch
+        if: github.event_name == 'pull_request'
+        run: |
+          git fetch --depth 1 origin "$BASE"
+          git worktree add "$RUNNER_TEMP/base" FETCH_HEAD
+          cd "$RUNNER_TEMP/base"
+          sichuan validate --format json > "$RUNNER_TEMP/base.json" || true
+        env:
+          BASE: ${{ github.event.pull_request.base.sha }}
+      - name: Check the levels
+        run: |
+          if [ -s "$RUNNER_TEMP/base.json" ]; then set -- --baseline "$RUNNER_TEMP/base.json"; fi
+          sichuan validate --format github --report levels.html "$@"
       - if: always()
         uses: actions/upload-artifact@v6
         with:

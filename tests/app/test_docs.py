@@ -1,5 +1,6 @@
 """The manual's examples run as they are written."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import yaml
 
 import sichuan
 from sichuan.config import Config
@@ -52,7 +54,7 @@ def test_the_commands_and_programs_run():
     Path("small.deals.toml").write_text(blocks(ROOT / "docs" / "sweeps.md", "toml")[0])
     pages = [
         ROOT / "docs" / f"{n}.md"
-        for n in ("commands", "python", "level-packs", "results", "sweeps")
+        for n in ("commands", "python", "level-packs", "review", "results", "sweeps")
     ]
     lines = [line for page in pages for block in blocks(page, "sh") for line in block.splitlines()]
     assert len(lines) > 12
@@ -75,6 +77,37 @@ def test_one_shape_becomes_200_levels_that_meet_their_targets():
     sichuan.solve_files("Levels.java", "afresh", engine="threads", **flags)
     misses = abs(results("afresh")["win_rate"].to_numpy() - np.linspace(1, 0.5, 200))
     assert (misses <= 0.05).mean() >= 0.95
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("_on_path")
+def test_a_deals_file_becomes_500_distinct_levels():
+    shutil.copytree(ROOT / "examples", "examples")
+    page = ROOT / "docs" / "picking.md"
+    assert blocks(page, "toml") == [Path("examples/candidates.deals.toml").read_text()]
+    printed = subprocess.check_output(["sh", "-ec", "".join(blocks(page, "sh"))], text=True)
+    assert printed.endswith("500 levels checked: no faults\n")
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("_on_path")
+@pytest.mark.parametrize(("added", "code"), [("AA\n", 0), ("A*A\n", 1)])
+def test_the_workflow_fails_a_pull_request_only_for_a_new_fault(added, code, tmp_path):
+    workflow = yaml.safe_load((ROOT / "examples" / "validate-levels.yml").read_text())
+    base, check = (step["run"] for step in workflow["jobs"]["validate"]["steps"] if "name" in step)
+    history = """
+        mkdir -p origin/levels temp; cd origin; printf 'AB\\nBA\\n' > levels/old.txt
+        sichuan init levels; git init -q; git add .
+        git -c user.name=test -c user.email=test@example.com commit -qm levels
+        git clone -q . ../game; git rev-parse HEAD
+    """
+    commit = subprocess.check_output(["sh", "-ec", history], text=True).split()[-1]
+    Path("game/levels/new.txt").write_text(added)
+    runner = {"cwd": "game", "env": os.environ | {"BASE": commit, "RUNNER_TEMP": tmp_path / "temp"}}
+    subprocess.run(["bash", "-ec", base], check=True, **runner)
+    done = subprocess.run(["bash", "-ec", check], capture_output=True, text=True, **runner)
+    assert (done.returncode, done.stdout.count("::error")) == (code, code)
+    assert "since the baseline: 1 added" in done.stdout
 
 
 @pytest.mark.usefixtures("_on_path")

@@ -134,8 +134,9 @@ def test_a_thousand_levels_are_sorted_filtered_and_searched(browser):
         impossible = [board["id"] for board in boards if board["status"] == "impossible"]
         assert page.inner_text("[name=count]") == f"{len(impossible)} of 1,000"
         page.locator(".card").last.scroll_into_view_if_needed()
-        page.wait_for_selector(".card:nth-child(60)")
-        assert titles()[:60] == impossible[:60]
+        page.wait_for_selector(".card:nth-child(20)")
+        assert titles()[:20] == impossible[:20]
+        assert page.locator(".breaks").count() == 0  # a pack in no order has no curve
         page.select_option("[name=filter]", "")
         page.fill("[name=search]", "STAGE-99")
         assert titles() == ["stage-99", *(f"stage-99{n}" for n in range(10))]

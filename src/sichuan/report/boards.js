@@ -46,12 +46,14 @@ function frame(svg, className, [row, column]) {
 }
 
 // Gives a function that shows the arrows of the shift that follows a move.
-function drawArrows(svg, cycle, board) {
+function drawArrows(svg, { arrows: cycle, board, holes }) {
+  const outside = new Set(holes.map(String));
   const layer = shape(svg, "svg", { class: "arrows" });
   return (move) => {
     layer.replaceChildren();
     (cycle[move % cycle.length] ?? []).forEach((glyphs, row) => glyphs.forEach((glyph, column) => {
-      if (glyph && board[row][column] !== "*") shape(layer, "text", { x: column * CELL + 9.4, y: row * CELL + 9 }).textContent = glyph;
+      if (!glyph || board[row][column] === "*" || outside.has(String([row, column]))) return;
+      shape(layer, "text", { x: column * CELL + 9.4, y: row * CELL + 9 }).textContent = glyph;
     }));
   };
 }
@@ -61,7 +63,7 @@ function drawBoard(element, card) {
   const width = card.board.reduce((widest, row) => Math.max(widest, row.length), 0);
   const svg = drawFloor(element, height, width);
   element.classList.toggle("wide", width > 13);
-  for (const cell of card.holes) frame(svg, "hole", cell);
+  for (const cell of card.holes) shape(svg, "rect", { class: "hole", x: cell[1] * CELL, y: cell[0] * CELL, width: CELL, height: CELL });
   for (const [route] of card.blocked) shape(svg, "polyline", { class: "blocked", points: points(route, height, width) });
   const route = shape(svg, "polyline", { class: "route" });
   const marks = new Set(card.marks.map(String));
@@ -78,7 +80,7 @@ function drawBoard(element, card) {
     tiles.push([cell, tile]);
   }));
   const ice = card.ice.map((cell) => [String(cell), frame(svg, "ice", cell)]);
-  const showArrows = drawArrows(svg, card.arrows, card.board);
+  const showArrows = drawArrows(svg, card);
   showArrows(0);
   for (const cell of card.repair) frame(svg, "repair", cell);
   return { svg, tiles, ice, showArrows, showRoute: (cells) => route.setAttribute("points", points(cells, height, width)) };

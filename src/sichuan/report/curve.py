@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sichuan.schemas.level import CheckedLevel
 
 _SLACK = 1.25  # a level may stray from the curve by this factor
+_FEW = 10  # so many may always be marked
 
 
 class LevelFigure(NamedTuple):
@@ -53,7 +54,8 @@ def curve_breaks(levels: Sequence[CheckedLevel]) -> dict[int, str]:
         breaks[number] = (
             f"it is {words} #{other.number}: {name} {value:,.0f}, against {other.value:,.0f}"
         )
-    return breaks
+    has_no_curve = len(breaks) > max(_FEW, len(figures) / 3)
+    return {} if has_no_curve else breaks
 
 
 def _longest_rise(figures: list[LevelFigure]) -> list[LevelFigure]:

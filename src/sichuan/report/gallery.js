@@ -1,5 +1,5 @@
 // The cards of a gallery, and the controls that sort, filter and search them.
-const PAGE = 48; // cards that are made at once. More follow as the end comes into view.
+const PAGE = 12; // cards that are made at once. More follow as the end comes into view.
 
 // Text in which each term of the trade explains itself.
 function addExplained(parent, text, terms) {
@@ -42,7 +42,7 @@ function addBoard(element, card) {
 function makeGallery(element, terms) {
   const made = new Map();
   let waiting = [];
-  const observer = new IntersectionObserver((entries) => entries.some((entry) => entry.isIntersecting) && showMore(), { rootMargin: "1500px" });
+  const observer = new IntersectionObserver((entries) => entries.some((entry) => entry.isIntersecting) && showMore(), { rootMargin: "600px" });
   function showMore() {
     observer.disconnect();
     for (const card of waiting.splice(0, PAGE)) {

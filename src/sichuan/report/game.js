@@ -38,6 +38,7 @@ class Game {
     svg.style.maxWidth = `${(this.position.width + 1.6) * 72}px`;
     svg.setAttribute("role", "application");
     svg.tabIndex = 0;
+    svg.append(svg.querySelector(".route")); // above the tiles that slide over it
     this.chosenFrame = frame(svg, "chosen", [0, 0]);
     this.cursorFrame = frame(svg, "cursor", [0, 0]);
     svg.onclick = (event) => {
