@@ -16,6 +16,7 @@ from sichuan.core.solvers.transpositions import (
     TRANSPOSITIONS,
     clear,
     is_full,
+    make_room,
     play_if_new,
     prefetch_slots,
 )
@@ -92,7 +93,7 @@ def _search_depth_first(position: Struct, search: Struct, until: int, evidence: 
 def _try_next_move(position: Struct, search: Struct, depth: int, evidence: Evidence) -> None:
     search.untried[depth] -= 1
     if is_full(search.visited):
-        clear(search.visited, position, _EVERY_POSITION)
+        make_room(search.visited)
     if play_if_new(position, search.visited, search.moves[depth, search.untried[depth]]):
         search.untried[depth + 1] = search.skip[depth + 1] = 0
         if len(evidence):

@@ -14,6 +14,7 @@ from sichuan.core.boards.shifts import play, unplay
 from sichuan.core.native.intrinsics import (
     as_bytes,
     as_words,
+    bit_count,
     pointer,
     prefetch,
     shift_right,
@@ -64,6 +65,36 @@ def _face_words(position: Struct) -> int:
 @inline
 def is_full(table: Struct) -> bool:
     return table.count == table.room
+
+
+@routine
+def make_room(table: Struct) -> None:
+    """Forget some positions, which costs only the time to reach them again.
+
+    Those after an even number of moves stay. A search that meets one of the others again is then
+    stopped one move later, where an emptied table would let it repeat all that follows.
+    """
+    if not table.by_set:
+        table.count = 0
+    interval = 2
+    while 4 * table.count > 3 * table.room:
+        _keep_every(table, interval)
+        interval *= 2
+    _rehash(table, table.slot_count)
+
+
+@inline
+def _keep_every(table: Struct, interval: int) -> None:
+    """Keep the positions whose number of moves is a multiple of `interval`."""
+    kept = 0
+    for index in range(table.count):
+        key = pointer(table.keys, index * table.words)
+        removed = 0
+        for word in range(table.words):
+            removed += bit_count(key[word])
+            pointer(table.keys, kept * table.words)[word] = key[word]
+        kept += removed % (2 * interval) == 0
+    table.count = kept
 
 
 @routine
