@@ -11,6 +11,7 @@ DiagnosticCode = Literal[
     "no_levels",  # the file, or the sheet at this place, plainly holds no level
     "unused_title",
     "odd_size",
+    "noted_board",
 ]
 
 

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -16,6 +17,10 @@ from sichuan.schemas.options import CONFIG_FILE, Profile
 log = logging.getLogger(__name__)
 
 _EVERYTHING = ("*",)
+# As `init` writes a question, and an answer that needs no setting.
+CHOICE = "CHOICE:"
+NO_LINE = "(no line)"
+_UNANSWERED = re.compile(rf"^# {CHOICE}.*\n(?:#.*\n)*(?=[ \t]*\n|\Z)", re.MULTILINE)
 
 
 class Override(NamedTuple):
@@ -33,6 +38,7 @@ class ConfigFile:
     inputs: list[str] = field(default_factory=list)
     values: Values = field(default_factory=dict)
     overrides: list[Override] = field(default_factory=list)
+    open_choices: list[str] = field(default_factory=list)  # the place of each
 
     def layers(self, path: Path | None) -> list[Values]:
         """The top-level values, and then those of each override that matches a file."""
@@ -53,13 +59,24 @@ class ConfigFile:
 def load_config_file(path: Path) -> ConfigFile:
     shown = os.path.relpath(path)
     try:
-        file = _parsed(tomllib.loads(path.read_text("utf-8-sig")), path.parent)
+        text = path.read_text("utf-8-sig")
+        file = _parsed(tomllib.loads(text), path.parent)
     except UsageError as error:
         raise UsageError(f"{shown}: {error}") from None
     except (OSError, ValueError) as error:
         raise UsageError(unreadable_toml(shown, error)) from None
     log.info("using %s", shown)
+    file.open_choices = [f"{shown}:{line}" for line in _open_choices(text)]
+    for place in file.open_choices:
+        log.warning("%s: this choice is not answered, so verdicts may be wrong", place)
     return file
+
+
+def _open_choices(text: str) -> Iterator[int]:
+    """The line of each choice that needs a setting, and that is still all comment."""
+    for choice in _UNANSWERED.finditer(text):
+        if NO_LINE not in choice[0]:
+            yield text.count("\n", 0, choice.start()) + 1
 
 
 def _parsed(table: Values, folder: Path) -> ConfigFile:
@@ -110,6 +127,12 @@ class Config:
         self._profiles: dict[str, Profile] = {}
         self._here = self._nearest_above(Path.cwd())
         self.inputs = self._here.inputs if self._here else []
+
+    @property
+    def open_choices(self) -> list[str]:
+        """Those of every file that has been used so far."""
+        files = dict.fromkeys(filter(None, self._above.values()))
+        return [place for file in files for place in file.open_choices]
 
     def _nearest_above(self, folder: Path) -> ConfigFile | None:
         if folder not in self._above:

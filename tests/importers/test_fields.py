@@ -139,6 +139,14 @@ def test_a_layout_that_lists_no_obstacle_is_all_slots():
     assert [sum(row.count(-2) for row in each.rows) for each in found] == [14, 16, 16]
 
 
+def test_an_object_of_obstacles_is_not_taken_for_a_level():
+    size = {"rows": 2, "cols": 3}
+    name = as_json(size | {"more": {"ice": [{"x": 0, "y": 1}]}}, size)
+    assert [each.ice for each in levels_of(name, field="ice=more.ice")] == [["000", "100"], None]
+    name = as_json(size | {"more": {"cold": [{"x": 0, "y": 1}]}}, size)
+    assert "no input has that field" in refusal(name, field="ice=cold")
+
+
 @pytest.mark.parametrize(
     ("fields", "error", "words"),
     [
@@ -216,3 +224,25 @@ def test_notes_are_left_out_of_a_long_table_but_walls_are_not():
     rows = "".join(f"{n},AA/BB\n" for n in range(20_000))
     assert len(levels_of(save("a.csv", f"id,board\n{rows}##old,AB/BA\n{rows}"))) == 40_000
     assert outcomes(save("b.csv", "board,id\n##/AA,1\n")) == ["A"]
+
+
+def test_a_note_that_holds_a_board_gets_a_warning(caplog):
+    name = save("a.csv", "shape,board\n## Boss,AB/BA\n##/##,AA/BB\n")
+    assert outcomes(name) == ["AB"]
+    assert "a.csv:2: this row holds a board, but ## makes it a note" in caplog.text
+
+
+def test_a_field_that_an_expression_looks_into_has_no_role_of_its_own():
+    name = as_json({"rows": [{"cells": [1, 1]}, {"cells": [2, 2]}]})
+    assert outcomes(name, field="board=rows[].cells") == ["AB"]
+
+
+def test_an_expression_may_read_the_whole_record_and_may_overflow():
+    name = as_json({"board": "AA", "g": "down", "d": "up", "w": "2"}, {"board": "AA", "w": "inf"})
+    assert levels_of(name, field="gravity=@.g || d")[0].rules.gravity == "down"
+    assert outcomes(name, field="width=ceil(to_number(w))") == ["A", "bad_record"]
+
+
+def test_a_place_on_a_map_is_no_board():
+    (level,) = levels_of(as_json({"height": 4, "width": 4, "kinds": 4, "map": {"x": 1, "y": 2}}))
+    assert (level.rows, level.size) == (None, (4, 4))

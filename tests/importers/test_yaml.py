@@ -96,3 +96,15 @@ def test_a_tag_runs_nothing():
     text = "board: AA\nnote: !!python/object/apply:os.mkdir [made]\n"
     (level,) = levels_of(save("a.yaml", text))
     assert level.fields["note"] == ["made"]
+
+
+def test_only_a_field_of_an_asset_is_packed():
+    fields = "  id: 20240000\n  board: [AABBCCDD, EEFFGGHH]\n  ice:\n  - 10000000\n  - 10000000\n"
+    (level,) = levels_of(save("a.asset", ASSET + fields))
+    assert (level.id, level.ice) == (20240000, ["10000000"] * 2)
+
+
+@pytest.mark.parametrize("board", ["- A A # C D\n  - B B # D C", "AABB\n  CCDD\n  #EE#"])
+def test_a_wall_that_yaml_takes_for_a_comment_is_a_doubt(board):
+    assert "starts a comment" in refusal(save("a.yaml", f"board:\n  {board}\n"))
+    assert outcomes(save("b.yaml", "board:\n  - A A # the top row\n  - B B\n")) == ["AB"]

@@ -124,3 +124,10 @@ def test_a_file_that_is_no_baseline_is_refused(content):
     message = run("validate", "levels", "--baseline", "base.json", code=2).stderr
     assert "base.json: " in message
     assert "--format json" in message
+
+
+def test_a_file_that_takes_the_broken_board_of_another_has_a_new_fault():
+    save("levels/one.txt", CROSS), save("levels/two.txt", EASY)
+    take_baseline(code=1)
+    save("levels/one.txt", DEEP), save("levels/two.txt", CROSS)
+    assert changes(code=1) == [("changed", "one"), ("changed", "two")]

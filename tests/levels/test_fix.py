@@ -74,6 +74,9 @@ FORMATS = {
     "tight.json": lambda levels: json.dumps(
         [{"answer": a, "board": numbers(b), "id": n} for n, b, a in levels], separators=",:"
     ),
+    "line.json": lambda levels: json.dumps(
+        [{"board": lines(b), "answer": a} for _, b, a in levels]
+    ),
     "flat.jsonl": lambda levels: "".join(
         json.dumps({"width": len(b[0]), "data": sum(numbers(b), [])}) + "\n"  # noqa: RUF017
         for _, b, _ in levels

@@ -78,18 +78,22 @@ def test_listed_obstacles():
     assert (picture(level), level.layout.ice) == ("??*???/??*???/??????/??????", {(3, 5)})
 
 
-@pytest.mark.parametrize("ending", ["csv", "xlsx"])
-def test_a_table_with_notes_and_its_size_in_one_cell(ending):
+@pytest.mark.parametrize(
+    ("ending", "name", "size"),
+    [("csv", "LevelSize", (4, 6)), ("xlsx", "reverse(numbers(LevelSize))", (6, 4))],
+)
+def test_a_table_with_notes_and_its_size_in_one_cell(ending, name, size):
     if ending == "csv":
         save("a.csv", '##var,sn,LevelSize,GoodKinds\n##type,int,string,int\n,1,"4,6",6\n')
     else:
         names = ["##var", "sn", "LevelSize", "GoodKinds"]
         workbook("a.xlsx", [names, ["##type", "int", "string", "int"], [None, 1, "4,6", 6]])
-    fields = {"id": "sn", "size": "LevelSize", "kinds": "GoodKinds"}
-    assert init(f"a.{ending}") == ({"field": fields, "deals": 200}, [])
-    answer('rules = "classic"')
+    settings, (question,) = init(f"a.{ending}")
+    assert settings == {"field": {"id": "sn", "kinds": "GoodKinds"}, "deals": 200}
+    assert "height first" in question
+    answer('rules = "classic"', f'field.size = "{name}"')
     (level,) = checked()
-    assert (level.name, level.size, level.deals["kinds"]) == ("1", (4, 6), 6)
+    assert (level.name, level.size, level.deals["kinds"]) == ("1", size, 6)
 
 
 CELLS = [{"r": r, "c": c, "type": 1 + r, "id": 2 * r + c} for r in (0, 1) for c in (0, 1)]
@@ -131,6 +135,67 @@ def test_a_board_under_any_name_and_in_any_form_is_found(name, content, fields):
     assert [level.result.answer for level in checked()] == ["AB"]
 
 
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", "id,rows,cols,typeNum\n1,2,2,2\n2,2,4,2\n"),
+        (
+            "a.xml",
+            '<a><l id="1" xSize="2" ySize="2" pictures="2"/>'
+            '<l id="2" xSize="4" ySize="2" pictures="2"/></a>',
+        ),
+        (
+            "a.json",
+            [
+                {
+                    "id": 1,
+                    "board": {"rows": 2, "cols": 2},
+                    "tiles": {"cat": 2, "dog": 2},
+                    "obstacles": {"ice": [{"x": 0, "y": 1}]},
+                },
+                {"id": 2, "board": {"rows": 2, "cols": 4}, "tiles": {"cat": 4, "dog": 4}},
+            ],
+        ),
+    ],
+)
+def test_every_layout_is_found(name, content):
+    init(save(name, content))
+    answer('rules = "classic"')
+    found = [(level.name, picture(level), level.deals["kinds"]) for level in checked()]
+    assert found == [("1", "??/??", 2), ("2", "????/????", 2)]
+
+
+def test_the_field_of_a_board_is_not_taken_for_its_name():
+    save("p/1.json", {"id": 1, "tileData": [[1, 1], [2, 2]]})
+    save("p/2.json", {"id": 2, "tileData": []})
+    assert init("p") == ({"field": {"board": "tileData"}}, [])
+    assert [(level.id, level.result.error) for level in checked()] == [
+        (1, None),
+        (2, "missing_board"),
+    ]
+
+
+def test_cells_may_be_pairs_in_either_order():
+    init(save("a.json", {"id": 1, "board": "A.A/BB.", "blocked": [[1, 0]]}))
+    answer('field.walls = "blocked[*].{row: [1], col: [0]}"')
+    assert list(map(picture, checked())) == ["A*A/BB."]
+
+
+def test_a_size_line_may_have_the_width_first():
+    init(save("a.txt", "3 2\nAA.\nBB.\n"))
+    answer('field.height = ""', 'field.width = ""')
+    assert list(map(picture, checked())) == ["AA./BB."]
+
+
+def test_nothing_is_fixed_while_a_choice_is_open():
+    init(save("a.json", "[[1, 2, 1, 2], [0, 0, 0, 0]]"))
+    assert "is not answered" in run("validate", code=1).stderr
+    assert "answer it, or delete it" in run("validate", "--fix", code=2).stderr
+    answer('rules = "classic"', "empty-code = [0]")
+    assert "not answered" not in run("validate", "--fix").stderr
+    assert Path("a.json").read_text() == "[[1, 2, 1, 2], [0, 0, 0, 0]]"
+
+
 def test_a_column_of_parquet_is_found():
     pq.write_table(pa.table({"puzzle": [["AA", "BB"]], "tags": [["easy"]]}), "a.parquet")
     assert init("a.parquet") == ({"field": {"board": "puzzle"}}, [])
@@ -148,6 +213,11 @@ def test_a_column_of_parquet_is_found():
         ({"board": "AA/BB", "spots": [[0, 1], [1, 1], [1, 0]]}, "Does the field spots matter?"),
         ({"board": "AA/BB", "locks": [[0, 1], [0, 0]]}, "What are the cells in the field locks?"),
         ({"rows": 2, "cols": 2, "stars": 3}, KINDS),
+        ({"size": [3, 2], "tiles": [1, 2, 3, 2, 1, 3]}, "the height first, or the width?"),
+        ({"grid": [[1, 9, 2], [2, 9, 1]]}, "What is 9 on a board?"),
+        ({"board": "AA/BB", "dir": "down"}, "Does dir say how tiles shift"),
+        ({"rows": 2, "cols": 4, "kinds": 2, "blockedCells": [0, 3]}, "blockedCells matter?"),
+        ({"rows": 2, "cols": 4, "kinds": 2, "rockCount": 3}, "rockCount matter?"),
     ],
 )
 def test_what_the_files_do_not_tell_is_a_choice_and_no_setting(content, question):

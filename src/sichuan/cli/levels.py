@@ -114,8 +114,6 @@ def validate_command(
     names = inputs or config.inputs
     if not names:
         raise UsageError(f"name the levels to check, or list them as `inputs` in a {CONFIG_FILE}")
-    if fix and fixed:
-        raise UsageError("--fix edits the pack, and --fixed writes a copy; use one of them")
     from sichuan.levels.baseline import compared, read_baseline
     from sichuan.levels.fixing import require_safe_to_fix, write_fixed
     from sichuan.levels.pack import read_pack_to_check
@@ -128,6 +126,8 @@ def validate_command(
     pack = read_pack_to_check(names, config.profile)
     if style == "text":
         click.echo("\n".join([*what_was_read(pack.reading), ""]))
+    if fix:
+        _require_fit_to_fix(config, fixed)
     writer = None
     if fixed:
         writer = Writer(Target(fixed, overwrite), shared["adapter"], pack.files[0].options)
@@ -144,6 +144,14 @@ def validate_command(
 
         page.write_text(pack_report(checked))
     return 0 if checked.passes else 1
+
+
+def _require_fit_to_fix(config: Config, fixed: "Location | None") -> None:
+    if fixed:
+        raise UsageError("--fix edits the pack, and --fixed writes a copy; use one of them")
+    if config.open_choices:
+        problem = "--fix could change good levels while this choice is open"
+        raise UsageError(f"{config.open_choices[0]}: {problem}; answer it, or delete it")
 
 
 def _checked(pack: "Pack", config: Config, repair_all: bool = False) -> "CheckedPack":

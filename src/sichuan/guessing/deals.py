@@ -10,7 +10,7 @@ from sichuan.importers.nodes import items_of
 from sichuan.readers.values import as_number
 from sichuan.schemas.board import MAX_KINDS
 
-_SORT = r"(kind|type|colou?r|icon|image|pattern|symbol|variet(y|ie))"
+_SORT = r"(kind|type|colou?r|icon|image|picture|sprite|pattern|symbol|variet(y|ie))"
 _KINDS = rf"kind|\b{_SORT}s\b|\b{_SORT} (count|num|number)\b|\b(num|n) {_SORT}"
 _COUNTS = r"count|amount|quantit|tiles|cards"
 _MOST_OFFERED = 4

@@ -12,7 +12,13 @@ from sichuan.guessing.deals import guess_deal, has_deal_fields
 from sichuan.guessing.draft import Blank, Choice, Draft, Key, Option
 from sichuan.guessing.fields import board_columns, guess_board, guess_id, is_flat
 from sichuan.guessing.legend import guess_legend
-from sichuan.guessing.marks import guess_first_index, guess_marks, listed_cells, mark_columns
+from sichuan.guessing.marks import (
+    OBSTACLE,
+    guess_first_index,
+    guess_marks,
+    listed_cells,
+    mark_columns,
+)
 from sichuan.guessing.rules import boards_of, guess_copies, guess_rule_fields
 from sichuan.guessing.samples import MOST_SAMPLES, families_in
 from sichuan.guessing.sizes import Size, ask_for_size, guess_size, has_size_fields
@@ -21,8 +27,11 @@ from sichuan.inputs import open_source
 from sichuan.levels.pack import Pack
 from sichuan.levels.shapes import rectangle_of, slots_of
 from sichuan.levels.unread import fields_of_cells
+from sichuan.readers.expressions import names_read
 from sichuan.readers.files.input_file import InputFile
+from sichuan.readers.roles import ASK_INIT
 from sichuan.readers.spool import Spool
+from sichuan.readers.values import as_number
 from sichuan.schemas.board import Rows
 from sichuan.schemas.diagnostics import Diagnostic, Refusal
 from sichuan.schemas.errors import SichuanError
@@ -54,13 +63,17 @@ def attempt(files: Sequence[InputFile], draft: Draft, is_assuming: bool = True) 
             if refusal.diagnostic.code == "no_levels":
                 empty.append(file)
             else:
-                refused.append((file, refusal.diagnostic))
+                refused.append((file, _without_init(refusal.diagnostic)))
         except SichuanError as error:
             refused.append((file, _as_diagnostic(error, file)))
     try:
         return Attempt(Pack(sources).levels if sources else [], refused, empty)
     except SichuanError as error:
         return Attempt([], [(files[0], _as_diagnostic(error, files[0])), *refused], empty)
+
+
+def _without_init(why: Diagnostic) -> Diagnostic:
+    return replace(why, help=why.help.removesuffix(f"; {ASK_INIT}"))
 
 
 def _as_diagnostic(error: SichuanError, file: InputFile) -> Diagnostic:
@@ -71,9 +84,11 @@ def _as_diagnostic(error: SichuanError, file: InputFile) -> Diagnostic:
 def guess_group(draft: Draft, files: Sequence[InputFile]) -> Attempt:
     """Fill the draft. Returns what the files give, with the first option of each open choice."""
     found = attempt(files, draft)
-    if found.levels:
+    unread = [file for file, why in found.refused if why.code != "doubt"] or found.empty
+    columns = _columns_of_levels(files if found.levels else unread)
+    if found.levels and not _is_misread(found.levels, columns):
         _guess_other_fields(draft, found.levels)
-    elif columns := _columns_of_levels(found):
+    elif columns:
         _guess_all_fields(draft, columns)
     found = attempt(files, draft)
     for _ in range(_MOST_DOUBTS):
@@ -96,9 +111,24 @@ def _own_grid(level: PackLevel) -> Rows:
     return level.typed_rows if level.value("board") and not is_overlaid else None
 
 
-def _columns_of_levels(found: Attempt) -> list[Column]:
+def _is_misread(levels: Sequence[PackLevel], columns: Sequence[Column]) -> bool:
+    """A count of `rows` may be taken for a board, or a board's field for the name of a level."""
+    if most(map(_has_no_cells, levels)):
+        return bool(columns)
+    names = {column.name for column in board_columns(columns)}
+    return (
+        len(names) == 1
+        and len(columns) + len(levels) > 2
+        and most(level.name in names for level in levels)
+    )
+
+
+def _has_no_cells(level: PackLevel) -> bool:
+    return as_number(level.value("board")) is not None or not (level.rows or rectangle_of(level))
+
+
+def _columns_of_levels(files: Sequence[InputFile]) -> list[Column]:
     """The fields of the objects that look most like levels."""
-    files = [file for file, why in found.refused if why.code != "doubt"] or found.empty
     families = [(columns_of(records), route) for route, records in families_in(files).items()]
     ranked = [(_likeness(columns), len(route), columns) for columns, route in families]
     likeness, _, columns = max(ranked, key=lambda each: each[:2], default=(0, 0, []))
@@ -133,6 +163,13 @@ def _guess_all_fields(draft: Draft, columns: Sequence[Column]) -> None:
 
 def _guess_other_fields(draft: Draft, levels: Sequence[PackLevel]) -> None:
     """Of levels that are read already."""
+    if most(map(_is_stated_width_first, levels)):
+        ignoring: dict[Key, Any] = {("field", "height"): "", ("field", "width"): ""}
+        options = [
+            Option(ignoring, "yes, so go by the rows alone"),
+            Option({}, "no, they are wrong"),
+        ]
+        draft.choose(Choice("Do the levels state their width before their height?", options))
     levels = [level for level in levels if len(level.fields) > 1][:MOST_SAMPLES]
     if not levels:
         return
@@ -150,6 +187,11 @@ def _guess_other_fields(draft: Draft, levels: Sequence[PackLevel]) -> None:
 def _size_as_read(level: PackLevel) -> Size:
     height, width = (len(level.rows), len(level.rows[0])) if level.rows else level.size
     return height or 0, width or 0
+
+
+def _is_stated_width_first(level: PackLevel) -> bool:
+    height, width = _size_as_read(level)
+    return height != width and level.size == (width, height)
 
 
 def _has_a_sure_size(level: PackLevel) -> bool:
@@ -196,8 +238,17 @@ def _guess_layouts(draft: Draft, levels: Sequence[PackLevel]) -> None:
 
 
 def _ask_about_unread_fields(draft: Draft, levels: Sequence[PackLevel]) -> None:
-    """Those that hold cells in a form that no role takes."""
-    unread: dict[str, str] = {}
+    """Those that hold cells in a form that no role takes, or that are called like obstacles."""
+    used = {name for level in levels for name in level.roles.values()}
+    used |= names_read(draft.profile().read)
+    unread = {
+        column.name: "something that is called like an obstacle"
+        for column in columns_of([level.fields for level in levels[:MOST_SAMPLES]])
+        if column.is_called(OBSTACLE)
+        and used.isdisjoint(column.keys)
+        and len(column.keys) == 1
+        and any(column.given)
+    }
     for level in levels[:MOST_SAMPLES]:
         for board in boards_of([level]):
             unread |= dict(fields_of_cells(level, board))

@@ -1,5 +1,6 @@
 """What a pack's own symbols and numbers mean."""
 
+import itertools
 import statistics
 from collections import Counter
 from collections.abc import Sequence
@@ -122,7 +123,19 @@ def _suspects(tally: Tally) -> dict[str, tuple[str, tuple[str, ...]]]:
             found[symbol] = "It does not come in pairs.", ("tile", *obstacles)
         elif _is_far_more_common(tally, symbol):
             found[symbol] = "It is far more common than the other tiles.", ("tile", *obstacles)
+        elif _stands_apart(tally, symbol):
+            found[symbol] = "It is well above the other numbers.", ("tile", *obstacles)
     return found
+
+
+def _stands_apart(tally: Tally, symbol: str) -> bool:
+    """As 9 or 99 does, among tiles that are numbered from 1 without a gap."""
+    if not all(each.isdecimal() for each in tally.tiles):
+        return False
+    numbers = set(map(int, tally.tiles))
+    first_unused = next(number for number in itertools.count(1) if number not in numbers)
+    above = [number for number in numbers if number > first_unused]
+    return int(symbol) in above and len(above) <= 2 and first_unused > 2
 
 
 def _is_often_odd(tally: Tally, symbol: str) -> bool:

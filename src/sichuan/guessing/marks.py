@@ -20,6 +20,11 @@ _MEANINGS = {
     "rocks": "rocks, which shift with the tiles",
     "ice": "frozen tiles",
 }
+_PAIR_ORDERS = {
+    "row first": "[*].{row: [0], col: [1]}",
+    "column first": "[*].{row: [1], col: [0]}",
+}
+OBSTACLE = r"block|wall|obstacle|\brock|stone|\bholes?\b|\block|\biced?\b|frozen|frost|crate"
 _ABOUT_A_BOARD = r"solution|hint"
 
 
@@ -31,7 +36,7 @@ def guess_marks(
     taken = set[str]()
     for column in marks:
         role = next((role for role, name in _SURE_NAMES.items() if column.is_called(name)), None)
-        if role and role not in taken:
+        if role and role not in taken and not _is_of_pairs(column):
             taken.add(role)
             _assign(draft, role, column)
         else:
@@ -50,6 +55,24 @@ def mark_columns(
             yield listed
         elif sizes and _are_masks(column, sizes):
             yield column
+        elif column.is_called(OBSTACLE) and column.mostly(_are_pairs):
+            cells = [
+                [{"row": r, "col": c} for r, c in each] if _are_pairs(each) else None
+                for each in column.values
+            ]
+            yield Column(column.keys, cells, column.path + _PAIR_ORDERS["row first"])
+
+
+def _are_pairs(value: Any) -> bool:
+    """As in `[[0, 1], [2, 3]]`."""
+    return isinstance(value, list) and all(
+        isinstance(pair, list) and len(pair) == 2 and None not in map(as_number, pair)
+        for pair in value
+    )
+
+
+def _is_of_pairs(column: Column) -> bool:
+    return column.name.endswith(_PAIR_ORDERS["row first"])
 
 
 def _are_masks(column: Column, sizes: list[Size]) -> bool:
@@ -76,9 +99,17 @@ def _assign(draft: Draft, role: str, column: Column) -> None:
 
 
 def _ask_for_role(draft: Draft, column: Column, roles: list[str]) -> None:
-    options = [Option({("field", role): column.name}, _MEANINGS[role]) for role in roles]
+    names = {"": column.name}
+    if _is_of_pairs(column):
+        names = {f", {order}": column.path + ending for order, ending in _PAIR_ORDERS.items()}
+    options = [
+        Option({("field", role): name}, _MEANINGS[role] + order)
+        for role in roles
+        for order, name in names.items()
+    ]
     ignoring: dict[Key, Any] = {"ignore-field": [column.keys[0]]}
     options.append(Option(ignoring, "nothing that a verdict rests on"))
+    options.append(Option({}, "something else, such as empty cells; that needs an --adapter"))
     draft.choose(Choice(f"What are the cells in the field {column.path}?", options))
 
 

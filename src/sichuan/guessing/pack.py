@@ -127,8 +127,8 @@ def _pick_files(top: Draft, pattern: str, group: _Group, found: Attempt) -> None
     why = found.refused[0][1].about(unread[0].shown) if found.refused else unread[0].shown
     named = [_pattern_for(file) for file in unread[:_MOST_NAMED]]
     options = [
+        Option({}, "yes; answer the other choices, name their fields, or write an --adapter"),
         Option({"exclude": named if found.levels else [pattern]}, "no, leave them out"),
-        Option({}, "yes; answer the other choices, correct the files, or write an --adapter"),
     ]
     question = f"Are there levels in the {counted(len(unread), 'file')} that cannot be read? {why}."
     top.choose(Choice(question, options), assuming={})

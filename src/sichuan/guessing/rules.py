@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from sichuan.guessing.columns import Column, columns_of, most
 from sichuan.guessing.draft import Choice, Draft, Option
-from sichuan.guessing.fields import assign, example_of, usual_column
+from sichuan.guessing.fields import assign, usual_column
 from sichuan.levels.shapes import rectangle_of
 from sichuan.readers.values import as_word
 from sichuan.schemas.board import EMPTY, SLOT, Board
@@ -15,7 +15,7 @@ from sichuan.schemas.options import RULE_ROLES
 from sichuan.schemas.rules import Rules, rule_values
 
 _GRAVITY = r"gravity|shift|\bfall|slide|collapse"
-_MAY_BE_GRAVITY = rf"{_GRAVITY}|\bmode\b|move (type|dir)|direction"
+_MAY_BE_GRAVITY = rf"{_GRAVITY}|\bmode\b|move (type|dir)|\bdir(ection)?\b"
 _MEANINGS = {  # of a value that is no rule, for each role that a pack numbers
     "gravity": ("none", "down", "up", "left", "right", "in-x", "out-x", "in-y", "out-y"),
     "rules": ("classic", "friends"),
@@ -77,9 +77,13 @@ def _guess_gravity(draft: Draft, columns: Sequence[Column]) -> Column | None:
         if column.is_called(_GRAVITY) and all(_is_a_rule("gravity", word) for word in words):
             assign(draft, "gravity", column, "is called like gravity, and names shifts")
             return column
-        yes = f'yes; then say what each value means, as in value.gravity.{words[0]} = "down"'
+        yes = "yes"
+        if codes := [word for word in words if not _is_a_rule("gravity", word)]:
+            yes += f'; then add a line for each value, such as value.gravity.{codes[0]} = "down"'
         options = [Option({("field", "gravity"): column.name}, yes), Option({}, "no")]
-        question = f"Does {column.name} say how tiles shift after a move? ({example_of(column)})"
+        question = (
+            f"Does {column.name} say how tiles shift after a move? It holds {', '.join(words)}."
+        )
         draft.choose(Choice(question, options), assuming={})
         if ("field", "gravity") in draft.settings:
             return column

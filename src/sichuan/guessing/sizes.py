@@ -18,8 +18,10 @@ Size = tuple[int, int]
 Pair = tuple[Column, Column]  # a height and a width
 
 _NAMES = {
-    "height": r"\b(n|num)?(rows?|lines?)\b|height|^[hrm]$|(size|dim\w*|grid|board|map|count) [hy]$",
-    "width": r"\b(n|num)?col(umn)?s?\b|width|^[wcn]$|(size|dim\w*|grid|board|map|count) [wx]$",
+    "height": r"\b(n|num)?(rows?|lines?)\b|height|^[hrm]$|(size|dim\w*|grid|board|map|count) [hy]$"
+    r"|^y (size|count|num|len)",
+    "width": r"\b(n|num)?col(umn)?s?\b|width|^[wcn]$|(size|dim\w*|grid|board|map|count) [wx]$"
+    r"|^x (size|count|num|len)",
 }
 _OF_PIXELS = r"\b(tile|cell|icon|screen|image|sprite|px|pixels?)\b"
 _SIZE = r"size|dim|grid|board"
@@ -72,8 +74,29 @@ def _size_by_names(draft: Draft, columns: Sequence[Column]) -> list[Size] | None
     if all(_sides(role, columns) for role in _NAMES):
         height, width = (_side_by_name(draft, role, columns) for role in _NAMES)
         return _sizes_in((height, width))
-    size = settle(draft, "size", _size_columns(columns), "holds two sides, read as height first")
-    return _sizes_in_one(size) if size else None
+    sizes = _size_columns(columns)
+    return _settle_size(draft, sizes) if sizes else None
+
+
+def _settle_size(draft: Draft, candidates: Sequence[Column]) -> list[Size]:
+    """Games differ in which side they write first."""
+    first, *others = candidates
+    sizes = _sizes_in_one(first)
+    if not others and all(height == width for height, width in sizes):
+        assign(draft, "size", first, "holds both sides")
+        return sizes
+    options = []
+    for column in candidates:
+        one, other = next((size for size in _sizes_in_one(column) if size[0] != size[1]), sizes[0])
+        options += [
+            Option({("field", "size"): column.name}, f"{one} rows of {other}"),
+            Option(
+                {("field", "size"): f"reverse(numbers({column.path}))"}, f"{other} rows of {one}"
+            ),
+        ]
+    draft.choose(Choice(f"Does {first.name} give the height first, or the width?", options))
+    is_reversed = draft.profile().read.names()["size"].startswith("reverse(")
+    return [(width, height) for height, width in sizes] if is_reversed else sizes
 
 
 def _side_by_name(draft: Draft, role: str, columns: Sequence[Column]) -> Column:
@@ -110,8 +133,7 @@ def _size_of_flat_boards(
         _settle_pair(draft, pairs, columns, why)
         return _sizes_in(pairs[0])
     if sizes := [each for each in _size_columns(columns) if fit(_sizes_in_one(each))]:
-        settle(draft, "size", sizes, "fits the board's number of cells, read as height first")
-        return _sizes_in_one(sizes[0])
+        return _settle_size(draft, sizes)
     if not any(_usual_pair(columns)) and not _settle_lone_width(draft, columns, board):
         ask_for_size(draft, "Each is one run of cells", None)
     return None

@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from sichuan.config import CHOICE, NO_LINE
 from sichuan.guessing.draft import Choice, Draft, Key, parts_of
 from sichuan.schemas.text import printable
 
@@ -38,10 +39,10 @@ def _lines_of(draft: Draft) -> Iterator[str]:
 
 
 def _choice_lines(choice: Choice) -> Iterator[str]:
-    yield from _comment(f"CHOICE: {choice.question}")
+    yield from _comment(f"{CHOICE} {choice.question}")
     for number, (values, meaning) in enumerate(choice.options, 1):
         if not values:
-            yield from _comment(f"(no line)  # {number}: {meaning}")
+            yield from _comment(f"{NO_LINE}  # {number}: {meaning}")
         yield from (
             f"# {line(key, value, f'{number}: {meaning}')}" for key, value in values.items()
         )

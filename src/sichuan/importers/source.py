@@ -78,6 +78,7 @@ class ImportedSource(SpooledSource):
     ) -> None:
         super().__init__(file, spool, stage)
         self._expressions = expressions_of(file.options)
+        self._ignores_sizes = {"height=", "width="} <= set(file.options.field)
         self.diagnostics: list[Diagnostic] = []
         self.roles = Roles({"board": "board", "id": UNNAMED, "height": HEIGHT, "width": WIDTH})
         self.types = partition_types(file)
@@ -120,13 +121,13 @@ class ImportedSource(SpooledSource):
         self._compute_fields(record)
         roles = self._roles_of(tuple(fields), record.board_field)
         by_role = roles.values_in(fields)
-        sides = record.size or stated_sides(by_role)
+        sides = (None if self._ignores_sizes else record.size) or stated_sides(by_role)
         level_id = by_role.get("id")
         if level_id in (None, ""):
             level_id = record.name
         if not record.defect:
             options = self.file.options
-            is_layout = not (record.board_field or may_hold_a_board(fields, options))
+            is_layout = record.board_field is None and not may_hold_a_board(fields, options)
             try:
                 rows, ice = assemble(by_role, sides, options, is_layout)
                 return _Level(record, roles, level_id, *sides, Parsed(rows), ice)

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from sichuan.importers.blocks import RowBlock
 from sichuan.importers.grids import PlaceOfCell, ReadRows, Row, read_grids
-from sichuan.importers.records import Record, RecordBlock, bare, doubt, no_levels
+from sichuan.importers.records import Items, Record, RecordBlock, bare, doubt, no_levels
 from sichuan.importers.signs import has_size, is_flat_board, is_grid, is_position
 from sichuan.importers.sizes import may_hold_a_board
 from sichuan.importers.text_signs import MOST_PROSE, is_only_prose
@@ -26,7 +26,7 @@ from sichuan.readers.roles import (
 )
 from sichuan.readers.values import as_number, as_side, from_json_text
 from sichuan.schemas.board import MAX_SIDE
-from sichuan.schemas.diagnostics import Refusal
+from sichuan.schemas.diagnostics import Diagnostic, Refusal
 from sichuan.schemas.options import PLAY_ROLES, ReadOptions
 from sichuan.schemas.results import Defect
 
@@ -56,7 +56,7 @@ class Table:
         self._block_after = block_after
         self._legend = legend_of(options)
 
-    def records(self) -> Iterator[Record | RecordBlock]:
+    def records(self) -> Items:
         rows = itertools.dropwhile(lambda row: not row.filled, self._read())
         head = list(itertools.islice(rows, HEAD))
         if not head:
@@ -102,27 +102,47 @@ class Table:
         cells = row.filled
         return len(set(cells)) < len(cells) and all(map(self._is_cell, cells))
 
-    def _under_header(
-        self, header: Row, rows: Iterable[Row], rules: dict[str, str]
-    ) -> Iterator[Record | RecordBlock]:
+    def _under_header(self, header: Row, rows: Iterable[Row], rules: dict[str, str]) -> Items:
         """`rules` stand above the header, and hold where a row has none of its own."""
         names = header.cells
-        filled = (row for row in rows if any(row.cells) and not self._is_a_note(row, names))
-        first = list(itertools.islice(filled, 1))
+        filled = (row for row in rows if any(row.cells))
+        head = self._up_to_a_record(filled, names)
+        first = [row for row in head if not self._is_a_note(row, names)]
         self._refuse_doubled_roles(header)
         board = self._board_column(header, first)
         rules = {find_name(names, [role]) or role: value for role, value in rules.items()}
-        for row in itertools.chain(first, filled):
-            if row.cells == names:  # the header again, as where files were joined
-                continue
-            yield self._record(row, names, board, rules)
+        for row in itertools.chain(head, filled):
+            yield from self._items(row, names, board, rules)
             # A name with a `/` could not be told from a board, if the header came again.
             if board and "/" not in board and not rules:
                 yield from self._blocks(row, names, board)
 
+    def _up_to_a_record(self, rows: Iterator[Row], names: list[str]) -> list[Row]:
+        head = []
+        for row in rows:
+            head.append(row)
+            if not self._is_a_note(row, names):
+                break
+        return head
+
     def _is_a_note(self, row: Row, names: list[str]) -> bool:
-        """In a column of boards, `##` is two walls."""
-        return row.cells[0].startswith(NOTE) and not board_names(names[:1], self._options)
+        """In a board, `##` is two walls."""
+        first = row.cells[0]
+        if not first.startswith(NOTE) or _WHOLE_BOARD.search(first):
+            return False
+        return not board_names(names[:1], self._options)
+
+    def _items(
+        self, row: Row, names: list[str], board: str | None, rules: dict[str, str]
+    ) -> Iterator[Record | Diagnostic]:
+        """None for the header again, as where files were joined."""
+        if not any(row.cells) or row.cells == names:
+            return
+        if not self._is_a_note(row, names):
+            yield self._record(row, names, board, rules)
+        elif any(map(is_grid, row.cells)):
+            problem = f"this row holds a board, but {NOTE} makes it a note"
+            yield Diagnostic(self._place(row, 0), "noted_board", problem, "remove that to read it")
 
     def _record(
         self, row: Row, names: list[str], board: str | None, rules: dict[str, str]
@@ -137,18 +157,16 @@ class Table:
             record.defect = _too_many_cells(cells, names)
         return record
 
-    def _blocks(self, after: Row, names: list[str], board: str) -> Iterator[Record | RecordBlock]:
-        def one_by_one(block: RowBlock) -> Iterator[Record]:
-            for row in block.rows():
-                if any(row.cells) and row.cells != names and not self._is_a_note(row, names):
-                    yield self._record(row, names, board, {})
-
+    def _blocks(self, after: Row, names: list[str], board: str) -> Items:
         while block := self._block_after(after, len(names)):
+            items = (item for row in block.rows() for item in self._items(row, names, board, {}))
             if pc.any(pc.starts_with(block.columns[0], NOTE)).as_py():
-                yield from one_by_one(block)
+                yield from items
             else:
                 columns = dict(zip(names, block.columns, strict=True))
-                yield RecordBlock(columns, board, one_by_one(block))
+                yield RecordBlock(
+                    columns, board, (each for each in items if isinstance(each, Record))
+                )
 
     def _refuse_doubled_roles(self, header: Row) -> None:
         names = list(map(plain_name, header.filled))

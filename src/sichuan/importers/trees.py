@@ -174,7 +174,9 @@ class Finder:
             for key in keys
             if shapes.is_board(fields[key]) or shapes.is_board_by_name(key, fields[key])
         ]
-        boards = boards or [key for key in keys if self._lists_tiles(fields[key])]
+        boards = boards or [
+            key for key in keys if isinstance(fields[key], list) and self._lists_cells(fields[key])
+        ]
         if not boards:
             return [key for key in keys if fields[key] is None]
         if self._is_a_pack(fields, [fields[key] for key in boards]):
@@ -191,7 +193,7 @@ class Finder:
             with suppress(BadValue):
                 fields.update(computed_fields(fields, reading))
 
-    def _lists_tiles(self, value: Any) -> bool:
+    def _lists_cells(self, value: Any) -> bool:
         """Levels may have positions too, on a map of the game's world."""
         cells = as_listed(value)
         return cells is not None and not self.has_records(cells) and not self.has_layouts(cells)
@@ -271,7 +273,7 @@ class Finder:
     def _is_a_rule(self, role: str, value: Any) -> bool:
         """A key such as `ice` or `gravity` may also name a group of levels."""
         if role in MASK_ROLES:
-            return shapes.has_cells(value) or self._lists_tiles(value)
+            return shapes.has_cells(value) or self._lists_cells(value)
         return not self.has_records(value)
 
     def _records(self, node: Any, context: _Context) -> Iterator[Record]:
@@ -396,8 +398,16 @@ class _LayoutFinder(Finder):
         self._compute_fields(fields)
         if self._options.board_column or not are_parameters(fields, self._options):
             return []
-        is_pack = any(map(self.has_records, fields.values()))
+        is_pack = any(
+            self.has_records(each) for each in fields.values() if not self._is_a_part(each)
+        )
         return [] if is_pack or may_hold_a_board(fields, self._options) else [None]
+
+    def _is_a_part(self, value: Any) -> bool:
+        """Whether it is an object that only holds some of a layout's obstacles."""
+        if not isinstance(value, dict) or any(map(self.has_records, value.values())):
+            return False
+        return find_roles(value, None, self._options).fields.keys() <= set(MASK_ROLES)
 
     def _record(self, value: Any, board: str | None, context: _Context) -> Record:
         """Among layouts that list their obstacles, one that lists none is all slots."""

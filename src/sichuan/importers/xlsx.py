@@ -54,7 +54,7 @@ def sheet_rows(file: InputFile) -> Iterator[Iterator[Row]]:
         yield from (_rows(sheet, merged, file.options) for sheet, merged in _sheets(raw))
 
 
-def _records(sheet: Any, merged: list[Area], options: ReadOptions) -> Iterator[Record]:
+def _records(sheet: Any, merged: list[Area], options: ReadOptions) -> Items:
     def place(row: Row, column: int) -> str:
         return f"{sheet.title}!{get_column_letter(column + 1)}{row.number}"
 

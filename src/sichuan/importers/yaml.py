@@ -11,7 +11,7 @@ import yaml
 from sichuan.importers import nodes
 from sichuan.importers.lines import limited, read_lines
 from sichuan.importers.nodes import Array, Object, Text, placed
-from sichuan.importers.records import Items, unreadable
+from sichuan.importers.records import Items, doubt, unreadable
 from sichuan.importers.trees import Finder
 from sichuan.readers.files.input_file import InputFile
 from sichuan.readers.values import MAX_NESTING, PLAIN_INTEGER
@@ -24,7 +24,10 @@ _MERGE_KEY = "<<"
 _UNITY_HEADER = re.compile(r"^--- !u!\d+ &-?\d+.*", re.MULTILINE)
 _UNITY_FIELD = re.compile(r"m_(Object|Corresponding|Prefab|GameObject|Enabled|Editor|Script|Name$)")
 # It writes a list of integers as their bytes, so [1, 2] is 0100000002000000.
-_UNITY_INTEGERS = re.compile(r"([0-9a-f]{4}0000|[0-9a-f]{2}ffffff)+")
+# Eight digits such as 20240000 are a number.
+_UNITY_INTEGERS = re.compile(r"(?![1-9][0-9]{7}$)([0-9a-f]{4}0000|[0-9a-f]{2}ffffff)+")
+_SPACED_CELLS = re.compile(r"\S( +\S)+")
+_MASK_ROW = re.compile(r"[01]{3,}")
 
 
 def read_yaml(file: InputFile) -> Items:
@@ -36,7 +39,7 @@ def yaml_document(file: InputFile) -> Any:
     text = "".join(limited(read_lines(file), _MAX_CHARACTERS))
     text, headers = _UNITY_HEADER.subn("---", text)
     is_unity = headers > 0
-    documents = _Builder(is_unity).documents(_events(text))
+    documents = _Builder(text, is_unity).documents(_events(text))
     if is_unity:
         documents = list(map(_own_fields, documents))
     return documents[0] if len(documents) == 1 else documents
@@ -71,6 +74,7 @@ class _Node:
     value: Any
     line: int
     anchor: str | None = None
+    is_mapping: bool = False
     size: int = 1
     depth: int = 0
 
@@ -78,7 +82,8 @@ class _Node:
 class _Builder:
     """Builds values from a parser's events, within the limits. Tags are ignored."""
 
-    def __init__(self, is_unity: bool) -> None:
+    def __init__(self, text: str, is_unity: bool) -> None:
+        self._lines = text.split("\n") if "#" in text else []
         self._is_unity = is_unity
         self._opened = [_Node([], 1)]  # each holds its items so far, with keys and values in turn
         self._anchors: dict[str, _Node] = {}
@@ -93,20 +98,22 @@ class _Builder:
             elif isinstance(event, yaml.AliasEvent):
                 self._add_alias(str(event.anchor), line)
             elif isinstance(event, yaml.CollectionStartEvent):
-                self._open(event.anchor, line)
+                self._open(_Node([], line, event.anchor, isinstance(event, yaml.MappingStartEvent)))
             elif isinstance(event, yaml.CollectionEndEvent):
-                self._close(is_mapping=isinstance(event, yaml.MappingEndEvent))
+                self._close()
         return [document for document in self._opened[0].value if document is not None]
 
     def _add_scalar(self, event: Any, line: int) -> None:
         text = event.value
+        if self._lines and not event.style:
+            _doubt_comment(event, self._lines)
         value = placed(Text(text), line) if event.style else self._plain_value(text, line)
         self._grow(len(text) + 1, line)
         self._add(_Node(value, line, event.anchor, size=len(text) + 1))
 
     def _plain_value(self, text: str, line: int) -> Any:
         """YAML's own rules would make 8 of the row `0010`, and False of the row `NO`."""
-        if self._is_unity and _UNITY_INTEGERS.fullmatch(text):
+        if self._is_unity and self._opened[-1].is_mapping and _UNITY_INTEGERS.fullmatch(text):
             numbers = (number for (number,) in struct.iter_unpack("<i", bytes.fromhex(text)))
             return placed(Array(numbers), line)
         if PLAIN_INTEGER.fullmatch(text):
@@ -121,18 +128,20 @@ class _Builder:
         self._grow(node.size, line)
         self._add(node)
 
-    def _open(self, anchor: str | None, line: int) -> None:
+    def _open(self, node: _Node) -> None:
+        line = node.line
         if len(self._opened) > MAX_NESTING:
             raise nodes.too_deep(line)
         self._containers += 1
         if self._containers > nodes.MAX_VALUES:
             raise nodes.too_many_values(line)
         self._grow(1, line)
-        self._opened.append(_Node([], line, anchor, depth=1))
+        node.depth = 1
+        self._opened.append(node)
 
-    def _close(self, is_mapping: bool) -> None:
+    def _close(self) -> None:
         node = self._opened.pop()
-        value = _object(node.value, node.line) if is_mapping else _array(node.value)
+        value = _object(node.value, node.line) if node.is_mapping else _array(node.value)
         node.value = placed(value, node.line)
         self._add(node)
 
@@ -151,9 +160,24 @@ class _Builder:
             raise unreadable(line, problem, "split it")
 
 
+def _doubt_comment(scalar: Any, lines: list[str]) -> None:
+    """`#` is a wall in a board, but YAML takes it and what follows for a comment."""
+    first, last = scalar.start_mark.line, scalar.end_mark.line
+    rest = "".join(lines[last : last + 1])[scalar.end_mark.column :].strip()
+    is_cut = bool(_SPACED_CELLS.fullmatch(scalar.value) and re.fullmatch(r"#( +\S)*", rest))
+    if last > first:
+        width = len(scalar.value.split()[-1])
+        beside = [*lines[max(first - 1, 0) : first], *lines[last + 1 : last + 2]]
+        is_cut |= any(re.fullmatch(rf"\s*#\S{{{width - 1}}}\s*", line) for line in beside)
+    if is_cut:
+        problem = "a # here may be a wall, but it starts a comment"
+        raise doubt(last + 1, problem, "put the board's rows in quotes, or remove the comment")
+
+
 def _array(items: list[Any]) -> Array:
-    """Beside a row such as `0110`, the number 1001 is a row too."""
-    if any(isinstance(item, str) for item in items):
+    """Numbers such as 1001 are rows if all are of 0 and 1, or if they stand beside a text."""
+    are_masks = all(type(item) is int and _MASK_ROW.fullmatch(str(item)) for item in items)
+    if are_masks or any(isinstance(item, str) for item in items):
         return Array(str(item) if type(item) is int else item for item in items)
     return Array(items)
 

@@ -137,9 +137,9 @@ class _Matching:
         self._match(lambda level: (level.file, level.name, level.digest), is_named=True)
         self._match(lambda level: (level.file, level.name), is_named=True)
         self._match(lambda level: (level.file, level.digest), is_named=False)
-        self._match(lambda level: level.digest, is_named=False)
         self._match_neighbours()
         self._match(lambda level: (level.file, level.source_row), is_named=False)
+        self._match(lambda level: level.digest, is_named=False)  # it has moved to another file
 
     def _unmatched(self, is_named: bool) -> Iterator[tuple[int, Known]]:
         for index, level in enumerate(self._now):
@@ -166,7 +166,9 @@ class _Matching:
     def _match_neighbours(self) -> None:
         """A level's place is after the same level as before, even if others came or went."""
         for index, level in self._unmatched(is_named=False):
-            earlier = self.partners.get(index - 1, len(self._before)) + 1
+            if index - 1 not in self.partners:
+                continue
+            earlier = self.partners[index - 1] + 1
             is_there = earlier < len(self._before) and self._before[earlier].file == level.file
             if is_there and self._is_free(earlier, is_named=False):
                 self._pair(index, earlier)

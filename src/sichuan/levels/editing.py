@@ -16,8 +16,15 @@ from typing import NamedTuple
 from sichuan.importers.lines import encoding_of
 from sichuan.levels.fixing import plays_as_repaired
 from sichuan.levels.pack import read_again
-from sichuan.levels.spans import Span, answers_in, boards_in, grids_in, line_starts
-from sichuan.readers.expressions import names_read
+from sichuan.levels.spans import (
+    Span,
+    answers_in,
+    are_in_two_objects,
+    boards_in,
+    grids_in,
+    line_starts,
+)
+from sichuan.readers.expressions import expressions_of
 from sichuan.readers.files.input_file import InputFile, nameless_copy
 from sichuan.readers.legend import legend_of
 from sichuan.readers.values import QUOTES
@@ -26,14 +33,11 @@ from sichuan.schemas.errors import InputError
 from sichuan.schemas.level import CheckedLevel, PackLevel
 
 _FORMATS = (None, "text", "table", "json", "jsonl")  # None for any other ending of a text
-_MOST_TRIALS = 8
+_MOST_TRIALS = 12
 _ADVICE = "no file was changed; write a repaired copy with --fixed FILE"
 _GZIP = b"\x1f\x8b"
-_MARKED = {  # codecs that drop the byte order mark, or write their own
-    "utf-16": (codecs.BOM_UTF16_BE, "utf-16-be", "utf-16-le"),
-    "utf-32": (codecs.BOM_UTF32_BE, "utf-32-be", "utf-32-le"),
-    "utf-8-sig": (b"", "utf-8", "utf-8"),
-}
+# These codecs drop a byte order mark, and write their own. Their big-endian mark tells the order.
+_BIG_ENDIAN_MARKS = {"utf-16": codecs.BOM_UTF16_BE, "utf-32": codecs.BOM_UTF32_BE}
 
 
 class Edit(NamedTuple):
@@ -84,8 +88,9 @@ def _require_editable(file: InputFile) -> bytes:
 def _exact_codec(file: InputFile, content: bytes) -> str:
     """One that gives the same bytes back, with any byte order mark as a character."""
     encoding = codecs.lookup(encoding_of(file)).name
-    big_endian_mark, big, little = _MARKED.get(encoding, (b"", encoding, encoding))
-    codec = big if content.startswith(big_endian_mark) else little
+    codec = encoding.removesuffix("-sig")
+    if mark := _BIG_ENDIAN_MARKS.get(encoding):
+        codec += "-be" if content.startswith(mark) else "-le"
     if content.decode(codec).encode(codec) != content:
         raise InputError(f"{file.shown}: {encoding} cannot write it back as it is; {_ADVICE}")
     return codec
@@ -104,6 +109,7 @@ class _Editor:
         self._lines = sorted({int(level.place) for level in levels})
         self._from = self._search_starts()
         self._settled: list[Edit] = []
+        self._first_edits: dict[int, Edit] = {}  # by level
         self._edited_places = set[int]()  # where each of those starts
 
     def repaired_bytes(self) -> bytes:
@@ -122,19 +128,24 @@ class _Editor:
     ) -> None:
         """Each level that does not read as it should goes on to its next candidate."""
         chosen: dict[int, list[Edit]] = {}
-        wrong = list(candidates)
+        wrong = dict.fromkeys(candidates)
         for _ in range(_MOST_TRIALS):
             if not wrong:
                 break
+            right = (edits for index, edits in chosen.items() if index not in wrong)
+            taken = {edit.span for edit in itertools.chain(*right)}
             for index in wrong:
-                if not (edits := next(candidates[index], None)):
+                free = (edits for edits in candidates[index] if edits[0].span not in taken)
+                if not (edits := next(free, None)):
                     raise self._refusal(self._levels[index])
                 chosen[index] = edits
+                taken.add(edits[0].span)
             found = self._read(self._edited([*self._settled, *itertools.chain(*chosen.values())]))
-            wrong = [index for index in chosen if not is_right(self._levels[index], found[index])]
+            wrong = {n: None for n in chosen if not is_right(self._levels[n], found[n])}
         if wrong:
-            raise self._refusal(self._levels[wrong[0]])
+            raise self._refusal(self._levels[min(wrong)])
         self._settled += itertools.chain(*chosen.values())
+        self._first_edits |= {index: edits[0] for index, edits in chosen.items()}
         self._edited_places = {edit.span.start for edit in self._settled}
 
     def _refusal(self, level: CheckedLevel) -> InputError:
@@ -167,11 +178,16 @@ class _Editor:
     def _search_starts(self) -> list[int]:
         """For each level. Where several share a line, each follows the board of the one before."""
         starts = [self._part_of(self._levels[0])[0]]
+        misses = 0  # each costs a search of the whole line
         for before, level in itertools.pairwise(self._levels):
             start, stop = self._part_of(level)
             if before.place == level.place:
-                cells = next(boards_in(self._text, starts[-1], stop, before), None)
-                start = cells[-1].stop if cells else starts[-1]
+                start = starts[-1]
+                boards = boards_in(self._text, start, stop, before) if misses < _MOST_TRIALS else ()
+                if cells := next(iter(boards), None):
+                    start = cells[-1].stop
+                elif before.typed_rows:
+                    misses += 1
             starts.append(start)
         return starts
 
@@ -189,32 +205,43 @@ class _Editor:
         assert level.board
         assert level.repair
         first, *others = (spans[r * level.board.width + c] for r, c in level.repair.cells)
-        empties = (
-            span for span, (_, held) in zip(spans, level.board.cells(), strict=True) if not held
-        )
-        partners = others or list(itertools.islice(empties, 1))
-        spellings = [self._text[span.start : span.stop] for span in partners]
-        moved = [Edit(span, self._text[first.start : first.stop]) for span in others]
-        is_emptied = not others or any(level.board[cell] == EMPTY for cell in level.repair.cells)
-        # A blank at the edge of a drawn grid would make it smaller.
-        for text in dict.fromkeys([*spellings, *(_empty_of(level) if is_emptied else ())]):
+        moved = [Edit(span, self._text_of(first)) for span in others]
+        if others:
+            yield [Edit(first, self._text_of(others[0])), *moved]
+        # The second cell may be a blank, which at the edge of a drawn grid would make that smaller.
+        for text in self._spellings_of_empty(level, spans):
             yield [Edit(first, text), *moved]
+
+    def _text_of(self, span: Span) -> str:
+        return self._text[span.start : span.stop]
+
+    def _spellings_of_empty(self, level: CheckedLevel, spans: list[Span]) -> Iterator[str]:
+        """That of the board's first empty cell, and then the legend's."""
+        assert level.board
+        cells = zip(spans, level.board.cells(), strict=True)
+        empties = (span for span, (_, held) in cells if held == EMPTY)
+        yield from map(self._text_of, itertools.islice(empties, 1))
+        legend = legend_of(level.profile.read)
+        yield (
+            str(legend.any_number_for(EMPTY))
+            if level.board.numbered
+            else legend.pack_symbol_for(EMPTY)
+        )
 
     def _answer_edits(self, index: int) -> Iterator[list[Edit]]:
         level = self._levels[index]
-        for span in answers_in(self._text, self._from[index], level):
+        board = self._first_edits[index].span
+        spans = answers_in(self._text, self._from[index], level)
+        nearest = list(itertools.islice(spans, 2))
+        # The first may belong to the level before, if that is on the same line.
+        nearest.sort(key=lambda span: are_in_two_objects(self._text, span, board))
+        for span in itertools.chain(nearest, spans):
             if self._edited_places.isdisjoint(range(span.start, span.stop)):
                 yield [Edit(span, str(_new_answer(level)))]
 
 
-def _empty_of(level: CheckedLevel) -> list[str]:
-    legend = legend_of(level.profile.read)
-    is_text = level.typed_rows and isinstance(level.typed_rows[0], str)
-    return [legend.pack_symbol_for(EMPTY) if is_text else str(legend.any_number_for(EMPTY))]
-
-
 def _new_answer(level: CheckedLevel) -> str | None:
-    """For a level that states one."""
+    """None unless the level states an answer, and its repaired board has one."""
     return level.repair.answer if level.repair and level.value("answer") else None
 
 
@@ -224,7 +251,7 @@ def _is_answered(level: CheckedLevel, found: PackLevel) -> bool:
 
 def _has_its_other_fields(level: CheckedLevel, found: PackLevel) -> bool:
     edited = {level.roles.get("board"), level.roles.get("answer")} if level.repair else set()
-    edited |= names_read(level.profile.read)
+    edited |= {root for each in expressions_of(level.profile.read) for root in each.roots}
     others = (name for name in level.fields if name not in edited)
     return level.id == found.id and all(
         repr(level.fields[n]) == repr(found.fields.get(n)) for n in others

@@ -22,6 +22,7 @@ _PUNCTUATION = rf"\\[nrt/\"]|[\s,;|/\[\]{{}}{QUOTES}{INVISIBLE}]"
 _GAP = re.compile(f"{_WRAPPER}|{_COMMENT}|{_PUNCTUATION}", re.DOTALL)  # one step between cells
 _STANDARD = {EMPTY: [*EMPTY_SYMBOLS, "–", "null"], WALL: [*WALL_SYMBOLS]}
 _BLANK = '(?<=")(?=")'  # the cell "" of JSON
+_NEXT_OBJECT = re.compile(rf"\}}\s*,\s*(\"[^\"]*\"\s*:\s*)?\{{(?!\s*{_WRAPPER})")
 _LINE_END = re.compile(r"\r\n|\r|\n")
 
 
@@ -120,3 +121,9 @@ def answers_in(text: str, start: int, level: PackLevel) -> Iterator[Span]:
     in_csv = rf"(?:^|(?<=[,;|\t\r\n]))[{QUOTES} ]*"
     pattern = re.compile(rf"(?:{in_json}|{in_csv})({answer})(?![^\s,;|\\{QUOTES}])")
     return (Span(*found.span(1)) for found in pattern.finditer(text, start))
+
+
+def are_in_two_objects(text: str, one: Span, other: Span) -> bool:
+    """Whether an object of JSON ends between them, and the next begins. Rows do not count."""
+    first, second = sorted([one, other])
+    return bool(_NEXT_OBJECT.search(text, first.stop, second.start))

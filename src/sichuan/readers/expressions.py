@@ -4,10 +4,12 @@ An expression's value joins a record as one more field, whose name is the expres
 """
 
 import functools
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 import jmespath
+from jmespath import functions
 from jmespath.exceptions import JMESPathError, JMESPathTypeError
 from jmespath.parser import ParsedResult
 
@@ -16,11 +18,24 @@ from sichuan.schemas.options import ReadOptions
 
 Node = Mapping[str, Any]  # of JMESPath's syntax tree
 
+_WHOLE = "@"  # among the roots of an expression that reads the record itself
 # In these, only the first child looks at the record. The others look at what that one gives.
 _CHAINS = (
     *("subexpression", "index_expression", "pipe"),
     *("projection", "filter_projection", "value_projection"),
 )
+
+
+class _Functions(functions.Functions):
+    """JMESPath's own, and one more."""
+
+    @functions.signature({"types": ["string", "array"]})
+    def _func_numbers(self, value: str | list[Any]) -> list[int]:
+        """The whole numbers in a text such as "8x12", or in a list."""
+        return [int(digits) for digits in re.findall("[0-9]{1,9}", str(value))]
+
+
+_OPTIONS = jmespath.Options(custom_functions=_Functions())
 
 
 class Expression:
@@ -30,15 +45,16 @@ class Expression:
         self.text = text
         self._compiled = compiled
         self.roots = frozenset(_roots(compiled.parsed))  # the record's own
+        self.opened = frozenset(_opened(compiled.parsed))  # those of them that it looks into
         self.names = frozenset(_names(compiled.parsed))  # at any depth
 
     def value_in(self, fields: Mapping[str, Any]) -> Any:
         """None if it finds nothing. Raises BadValue if it meets a value of the wrong type."""
-        wanted = self.roots or fields
-        record = {name: _plain(from_json_text(fields[name])) for name in wanted if name in fields}
+        wanted = fields.keys() if _WHOLE in self.roots else fields.keys() & self.roots
+        record = {name: _plain(from_json_text(fields[name])) for name in wanted}
         try:
-            value = self._compiled.search(record)
-        except (JMESPathError, TypeError, ValueError) as error:
+            value = self._compiled.search(record, _OPTIONS)
+        except (JMESPathError, TypeError, ValueError, ArithmeticError) as error:
             if isinstance(error, JMESPathTypeError) and error.current_value is None:
                 return None
             problem = f"{self.text} cannot be worked out ({_cause(error)})"
@@ -88,10 +104,19 @@ def _children(node: Node) -> list[Node]:
 def _roots(node: Node) -> Iterator[str]:
     if node["type"] == "field":
         yield node["value"]
+    elif node["type"] in ("current", "identity"):
+        yield _WHOLE
     elif node["type"] in _CHAINS:
         yield from _roots(node["children"][0])
     elif node["type"] != "expref":
         yield from (name for child in _children(node) for name in _roots(child))
+
+
+def _opened(node: Node) -> Iterator[str]:
+    if node["type"] in _CHAINS:
+        yield from _roots(node)
+    else:
+        yield from (name for child in _children(node) for name in _opened(child))
 
 
 def _names(node: Node) -> Iterator[str]:

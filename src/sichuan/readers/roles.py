@@ -120,7 +120,8 @@ def find_roles(
 ) -> Roles:
     """The roles of the fields beside a board. A layout of parameters has no board."""
     others = [name for name in names if name != board]
-    free = _unclaimed(others, options)
+    opened = {name for each in expressions_of(options) for name in each.opened}
+    free = [name for name in _unclaimed(others, options) if name not in opened]
     named = options.names()
 
     def field_for(role: str) -> str | None:
@@ -139,10 +140,12 @@ def find_roles(
 def are_parameters(names: Iterable[str], options: ReadOptions) -> bool:
     """Whether fields describe a layout that has no board: by its obstacles, or its deal."""
     roles = find_roles(names, None, options).fields
-    if any(role in roles and options.names_any([role]) for role in MASK_ROLES):
+    marks = [name for role, name in options.names().items() if name and role in MASK_ROLES]
+    if find_name(roles.values(), marks):
         return True
     has_size = bool(options.size) or "size" in roles or all(side in roles for side in _SIDES)
-    return has_size and ("kinds" in roles or "counts" in roles)
+    is_dealt = "kinds" in roles or "counts" in roles
+    return has_size and (is_dealt or bool(marks and not options.size))
 
 
 def only_board(candidates: list[str], place: int | str | None) -> str:

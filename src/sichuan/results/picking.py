@@ -81,9 +81,8 @@ def _first_rows(batches: Batches, limit: int | None) -> Batches:
 
 def _chosen_rows(results: OutputReader, picks: Picks) -> NDArray[np.bool_]:
     """By row number, which rows pass --where, --distinct and --sample. It reads few columns."""
-    mentioned = (picks.where or "").lower().replace('""', '"')
     names = ["row", "status", *(["board_hash"] if picks.distinct else [])]
-    names += [name for name in results.schema.names if name.lower() in mentioned]
+    names += _columns_in(picks.where or "", results.schema.names)
     schema = pa.schema(map(results.schema.field, dict.fromkeys(names)))
     is_chosen = np.zeros(results.job.rows, np.bool_)
     advice = f"write a condition in SQL on the columns {', '.join(results.schema.names)}"
@@ -100,6 +99,12 @@ def _chosen_rows(results: OutputReader, picks: Picks) -> NDArray[np.bool_]:
         for batch in rows.to_arrow_reader(16 * _BATCH_ROWS):
             is_chosen[numbers(batch["row"])] = True
     return is_chosen
+
+
+def _columns_in(condition: str, names: list[str]) -> list[str]:
+    """At least those that it reads. `COLUMNS(...)` may stand for any."""
+    text = condition.lower().replace('""', '"')
+    return names if "columns" in text else [name for name in names if name.lower() in text]
 
 
 def _ordered(batches: Batches, schema: pa.Schema, picks: Picks, columns: Sequence[str]) -> Batches:
