@@ -37,7 +37,7 @@ from sichuan.core.solvers.verdicts import Verdicts, close_order, open_row
 from sichuan.schemas.board import MAX_SIDE
 
 _CELLS = MAX_SIDE * MAX_SIDE
-_LOOK_AHEAD = 2048  # the processor's own prefetching stops at each page
+_LOOK_AHEAD = 8192  # the processor's own prefetching stops at each page
 _LARGE = 512  # cells
 _A = ord("A")
 _CASE_BIT = ord("a") - _A
