@@ -2,6 +2,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
+unexport PYTHONDONTWRITEBYTECODE  # or every process of a test would parse its libraries again
 export PATH := $(BIN):$(PATH):$(abspath $(VENV))/redis/bin
 
 .PHONY: demo test test-slow lint format bench chaos chaos-s3 chaos-lake pictures oldest redis clean

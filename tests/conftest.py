@@ -1,4 +1,5 @@
 import fcntl
+import gc
 import os
 import shutil
 from contextlib import closing
@@ -13,7 +14,12 @@ from support import THREADS, run
 from support.cluster import Cluster, Redis
 
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"  # no test looks for credentials on a network
-os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or every process would parse the source again
+
+
+def pytest_collection_finish():
+    """The libraries hold millions of objects, which every collection would visit."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(autouse=True)

@@ -81,6 +81,7 @@ def test_a_kill_leaves_no_half_export(sample, request):
     assert not list(Path().iterdir())
 
 
+@pytest.mark.slow
 def test_ctrl_c_stops_verify_in_the_middle_of_a_board(compiled, request):
     sichuan.solve_files(write("b.parquet", ["AABB"]), "out", engine="threads", playouts=1)
     (job,) = Path("out/.state/log").iterdir()

@@ -63,6 +63,7 @@ def test_good_and_bad_boards_go_through_celery_as_through_threads(rules):
     ("how", "code"),
     [(signal.SIGINT, 130), pytest.param(signal.SIGKILL, -9, marks=pytest.mark.slow), (None, 0)],
 )
+@pytest.mark.slow
 def test_however_a_job_ends_it_leaves_nothing_running_and_resumes(sample, tmp_path, how, code):
     boards, expected = sample
     slow = patched("time.sleep(0.1 if rows.start < 500_000 else 3)") if how else {}

@@ -55,6 +55,7 @@ def test_small_labelled_boards_match(label):
 
 
 @pytest.mark.parametrize(("label", "most_unknown"), [("classic", 0), ("classic_gravity_down", 2)])
+@pytest.mark.slow
 def test_full_size_labelled_boards_match(label, most_unknown):
     labelled = cases("classic-8x18.jsonl")
     rows = solved([case["board"] for case in labelled], LABELS[label], JOINED)

@@ -235,7 +235,13 @@ def test_findings_have_the_line_of_their_level():
     assert [places[name] for name in names] == [5, 7, 2, 6]
 
 
-@pytest.mark.parametrize("form", FORMS, ids=lambda form: form.name)
+def slow_unless_among(forms, *names):
+    return [pytest.param(f, marks=() if f.name in names else pytest.mark.slow) for f in forms]
+
+
+@pytest.mark.parametrize(
+    "form", slow_unless_among(FORMS, "blocks.txt", "levels.csv", "flat.json"), ids=lambda f: f.name
+)
 def test_a_damaged_file_gives_levels_or_a_clear_error(form):
     chance, text, refusals, found = random.Random(form.name), text_of(form), [], []
     pieces = [
@@ -265,6 +271,7 @@ def test_a_damaged_file_gives_levels_or_a_clear_error(form):
 @pytest.mark.parametrize(
     "unit", ["AB/BA\n", "2 2\nAB\nBA\n", "Level 1\nA A\n\n", "[AB, BA]\n", "AB\n"]
 )
+@pytest.mark.slow
 def test_the_text_parser_does_ten_times_the_work_for_ten_times_the_text(unit):
     def calls(repeats):
         Path("a.txt").write_text(unit * repeats)

@@ -11,7 +11,9 @@ from support.boards import any_board
 from support.pages import MARKUP, opened
 
 
-@pytest.mark.parametrize(("width", "scheme"), [(1280, "light"), (360, "dark")])
+@pytest.mark.parametrize(
+    ("width", "scheme"), [(1280, "light"), pytest.param(360, "dark", marks=pytest.mark.slow)]
+)
 def test_a_report_draws_its_charts_and_steps_through_a_solution(browser, width, scheme):
     chance = random.Random(1)
     boards = [any_board(chance, 8, 12) for _ in range(2000)] + [["A<"]]

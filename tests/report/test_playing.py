@@ -34,6 +34,7 @@ def joined(*numbers):
     return ",".join(map(str, numbers))
 
 
+@pytest.mark.slow
 def test_moves_and_positions_are_the_references_on_every_case(browser):
     found = [*cases("shifts.jsonl"), *cases("holes.jsonl")]
     levels = [{key: case.get(key) for key in ("board", "ice", *RULES)} for case in found]
@@ -70,7 +71,9 @@ def press(page, *cells, how="click"):
     return page.inner_text("dialog output")
 
 
-@pytest.mark.parametrize(("how", "width"), [("click", 1280), ("tap", 360)])
+@pytest.mark.parametrize(
+    ("how", "width"), [("click", 1280), pytest.param("tap", 360, marks=pytest.mark.slow)]
+)
 def test_a_level_is_lost_undone_and_won_by_hand(browser, how, width):
     level = {"id": MARKUP, "board": ["AAC", "BCA", "ABD", "..D"], "ice": "001/000/000/000"}
     trap = {"id": "trap", "board": ["AAAB", "**BA"], "bends": 1, "outside": False}
@@ -116,6 +119,7 @@ def test_a_layout_is_played_on_a_deal_by_keyboard(browser):
         assert not page.locator("dialog").is_visible()
 
 
+@pytest.mark.slow
 def test_a_thousand_levels_are_sorted_filtered_and_searched(browser):
     chance = random.Random(2)
     levels = [{"id": f"stage-{n}", "board": any_board(chance, 6, 6)} for n in range(1000)]

@@ -74,6 +74,7 @@ def test_a_frozen_writer_changes_nothing_in_a_bucket(bucket, moment):
 @pytest.mark.parametrize(
     "only", ["report.html", "summary.json", pytest.param("o.", marks=pytest.mark.slow)]
 )
+@pytest.mark.slow
 def test_a_kill_anywhere_in_an_overwrite_of_one_file_is_resumed(only):
     solve = ["solve", str(write("b.parquet", EXAMPLES)), "-o", "o.parquet", "--overwrite", *THREADS]
     for moment in range(1, 200):

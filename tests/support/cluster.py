@@ -20,6 +20,7 @@ import redis
 from sichuan.broker.server import require_server
 
 from support import SICHUAN, run, wait_until
+from support.forked import Forked
 
 
 class Redis:
@@ -69,13 +70,14 @@ class Command:
         self.start()
 
     def start(self):
+        """Only a new interpreter would heed a variable such as PYTHONPATH."""
+        environment = os.environ | self._environment
+        if self._program == SICHUAN and self._environment.keys() <= {"SICHUAN_BROKER"}:
+            self.process = Forked(self.arguments, [self._log] * 2, environment)
+            return
         with self._log.open("a") as log:
-            self.process = subprocess.Popen(
-                [*self._program, *self.arguments],
-                stdout=log,
-                stderr=log,
-                env=os.environ | self._environment,
-            )
+            command = [*self._program, *self.arguments]
+            self.process = subprocess.Popen(command, stdout=log, stderr=log, env=environment)
 
     @property
     def said(self):

@@ -17,21 +17,48 @@ _CONTEXT = multiprocessing.get_context("forkserver")
 _CONTEXT.set_forkserver_preload(["support.preload"])
 
 
+class Forked:
+    """The command in the background. It has those parts of `Popen` that the tests use."""
+
+    def __init__(self, arguments, streams, environment, halt=None):
+        """`streams` are the files for its output and its errors."""
+        self._child = _CONTEXT.Process(target=_main, args=[arguments, streams, environment, halt])
+        self._child.start()
+        self.pid, self.kill, self.terminate = (
+            self._child.pid,
+            self._child.kill,
+            self._child.terminate,
+        )
+
+    @property
+    def returncode(self):
+        return self._child.exitcode
+
+    def poll(self):
+        return self.returncode
+
+    def wait(self, timeout=None):
+        self._child.join(timeout)
+        return self.returncode
+
+    def send_signal(self, number):
+        if self.returncode is None:
+            os.kill(self.pid, number)
+
+
 def run_forked(arguments, timeout, halt=None):
     """`halt` holds the arguments of `halt_before`."""
     with tempfile.TemporaryDirectory() as folder:
         streams = [Path(folder, name) for name in ("stdout", "stderr")]
-        child = _CONTEXT.Process(target=_main, args=[arguments, streams, dict(os.environ), halt])
-        child.start()
-        child.join(timeout)
+        child = Forked(arguments, streams, dict(os.environ), halt)
+        child.wait(timeout)
         child.kill()
-        child.join()
-        return subprocess.CompletedProcess(arguments, child.exitcode, *map(Path.read_text, streams))
+        return subprocess.CompletedProcess(arguments, child.wait(), *map(Path.read_text, streams))
 
 
 def _main(arguments, streams, environment, halt):
     for descriptor, path in enumerate(streams, 1):
-        os.dup2(os.open(path, os.O_WRONLY | os.O_CREAT), descriptor)
+        os.dup2(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND), descriptor)
     os.environ.clear()
     os.environ.update(environment)
     if halt:

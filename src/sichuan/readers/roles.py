@@ -122,11 +122,12 @@ def find_roles(
     others = [name for name in names if name != board]
     opened = {name for each in expressions_of(options) for name in each.opened}
     free = [name for name in _unclaimed(others, options) if name not in opened]
+    plain = set(map(plain_name, free))
     named = options.names()
 
     def field_for(role: str) -> str | None:
         if role not in named:
-            return find_name(free, usual[role])
+            return None if plain.isdisjoint(usual[role]) else find_name(free, usual[role])
         if not named[role]:
             return None
         # A level's own ice and rules are never dropped because other levels call them otherwise.
@@ -139,6 +140,11 @@ def find_roles(
 
 def are_parameters(names: Iterable[str], options: ReadOptions) -> bool:
     """Whether fields describe a layout that has no board: by its obstacles, or its deal."""
+    return _are_parameters(tuple(names), options)
+
+
+@functools.lru_cache(256)
+def _are_parameters(names: tuple[str, ...], options: ReadOptions) -> bool:
     roles = find_roles(names, None, options).fields
     marks = [name for role, name in options.names().items() if name and role in MASK_ROLES]
     if find_name(roles.values(), marks):
