@@ -61,7 +61,7 @@ def test_good_and_bad_boards_go_through_celery_as_through_threads(rules):
 
 @pytest.mark.parametrize(
     ("how", "code"),
-    [(signal.SIGINT, 130), pytest.param(signal.SIGKILL, -9, marks=pytest.mark.slow), (None, 0)],
+    [(signal.SIGINT, 130), (signal.SIGKILL, -9), (None, 0)],
 )
 @pytest.mark.slow
 def test_however_a_job_ends_it_leaves_nothing_running_and_resumes(sample, tmp_path, how, code):

@@ -71,9 +71,7 @@ def test_a_frozen_writer_changes_nothing_in_a_bucket(bucket, moment):
     run("verify", "in", "--results", "s3://levels/out")
 
 
-@pytest.mark.parametrize(
-    "only", ["report.html", "summary.json", pytest.param("o.", marks=pytest.mark.slow)]
-)
+@pytest.mark.parametrize("only", ["report.html", "summary.json", "o."])
 @pytest.mark.slow
 def test_a_kill_anywhere_in_an_overwrite_of_one_file_is_resumed(only):
     solve = ["solve", str(write("b.parquet", EXAMPLES)), "-o", "o.parquet", "--overwrite", *THREADS]
