@@ -13,7 +13,7 @@ import pytest
 import sichuan
 from sichuan.config import Config
 from sichuan.levels.checks import check_pack
-from sichuan.levels.editing import fix_in_place
+from sichuan.levels.in_place import fix_in_place
 from sichuan.levels.pack import read_pack_to_check
 from sichuan.levels.repairs import edited_rows
 from sichuan.options import parsed_values

@@ -164,7 +164,7 @@ def _checked(pack: "Pack", config: Config, repair_all: bool = False) -> "Checked
 
 def _fix(pack: "Pack", checked: "CheckedPack", style: str) -> bool:
     """Returns whether there was anything to repair."""
-    from sichuan.levels.editing import fix_in_place
+    from sichuan.levels.in_place import fix_in_place
     from sichuan.report.findings import repair_line
 
     fix_in_place(pack.files, checked.levels)

@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from sichuan.config import Config
+from sichuan.guessing.attempts import Attempt, attempt
 from sichuan.guessing.draft import Ask, Choice, Draft, Option
-from sichuan.guessing.group import Attempt, attempt, guess_group
+from sichuan.guessing.group import guess_group
 from sichuan.guessing.rules import guess_preset
 from sichuan.importers.triage import is_to_be_read
 from sichuan.levels.pack import read_pack

@@ -1,19 +1,12 @@
-"""Making repairs in a pack's own files. Only the characters of the repaired cells change."""
+"""Finding the edits that repair a file. Only the characters of the repaired cells change."""
 
 import bisect
-import codecs
 import io
 import itertools
-import os
-import shutil
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import NamedTuple
 
-from sichuan.importers.lines import encoding_of
 from sichuan.levels.fixing import plays_as_repaired
 from sichuan.levels.pack import read_again
 from sichuan.levels.spans import (
@@ -32,12 +25,8 @@ from sichuan.schemas.board import EMPTY
 from sichuan.schemas.errors import InputError
 from sichuan.schemas.level import CheckedLevel, PackLevel
 
-_FORMATS = (None, "text", "table", "json", "jsonl")  # None for any other ending of a text
 _MOST_TRIALS = 12
-_ADVICE = "no file was changed; write a repaired copy with --fixed FILE"
-_GZIP = b"\x1f\x8b"
-# These codecs drop a byte order mark, and write their own. Their big-endian mark tells the order.
-_BIG_ENDIAN_MARKS = {"utf-16": codecs.BOM_UTF16_BE, "utf-32": codecs.BOM_UTF32_BE}
+ADVICE_ON_COPY = "no file was changed; write a repaired copy with --fixed FILE"
 
 
 class Edit(NamedTuple):
@@ -50,61 +39,16 @@ class Edit(NamedTuple):
 Candidates = dict[int, Iterator[list[Edit]]]  # by the index of their level, the likeliest first
 
 
-def fix_in_place(files: Sequence[InputFile], levels: Sequence[CheckedLevel]) -> None:
-    """No file is replaced unless all of them can be."""
-    by_name = {file.shown: file for file in files}
-    contents = {}
-    for name, group in itertools.groupby(levels, lambda level: level.file):
-        of_file = list(group)
-        if any(level.repair for level in of_file):
-            contents[by_name[name].path] = _Editor(by_name[name], of_file).repaired_bytes()
-    for path, content in contents.items():
-        _replace(Path(path).resolve(), content)
-
-
-def _replace(path: Path, content: bytes) -> None:
-    status = path.stat()
-    with tempfile.TemporaryDirectory(prefix=".sichuan-", dir=path.parent) as folder:
-        new = Path(folder, path.name)
-        with new.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        with suppress(PermissionError):  # only root may give a file to another user
-            os.chown(new, status.st_uid, status.st_gid)
-        shutil.copymode(path, new)
-        new.replace(path)
-
-
-def _require_editable(file: InputFile) -> bytes:
-    """Returns the file's bytes."""
-    if not (file.filesystem or file.copy or file.records is not None or file.format_by_content):
-        content = Path(file.path).read_bytes()
-        if file.format_by_name in _FORMATS and not content.startswith(_GZIP):
-            return content
-    raise InputError(f"{file.shown}: --fix edits only plain text, CSV and JSON on disk; {_ADVICE}")
-
-
-def _exact_codec(file: InputFile, content: bytes) -> str:
-    """One that gives the same bytes back, with any byte order mark as a character."""
-    encoding = codecs.lookup(encoding_of(file)).name
-    codec = encoding.removesuffix("-sig")
-    if mark := _BIG_ENDIAN_MARKS.get(encoding):
-        codec += "-be" if content.startswith(mark) else "-le"
-    if content.decode(codec).encode(codec) != content:
-        raise InputError(f"{file.shown}: {encoding} cannot write it back as it is; {_ADVICE}")
-    return codec
-
-
-class _Editor:
+class Editor:
     """Tries edits on the text of one file, until it reads as the repaired levels."""
 
-    def __init__(self, file: InputFile, levels: Sequence[CheckedLevel]) -> None:
-        content = _require_editable(file)
+    def __init__(
+        self, file: InputFile, text: str, codec: str, levels: Sequence[CheckedLevel]
+    ) -> None:
         self._file = file
         self._levels = levels
-        self._codec = _exact_codec(file, content)
-        self._text = content.decode(self._codec)
+        self._codec = codec
+        self._text = text
         self._starts = line_starts(self._text)
         self._lines = sorted({int(level.place) for level in levels})
         self._from = self._search_starts()
@@ -128,20 +72,20 @@ class _Editor:
     ) -> None:
         """Each level that does not read as it should goes on to its next candidate."""
         chosen: dict[int, list[Edit]] = {}
-        wrong = dict.fromkeys(candidates)
+        wrong = set(candidates)
         for _ in range(_MOST_TRIALS):
             if not wrong:
                 break
             right = (edits for index, edits in chosen.items() if index not in wrong)
             taken = {edit.span for edit in itertools.chain(*right)}
-            for index in wrong:
+            for index in sorted(wrong):
                 free = (edits for edits in candidates[index] if edits[0].span not in taken)
                 if not (edits := next(free, None)):
                     raise self._refusal(self._levels[index])
                 chosen[index] = edits
                 taken.add(edits[0].span)
             found = self._read(self._edited([*self._settled, *itertools.chain(*chosen.values())]))
-            wrong = {n: None for n in chosen if not is_right(self._levels[n], found[n])}
+            wrong = {n for n in chosen if not is_right(self._levels[n], found[n])}
         if wrong:
             raise self._refusal(self._levels[min(wrong)])
         self._settled += itertools.chain(*chosen.values())
@@ -150,7 +94,7 @@ class _Editor:
 
     def _refusal(self, level: CheckedLevel) -> InputError:
         problem = f'"{level.name}" is not written in a way that --fix can edit cell by cell'
-        return InputError(f"{level.where}: {problem}; {_ADVICE}")
+        return InputError(f"{level.where}: {problem}; {ADVICE_ON_COPY}")
 
     def _edited(self, edits: Sequence[Edit]) -> bytes:
         pieces = []
@@ -222,11 +166,10 @@ class _Editor:
         empties = (span for span, (_, held) in cells if held == EMPTY)
         yield from map(self._text_of, itertools.islice(empties, 1))
         legend = legend_of(level.profile.read)
-        yield (
-            str(legend.any_number_for(EMPTY))
-            if level.board.numbered
-            else legend.pack_symbol_for(EMPTY)
-        )
+        if level.board.numbered:
+            yield str(legend.any_number_for(EMPTY))
+        else:
+            yield legend.pack_symbol_for(EMPTY)
 
     def _answer_edits(self, index: int) -> Iterator[list[Edit]]:
         level = self._levels[index]
@@ -252,7 +195,7 @@ def _is_answered(level: CheckedLevel, found: PackLevel) -> bool:
 def _has_its_other_fields(level: CheckedLevel, found: PackLevel) -> bool:
     edited = {level.roles.get("board"), level.roles.get("answer")} if level.repair else set()
     edited |= {root for each in expressions_of(level.profile.read) for root in each.roots}
-    others = (name for name in level.fields if name not in edited)
-    return level.id == found.id and all(
-        repr(level.fields[n]) == repr(found.fields.get(n)) for n in others
-    )
+    others = level.fields.keys() - edited
+    # NaN equals nothing, but prints alike.
+    are_alike = all(repr(level.fields[name]) == repr(found.fields.get(name)) for name in others)
+    return are_alike and level.id == found.id
