@@ -1,5 +1,6 @@
 import json
 import shutil
+from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
@@ -8,6 +9,11 @@ import pytest
 from pyarrow import feather
 
 import sichuan
+from sichuan.core.explain.evidence import find_proof
+from sichuan.results.reader import OutputReader
+from sichuan.results.storage import locate
+from sichuan.verify import verify
+from sichuan.verify.inputs import input_of
 
 from support import EXAMPLES, cases, run, save, write
 
@@ -146,6 +152,7 @@ def test_unknown_rows_are_counted_apart_and_are_not_called_correct():
     assert "all correct" not in run("verify", "b.parquet", "--results", "out").stdout
 
 
+@pytest.mark.slow
 def test_a_verdict_whose_proof_is_too_large_is_unproved():
     # Its 50 spare pairs leave in any order, but the solver need try only one.
     board = [[1, 2, -1, *(3 + n // 2 for n in range(100))], [2, 1, *[-1] * 101]]
@@ -219,3 +226,12 @@ def test_a_retry_that_had_nothing_to_do_raises_no_alarm():
     appended("a", rules="classic")
     appended("a", rules="classic", retry_unknown=True, budget=9000)
     assert "all correct" in verified()
+
+
+def test_a_board_whose_evidence_has_no_room_is_played_out(monkeypatch):
+    path = write("b.parquet", ["AB*CCDD/BA*****"])
+    sichuan.solve_files(path, "out", engine="threads", gravity="down")
+    monkeypatch.setattr("sichuan.verify.rows.find_proof", partial(find_proof, most_bytes=40))
+    output = OutputReader(locate("out"))
+    found = verify(input_of(output, [str(path)], {}), output, None, 0, lambda _: None)
+    assert (found.counts["proved"], found.counts["unproved"]) == (1, 0)

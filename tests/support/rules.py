@@ -82,6 +82,7 @@ def compare(seed, count):
         if reference.has_order(board, rules):
             assert reference.solve_in_order(board, rules).items() <= row.items(), case
             assert reference.solve_in_order(board, rules) == orders.columns_of(board, rules), case
+        assert checker.has_no_win(board, rules, lambda: None) != row["solvable"], case
         if row["solvable"]:
             moves = [Move(**move) for move in row["moves"]]
             assert reference.clears(board, reference.moves_of(board, None, moves), rules), case

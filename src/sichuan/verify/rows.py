@@ -83,6 +83,9 @@ class RowChecker:
     def solution(self, board: Board, rules: Rules) -> NDArray[Any]:
         return find_solution(board, self._ample(rules), self._limit)
 
+    def check_stop(self) -> None:
+        self._limit.check()
+
     def _ample(self, rules: Rules) -> Rules:
         """With the highest budget that a row may have been solved under."""
         return replace(rules, budget=max(rules.budget, Rules.budget, *self._budgets))
@@ -97,7 +100,7 @@ class RowChecker:
         }
         doubtful = np.flatnonzero(~_plainly_right(boards, rows))
         for index, case in zip(doubtful.tolist(), _cases(boards, rows, doubtful), strict=True):
-            self._limit.check()
+            self.check_stop()
             if index not in audits:
                 audits[index] = audit(case, self)
         if is_current and self._budgets:

@@ -10,7 +10,7 @@ from sichuan.core.proofs.plain import Numbers
 from sichuan.schemas.board import TILE_SYMBOLS, Board, Ice, StoredBoard
 from sichuan.schemas.proofs import Proof
 from sichuan.schemas.results import NO_ANSWER, Move
-from sichuan.schemas.rules import Rules
+from sichuan.schemas.rules import Rules, is_monotone
 
 PROVED, UNPROVED, WRONG, UNKNOWN = "proved", "unproved", "wrong", "unknown"
 _LONGEST_SHOWN = 120  # characters of a value in a message
@@ -53,6 +53,8 @@ class Witness(Protocol):
 
     def proof(self, board: Board, rules: Rules) -> Proof | None: ...
     def solution(self, board: Board, rules: Rules) -> Numbers: ...
+    def check_stop(self) -> None:
+        """Raises if the audit is to stop."""
 
 
 def audit(case: Case, witness: Witness) -> Audit:
@@ -104,6 +106,8 @@ def _audit_impossible(
         return Audit(PROVED)
     if checker.clears(board, rules, witness.solution(board, rules)):
         return Audit(WRONG, "status is 'impossible', but the board can be cleared")
+    if not is_monotone(rules) and checker.has_no_win(board, rules, witness.check_stop):
+        return Audit(PROVED)
     return Audit(UNPROVED, "no proof that it is impossible fits the budget and the room")
 
 

@@ -5,7 +5,7 @@ docs/algorithm.md says why these checks are enough.
 
 import functools
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -19,6 +19,10 @@ from sichuan.schemas.rules import Rules, is_monotone
 from sichuan.schemas.rules.shifts import ARROWS, arrows_of
 
 UnorderedPair = frozenset[Cell]
+
+_LAYER_BYTES = 1 << 27
+_MOST_POSITIONS = 5_000_000  # in all layers: a minute or two
+_BLOCK_BYTES = 1 << 24
 
 
 def game_of(rules: Rules, opening: Grid) -> Game:
@@ -108,19 +112,62 @@ def is_closed(board: Board, rules: Rules, positions: Positions) -> bool:
     is_in_cycle = ((turns >= 0) & (turns < len(game.arrows))).all()
     if not (has_tiles and is_in_cycle and are_held(opening[None], np.zeros(1, np.int16))):
         return False
-    room = max(len(positions), 1024)
-    links = np.empty(opening.size + FROZEN, np.int64)
+    blocks = _successors(grids, turns, game, room=max(len(positions), 1024))
+    return all(are_held(*block) for block in blocks)
+
+
+def has_no_win(board: Board, rules: Rules, check: Callable[[], None]) -> bool:
+    """Whether every way of playing ends with tiles left. False too if there are too many ways.
+
+    This needs no evidence, and holds only the positions after one number of moves at a time.
+    `check` is called often, and may raise to stop it.
+    """
+    opening = ranked_grid(board)
+    game = game_of(rules, opening)
+    layer = _as_keys(opening.reshape(1, -1))
+    room = _BLOCK_BYTES // opening.nbytes
+    positions = 0
+    for move in range(int((opening > EMPTY).sum()) // 2):
+        grids = np.frombuffer(layer.buffers()[1], np.int16, len(layer) * opening.size)
+        turns = np.full(len(layer), move % len(game.arrows), np.int16)
+        blocks = _successors(grids.reshape(-1, *opening.shape).copy(), turns, game, room)
+        layer = _distinct((after for after, _ in blocks), layer.type, check)
+        positions += len(layer)
+        if layer.nbytes > _LAYER_BYTES or positions > _MOST_POSITIONS:
+            return False
+        if len(layer) == 0:
+            return True
+    return False
+
+
+def _distinct(blocks: Iterator[Numbers], kind: pa.DataType, check: Callable[[], None]) -> pa.Array:
+    """The keys of some grids, each once. It stops early once they are too many for a layer."""
+    keys = [pa.array([], kind)]
+    for grids in blocks:
+        check()
+        keys.append(pc.unique(_as_keys(grids.reshape(len(grids), kind.byte_width // 2))))
+        if sum(each.nbytes for each in keys[1:]) > _LAYER_BYTES // 2:
+            keys = [pc.unique(pa.chunked_array(keys))]
+            if keys[0].nbytes > _LAYER_BYTES:
+                break
+    return pc.unique(pa.chunked_array(keys))
+
+
+def _successors(
+    grids: Numbers, turns: Numbers, game: Game, room: int
+) -> Iterator[tuple[Numbers, Numbers]]:
+    """The grid and the turn after each legal move of each position, `room` moves at a time."""
+    _, height, width = grids.shape
+    links = np.empty(height * width + FROZEN, np.int64)
     while len(grids):
-        after = np.empty((room, *opening.shape), np.int16)
+        after = np.empty((room, height, width), np.int16)
         next_turns = np.empty(room, np.int16)
         pairs = np.empty((room, 2), np.int64)
         done, made = plain.play_each(grids, turns, game, links, pairs, after, next_turns)
-        if not are_held(after[:made], next_turns[:made]):
-            return False
+        yield after[:made], next_turns[:made]
         grids, turns = grids[done:], turns[done:]
         if not done:  # one position has more moves than there was room for
             room *= 2
-    return True
 
 
 def _as_keys(positions: Positions) -> pa.Array:
