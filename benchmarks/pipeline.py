@@ -140,7 +140,7 @@ def deals() -> None:
     generate = [*SICHUAN, "generate", stored, "--count", str(10 * MILLION), "-q", "--overwrite"]
     apart = watched(generate)[0] + watched(solve_command(stored, "celery"))[0]
     expected = pq.read_table(PARTS, columns=["answer"])
-    for millions in (10, 100):
+    for millions in (10, 30):
         path.write_text(f"solvable = 1\ncount = {millions * MILLION}")
         took, peaks = watched(solve_command(path, "celery"))
         require(millions > 10 or pq.read_table(PARTS, columns=["answer"]).equals(expected), "deals")

@@ -56,12 +56,13 @@ def test_a_short_job_is_not_starved_by_a_long_one_and_cancel_frees_that_one(clus
 
 @pytest.mark.slow
 def test_waiting_behind_a_live_worker_does_not_count_against_the_limit(cluster):
-    cluster.worker(**patched("time.sleep(8 * (len(rows) == 1))"))
+    stall = "if batch.options.rules.bends == 2: time.sleep(8 if rows.start == 0 else 600)"
+    cluster.worker(**patched(stall))
     cluster.job(write("hard.parquet", ["AA"] * 50), "hard", "--rules", "classic", name="hard")
     wait_until(lambda: cluster.keys("*:lease:*"))
     small = cluster.start("solve", write("b.parquet", EXAMPLES), "-o", "small", "--wait", 3)
     assert "busy with other jobs" in small.ends()
-    wait_until(lambda: cluster.status()["jobs"][0]["done"])
+    wait_until(lambda: all(job["done"] for job in cluster.status()["jobs"]))
     (hard,) = (job for job in cluster.status()["jobs"] if job["name"] == "hard")
     assert (hard["done"], hard["state"]) == (1, "running")
     assert 0 < hard["boards_per_second"] < 1
