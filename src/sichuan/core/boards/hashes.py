@@ -27,6 +27,7 @@ from sichuan.schemas.rules import Rules, is_monotone, stored_values
 from sichuan.schemas.rules.shifts import ARROWS, arrows_of, cycle_of, map_size
 
 Words = NDArray[np.int64]
+Grid = tuple[Pointer, Pointer, bool]  # a board's cells, its ice, and whether it has any
 View = tuple[int, int, int, int, int]  # height, width, first cell, step down, step across
 
 # A mirror is a number with these bits. A set of mirrors has a bit for each such number.
@@ -36,17 +37,20 @@ _EVERY_MIRROR = (1 << _MIRRORS) - 1
 _DIGITS = 32
 _HIGHEST_KIND = 1 << 16  # beyond it, kinds are numbered anew so that they can index a table
 _FIRST_TILE_CODE = 1 - ROCK
-_FROZEN, _ZERO, _A = b"10a"
+_FROZEN = ord("1")
+_HEX = np.frombuffer(b"0123456789abcdef", np.uint8)
 
 
 def board_hashes(boards: Boards, rules: BoardRules, is_valid: NDArray[np.bool_]) -> pa.Array:
     """Each board's hash as text, or null if it is not valid."""
     count = len(is_valid)
-    if boards.cells.max(initial=0) > _HIGHEST_KIND:
+    highest = boards.cells.max(initial=0)
+    if highest > _HIGHEST_KIND:
         boards = boards._replace(cells=_renumbered(boards.cells))
+        highest = boards.cells.max()
     seeds = np.array(list(map(_seeds, rules.distinct))).take(rules.indices, axis=0)
     mirrors = _mirrors_of(boards.shapes, rules, is_valid)
-    first_met = np.zeros((2, boards.cells.max(initial=0) + 1), np.int64)
+    first_met = np.zeros((2, highest + 1), np.int64)
     digits = scratch(_DIGITS * count, np.uint8, zeroed=True)
     _hash_boards(boards, seeds, mirrors, first_met, digits)
     ends = pa.py_buffer(np.arange(count + 1, dtype=np.int32) * np.int32(_DIGITS))
@@ -124,14 +128,16 @@ def _hash_boards(
             continue
         shape = boards.shapes[board]
         height, width = signed(shape.height), signed(shape.width)
+        ice_at = signed(boards.ice_at[board])
+        grid = pointer(boards.cells, shape.start), pointer(boards.ice, ice_at), ice_at != NO_ICE
         least = _view(0, height, width)
         for mirror in range(1, _MIRRORS):
             view = _view(mirror, height, width)
             is_allowed = signed(mirrors[board]) >> mirror & 1
-            if is_allowed and _is_before(boards, board, view, least, first_met, clock):
+            if is_allowed and _is_before(grid, view, least, first_met, clock):
                 least = view
             clock += height * width
-        high, low = _digest(boards, board, least, pointer(first_met, 0), clock, seeds)
+        high, low = _digest(grid, least, pointer(first_met, 0), clock, pointer(seeds, 2 * board))
         clock += height * width
         _write_hex(high, pointer(digits, _DIGITS * board))
         _write_hex(low, pointer(digits, _DIGITS * board + _DIGITS // 2))
@@ -150,20 +156,24 @@ def _view(mirror: int, height: int, width: int) -> View:
 
 
 @inline
-def _code(boards: Boards, board: int, cell: int, first_met: Pointer, start: int, now: int) -> int:
-    """A cell in 16 bits. Its view began when the clock was at `start`."""
-    held = signed(pointer(boards.cells, boards.shapes[board].start)[cell])
+def _code(grid: Grid, cell: int, first_met: Pointer, start: int, now: int) -> int:
+    """A cell in 16 bits. Its view began when the clock was at `start`.
+
+    Whether a cell holds a tile cannot be foreseen, so this chooses by arithmetic.
+    """
+    cells, ice, has_ice = grid
+    held = signed(cells[cell])
     kind = max(held, EMPTY)
-    met = first_met[kind] = first_met[kind] if first_met[kind] >= start else now
-    ice_at = signed(boards.ice_at[board])
-    is_frozen = ice_at != NO_ICE and pointer(boards.ice, ice_at)[cell] == _FROZEN
-    return _FIRST_TILE_CODE + 2 * (met - start) + is_frozen if held > EMPTY else -held
+    met = first_met[kind]
+    met += (now - met) & -signed(met < start)
+    first_met[kind] = met
+    is_frozen = has_ice and ice[cell] == _FROZEN
+    as_tile = _FIRST_TILE_CODE + 2 * (met - start) + is_frozen
+    return (as_tile + held & -signed(held > EMPTY)) - held
 
 
 @inline
-def _is_before(
-    boards: Boards, board: int, view: View, other: View, first_met: Words, start: int
-) -> bool:
+def _is_before(grid: Grid, view: View, other: View, first_met: Words, start: int) -> bool:
     """The lower view comes first, or else the one with the lower code where they first differ."""
     height, width, first, down, across = view
     other_height, _, other_first, other_down, other_across = other
@@ -175,8 +185,8 @@ def _is_before(
             now = start + row * width + column
             cell = first + row * down + column * across
             other_cell = other_first + row * other_down + column * other_across
-            code = _code(boards, board, cell, ours, start, now)
-            other_code = _code(boards, board, other_cell, theirs, start, now)
+            code = _code(grid, cell, ours, start, now)
+            other_code = _code(grid, other_cell, theirs, start, now)
             if code != other_code:
                 return code < other_code
     return False
@@ -184,16 +194,16 @@ def _is_before(
 
 @inline
 def _digest(
-    boards: Boards, board: int, view: View, first_met: Pointer, start: int, seeds: Words
+    grid: Grid, view: View, first_met: Pointer, start: int, seeds: Pointer
 ) -> tuple[int, int]:
     """Two chains of SplitMix64 over the view's size and its codes, four to a word."""
     height, width, first, down, across = view
-    high, low = mix(seeds[board, 0], height << 8 | width), mix(seeds[board, 1], height << 8 | width)
+    high, low = mix(seeds[0], height << 8 | width), mix(seeds[1], height << 8 | width)
     word = place = 0
     for row in range(height):
         for column in range(width):
             cell = first + row * down + column * across
-            code = _code(boards, board, cell, first_met, start, start + place)
+            code = _code(grid, cell, first_met, start, start + place)
             word |= code << 16 * (place & 3)
             place += 1
             if place & 3 == 0:
@@ -206,4 +216,4 @@ def _digest(
 def _write_hex(word: int, digits: Pointer) -> None:
     for index in range(_DIGITS // 2):
         digit = shift_right(word, 60 - 4 * index) & 15
-        digits[index] = _ZERO + digit if digit < 10 else _A + digit - 10
+        digits[index] = pointer(_HEX, 0)[digit]

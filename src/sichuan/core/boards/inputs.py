@@ -12,8 +12,8 @@ from sichuan.core.boards.loading import check_board, set_up
 from sichuan.core.boards.programs import program_of
 from sichuan.core.boards.shapes import Bytes, Records, Shapes, bytes_of, offsets_of
 from sichuan.core.native.intrinsics import pointer, signed
-from sichuan.core.native.jit import Pointer, Struct, inline
-from sichuan.core.native.memory import read_only
+from sichuan.core.native.jit import Pointer, Struct, inline, kernel
+from sichuan.core.native.memory import read_only, scratch
 from sichuan.schemas.board import group_kinds, ice_fits
 from sichuan.schemas.chunks import BoardRules
 
@@ -53,10 +53,18 @@ def _as_kinds(cells: Bytes | Int32s, case_sensitive: bool, rules: BoardRules) ->
     if numbered:
         kinds = np.asarray(cells, np.int32)
     else:
-        kinds = byte_legend(case_sensitive, rules.rocks).take(cells)
+        kinds = scratch(len(cells), np.int32)
+        _look_up(read_only(cells), byte_legend(case_sensitive, rules.rocks), kinds)
     for face, kind in group_kinds(rules.distinct[0].group, numbered, case_sensitive).items():
         kinds = np.where(kinds == face, np.int32(kind), kinds)
     return kinds
+
+
+@kernel
+def _look_up(symbols: Bytes, legend: Int32s, numbers: Int32s) -> None:
+    """NumPy's `take` would first copy each symbol into eight bytes."""
+    for index in range(len(symbols)):
+        numbers[index] = legend[symbols[index]]
 
 
 def _flatten_ice(shapes: Records, ice: pa.Array | None) -> tuple[Bytes, Int32s]:
