@@ -73,7 +73,7 @@ def shifts() -> None:
 def onet() -> None:
     """Shuffled 9 x 16 boards of 36 kinds, under the shifts of the best-known game"""
     rows = []
-    for gravity, count in {"down": 1000, "left": 100, "in-x": 200}.items():
+    for gravity, count in {"left": 100, "in-x": 200}.items():
         statuses, took = _solved(shuffles(count, 9, 16), gravity=gravity)
         rows.append([gravity, *_counts(statuses), f"{took:,.1f}"])
     show(["gravity", "deals", "impossible", "unknown", "ms"], *rows)
