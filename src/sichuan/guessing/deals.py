@@ -34,7 +34,8 @@ def guess_deal(draft: Draft, columns: Sequence[Column], slots: Sequence[int] | N
         offer(draft, "counts", counts, question, _typed_kinds())
     else:
         numbers = [each for each in columns if each.is_within(1, MAX_KINDS)]
-        unused = [each for each in numbers if each.name not in _fields_in_use(draft, columns)]
+        in_use = _fields_in_use(draft, columns)
+        unused = [each for each in numbers if each.name not in in_use]
         question = "How many kinds of tile are dealt?"
         offer(draft, "kinds", unused[:_MOST_OFFERED], question, _typed_kinds())
 
