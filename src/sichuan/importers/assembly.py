@@ -52,7 +52,8 @@ def assemble(
     if not rows or len(set(map(len, rows))) > 1:  # the core says what is wrong with it
         return Assembled(rows, None if as_listed(ice) else ice)
     size = len(rows), len(rows[0])
-    for role in _OBSTACLES.keys() & by_role.keys():
+    obstacle_roles = [role for role in _OBSTACLES if role in by_role]
+    for role in obstacle_roles:
         with _about(role):
             rows = _with_obstacles(rows, _marked(by_role[role], role, size, options), role, options)
     if listed := as_listed(ice):
