@@ -9,8 +9,7 @@ from typing import Self
 
 import pyarrow as pa
 
-from sichuan.results.index import Run
-from sichuan.results.parts import (
+from sichuan.outputs.parts.part import (
     PartNote,
     in_row_groups,
     note_in,
@@ -18,8 +17,9 @@ from sichuan.results.parts import (
     with_dictionaries,
     write_part,
 )
-from sichuan.results.retry import PartRewriter
-from sichuan.results.writer import OutputWriter
+from sichuan.outputs.retry import PartRewriter
+from sichuan.outputs.store.index import Run
+from sichuan.outputs.writer import OutputWriter
 from sichuan.schemas.chunks import Blocks, ChunkResult
 from sichuan.schemas.errors import SichuanError
 from sichuan.schemas.ranges import Span

@@ -24,7 +24,7 @@ from sichuan.broker.queue import ChunkQueue
 from sichuan.broker.roles import JobState, RoleLock
 from sichuan.broker.waiting import WaitLimit
 from sichuan.collector.collect import Collector
-from sichuan.results.storage import Location
+from sichuan.outputs.store.storage import Location
 from sichuan.schemas.chunks import Pace
 from sichuan.schemas.job import Job, Mode, StoredJob
 from sichuan.schemas.ranges import Ranges

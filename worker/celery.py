@@ -14,8 +14,8 @@ from sichuan.broker import roster
 from sichuan.broker.connection import Broker, Unavailable
 from sichuan.broker.messages import WorkerInfo
 from sichuan.broker.tasks import CeleryApp
+from sichuan.outputs.parts.part import RELEASE
 from sichuan.readers.files.access import ReadAccess, places_in_environment
-from sichuan.results.parts import RELEASE
 from sichuan.schemas.errors import SichuanError, UsageError
 from sichuan.schemas.options import BROKER_VARIABLE
 

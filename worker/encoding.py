@@ -8,9 +8,15 @@ from typing import cast
 import numpy as np
 import pyarrow as pa
 
-from sichuan.results.parts import RELEASE, PartNote, in_row_groups, with_dictionaries, write_part
-from sichuan.results.ranking import GALLERY, hardness, highest
-from sichuan.results.tally import Tally
+from sichuan.outputs.parts.part import (
+    RELEASE,
+    PartNote,
+    in_row_groups,
+    with_dictionaries,
+    write_part,
+)
+from sichuan.outputs.stats.ranking import GALLERY, hardness, highest
+from sichuan.outputs.stats.tally import Tally
 from sichuan.schemas.chunks import BOARD, ICE, Batch, Blocks, ChunkResult
 from sichuan.schemas.columns import (
     ABSENT,

@@ -146,7 +146,7 @@ def solve_files(
     from sichuan.jobs.engines import EngineOptions
     from sichuan.jobs.inputs import Inputs
     from sichuan.jobs.solve import run_job
-    from sichuan.results.storage import locate
+    from sichuan.outputs.store.storage import locate
     from sichuan.schemas.job import Mode
 
     paths = [inputs] if isinstance(inputs, str | os.PathLike) else inputs

@@ -10,8 +10,8 @@ from pyarrow import feather
 
 import sichuan
 from sichuan.core.explain.evidence import find_proof
-from sichuan.results.reader import OutputReader
-from sichuan.results.storage import locate
+from sichuan.outputs.reader import OutputReader
+from sichuan.outputs.store.storage import locate
 from sichuan.verify import verify
 from sichuan.verify.inputs import input_of
 

@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import sichuan
-from sichuan.results.parts import RELEASE, stamp_of
+from sichuan.outputs.parts.part import RELEASE, stamp_of
 
 from support import (
     ANSWERS,

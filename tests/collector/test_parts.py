@@ -4,8 +4,8 @@ from pathlib import Path
 from sichuan.collector.collect import Collector
 from sichuan.core.solvers.limit import Limit
 from sichuan.jobs.inputs import Inputs
-from sichuan.results.output import Output
-from sichuan.results.writer import OutputWriter
+from sichuan.outputs.output import Output
+from sichuan.outputs.writer import OutputWriter
 from sichuan.schemas.ranges import Ranges
 from sichuan.worker.encoding import encode_parts
 from sichuan.worker.solving import solve_rows

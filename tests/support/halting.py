@@ -15,7 +15,7 @@ _CHANGES = {"os.rename", "os.link", "os.remove", "os.mkdir", "os.rmdir"}
 
 def halt_before(number, moment, only=""):
     """Count the changes to paths that hold `only`. Renewals of the lease come by the clock."""
-    from sichuan.results.bucket import BucketPath
+    from sichuan.outputs.store.bucket import BucketPath
 
     counter = itertools.count(1)
 

@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 import sichuan
-from sichuan.results.reader import OutputReader
+from sichuan.outputs.reader import OutputReader
 from sichuan.verify import verify
 from sichuan.verify.inputs import input_of
 

@@ -8,10 +8,10 @@ import pyarrow.parquet as pq
 import pytest
 
 from sichuan.jobs.inputs import Inputs
+from sichuan.outputs.parts.part import note_in
 from sichuan.readers.chunker import Chunk
 from sichuan.readers.files.access import ReadAccess
 from sichuan.readers.payload import pack
-from sichuan.results.parts import note_in
 from sichuan.schemas.errors import InputError
 from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.results import IMPOSSIBLE, SOLVED

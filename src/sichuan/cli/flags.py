@@ -13,7 +13,7 @@ from sichuan.options import Options, is_repeatable, parser_of
 from sichuan.schemas.options import BROKER_VARIABLE, DEFAULT_WAIT
 
 if TYPE_CHECKING:
-    from sichuan.results.storage import Location
+    from sichuan.outputs.store.storage import Location
 
 Decorator = Callable[[Any], Any]
 _ROLES = {"produce": "producer", "collect": "collector"}  # where they are not the commands' names
@@ -28,7 +28,7 @@ _MODE_FLAGS = {
 
 def location(text: str) -> "Location":
     """A path, or the URL of a place in a bucket."""
-    from sichuan.results.storage import locate
+    from sichuan.outputs.store.storage import locate
 
     return locate(text)
 

@@ -15,7 +15,7 @@ from sichuan.schemas.summary import Summary
 
 if TYPE_CHECKING:
     from sichuan.jobs.inputs import Inputs
-    from sichuan.results.storage import Location
+    from sichuan.outputs.store.storage import Location
     from sichuan.schemas.job import Mode
 
 
@@ -147,8 +147,8 @@ def _named(inputs: tuple[str, ...], shared: dict[str, Any], keep: tuple[str, ...
 
 
 def _print(summary: Summary, path: "Location", as_json: bool) -> None:
+    from sichuan.outputs.single_file import output_at
     from sichuan.report.terminal import job_summary
-    from sichuan.results.single_file import output_at
 
     output = output_at(path)
     done = [output.results, output.summary_file, output.report_file]

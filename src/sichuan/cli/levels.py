@@ -18,7 +18,7 @@ from sichuan.schemas.text import printable
 
 if TYPE_CHECKING:
     from sichuan.levels.pack import Pack
-    from sichuan.results.storage import Location
+    from sichuan.outputs.store.storage import Location
     from sichuan.schemas.level import CheckedPack, Finding, PackLevel
 
 
@@ -43,9 +43,9 @@ def generate_command(out: "Location", overwrite: bool, **given: Any) -> int:
     from sichuan.levels.generate import recipe_for, shape_for, write_boards
     from sichuan.levels.spelling import Spelling
     from sichuan.levels.writing import Writer
+    from sichuan.outputs.store.targets import Target
     from sichuan.readers.legend import legend_of
     from sichuan.report.progress import counting
-    from sichuan.results.targets import Target
 
     asked, shared = split_flags(given)
     config = Config(shared)
@@ -118,8 +118,8 @@ def validate_command(
     from sichuan.levels.fixing import require_safe_to_fix, write_fixed
     from sichuan.levels.pack import read_pack_to_check
     from sichuan.levels.writing import Writer
+    from sichuan.outputs.store.targets import Target
     from sichuan.report.findings import what_was_read
-    from sichuan.results.targets import Target
 
     page = Target(report, overwrite) if report else None
     earlier = read_baseline(baseline) if baseline else None
@@ -252,8 +252,8 @@ def explain_command(
     else:
         click.echo(explanation_text(explanation))
     if svg:
+        from sichuan.outputs.store.targets import Target
         from sichuan.report.svg import explanation_svg
-        from sichuan.results.targets import Target
 
         picture = explanation_svg(explanation, level.name if is_file else None)
         Target(svg, overwrite).write_text(picture)

@@ -14,7 +14,7 @@ from sichuan.schemas.results import STATUSES
 from sichuan.schemas.text import printable
 
 if TYPE_CHECKING:
-    from sichuan.results.storage import Location
+    from sichuan.outputs.store.storage import Location
     from sichuan.verify import Verification
 
 log = logging.getLogger(__name__)
@@ -55,8 +55,8 @@ def verify_command(
       sichuan verify boards.parquet --results out --strict
     """
     from sichuan import verify as verification
+    from sichuan.outputs.reader import OutputReader
     from sichuan.report.progress import progress
-    from sichuan.results.reader import OutputReader
     from sichuan.verify.inputs import input_of
 
     results = OutputReader(out, with_damaged=True)
@@ -119,9 +119,9 @@ def stats_command(outs: tuple["Location", ...], by: tuple[str, ...], as_json: bo
     Example:
       sichuan stats out --by size --by walls
     """
+    from sichuan.outputs.figures import statistics_of
+    from sichuan.outputs.reader import OutputReader
     from sichuan.report import terminal
-    from sichuan.results.reader import OutputReader
-    from sichuan.results.stats import statistics_of
 
     readers = list(map(OutputReader, outs))
     figures = statistics_of(readers, by)
@@ -151,9 +151,9 @@ def report_command(out: "Location", page: "Location | None", overwrite: bool) ->
     Example:
       sichuan report out -o report.html
     """
+    from sichuan.outputs.reader import OutputReader
+    from sichuan.outputs.store.targets import Target
     from sichuan.report.cards import job_report
-    from sichuan.results.reader import OutputReader
-    from sichuan.results.targets import Target
 
     results = OutputReader(out)
     page = page or results.output.report_file
@@ -212,9 +212,9 @@ def export_command(
       sichuan export out -o pack.txt --distinct --where "waves between 4 and 6" --sample 500
     """
     from sichuan.levels.exporting import export
-    from sichuan.results.picking import Picks
-    from sichuan.results.reader import OutputReader
-    from sichuan.results.targets import Target
+    from sichuan.outputs.export.picking import Picks
+    from sichuan.outputs.reader import OutputReader
+    from sichuan.outputs.store.targets import Target
 
     results = OutputReader(out)
     if not (results.finished or partial):

@@ -7,11 +7,11 @@ from functools import cached_property
 
 from sichuan.inputs import InputFiles
 from sichuan.jobs.roots import Root, find_root
+from sichuan.outputs.store.addresses import without_scheme
 from sichuan.readers.files.discovery import named_under
 from sichuan.readers.files.input_file import InputFile, same_stamp
 from sichuan.readers.parquet import ParquetSource
 from sichuan.readers.sources import Source
-from sichuan.results.addresses import without_scheme
 from sichuan.schemas.job import Checksum, Mode, StoredJob
 
 log = logging.getLogger(__name__)

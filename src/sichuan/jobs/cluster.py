@@ -11,14 +11,14 @@ from sichuan.broker.waiting import WaitLimit
 from sichuan.collector.receiver import InputTouched, Receiver
 from sichuan.jobs.inputs import Inputs, log_reading
 from sichuan.jobs.pending import PendingRows
+from sichuan.outputs.output import Output
+from sichuan.outputs.retry import unknown_rows
+from sichuan.outputs.single_file import output_at
+from sichuan.outputs.store.lease import EVERY_ROW, OutputLease
+from sichuan.outputs.store.storage import Location
+from sichuan.outputs.writer import OutputChanged, OutputWriter
 from sichuan.readers.dataset import Dataset
 from sichuan.readers.files.discovery import root_of
-from sichuan.results.lease import EVERY_ROW, OutputLease
-from sichuan.results.output import Output
-from sichuan.results.retry import unknown_rows
-from sichuan.results.single_file import output_at
-from sichuan.results.storage import Location
-from sichuan.results.writer import OutputChanged, OutputWriter
 from sichuan.schemas.errors import SichuanError
 from sichuan.schemas.job import Mode, StoredJob
 from sichuan.schemas.ranges import Ranges

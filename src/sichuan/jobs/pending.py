@@ -5,12 +5,12 @@ from collections.abc import Callable
 from contextlib import closing
 
 from sichuan.collector.collect import Collector
+from sichuan.outputs.retry import PartRewriter
+from sichuan.outputs.store.index import Run
+from sichuan.outputs.writer import OutputWriter
 from sichuan.report.cards import job_report
 from sichuan.report.progress import progress
 from sichuan.report.words import counted
-from sichuan.results.index import Run
-from sichuan.results.retry import PartRewriter
-from sichuan.results.writer import OutputWriter
 from sichuan.schemas.errors import JobError
 from sichuan.schemas.job import Job, Mode, StoredJob
 from sichuan.schemas.ranges import Ranges

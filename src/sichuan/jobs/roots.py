@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from sichuan.outputs.store.addresses import address_under, without_scheme
 from sichuan.readers.files.discovery import named_under, root_of
 from sichuan.readers.files.input_file import InputFile
 from sichuan.readers.files.stores import is_url
-from sichuan.results.addresses import address_under, without_scheme
 from sichuan.schemas.errors import OutputError
 from sichuan.schemas.job import Job, Mode, StoredJob
 

@@ -12,13 +12,13 @@ from sichuan.inputs import InputFiles, open_table
 from sichuan.jobs.engines import EngineOptions
 from sichuan.jobs.inputs import Inputs, log_reading
 from sichuan.jobs.pending import PendingRows, Watcher
+from sichuan.outputs.output import Output
+from sichuan.outputs.retry import unknown_rows
+from sichuan.outputs.single_file import output_at
+from sichuan.outputs.store.storage import Location, is_within
+from sichuan.outputs.writer import OutputChanged, OutputWriter
 from sichuan.readers.dataset import Dataset
 from sichuan.readers.field_checks import require_fields_to_agree, require_named_fields
-from sichuan.results.output import Output
-from sichuan.results.retry import unknown_rows
-from sichuan.results.single_file import output_at
-from sichuan.results.storage import Location, is_within
-from sichuan.results.writer import OutputChanged, OutputWriter
 from sichuan.schemas.errors import OutputError, UsageError
 from sichuan.schemas.job import Mode
 from sichuan.schemas.options import Profile

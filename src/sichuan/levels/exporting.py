@@ -6,12 +6,12 @@ from typing import Any
 import pyarrow as pa
 
 from sichuan.levels.writing import LevelRecord, Writer
+from sichuan.outputs.export.picking import Picks, picked_rows
+from sichuan.outputs.export.tables import check_export_target, write_rows
+from sichuan.outputs.reader import OutputReader
+from sichuan.outputs.store.targets import Target
 from sichuan.readers.cells import parse_board
 from sichuan.readers.legend import Legend, legend_of
-from sichuan.results.export import check_export_target, write_rows
-from sichuan.results.picking import Picks, picked_rows
-from sichuan.results.reader import OutputReader
-from sichuan.results.targets import Target
 from sichuan.schemas.board import Rows, kind_of
 from sichuan.schemas.columns import decoded, python_values
 from sichuan.schemas.errors import UsageError

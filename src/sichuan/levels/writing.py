@@ -14,10 +14,10 @@ import pyarrow as pa
 from sichuan.importers.adapter import Adapter
 from sichuan.importers.text_blocks import FLAT_CELLS
 from sichuan.importers.text_lines import COMPACT_TITLE, NUMBERED_TITLE
+from sichuan.outputs.export.tables import ENDINGS, write_rows
+from sichuan.outputs.store.targets import Target
 from sichuan.readers.arrow.kept_columns import column_of
 from sichuan.readers.legend import legend_of
-from sichuan.results.export import ENDINGS, write_rows
-from sichuan.results.targets import Target
 from sichuan.schemas.columns import as_text
 from sichuan.schemas.errors import UsageError
 from sichuan.schemas.options import ReadOptions

@@ -13,11 +13,11 @@ from sichuan.jobs.changes import Changes
 from sichuan.jobs.flags import stored_profile
 from sichuan.jobs.inputs import Inputs
 from sichuan.options import PLAY, Values
+from sichuan.outputs.parts import spans
+from sichuan.outputs.reader import OutputReader
 from sichuan.readers.dataset import Dataset
 from sichuan.readers.files.input_file import DEALS_ENDING, InputFile
 from sichuan.readers.sources import Source
-from sichuan.results import spans
-from sichuan.results.reader import OutputReader
 from sichuan.schemas.columns import RESERVED, kept_schema_of, marked_results, swept_columns
 from sichuan.schemas.errors import OutputError, UsageError
 from sichuan.schemas.job import RULES_BY_FILE, Job, Mode, StoredJob

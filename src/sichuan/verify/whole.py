@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from sichuan.core.proofs.audit import difference
-from sichuan.results.parts import RELEASE
-from sichuan.results.reader import OutputReader
-from sichuan.results.stats import statistics_of
+from sichuan.outputs.figures import statistics_of
+from sichuan.outputs.parts.part import RELEASE
+from sichuan.outputs.reader import OutputReader
 from sichuan.schemas.columns import numbers, result_schema
 from sichuan.schemas.errors import cause_of
 from sichuan.schemas.options import SolveOptions

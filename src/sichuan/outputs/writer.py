@@ -9,16 +9,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
-from sichuan.results import migrations
-from sichuan.results.fenced import FencedFiles
-from sichuan.results.index import IndexedPart, Run, Runs, Segment, few_segments
-from sichuan.results.lease import EVERY_ROW, OutputLease
-from sichuan.results.log import LogEntry
-from sichuan.results.output import Contents, Output, row_in_name
-from sichuan.results.parts import Part, PartNote, footer_of, write_part
-from sichuan.results.rewriting import only_rows, rewritten_part
-from sichuan.results.storage import disk_errors
-from sichuan.results.targets import Target, is_marked
+from sichuan.outputs import migrations
+from sichuan.outputs.fenced import FencedFiles
+from sichuan.outputs.output import Contents, Output, row_in_name
+from sichuan.outputs.parts.part import Part, PartNote, footer_of, write_part
+from sichuan.outputs.rewriting import only_rows, rewritten_part
+from sichuan.outputs.store.index import IndexedPart, Run, Runs, Segment, few_segments
+from sichuan.outputs.store.lease import EVERY_ROW, OutputLease
+from sichuan.outputs.store.log import LogEntry
+from sichuan.outputs.store.storage import disk_errors
+from sichuan.outputs.store.targets import Target, is_marked
 from sichuan.schemas.chunks import Blocks
 from sichuan.schemas.errors import OutputError, cause_of
 from sichuan.schemas.job import Job, StoredJob

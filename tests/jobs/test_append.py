@@ -43,7 +43,7 @@ def test_a_night_opens_only_its_new_files_and_no_old_part(monkeypatch):
         append(write(f"in/{index}.parquet", ["AA"] * (index + 1)).parent)
     opened, real = [], inputs.open_source
     monkeypatch.setattr(inputs, "open_source", lambda f, *a: opened.append(f.name) or real(f, *a))
-    monkeypatch.setattr("sichuan.results.output.Part.at", opened.append)
+    monkeypatch.setattr("sichuan.outputs.output.Part.at", opened.append)
     assert append(write("in/new.parquet", ["BB"]).parent).boards == 466
     assert opened == ["new.parquet"]
 

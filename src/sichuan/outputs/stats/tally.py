@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from sichuan.results.ranking import GALLERY, hardest_first, hardness, highest
+from sichuan.outputs.stats.ranking import GALLERY, hardest_first, hardness, highest
 from sichuan.schemas.board import MAX_SIDE
 from sichuan.schemas.columns import (
     ABSENT,

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from sichuan.results.parts import RELEASE, is_among, open_part, stamp_of
-from sichuan.results.single_file import output_at
-from sichuan.results.storage import Location, open_file
+from sichuan.outputs.parts.part import RELEASE, is_among, open_part, stamp_of
+from sichuan.outputs.single_file import output_at
+from sichuan.outputs.store.storage import Location, open_file
 from sichuan.schemas.columns import FORMAT, numbers
 from sichuan.schemas.errors import InputError, cause_of
 from sichuan.schemas.summary import Summary

@@ -15,8 +15,8 @@ from typing import IO
 
 import pyarrow as pa
 
+from sichuan.outputs.store.bucket import BucketPath, Listed
 from sichuan.readers.files.stores import is_url, without_file_scheme
-from sichuan.results.bucket import BucketPath, Listed
 from sichuan.schemas.chunks import Blocks
 from sichuan.schemas.errors import JobError, cause_of
 

@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from sichuan.results.reader import OutputReader
-from sichuan.results.summary import group_figures, summarise
-from sichuan.results.tally import TALLIED_COLUMNS, Tally
+from sichuan.outputs.reader import OutputReader
+from sichuan.outputs.stats.summary import group_figures, summarise
+from sichuan.outputs.stats.tally import TALLIED_COLUMNS, Tally
 from sichuan.schemas.columns import marked_results, plain_values, swept_columns
 from sichuan.schemas.errors import UsageError
 from sichuan.schemas.ordering import natural_order

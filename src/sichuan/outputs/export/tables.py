@@ -12,12 +12,12 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from pyarrow import csv
 
+from sichuan.outputs.parts.part import in_row_groups
+from sichuan.outputs.reader import OutputReader
+from sichuan.outputs.store.addresses import address_under
+from sichuan.outputs.store.storage import Location, atomic_write, is_within, listed, listing
+from sichuan.outputs.store.targets import Target, parquet_mark
 from sichuan.readers.files.stores import is_url
-from sichuan.results.addresses import address_under
-from sichuan.results.parts import in_row_groups
-from sichuan.results.reader import OutputReader
-from sichuan.results.storage import Location, atomic_write, is_within, listed, listing
-from sichuan.results.targets import Target, parquet_mark
 from sichuan.schemas.columns import as_text, plain_values, python_values
 from sichuan.schemas.errors import UsageError
 from sichuan.schemas.job import Job

@@ -10,10 +10,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-from sichuan.results.bucket import BucketPath
-from sichuan.results.lease import OutputLease, Superseded
-from sichuan.results.output import Output
-from sichuan.results.storage import (
+from sichuan.outputs.output import Output
+from sichuan.outputs.store.bucket import BucketPath
+from sichuan.outputs.store.lease import OutputLease, Superseded
+from sichuan.outputs.store.storage import (
     TEMPORARY_STEM,
     Listed,
     Location,

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from itertools import accumulate
 from typing import Any
 
-from sichuan.results.tally import (
+from sichuan.outputs.stats.tally import (
     DIFFICULTY_COLUMNS,
     PLAY_SCALE,
     SIZE_BASE,

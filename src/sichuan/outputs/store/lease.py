@@ -14,8 +14,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from sichuan.results.log import Claim, Log, LogEntry
-from sichuan.results.storage import do_nothing
+from sichuan.outputs.store.log import Claim, Log, LogEntry
+from sichuan.outputs.store.storage import do_nothing
 from sichuan.schemas.errors import OutputInUse, SichuanError
 from sichuan.schemas.ranges import Ranges
 

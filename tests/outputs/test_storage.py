@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from sichuan.results.storage import atomic_write, write_past_the_cache
+from sichuan.outputs.store.storage import atomic_write, write_past_the_cache
 
 
 @pytest.mark.parametrize("size", [5, 1 << 20, 3_500_000])

@@ -12,8 +12,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
-from sichuan.results.index import Run, Runs, Segment
-from sichuan.results.storage import Listed, Location, create, listing
+from sichuan.outputs.store.index import Run, Runs, Segment
+from sichuan.outputs.store.storage import Listed, Location, create, listing
 from sichuan.schemas.errors import OutputError, cause_of
 from sichuan.schemas.job import Job
 from sichuan.schemas.ranges import Span

@@ -8,12 +8,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from sichuan.results.parts import RELEASE, PartNote, first_row_of, note_in, open_part, stamp_of
-from sichuan.results.reader import read_errors
-from sichuan.results.rewriting import rewritten_part
-from sichuan.results.storage import Location, open_file
-from sichuan.results.tally import Tally
-from sichuan.results.writer import OutputWriter
+from sichuan.outputs.parts.part import RELEASE, PartNote, first_row_of, note_in, open_part, stamp_of
+from sichuan.outputs.reader import read_errors
+from sichuan.outputs.rewriting import rewritten_part
+from sichuan.outputs.stats.tally import Tally
+from sichuan.outputs.store.storage import Location, open_file
+from sichuan.outputs.writer import OutputWriter
 from sichuan.schemas.chunks import Blocks
 from sichuan.schemas.columns import ORIGIN, numbers, plain_values
 from sichuan.schemas.job import Job

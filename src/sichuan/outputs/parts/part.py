@@ -13,8 +13,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from sichuan.results.storage import Location, open_file
-from sichuan.results.tally import Tally
+from sichuan.outputs.stats.tally import Tally
+from sichuan.outputs.store.storage import Location, open_file
 from sichuan.schemas.chunks import Blocks
 from sichuan.schemas.columns import METADATA_KEY
 from sichuan.schemas.job import Checksum

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
-from sichuan.results.parts import PartNote
-from sichuan.results.storage import Listed
+from sichuan.outputs.parts.part import PartNote
+from sichuan.outputs.store.storage import Listed
 from sichuan.schemas.ranges import Ranges, Span
 
 _MOST_SEGMENTS = 48

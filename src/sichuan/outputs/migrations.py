@@ -15,13 +15,13 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from sichuan.outputs.parts import spans
+from sichuan.outputs.parts.part import Part, PartNote, open_part
+from sichuan.outputs.stats.tally import Tally
+from sichuan.outputs.store.index import Run, Runs
+from sichuan.outputs.store.log import LogEntry
+from sichuan.outputs.store.storage import Location, disk_errors, listing, open_file, write_text
 from sichuan.readers.files.input_file import path_digest
-from sichuan.results import spans
-from sichuan.results.index import Run, Runs
-from sichuan.results.log import LogEntry
-from sichuan.results.parts import Part, PartNote, open_part
-from sichuan.results.storage import Location, disk_errors, listing, open_file, write_text
-from sichuan.results.tally import Tally
 from sichuan.schemas.columns import FORMAT
 from sichuan.schemas.errors import OutputError, cause_of
 from sichuan.schemas.job import STATE, Job

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import sichuan
-from sichuan.results.writer import OutputWriter
+from sichuan.outputs.writer import OutputWriter
 
 from support import ANSWERS, CASES, EXAMPLES, THREADS, lasting, results, run, write
 

@@ -6,11 +6,18 @@ from collections.abc import Callable, Iterator
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from sichuan.results import migrations
-from sichuan.results.parts import Part, PartNote, is_among, open_part, with_dictionaries, write_part
-from sichuan.results.reader import read_errors
-from sichuan.results.storage import Location, do_nothing, open_file
-from sichuan.results.tally import Tally
+from sichuan.outputs import migrations
+from sichuan.outputs.parts.part import (
+    Part,
+    PartNote,
+    is_among,
+    open_part,
+    with_dictionaries,
+    write_part,
+)
+from sichuan.outputs.reader import read_errors
+from sichuan.outputs.stats.tally import Tally
+from sichuan.outputs.store.storage import Location, do_nothing, open_file
 from sichuan.schemas.chunks import Blocks
 from sichuan.schemas.columns import numbers
 from sichuan.schemas.job import Job

@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from sichuan.results.ranking import hardness
-from sichuan.results.reader import OutputReader
+from sichuan.outputs.reader import OutputReader
+from sichuan.outputs.stats.ranking import hardness
 from sichuan.schemas.columns import marked_results, numbers
 from sichuan.schemas.errors import JobError, UsageError
 

@@ -49,7 +49,7 @@ class BucketPath:
     def at(cls, url: str) -> Self:
         from obstore.exceptions import BaseError
 
-        from sichuan.results.clients import client_at
+        from sichuan.outputs.store.clients import client_at
 
         try:
             client, path = client_at(url)

@@ -13,10 +13,10 @@ import pytest
 
 import sichuan
 from sichuan.levels.exporting import export
-from sichuan.results.picking import Picks
-from sichuan.results.reader import OutputReader
-from sichuan.results.storage import locate
-from sichuan.results.targets import Target
+from sichuan.outputs.export.picking import Picks
+from sichuan.outputs.reader import OutputReader
+from sichuan.outputs.store.storage import locate
+from sichuan.outputs.store.targets import Target
 
 from support import ROOT, results, run, save, write
 from support.boards import any_board

@@ -10,7 +10,7 @@ from typing import IO, Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from sichuan.results.storage import Location, atomic_write, open_file
+from sichuan.outputs.store.storage import Location, atomic_write, open_file
 from sichuan.schemas.errors import OutputError
 
 _MARKED_ENDINGS = (".html", ".htm", ".svg", ".parquet")

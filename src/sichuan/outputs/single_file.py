@@ -8,15 +8,15 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from sichuan.outputs import migrations
+from sichuan.outputs.output import Contents, Files, Output
+from sichuan.outputs.parts.part import Part, first_row_of, open_part, write_part
+from sichuan.outputs.store.addresses import address_under, relative_address
+from sichuan.outputs.store.index import IndexedPart, Run, Runs, Segment
+from sichuan.outputs.store.lease import OutputLease
+from sichuan.outputs.store.log import LogEntry
+from sichuan.outputs.store.storage import Listed, Location, listed, listing, open_file
 from sichuan.readers.files.stores import is_url
-from sichuan.results import migrations
-from sichuan.results.addresses import address_under, relative_address
-from sichuan.results.index import IndexedPart, Run, Runs, Segment
-from sichuan.results.lease import OutputLease
-from sichuan.results.log import LogEntry
-from sichuan.results.output import Contents, Files, Output
-from sichuan.results.parts import Part, first_row_of, open_part, write_part
-from sichuan.results.storage import Listed, Location, listed, listing, open_file
 from sichuan.schemas.job import Job
 
 _JOB_KEY = b"sichuan.job"

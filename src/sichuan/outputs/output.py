@@ -15,14 +15,14 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import IO, NamedTuple, Protocol
 
-from sichuan.results import migrations
-from sichuan.results.index import IndexedPart, Runs, Segment
-from sichuan.results.lease import OutputLease
-from sichuan.results.log import Log, LogEntry
-from sichuan.results.parts import Part, PartNote, is_foreign
-from sichuan.results.storage import Listed, Location, listing
-from sichuan.results.summary import summarise
-from sichuan.results.targets import is_marked
+from sichuan.outputs import migrations
+from sichuan.outputs.parts.part import Part, PartNote, is_foreign
+from sichuan.outputs.stats.summary import summarise
+from sichuan.outputs.store.index import IndexedPart, Runs, Segment
+from sichuan.outputs.store.lease import OutputLease
+from sichuan.outputs.store.log import Log, LogEntry
+from sichuan.outputs.store.storage import Listed, Location, listing
+from sichuan.outputs.store.targets import is_marked
 from sichuan.schemas.chunks import Blocks
 from sichuan.schemas.errors import OutputError
 from sichuan.schemas.job import Job, StoredJob

@@ -1,0 +1,1 @@
+"""Picking rows of an output, and writing them to a file of their own."""

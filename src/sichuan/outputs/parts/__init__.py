@@ -1,0 +1,1 @@
+"""The Parquet files that hold the rows of an output."""

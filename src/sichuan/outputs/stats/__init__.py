@@ -1,0 +1,1 @@
+"""Counts over result rows, and the summary that is made of them."""
