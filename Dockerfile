@@ -6,6 +6,7 @@ COPY . /src
 RUN python3 -m venv /opt/sichuan \
     && pip install --no-cache-dir '/src[monitor]' \
     && install /src/docker/as-owner.sh /usr/local/bin/as-owner \
+    && install /src/docker/with-input.sh /usr/local/bin/with-input \
     && install /src/docker/compile-kernels.py /opt/sichuan \
     && rm -rf /src \
     && useradd --create-home --uid 10001 sichuan \

@@ -11,6 +11,7 @@ x-sichuan: &sichuan
   init: true
   environment:
     SICHUAN_BROKER: redis://redis:6379
+    SICHUAN_INPUT: ${SICHUAN_INPUT:-./examples/sample}
     SICHUAN_LOG_FORMAT: ${SICHUAN_LOG_FORMAT:-text}
   depends_on:
     redis:
@@ -35,19 +36,22 @@ services:
   producer:
     <<: *sichuan
     user: root # only until as-owner drops it
-    entrypoint: ["as-owner", "/input", "sichuan"]
-    command: produce /input --job compose ${SICHUAN_PRODUCE_FLAGS:-}
+    entrypoint: ["with-input", "sichuan"]
+    command: produce /input --job compose --tell-collector ${SICHUAN_PRODUCE_FLAGS:-}
     volumes:
-      - ${SICHUAN_INPUT:-./examples/sample}:/input:ro
+      - ${SICHUAN_INPUT:-./examples/sample}:/mnt/input:ro
+      # For the settings, layouts and table logs that stand beside the input or above it.
+      - ${SICHUAN_INPUT:-./examples/sample}/..:/mnt/above:ro
+      - .:/mnt/project:ro
 
   worker:
     <<: *sichuan
     user: root # only until as-owner drops it
-    entrypoint: ["as-owner", "/input", "sichuan"]
+    entrypoint: ["with-input", "sichuan"]
     # One process, so that --scale counts processes. A later --workers outranks this one.
     command: worker --workers 1 --read-from /input --events --wait 0 ${SICHUAN_WORKER_FLAGS:-}
     volumes:
-      - ${SICHUAN_INPUT:-./examples/sample}:/input:ro
+      - ${SICHUAN_INPUT:-./examples/sample}:/mnt/input:ro
     restart: on-failure
     healthcheck:
       test: ["CMD-SHELL", "sichuan status --json | grep -q \"$$(cat /etc/hostname)-\""]

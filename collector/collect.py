@@ -10,7 +10,6 @@ from typing import Self
 import pyarrow as pa
 
 from sichuan.outputs.parts.part import (
-    PartNote,
     in_row_groups,
     note_in,
     open_part,
@@ -18,6 +17,7 @@ from sichuan.outputs.parts.part import (
     write_part,
 )
 from sichuan.outputs.retry import PartRewriter
+from sichuan.outputs.stats.note import PartNote
 from sichuan.outputs.store.index import Run
 from sichuan.outputs.writer import OutputWriter
 from sichuan.schemas.chunks import Blocks, ChunkResult

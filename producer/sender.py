@@ -14,6 +14,7 @@ from sichuan.broker.connection import Full, Unavailable
 from sichuan.broker.messages import (
     Answer,
     CollectorNote,
+    Ending,
     Holdings,
     Plan,
     ProducerNote,
@@ -61,6 +62,7 @@ class Sender:
         self._stopping = threading.Event()
         self._next_tick = 0.0
         self._seen: object = None  # what the last step saw of the job's progress
+        self._is_of_an_earlier_run = False  # the job's ending, until a collector begins a new run
         self._has_queued = False  # behind other jobs, and has said so
 
     def start_on(self, dataset: Dataset) -> None:
@@ -68,6 +70,14 @@ class Sender:
         self._note.describe(dataset.job)
         queue = ChunkQueue(self._state.broker, keys.job_id(self._state.name, dataset.job.revision))
         self._window = Window(dataset, queue, self._tasks, self._workers, self._pulse)
+
+    def leave_finished(self) -> None:
+        """If this very job has finished, it stays so until a collector asks for it again."""
+        with suppress(Unavailable):
+            collector, ending = self._state.look("collector", CollectorNote)
+            if not collector and ending == Ending("finished", self._note.revision):
+                self.lock.begins_run = False
+                self._is_of_an_earlier_run = True
 
     def run(self) -> None:
         """Return when every row is safely collected."""
@@ -97,8 +107,9 @@ class Sender:
             self._tick()
         survey = self._survey(is_tick)  # before the collector's note, or rows would seem to be lost
         note, ending = self.lock.meet("collector", CollectorNote)
-        if ending:
+        if ending and not self._is_of_an_earlier_run:
             return True
+        self._is_of_an_earlier_run = bool(ending)
         revision = self._note.revision
         if note and note.question and note.revision in ("", revision):
             self._answer(note.question)

@@ -4,11 +4,19 @@ import difflib
 import re
 from collections.abc import Iterable
 
+SECRET_OPTION = re.compile(r"\w*(?:password|secret|token)\w*|sig", re.IGNORECASE)
+# A `Path` makes one slash of a URL's two.
+_LOGIN = re.compile(r"""(\w[\w+]:/{1,2})[^\s/:@'"\[]*:\S*@""")
+_SECRET_VALUE = re.compile(rf"""([?&;](?:{SECRET_OPTION.pattern})=)[^\s&'"]*""", re.IGNORECASE)
+
 
 class SichuanError(Exception):
-    """The base of every error that sichuan raises."""
+    """The base of every error that sichuan raises. No message holds the secret of a URL."""
 
     exit_code = 2
+
+    def __init__(self, message: str = "") -> None:
+        super().__init__(without_secrets(message))
 
 
 class UsageError(SichuanError):
@@ -45,7 +53,7 @@ def cause_of(error: BaseException) -> str:
     text = text.partition("\n\nDebug source:")[0]  # obstore repeats itself there
     if code := re.search(r"<Code>(\w+)</Code>", text):
         text = f"{code[1]}: {text.partition('<?xml')[0]}"
-    return " ".join(text.split())[:300].rstrip(".: ")
+    return " ".join(without_secrets(text).split())[:300].rstrip(".: ")
 
 
 def did_you_mean(typed: str, choices: Iterable[str]) -> str | None:
@@ -63,3 +71,8 @@ def redacted(url: str) -> str:
         return scheme[0] + url[scheme.end() :].rpartition("@")[2].partition("?")[0]
     login, _, rest = url.rpartition("@")
     return rest if ":" in login or "//" in login else url
+
+
+def without_secrets(text: str) -> str:
+    """Any text, less the logins and the secret options of the URLs in it."""
+    return _SECRET_VALUE.sub(r"\1***", _LOGIN.sub(r"\1", text))

@@ -17,7 +17,7 @@ from sichuan.schemas.ranges import Ranges, Span
 from sichuan.schemas.rules import stored_values
 
 RULES_BY_FILE = "rules_by_file"  # among a job's flags: each file's rules as JSON, if they differ
-STATE = 3  # the version of what an output keeps for itself, beside the FORMAT that readers see
+STATE = 4  # the version of what an output keeps for itself, beside the FORMAT that readers see
 _MOST_STAMPED_GAPS = 100
 
 
@@ -80,8 +80,13 @@ class Job:
     rows: int  # how many row numbers it has used
     stamps: dict[str, str] = field(default_factory=dict)  # see `InputFile.stamp`
     root: str = ""  # the folder or URL that the files' names are relative to
+    relative_root: str = ""  # the same, from the folder that holds the output
+    root_digest: str = ""  # in the place of `root`, where the output must not show that
     spans: dict[str, Span] = field(default_factory=dict)  # each file's rows, where they are known
     patterns: dict[str, list[str]] = field(default_factory=dict)  # of --include and --exclude
+    settings_stamps: dict[str, str] = field(default_factory=dict)  # see `settings_stamp`
+    folder_fields: dict[str, dict[str, Any]] = field(default_factory=dict)  # of `key=value` folders
+    shards_whole_groups: bool = False  # a shard has the row groups whose middles are in its share
 
     # A job that is built on, with other files or another budget, keeps its first fingerprint here.
     identity: str = ""
@@ -90,6 +95,8 @@ class Job:
     settled: int | None = None  # its rows before the last append
     left: tuple[str, ...] = ()  # the files that have left the input, but keep their rows
     left_before: tuple[str, ...] = ()  # `left`, as it was when a run last finished
+    # For each file that has been searched, the files whose first records it holds.
+    searched: dict[str, list[str]] = field(default_factory=dict)
 
     # What a plan asks of the output before it is stored.
     is_afresh: bool = False  # all that the output holds is to be removed
@@ -169,6 +176,8 @@ class Job:
         yield from self._other_flags_than(earlier)
         if self.fingerprint != earlier.fingerprint or list(self.files) != list(earlier.files):
             yield "it was made from the same files in another order"
+        if self.rows != earlier.rows:
+            yield has_other_rows("its input", earlier.rows, self.rows)
 
     def _other_flags_than(self, earlier: "Job") -> Iterator[str]:
         then, now = earlier._all_flags(), self._all_flags()
@@ -190,6 +199,12 @@ class Job:
                 yield is_new(name)
             elif self.files[name] != earlier.files[name]:
                 yield has_changed(name)
+            elif name in earlier.spans and self.rows_of(name) != earlier.rows_of(name):
+                yield has_other_rows(name, earlier.rows_of(name), self.rows_of(name))
+
+    def rows_of(self, name: str) -> int:
+        first, stop = self.spans[name]
+        return stop - first
 
     @cached_property
     def stamped_schema(self) -> pa.Schema:
@@ -232,6 +247,7 @@ class StoredJob:
     job: Job
     missing: Ranges
     output: str  # as messages name it
+    roots: tuple[str, ...]  # where the job's root is if it has moved with the output, and if not
     is_sealed: bool  # it says that it is finished
     is_finished: bool  # it is sealed, and its rows and its summary are all there
     generation: str  # which changes when the output is started afresh
@@ -264,6 +280,7 @@ class StoredJob:
             "job": Job.from_dict(values["job"]),
             "missing": Ranges(map(tuple, values["missing"])),
             "checksums": tuple(Checksum(*checksum) for checksum in values["checksums"]),
+            "roots": tuple(values["roots"]),
             "first_records": dict(values["first_records"]),
         }
         return cls(**values | parsed)
@@ -279,3 +296,7 @@ def is_new(name: str) -> str:
 
 def has_changed(name: str) -> str:
     return f"{name} has changed since (--sync replaces its rows)"
+
+
+def has_other_rows(name: str, was: int, now: int) -> str:
+    return f"{name} gave {was:,} rows, and now gives {now:,} (--sync replaces its rows)"

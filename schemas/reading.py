@@ -9,6 +9,7 @@ NO_LEVELS = "no_levels"
 EXCLUDED = "excluded"
 OF_AN_OUTPUT = "earlier_output"
 NOT_IN_TABLE = "not_in_delta_table"
+OTHER_NAME = "other_name"
 BESIDE_PARQUET = "underscore_beside_parquet"
 
 

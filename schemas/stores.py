@@ -12,7 +12,7 @@ from sichuan.schemas.errors import JobError, cause_of
 _EXPIRED = re.compile(r"ExpiredToken|EXPIRED|Request has expired|token has expired", re.IGNORECASE)
 _BAD_CERTIFICATE = re.compile(r"curlCode: (51|58|60|77)\b|certificate", re.IGNORECASE)
 _PASSING = re.compile(
-    r"""(HTTP\ status|status\ code:|Azure\ Error:\ \[\w*\])\ (5\d\d|408|429)\b
+    r"""(HTTP\ status|status\ code:|Azure\ Error:\ \[\w*\])\ (50[0234]|50[7-9]|5[1-9]\d|408|429)\b
     | SLOW_DOWN | THROTTLING | INTERNAL_FAILURE | REQUEST_TIME | RequestTimeout | UNAVAILABLE
     | NETWORK_CONNECTION | curlCode                          # S3 and Google, through pyarrow
     | Retry\ policy\ exhausted | DEADLINE_EXCEEDED

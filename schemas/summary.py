@@ -19,6 +19,14 @@ class FirstError(TypedDict):
     message: str
 
 
+class LastRun(TypedDict):
+    """What one command did to an output."""
+
+    solved: int  # boards, whatever their verdicts
+    removed: int  # rows
+    seconds: float
+
+
 class Example(TypedDict):
     """A board that the report draws. It has some more of its result columns too."""
 
@@ -67,6 +75,7 @@ class Summary:
     releases: dict[str, int] = field(default_factory=dict)
     sweeps: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
     play: dict[str, float] = field(default_factory=dict)
+    last_run: LastRun | None = None
     last_run_workers: int | None = None
 
     def to_dict(self) -> dict[str, Any]:

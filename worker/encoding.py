@@ -8,13 +8,8 @@ from typing import cast
 import numpy as np
 import pyarrow as pa
 
-from sichuan.outputs.parts.part import (
-    RELEASE,
-    PartNote,
-    in_row_groups,
-    with_dictionaries,
-    write_part,
-)
+from sichuan.outputs.parts.part import in_row_groups, with_dictionaries, write_part
+from sichuan.outputs.stats.note import PartNote
 from sichuan.outputs.stats.ranking import GALLERY, hardness, highest
 from sichuan.outputs.stats.tally import Tally
 from sichuan.schemas.chunks import BOARD, ICE, Batch, Blocks, ChunkResult
@@ -25,6 +20,7 @@ from sichuan.schemas.columns import (
     numbers,
     plain_values,
 )
+from sichuan.schemas.release import RELEASE
 from sichuan.schemas.results import IMPOSSIBLE, SOLVED
 from sichuan.schemas.rules import stored_values
 from sichuan.schemas.summary import Example

@@ -165,7 +165,7 @@ class Config:
         # Only here is it known which folder the patterns of the settings start from.
         for option in ("exclude", "include"):
             is_listed = file is not None and file.lists(option, path)
-            merged[option] = _EVERYTHING if is_listed else self.flags.get(option, ())
+            merged[option] = (*(_EVERYTHING if is_listed else ()), *self.flags.get(option, ()))
         return merged
 
 

@@ -4,10 +4,12 @@ What an importer's diagnostic costs, and how it is shown, is decided here.
 """
 
 import logging
+import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -18,8 +20,9 @@ from sichuan.importers.source import ImportedSource
 from sichuan.importers.triage import is_settings_file, is_to_be_read
 from sichuan.importers.typed import read_typed
 from sichuan.readers.deals import DealsSource
-from sichuan.readers.files.discovery import find_files, named_under, root_of
+from sichuan.readers.files.discovery import find_files, name_under, root_of
 from sichuan.readers.files.input_file import FORMATS, InputFile
+from sichuan.readers.files.scopes import Scopes
 from sichuan.readers.ipc import IpcSource
 from sichuan.readers.parquet import ParquetSource
 from sichuan.readers.sources import Source, TableSource
@@ -29,7 +32,7 @@ from sichuan.schemas.diagnostics import Refusal, located
 from sichuan.schemas.errors import InputError, redacted
 from sichuan.schemas.options import CONFIG_FILE, OBSTACLE_ROLES, PLAY_ROLES, Profile, ProfileByPath
 from sichuan.schemas.ordering import natural_order
-from sichuan.schemas.reading import EXCLUDED, NO_LEVELS, Reading, Setting
+from sichuan.schemas.reading import EXCLUDED, NO_LEVELS, OTHER_NAME, Reading, Setting
 from sichuan.schemas.rules import without_budget
 
 log = logging.getLogger(__name__)
@@ -60,19 +63,28 @@ class InputFiles:
         self._keep = keep
         self._is_a_pack = is_a_pack
         self._spool = Spool()
-        self._opened: dict[str, Source | None] = {}  # by path
-        self._left_out: dict[str, _LeftOut] = {}  # by path
+        self._opened: dict[str, Source | None] = {}  # by address
+        self._left_out: dict[str, _LeftOut] = {}  # by address
         self._by_name: dict[str, list[InputFile]] = {}
-        found: dict[str, InputFile] = {}
+        scopes = []
         for name in _by_their_numbers(names) if is_a_pack else names:
-            files = self._without_left_out(find_files(name, profile_for, without))
-            self._by_name[name] = files
-            for file in sorted(files, key=_place_in_a_pack) if is_a_pack else files:
-                found.setdefault(file.path, file)
-        if not found:
+            found = find_files(name, profile_for, without)
+            files = self._without_left_out(found.files)
+            self._by_name[name] = sorted(files, key=_place_in_a_pack) if is_a_pack else files
+            scopes += found.scopes
+        self.scopes = Scopes(scopes)
+        files = self._each_once([file for files in self._by_name.values() for file in files])
+        if not files:
             raise self.nothing_found()
-        root = root_of(list(found.values()))
-        self.files = through_adapters([named_under(root, file) for file in found.values()])
+        self.files = through_adapters(_with_names(files))
+
+    def _each_once(self, files: list[InputFile]) -> list[InputFile]:
+        """Of the names of one file, that with the fewest links is read, or else the first."""
+        chosen: dict[tuple[str, str], InputFile] = {}
+        for file in sorted(files, key=_links_in):
+            if chosen.setdefault((file.server, file.real), file) is not file:
+                self._left_out[file.address] = _LeftOut(OTHER_NAME, file.shown)
+        return [file for file in files if chosen[file.server, file.real] is file]
 
     def _without_left_out(self, found: Iterable[tuple[InputFile, str | None]]) -> list[InputFile]:
         """The files to read. The others are noted, each with its reason."""
@@ -82,7 +94,7 @@ class InputFiles:
             if not why:
                 files.append(file)
             elif not is_settings_file(file):
-                self._left_out[file.path] = _LeftOut(why, file.shown)
+                self._left_out[file.address] = _LeftOut(why, file.shown)
         return files
 
     def _why_left_out(self, file: InputFile) -> str | None:
@@ -106,14 +118,10 @@ class InputFiles:
         )
         return InputError(f"{names}: no levels found; {advice}")
 
-    def covers(self, address: str) -> bool:
-        """Whether a file there would be under a folder or a glob that was named."""
-        return any(files[0].is_named_with(address) for files in self._by_name.values() if files)
-
-    def require_each_to_have(self, paths: set[str]) -> None:
-        """Refuse an input that has none of these paths: it may be a drive that is not mounted."""
+    def require_each_to_have(self, real_paths: set[str]) -> None:
+        """Refuse an input that has none of these files: it may be a drive that is not mounted."""
         for name, files in self._by_name.items():
-            if not any(file.path in paths for file in files):
+            if not any(file.real in real_paths for file in files):
                 raise InputError(
                     f"{redacted(name)}: no levels found, and --sync would remove all its rows; "
                     "check that it is mounted, or name the folder above it"
@@ -124,13 +132,14 @@ class InputFiles:
 
     def open(self, file: InputFile) -> Source | None:
         """None for a file in a folder that plainly holds no level."""
-        if file.path not in self._opened:
-            self._opened[file.path] = None
+        earlier = self._opened.get(file.address)
+        if file.address not in self._opened or (earlier and earlier.file.name != file.name):
+            self._opened[file.address] = None
             with _diagnosed(file):
-                source = self._opened[file.path] = open_source(file, self._keep, self._spool)
+                source = self._opened[file.address] = open_source(file, self._keep, self._spool)
                 if isinstance(source, ImportedSource):
                     _log_diagnostics(source)
-        return self._opened[file.path]
+        return self._opened[file.address]
 
     def open_all(self) -> list[Source]:
         sources = list(filter(None, map(self.open, self.files)))
@@ -144,7 +153,7 @@ class InputFiles:
         reading = Reading(
             levels=sum(source.rows for source in sources),
             files=len(sources),
-            held_files=sum(1 for file in self.files if file.path not in self._opened),
+            held_files=sum(1 for file in self.files if file.address not in self._opened),
             sheets_without_levels=list(_sheets_without_levels(sources)),
             settings=_settings(sources),
         )
@@ -154,14 +163,36 @@ class InputFiles:
 
     def _all_left_out(self) -> Iterator[_LeftOut]:
         """The files that no input takes in, and then those that turned out to hold no level."""
-        taken = {file.path for file in self.files}
+        taken = {file.address for file in self.files}
         yield from (file for path, file in self._left_out.items() if path not in taken)
         for file in self.files:
-            if file.path not in self._opened:
+            if file.address not in self._opened:
                 continue
-            source = self._opened[file.path]
+            source = self._opened[file.address]
             if not (source and source.rows):
                 yield _LeftOut(NO_LEVELS, file.shown)
+
+
+def _links_in(file: InputFile) -> int:
+    """0 for its real path, 1 if only the folder that was named is a link, and else 2."""
+    if file.address == file.real:
+        return 0
+    under_root = os.path.relpath(file.path, file.root)
+    return 1 if os.path.join(os.path.realpath(file.root), under_root) == file.real else 2
+
+
+def _with_names(files: list[InputFile]) -> list[InputFile]:
+    root = root_of(files)
+    named: dict[str, InputFile] = {}
+    for file in files:
+        name = name_under(root, file)
+        if name in named:
+            raise InputError(
+                f"{named[name].shown} and {file.shown} would both be called {name} in the results; "
+                "rename one, or solve them apart"
+            )
+        named[name] = replace(file, name=name)
+    return list(named.values())
 
 
 def open_table(table: object, profile: Profile, keep: Sequence[str]) -> Source:

@@ -3,6 +3,7 @@ import doctest
 import inspect
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -58,7 +59,9 @@ def test_tables_of_each_library_are_solved(frame):
 def test_a_whole_job_returns_its_summary():
     summary = sichuan.solve_files(write("b.parquet", EXAMPLES), "out", engine="celery", workers=1)
     assert (summary.solved, summary.solvable_rate, summary.engine) == (4, 0.8, "celery")
-    assert sichuan.solve_files("b.parquet", "out") == summary
+    again = sichuan.solve_files("b.parquet", "out")
+    assert (summary.last_run["solved"], again.last_run["solved"]) == (5, 0)
+    assert replace(again, last_run=summary.last_run) == summary
 
 
 @pytest.mark.parametrize(
@@ -143,7 +146,12 @@ def test_generate_gives_the_boards_of_the_command():
 
 def test_solve_files_takes_every_flag_of_the_command_and_reports_progress():
     named = set(inspect.signature(sichuan.solve_files).parameters) | set(JOB)
-    assert {p.name for p in solve_command.params} - named == {"as_json", "quiet", "log_format"}
+    assert {p.name for p in solve_command.params} - named == {
+        "as_json",
+        "dry_run",
+        "quiet",
+        "log_format",
+    }
     Path("b.txt").write_bytes("AzzA\n\nBBzz".encode("utf-16-le"))
     calls, flags = [], {"encoding": "utf-16-le", "empty_code": "z", "size": "2x2", "bends": 0}
     sichuan.solve_files(

@@ -12,7 +12,7 @@ import pytest
 import sichuan
 from sichuan.cli import sichuan as command_line
 
-from support import ANSWERS, CASES, THREADS, results, run, summary, write
+from support import ANSWERS, CASES, STORED, THREADS, results, run, summary, write
 
 RULES = "--rules --bends --outside --no-outside --copies --gravity --budget"
 RULES += " --closing --holes --margin --group"
@@ -29,8 +29,9 @@ COMMANDS = {
     "generate": f"--count --size --pairs --walls --solvable --seed --layout --unique {QUIET} "
     "--no-unique --id --win-rate --first-id --adapter --overwrite "
     f"{RULES} {LEGEND} {GATES}",
-    "solve": f"-o --output --workers --engine --shard --overwrite {SENDING} {FOLLOWING} --json",
-    "produce": f"--job {FOLLOWING} {SENDING}",
+    "solve": f"-o --output --workers --engine --shard --overwrite {SENDING} {FOLLOWING} --json "
+    "--dry-run",
+    "produce": f"--job --tell-collector {FOLLOWING} {SENDING}",
     "worker": f"--broker --workers --wait --read-from --events --log-format {QUIET}",
     "collect": f"--job -o --output --broker --overwrite --wait {FOLLOWING} --json {QUIET} "
     "--log-format",
@@ -118,7 +119,7 @@ def test_the_result_schema():
         ("single.parquet", 6, "already finished"),
     ],
 )
-@pytest.mark.parametrize("frozen", ["format-1", "state-2", "state-3"])
+@pytest.mark.parametrize("frozen", STORED)
 def test_an_output_of_format_1_opens_and_resumes(frozen, out, boards, notice):
     shutil.copytree(CASES / frozen, Path(), dirs_exist_ok=True)
     assert json.loads(run("stats", out, "--json", "--by", "tier").stdout)["boards"] == boards

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import secrets
+import shlex
 import shutil
 import socket
 import subprocess
@@ -13,7 +14,9 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.request import urlopen
 
+import pyarrow as pa
 import pytest
+from deltalake import DeltaTable, write_deltalake
 
 from support import (
     EXAMPLES,
@@ -48,6 +51,7 @@ def docker(*arguments):
 class Compose:
     def __init__(self, program, environment):
         self.project = f"sichuan-test-{secrets.token_hex(3)}"
+        self.program = program
         self.command = [*program, "-p", self.project, "-f", ROOT / "docker-compose.yml"]
         self.environment = environment
 
@@ -128,6 +132,63 @@ def test_one_command_solves_the_sample(compose):
     )
 
 
+def readme_command():
+    (line,) = re.findall(r"^docker compose (up .*)", (ROOT / "README.md").read_text(), re.M)
+    return line.split()
+
+
+@pytest.fixture
+def checkout(compose, tmp_path):
+    """The current folder becomes a checkout as Windows makes one, and Compose runs from that."""
+    settings = ["-c", "core.symlinks=false", "-c", "core.autocrlf=true"]
+    subprocess.run(["git", "clone", "--quiet", *settings, ROOT, "game"], check=True)
+    os.chdir("game")
+    assert Path("src/sichuan/schemas").is_file()
+    compose.command = [*compose.command[:-1], tmp_path / "game/docker-compose.yml"]
+    compose.environment["SICHUAN_COLLECT_FLAGS"] = "--overwrite"
+    return tmp_path / "game"
+
+
+def test_any_input_gives_the_rows_that_it_gives_on_the_host(compose, checkout, tmp_path):
+    falling = ["CEB/ABA/FDD/EFC", "AA"]
+    save("../deals/s.deals.toml", 'count = 5\nsolvable = "all"\nlayout = "shape.txt"')
+    save("../deals/shape.txt", "??\n??")
+    write("lake/bends=2/gravity=down/a b.parquet", falling)
+    write("packs/world/a.parquet", falling)
+    save("packs/sichuan.toml", 'rules = "classic"')
+    table = pa.table({"id": [1, 2], "board": falling, "day": [1, 1]})
+    write_deltalake("../delta", table, partition_by=["day"])
+    DeltaTable("../delta").delete("id = 1")
+    Path("../current").symlink_to(checkout / "lake")
+    inputs = [f"{tmp_path}/deals/s.deals.toml", "./lake/bends=2/gravity=down", "../delta/day=1"]
+    inputs += ["./lake/bends=2/gravity=down/a b.parquet", "./packs/world/a.parquet", "../current"]
+    compose("build")
+    for name in inputs:
+        compose.environment["SICHUAN_INPUT"] = name
+        compose("up", "--exit-code-from", "collector", "collector")
+        run("solve", name, "-o", "../expected", "--overwrite", *THREADS)
+        assert lasting("../out").equals(lasting("../expected")), name
+        run("verify", name, "--results", "../out")
+
+
+@pytest.mark.parametrize(
+    ("flags", "error"),
+    [("--keep nope", "no input has that column"), ("--rules clasic", "'clasic' is not one of")],
+)
+def test_the_readme_command_shows_a_producers_error_and_ends(compose, flags, error):
+    compose.environment["SICHUAN_PRODUCE_FLAGS"] = flags
+    assert error in compose(*readme_command(), code=2)
+
+
+def test_the_manuals_cluster_stays_up_for_further_jobs(compose, checkout):
+    manual = (ROOT / "docs" / "compose.md").read_text().partition("## Several jobs")[2]
+    script = re.search(r"```sh\n(.*?)```", manual, re.S)[1]
+    script = script.replace("docker compose", shlex.join([*compose.program, "-p", compose.project]))
+    subprocess.run(["bash", "-ec", script], env=compose.environment, check=True)
+    assert (summary("out-sample")["boards"], summary("out-candidates")["boards"]) == (300, 200_000)
+    assert len(compose.containers("worker")) == 4
+
+
 def test_the_image_holds_every_kernel(compose):
     keys = ["count = 50", 'rules = "classic"', 'gravity = "in-y"', 'solvable = "all"']
     save("in/a.deals.toml", "\n".join(keys))
@@ -167,9 +228,8 @@ def test_the_readme_command_outlives_a_killed_worker(compose, tmp_path):
     write("in/b.parquet", EXAMPLES * 1_000_000, row_group_size=100_000)
     compose.environment["SICHUAN_INPUT"] = str(tmp_path / "in")
     compose("build")
-    (line,) = re.findall(r"^docker compose (up .*)", (ROOT / "README.md").read_text(), re.M)
     with ThreadPoolExecutor() as pool:
-        job = pool.submit(compose, *line.split())
+        job = pool.submit(compose, *readme_command())
         wait_until(lambda: job.done() or list(Path("out/results.parquet").glob("part-*")))
         docker("kill", compose.containers("worker")[0])
         assert "5,000,000" in job.result()
@@ -199,7 +259,7 @@ def test_scaled_workers_read_the_input_of_the_env_file_and_monitors_are_on_loopb
 
     wait_until(lambda: workers_shown() == 4)
     found = json.loads(docker("exec", flower, "sichuan", "status", "--json"))["workers"]
-    assert [worker["read_from"] for worker in found] == [["/input"]] * 4
+    assert [worker["read_from"] for worker in found] == [[f"/host{boards}", "/mnt/input"]] * 4
     assert docker("inspect", "-f", "{{range .Mounts}}{{.RW}}{{end}}", workers[0]) == "false"
 
 

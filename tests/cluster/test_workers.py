@@ -9,7 +9,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import sichuan
-from sichuan.outputs.parts.part import RELEASE, stamp_of
+from sichuan.outputs.parts.part import stamp_of
+from sichuan.schemas.release import RELEASE
 
 from support import (
     ANSWERS,

@@ -53,10 +53,10 @@ def test_an_edit_to_any_source_of_the_core_changes_the_cache_key():
     Path("core/new/deep").mkdir(parents=True)
     Path("core/new/deep/constants.py").touch()
     sources = [*Path("core").rglob("*.py"), Path("schemas/board.py")]
-    keys = {cache_key(Path("core"))}
+    keys = {cache_key(Path("core"), Path("schemas"))}
     for source in sources:
         source.write_text(source.read_text() + "\n")
-        keys.add(cache_key(Path("core")))
+        keys.add(cache_key(Path("core"), Path("schemas")))
     assert len(keys) == len(sources) + 1
 
 
@@ -90,7 +90,7 @@ def test_a_cache_is_mended_when_damaged_and_read_in_place_when_read_only(tmp_pat
 
 def test_numba_is_capped_at_the_minor_version_that_is_tested():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    (requirement,) = (line for line in project["dependencies"] if line.startswith("numba"))
+    (requirement,) = (line for line in project["dependencies"] if line.startswith("numba>"))
     major, minor = map(int, requirement.partition(",<")[2].split("."))
     assert numba.version_info.short < (major, minor)
 

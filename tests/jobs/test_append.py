@@ -9,7 +9,7 @@ import pytest
 import sichuan
 from sichuan import inputs
 
-from support import ANSWERS, CASES, EXAMPLES, THREADS, results, run, summary, write
+from support import ANSWERS, CASES, EXAMPLES, STORED, THREADS, results, run, summary, write
 
 
 def append(*names, out="out", **flags):
@@ -75,13 +75,13 @@ def test_an_input_that_has_moved_is_followed_and_a_copy_is_refused():
     append(write("in/a.parquet", ["AA"]).parent)
     write("in/b.parquet", ["BB"])
     shutil.copytree("in", "copy")
-    with pytest.raises(sichuan.SichuanError, match=r"copy/a\.parquet is the same as a\.parquet"):
+    with pytest.raises(sichuan.SichuanError, match=r"copy/a\.parquet may be its .*in/a\.parquet"):
         append("copy")
     shutil.rmtree("in")
     append("copy")
     assert origins() == [("a.parquet", "A"), ("b.parquet", "B")]
     Path("copy/a.parquet").rename("copy/renamed.parquet")
-    with pytest.raises(sichuan.SichuanError, match="no row may come twice"):
+    with pytest.raises(sichuan.SichuanError, match="renamed.parquet is the same as a"):
         append("copy")
 
 
@@ -135,15 +135,14 @@ def test_a_damaged_new_file_can_be_replaced_or_dropped(out, damaged_group, is_re
 def test_a_link_or_a_file_that_has_moved_and_changed_is_never_added_again():
     append(write("in/a.parquet", ["AA"]).parent)
     Path("in/latest.parquet").symlink_to("a.parquet")
-    with pytest.raises(sichuan.SichuanError, match="no row may come twice"):
-        append("in/latest.parquet")
+    assert append("in/latest.parquet").boards == 1
     shutil.rmtree("in")
-    with pytest.raises(sichuan.SichuanError, match=r"may be its a\.parquet, which has changed"):
+    with pytest.raises(sichuan.SichuanError, match=r"may be its .*a\.parquet in another place"):
         append(write("moved/a.parquet", ["AA", "BB"]).parent)
-    Path("in").mkdir()
-    with pytest.raises(sichuan.SichuanError, match="holds the first record of a"):
+    Path("in").symlink_to("moved")
+    with pytest.raises(sichuan.SichuanError, match=r"a\.parquet has changed"):
         append("moved")
-    assert append("moved", keep_missing=True).boards == 3
+    assert sichuan.solve_files("moved", "out", engine="threads", sync=True).boards == 2
 
 
 def test_the_folder_of_one_night_may_be_named_and_the_first_deleted():
@@ -183,7 +182,7 @@ def test_an_empty_first_night_is_no_obstacle():
 
 
 @pytest.mark.parametrize("out", ["finished", "half-finished", "single.parquet"])
-@pytest.mark.parametrize("release", ["format-1", "state-2", "state-3"])
+@pytest.mark.parametrize("release", STORED)
 def test_a_stored_output_can_be_appended_to(release, out):
     shutil.copytree(CASES / release, "old")
     write("new/b.parquet", ["AA"], tier=results(f"old/{out}")["tier"][:1])

@@ -11,7 +11,7 @@ import pytest
 import sichuan
 from sichuan import inputs
 
-from support import CASES, EXAMPLES, THREADS, results, run, save, summary, write
+from support import CASES, EXAMPLES, STORED, THREADS, results, run, save, summary, write
 from support.lake import history
 
 A, B = "id,board\na1,AA\na2,BB\n", "id,board\nb1,CC\n"
@@ -167,7 +167,7 @@ def test_folders_in_the_path_as_typed_count():
 
 
 @pytest.mark.parametrize("out", ["finished", "half-finished", "single.parquet"])
-@pytest.mark.parametrize("release", ["format-1", "state-2", "state-3"])
+@pytest.mark.parametrize("release", STORED)
 def test_a_stored_output_can_be_synced(release, out):
     shutil.copytree(CASES / release, "old")
     out, tier = f"old/{out}", results(f"old/{out}")["tier"][:1]

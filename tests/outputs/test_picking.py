@@ -37,7 +37,7 @@ def out(tmp_path_factory):
 
 
 def exported(out, name="a.parquet", columns=(), adapter=None, **picks):
-    target = Target(locate(str(name)), overwrite=True)
+    target = Target(locate(str(name)), "rows", overwrite=True)
     export(OutputReader(locate(str(out))), target, Picks(**picks), columns, adapter)
     return pq.read_table(name) if str(name).endswith(".parquet") else name
 

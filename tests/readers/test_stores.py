@@ -17,6 +17,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 import sichuan
 from sichuan.readers.files.access import ReadAccess
 from sichuan.readers.files.stores import store_at
+from sichuan.readers.files.urls import Url
 
 from support import THREADS, free_port, results, run, wait_until, write
 from support.cluster import Command
@@ -89,7 +90,7 @@ def test_a_changed_file_in_googles_store_is_noticed(port_of_gcs):
         f"gs://anonymous@levels/in/a.parquet?scheme=http&endpoint_override=127.0.0.1:{port_of_gcs}"
     )
     for board in ("AA", "BB"):
-        filesystem, path = store_at(url)
+        filesystem, path = store_at(Url.parse(url))
         with filesystem.open_output_stream(path) as file:
             file.write(write("a.parquet", [board]).read_bytes())
         sichuan.solve_files(url, "out", engine="threads", sync=True)

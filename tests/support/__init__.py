@@ -18,6 +18,7 @@ CASES = ROOT / "tests" / "cases"
 SICHUAN = [sys.executable, "-P", "-m", "sichuan"]
 EXAMPLES = ["DBA/C*A/CDB", "NRYN/ARYA", ".ZI./M.**/MZU./.IU.", "AB/BA", "DBF/G*F/GDB"]
 ANSWERS = ["ABCD", "RYAN", "MUZI", "IMPOSSIBLE", "FBGD"]
+STORED = ["format-1", "state-2", "state-3", "state-4"]  # in CASES, by each release
 THREADS = ["--engine", "threads"]
 ENDLESS = ["--rules", "classic", "--playouts", 10**12]
 
@@ -62,6 +63,12 @@ def results(out):
 def lasting(out):
     """An output's rows without the two columns that differ from run to run."""
     return results(out).drop_columns(["solve_ns", "worker"])
+
+
+def snapshot(*folders):
+    """Every file under these, with its bytes."""
+    paths = (path for folder in folders for path in Path(folder).rglob("*"))
+    return {path: path.read_bytes() for path in paths if path.is_file()}
 
 
 def summary(out):

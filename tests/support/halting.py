@@ -28,7 +28,8 @@ def halt_before(number, moment, only=""):
         return lambda path, *rest, **more: count(str(path)) or change(path, *rest, **more)
 
     sys.addaudithook(lambda event, paths: event in _CHANGES and count(*paths))
-    BucketPath.put, BucketPath.unlink = counted(BucketPath.put), counted(BucketPath.unlink)
+    for name in ("put", "unlink", "unlink_if_still"):
+        setattr(BucketPath, name, counted(getattr(BucketPath, name)))
 
 
 if __name__ == "__main__":

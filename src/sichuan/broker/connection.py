@@ -3,7 +3,7 @@
 import re
 import secrets
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -23,6 +23,7 @@ EXPIRE K 1, BLMOVE K K LEFT LEFT 0.01, BLPOP K 0.01, BRPOP K 0.01, LPOP K, LLEN 
 LREM K 1 1, SADD K 1, DEL K, ZADD K 1 1, ZRANGE K 0 1, ZREM K 1, ZREMRANGEBYSCORE K 0 1, HSET K 1 1,
 HGET K 1, HMGET K 1, DEL K, GET K, SCAN 0 COUNT 1, TIME, PING, EVAL return 0, MULTI, EXEC"""
 _EVENT_COMMAND = "PUBLISH K 1"
+_IS_A_SENTINEL = "is a Sentinel, which sichuan cannot follow; name the primary server itself"
 _FINAL = {
     "unknown command": "lacks a command ({}); use Redis 6.2 or later, with no command renamed",
     "CROSSSLOT|^MOVED|^CLUSTERDOWN|cluster mode": "is in cluster mode; use a Redis that is not",
@@ -47,6 +48,8 @@ class Broker:
     def __init__(self, url: str) -> None:
         self.shown = redacted(url)
         self._is_supported = False
+        if url.lower().startswith("sentinel"):
+            raise UsageError(f"the broker {self.shown!r} {_IS_A_SENTINEL}")
         url = url.replace("redis+socket://", "unix://", 1).replace("virtual_host=", "db=")
         self.url = re.sub(r"(?<=ssl_cert_reqs=)CERT_(\w+)", lambda match: match[1].lower(), url)
         try:
@@ -113,8 +116,15 @@ class Broker:
         errors = (self.explained(reply) for reply in replies if isinstance(reply, Exception))
         for error in errors:
             if isinstance(error, UsageError):
+                self._refuse_a_sentinel()
                 raise error
         self._is_supported = True
+
+    def _refuse_a_sentinel(self) -> None:
+        """It knows no command for data, and so would seem to be an old Redis."""
+        with suppress(redis.RedisError, OSError):
+            self._client.execute_command("SENTINEL", "MASTERS")
+            raise UsageError(f"Redis at {self.shown} {_IS_A_SENTINEL}")
 
     def expire(self, names: Iterable[str], seconds: int) -> None:
         with self.redis() as client:

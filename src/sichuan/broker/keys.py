@@ -25,7 +25,7 @@ from urllib.parse import quote
 
 # Raise this when the keys, the wire form or any board's result changes, so that one job never
 # mixes two versions.
-PROTOCOL = 5
+PROTOCOL = 6
 
 LOCK_SECONDS = 6
 LEASE_SECONDS = 10

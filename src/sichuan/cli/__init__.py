@@ -15,7 +15,7 @@ import click
 from sichuan import logs
 from sichuan.cli import cluster, init, jobs, levels, outputs
 from sichuan.core.native.runtime import start_lean
-from sichuan.schemas.errors import JobError, SichuanError, cause_of, redacted
+from sichuan.schemas.errors import JobError, SichuanError, cause_of, redacted, without_secrets
 
 log = logging.getLogger("sichuan")
 
@@ -75,7 +75,7 @@ def _run() -> int:
         log.error("error: %s", error)
         return error.exit_code
     except OSError as error:
-        log.error("error: %s%s", _place_of(error), cause_of(error))
+        log.error("error: %s", without_secrets(_place_of(error)) + cause_of(error))
         return JobError.exit_code
     except (KeyboardInterrupt, click.Abort):
         log.error("interrupted; a job resumes with the same command")
@@ -85,15 +85,15 @@ def _run() -> int:
 def _show(error: click.ClickException) -> None:
     """Click quotes what it did not expect, and that may be a URL with a password."""
 
-    def without_secrets(text: str) -> str:
+    def redacted_words(text: str) -> str:
         return re.sub(r"\S*[@=]\S+", lambda word: redacted(word[0]), text)
 
     if logs.current_format() == "json":
-        log.error("error: %s", without_secrets(error.format_message()))
+        log.error("error: %s", redacted_words(error.format_message()))
         return
     shown = io.StringIO()
     error.show(shown)
-    sys.stderr.write(without_secrets(shown.getvalue()))
+    sys.stderr.write(redacted_words(shown.getvalue()))
 
 
 def _place_of(error: OSError) -> str:

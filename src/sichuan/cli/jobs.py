@@ -9,7 +9,7 @@ import click
 from sichuan.cli import flags
 from sichuan.config import Config
 from sichuan.options import JOB
-from sichuan.schemas.errors import UsageError
+from sichuan.schemas.errors import SichuanError, UsageError
 from sichuan.schemas.options import parse_shard
 from sichuan.schemas.summary import Summary
 
@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from sichuan.jobs.inputs import Inputs
     from sichuan.outputs.store.storage import Location
     from sichuan.schemas.job import Mode
+
+_HAS_STARTED = "sichuan.has_started"  # from then on, the producer passes its errors on itself
+_COLLECTOR_STARTS_WITHIN = 60  # seconds
 
 
 @click.command("solve")
@@ -35,6 +38,7 @@ if TYPE_CHECKING:
     "--shard", metavar="K/N", type=parse_shard, help="Solve only the Kth of N shares of the input."
 )
 @flags.mode()
+@click.option("--dry-run", is_flag=True, help="List the files to solve, replace and remove.")
 @flags.as_json
 @flags.wait
 @flags.quiet
@@ -50,6 +54,7 @@ def solve_command(
     keep: tuple[str, ...],
     shard: tuple[int, int] | None,
     mode: "Mode",
+    dry_run: bool,
     as_json: bool,
     wait: float,
     **shared: Any,
@@ -64,22 +69,65 @@ def solve_command(
       sichuan solve boards.parquet -o out --keep board
       sichuan solve s3://bucket/boards -o s3://bucket/out --sync --json
     """
+    from sichuan.jobs import solve
     from sichuan.jobs.engines import EngineOptions
-    from sichuan.jobs.solve import run_job
 
     given = click.get_current_context().get_parameter_source("broker")
     if engine == "threads" and given is click.core.ParameterSource.COMMANDLINE:
         raise UsageError("--engine threads uses no broker; leave out one of the two flags")
     options = EngineOptions(engine, workers, broker, wait, job)
-    _print(run_job(_named(inputs, shared, keep), output, options, mode, shard), output, as_json)
+    named = _named(inputs, shared, keep)
+    if not dry_run:
+        _print(solve.run_job(named, output, options, mode, shard), output, as_json)
+    elif shard or mode.retry_unknown:
+        raise UsageError("--dry-run lists whole files; leave out --shard and --retry-unknown")
+    else:
+        _print_effects(solve.dry_run(named, output, mode).by_verb(), as_json)
 
 
-@click.command("produce")
+class _Produce(click.Command):
+    """An error in its flags or its input ends the collector too, which would wait in vain."""
+
+    def make_context(
+        self, info_name: str | None, args: list[str], parent: Any = None, **extra: Any
+    ) -> click.Context:
+        try:
+            return super().make_context(info_name, list(args), parent, **extra)
+        except (click.UsageError, SichuanError) as error:
+            extra |= {"resilient_parsing": True, "ignore_unknown_options": True}
+            _tell_collector(super().make_context(info_name, args, parent, **extra), error)
+            raise
+
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            return super().invoke(context)
+        except SichuanError as error:
+            if not context.meta.get(_HAS_STARTED):
+                _tell_collector(context, error)
+            raise
+
+
+def _tell_collector(context: click.Context, error: click.UsageError | SichuanError) -> None:
+    from sichuan.jobs import cluster
+
+    given = context.params
+    told = error if isinstance(error, SichuanError) else UsageError(error.format_message())
+    if given.get("job") and given.get("broker"):
+        wait = _COLLECTOR_STARTS_WITHIN if given.get("tell_collector") else 0
+        cluster.tell_collector(given["job"], given["broker"], told, wait)
+
+
+@click.command("produce", cls=_Produce)
 @flags.inputs
 @flags.job()
 @flags.broker()
 @flags.keep
 @flags.mode(can_overwrite=False)
+@click.option(
+    "--tell-collector",
+    is_flag=True,
+    help="If it cannot start, wait up to a minute for the collector, and pass the error on.",
+)
 @flags.wait
 @flags.quiet
 @flags.log_format
@@ -90,6 +138,7 @@ def produce_command(
     broker: str,
     keep: tuple[str, ...],
     mode: "Mode",
+    tell_collector: bool,
     wait: float,
     **shared: Any,
 ) -> None:
@@ -103,7 +152,9 @@ def produce_command(
     from sichuan.report.words import counted
     from sichuan.schemas.text import printable
 
-    boards = cluster.produce(_named(inputs, shared, keep), job, broker, wait, mode)
+    planner = cluster.Planner(_named(inputs, shared, keep), mode)
+    click.get_current_context().meta[_HAS_STARTED] = True
+    boards = cluster.produce(planner, job, broker, wait)
     click.echo(f"{printable(job)}: {counted(boards, 'board')} collected")
 
 
@@ -154,3 +205,9 @@ def _print(summary: Summary, path: "Location", as_json: bool) -> None:
     done = [output.results, output.summary_file, output.report_file]
     places = done if summary.finished else [f"{output.parts_folder} (unfinished)"]
     click.echo(json.dumps(summary.to_dict(), indent=1) if as_json else job_summary(summary, places))
+
+
+def _print_effects(files: dict[str, dict[str, int]], as_json: bool) -> None:
+    from sichuan.report.terminal import effects_text
+
+    click.echo(json.dumps(files, indent=1) if as_json else effects_text(files))

@@ -56,7 +56,7 @@ def generate_command(out: "Location", overwrite: bool, **given: Any) -> int:
     profile = config.profile(Path(str(out)))
     recipe = recipe_for(asked, profile, shape)
     spelling = Spelling(recipe, legend_of(profile.read))
-    writer = Writer(Target(out, overwrite), given["adapter"], profile.read)
+    writer = Writer(Target(out, "boards", overwrite), given["adapter"], profile.read)
     with counting(recipe.count) as advance:
         misses = write_boards(writer, spelling, shape, advance)
     message = f"wrote {counted(recipe.count, 'board')} to {printable(out)}"
@@ -121,7 +121,7 @@ def validate_command(
     from sichuan.outputs.store.targets import Target
     from sichuan.report.findings import what_was_read
 
-    page = Target(report, overwrite) if report else None
+    page = Target(report, "report", overwrite) if report else None
     earlier = read_baseline(baseline) if baseline else None
     pack = read_pack_to_check(names, config.profile)
     if style == "text":
@@ -130,7 +130,7 @@ def validate_command(
         _require_fit_to_fix(config, fixed)
     writer = None
     if fixed:
-        writer = Writer(Target(fixed, overwrite), shared["adapter"], pack.files[0].options)
+        writer = Writer(Target(fixed, "pack", overwrite), shared["adapter"], pack.files[0].options)
         require_safe_to_fix(writer, pack)
     checked = _checked(pack, config, repair_all=fix or writer is not None)
     if fix and _fix(pack, checked, style):
@@ -256,7 +256,7 @@ def explain_command(
         from sichuan.report.svg import explanation_svg
 
         picture = explanation_svg(explanation, level.name if is_file else None)
-        Target(svg, overwrite).write_text(picture)
+        Target(svg, "picture", overwrite).write_text(picture)
 
 
 def _names_a_file(argument: str) -> bool:

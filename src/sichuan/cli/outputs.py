@@ -157,7 +157,9 @@ def report_command(out: "Location", page: "Location | None", overwrite: bool) ->
 
     results = OutputReader(out)
     page = page or results.output.report_file
-    Target(page, overwrite).write_text(job_report(results.summary_so_far(), results.missing))
+    Target(page, "report", overwrite).write_text(
+        job_report(results.summary_so_far(), results.missing)
+    )
     results.warn_if_unfinished()
     click.echo(f"wrote {printable(page)}")
 
@@ -222,7 +224,7 @@ def export_command(
     if picks["hardest"] and not picks["statuses"]:
         picks["statuses"] = ("solved",)
     names = [] if columns is None else [name.strip() for name in columns.split(",")]
-    written = export(results, Target(target, overwrite), Picks(**picks), names, adapter)
+    written = export(results, Target(target, "rows", overwrite), Picks(**picks), names, adapter)
     results.warn_if_unfinished()
     if "board" not in results.schema.names:
         log.info(

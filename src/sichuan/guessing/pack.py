@@ -4,7 +4,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from sichuan.config import Config
@@ -14,8 +14,9 @@ from sichuan.guessing.group import guess_group
 from sichuan.guessing.rules import guess_preset
 from sichuan.importers.triage import is_to_be_read
 from sichuan.levels.pack import read_pack
-from sichuan.readers.files.discovery import find_files, named_under, root_of
+from sichuan.readers.files.discovery import find_files, name_under, root_of
 from sichuan.readers.files.input_file import InputFile
+from sichuan.readers.files.urls import Url, is_url
 from sichuan.report.words import counted
 from sichuan.schemas.diagnostics import Refusal
 from sichuan.schemas.errors import InputError, UsageError
@@ -50,7 +51,7 @@ class _Group:
 
 def guess_pack(names: Sequence[str], ask: Ask) -> Guess:
     guess = Guess(Draft(ask))
-    inputs = [name if "://" in name else os.path.relpath(name) for name in names]
+    inputs = list(map(_as_input, names))
     guess.top.set("inputs", inputs, "what a bare `sichuan validate` checks")
     groups = _groups(list(_files_to_guess(names, guess.top)))
     drafts = {pattern: Draft(ask) for pattern in groups}
@@ -70,15 +71,20 @@ def guess_pack(names: Sequence[str], ask: Ask) -> Guess:
         guess.levels = read_pack(names, Config({}).profile).levels
     else:
         advice = "name the folder that holds them, or read a format of your own with an --adapter"
-        raise InputError(f"{', '.join(names)}: no levels found; {advice}")
+        raise InputError(f"{', '.join(inputs)}: no levels found; {advice}")
     return guess
+
+
+def _as_input(name: str) -> str:
+    """People commit the file, so a URL goes in without its secrets."""
+    return Url.parse(name).without_secrets if is_url(name) else os.path.relpath(name)
 
 
 def _files_to_guess(names: Sequence[str], top: Draft) -> Iterator[InputFile]:
     """All but those that have settings of their own, which would outrank the new ones."""
     config = Config({})
     above_here = config.file_for(None)
-    found = (file for name in names for file, why in find_files(name, _plain) if not why)
+    found = (file for name in names for file, why in find_files(name, _plain).files if not why)
     for file in found:
         settings = config.file_for(Path(file.shown))
         is_outranked = settings is not above_here or (settings and _is_outside(file.shown))
@@ -110,7 +116,7 @@ def _groups(files: list[InputFile]) -> dict[str, _Group]:
                 continue
         except Refusal:
             groups[pattern].needs_include = True
-        groups[pattern].files.append(named_under(root, file))
+        groups[pattern].files.append(replace(file, name=name_under(root, file)))
     return groups
 
 

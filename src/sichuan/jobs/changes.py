@@ -2,17 +2,20 @@
 
 import logging
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import cached_property
 
 from sichuan.inputs import InputFiles
-from sichuan.jobs.roots import Root, find_root
-from sichuan.outputs.store.addresses import without_scheme
-from sichuan.readers.files.discovery import named_under
+from sichuan.jobs.flags import is_read_otherwise
+from sichuan.jobs.names import files_by_name
+from sichuan.jobs.roots import find_root
+from sichuan.readers.files.addresses import address_under, real_address
 from sichuan.readers.files.input_file import InputFile, same_stamp
+from sichuan.readers.files.presence import Presence
+from sichuan.readers.flags import settings_stamp
 from sichuan.readers.parquet import ParquetSource
+from sichuan.readers.roles import may_play_a_role, plain_name
 from sichuan.readers.sources import Source
-from sichuan.schemas.job import Checksum, Mode, StoredJob
+from sichuan.schemas.job import Checksum, Job, Mode, StoredJob
 
 log = logging.getLogger(__name__)
 
@@ -24,24 +27,16 @@ class Changes:
         self._stored = stored
         self._job = stored.job
         self._found = found
+        self._mode = mode
         self.opened: dict[str, Source] = {}
-        self.root = Root(find_root(stored, found.files, self._digest, mode), found.files[0])
-        self.files = {file.name: file for file in map(self._under_root, found.files)}
-
-    def _digest(self, file: InputFile) -> str | None:
-        source = self._found.open(file)
-        return source.digest if source else None
-
-    def _under_root(self, file: InputFile) -> InputFile:
-        """Its `key=value` folders count from the root too, however deep a folder is named."""
-        root = without_scheme(self.root.address)
-        file = named_under(self.root.address, file)
-        return replace(file, root=root) if file.root.startswith(f"{root}/") else file
+        self.root = find_root(stored, found, mode)
+        self.files = files_by_name(self._job, self.root, found, mode)
+        self._real_paths = {file.real for file in found.files}
+        self._presence = Presence(self.root, found.files[0])
 
     def open(self, name: str) -> Source | None:
         """None if the file holds no levels."""
         if source := self._found.open(self.files[name]):
-            source.file = replace(source.file, name=name)
             self.opened[name] = source
         return source
 
@@ -49,23 +44,12 @@ class Changes:
     def changed(self) -> list[str]:
         """As git does: trust a file whose stamp is the same, and otherwise look at its content."""
         present = [name for name in self._job.files if name in self.files]
-        if self._has_moved_to_other_values():
-            return present
         touched = list(filter(self._is_touched, present))
-        unchanged = self._with_the_same_content(touched)
-        return [name for name in touched if name not in unchanged]
-
-    def _with_the_same_content(self, names: list[str]) -> set[str]:
-        sources = filter(None, map(self.open, names))
-        alike = [source for source in sources if source.digest == self._job.files[source.file.name]]
-        return {source.file.name for source in alike} - set(rewritten_files(self._stored, alike))
-
-    def _has_moved_to_other_values(self) -> bool:
-        """Whether a `key=value` folder that is kept has been renamed above all the files."""
-        was = _folder_values(self._job.root)
-        now = _folder_values(self.root.address)
-        kept = self._job.flags.get("keep", ())
-        return any(was[key] != now.get(key) for key in kept if key in was)
+        changed = set(touched) - self._with_the_same_content(touched)
+        changed |= {name for name in present if self._has_other_folders(name)}
+        if self._mode.sync:
+            changed |= set(filter(self._is_read_otherwise, present))
+        return [name for name in present if name in changed]
 
     def _is_touched(self, name: str) -> bool:
         file = self.files[name]
@@ -73,22 +57,51 @@ class Changes:
         is_made = bool(file.sweep) or file.records is not None
         return is_made or not file.has_stamp(self._job.stamps.get(name, ""))
 
+    def _with_the_same_content(self, names: list[str]) -> set[str]:
+        sources = filter(None, map(self.open, names))
+        alike = [source for source in sources if source.digest == self._job.files[source.file.name]]
+        return {source.file.name for source in alike} - set(rewritten_files(self._stored, alike))
+
+    def _has_other_folders(self, name: str) -> bool:
+        return has_other_folders(self._job, self.files[name], counts_absent=self._mode.sync)
+
+    def _is_read_otherwise(self, name: str) -> bool:
+        """Under other flags, or by another release, a file is opened to see what it gives now."""
+        if self._job.settings_stamps.get(name) == settings_stamp(self.files[name]):
+            return False
+        source = self.open(name)
+        return not source or is_read_otherwise(self._job, source)
+
     @cached_property
     def absent(self) -> list[str]:
         """The held files that this input does not have, whether or not they still exist."""
         return [name for name in self._job.files if name not in self.files]
 
+    def is_other_name(self, name: str) -> bool:
+        """Whether an absent file is in the input after all, under another name."""
+        return real_address(address_under(self.root, name)) in self._real_paths
+
     def is_in_scope(self, name: str) -> bool:
         """Whether the input would have this file, if it were there and not excluded."""
-        return self._found.covers(self.root.address_of(name))
+        address = address_under(self.root, name)
+        return self._found.scopes.cover(address) or self._found.scopes.cover(real_address(address))
 
     def has_left(self, name: str) -> bool:
         """It may still be there, as a Delta table's files are until they are vacuumed."""
-        return name not in self.files and (self.is_in_scope(name) or not self.root.may_hold(name))
+        if name in self.files:
+            return False
+        address = address_under(self.root, name)
+        return self.is_in_scope(name) or not self._presence.may_exist(address)
 
 
-def _folder_values(address: str) -> dict[str, str]:
-    return dict(folder.split("=", 1) for folder in address.split("/") if "=" in folder)
+def has_other_folders(job: Job, file: InputFile, counts_absent: bool = False) -> bool:
+    """Whether a `key=value` folder that is kept, or that may have a role, is not as it was."""
+    was = job.folder_fields.get(file.name, {})
+    now = file.partitions
+    keys = was.keys() | now.keys() if counts_absent else was.keys() & now.keys()
+    kept = set(map(plain_name, job.flags.get("keep", ())))
+    others = (key for key in keys if was.get(key) != now.get(key))
+    return any(plain_name(key) in kept or may_play_a_role(key, file.options) for key in others)
 
 
 def rewritten_files(stored: StoredJob, sources: Iterable[Source]) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 
 from sichuan.broker.connection import Broker, Unavailable
-from sichuan.broker.messages import Holdings, Plan
+from sichuan.broker.messages import CollectorNote, Holdings, Plan
 from sichuan.broker.roles import JobState
 from sichuan.broker.waiting import WaitLimit
 from sichuan.collector.receiver import InputTouched, Receiver
@@ -26,31 +26,45 @@ from sichuan.schemas.status import Progress
 from sichuan.schemas.summary import Summary
 
 
-def produce(inputs: Inputs, name: str, url: str, wait: float, mode: Mode) -> int:
+def produce(planner: "Planner", name: str, url: str, wait: float) -> int:
     """Return the number of the job's boards, once all are collected."""
     from sichuan.producer.sender import Sender
 
     with closing(Broker(url)) as broker:
         state = JobState(broker, name)
-        try:
-            planner = _Planner(inputs, mode)
-        except SichuanError as error:
-            with suppress(Unavailable, SichuanError):
-                if state.holder("producer") is None:
-                    state.pass_on(error)
-            raise
         whole = planner.whole
         identity = whole.job.fingerprint if whole else ascii(root_of(planner.found.files))
         sender = Sender(state, identity, wait, planner=planner.plan)
+        if whole:
+            log_reading(planner.found)
+            sender.start_on(whole)
+            sender.leave_finished()
         with sender.lock:
-            if whole:
-                log_reading(planner.found)
-                sender.start_on(whole)
             sender.run()
         return planner.boards
 
 
-class _Planner:
+def tell_collector(name: str, url: str, error: SichuanError, wait: float) -> None:
+    """End the job's collector with an error that keeps its producer from starting."""
+    deadline = time.monotonic() + wait
+    with suppress(SichuanError), closing(Broker(url)) as broker:
+        state = JobState(broker, name)
+        while not _has_told(state, error) and time.monotonic() < deadline:
+            time.sleep(0.1)
+
+
+def _has_told(state: JobState, error: SichuanError) -> bool:
+    """Another producer's job is left alone. So is one that has finished, and has no collector."""
+    with suppress(Unavailable):
+        collector, ending = state.look("collector", CollectorNote)
+        has_finished = ending is not None and ending.reason == "finished"
+        if state.holder("producer") is None and (collector or not has_finished):
+            state.pass_on(error)
+        return collector is not None
+    return False
+
+
+class Planner:
     """Only the producer has the input, so it says what becomes of the collector's output."""
 
     def __init__(self, inputs: Inputs, mode: Mode) -> None:
@@ -100,7 +114,7 @@ def _fill(output: Output, receiver: Receiver, mode: Mode) -> tuple[Summary, Prog
     stored = output.stored()
     job, plan = receiver.meet_producer(stored, mode)
     with OutputWriter(output, job, stored) as writer:
-        pending = PendingRows(writer, stored, plan.mode, "celery", time.time())
+        pending = PendingRows(writer, job, stored, plan.mode, "celery", time.time())
         pending.solve_missing(receiver.receive)
         if plan.mode.retry_unknown and (unknown := unknown_rows(writer)):
             job, plan = receiver.meet_producer(output.stored(), mode, unknown)

@@ -1,90 +1,73 @@
-"""Refusing a new file whose rows the output may hold already, under another name."""
+"""Refusing files whose rows the output may hold already, from files that have left."""
 
 import logging
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 
 from sichuan.jobs.changes import Changes
-from sichuan.jobs.roots import may_come_twice
 from sichuan.readers.dataset import Dataset
-from sichuan.readers.files.input_file import InputFile
-from sichuan.readers.records import find_record
+from sichuan.readers.records import find_records
 from sichuan.readers.sources import Source
 from sichuan.schemas.errors import OutputError
 from sichuan.schemas.job import Job, StoredJob
-from sichuan.schemas.ranges import Ranges
 
 log = logging.getLogger(__name__)
 
+_FOR_AN_INBOX = "add --keep-missing if this is an inbox"
 
-def refuse_copies(
-    stored: StoredJob, changes: Changes, new: Sequence[Source], held: dict[str, str]
-) -> None:
-    """A file may be a held one that was renamed or linked to, or whose folder was copied."""
-    by_digest = {digest: name for name, digest in held.items()}
-    # Of held files with one content, one that this input lacks is the likelier original.
-    by_digest |= {digest: name for name, digest in held.items() if name not in changes.files}
+
+def refuse_copies(stored: StoredJob, changes: Changes, new: Sequence[Source], held: Job) -> None:
+    """A new file may be a held one that was renamed."""
+    # Of held files with one content, one that has left is the likelier original.
+    by_digest = {held.files[name]: name for name in sorted(held.files, key=changes.has_left)}
     copies = [source for source in new if source.rows and source.digest in by_digest]
     for source in copies:
-        _refuse_copy(stored, changes, source.file, by_digest[source.digest])
+        if changes.has_left(original := by_digest[source.digest]):
+            sign = f"{source.file.shown} is the same as {original}, which has left"
+            raise _twice(stored, sign, "leave it out with --exclude")
     if copies:
         words = "%s has the same content as %s, but counts as a new file"
         log.warning(words, copies[0].file.shown, by_digest[copies[0].digest])
 
 
-def _refuse_copy(stored: StoredJob, changes: Changes, file: InputFile, original: str) -> None:
-    problem = f"{file.shown} is the same as {original}, which it already holds"
-    if changes.has_left(original):
-        raise OutputError(
-            f"{stored.output}: {problem}, and no row may come twice; "
-            "use --sync over a folder above both names, or leave it out with --exclude"
-        )
-    is_link = os.path.realpath(file.path) == os.path.realpath(changes.root.address_of(original))
-    is_namesake = os.path.basename(original) == os.path.basename(file.path)
-    if is_link or (is_namesake and original not in changes.files):
-        raise may_come_twice(stored, problem)
+def with_compactions(stored: StoredJob, changes: Changes, job: Job, keep: Sequence[str]) -> Job:
+    """The job, knowing which files hold the first record of another.
 
-
-def refuse_compactions(stored: StoredJob, dataset: Dataset, new: Sequence[Source]) -> None:
-    """A new file may have taken the place of some that have left, and whose rows stay."""
-    files = [source.file for source in new if source.rows]
-    _refuse_where_files_just_left(stored, dataset.job, files)
-    _refuse_known_first_records(stored, dataset, files)
-
-
-def _refuse_where_files_just_left(stored: StoredJob, job: Job, new: list[InputFile]) -> None:
-    just_left = set(job.left) - set(job.left_before)
-    first_by_folder = {os.path.dirname(name): name for name in sorted(just_left, reverse=True)}
-    for file in new:
-        if name := first_by_folder.get(os.path.dirname(file.name)):
-            raise _compacted(stored, f"{file.shown} is new, and {name} has left the same folder")
-
-
-def _refuse_known_first_records(stored: StoredJob, dataset: Dataset, new: list[InputFile]) -> None:
-    job = dataset.job
-    if not (wanted := _first_records_of_left_files(stored, job)):
-        return
-    files = {file.name: file for file in new if not file.sweep}
-    if found := find_record(dataset, Ranges(job.spans[name] for name in files), wanted):
-        new_name, name = found
-        shown = files[new_name].shown
-        raise _compacted(stored, f"{shown} holds the first record of {name}, which has left")
-
-
-def _first_records_of_left_files(stored: StoredJob, job: Job) -> dict[str, str]:
-    """The names of the files that have left, by the key of their first record."""
-    by_first_row = {}
-    for name in job.left:
-        first, stop = job.spans.get(name, (0, 0))
-        if first < stop:
-            by_first_row[first] = name
+    That matters only once a file has left. Each is then searched on two runs at most.
+    """
+    if not job.left:
+        return job
+    by_first_row = {first: name for name, (first, stop) in job.spans.items() if first < stop}
     records = stored.first_records.items()
-    return {key: by_first_row[row] for row, key in records if row in by_first_row}
+    wanted = {key: by_first_row[row] for row, key in records if row in by_first_row}
+    names = [name for name in by_first_row.values() if name not in job.searched]
+    sources = [changes.open(name) for name in names if name in changes.files and wanted]
+    dataset = Dataset([each for each in sources if each and not each.file.sweep], keep, job=job)
+    found = find_records(dataset, wanted)
+    searched = {name: each for name, each in job.searched.items() if name in job.files}
+    _refuse_compactions(stored, job, searched | found)
+    # The first records of this run's files are not known yet, so those files are searched again.
+    held = {name: each for name, each in found.items() if job.spans[name][0] < stored.job.rows}
+    return replace(job, searched=searched | held)
 
 
-def _compacted(stored: StoredJob, sign: str) -> OutputError:
+def _refuse_compactions(stored: StoredJob, job: Job, holds: dict[str, list[str]]) -> None:
+    """A file may have taken the place of some that have left, and whose rows stay."""
+    just_left = set(job.left) - set(job.left_before)
+    by_folder = {os.path.dirname(name): name for name in sorted(just_left, reverse=True)}
+    for name, (first, stop) in job.spans.items():
+        is_new = stored.job.rows <= first < stop
+        if is_new and (gone := by_folder.get(os.path.dirname(name))):
+            raise _twice(stored, f"{name} is new, and {gone} has left the same folder")
+        for gone in holds.get(name, ()):
+            if gone != name and gone in (job.left if is_new else just_left):
+                raise _twice(stored, f"{name} holds the first record of {gone}, which has left")
+
+
+def _twice(stored: StoredJob, sign: str, or_else: str = _FOR_AN_INBOX) -> OutputError:
     return OutputError(
-        f"{stored.output}: {sign}, so after a compaction or a backfill its rows would come twice; "
-        "use --sync over a folder above both, which removes the rows of files that have left, "
-        "or add --keep-missing if this is an inbox"
+        f"{stored.output}: {sign}, so after a renaming, a compaction or a backfill its rows would "
+        "come twice; use --sync over a folder above both, which removes the rows of files that "
+        f"have left, or {or_else}"
     )

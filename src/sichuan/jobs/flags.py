@@ -11,7 +11,7 @@ from sichuan.readers.sources import Source
 from sichuan.schemas.columns import doubts_cells, marked_results
 from sichuan.schemas.errors import OutputError
 from sichuan.schemas.job import RULES_BY_FILE, Job, Mode, StoredJob
-from sichuan.schemas.options import PLAY_ROLES, Profile, ReadOptions
+from sichuan.schemas.options import PLAY_ROLES, RULE_ROLES, Profile, ReadOptions
 from sichuan.schemas.rules import Rules
 
 _UNASKED = {f"{role}={role}" for role in PLAY_ROLES}
@@ -55,6 +55,7 @@ def next_flags(
     """The flags of a job whose files are now `names`. Those that `job` has must keep theirs."""
     for name, source in opened.items():
         _refuse_new_fields(replace(stored, job=job), name, source)
+        _require_room(replace(stored, job=job), source)
     if not files:
         return job.flags
     profiles = {
@@ -64,7 +65,7 @@ def next_flags(
     if RULES_BY_FILE not in job.flags and len({each.solve for each in profiles.values()}) > 1:
         raise stored.other_job("all its files had the same rules, and these differ")
     now = reading_flags(profiles, with_rules=RULES_BY_FILE in job.flags)
-    _require_same_reading(replace(stored, job=job), now)
+    _require_same_reading(replace(stored, job=job), now, mode)
     _require_same_options(stored, next(iter(profiles.values())), keep, mode)
     by_flag = {
         flag: {name: values.get(name, stored_value(job, flag, name)) for name in names}
@@ -73,12 +74,37 @@ def next_flags(
     return job_flags(by_flag, keep)
 
 
-def _require_same_reading(stored: StoredJob, flags: Mapping[str, Mapping[str, Any]]) -> None:
-    """`flags` has the value of each reading flag for each file."""
+def is_read_otherwise(job: Job, source: Source) -> bool:
+    """Whether one of a job's files now has other reading flags, or another number of rows."""
+    name = source.file.name
+    if name in job.spans and source.rows != job.rows_of(name):
+        return True
+    flags = reading_flags({name: source.profile})
+    return any(values[name] != stored_value(job, flag, name) for flag, values in flags.items())
+
+
+def _require_same_reading(
+    stored: StoredJob, flags: Mapping[str, Mapping[str, Any]], mode: Mode
+) -> None:
+    """`flags` has each flag's value for each file. A sync solves again those that it changes."""
     for flag, values in flags.items():
+        if mode.sync and flag != RULES_BY_FILE:
+            continue
         for name, value in values.items():
             if problem := _difference(stored.job, flag, name, value):
                 raise stored.other_job(problem)
+
+
+def _require_room(stored: StoredJob, source: Source) -> None:
+    """An output keeps the columns that it began with."""
+    schema = stored.job.schema
+    read = source.profile.read
+    lacks_rules = read.names_any(RULE_ROLES) and "rules" not in marked_results(schema)
+    lacks_search = (read.has_rocks or read.names_any(PLAY_ROLES)) and "nodes" not in schema.names
+    if source.file.name not in stored.job.files and (lacks_rules or lacks_search):
+        raise stored.other_job(
+            f"it has no columns for the ice, rocks or rules of {source.file.shown}"
+        )
 
 
 def _with_stored_fields(job: Job, name: str, file: InputFile) -> Profile:
@@ -122,7 +148,8 @@ def _difference(job: Job, flag: str, name: str, value: Any) -> str | None:
         return None
     if flag == RULES_BY_FILE:
         return "its files had other rules, or all had the same"
-    return f"--{flag.replace('_', '-')} was {_shown(flag, was)} and is now {_shown(flag, value)}"
+    change = f"was {_shown(flag, was)} and is now {_shown(flag, value)}"
+    return f"--{flag.replace('_', '-')} {change} (--sync solves those files again)"
 
 
 def _typed_fields(fields: Sequence[str]) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from sichuan.inputs import InputFiles
-from sichuan.jobs.changes import rewritten_files
+from sichuan.jobs.changes import has_other_folders, rewritten_files
 from sichuan.jobs.deals import TypedFlags, read_deals
 from sichuan.jobs.manifest import Manifest
 from sichuan.readers.dataset import Dataset
@@ -69,10 +69,23 @@ def _next_job(stored: StoredJob, dataset: Dataset, mode: Mode, is_shard: bool) -
         return afresh
     problem = _why_another_job(stored, dataset)
     if not problem:
-        return replace(dataset.job, schema=stored.job.schema)  # an output keeps its columns
+        return _resuming(stored.job, dataset.job)
     if mode.overwrite:
         return afresh
     raise stored.other_job(problem, _advice(stored.job, dataset.job, mode))
+
+
+def _resuming(was: Job, job: Job) -> Job:
+    """An output keeps its columns, and all that says how its rows were made."""
+    if was.is_recovered:
+        return replace(job, schema=was.schema)
+    return replace(
+        job,
+        schema=was.schema,
+        settings_stamps=was.settings_stamps,
+        folder_fields=was.folder_fields,
+        shards_whole_groups=was.shards_whole_groups,
+    )
 
 
 def _checked(dataset: Dataset) -> Dataset:
@@ -99,13 +112,15 @@ def _why_another_job(stored: StoredJob, dataset: Dataset) -> str | None:
     job = dataset.job
     was = stored.job
     if was.is_recovered:
-        if job.fingerprint != was.fingerprint or job.rows < was.rows or was.gaps:
+        has_its_rows = job.rows == was.rows if was.has_options else job.rows >= was.rows
+        if job.fingerprint != was.fingerprint or not has_its_rows or was.gaps:
             return _why_not_its_parts(was, job)
     elif problem := next(job.differences_from(was), None):
         return problem
     elif was.gaps:
         return "it has been synced"
-    return next(map(has_changed, rewritten_files(stored, dataset.sources)), None)
+    moved = [source.file.name for source in dataset.sources if has_other_folders(was, source.file)]
+    return next(map(has_changed, moved or rewritten_files(stored, dataset.sources)), None)
 
 
 def _advice(was: Job, job: Job, mode: Mode) -> str:

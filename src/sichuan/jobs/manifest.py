@@ -2,21 +2,25 @@
 
 import itertools
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 from sichuan.inputs import InputFiles
 from sichuan.jobs.changes import Changes
-from sichuan.jobs.doubles import refuse_compactions, refuse_copies
+from sichuan.jobs.doubles import refuse_copies, with_compactions
 from sichuan.jobs.flags import next_flags
+from sichuan.outputs import migrations
 from sichuan.readers.dataset import Dataset
+from sichuan.readers.flags import settings_stamp
 from sichuan.readers.sources import Source
 from sichuan.schemas.columns import doubts_cells
 from sichuan.schemas.errors import OutputError
-from sichuan.schemas.job import Job, Mode, StoredJob, has_changed, has_left, is_new
+from sichuan.schemas.job import Job, Mode, StoredJob, has_changed, has_left, has_other_rows, is_new
 from sichuan.schemas.ranges import Ranges, Span
 
 log = logging.getLogger(__name__)
+T = TypeVar("T")
 
 
 class Manifest:
@@ -31,23 +35,30 @@ class Manifest:
     def dataset(self, keep: Sequence[str]) -> Dataset:
         """The files that have rows to be solved, in the job as it will be stored."""
         stored = self._stored
-        job = replace(stored.job, spans=self._spans(), identity=stored.job.fingerprint)
+        spans = migrations.counted_spans(stored, self._rows_in)
+        job = replace(stored.job, spans=spans, identity=stored.job.fingerprint)
         held = self._synced(job) if self._mode.sync else self._held(job)
         new = self._open_new_files(held)
-        refuse_copies(stored, self._changes, new, held.files)
+        refuse_copies(stored, self._changes, new, held)
         job = self._with_settings(self._with_files(held, new), held, keep)
         if self._mode.sync:
             self._require_each_input(job)
-        opened = self._changes.opened
-        sources = [opened[name] for name in job.files if name in opened and name in job.spans]
-        dataset = Dataset(sources, keep, job=job)
+        if self._mode.takes_new_files and not self._mode.keep_missing:
+            job = with_compactions(stored, self._changes, job, keep)
+        dataset = Dataset(self._sources_of(job), keep, job=job)
         self._require_missing_rows(dataset)
         for source in new:
             if problem := _misfit(dataset, source):
                 raise OutputError(f"{source.file.shown}: {problem}")
-        if not self._mode.keep_missing:
-            refuse_compactions(stored, dataset, new)
         return dataset
+
+    def _sources_of(self, job: Job) -> list[Source]:
+        opened = self._changes.opened
+        sources = {name: opened[name] for name in job.files if name in opened}
+        for name, source in sources.items():
+            if source.rows != job.rows_of(name):
+                raise self._stored.other_job(has_other_rows(name, job.rows_of(name), source.rows))
+        return list(sources.values())
 
     def _open_new_files(self, held: Job) -> list[Source]:
         names = [name for name in self._changes.files if name not in held.files]
@@ -60,12 +71,7 @@ class Manifest:
         """The job without the files that have changed, or have left the input."""
         changes = self._changes
         gone = [] if self._mode.keep_missing else filter(changes.is_in_scope, changes.absent)
-        removed = {*changes.changed, *gone}
-        if unplaced := removed - job.spans.keys():
-            raise OutputError(
-                f"{self._stored.output}: an earlier release left it unfinished, and the rows of "
-                f"{min(unplaced)} are not known; put that file back as it was, and run this again"
-            )
+        removed = {*changes.changed, *gone, *filter(changes.is_other_name, changes.absent)}
         return replace(
             job,
             files={name: digest for name, digest in job.files.items() if name not in removed},
@@ -79,8 +85,8 @@ class Manifest:
         names = [name for name in job.files if name in files]
         removes_rows = job.gaps != self._stored.job.gaps
         if removes_rows:
-            names = [name for name in names if name not in job.spans or Ranges([job.spans[name]])]
-        self._found.require_each_to_have({files[name].path for name in names})
+            names = [name for name in names if job.rows_of(name)]
+        self._found.require_each_to_have({files[name].real for name in names})
 
     def _held(self, job: Job) -> Job:
         """The job with all its files, unless an append that was cut short must start again."""
@@ -137,32 +143,10 @@ class Manifest:
             discard_from=row,
         )
 
-    def _spans(self) -> dict[str, Span]:
-        """Each file's rows. Those that the output does not know are counted on from a neighbour.
-
-        A file that has changed or is absent cannot be counted, so this goes from both ends.
-        """
-        spans = dict(self._stored.job.spans)
-        countable = self._changes.files.keys() - set(self._changes.changed)
-        self._count_forwards(spans, countable)
-        self._count_backwards(spans, countable)
-        return spans
-
-    def _count_forwards(self, spans: dict[str, Span], countable: set[str]) -> None:
-        row: int | None = 0  # where the next file starts, if that is known
-        for name in self._stored.job.files:
-            if name not in spans and name in countable and row is not None:
-                spans[name] = row, row + self._rows_in(name)
-            _, row = spans.get(name, (None, None))
-
-    def _count_backwards(self, spans: dict[str, Span], countable: set[str]) -> None:
-        row: int | None = self._stored.job.rows  # where the next file stops, if that is known
-        for name in reversed(self._stored.job.files):
-            if name not in spans and name in countable and row is not None:
-                spans[name] = row - self._rows_in(name), row
-            row, _ = spans.get(name, (None, None))
-
-    def _rows_in(self, name: str) -> int:
+    def _rows_in(self, name: str) -> int | None:
+        """Those that a held file gave, if it is here as it was."""
+        if name not in self._changes.files or name in self._changes.changed:
+            return None
         source = self._changes.open(name)
         return source.rows if source else 0
 
@@ -177,6 +161,9 @@ class Manifest:
             rows += source.rows
         self._open_held_files(held)
         stamps = held.stamps | {name: source.stamp for name, source in self._changes.opened.items()}
+        opened = self._changes.opened
+        settings_stamps = {name: settings_stamp(source.file) for name, source in opened.items()}
+        folder_fields = {source.file.name: source.file.partitions for source in new}
         starts_an_append = bool(new) and not self._stored.missing
         job = replace(
             held,
@@ -184,7 +171,10 @@ class Manifest:
             spans=spans,
             rows=rows,
             stamps={name: stamps.get(name, "") for name in files},
-            root=self._changes.root.address,
+            root=self._changes.root,
+            settings_stamps=_of(files, held.settings_stamps | settings_stamps),
+            folder_fields=_of(files, held.folder_fields | folder_fields),
+            searched=_of(held.files, held.searched),
             settled=self._stored.job.rows if starts_an_append else held.settled,
         )
         return self._with_left_files(job) if self._mode.takes_new_files else job
@@ -229,10 +219,13 @@ class Manifest:
 
     def _absent_file_with(self, rows: Ranges, job: Job) -> str:
         for name in job.files:
-            may_have_them = name not in job.spans or bool(rows & [job.spans[name]])
-            if may_have_them and name not in self._changes.files:
+            if rows & [job.spans[name]] and name not in self._changes.files:
                 return name
         return "a file"
+
+
+def _of(files: Iterable[str], values: dict[str, T]) -> dict[str, T]:
+    return {name: values[name] for name in files if name in values}
 
 
 def _misfit(dataset: Dataset, source: Source) -> str | None:

@@ -1,22 +1,24 @@
 """What every engine does with an output: collect the rows that it lacks, and finish it."""
 
 import logging
+import time
 from collections.abc import Callable
 from contextlib import closing
 
 from sichuan.collector.collect import Collector
+from sichuan.jobs.effects import Effects, RowsByFile
 from sichuan.outputs.retry import PartRewriter
 from sichuan.outputs.store.index import Run
 from sichuan.outputs.writer import OutputWriter
 from sichuan.report.cards import job_report
 from sichuan.report.progress import progress
-from sichuan.report.words import counted
+from sichuan.report.words import counted, first_few
 from sichuan.schemas.errors import JobError
 from sichuan.schemas.job import Job, Mode, StoredJob
 from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.results import STATUSES
 from sichuan.schemas.status import Progress
-from sichuan.schemas.summary import Summary
+from sichuan.schemas.summary import LastRun, Summary
 
 log = logging.getLogger(__name__)
 
@@ -27,11 +29,12 @@ _MOST_NAMED = 5
 
 
 class PendingRows:
-    """The rows that one command is to solve. `basis` is what the output held beforehand."""
+    """The rows that one command is to solve. `job` was planned on `basis`."""
 
     def __init__(
         self,
         writer: OutputWriter,
+        job: Job,
         basis: StoredJob | None,
         mode: Mode,
         engine: str,
@@ -45,6 +48,8 @@ class PendingRows:
         self._started = started
         self._watcher = watcher
         self._workers: set[str] = set()
+        self._solved = 0
+        self._effects = Effects.of(basis, job)
 
     def _collect(self, writer: OutputWriter | PartRewriter, total: int, feed: Feed) -> None:
         with progress(total) as show:
@@ -55,6 +60,7 @@ class PendingRows:
                     self._watcher(total - needed, total)
 
             with Collector(writer, self._engine, self._started, advance) as collector:
+                self._solved += collector.needed.size
                 feed(collector)
         self._workers |= collector.workers
 
@@ -84,7 +90,7 @@ class PendingRows:
             again = "" if writer.job.has_a_history else "; --overwrite solves it again"
             log.info("%s is already finished%s", writer.output.path, again)
         elif self._basis and mode.takes_new_files:
-            _say_what_changes(self._basis.job, writer.job)
+            _say_what_changes(self._effects)
         elif done := total - writer.missing.size:
             log.info("resuming: %s of %s boards are done", f"{done:,}", f"{total:,}")
 
@@ -100,7 +106,10 @@ class PendingRows:
     def finish(self) -> Summary:
         writer = self._writer
         run = Run.since(self._started, self._engine)
-        summary = writer.finish(run, job_report, len(self._workers))
+        removed = sum(self._effects.remove.values())
+        seconds = max(round(time.time() - self._started, 3), 0.001)
+        last = LastRun(solved=self._solved, removed=removed, seconds=seconds)
+        summary = writer.finish(run, last, job_report, len(self._workers))
         if not summary.finished:
             missing = writer.job.live_rows - writer.contents().rows
             if lost := missing & writer.rows:
@@ -119,20 +128,17 @@ class PendingRows:
         return Progress(sum(counts.values()), counts, summary.boards_per_second, eta_seconds=0)
 
 
-def _say_what_changes(was: Job, job: Job) -> None:
-    removed = was.live_rows & job.gaps
-    gone = [name for name in was.files if removed & [was.spans.get(name, (0, 0))]]
-    if left := [name for name in gone if name not in job.files]:
-        log.info("removing %s", _rows_of(was, left, "left"))
-    if changed := [name for name in gone if name in job.files]:
-        log.info("replacing %s", _rows_of(was, changed, "changed"))
-    if new := job.files.keys() - was.files.keys():
+def _say_what_changes(effects: Effects) -> None:
+    files = effects.by_verb()
+    if left := files["remove"]:
+        log.info("removing %s", _rows_of(left, "left"))
+    if changed := files["replace"]:
+        log.info("replacing %s", _rows_of({n: effects.remove[n] for n in changed}, "changed"))
+    if new := files["solve"]:
         log.info("appending %s", counted(len(new), "new file"))
 
 
-def _rows_of(job: Job, names: list[str], what_happened: str) -> str:
-    rows = counted(Ranges(job.spans[name] for name in names).size, "row")
-    more = f", and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
-    files = counted(len(names), "file")
-    named = ", ".join(names[:_MOST_NAMED])
-    return f"{rows} of {files} that {what_happened}: {named}{more}"
+def _rows_of(files: RowsByFile, what_happened: str) -> str:
+    rows = counted(sum(files.values()), "row")
+    named = first_few(list(files), _MOST_NAMED)
+    return f"{rows} of {counted(len(files), 'file')} that {what_happened}: {named}"

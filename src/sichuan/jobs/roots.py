@@ -1,144 +1,112 @@
-"""Where the files that an output was made from are now, and whether they still exist."""
+"""Where an output's input is now: the root, from which the names of its files start.
+
+An output records that place twice, as it was and relative to itself. Of the two, the one where
+the input is counts. An input at neither is a further folder, unless it has a file of a held name.
+"""
 
 import os
-from collections import Counter
-from collections.abc import Callable, Sequence
-from functools import cached_property
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
-from sichuan.outputs.store.addresses import address_under, without_scheme
-from sichuan.readers.files.discovery import named_under, root_of
+from sichuan.inputs import InputFiles
+from sichuan.jobs.names import name_in_job
+from sichuan.readers.files.addresses import address_under, folders_above, is_within, path_digest
+from sichuan.readers.files.discovery import root_of
 from sichuan.readers.files.input_file import InputFile
-from sichuan.readers.files.stores import is_url
+from sichuan.readers.files.presence import may_exist
 from sichuan.schemas.errors import OutputError
 from sichuan.schemas.job import Job, Mode, StoredJob
 
-
-class _Namesake(NamedTuple):
-    """An input file whose address ends in the name of a held one."""
-
-    file: InputFile
-    name: str
-    root: str  # what stands before the name
+Namesakes = dict[str, InputFile]  # by the held names that their addresses end in
 
 
-def find_root(
-    stored: StoredJob,
-    files: Sequence[InputFile],
-    digest_of: Callable[[InputFile], str | None],
-    mode: Mode,
-) -> str:
-    """The stored root, unless the input has moved or the first release stored none."""
-    held = stored.job.files
-    if root := _unmoved_root(stored.job, files, mode):
-        return root
-    namesakes = _namesakes(held, files)
-    alike = [each for each in namesakes if digest_of(each.file) == held[each.name]]
-    if alike:
-        return _commonest_root(stored, alike)
-    # Where each night has had a folder of its own, the old ones may simply have been deleted.
-    if namesakes and not (mode.takes_new_files and _has_a_folder_per_night(stored.job)):
-        raise _may_have_changed(stored, namesakes[0])
-    return stored.job.root or root_of(files)
+def find_root(stored: StoredJob, found: InputFiles, mode: Mode | None) -> str:
+    """Without a `mode`, nothing is to be written, and the likeliest root will do."""
+    job = stored.job
+    places = _recorded_places(stored, found.files)
+    root = max(places, key=lambda place: _nearness(place, job, found.files), default="")
+    elsewhere = _namesakes_by_root(job, root, found)
+    if not elsewhere:
+        return root or root_of(found.files)
+    most = max(map(len, elsewhere.values()))
+    likeliest = [place for place, namesakes in elsewhere.items() if len(namesakes) == most]
+    for place in likeliest:
+        if _has_moved(stored, found, places, elsewhere[place], mode or Mode()):
+            return place
+    if mode:
+        raise _may_come_twice(stored, root, elsewhere[likeliest[0]])
+    return likeliest[0]
 
 
-def _unmoved_root(job: Job, files: Sequence[InputFile], mode: Mode) -> str | None:
-    """The stored root, if a held file is still under it, or if it is there to take new files."""
-    root = job.root
-    if not root:
-        return None
-    if any(named_under(root, file).name in job.files for file in files):
-        return root
-    if mode.takes_new_files and _may_exist(root, files[0]):
-        is_link = os.path.realpath(root) == os.path.realpath(root_of(files))
-        return root_of(files) if is_link else root
-    return None
+def _recorded_places(stored: StoredJob, files: Sequence[InputFile]) -> list[str]:
+    """An output that is one file has only a digest of the root's address."""
+    above = {folder for file in files for folder in folders_above(file.address)}
+    by_digest = [folder for folder in above if path_digest(folder) == stored.job.root_digest]
+    return list(dict.fromkeys([*stored.roots, *by_digest]))
 
 
-def _commonest_root(stored: StoredJob, namesakes: list[_Namesake]) -> str:
-    counts = Counter(each.root for each in namesakes)
-    most = max(counts.values())
-    best, *tied = (root for root, count in counts.items() if count == most)
-    if tied:
-        raise may_come_twice(stored, f"its files are both under {best} and under {tied[0]}")
-    return best
+def _nearness(place: str, job: Job, files: Sequence[InputFile]) -> tuple[int, int, bool]:
+    """Held files count most, then being the nearest folder above the input, then being there."""
+    names = [name_in_job(job, place, file) for file in files]
+    held = sum(name in job.files for name in names)
+    is_above = not all(name.startswith("../") for name in names)
+    return held, len(place) if is_above else 0, bool(held) or may_exist(place, files[0])
 
 
-def _has_a_folder_per_night(job: Job) -> bool:
-    return "=" in os.path.basename(job.root) or any(name.startswith("../") for name in job.files)
+def _namesakes_by_root(job: Job, root: str, found: InputFiles) -> dict[str, Namesakes]:
+    """The files outside the output's folders that may be held ones which the input lacks."""
+    names = {name_in_job(job, root, file): file for file in found.files} if root else {}
+    top = _folder_of_all(job, root)
+    lacking = {
+        name.rpartition("../")[2]: name
+        for name in job.files.keys() - names.keys()
+        if not (root and found.scopes.cover(address_under(root, name)))
+    }
+    outside = [file for name, file in names.items() if _is_outside(job, root, name, top)]
+    by_root = defaultdict[str, Namesakes](dict)
+    for file in outside if root else found.files:
+        for folder, ending in _endings(file):
+            if ending in lacking:
+                by_root[folder][lacking[ending]] = file
+    return by_root
 
 
-def _may_have_changed(stored: StoredJob, namesake: _Namesake) -> OutputError:
-    file, name, _ = namesake
-    root = stored.job.root
-    fix = f"make the folder {root} again" if root else f"name the folder of {name} too"
+def _is_outside(job: Job, root: str, name: str, top: str) -> bool:
+    return name not in job.files and not is_within(address_under(root, name), top)
+
+
+def _folder_of_all(job: Job, root: str) -> str:
+    """The one above all held files. A `key=value` folder is part of a file's name."""
+    steps_up = max((name.split("/").count("..") for name in job.files), default=0)
+    folder = address_under(root, "../" * steps_up)
+    while "=" in os.path.basename(folder):
+        folder = os.path.dirname(folder)
+    return folder
+
+
+def _endings(file: InputFile) -> Iterator[tuple[str, str]]:
+    for folder in folders_above(file.address):
+        yield folder, file.address[len(folder) :].lstrip("/")
+
+
+def _has_moved(
+    stored: StoredJob, found: InputFiles, places: list[str], namesakes: Namesakes, mode: Mode
+) -> bool:
+    """Only unchanged files show that. Beside its original, a copy may be meant as new files."""
+    if any(name.startswith("../") for name in namesakes):
+        return False
+    if mode.takes_new_files and any(may_exist(place, found.files[0]) for place in places):
+        return False
+    sources = ((name, found.open(file)) for name, file in namesakes.items())
+    unchanged = (source and source.digest == stored.job.files[name] for name, source in sources)
+    return all(unchanged) if places else any(unchanged)
+
+
+def _may_come_twice(stored: StoredJob, root: str, namesakes: Namesakes) -> OutputError:
+    name, file = next(iter(namesakes.items()))
+    held = address_under(root, name) if root else name
     return OutputError(
-        f"{stored.output}: {file.shown} may be its {name}, which has changed since; "
-        f"if it is another file, {fix}"
+        f"{stored.output}: {file.shown} may be its {held} in another place, and no row may come "
+        "twice; if it is another file, name a folder above both, and if the input has moved, "
+        "put a link to it in its old place, or solve it afresh with --overwrite"
     )
-
-
-def _namesakes(held: dict[str, str], files: Sequence[InputFile]) -> list[_Namesake]:
-    by_ending: dict[str, list[str]] = {}
-    for name in held:
-        by_ending.setdefault(os.path.basename(name), []).append(name)
-    return [
-        _Namesake(file, name, file.address.removesuffix(f"/{name}") or "/")
-        for file in files
-        for name in by_ending.get(os.path.basename(file.path), ())
-        if file.address.endswith(f"/{name}")
-    ]
-
-
-def may_come_twice(stored: StoredJob, problem: str) -> OutputError:
-    return OutputError(
-        f"{stored.output}: {problem}, and no row may come twice; "
-        "leave the copy out with --exclude, or name the original beside it if both are meant"
-    )
-
-
-class Root:
-    """The folder or URL that held names are relative to. `beside` is any file of the input."""
-
-    def __init__(self, address: str, beside: InputFile) -> None:
-        self.address = address
-        self._beside = beside
-
-    def address_of(self, name: str) -> str:
-        return address_under(self.address, name)
-
-    def may_hold(self, name: str) -> bool:
-        address = self.address_of(name)
-        if name.startswith("../") or self._listing is None:
-            return _may_exist(address, self._beside)
-        return without_scheme(address) in self._listing
-
-    @cached_property
-    def _listing(self) -> set[str] | None:
-        """In a bucket, one listing costs less than asking for each file."""
-        if not _is_in_the_bucket_of(self.address, self._beside):
-            return None
-        from pyarrow import fs
-
-        selector = fs.FileSelector(
-            without_scheme(self.address), allow_not_found=True, recursive=True
-        )
-        with self._beside.reading_errors(f"allow listing {self.address}"):
-            return {info.path for info in self._beside.filesystem.get_file_info(selector)}
-
-
-def _is_in_the_bucket_of(address: str, file: InputFile) -> bool:
-    scheme, _, path = address.partition("://")
-    bucket = path.partition("/")[0]
-    return is_url(address) and file.address.startswith(f"{scheme}://{bucket}/")
-
-
-def _may_exist(address: str, beside: InputFile) -> bool:
-    """Only the input's bucket is asked. In any other, a file is assumed to exist."""
-    if not is_url(address):
-        return os.path.exists(os.path.normpath(address))
-    if not _is_in_the_bucket_of(address, beside):
-        return True
-    with beside.reading_errors():
-        path = os.path.normpath(without_scheme(address))
-        return beside.filesystem.get_file_info(path).type.name != "NotFound"

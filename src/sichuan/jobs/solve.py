@@ -1,6 +1,5 @@
 """Wiring a job together: input, an engine, and the output."""
 
-import os
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -9,16 +8,18 @@ from functools import partial
 import pyarrow as pa
 
 from sichuan.inputs import InputFiles, open_table
+from sichuan.jobs.effects import Effects
 from sichuan.jobs.engines import EngineOptions
 from sichuan.jobs.inputs import Inputs, log_reading
 from sichuan.jobs.pending import PendingRows, Watcher
 from sichuan.outputs.output import Output
 from sichuan.outputs.retry import unknown_rows
 from sichuan.outputs.single_file import output_at
-from sichuan.outputs.store.storage import Location, is_within
+from sichuan.outputs.store.storage import Location
 from sichuan.outputs.writer import OutputChanged, OutputWriter
 from sichuan.readers.dataset import Dataset
 from sichuan.readers.field_checks import require_fields_to_agree, require_named_fields
+from sichuan.readers.files.addresses import is_within
 from sichuan.schemas.errors import OutputError, UsageError
 from sichuan.schemas.job import Mode
 from sichuan.schemas.options import Profile
@@ -38,16 +39,19 @@ def run_job(
     output = output_at(path)
     with options.start(path, shard) as engine:
         started = time.time()
-        found = inputs.find(output.written_paths)
-        _refuse_to_replace(found, output)
+        found = None
         while True:
-            stored = output.stored()
+            stored = output.stored()  # first, so that the input is no older than what it holds
+            if not (found and any(file.copy for file in found.files)):  # a pipe is read only once
+                found = _find(inputs, output)
             dataset = inputs.plan(found, stored, mode, is_shard=bool(shard))
             engine.check()
             rows = dataset.shard(*shard) if shard else None
             with suppress(OutputChanged), OutputWriter(output, dataset.job, stored, rows) as writer:
                 log_reading(found)
-                pending = PendingRows(writer, stored, mode, engine.name, started, watcher)
+                pending = PendingRows(
+                    writer, dataset.job, stored, mode, engine.name, started, watcher
+                )
                 pending.solve_missing(partial(engine.run, dataset))
                 if mode.retry_unknown:
                     unknown = unknown_rows(writer)
@@ -60,12 +64,24 @@ def run_job(
         return summary
 
 
-def _refuse_to_replace(found: InputFiles, output: Output) -> None:
+def dry_run(inputs: Inputs, path: Location, mode: Mode) -> Effects:
+    """What the job would do. Nothing is written."""
+    output = output_at(path)
+    stored = output.stored()
+    found = _find(inputs, output)
+    job = inputs.plan(found, stored, mode).job
+    OutputWriter(output, job, stored).refuse_foreign_files()
+    log_reading(found)
+    return Effects.of(stored, job)
+
+
+def _find(inputs: Inputs, output: Output) -> InputFiles:
+    found = inputs.find(output.written_paths)
     results = output.results.resolve()
     for file in found.files:
-        address = file.address if file.filesystem else os.path.realpath(file.path)
-        if is_within(address, results):
+        if is_within(file.real, results):
             raise OutputError(f"{file.shown}: the output would replace this input; name another")
+    return found
 
 
 def run_in_memory(table: object, profile: Profile, keep: Sequence[str]) -> pa.Table:

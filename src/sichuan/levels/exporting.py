@@ -1,5 +1,6 @@
 """Picked result rows to a file: as a table, as a pack of text, or through an adapter."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -13,9 +14,10 @@ from sichuan.outputs.store.targets import Target
 from sichuan.readers.cells import parse_board
 from sichuan.readers.legend import Legend, legend_of
 from sichuan.schemas.board import Rows, kind_of
-from sichuan.schemas.columns import decoded, python_values
+from sichuan.schemas.columns import as_text, decoded, python_values
 from sichuan.schemas.errors import UsageError
 from sichuan.schemas.options import PLAY_ROLES, ReadOptions
+from sichuan.schemas.rules import Rules, without_budget
 
 _LEGEND_FLAGS = ("empty_code", "wall_code", "rock_code", "tile_code", "case_sensitive")
 _TO_FOLD_A_BOARD = ("height", "width", "status")
@@ -31,23 +33,25 @@ def export(
     if adapter and writer and not writer.is_adapted:
         raise UsageError(f"{adapter}: it defines no write(path, levels); add one")
     is_a_pack = writer is not None and (writer.is_text or writer.is_adapted)
-    read = dict.fromkeys([*columns, *_TO_FOLD_A_BOARD] if is_a_pack else columns)
+    left_out = [name for name in _played_by(results) if "board" in columns and name not in columns]
+    read = list(dict.fromkeys([*columns, *(_TO_FOLD_A_BOARD if is_a_pack else ())]))
+    picked = picked_rows(results, picks, [*read, *left_out])
     written = 0
 
-    def counted(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    def batches() -> Iterator[pa.RecordBatch]:
         nonlocal written
-        for batch in batches:
+        for batch in picked:
+            _refuse_to_drop(batch, left_out, results.job.options.rules)
             written += len(batch)
-            yield batch
+            yield batch.select(read)
 
     if writer and is_a_pack:
         _require_levels(writer, columns)
         levels = _Levels(_legend_flags(results), columns, as_numbers=writer.is_adapted)
-        batches = counted(picked_rows(results, picks, list(read)))
-        writer.write(level for batch in batches for level in levels.of(batch))
+        writer.write(level for batch in batches() for level in levels.of(batch))
     else:
         schema = pa.schema(map(results.schema.field, columns))
-        write_rows(target, schema, counted(picked_rows(results, picks, columns)))
+        write_rows(target, schema, batches())
     return written
 
 
@@ -58,6 +62,24 @@ def _checked_columns(results: OutputReader, wanted: Sequence[str]) -> list[str]:
             problem = f"--columns: {results.output.path} has no column {name!r}"
             raise UsageError(f"{problem}; the columns are {', '.join(names)}")
     return list(dict.fromkeys(wanted or names))
+
+
+def _played_by(results: OutputReader) -> list[str]:
+    """The columns without which a board would read back as another level."""
+    return [name for name in ("ice", "rules") if name in results.schema.names]
+
+
+def _refuse_to_drop(batch: pa.RecordBatch, left_out: list[str], flags: Rules) -> None:
+    """A board may go without ice that it lacks, and without rules that are the job's."""
+    for name in left_out:
+        values = {as_text(value) for value in python_values(batch[name].drop_null())}
+        if name == "ice" and not any(re.search("[1-9]|true", str(text)) for text in values):
+            continue
+        if values - {str(without_budget(flags))}:
+            raise UsageError(
+                f"--columns: without `{name}`, some of these boards would read back as other "
+                "levels; add that column, or leave out `board`"
+            )
 
 
 def _require_levels(writer: Writer, columns: Sequence[str]) -> None:
@@ -88,6 +110,7 @@ class _Levels:
         self._options = options
         self._columns = columns
         self._as_numbers = as_numbers
+        self._ids_as_text = not as_numbers  # or a number would get the title `Level N`
 
     def of(self, batch: pa.RecordBatch) -> Iterator[LevelRecord]:
         for values in zip(*map(python_values, batch.columns), strict=True):
@@ -95,6 +118,8 @@ class _Levels:
             if "board" in row:
                 row["board"] = self._rows(row)
             level = {name: row[name] for name in self._columns}
+            if self._ids_as_text and level.get("id") is not None:
+                level["id"] = as_text(level["id"])
             yield {"id": row["row"]} | level if "row" in level else level
 
     def _rows(self, row: dict[str, Any]) -> Rows:

@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from sichuan.importers.adapter import Adapter
 from sichuan.importers.text_blocks import FLAT_CELLS
-from sichuan.importers.text_lines import COMPACT_TITLE, NUMBERED_TITLE
+from sichuan.importers.text_lines import COMPACT_TITLE, NUMBERED_TITLE, as_name
 from sichuan.outputs.export.tables import ENDINGS, write_rows
 from sichuan.outputs.store.targets import Target
 from sichuan.readers.arrow.kept_columns import column_of
@@ -60,7 +60,7 @@ class Writer:
         """One that writes the same to another file."""
         other = copy.copy(self)
         other.path = path
-        other._target = Target(path)
+        other._target = Target(path, self._target.sort)
         return other
 
     def require_room_for(self, fields: Sequence[str]) -> None:
@@ -124,8 +124,18 @@ class Writer:
         is_long = name is None and any(len(row) >= FLAT_CELLS for row in rows)
         lines = None if is_long else _plain_lines(rows, self._spaces_are_cells)
         board = "\n".join(lines) if lines else json.dumps(rows, ensure_ascii=False)
-        title = "" if name is None else f"{_title(name)}\n"
+        title = "" if name is None else f"{self._title(name)}\n"
         return f"{title}{board}\n\n"
+
+    def _title(self, level_id: object) -> str:
+        name = f"Level {level_id}" if isinstance(level_id, int) else str(level_id)
+        if re.search(_UNFIT_FOR_A_TITLE, name) or as_name(" ".join(name.split())) != name:
+            raise UsageError(
+                f"{self.path}: as a title, the id {name!r} would not read back; "
+                "write .json, .csv or .parquet"
+            )
+        is_heading = _PLAIN_TITLE.fullmatch(name) and NUMBERED_TITLE.fullmatch(name) and " " in name
+        return name if is_heading else f"{name}:"
 
     def _column(self, values: list[Any]) -> pa.Array:
         """Lists of one form stay lists. CSV joins texts with `/`, which suits only rows."""
@@ -147,13 +157,6 @@ def _writing_adapter(file: str | None) -> Adapter | None:
 
 def _are_plain_rows(rows: list[Any]) -> bool:
     return all(isinstance(row, str) and _PLAIN_ROW.fullmatch(row) for row in rows)
-
-
-def _title(name: object) -> str:
-    title = f"Level {name}" if isinstance(name, int) else " ".join(str(name).split())
-    if _PLAIN_TITLE.fullmatch(title):
-        return title if NUMBERED_TITLE.fullmatch(title) and " " in title else f"{title}:"
-    return f"{re.sub(_UNFIT_FOR_A_TITLE, '_', title)}:"
 
 
 def _plain_lines(rows: list[Any], spaces_are_cells: bool) -> list[str] | None:

@@ -1,7 +1,7 @@
 """Changing an output's files under a lease, so that a writer that has lost it changes nothing.
 
 On a disk, a file is written beside the log and then renamed, and a new writer first removes what
-the old ones had begun. In a bucket, a write is conditional, and a late one is taken back.
+the old ones had begun. In a bucket, every change is conditional, and a late one is taken back.
 """
 
 import shutil
@@ -18,12 +18,16 @@ from sichuan.outputs.store.storage import (
     Listed,
     Location,
     atomic_write,
+    create,
     disk_errors,
     listed,
+    spool,
     write_past_the_cache,
 )
 from sichuan.schemas.chunks import Blocks
 from sichuan.schemas.errors import SichuanError
+
+_MOST_BYTES_AT_ONCE = 1 << 27
 
 
 class FencedFiles:
@@ -52,12 +56,26 @@ class FencedFiles:
     def open(self, path: Location) -> Iterator[IO[bytes]]:
         """A file of any size, which takes its place when it is whole."""
         self._lease.check()
+        if isinstance(path, BucketPath):
+            with disk_errors(path), spool() as file:
+                yield file
+                self._upload(path, file)
+            return
         try:
             with atomic_write(path, self._temporary(path), before_commit=self._lease.check) as file:
                 yield file
         except SichuanError:
             self._lease.check()  # a lost lease would explain the error better
             raise
+
+    def _upload(self, path: BucketPath, file: IO[bytes]) -> None:
+        """An upload in pieces takes no condition, so the lease is checked up to its last piece."""
+        size = file.tell()
+        file.seek(0)
+        if size <= _MOST_BYTES_AT_ONCE:
+            self._put(path, file.read())
+        else:
+            path.upload(file, after_each_block=self._lease.check)
 
     def _temporary(self, path: Location) -> Location:
         return self._output.state / f"{self._lease.writer}.{path.name[:TEMPORARY_STEM]}.tmp"
@@ -93,7 +111,7 @@ class FencedFiles:
             return
         if before is not None:
             path.put(before, written)
-        elif not self._seals_a_finished_job(path):
+        elif not self._seals_a_finished_job(path) and not path.unlink_if_still(written):
             path.unlink()
 
     def _is_in_the_index(self, path: BucketPath, written: Listed) -> bool:
@@ -129,13 +147,24 @@ class FencedFiles:
             shutil.rmtree(folder, ignore_errors=True)
 
     def _delete(self, path: BucketPath) -> None:
-        """No store deletes on a condition. One that came too late leaves the output unfinished."""
+        if not (old := path.listed()):
+            return
         self._lease.check()
-        path.unlink(missing_ok=True)
+        if not path.unlink_if_still(old):
+            self._lease.check()
+            path.unlink()
         try:
             self._lease.check()
         except Superseded:
-            stored = self._output.stored()
-            if stored and stored.missing:
-                self._output.seal.unlink(missing_ok=True)
+            self._mend_the_seal()
             raise
+
+    def _mend_the_seal(self) -> None:
+        """After a late delete. All seals are alike, and some stores ignore the condition."""
+        output = self._output
+        if not (stored := output.stored()):
+            return
+        if stored.missing:
+            output.seal.unlink(missing_ok=True)
+        elif output.seal != output.results and output.stored_summary():
+            create(output.seal, b"")

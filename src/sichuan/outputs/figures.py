@@ -73,7 +73,7 @@ def _figures_of_output(
     summary = summarise(
         counted.total, results.job.shared_rules, stored.engine, stored.seconds, results.finished
     )
-    summary = replace(summary, last_run_workers=stored.last_run_workers)
+    summary = replace(summary, last_run=stored.last_run, last_run_workers=stored.last_run_workers)
     return {
         "output": str(results.output.path),
         "expected_boards": results.job.live_rows.size,

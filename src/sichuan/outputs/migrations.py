@@ -2,6 +2,7 @@
 
     state 1   .state/job.json, and for each part .state/part-N.json with its note and its run
     state 2   .state/job.json with each file's rows, .state/index*.json, and lock files
+    state 3   the log, whose jobs know only where their root was, and shard by row groups
     none      an output that was copied without .state, of any release: it has only its parts
 
 The first entry of the log takes over what these held, and then `remove_old_state` clears them.
@@ -10,21 +11,27 @@ The first entry of the log takes over what these held, and then `remove_old_stat
 import json
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
+from itertools import accumulate, pairwise
 from typing import Any
 
-from sichuan.outputs.parts import spans
-from sichuan.outputs.parts.part import Part, PartNote, open_part
+import numpy as np
+import pyarrow as pa
+
+from sichuan.outputs.parts.part import Part, open_part
+from sichuan.outputs.stats.note import PartNote
 from sichuan.outputs.stats.tally import Tally
 from sichuan.outputs.store.index import Run, Runs
 from sichuan.outputs.store.log import LogEntry
 from sichuan.outputs.store.storage import Location, disk_errors, listing, open_file, write_text
-from sichuan.readers.files.input_file import path_digest
-from sichuan.schemas.columns import FORMAT
+from sichuan.readers.files.addresses import path_digest
+from sichuan.readers.files.input_file import folder_fields
+from sichuan.readers.files.urls import is_url
+from sichuan.schemas.columns import FORMAT, numbers
 from sichuan.schemas.errors import OutputError, cause_of
-from sichuan.schemas.job import STATE, Job
+from sichuan.schemas.job import STATE, Job, StoredJob, has_other_rows
 from sichuan.schemas.options import SolveOptions
 from sichuan.schemas.ranges import Ranges, Span
 from sichuan.schemas.rules import Rules
@@ -52,16 +59,25 @@ def job_from(text: bytes, place: object) -> Job | None:
         _refuse_newer(values, place)
         if "files" not in values:  # it only says the version, and the log has the rest
             return None
-        job = Job.from_dict(values)
+        return upgraded_job(values)
     except _DAMAGED as error:
         raise OutputError(
             f"{place}: damaged ({cause_of(error)}); remove it, and solve again"
         ) from None
-    if values.get("state", 1) == STATE:
-        return job
-    return replace(
-        job, stamps={name: _current_stamp(job, name) for name in job.stamps}, discard_from=None
-    )
+
+
+def upgraded_job(values: dict[str, Any]) -> Job:
+    job = Job.from_dict(values)
+    state = values.get("state", 1)
+    if state < 3:
+        stamps = {name: _current_stamp(job, name) for name in job.stamps}
+        job = replace(job, stamps=stamps, discard_from=None)
+    if state < 4:
+        folders = {name: folder_fields(f"{job.root}/{name}") for name in job.files}
+        job = replace(job, folder_fields=folders, shards_whole_groups=True)
+        if not (job.root.startswith("/") or is_url(job.root)):  # that of an output in one file
+            job = replace(job, root="", relative_root=job.root)
+    return job
 
 
 def _current_stamp(job: Job, name: str) -> str:
@@ -97,7 +113,7 @@ def remove_old_state(state: Location) -> None:
     """Leave only the version in `job.json`, which makes earlier releases refuse the output."""
     version = json.dumps({"format": FORMAT, "state": STATE})
     names = listing(state)
-    if "job.json" not in names or names["job.json"].size != len(version):
+    if "job.json" not in names or (state / "job.json").read_bytes() != version.encode():
         write_text(state / "job.json", version)
     for name in filter(_OLD_STATE.fullmatch, names):
         (state / name).unlink(missing_ok=True)
@@ -122,13 +138,48 @@ def note_of(part: Part, state: Location) -> PartNote:
     return note
 
 
+def lacks_spans(job: Job) -> bool:
+    """The first release did not store which rows each file has."""
+    return job.is_recovered or not job.files.keys() <= job.spans.keys()
+
+
 def spans_from_parts(job: Job, parts: Iterable[Location]) -> dict[str, Span]:
-    """Each file's rows. The first release stored none, but a finished output's parts tell."""
-    in_parts: dict[str, Span] = {}
+    """From each file's first row to the last that is there, where the job does not know better."""
+    spans: dict[str, Span] = {}
     for path in parts:
         with disk_errors(path), open_file(path) as file:
-            in_parts |= spans.spans_in(open_part(file).iter_batches(columns=spans.COLUMNS))
-    return {name: job.spans.get(name) or in_parts.get(name, (0, 0)) for name in job.files}
+            for batch in open_part(file).iter_batches(columns=["row", "source", "source_row"]):
+                spans |= _spans_in(batch)
+    return spans | job.spans
+
+
+def _spans_in(batch: pa.RecordBatch) -> dict[str, Span]:
+    rows = numbers(batch["row"])
+    firsts = rows - numbers(batch["source_row"])  # for each row, the first of its file
+    lasts = [*np.flatnonzero(np.diff(firsts)).tolist(), len(batch) - 1]  # of each file here
+    return {batch["source"][at].as_py(): (int(firsts[at]), int(rows[at]) + 1) for at in lasts}
+
+
+def counted_spans(stored: StoredJob, rows_in: Callable[[str], int | None]) -> dict[str, Span]:
+    """For an unfinished output. `rows_in` is None for a file that has changed or is absent.
+
+    One such file has the rows that the others leave.
+    """
+    job = stored.job
+    if not lacks_spans(job):
+        return job.spans
+    counts = {name: job.rows_of(name) if name in job.spans else rows_in(name) for name in job.files}
+    unknown = [name for name, rows in counts.items() if rows is None]
+    rest = job.rows - sum(filter(None, counts.values()))
+    if len(unknown) > 1:
+        raise OutputError(
+            f"{stored.output}: an earlier release left it unfinished, and the rows of {unknown[0]} "
+            "are not known; put that file back as it was, and run this again"
+        )
+    if rest < 0 or (rest and not unknown):
+        raise stored.other_job(has_other_rows("its input", job.rows, job.rows - rest))
+    edges = accumulate((rest if rows is None else rows for rows in counts.values()), initial=0)
+    return dict(zip(counts, pairwise(edges), strict=True))
 
 
 def summary_from(text: bytes) -> Summary | None:

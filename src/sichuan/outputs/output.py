@@ -9,6 +9,7 @@
 The parts describe themselves, so an output that has lost `.state` still opens and resumes.
 """
 
+import os
 import re
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
@@ -16,13 +17,16 @@ from functools import cached_property, partial
 from typing import IO, NamedTuple, Protocol
 
 from sichuan.outputs import migrations
-from sichuan.outputs.parts.part import Part, PartNote, is_foreign
+from sichuan.outputs.parts.part import Part, is_foreign
+from sichuan.outputs.stats.note import PartNote
 from sichuan.outputs.stats.summary import summarise
 from sichuan.outputs.store.index import IndexedPart, Runs, Segment
 from sichuan.outputs.store.lease import OutputLease
 from sichuan.outputs.store.log import Log, LogEntry
-from sichuan.outputs.store.storage import Listed, Location, listing
-from sichuan.outputs.store.targets import is_marked
+from sichuan.outputs.store.storage import Listed, Location, listed, listing
+from sichuan.outputs.store.targets import marked_sort
+from sichuan.readers.files.addresses import address_under, relative_address
+from sichuan.readers.files.urls import is_url
 from sichuan.schemas.chunks import Blocks
 from sichuan.schemas.errors import OutputError
 from sichuan.schemas.job import Job, StoredJob
@@ -53,6 +57,7 @@ class _Footer(NamedTuple):
 
     segment: Segment
     fingerprint: str
+    columns: list[str]
 
 
 @dataclass
@@ -97,7 +102,9 @@ class Output:
         self._footers: dict[tuple[str, Listed], _Footer | None] = {}
 
     def open_log(self) -> Log:
-        return Log(self.state / "log", partial(migrations.old_state, self.state))
+        return Log(
+            self.state / "log", partial(migrations.old_state, self.state), migrations.upgraded_job
+        )
 
     @property
     def written_paths(self) -> list[str]:
@@ -114,7 +121,9 @@ class Output:
     def part_files(self) -> dict[str, Listed]:
         """The files that readers of the results see, by name."""
         files = listing(self.parts_folder)
-        return {name: file for name, file in files.items() if name.endswith(".parquet")}
+        # On some disks, macOS keeps a file's attributes beside it, under `._` and its name.
+        names = (name for name in files if name.endswith(".parquet") and name[:2] != "._")
+        return {name: files[name] for name in names}
 
     def paths_named_as_parts(self) -> list[Location]:
         """Whichever job wrote them, and whether or not they are sound."""
@@ -167,7 +176,7 @@ class Output:
             return None
         note = migrations.note_of(part, self.state)
         segment = Segment({name: IndexedPart(part.rows, file)}, note)
-        return _Footer(segment, part.stamp["fingerprint"])
+        return _Footer(segment, part.stamp["fingerprint"], part.schema.names)
 
     def _refuse_if_foreign(self, name: str, part: Part | None) -> None:
         """Other readers of the folder would count its rows."""
@@ -191,6 +200,7 @@ class Output:
             job=job,
             missing=job.live_rows - contents.rows,
             output=str(self.path),
+            roots=self.roots_of(job),
             is_sealed=self.seal.exists(),
             is_finished=self.is_finished(job, contents),
             generation=state.generation,
@@ -200,12 +210,27 @@ class Output:
 
     def _with_spans(self, job: Job, contents: Contents) -> Job:
         """If a job does not know each file's rows, but has all its parts, those tell it."""
-        if job.files.keys() <= job.spans.keys() or contents.rows != job.live_rows:
+        if job.is_recovered or not migrations.lacks_spans(job) or contents.rows != job.live_rows:
             return job
         if not self._spans_from_parts:
             paths = map(self.path_of, contents.parts)
             self._spans_from_parts = migrations.spans_from_parts(job, paths)
-        return replace(job, spans=self._spans_from_parts)
+        return replace(job, spans=dict.fromkeys(job.files, (0, 0)) | self._spans_from_parts)
+
+    def roots_of(self, job: Job) -> tuple[str, ...]:
+        relative = job.relative_root and address_under(self._parent, job.relative_root)
+        return tuple(filter(None, [relative, job.root]))
+
+    def way_to(self, root: str) -> str:
+        """From the folder that holds the output. The root itself may be a link, and stays one."""
+        folder, name = os.path.split(root)
+        if name and not is_url(root):
+            root = os.path.join(os.path.realpath(folder), name)
+        return relative_address(root, self._parent) or ""
+
+    @property
+    def _parent(self) -> str:
+        return str(self.path.resolve().parent)
 
     def is_finished(self, job: Job, contents: Contents) -> bool:
         is_whole = contents.rows == job.live_rows and not contents.unwanted
@@ -214,11 +239,20 @@ class Output:
     def foreign_files(self) -> list[Location]:
         """What stands where a job would write, and is not a job's."""
         taken = [path for path in (self.summary_file, self.report_file) if path.exists()]
-        taken = [path for path in taken if not is_marked(path)]
+        taken = [path for path in taken if not marked_sort(path)]
         if self.part_files() or (self.results != self.seal and self.results.is_file()):
             taken.append(self.results)
         # The files are looked at before the state, as another shard may be starting.
         return taken if taken and not self._has_signs_of_a_job() else []
+
+    def parts_with_more_columns(self, job: Job) -> list[Location]:
+        """Somebody has edited these, and writing them again would lose that work."""
+        footers = self._footers.items()  # of the parts that the index does not vouch for
+        ours = (
+            (key, each) for key, each in footers if each and each.fingerprint == job.fingerprint
+        )
+        edited = (key for key, footer in ours if set(footer.columns) - set(job.schema.names))
+        return [self.path_of(name) for name, file in edited if listed(self.path_of(name)) == file]
 
     def _has_signs_of_a_job(self) -> bool:
         return bool(self.current().job or self._log.exists or self.stored_summary())
@@ -237,7 +271,12 @@ class Output:
 
     def needs_new_stamps(self, stored: Job, job: Job) -> bool:
         """Whether to store a finished job again, only because its input was touched or moved."""
-        return stored.stamps != job.stamps or stored.root != job.root
+        has_moved = stored.root != job.root or stored.relative_root not in ("", job.relative_root)
+        is_touched = (stored.stamps, stored.settings_stamps) != (job.stamps, job.settings_stamps)
+        return has_moved or is_touched or stored.searched != job.searched
+
+    def leave(self, lease: OutputLease) -> None:
+        lease.end()
 
     @property
     def is_packed(self) -> bool:

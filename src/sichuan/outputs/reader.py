@@ -7,11 +7,12 @@ from contextlib import contextmanager
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from sichuan.outputs.parts.part import RELEASE, is_among, open_part, stamp_of
+from sichuan.outputs.parts.part import is_among, open_part, stamp_of
 from sichuan.outputs.single_file import output_at
 from sichuan.outputs.store.storage import Location, open_file
 from sichuan.schemas.columns import FORMAT, numbers
 from sichuan.schemas.errors import InputError, cause_of
+from sichuan.schemas.release import RELEASE
 from sichuan.schemas.summary import Summary
 
 log = logging.getLogger(__name__)

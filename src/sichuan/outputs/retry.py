@@ -8,16 +8,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from sichuan.outputs.parts.part import RELEASE, PartNote, first_row_of, note_in, open_part, stamp_of
+from sichuan.outputs.parts.part import first_row_of, note_in, open_part, stamp_of
 from sichuan.outputs.reader import read_errors
 from sichuan.outputs.rewriting import rewritten_part
+from sichuan.outputs.stats.note import PartNote
 from sichuan.outputs.stats.tally import Tally
 from sichuan.outputs.store.storage import Location, open_file
 from sichuan.outputs.writer import OutputWriter
 from sichuan.schemas.chunks import Blocks
 from sichuan.schemas.columns import ORIGIN, numbers, plain_values
 from sichuan.schemas.job import Job
+from sichuan.schemas.ordering import natural_order
 from sichuan.schemas.ranges import Ranges
+from sichuan.schemas.release import RELEASE
 from sichuan.schemas.results import UNKNOWN
 from sichuan.schemas.summary import Example
 
@@ -136,7 +139,7 @@ class PartRewriter:
 
 def _moved_to_this_release(releases: Counter[str], rows: int) -> Counter[str]:
     """The rows of each release, once this one has solved again `rows` of the oldest one's."""
-    oldest = min(releases)
+    oldest = min(releases, key=natural_order)
     moved = min(rows, releases[oldest])
     return releases - Counter({oldest: moved}) + Counter({RELEASE: moved})
 

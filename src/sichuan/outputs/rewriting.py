@@ -7,20 +7,15 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from sichuan.outputs import migrations
-from sichuan.outputs.parts.part import (
-    Part,
-    PartNote,
-    is_among,
-    open_part,
-    with_dictionaries,
-    write_part,
-)
+from sichuan.outputs.parts.part import Part, is_among, open_part, with_dictionaries, write_part
 from sichuan.outputs.reader import read_errors
+from sichuan.outputs.stats.note import PartNote
 from sichuan.outputs.stats.tally import Tally
 from sichuan.outputs.store.storage import Location, do_nothing, open_file
 from sichuan.schemas.chunks import Blocks
 from sichuan.schemas.columns import numbers
 from sichuan.schemas.job import Job
+from sichuan.schemas.ordering import natural_order
 from sichuan.schemas.ranges import Ranges
 
 TableEdit = Callable[[pa.Table], pa.Table]
@@ -72,8 +67,8 @@ def _inherit(note: PartNote, old: PartNote, rows: Ranges, job: Job) -> None:
 def _oldest(releases: Counter[str], rows: int) -> Counter[str]:
     """Which release solved which row is not known, so the `rows` that stay count as the oldest."""
     kept: Counter[str] = Counter()
-    for release, count in sorted(releases.items()):
-        kept[release] = min(count, rows - kept.total())
+    for release in sorted(releases, key=natural_order):
+        kept[release] = min(releases[release], rows - kept.total())
     return kept
 
 

@@ -11,12 +11,12 @@ import pyarrow as pa
 from sichuan.outputs import migrations
 from sichuan.outputs.output import Contents, Files, Output
 from sichuan.outputs.parts.part import Part, first_row_of, open_part, write_part
-from sichuan.outputs.store.addresses import address_under, relative_address
 from sichuan.outputs.store.index import IndexedPart, Run, Runs, Segment
 from sichuan.outputs.store.lease import OutputLease
 from sichuan.outputs.store.log import LogEntry
 from sichuan.outputs.store.storage import Listed, Location, listed, listing, open_file
-from sichuan.readers.files.stores import is_url
+from sichuan.readers.files.addresses import path_digest
+from sichuan.schemas.errors import SichuanError
 from sichuan.schemas.job import Job
 
 _JOB_KEY = b"sichuan.job"
@@ -59,8 +59,7 @@ class SingleFileOutput(Output):
         if not (part := Part.at(self.path)):
             return None
         text = (part.footer.metadata or {}).get(_JOB_KEY)
-        job = migrations.job_from(text, self.path) if text else None
-        return replace(job, root=self._absolute(job.root)) if job else None
+        return migrations.job_from(text, self.path) if text else None
 
     def needs_new_stamps(self, stored: Job, job: Job) -> bool:
         """They are not worth writing the whole file anew."""
@@ -97,6 +96,17 @@ class SingleFileOutput(Output):
             for name in listing(folder):
                 files.remove(folder / name)
         lease.end_and_remove_log()
+        self._remove_empty_folders()
+
+    def leave(self, lease: OutputLease) -> None:
+        """Beside the packed file, a log is only litter."""
+        with suppress(SichuanError, OSError):
+            if lease.is_held and self.is_packed:
+                lease.end_and_remove_log()
+                self._remove_empty_folders()
+        lease.end()
+
+    def _remove_empty_folders(self) -> None:
         for folder in (self._log.folder, self.parts_folder, self.state, self.folder):
             if isinstance(folder, Path):
                 with suppress(OSError):
@@ -104,7 +114,8 @@ class SingleFileOutput(Output):
 
     def _pack(self, sink: object, job: Job, contents: Contents) -> None:
         """People pass such a file on, so it holds neither the input's place nor example boards."""
-        text = json.dumps(replace(job, root=self._relative(job.root)).to_dict())
+        digest = path_digest(job.root) if job.root else job.root_digest
+        text = json.dumps(replace(job, root="", root_digest=digest).to_dict())
         schema = job.stamped_schema.with_metadata(job.stamped_schema.metadata | {_JOB_KEY: text})
         note = replace(contents.note, tally=replace(contents.note.tally, examples=[]))
         write_part(sink, schema, self._row_groups(contents.parts), note, contents.rows)
@@ -114,20 +125,6 @@ class SingleFileOutput(Output):
             with open_file(self.path_of(name)) as file:
                 part = open_part(file)
                 yield from map(part.read_row_group, range(part.num_row_groups))
-
-    def _relative(self, root: str) -> str:
-        """From the output's folder. An input that is farther off is found again by its content."""
-        if not root:
-            return ""
-        return relative_address(root, self._parent_address()) or ""
-
-    def _absolute(self, root: str) -> str:
-        if not root or root.startswith("/") or is_url(root):
-            return root
-        return address_under(self._parent_address(), root)
-
-    def _parent_address(self) -> str:
-        return str(self.path.resolve().parent)
 
 
 def output_at(path: Location) -> Output:

@@ -12,18 +12,19 @@ from typing import Self
 from sichuan.outputs import migrations
 from sichuan.outputs.fenced import FencedFiles
 from sichuan.outputs.output import Contents, Output, row_in_name
-from sichuan.outputs.parts.part import Part, PartNote, footer_of, write_part
+from sichuan.outputs.parts.part import Part, footer_of, write_part
 from sichuan.outputs.rewriting import only_rows, rewritten_part
+from sichuan.outputs.stats.note import PartNote
 from sichuan.outputs.store.index import IndexedPart, Run, Runs, Segment, few_segments
 from sichuan.outputs.store.lease import EVERY_ROW, OutputLease
 from sichuan.outputs.store.log import LogEntry
 from sichuan.outputs.store.storage import disk_errors
-from sichuan.outputs.store.targets import Target, is_marked
+from sichuan.outputs.store.targets import Target, marked_sort
 from sichuan.schemas.chunks import Blocks
 from sichuan.schemas.errors import OutputError, cause_of
 from sichuan.schemas.job import Job, StoredJob
 from sichuan.schemas.ranges import Ranges
-from sichuan.schemas.summary import Summary
+from sichuan.schemas.summary import LastRun, Summary
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +40,9 @@ class OutputWriter:
         self, output: Output, job: Job, basis: StoredJob | None, shard: Ranges | None = None
     ) -> None:
         self.output = output
-        self.job = replace(job, discard_from=None, is_afresh=False)  # as it is to be stored
+        self.job = replace(  # as it is to be stored
+            job, discard_from=None, is_afresh=False, relative_root=output.way_to(job.root)
+        )
         self._basis = basis
         self._discard_from = job.discard_from
         self._starts_afresh = job.is_afresh or not basis
@@ -56,7 +59,7 @@ class OutputWriter:
 
     def __enter__(self) -> Self:
         with disk_errors(self.output.path):
-            self._refuse_foreign_files()
+            self.refuse_foreign_files()
             if finished := self._finished_job():
                 self.was_finished = True
                 if not self._has_news_for(finished):
@@ -64,7 +67,7 @@ class OutputWriter:
             try:
                 self.open()
             except BaseException:
-                self._lease.end()
+                self.output.leave(self._lease)
                 raise
         return self
 
@@ -85,7 +88,7 @@ class OutputWriter:
             return True
         return self.output.needs_new_stamps(stored, self.job)
 
-    def _refuse_foreign_files(self) -> None:
+    def refuse_foreign_files(self) -> None:
         folder = self.output.folder
         if isinstance(folder, Path) and folder.is_file():
             raise OutputError(f"{folder}: a file is in the way; name another output")
@@ -93,6 +96,11 @@ class OutputWriter:
             raise OutputError(
                 f"{foreign[0]}: sichuan did not write this, and will not replace it; "
                 "move it, or name another output"
+            )
+        if self._basis and (edited := self.output.parts_with_more_columns(self._basis.job)):
+            raise OutputError(
+                f"{edited[0]}: it has a column that the job did not write, which would be lost; "
+                "move it and solve again, or name another output"
             )
 
     def open(self) -> None:
@@ -105,6 +113,8 @@ class OutputWriter:
             self._lease.take(EVERY_ROW, self._require_unchanged, is_brief=self.is_shard)
         else:
             self._lease.take(claimed, self._require_unchanged)
+        # A finished output of one file has no log, which could have told of a change since then.
+        self._require_unchanged()
         self._is_open = True
         self._files.remove_temporary_files(list(self._log.state.claims))
         if self._starts_afresh:
@@ -207,7 +217,7 @@ class OutputWriter:
         for path in (self.output.seal, self.output.summary_file):
             if path.exists():
                 self._files.remove(path)
-        if is_marked(self.output.report_file):
+        if marked_sort(self.output.report_file):
             self._files.remove(self.output.report_file)
 
     def write_part(self, first_row: int, data: Blocks) -> None:
@@ -230,34 +240,36 @@ class OutputWriter:
             self._lease.commit(LogEntry(segments=tuple(self._unlogged), runs=runs or Runs()))
             self._unlogged = []
 
-    def finish(self, run: Run, render: Callable[[Summary], str], workers: int = 0) -> Summary:
+    def finish(
+        self, run: Run, last: LastRun, render: Callable[[Summary], str], workers: int
+    ) -> Summary:
         """The summary so far. If no row is missing any more, the output is completed first."""
         output = self.output
         with disk_errors(output.path):
             if self.was_finished and (summary := output.stored_summary()):
                 if not output.report_file.exists():
                     _write_report(output, summary, render)
-                return summary
+                return replace(summary, last_run=last)
             self.record(run)
             if self.is_shard and not self._lease.widen_if_last():
-                return replace(self._summary(self.contents(), workers), finished=False)
-            summary = self._complete(workers)
+                return replace(self._summary(self.contents(), last, workers), finished=False)
+            summary = self._complete(last, workers)
             if summary.finished:
                 _write_report(output, summary, render)
             return summary
 
-    def _summary(self, contents: Contents, workers: int) -> Summary:
+    def _summary(self, contents: Contents, last: LastRun, workers: int) -> Summary:
         summary = self.output.summarise(self.job, contents, self._log.state.runs)
-        return replace(summary, last_run_workers=workers or None)
+        return replace(summary, last_run=last, last_run_workers=workers or None)
 
-    def _complete(self, workers: int) -> Summary:
+    def _complete(self, last: LastRun, workers: int) -> Summary:
         output = self.output
         job = self.job
         if not job.live_rows:
             with self._files.open(output.part_file(0)) as file:
                 write_part(file, job.stamped_schema, [], PartNote())
         contents = self.contents()
-        summary = self._summary(contents, workers)
+        summary = self._summary(contents, last, workers)
         if not summary.finished:
             return summary
         self._remove_parts(contents.unwanted)
@@ -275,7 +287,11 @@ def _new_generation() -> str:
 def _write_report(output: Output, summary: Summary, render: Callable[[Summary], str]) -> None:
     """The results are safe by now, and stay so whatever goes wrong here."""
     try:
-        Target(output.report_file).write_text(render(summary) + "\n")
+        report = Target(output.report_file, "report")
+        report.write_text(render(summary) + "\n")
+        # No lease covers the report, and another command may have finished the output anew.
+        if (now := output.stored_summary()) and now.last_run != summary.last_run:
+            report.write_text(render(now) + "\n")
     except Exception as error:
         words = "%s was not written (%s); the results are whole, and `sichuan report` tries again"
         log.warning(words, output.report_file, cause_of(error))

@@ -8,17 +8,14 @@ from functools import cached_property
 
 import pyarrow as pa
 
-from sichuan.readers.deals import DealsSource
 from sichuan.readers.decoder import Decoder
 from sichuan.readers.files.discovery import root_of
-from sichuan.readers.flags import job_flags, reading_flags
+from sichuan.readers.flags import job_flags, reading_flags, settings_stamp
 from sichuan.readers.kept import Kept, find_kept, new_names, stored_names
-from sichuan.readers.parquet import ParquetSource
 from sichuan.readers.sources import Source, Stored, consecutive_spans
 from sichuan.readers.spool import SelectedSource, Spool
 from sichuan.schemas.chunks import Batch
 from sichuan.schemas.columns import kept_schema_of, marked_results, result_schema
-from sichuan.schemas.errors import UsageError
 from sichuan.schemas.job import Job
 from sichuan.schemas.options import RULE_ROLES
 from sichuan.schemas.ranges import Ranges, Span, overlapping
@@ -77,6 +74,8 @@ class Dataset:
             root=root_of(files),
             spans=dict(zip(profiles, self.spans, strict=True)),
             patterns=files[0].options.patterns,
+            settings_stamps={file.name: settings_stamp(file) for file in files},
+            folder_fields={file.name: file.partitions for file in files if file.partitions},
         )
 
     def groups(self) -> list[Span]:
@@ -89,18 +88,13 @@ class Dataset:
         ]
 
     def shard(self, index: int, count: int) -> Ranges:
-        """The row groups whose middle falls in the `index`th of `count` equal shares, from 1."""
-        for source in self.sources:
-            if not isinstance(source, ParquetSource | DealsSource):
-                raise UsageError(
-                    f"{source.file.shown}: --shard takes Parquet only, or deals; leave it out"
-                )
-
-        def share_of(group: Span) -> int:
-            start, stop = group
-            return (start + stop) * count // (2 * self.job.rows) + 1
-
-        return Ranges(group for group in self.groups() if share_of(group) == index)
+        """The `index`th of `count` equal shares of the rows, from 1."""
+        rows = self.job.rows
+        if not self.job.shards_whole_groups:
+            return Ranges([(rows * (index - 1) // count, rows * index // count)])
+        middles = ((start + stop) * count // (2 * rows) + 1 for start, stop in self.groups())
+        shares = zip(self.groups(), middles, strict=True)
+        return Ranges(group for group, share in shares if share == index)
 
     def pieces(self, span: Span) -> Iterator[tuple[int, Span]]:
         """The sources with rows in a span of the job, with those rows as each counts them."""

@@ -1,12 +1,17 @@
 """The reading flags that are part of what a job is."""
 
+import functools
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
+import xxhash
+
+from sichuan.readers.files.input_file import InputFile
 from sichuan.schemas.job import RULES_BY_FILE
 from sichuan.schemas.options import PLAY_ROLES, Profile, ReadOptions
+from sichuan.schemas.release import RELEASE
 from sichuan.schemas.rules import stored_values
 
 # These choose files, or are in a file's digest, as an adapter's work is.
@@ -50,3 +55,14 @@ def job_flags(reading: dict[str, dict[str, Any]], keep: Sequence[str]) -> dict[s
         if values - {default}:
             flags[flag] = values.pop() if len(values) == 1 else by_file
     return flags
+
+
+def settings_stamp(file: InputFile) -> str:
+    """It changes with whatever may make the same bytes give other rows."""
+    settings = [RELEASE, _flags_as_typed(file.options), file.partitions]
+    return xxhash.xxh3_64_hexdigest(json.dumps(settings).encode())
+
+
+@functools.lru_cache(256)
+def _flags_as_typed(options: ReadOptions) -> str:
+    return repr([value for flag, value in vars(options).items() if flag not in _NO_PART_OF_A_JOB])

@@ -134,7 +134,9 @@ def new_names(
             raise UsageError(f"{problem}; the columns are {quoted(field_names_of(sources))}")
         # A sweep over `rules` says all that our own column of that name would.
         taken = RESERVED - {"rules"} if each.is_swept and not names_rules else RESERVED
-        free = (name for name in _spellings(each.name) if name not in taken and name not in named)
+        # DuckDB, Spark and spreadsheets take `Status` and `status` for one name.
+        ours = (name for name in _spellings(each.name) if name.lower() not in taken)
+        free = (name for name in ours if name not in named)
         named[next(free)] = each
     return named
 

@@ -4,7 +4,6 @@ A record is a level's id and its board. Its key is the same in any format that k
 """
 
 from collections.abc import Mapping
-from contextlib import closing
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,7 +13,6 @@ from sichuan.readers.dataset import Dataset
 from sichuan.readers.decoder import Decoder
 from sichuan.readers.sources import Stored
 from sichuan.schemas.columns import by_form, plain_values
-from sichuan.schemas.ranges import Ranges
 
 
 def first_record(decoder: Decoder, stored: Stored) -> str | None:
@@ -25,15 +23,13 @@ def first_record(decoder: Decoder, stored: Stored) -> str | None:
     return keys[0] if keys else None
 
 
-def find_record(
-    dataset: Dataset, rows: Ranges, wanted: Mapping[str, str]
-) -> tuple[str, str] | None:
-    """The first file among `rows` that holds a wanted key, and what `wanted` has for that key."""
-    with closing(dataset.read(rows)) as batches:
-        for decoder, stored in batches:
-            if found := wanted.keys() & _keys(decoder, stored.table):
-                return decoder.source, wanted[min(found)]
-    return None
+def find_records(dataset: Dataset, wanted: Mapping[str, str]) -> dict[str, list[str]]:
+    """For each file, what `wanted` has for the keys that it holds."""
+    found: dict[str, set[str]] = {source.file.name: set() for source in dataset.sources}
+    for decoder, stored in dataset.read(dataset.rows):
+        keys = wanted.keys() & _keys(decoder, stored.table)
+        found[decoder.source].update(wanted[key] for key in keys)
+    return {name: sorted(values) for name, values in found.items()}
 
 
 def _keys(decoder: Decoder, table: pa.RecordBatch) -> list[str]:

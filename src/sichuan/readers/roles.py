@@ -92,6 +92,11 @@ def quoted(names: Iterable[str]) -> str:
     return ", ".join(map(repr, names))
 
 
+def may_play_a_role(name: str, options: ReadOptions) -> bool:
+    usual = (each for names in USUAL_NAMES.values() for each in names)
+    return plain_name(name) in {*usual, *map(plain_name, options.names().values())}
+
+
 def _unclaimed(names: Iterable[str], options: ReadOptions) -> list[str]:
     """The names that no flag gives a role."""
     claimed = {plain_name(name) for name in options.names().values() if name}

@@ -9,6 +9,7 @@ from sichuan.schemas.reading import (
     NO_LEVELS,
     NOT_IN_TABLE,
     OF_AN_OUTPUT,
+    OTHER_NAME,
     Reading,
     Setting,
 )
@@ -19,6 +20,10 @@ _WHY = {  # of one file, and of several
     OF_AN_OUTPUT: ("file is of an earlier output", "files are of an earlier output"),
     NOT_IN_TABLE: ("file is not in its Delta table", "files are not in their Delta table"),
     BESIDE_PARQUET: ("file beside Parquet starts with _", "files beside Parquet start with _"),
+    OTHER_NAME: (
+        "other name leads to a file that is read",
+        "other names lead to files that are read",
+    ),
     EXCLUDED: ("file is excluded", "files are excluded"),
 }
 

@@ -9,7 +9,7 @@ from rich.cells import cell_len
 from sichuan.report.words import counted, duration, interval, percent, played, rate
 from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.results import STATUSES
-from sichuan.schemas.summary import Summary
+from sichuan.schemas.summary import LastRun, Summary
 from sichuan.schemas.text import printable
 
 Figures = Mapping[str, Any]
@@ -43,18 +43,30 @@ def job_summary(summary: Summary, places: Sequence[object]) -> str:
     if summary.boards:
         times = (f"{name} {duration(summary.solve_ns[name])}" for name in (*_PERCENTILES, "max"))
         rows.append(("per board", ", ".join(times)))
-    if summary.boards_per_second:
-        rows.append(("speed", _speed(summary)))
+    if summary.last_run and summary.last_run["solved"]:
+        rows.append(("speed", _speed(summary, summary.last_run)))
     rows += _under_title("errors", _commonest_errors(summary))
     rows += _under_title("output", places)
     return table(rows, left=2)
 
 
-def _speed(summary: Summary) -> str:
+def effects_text(files: dict[str, dict[str, int]]) -> str:
+    """The rows of each file that a job would solve, replace or remove."""
+    rows = [
+        (f"would {verb}", name, counted(count, "row"))
+        for verb, counts in files.items()
+        for name, count in counts.items()
+    ]
+    return table(rows, left=2) if rows else "nothing would change"
+
+
+def _speed(summary: Summary, run: LastRun) -> str:
     engine = summary.engine
     if summary.last_run_workers:
         engine = f"{engine}, {counted(summary.last_run_workers, 'worker')}"
-    return f"{rate(summary.boards_per_second)} boards/s, {summary.seconds:,.1f} s in all ({engine})"
+    speed = rate(run["solved"] / run["seconds"])
+    share = "in all" if run["solved"] == summary.boards else f"for {run['solved']:,} of them"
+    return f"{speed} boards/s, {run['seconds']:,.1f} s {share} ({engine})"
 
 
 def _commonest_errors(summary: Summary) -> Iterator[str]:

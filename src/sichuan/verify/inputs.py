@@ -9,17 +9,18 @@ import pyarrow as pa
 
 from sichuan.config import Config
 from sichuan.inputs import InputFiles
-from sichuan.jobs.changes import Changes
 from sichuan.jobs.flags import stored_profile
 from sichuan.jobs.inputs import Inputs
+from sichuan.jobs.names import files_by_name
+from sichuan.jobs.roots import find_root
 from sichuan.options import PLAY, Values
-from sichuan.outputs.parts import spans
+from sichuan.outputs import migrations
 from sichuan.outputs.reader import OutputReader
 from sichuan.readers.dataset import Dataset
 from sichuan.readers.files.input_file import DEALS_ENDING, InputFile
 from sichuan.readers.sources import Source
 from sichuan.schemas.columns import RESERVED, kept_schema_of, marked_results, swept_columns
-from sichuan.schemas.errors import OutputError, UsageError
+from sichuan.schemas.errors import UsageError
 from sichuan.schemas.job import RULES_BY_FILE, Job, Mode, StoredJob
 from sichuan.schemas.options import RULE_ROLES, Profile
 from sichuan.schemas.ranges import Ranges, Span
@@ -55,11 +56,12 @@ def _with_all_spans(results: OutputReader) -> StoredJob:
     """The stored job. Where it lacks the span of a file, the result rows give that."""
     stored = results.output.stored()
     assert stored
-    has_all = results.job.files.keys() <= stored.job.spans.keys()
-    if has_all and not results.job.is_recovered:
+    if not migrations.lacks_spans(stored.job):
         return stored
-    from_rows = spans.spans_in(results.batches(spans.COLUMNS))
-    return replace(stored, job=replace(stored.job, spans=from_rows | stored.job.spans))
+    parts = map(results.output.path_of, results.contents.parts)
+    return replace(
+        stored, job=replace(stored.job, spans=migrations.spans_from_parts(stored.job, parts))
+    )
 
 
 def _require_same_rules(results: OutputReader, config: Config) -> None:
@@ -107,27 +109,11 @@ def _by_name(stored: StoredJob, found: InputFiles) -> dict[str, Source]:
     if job.is_recovered:
         job = replace(job, files=dict.fromkeys(job.spans, ""))
     found.files = [_as_it_was_read(file, job, file.name) for file in found.files]
-    try:
-        files = Changes(replace(stored, job=job), found, Mode()).files
-    except OutputError:  # no file's content says where the root is, so their names must
-        files = _by_their_endings(job, found.files)
+    root = find_root(replace(stored, job=job), found, mode=None)
+    files = files_by_name(job, root, found, Mode())
     found.forget_opened()
-    found.files = [
-        _as_it_was_read(replace(file, name=name), job, name) for name, file in files.items()
-    ]
+    found.files = [_as_it_was_read(file, job, name) for name, file in files.items()]
     return {source.file.name: source for source in found.open_all()}
-
-
-def _by_their_endings(job: Job, files: Sequence[InputFile]) -> dict[str, InputFile]:
-    """Each file by the longest end of its path that the job knows, unless two would share one."""
-
-    def name_of(file: InputFile) -> str:
-        steps = file.address.split("/")
-        endings = ("/".join(steps[start:]) for start in range(len(steps)))
-        return next((ending for ending in endings if ending in job.files), file.name)
-
-    named = {name_of(file): file for file in files}
-    return named if len(named) == len(files) else {file.name: file for file in files}
 
 
 def _as_it_was_read(file: InputFile, job: Job, name: str) -> InputFile:
@@ -186,4 +172,4 @@ def _kept(schema: pa.Schema) -> list[str]:
 def _input_name(column: str) -> str:
     """A kept column that has the name of a result column is stored with a prefix."""
     unprefixed = column.removeprefix("input_")
-    return unprefixed if unprefixed in RESERVED else column
+    return unprefixed if unprefixed.lower() in RESERVED else column

@@ -8,12 +8,12 @@ import numpy as np
 
 from sichuan.core.proofs.audit import difference
 from sichuan.outputs.figures import statistics_of
-from sichuan.outputs.parts.part import RELEASE
 from sichuan.outputs.reader import OutputReader
 from sichuan.schemas.columns import numbers, result_schema
 from sichuan.schemas.errors import cause_of
 from sichuan.schemas.options import SolveOptions
 from sichuan.schemas.ranges import Ranges, Span
+from sichuan.schemas.release import RELEASE
 from sichuan.schemas.summary import Summary
 
 _VARY_BY_RELEASE = ("slowest", "hardest")  # their entries hold more in a later release

@@ -20,6 +20,8 @@ import numba
 import platformdirs
 from numba.core import caching
 
+import sichuan.schemas
+
 log = logging.getLogger(__name__)
 
 _KEY_DIGITS = 16
@@ -27,9 +29,9 @@ _UNUSED_SECONDS = 30 * 24 * 3600
 _CONSTANTS = "board.py", "proofs.py", "results.py", "rules/shifts.py"  # those of `schemas/`
 
 
-def cache_key(core: Path) -> str:
+def cache_key(core: Path, schemas: Path) -> str:
     """A digest of every source that may be compiled."""
-    constants = (core.parent / "schemas" / name for name in _CONSTANTS)
+    constants = (schemas / name for name in _CONSTANTS)
     digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
     for source in [*sorted(core.rglob("*.py")), *constants]:
         digest.update(source.read_bytes())
@@ -38,8 +40,14 @@ def cache_key(core: Path) -> str:
 
 @functools.cache
 def _folder() -> Path:
-    root = os.environ.get("SICHUAN_CACHE") or platformdirs.user_cache_dir("sichuan")
-    return Path(root, cache_key(Path(__file__).parents[1]))
+    root = os.environ.get("SICHUAN_CACHE") or _usual_root()
+    return Path(root, cache_key(Path(__file__).parents[1], Path(sichuan.schemas.__file__).parent))
+
+
+def _usual_root() -> str:
+    """A container may run as a user who has no home at all."""
+    has_home = os.path.expanduser("~") != "~"
+    return platformdirs.user_cache_dir("sichuan") if has_home else "/.cache/sichuan"
 
 
 @functools.cache

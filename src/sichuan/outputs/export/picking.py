@@ -1,6 +1,7 @@
 """Choosing and ordering the rows of an output. DuckDB does that, and spills to disk."""
 
 import tempfile
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -81,15 +82,22 @@ def _first_rows(batches: Batches, limit: int | None) -> Batches:
 
 def _chosen_rows(results: OutputReader, picks: Picks) -> NDArray[np.bool_]:
     """By row number, which rows pass --where, --distinct and --sample. It reads few columns."""
-    names = ["row", "status", *(["board_hash"] if picks.distinct else [])]
-    names += _columns_in(picks.where or "", results.schema.names)
-    schema = pa.schema(map(results.schema.field, dict.fromkeys(names)))
+    tested = _columns_in(picks.where or "", results.schema.names)
+    ours = ["row", *(["board_hash"] if picks.distinct else [])]
+    read = _of_statuses(results.batches([*ours, "status", *tested]), picks.statuses)
+    # Ours go under names that no column has, even in another case.
+    names = [*(f"our {name}" for name in ours), *tested]
+    batches = (batch.select([*ours, *tested]).rename_columns(names) for batch in read)
+    types = (results.schema.field(name).type for name in [*ours, *tested])
+    schema = pa.schema(zip(names, types, strict=True))
     is_chosen = np.zeros(results.job.rows, np.bool_)
     advice = f"write a condition in SQL on the columns {', '.join(results.schema.names)}"
-    batches = _of_statuses(results.batches(schema.names), picks.statuses)
     with _table(schema, batches, f"--where {picks.where}", advice) as rows:
         if picks.where is not None:
+            # DuckDB drops what follows a whole expression, such as a LIMIT, but not in brackets.
+            duckdb.SQLExpression(f"({picks.where}\n)")
             rows = rows.filter(duckdb.SQLExpression(picks.where))
+        rows = rows.select(", ".join(f'"our {name}" AS "{name}"' for name in ours))
         if picks.distinct:  # an invalid board has no hash, and so is like no other
             alike = 'board_hash::UUID, CASE WHEN board_hash IS NULL THEN "row" END'
             rows = rows.aggregate('min("row") AS "row"', alike)
@@ -102,9 +110,22 @@ def _chosen_rows(results: OutputReader, picks: Picks) -> NDArray[np.bool_]:
 
 
 def _columns_in(condition: str, names: list[str]) -> list[str]:
-    """At least those that it reads. `COLUMNS(...)` may stand for any."""
-    text = condition.lower().replace('""', '"')
-    return names if "columns" in text else [name for name in names if name.lower() in text]
+    """At least those that it reads. `COLUMNS(...)` may stand for any.
+
+    DuckDB ignores case, so of two names that differ in no more, it gets the one as it is spelled.
+    """
+    text = condition.replace('""', '"')
+    read = [name for name in names if name.lower() in text.lower() or "columns" in text.lower()]
+    alike = Counter(name.lower() for name in read)
+    spelled = [name for name in read if alike[name.lower()] == 1 or name in text]
+    for name, count in alike.items():
+        if count > 1 and [each.lower() for each in spelled].count(name) != 1:
+            twins = " and ".join(each for each in read if each.lower() == name)
+            raise UsageError(
+                f"--where {condition}: SQL cannot tell the columns {twins} apart; "
+                "name only one of them, exactly as it is spelled"
+            )
+    return spelled
 
 
 def _ordered(batches: Batches, schema: pa.Schema, picks: Picks, columns: Sequence[str]) -> Batches:
@@ -193,6 +214,7 @@ def _table(
         tempfile.TemporaryDirectory(prefix="sichuan-") as spill,
         duckdb.connect(config={"temp_directory": spill} | _SETTINGS) as database,
     ):
+        database.execute("SET TimeZone = 'UTC'")  # so that a condition holds on any machine
         database.execute("SET enable_external_access = false")  # a condition reads no file or URL
         try:
             # Given the reader itself, DuckDB would let Arrow read ahead without limit.

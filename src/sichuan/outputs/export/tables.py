@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any
@@ -14,23 +13,22 @@ from pyarrow import csv
 
 from sichuan.outputs.parts.part import in_row_groups
 from sichuan.outputs.reader import OutputReader
-from sichuan.outputs.store.addresses import address_under
-from sichuan.outputs.store.storage import Location, atomic_write, is_within, listed, listing
-from sichuan.outputs.store.targets import Target, parquet_mark
-from sichuan.readers.files.stores import is_url
+from sichuan.outputs.store.storage import Location, atomic_write, listed, listing
+from sichuan.outputs.store.targets import SORT_KEY, Sort, Target, parquet_mark
+from sichuan.readers.files.addresses import address_under, is_within, real_address
 from sichuan.schemas.columns import as_text, plain_values, python_values
 from sichuan.schemas.errors import UsageError
-from sichuan.schemas.job import Job
 
 ENDINGS = (".parquet", ".csv", ".tsv", ".jsonl", ".ndjson", ".json")
 _GROUPS_PER_FILE = 32
+_MOST_GROUP_ROWS = 1 << 16  # so that the workers of a job can each open some by themselves
 # A spreadsheet would run a cell that starts like this. Readers of CSV take the added quote off.
 _FORMULA = r"^(['\s\pZ]*[-=+@]|'*[\t\r])"
 
 
 def check_export_target(target: Location, results: OutputReader) -> None:
     """Refuse a target that would spoil something."""
-    if _is_input(target, results.job):
+    if _is_input(target, results):
         raise UsageError(f"{target}: this is the job's input; export to another place")
     output = results.output
     output_paths = (output.results, output.state, output.summary_file)
@@ -40,21 +38,18 @@ def check_export_target(target: Location, results: OutputReader) -> None:
         raise UsageError(f"{target}: something is there already; name a new or empty folder")
 
 
-def _is_input(target: Location, job: Job) -> bool:
+def _is_input(target: Location, results: OutputReader) -> bool:
     """By its place, or by its name and size if the input has moved."""
+    job = results.job
     resolved = target.resolve()
     namesakes = [name for name in job.files if Path(name).name == resolved.name]
     file = listed(target)
     # A file's digest starts with its size.
     if file and any(job.files[name].startswith(f"{file.size}:") for name in namesakes):
         return True
-    return any(_real_address(job.root, name) == str(resolved) for name in namesakes)
-
-
-def _real_address(root: str, name: str) -> str:
-    if is_url(root):
-        return address_under(root, name)
-    return os.path.realpath(os.path.join(root, name))
+    roots = results.output.roots_of(job)
+    addresses = (address_under(root, name) for root in roots for name in job.files)
+    return str(resolved) in map(real_address, addresses)
 
 
 def write_rows(target: Target, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> None:
@@ -65,7 +60,7 @@ def write_rows(target: Target, schema: pa.Schema, batches: Iterable[pa.RecordBat
         return
     with target.open() as file:
         if ending == ".parquet":
-            _write_parquet(file, schema, _row_groups(batches, schema))
+            _write_parquet(file, schema, _row_groups(batches, schema), target.sort)
         elif ending in (".csv", ".tsv"):
             _write_csv(file, schema, batches, "," if ending == ".csv" else "\t")
         else:
@@ -77,7 +72,7 @@ def _write_folder(folder: Location, schema: pa.Schema, batches: Iterable[pa.Reco
     for number, first in enumerate(groups):  # each file takes its other groups from `groups` too
         others = itertools.islice(groups, _GROUPS_PER_FILE - 1)
         with atomic_write(folder / f"rows-{number:05}.parquet") as file:
-            _write_parquet(file, schema, itertools.chain([first], others))
+            _write_parquet(file, schema, itertools.chain([first], others), "rows")
 
 
 def _row_groups(batches: Iterable[pa.RecordBatch], schema: pa.Schema) -> Iterator[pa.Table]:
@@ -86,14 +81,16 @@ def _row_groups(batches: Iterable[pa.RecordBatch], schema: pa.Schema) -> Iterato
     return itertools.chain([next(tables, schema.empty_table())], tables)
 
 
-def _write_parquet(file: IO[bytes], schema: pa.Schema, tables: Iterable[pa.Table]) -> None:
+def _write_parquet(
+    file: IO[bytes], schema: pa.Schema, tables: Iterable[pa.Table], sort: Sort
+) -> None:
     # Boards seldom repeat, so a dictionary would only be built and thrown away.
     with pq.ParquetWriter(file, schema.remove_metadata(), use_dictionary=False) as writer:
         rows = 0
         for table in tables:
-            writer.write_table(table)
+            writer.write_table(table, row_group_size=_MOST_GROUP_ROWS)
             rows += len(table)
-        writer.add_key_value_metadata(parquet_mark(rows, schema))
+        writer.add_key_value_metadata(parquet_mark(rows, schema) | {SORT_KEY: sort})
 
 
 def _write_csv(

@@ -1,11 +1,10 @@
 """A part: consecutive result rows as one Parquet file, whose footer says all about them."""
 
 import base64
-import importlib.metadata
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -13,14 +12,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from sichuan.outputs.stats.tally import Tally
+from sichuan.outputs.stats.note import PartNote
 from sichuan.outputs.store.storage import Location, open_file
 from sichuan.schemas.chunks import Blocks
 from sichuan.schemas.columns import METADATA_KEY
-from sichuan.schemas.job import Checksum
+from sichuan.schemas.ordering import natural_order
 from sichuan.schemas.ranges import Ranges
 
-RELEASE = importlib.metadata.version("sichuan")
 # These reach the writer as dictionaries, which it stores without looking at each row's text.
 REPETITIVE = ["source", "status", "worker", "error", "message"]
 _COORDINATES = [f"moves.list.element.{name}" for name in ("row1", "column1", "row2", "column2")]
@@ -31,34 +29,6 @@ _FOOTER_LENGTH = slice(-8, -4)
 _FRAME_BYTES = 12  # those 8 bytes, and the "PAR1" that a file starts with
 _NOTE_KEY = b"sichuan.part"
 _ROWS_KEY = b"sichuan.rows"  # in a part that has gaps, its spans
-
-
-@dataclass
-class PartNote:
-    """What is known about some result rows without reading them. It adds up."""
-
-    tally: Tally = field(default_factory=Tally)
-    checksums: set[Checksum] = field(default_factory=set)  # of the input that they came from
-    first_records: dict[int, str] = field(default_factory=dict)  # of files, by their first rows
-
-    def add(self, other: "PartNote") -> None:
-        self.tally.add(other.tally)
-        self.checksums |= other.checksums
-        self.first_records |= other.first_records
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "tally": self.tally.to_dict(),
-            "checksums": sorted(self.checksums),
-            "first_records": list(self.first_records.items()),
-        }
-
-    @classmethod
-    def from_dict(cls, values: dict[str, Any]) -> Self:
-        checksums = {Checksum(*checksum) for checksum in values.get("checksums", ())}
-        return cls(
-            Tally.from_dict(values["tally"]), checksums, dict(values.get("first_records", ()))
-        )
 
 
 @dataclass(frozen=True)
@@ -216,7 +186,9 @@ def write_part(
 
 def _footer_metadata(schema: pa.Schema, note: PartNote, rows: Ranges | None) -> dict[bytes, Any]:
     """The note and the rows stand outside the stored schema, so readers' tables lack them."""
-    stamp = stamp_of(schema.metadata) | {"releases": sorted(note.tally.counts["releases"])}
+    stamp = stamp_of(schema.metadata) | {
+        "releases": sorted(note.tally.counts["releases"], key=natural_order)
+    }
     schema = schema.with_metadata((schema.metadata or {}) | {METADATA_KEY: json.dumps(stamp)})
     text = json.dumps(note.to_dict(), separators=(",", ":"))
     hidden = {b"ARROW:schema": base64.b64encode(schema.serialize()), _NOTE_KEY: text}

@@ -33,6 +33,7 @@ def summarise(
 ) -> Summary:
     counts = tally.counts
     shared = group_figures(tally)
+    releases = counts["releases"]
     workers = dict(sorted(counts["workers"].items()))
     return Summary(
         format=FORMAT,
@@ -57,7 +58,7 @@ def summarise(
         slowest=tally.slowest,
         hardest=tally.hardest,
         examples=tally.examples,
-        releases=dict(sorted(counts["releases"].items())),
+        releases={name: releases[name] for name in sorted(releases, key=natural_order)},
         sweeps=_sweeps(tally),
     )
 

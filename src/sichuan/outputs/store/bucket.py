@@ -1,21 +1,24 @@
 """A place in an object store, with as much of `pathlib.Path` as an output needs."""
 
-import io
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
-from typing import IO, Any, NamedTuple, Self
+from typing import IO, TYPE_CHECKING, Any, NamedTuple, Self
 
-import pyarrow as pa
+from sichuan.readers.files.seekable import Seekable
+from sichuan.readers.files.urls import Url
+from sichuan.schemas.errors import JobError, OutputError, SichuanError, cause_of
+from sichuan.schemas.stores import is_transient, out_of_reach
 
-from sichuan.schemas.errors import JobError, OutputError, SichuanError, cause_of, redacted
-from sichuan.schemas.stores import is_transient, out_of_reach, raise_if_transient
+if TYPE_CHECKING:
+    from sichuan.outputs.store.clients import Clients
 
 _TIMED_OUT_SECONDS = 28  # a request that fails only after so long got no answer
 _FAIL_FAST_SECONDS = 14  # for so long after that, other requests fail without being sent
 _UPLOAD_BLOCK_BYTES = 1 << 24
+_NOT_IMPLEMENTED = "status code: 501"
 
 
 class Listed(NamedTuple):
@@ -42,23 +45,15 @@ class BucketPath:
 
     scheme: str
     path: PurePosixPath  # the bucket, and then the key
-    client: Any = field(compare=False)
+    clients: "Clients" = field(compare=False)
     outage: _Outage = field(default_factory=_Outage, compare=False)
 
     @classmethod
-    def at(cls, url: str) -> Self:
-        from obstore.exceptions import BaseError
+    def at(cls, url: Url) -> Self:
+        from sichuan.outputs.store.clients import Clients
 
-        from sichuan.outputs.store.clients import client_at
-
-        try:
-            client, path = client_at(url)
-        except (OSError, ValueError, BaseError, pa.ArrowException) as error:
-            shown = redacted(url)
-            raise_if_transient(error, shown)
-            cause = cause_of(error).replace(url, shown)
-            raise OutputError(f"{shown}: cannot be used ({cause}); correct the URL") from None
-        return cls(url.partition("://")[0], PurePosixPath(path), client)
+        clients = Clients(url)
+        return cls(url.scheme, PurePosixPath(clients.path), clients)
 
     def __str__(self) -> str:
         return f"{self.scheme}://{self.path}"
@@ -70,6 +65,7 @@ class BucketPath:
     stem = property(lambda self: self.path.stem)
     suffix = property(lambda self: self.path.suffix)
     parent = property(lambda self: replace(self, path=self.path.parent))
+    client = property(lambda self: self.clients.usual)
     key = property(lambda self: "/".join(self.path.parts[1:]))
 
     def with_name(self, name: str) -> Self:
@@ -105,6 +101,11 @@ class BucketPath:
         is_denied = isinstance(error, PermissionDeniedError | UnauthenticatedError)
         if is_transient(str(error), is_denied):
             return out_of_reach(self, error)
+        if _NOT_IMPLEMENTED in str(error):
+            return OutputError(
+                f"{self}: the store lacks conditional writes ({cause_of(error)}); "
+                "upgrade it, or write to a folder and copy that"
+            )
         return OutputError(
             f"{self}: the store refuses ({cause_of(error)}); check its address and certificate, "
             "that the bucket exists, and that this login may list, read, write and delete there"
@@ -144,64 +145,90 @@ class BucketPath:
             raise FileNotFoundError(str(self))
         return _Ranges(self, found.size)
 
-    def upload(self, file: IO[bytes]) -> None:
+    def upload(self, file: IO[bytes], after_each_block: Callable[[], object]) -> None:
+        def blocks() -> Iterator[bytes]:
+            while block := file.read(_UPLOAD_BLOCK_BYTES):
+                yield block
+                after_each_block()
+
         with self._request(needs_bucket=True):
-            self.client.put(self.key, iter(lambda: file.read(_UPLOAD_BLOCK_BYTES), b""))
+            self.client.put(self.key, blocks())
 
     def put(self, data: bytes, old: Listed | None) -> Listed | None:
-        """Write it if it is still as `old`, or is absent for None. Return None if it is not."""
+        """Write it if it is still as `old`, or is absent for None. Return None if it is not.
+
+        A request may get through and its answer be lost. The next try then meets this very data.
+        """
         try:
-            return self._put(data, old)
-        except FileNotFoundError:  # the one that was to be replaced
-            return None
+            written = self._put(data, old)
         except JobError:
-            # obstore does not repeat a conditional request, which may have got through.
+            written = self._holding(data) or self._put(data, old)
+        return written or self._holding(data)
+
+    def _holding(self, data: bytes) -> Listed | None:
+        with suppress(FileNotFoundError):
             found = self.listed()
             if found and found.size == len(data) and self.read_bytes() == data:
                 return found
-            return self._put(data, old)
+        return None
 
     def _put(self, data: bytes, old: Listed | None) -> Listed | None:
         from obstore.exceptions import AlreadyExistsError, PreconditionError
 
-        with self._request(needs_bucket=not old):
-            mode: Any = "create"
-            if old:
-                mode = {"e_tag": f'"{old.version}"'}
-                if self.scheme in ("gs", "gcs"):  # which goes by a generation that listings lack
-                    mode["version"] = self.client.head(self.key)["version"]
-            with suppress(AlreadyExistsError, PreconditionError):
-                tag = self.client.put(self.key, data, mode=mode, use_multipart=False)["e_tag"]
-                return Listed(len(data), tag.strip('"'))
+        mode: Any = self._condition(old) if old else "create"
+        if not mode:
+            return None
+        has_changed = AlreadyExistsError, PreconditionError
+        with (
+            suppress(FileNotFoundError),
+            self._request(needs_bucket=not old),
+            suppress(*has_changed),
+        ):
+            tag = self.client.put(self.key, data, mode=mode, use_multipart=False)["e_tag"]
+            return Listed(len(data), tag.strip('"'))
+        return None
+
+    def _condition(self, old: Listed) -> dict[str, str] | None:
+        """What the store knows that version by. None if it is plain that there is another now."""
+        tag = {"e_tag": f'"{old.version}"'}
+        if self.scheme not in ("gs", "gcs"):
+            return tag
+        # Google's store goes by a generation alone, which listings lack.
+        with self._request(), suppress(FileNotFoundError):
+            now = self.client.head(self.key)
+            if _listed(now) == old:
+                return tag | {"version": now["version"]}
         return None
 
     def unlink(self, missing_ok: bool = True) -> None:
         with self._request(), suppress(FileNotFoundError):
             self.client.delete(self.key)
 
+    def unlink_if_still(self, old: Listed) -> bool:
+        """False if it has changed, or if the store refuses to delete on a condition."""
+        from obstore.exceptions import PreconditionError
+
+        if not (condition := self._condition(old)):
+            return False
+        header = {"If-Match": condition["e_tag"]}
+        if "version" in condition:
+            header = {"x-goog-if-generation-match": condition["version"]}
+        with suppress(OutputError), self._request(), suppress(FileNotFoundError, PreconditionError):
+            self.clients.with_headers(header).delete(self.key)
+            return True
+        return False
+
 
 def _listed(metadata: dict[str, Any]) -> Listed:
     return Listed(metadata["size"], str(metadata["e_tag"] or metadata["last_modified"]).strip('"'))
 
 
-class _Ranges(io.RawIOBase):
+class _Ranges(Seekable):
     """An object as a file, of which each read is a request."""
 
     def __init__(self, path: BucketPath, size: int) -> None:
+        super().__init__(size)
         self._path = path
-        self.size = size
-        self._position = 0
 
-    def readable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        origins = {io.SEEK_SET: 0, io.SEEK_CUR: self._position, io.SEEK_END: self.size}
-        self._position = origins[whence] + offset
-        return self._position
-
-    def read(self, count: int = -1) -> bytes:
-        start = self._position
-        stop = self.size if count < 0 else min(start + count, self.size)
-        self._position = stop
-        return self._path.read_bytes(start, stop) if start < stop else b""
+    def read_at(self, count: int, offset: int) -> bytes:
+        return self._path.read_bytes(offset, offset + count)

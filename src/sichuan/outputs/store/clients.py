@@ -1,54 +1,84 @@
 """obstore's client for the URL of an output. Unlike pyarrow's, it can write on a condition."""
 
+import os
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote, urlsplit
 
+from obstore.exceptions import BaseError
 from obstore.store import AzureStore, GCSStore, S3Store
 
-from sichuan.readers.files.stores import endpoint_in, options_in, quoted_url, store_at
-from sichuan.schemas.errors import OutputError, redacted
+from sichuan.readers.files.stores import aws_session, store_at
+from sichuan.readers.files.urls import Url
+from sichuan.schemas.errors import OutputError, cause_of
+
+Settings = dict[str, Any]
 
 _RETRIES: Any = {"max_retries": 2, "backoff": {"init_backoff": timedelta(seconds=0.2)}}
 _TIMEOUTS = {"connect_timeout": "5s", "read_timeout": "15s", "timeout": "10m"}
 _LOGIN_LIFETIME = timedelta(minutes=8)  # by when obstore asks botocore for the login again
+_AZURE_LOGINS: dict[str, Settings] = {  # by pyarrow's `credential_kind`
+    "anonymous": {"skip_signature": True},
+    "cli": {"credential_type": "azure_cli", "use_azure_cli": True},
+    "environment": {"credential_type": "client_secret"},
+    "workload_identity": {"credential_type": "workload_identity"},
+}
 
 
-def client_at(url: str) -> tuple[Any, str]:
-    """The client of a URL's bucket, and the path. The URL means what it does to pyarrow."""
-    parts = urlsplit(quoted_url(url))
-    if parts.scheme not in _CLIENTS:
-        raise OutputError(
-            f"{redacted(url)}: an output cannot be kept there; name a folder, or a URL that "
-            "starts with s3://, gs:// or abfs://"
-        )
-    filesystem, path = store_at(url)
-    options = options_in(url)
-    http: dict[str, Any] = _TIMEOUTS | {"allow_http": True}
-    if options.get("tls_verify_certificates", "true").lower() in ("false", "0"):
-        http["allow_invalid_certificates"] = True
-    if "tls_ca_file_path" in options:
-        http["root_certificate"] = Path(options["tls_ca_file_path"]).read_bytes()
-    store_class, settings = _CLIENTS[parts.scheme](parts, options, filesystem)
-    bucket = path.partition("/")[0]
-    return store_class(bucket, client_options=http, retry_config=_RETRIES, **settings), path
+class Clients:
+    """The clients of one bucket, on the server and with the login that pyarrow would use."""
+
+    def __init__(self, url: Url) -> None:
+        if url.scheme not in _STORES:
+            raise OutputError(
+                f"{url}: an output cannot be kept there; name a folder, or a URL that "
+                "starts with s3://, gs:// or abfs://"
+            )
+        filesystem, self.path = store_at(url)
+        self._class, settings_for = _STORES[url.scheme]
+        try:
+            self._http = _http_settings(url)
+            self._settings = settings_for(url, filesystem)
+            self.usual = self.with_headers({})
+        except (OSError, ValueError, BaseError) as error:
+            raise OutputError(
+                f"{url}: an output cannot use this address or login ({cause_of(error)}); "
+                "correct it, or use another kind of login"
+            ) from None
+
+    def with_headers(self, headers: dict[str, str]) -> Any:
+        bucket = self.path.partition("/")[0]
+        http = self._http | {"default_headers": headers}
+        return self._class(bucket, client_options=http, retry_config=_RETRIES, **self._settings)
 
 
-def _s3(parts: Any, options: dict[str, str], filesystem: Any) -> tuple[type, dict[str, Any]]:
-    settings: dict[str, Any] = {"region": filesystem.region, "disable_bulk_delete": True}
-    if endpoint := endpoint_in(parts.geturl()):
-        settings["endpoint"] = endpoint
-    if parts.username:
-        login = {
-            "access_key_id": unquote(parts.username),
-            "secret_access_key": unquote(parts.password or ""),
-        }
-        return S3Store, settings | {"credential_provider": lambda: login | {"expires_at": None}}
-    import botocore.session  # obstore alone would not look at profiles, or at a single sign-on
+def _http_settings(url: Url) -> Settings:
+    if "tls_ca_dir_path" in url.options:
+        raise OutputError(f"{url}: an output cannot take tls_ca_dir_path; use tls_ca_file_path")
+    settings: Settings = _TIMEOUTS | {"allow_http": True}
+    settings["allow_invalid_certificates"] = not url.is_on("tls_verify_certificates")
+    if authority := url.options.get("tls_ca_file_path"):
+        settings["root_certificate"] = Path(authority).read_bytes()
+    return settings
 
-    if not (credentials := botocore.session.get_session().get_credentials()):
-        return S3Store, settings | {"skip_signature": True}
+
+def _s3(url: Url, filesystem: Any) -> Settings:
+    settings: Settings = {"region": filesystem.region, "disable_bulk_delete": True}
+    if url.endpoint:
+        settings["aws_endpoint_url_s3"] = url.endpoint  # which outranks obstore's `endpoint`
+    elif os.environ.get("AWS_ENDPOINT"):
+        raise OutputError(f"{url}: input would not heed AWS_ENDPOINT; call it AWS_ENDPOINT_URL")
+    return settings | _s3_login(url)
+
+
+def _s3_login(url: Url) -> Settings:
+    if url.user:
+        login = {"access_key_id": url.user, "secret_access_key": url.password, "expires_at": None}
+        return {"credential_provider": lambda: login}
+    with aws_session(url) as session:  # obstore alone knows no profile, and no single sign-on
+        if not (credentials := session.get_credentials()):
+            return {"skip_signature": True}
+        credentials.get_frozen_credentials()
 
     def current_login() -> dict[str, Any]:
         key, secret, token, *_ = credentials.get_frozen_credentials()
@@ -60,30 +90,33 @@ def _s3(parts: Any, options: dict[str, str], filesystem: Any) -> tuple[type, dic
             "expires_at": expiry,
         }
 
-    return S3Store, settings | {"credential_provider": current_login}
+    return {"credential_provider": current_login}
 
 
-def _gcs(parts: Any, options: dict[str, str], _: Any) -> tuple[type, dict[str, Any]]:
-    settings: dict[str, Any] = {"skip_signature": parts.username == "anonymous"}
-    if endpoint := endpoint_in(parts.geturl()):
-        settings["base_url"] = endpoint
-    return GCSStore, settings
+def _gcs(url: Url, _: Any) -> Settings:
+    server = {"base_url": url.endpoint} if url.endpoint else {}
+    return {"skip_signature": url.user == "anonymous", **server}
 
 
-def _azure(parts: Any, options: dict[str, str], _: Any) -> tuple[type, dict[str, Any]]:
-    """Its URLs are `container@account.dfs.core.windows.net`, or `account@host:port/container`."""
-    if parts.hostname.endswith(".core.windows.net"):
-        settings: dict[str, Any] = {"account_name": parts.hostname.partition(".")[0]}
-    else:
-        scheme = "http" if options.get("enable_tls") == "false" else "https"
-        host = parts.netloc.rpartition("@")[2]
-        settings = {
-            "account_name": parts.username,
-            "endpoint": f"{scheme}://{host}/{parts.username}",
-        }
-    if "sig" in options:
-        settings["sas_key"] = parts.query
-    return AzureStore, settings | {"skip_signature": options.get("credential_kind") == "anonymous"}
+def _azure(url: Url, _: Any) -> Settings:
+    return {"account_name": url.account, "endpoint": url.endpoint, **_azure_login(url)}
 
 
-_CLIENTS = {"s3": _s3, "gs": _gcs, "gcs": _gcs, "abfs": _azure, "abfss": _azure}
+def _azure_login(url: Url) -> Settings:
+    """Its type is named, or a key in the environment would outrank what the URL says."""
+    options = url.options
+    if url.signature:
+        return {"credential_type": "sas_token", "sas_key": url.signature}
+    if "client_secret" in options:
+        principal = {name: options[name] for name in ("tenant_id", "client_id", "client_secret")}
+        return {"credential_type": "client_secret", **principal}
+    if "client_id" in options:
+        return {"credential_type": "managed_identity", "client_id": options["client_id"]}
+    return _AZURE_LOGINS.get(options.get("credential_kind", ""), {})
+
+
+_STORES = {
+    "s3": (S3Store, _s3),
+    **dict.fromkeys(["gs", "gcs"], (GCSStore, _gcs)),
+    **dict.fromkeys(["abfs", "abfss"], (AzureStore, _azure)),
+}

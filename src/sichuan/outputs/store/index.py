@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
-from sichuan.outputs.parts.part import PartNote
+from sichuan.outputs.stats.note import PartNote
 from sichuan.outputs.store.storage import Listed
 from sichuan.schemas.ranges import Ranges, Span
 

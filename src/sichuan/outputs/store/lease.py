@@ -101,6 +101,10 @@ class OutputLease:
         self._hold(claim, started)
         threading.Thread(target=self._keep_renewing, daemon=True).start()
 
+    @property
+    def is_held(self) -> bool:
+        return self._claim is not None
+
     def _hold(self, claim: Claim, since: float) -> None:
         self._claim = claim
         self._sure_until = since + _SURE_SECONDS
@@ -124,6 +128,8 @@ class OutputLease:
             if self._log.append(entry, as_checkpoint):
                 return entry
             self._log.refresh()
+            if entry.claims[self.writer] is None and self.writer not in self._log.state.claims:
+                return entry  # it was to leave, and has
         self._sure_until = 0
         raise Superseded(
             f"{self._output}: another command took it over while this one was held up; "
@@ -148,7 +154,7 @@ class OutputLease:
                 return LogEntry({self.writer: None})
 
             self._claim = self._append(change).claims[self.writer]
-            return self._claim is not None
+            return self.is_held
 
     def _keep_renewing(self) -> None:
         while not self._has_ended.wait(_RENEW_SECONDS):
@@ -166,6 +172,7 @@ class OutputLease:
                 self._append(lambda: LogEntry({self.writer: None}), as_checkpoint=True)
 
     def end_and_remove_log(self) -> None:
+        self.check()
         self.end(is_logged=False)
         self._log.remove()
 

@@ -20,6 +20,7 @@ from sichuan.schemas.ranges import Span
 
 _NAME = re.compile(r"(\d{12})\.json")
 _CHECKPOINT_AFTER = 64  # entries
+JobReader = Callable[[dict[str, Any]], Job]  # which knows the jobs of earlier states too
 
 
 class Claim(NamedTuple):
@@ -66,12 +67,12 @@ class LogEntry:
         return json.dumps(values, separators=(",", ":")).encode()
 
     @classmethod
-    def from_dict(cls, values: dict[str, Any]) -> Self:
+    def from_dict(cls, values: dict[str, Any], job_from: JobReader) -> Self:
         engine, periods = values["runs"]
         claims = values["claims"].items()
         return cls(
             claims={writer: Claim(*claim) if claim else None for writer, claim in claims},
-            job=Job.from_dict(values["job"]) if values["job"] else None,
+            job=job_from(values["job"]) if values["job"] else None,
             generation=values["generation"],
             segments=tuple(map(Segment.from_dict, values["segments"])),
             runs=Runs.of(*(Run(engine, tuple(period)) for period in periods)),
@@ -81,7 +82,10 @@ class LogEntry:
 class Log:
     """One reader's view of a log. `without_log` gives the state of an output that has none."""
 
-    def __init__(self, folder: Location, without_log: Callable[[], LogEntry]) -> None:
+    def __init__(
+        self, folder: Location, without_log: Callable[[], LogEntry], job_from: JobReader
+    ) -> None:
+        self._job_from = job_from
         self.folder = folder
         self._without_log = without_log
         self.state = LogEntry()
@@ -151,7 +155,7 @@ class Log:
             values = json.loads(self._path(number).read_bytes() or "null")
             if not values:  # where a disk has no hard links, a kill can leave an entry empty
                 return LogEntry(), False
-            return LogEntry.from_dict(values), values["is_checkpoint"]
+            return LogEntry.from_dict(values, self._job_from), values["is_checkpoint"]
         except (ValueError, KeyError, TypeError) as error:
             raise OutputError(
                 f"{self._path(number)}: damaged ({cause_of(error)}); restore it from a copy, or "
@@ -160,17 +164,14 @@ class Log:
 
     def append(self, change: LogEntry, as_checkpoint: bool = False) -> bool:
         """Add an entry to the state as it was last read. False if that is the state no more."""
-        last = self._last
-        number = last + 1
+        number = self._last + 1
         state = self.state + change
-        is_due = self._checkpoint is None or last - self._checkpoint >= _CHECKPOINT_AFTER
-        is_checkpoint = as_checkpoint or is_due
+        is_checkpoint = as_checkpoint or self._is_a_checkpoint_due()
         entry = state if is_checkpoint else change
         if not create(self._path(number), entry.to_json(is_checkpoint)):
             return False
         files = self._list()
-        # The place was free, but perhaps only because its entry was removed after a checkpoint.
-        if self._files.get(last) != files.get(last) or number not in files:
+        if not self._counts(number, files):
             self._path(number).unlink(missing_ok=True)
             return False
         self.state = state
@@ -179,6 +180,22 @@ class Log:
             self._checkpoint = number
             self._remove(below=number)
         return True
+
+    def _is_a_checkpoint_due(self) -> bool:
+        """Where a disk has no hard links, an entry is empty at first. A checkpoint voids it."""
+        if self._checkpoint is None or not self._files[self._last].size:
+            return True
+        return self._last - self._checkpoint >= _CHECKPOINT_AFTER
+
+    def _counts(self, number: int, files: dict[int, Listed]) -> bool:
+        """Its place was free, but perhaps only because a checkpoint had cleared that."""
+        if number not in files or files.get(number - 1) != self._files.get(number - 1):
+            return False
+        try:
+            _, checkpoint = self._read_since_checkpoint([each for each in files if each > number])
+        except FileNotFoundError:
+            return False
+        return checkpoint is None
 
     def _remove(self, below: int) -> None:
         """The oldest go first, which is what `append` relies on."""

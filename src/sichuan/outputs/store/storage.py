@@ -16,7 +16,7 @@ from typing import IO
 import pyarrow as pa
 
 from sichuan.outputs.store.bucket import BucketPath, Listed
-from sichuan.readers.files.stores import is_url, without_file_scheme
+from sichuan.readers.files.urls import Url, is_url, without_file_scheme
 from sichuan.schemas.chunks import Blocks
 from sichuan.schemas.errors import JobError, cause_of
 
@@ -36,12 +36,7 @@ def locate(name: str | os.PathLike[str]) -> Location:
     text = without_file_scheme(os.fspath(name))
     # A `Path` makes one slash of two.
     text = re.sub(r"^(s3|gs|gcs|abfss?):/(?!/)", r"\1://", text)
-    return BucketPath.at(text) if is_url(text) else Path(text)
-
-
-def is_within(address: object, folder: Location) -> bool:
-    """Whether an address is the folder, or is under it. Both must be resolved."""
-    return f"{address}/".startswith(f"{folder}/")
+    return BucketPath.at(Url.parse(text)) if is_url(text) else Path(text)
 
 
 def listing(folder: Location) -> dict[str, Listed]:
@@ -87,8 +82,13 @@ def open_file(path: Location, whole: bool = True) -> Iterator[pa.NativeFile]:
             yield file
     else:
         ranges = path.open_ranges()
-        is_fetched = whole and ranges.size < _MOST_FETCHED_BYTES
+        is_fetched = whole and ranges.size() < _MOST_FETCHED_BYTES
         yield pa.BufferReader(path.read_bytes()) if is_fetched else ranges
+
+
+def spool() -> IO[bytes]:
+    """Room for a file that is to be uploaded."""
+    return tempfile.SpooledTemporaryFile(_MOST_UNSPOOLED_BYTES)
 
 
 @contextmanager
@@ -103,11 +103,11 @@ def atomic_write(
     leaves nothing behind.
     """
     if isinstance(path, BucketPath):
-        with disk_errors(path), tempfile.SpooledTemporaryFile(_MOST_UNSPOOLED_BYTES) as spooled:
+        with disk_errors(path), spool() as spooled:
             yield spooled
             before_commit()
             spooled.seek(0)
-            path.upload(spooled)
+            path.upload(spooled, do_nothing)
         return
     with disk_errors(path):
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import IO, Any
+from typing import IO, Any, Literal
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -13,10 +13,14 @@ import pyarrow.parquet as pq
 from sichuan.outputs.store.storage import Location, atomic_write, open_file
 from sichuan.schemas.errors import OutputError
 
+# Generated boards, a pack with its repairs, exported rows, a page, or a drawn board.
+Sort = Literal["boards", "pack", "rows", "report", "picture"]
+SORT_KEY = b"sichuan.sort"
 _MARKED_ENDINGS = (".html", ".htm", ".svg", ".parquet")
 # A page's title or a picture's first element. Each stands before any of a user's text could.
 _TEXT_MARK = re.compile(
-    rb'<!doctype html>.*?<title>[^<]* \xc2\xb7 sichuan</title>|<svg [^>]*data-generator="sichuan"',
+    rb"(?P<page><!doctype html>).*?<title>[^<]* \xc2\xb7 sichuan</title>"
+    rb'|<svg [^>]*data-generator="sichuan"',
     re.DOTALL,
 )
 _MARK_WITHIN_BYTES = 4096
@@ -31,24 +35,35 @@ def parquet_mark(rows: int, schema: pa.Schema) -> dict[bytes, bytes]:
     return {b"sichuan.written": f"{rows} rows, {len(schema)} columns".encode()}
 
 
-def is_marked(path: Location) -> bool:
-    """Whether it is a report, a picture or a Parquet file of boards or rows that sichuan wrote."""
+def marked_sort(path: Location) -> Sort | None:
+    """What sichuan wrote there, if it has a mark."""
     if path.suffix.lower() not in _MARKED_ENDINGS:
-        return False
+        return None
     with suppress(OSError, pa.ArrowException), open_file(path, whole=False) as file:
         if path.suffix.lower() == ".parquet":
-            footer = pq.read_metadata(file)
-            mark = parquet_mark(footer.num_rows, footer.schema.to_arrow_schema())
-            return mark.items() <= (footer.metadata or {}).items()
-        return bool(_TEXT_MARK.match(file.read(_MARK_WITHIN_BYTES)))
-    return False
+            return _sort_of_parquet(pq.read_metadata(file))
+        if mark := _TEXT_MARK.match(file.read(_MARK_WITHIN_BYTES)):
+            return "report" if mark["page"] else "picture"
+    return None
+
+
+def _sort_of_parquet(footer: pq.FileMetaData) -> Sort | None:
+    """Where the mark does not name it, only exported rows have a result column."""
+    schema = footer.schema.to_arrow_schema()
+    metadata = footer.metadata or {}
+    if not parquet_mark(footer.num_rows, schema).items() <= metadata.items():
+        return None
+    if SORT_KEY in metadata:
+        return metadata[SORT_KEY].decode()
+    return "rows" if {"row", "source", "status", "solvable"} & set(schema.names) else "boards"
 
 
 @dataclass(frozen=True)
 class Target:
-    """A path to write, and whether --overwrite was given."""
+    """A path to write, the sort of file that goes there, and whether --overwrite was given."""
 
     path: Location
+    sort: Sort
     overwrite: bool = False
 
     def __post_init__(self) -> None:
@@ -58,7 +73,7 @@ class Target:
 
     @property
     def is_protected(self) -> bool:
-        return not self.overwrite and self.path.exists() and not is_marked(self.path)
+        return not self.overwrite and self.path.exists() and marked_sort(self.path) != self.sort
 
     def refusal(self) -> OutputError:
         return OutputError(

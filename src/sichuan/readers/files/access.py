@@ -5,11 +5,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 from typing import Any
 
-import pyarrow as pa
-
 from sichuan.readers.files.input_file import InputFile
-from sichuan.readers.files.stores import is_url, store_at, without_file_scheme
-from sichuan.schemas.errors import InputError, UsageError, cause_of, redacted
+from sichuan.readers.files.stores import store_at
+from sichuan.readers.files.urls import Url, is_url, without_file_scheme
+from sichuan.schemas.errors import InputError
 from sichuan.schemas.options import READ_FROM_VARIABLE
 
 
@@ -27,9 +26,9 @@ class ReadAccess:
         self.prefixes: list[str] = []  # as `InputFile.location` spells them, so free of secrets
         for place in map(without_file_scheme, places):
             if is_url(place):
-                scheme = place.partition("://")[0]
-                filesystem, path = _bucket(place)
-                self._buckets[f"{scheme}://{path.rstrip('/')}"] = filesystem
+                url = Url.parse(place)
+                filesystem, path = store_at(url)
+                self._buckets[f"{url.scheme}://{path.rstrip('/')}"] = filesystem
             else:
                 self._folders.append(os.path.realpath(place))
                 self.prefixes.append(os.path.abspath(place))
@@ -44,14 +43,6 @@ class ReadAccess:
         if is_under(path, self._folders) and os.path.isfile(path):
             return InputFile(path, location, "")
         raise InputError(f"{location}: no such file under --read-from")
-
-
-def _bucket(url: str) -> tuple[Any, str]:
-    try:
-        return store_at(url)
-    except (OSError, pa.ArrowException) as error:
-        cause = cause_of(error).replace(url, redacted(url))
-        raise UsageError(f"--read-from {redacted(url)}: {cause}; correct the URL") from None
 
 
 def places_in_environment() -> list[str]:

@@ -3,39 +3,44 @@
 import atexit
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 import pyarrow as pa
 
+from sichuan.readers.files.addresses import real_address, without_scheme
 from sichuan.readers.files.input_file import InputFile, nameless_copy
-from sichuan.readers.files.stores import as_spelled, is_url, without_file_scheme
-from sichuan.readers.files.walks import BucketWalk, DiskWalk, Entry
+from sichuan.readers.files.scopes import Scope
+from sichuan.readers.files.trees import BucketTree, DiskTree
+from sichuan.readers.files.urls import Url, is_url, without_file_scheme
+from sichuan.readers.files.walks import Entry, Walk
 from sichuan.schemas.errors import InputError, cause_of, redacted
 from sichuan.schemas.options import ProfileByPath
 from sichuan.schemas.reading import EXCLUDED
 from sichuan.schemas.stores import raise_if_transient
 
 
-def find_files(
-    text: str, profile_for: ProfileByPath, without: Sequence[str] = ()
-) -> Iterator[tuple[InputFile, str | None]]:
-    """The files under one input in order, each with why it is left out, if it is.
+class Found(NamedTuple):
+    """The files under one input in order, each with why it is left out, if it is."""
 
-    The paths in `without` are the job's own output.
-    """
-    skipped = {path if "://" in path else os.path.realpath(path) for path in without}
-    for entry in _entries(without_file_scheme(text), skipped):
+    files: list[tuple[InputFile, str | None]]
+    scopes: list[Scope]
+
+
+def find_files(text: str, profile_for: ProfileByPath, without: Sequence[str] = ()) -> Found:
+    """The paths in `without` are the job's own output."""
+    entries, scopes = _walked(without_file_scheme(text), set(map(real_address, without)))
+    files: list[tuple[InputFile, str | None]] = []
+    for entry in entries:
         file = replace(entry.file, profile=profile_for(Path(entry.file.shown)))
-        if file.matches(file.options.exclude):
-            yield file, EXCLUDED
-        elif entry.refusal and not entry.left_out:
+        is_excluded = file.matches(file.options.exclude)
+        if entry.refusal and not (entry.left_out or is_excluded):
             raise InputError(entry.refusal)
-        else:
-            yield file, entry.left_out
+        files.append((file, EXCLUDED if is_excluded else entry.left_out))
+    return Found(files, scopes)
 
 
 def root_of(files: Sequence[InputFile]) -> str:
@@ -48,49 +53,52 @@ def root_of(files: Sequence[InputFile]) -> str:
     return common
 
 
-def named_under(root: str, file: InputFile) -> InputFile:
+def name_under(root: str, file: InputFile) -> str:
     if file.copy:
-        return file
-    name = os.path.relpath(_absolute(file.path), _absolute(root.split("://")[-1]))
-    return replace(file, name=os.fsencode(name).decode(errors="backslashreplace"))
+        return file.name
+    return as_name(os.path.relpath(_absolute(file.path), _absolute(without_scheme(root))))
+
+
+def as_name(path: str) -> str:
+    """A name is UTF-8, whatever the bytes of its path."""
+    return os.fsencode(path).decode(errors="backslashreplace")
 
 
 def _absolute(path: str) -> str:
     return "/" + path.lstrip("/")
 
 
-def _entries(text: str, skipped: set[str]) -> Iterator[Entry]:
+def _walked(text: str, skipped: set[str]) -> tuple[list[Entry], list[Scope]]:
     try:
         if text == "-":
-            yield Entry(_copy_of(sys.stdin.buffer, "stdin"))
-        elif is_url(text):
-            yield from _bucket_walk(text, skipped).entries()
-        elif _is_pipe_or_device(text):
+            return [Entry(_copy_of(sys.stdin.buffer, "stdin"))], []
+        if _is_pipe_or_device(text):
             with open(text, "rb") as pipe:
-                yield Entry(_copy_of(pipe, os.path.basename(text)))
-        else:
-            yield from DiskWalk(text, skipped).entries()
+                return [Entry(_copy_of(pipe, os.path.basename(text)))], []
+        walk = Walk(_bucket(Url.parse(text), skipped) if is_url(text) else DiskTree(text, skipped))
+        return list(walk.entries()), walk.scopes
     except (OSError, pa.ArrowException) as error:
         shown = redacted(text)
         raise_if_transient(error, shown)
-        cause = cause_of(error).replace(text, shown)
-        raise InputError(f"{shown}: cannot be read ({cause}); check the name and access") from None
+        problem = f"cannot be read ({cause_of(error)})"
+        raise InputError(f"{shown}: {problem}; check the name and access") from None
 
 
 def _is_pipe_or_device(path: str) -> bool:
     return os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
 
 
-def _bucket_walk(url: str, skipped: set[str]) -> BucketWalk:
+def _bucket(url: Url, skipped: set[str]) -> BucketTree:
     """Spark writes keys such as `time=10%3A00`, so a key as it is spelled comes first."""
-    if as_spelled(url) != url:
+    if url.as_spelled() != url:
         with suppress(FileNotFoundError):
-            return BucketWalk(as_spelled(url), skipped)
-    return BucketWalk(url, skipped)
+            return BucketTree(url.as_spelled(), skipped)
+    return BucketTree(url, skipped)
 
 
 def _copy_of(stream: IO[bytes], name: str) -> InputFile:
     """A pipe can be read once only, and a file is read more than once."""
     copy = nameless_copy(stream)
     atexit.register(copy.close)
-    return InputFile(f"/dev/fd/{copy.fileno()}", name, "", name=name, copy=copy, is_named=True)
+    path = f"/dev/fd/{copy.fileno()}"
+    return InputFile(path, name, "", real=path, name=name, copy=copy, is_named=True)

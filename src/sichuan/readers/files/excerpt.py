@@ -1,37 +1,20 @@
 """A file of which only some bytes are at hand."""
 
 import bisect
-import io
 from collections.abc import Iterator, Sequence
 
+from sichuan.readers.files.seekable import Seekable
 from sichuan.schemas.ranges import Span
 
 Block = tuple[int, bytes | memoryview]  # with its offset in the file
 
 
-class Excerpt(io.RawIOBase):
+class Excerpt(Seekable):
     """Reads as the whole file would, as long as nothing else is asked for."""
 
     def __init__(self, size: int, blocks: Sequence[Block]) -> None:
-        self._size = size
+        super().__init__(size)
         self._blocks = blocks
-        self._position = 0
-
-    def size(self) -> int:
-        return self._size
-
-    def readable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        origins = {io.SEEK_SET: 0, io.SEEK_CUR: self._position, io.SEEK_END: self._size}
-        self._position = origins[whence] + offset
-        return self._position
-
-    def read(self, count: int = -1) -> bytes:
-        data = self.read_at(count, self._position)
-        self._position += count
-        return data
 
     def read_at(self, count: int, offset: int) -> bytes:
         data = b"".join(view for _, view in self.views((offset, offset + count)))

@@ -19,7 +19,9 @@ from urllib.parse import unquote
 import pyarrow as pa
 
 from sichuan.core.generate.recipe import Combination
-from sichuan.readers.files.patterns import at_any_depth, matches
+from sichuan.readers.files.addresses import path_digest
+from sichuan.readers.files.patterns import at_any_depth, matches_any
+from sichuan.readers.files.seekable import Reopened
 from sichuan.readers.values import PLAIN_INTEGER
 from sichuan.schemas.columns import as_text
 from sichuan.schemas.errors import InputError, cause_of
@@ -59,6 +61,8 @@ class InputFile:
     shown: str  # as messages name it
     root: str  # the folder that was named, or the one that holds the file
     filesystem: Any = None  # pyarrow's, or None for a local file
+    real: str = ""  # its address with every link followed, by which it is known
+    server: str = ""  # that its bucket is on
     name: str = ""  # relative to all the roots, as results name it
     profile: Profile = field(default_factory=Profile)
     origin: str = ""  # the file or folder that was named, as `--read-from` takes it
@@ -67,7 +71,7 @@ class InputFile:
     records: list[dict[str, Any]] | None = None  # what an adapter has read from it
     copy: IO[bytes] | None = None  # a nameless file that holds its bytes, and is read instead
     is_named: bool = False  # outright, or by a glob that gives its ending
-    scope: str = ""  # what the folder or glob that was named matches under the root, as a pattern
+    path_in_table: str = ""  # from the folder of its Delta table, if it has one
 
     @property
     def options(self) -> ReadOptions:
@@ -77,22 +81,11 @@ class InputFile:
         """Whether a flag's patterns match it, from here or from the folder that was named."""
         if not patterns:
             return False
-        paths = self.shown, self.path[len(self.root) :]
-        return any(matches(path, at_any_depth(patterns)) for path in paths)
-
-    def is_named_with(self, address: str) -> bool:
-        """Whether the folder or glob that gave this file would give one at that address too."""
-        root = self.address.removesuffix(self.path) + self.root.rstrip("/") + "/"
-        if not self.scope or not address.startswith(root):
-            return False
-        path = address.removeprefix(root)
-        is_hidden = any(name.startswith(".") for name in path.split("/"))
-        return not is_hidden and matches(path, [self.scope])
+        return matches_any([self.shown, self.path[len(self.root) :]], at_any_depth(patterns))
 
     def open(self) -> pa.NativeFile:
         if self.copy:
-            self.copy.seek(0)  # on macOS, the new handle shares this position
-            return pa.OSFile(f"/dev/fd/{self.copy.fileno()}")
+            return pa.PythonFile(Reopened(self.copy.fileno()), "r")
         if self.filesystem:
             return self.filesystem.open_input_file(self.path)
         return pa.OSFile(os.fsencode(self.path))
@@ -191,13 +184,9 @@ class InputFile:
 
     @property
     def partitions(self) -> dict[str, Any]:
-        """The columns that `key=value` folders stand for, under its root or as it was typed."""
-        if not self.root or "=" not in self.path:
-            return {}
-        typed = PurePosixPath(self.shown).parent.parts
-        folders = [*typed, *PurePosixPath(self.path).parent.relative_to(self.root).parts]
-        pairs = (map(unquote, folder.split("=", 1)) for folder in folders if "=" in folder)
-        return {str(as_text(key)): _partition_value(value) for key, value in pairs}
+        """The columns that `key=value` folders stand for: in its name, or as it was typed."""
+        paths = [self.path_in_table, self.name, self.shown, self.path[len(self.root) :]]
+        return {key: value for path in paths for key, value in folder_fields(path).items()}
 
     @contextmanager
     def reading_errors(
@@ -208,11 +197,6 @@ class InputFile:
         except (OSError, EOFError, pa.ArrowException) as error:
             raise_if_transient(error, self.shown)
             raise InputError(f"{self.shown}: cannot be read ({cause_of(error)}); {fix}") from None
-
-
-def path_digest(path: str) -> str:
-    """What stands for a path in a stamp, which an output may pass on to others."""
-    return hashlib.sha256(os.fsencode(path)).hexdigest()[:16]
 
 
 def same_stamp(now: str, stored: str) -> bool:
@@ -226,6 +210,13 @@ def nameless_copy(stream: IO[bytes]) -> IO[bytes]:
     with open(copy.fileno(), "wb", closefd=False) as writer:
         shutil.copyfileobj(stream, writer, REMOTE_BLOCK)
     return copy
+
+
+def folder_fields(path: str) -> dict[str, Any]:
+    """What the `key=value` folders above a file say."""
+    *folders, _ = path.split("/")
+    pairs = (map(unquote, folder.split("=", 1)) for folder in folders if "=" in folder)
+    return {str(as_text(key)): _partition_value(value) for key, value in pairs}
 
 
 def _partition_value(text: str) -> Any:

@@ -1,10 +1,16 @@
-"""Reaching an object store."""
+"""pyarrow's file system for a URL, through which all input in an object store is read."""
 
-import re
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
-from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
-_KEY = re.compile(r"^([^/]*//[^/]*)([^?]*)")
+import pyarrow as pa
+
+from sichuan.readers.files.urls import Url
+from sichuan.schemas.errors import UsageError, cause_of
+from sichuan.schemas.stores import raise_if_transient
+
 # The options of a URL that pyarrow keeps when it takes a file system apart.
 _REBUILT = {
     "region",
@@ -15,59 +21,35 @@ _REBUILT = {
 }
 
 
-def is_url(text: str) -> bool:
-    return bool(re.match(r"\w[\w+]+://", text))
-
-
-def without_file_scheme(text: str) -> str:
-    """The path of a `file:///` URL. Any other text stays as it is."""
-    return unquote(text.removeprefix("file://")) if text.startswith("file:///") else text
-
-
-def quoted_url(url: str) -> str:
-    """A URL whose key may hold a space or `#`, as one that pyarrow parses."""
-    return _KEY.sub(lambda parts: parts[1] + quote(parts[2], safe="/%*=", errors="replace"), url)
-
-
-def as_spelled(url: str) -> str:
-    """The URL of the key in which each `%` is itself, and no escape."""
-    return _KEY.sub(lambda parts: parts[1] + parts[2].replace("%", "%25"), url)
-
-
-def options_in(url: str) -> dict[str, str]:
-    return dict(parse_qsl(urlsplit(quoted_url(url)).query))
-
-
-def endpoint_in(url: str) -> str | None:
-    options = options_in(url)
-    host = options.get("endpoint_override")
-    if host and "://" not in host:
-        return f"{options.get('scheme', 'https')}://{host}"
-    return host
-
-
-def store_at(url: str) -> tuple[Any, str]:
-    """pyarrow's file system for a URL, and the path in it."""
+def store_at(url: Url) -> tuple[Any, str]:
+    """The file system, and the path in it."""
     from pyarrow import fs
 
-    filesystem, path = fs.FileSystem.from_uri(quoted_url(url))
-    if isinstance(filesystem, fs.S3FileSystem) and options_in(url).keys() <= _REBUILT:
+    if url.scheme == "s3" and not url.user and os.environ.get("AWS_PROFILE"):
+        with aws_session(url) as session:  # pyarrow would go on without a profile that is mistyped
+            session.get_scoped_config()
+    try:
+        filesystem, path = fs.FileSystem.from_uri(url.with_secrets)
+    except (OSError, pa.ArrowException) as error:
+        raise_if_transient(error, url)
+        raise UsageError(f"{url}: cannot be used ({cause_of(error)}); correct the URL") from None
+    if isinstance(filesystem, fs.S3FileSystem) and url.options.keys() <= _REBUILT:
         # Made from a URL, it would try a silent server for minutes. This tries three times.
         _, (settings,) = filesystem.__reduce__()
         filesystem = fs.S3FileSystem(**settings | {"connect_timeout": 5, "request_timeout": 10})
     return filesystem, path
 
 
-def delta_options(url: str, filesystem: Any) -> dict[str, str]:
-    """What an S3 URL says beside its key, in the words of the library that reads Delta logs."""
-    if filesystem.type_name != "s3":
-        return {}
-    parts = urlsplit(quoted_url(url))
-    options = {
-        "aws_region": filesystem.region,
-        "aws_endpoint_url": endpoint_in(url),
-        "aws_access_key_id": unquote(parts.username or ""),
-        "aws_secret_access_key": unquote(parts.password or ""),
-        "allow_http": "true",
-    }
-    return {name: value for name, value in options.items() if value}
+@contextmanager
+def aws_session(url: Url) -> Iterator[Any]:
+    """botocore's view of the AWS variables and files."""
+    import botocore.session
+    from botocore.exceptions import BotoCoreError, ClientError
+
+    try:
+        yield botocore.session.get_session()
+    except (BotoCoreError, ClientError) as error:
+        raise UsageError(
+            f"{url}: there is no login for it ({cause_of(error)}); "
+            "correct AWS_PROFILE or that profile, or sign in again"
+        ) from None
