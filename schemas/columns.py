@@ -19,7 +19,7 @@ ABSENT = -1
 FORMAT = 1
 METADATA_KEY = b"sichuan"
 SWEPT_KEY = b"sichuan.swept"  # marks a column that holds the values of this key of a sweep
-RESULT_KEY = b"sichuan.own"  # marks a result column whose name a kept one has in older outputs
+RESULT_KEY = b"sichuan.own"  # marks a result column that not every job has, with what it holds
 # Marks the `error` column of an output in which a cell of two meanings is an `ambiguous_cell`.
 DOUBTS_KEY = b"sichuan.doubts"
 PLAY_MEASURES = ("reshuffles", "dead_rate", "effort")

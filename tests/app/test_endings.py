@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import psutil
@@ -92,3 +93,15 @@ def test_ctrl_c_stops_verify_in_the_middle_of_a_board(compiled, request):
     assert not command.children()
     command.process.send_signal(signal.SIGINT)
     assert command.process.wait(30) == 130
+
+
+@pytest.mark.slow
+def test_a_user_who_has_no_home_is_as_one_whose_home_is_the_root():
+    script = """if True:
+        import pwd, sichuan.core.native.cache as cache
+        pwd.getpwuid = {}.__getitem__
+        print(cache._folder().parent)
+    """
+    environment = {"PATH": os.environ["PATH"]}
+    done = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True)
+    assert done.stdout == b"/.cache/sichuan\n", done.stderr

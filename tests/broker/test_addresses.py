@@ -1,8 +1,14 @@
+from contextlib import closing
+
+import psutil
 import pytest
 
 from sichuan.broker.connection import Broker
 from sichuan.broker.tasks import celery_url
 from sichuan.schemas.errors import UsageError
+
+from support import free_port, run, save, wait_until
+from support.cluster import Command
 
 
 @pytest.mark.parametrize(
@@ -24,3 +30,15 @@ def test_celery_gets_the_same_server_and_checks_certificates(url, for_celery):
 def test_what_is_no_redis_url_is_refused(url):
     with pytest.raises(UsageError, match="is not a Redis URL"):
         Broker(url)
+
+
+def test_a_sentinel_is_refused_by_name(needs):
+    port = free_port()
+    with pytest.raises(UsageError, match="is a Sentinel"):
+        Broker(f"sentinel://127.0.0.1:{port}")
+    settings = save("sentinel.conf", f"bind 127.0.0.1\nport {port}")
+    program = [needs("redis-server", "valkey-server")]
+    with closing(Command([settings, "--sentinel"], program=program)) as server:
+        wait_until(lambda: psutil.Process(server.process.pid).net_connections())
+        solve = ["solve", save("a.txt", "AA"), "-o", "out", "--broker", f"redis://127.0.0.1:{port}"]
+        assert "is a Sentinel" in run(*solve, code=2).stderr

@@ -209,3 +209,30 @@ def test_shards_are_jobs_of_their_own_and_a_waiting_collector_keeps_its_name(clu
         "solve", boards, "-o", "b", "--job", "c"
     ).ends(2)
     assert job_named(cluster, "c").state == "running"
+
+
+def test_a_finished_job_stays_finished_until_a_collector_asks_for_it_again(cluster):
+    def state():
+        return sichuan.status(cluster.redis.url).job("j").state
+
+    cluster.worker()
+    produce = ["produce", write("b.parquet", ["AA"]), "--job", "j"]
+    for out in ("out", "again"):
+        producer = cluster.start(*produce)
+        cluster.start("collect", "--job", "j", "-o", out).ends()
+        producer.ends()
+        cluster.start(*produce, "--wait", 0.2).ends(3)
+        cluster.start(*produce, "--keep", "nope").ends(2)
+        assert state() == "finished"
+    write("b.parquet", ["BB"])
+    cluster.start(*produce, "--wait", 0.2).ends(3)
+    assert state() == "failed"
+
+
+@pytest.mark.parametrize("flags", [["--keep", "nope"], ["--rules", "nope"], ["--nope"]])
+def test_a_producer_that_cannot_start_tells_a_collector_that_comes_later(cluster, flags):
+    file = write("b.parquet", ["AA"])
+    producer = cluster.start("produce", file, "--job", "j", "--tell-collector", *flags)
+    wait_until(lambda: sichuan.status(cluster.redis.url).job("j"))
+    assert "nope" in cluster.start("collect", "--job", "j", "-o", "out").ends(2)
+    producer.ends(2)

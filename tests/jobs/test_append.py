@@ -81,7 +81,7 @@ def test_an_input_that_has_moved_is_followed_and_a_copy_is_refused():
     append("copy")
     assert origins() == [("a.parquet", "A"), ("b.parquet", "B")]
     Path("copy/a.parquet").rename("copy/renamed.parquet")
-    with pytest.raises(sichuan.SichuanError, match="renamed.parquet is the same as a"):
+    with pytest.raises(sichuan.SichuanError, match=r"renamed\.parquet is the same as a"):
         append("copy")
 
 

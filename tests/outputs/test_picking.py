@@ -4,6 +4,7 @@ import datetime
 import decimal
 import hashlib
 import json
+import os
 import random
 from pathlib import Path
 
@@ -18,8 +19,9 @@ from sichuan.outputs.reader import OutputReader
 from sichuan.outputs.store.storage import locate
 from sichuan.outputs.store.targets import Target
 
-from support import ROOT, results, run, save, write
+from support import ROOT, THREADS, results, run, save, write
 from support.boards import any_board
+from support.forked import run_forked
 from support.packs import levels_of
 
 JAVA = ROOT / "examples" / "adapters" / "java_arrays.py"
@@ -160,3 +162,66 @@ def test_picks_from_s3_are_those_from_a_disk(out, bucket):
     run("export", out, "-o", "disk.csv", *flags)
     assert Path("s3.csv").read_text() == Path("disk.csv").read_text()
     assert len(Path("s3.csv").read_text().splitlines()) == 51
+
+
+def solved_with(*flags, **columns):
+    run("solve", write("b.parquet", ["AA"] * 2, **columns), "-o", "out", *flags, *THREADS)
+
+
+def picked_by(condition, out="out", **options):
+    run("export", out, "-o", "a.parquet", "--where", condition, **options)
+    return pq.read_table("a.parquet")["row"].to_pylist()
+
+
+def test_a_kept_name_that_is_a_results_in_another_case_gets_the_prefix():
+    solved_with("--keep", "Status", Status=["live", "draft"])
+    assert picked_by("input_Status = 'draft' and status = 'solved'") == [1]
+    run("verify", "b.parquet", "--results", "out")
+
+
+def test_of_two_names_that_differ_only_in_case_a_condition_tests_the_one_that_it_spells():
+    solved_with("--keep", "Tier", "--keep", "tier", Tier=[1, 2], tier=[2, 1])
+    assert (picked_by('"Tier" = 1'), picked_by("tier = 1")) == ([0], [1])
+    said = run("export", "out", "-o", "a.csv", "--where", "Tier = tier", code=2).stderr
+    assert "cannot tell the columns Tier and tier apart" in said
+
+
+def test_a_condition_means_the_same_in_every_time_zone():
+    made = [datetime.datetime(2026, 1, day, 3, tzinfo=datetime.UTC) for day in (1, 2)]
+    solved_with("--keep", "made", made=made)
+    assert picked_by("made >= '2026-01-02'", env=os.environ | {"TZ": "America/Denver"}) == [1]
+
+
+@pytest.mark.parametrize("rest", ["limit 1", "order by 1", "from t", "; select 1"])
+def test_a_condition_is_nothing_more(rest):
+    solved_with()
+    run("export", "out", "-o", "a.csv", "--where", f"waves > 0 {rest}", code=2)
+
+
+@pytest.mark.parametrize("level_id", ["World 1/2", "-5", -5, 7, " a", "a:b", "#1", "AA", "Level 2"])
+def test_an_id_reads_back_from_a_text_pack_or_is_refused(level_id):
+    solved_with("--keep", "board", id=[level_id, level_id])
+    done = run_forked(["export", "out", "-o", "a.txt"], 120)
+    if done.returncode:
+        assert "would not read back" in done.stderr
+        assert level_id not in (7, "AA", "Level 2")
+    else:
+        sichuan.solve_files("a.txt", "again", engine="threads")
+        assert results("again")["id"].to_pylist() == [str(level_id)] * 2
+
+
+@pytest.mark.parametrize("field", [{"ice": ["00", "11"]}, {"gravity": [None, "down"]}])
+def test_boards_are_not_exported_without_what_they_are_played_by(field):
+    solved_with("--keep", "board", id=[1, 2], **field)
+    export = ["export", "out", "-o", "a.json", "--columns", "id,board"]
+    assert "would read back as other levels" in run(*export, code=2).stderr
+    run(*export, "--where", "id = 1")
+
+
+def test_only_a_file_of_the_same_sort_is_replaced_unasked():
+    solved_with()
+    run("generate", "boards.parquet", "--count", 1)
+    assert "--overwrite" in run("export", "out", "-o", "boards.parquet", code=2).stderr
+    for _ in range(2):
+        run("export", "out", "-o", "rows.parquet")
+    assert "--overwrite" in run("generate", "rows.parquet", "--count", 1, code=2).stderr

@@ -1,9 +1,13 @@
 import json
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
 import sichuan
+from sichuan.outputs.retry import _moved_to_this_release
+from sichuan.outputs.rewriting import _oldest
+from sichuan.schemas.release import RELEASE
 
 from support import THREADS, lasting, results, run, summary, write
 
@@ -102,3 +106,9 @@ def test_the_default_budget_outranks_that_of_a_deals_file_when_it_is_given(compi
     assert sichuan.solve_files("b.deals.toml", "out", engine="threads").unknown
     run("solve", "b.deals.toml", "-o", "out", "--retry-unknown", "--budget", 2_000_000, *THREADS)
     assert summary("out")["unknown"] == 0
+
+
+def test_releases_are_compared_as_versions():
+    releases = Counter({"0.10.0": 5, "0.9.0": 5})
+    assert _oldest(releases, 5) == Counter({"0.9.0": 5})
+    assert _moved_to_this_release(releases, 5) == Counter({"0.10.0": 5, RELEASE: 5})

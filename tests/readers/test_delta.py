@@ -1,6 +1,8 @@
 """A Delta table stands for the files of its latest version."""
 
+import shutil
 import sys
+from contextlib import chdir
 from pathlib import Path
 
 import pyarrow as pa
@@ -37,10 +39,35 @@ def test_deletes_and_compactions_are_followed():
 
 def test_a_table_may_be_in_a_bucket(bucket):
     add([1, 2], "a")
+    DeltaTable("lake").create_checkpoint()
     DeltaTable("lake").delete("id = 2")
     for path in filter(Path.is_file, Path("lake").rglob("*")):
         bucket.put(str(path), path.read_bytes())
     assert synced(bucket.url("lake")) == [(1, "a")]
+
+
+@pytest.mark.parametrize("named", [".", "../../link", "../../links", "../../links/*/*.parquet"])
+def test_a_partition_has_the_tables_rows_however_it_is_reached(named):
+    add([1, 2], "a")
+    DeltaTable("lake").delete("id = 2")
+    Path("link").symlink_to("lake/day=a")
+    Path("links/files").mkdir(parents=True)
+    for file in Path("lake/day=a").iterdir():
+        Path("links/files", file.name).symlink_to(file.resolve())
+    with chdir("lake/day=a"):
+        assert synced(named) == [(1, "a")]
+
+
+def test_a_partition_may_have_a_name_that_starts_as_those_of_markers_do():
+    rows = pa.table({"board": ["AA"], "_started_on": ["monday"]})
+    write_deltalake("lake", rows, partition_by=["_started_on"])
+    assert sichuan.solve_files("lake", "out", engine="threads").boards == 1
+
+
+def test_a_table_that_has_lost_all_its_files_says_so():
+    add([1], "a")
+    shutil.rmtree("lake/day=a")
+    assert "the Delta table has this file" in run("solve", "lake", "-o", "out", code=2).stderr
 
 
 def test_a_file_that_the_table_lacks_is_no_reason_to_drop_its_rows():

@@ -1,6 +1,7 @@
 """What the stores say, as each of them words it."""
 
 import datetime
+import os
 import ssl
 import sys
 import threading
@@ -9,15 +10,19 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import psutil
+import pyarrow as pa
 import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
+from deltalake import DeltaTable, write_deltalake
 
 import sichuan
+from sichuan.levels.pack import read_pack
 from sichuan.readers.files.access import ReadAccess
 from sichuan.readers.files.stores import store_at
 from sichuan.readers.files.urls import Url
+from sichuan.schemas.options import Profile
 
 from support import THREADS, free_port, results, run, wait_until, write
 from support.cluster import Command
@@ -95,3 +100,22 @@ def test_a_changed_file_in_googles_store_is_noticed(port_of_gcs):
             file.write(write("a.parquet", [board]).read_bytes())
         sichuan.solve_files(url, "out", engine="threads", sync=True)
         assert results("out")["answer"].to_pylist() == [board[0]]
+
+
+def test_a_delta_table_may_be_in_googles_store(port_of_gcs):
+    url = f"gs://anonymous@levels/lake?scheme=http&endpoint_override=127.0.0.1:{port_of_gcs}"
+    write_deltalake("lake", pa.table({"id": [1, 2], "board": ["AA", "BB"]}))
+    DeltaTable("lake").delete("id = 1")
+    filesystem, _ = store_at(Url.parse(url))
+    for path in filter(Path.is_file, Path("lake").rglob("*")):
+        with filesystem.open_output_stream(f"levels/{path}") as file:
+            file.write(path.read_bytes())
+    sichuan.solve_files(url, "out", engine="threads")
+    assert results("out")["answer"].to_pylist() == ["B"]
+
+
+def test_two_readers_of_a_fetched_file_keep_their_own_places(bucket, monkeypatch):
+    """On macOS, opening /dev/fd/N duplicates the descriptor."""
+    monkeypatch.setattr(pa, "OSFile", lambda path: open(os.dup(int(path.split("/")[-1])), "rb"))  # noqa: SIM115
+    bucket.put("grids.csv", "A,A\nB,B\n\n" * 8000)
+    assert len(read_pack(["s3://levels/grids.csv"], lambda _: Profile()).levels) == 8000

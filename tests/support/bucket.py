@@ -26,6 +26,7 @@ class Bucket:
     def __init__(self, weed=None):
         self._held, self.requests = ExitStack(), []
         self.allowed = ""  # the keys that moto serves, as a pattern for how they start
+        self.answer = lambda _: None  # a status for moto to give a request, in the place of its own
         self.socket = self._start_seaweed(weed) if weed else self._start_moto()
         self.link = Link(self)
         self._held.callback(self.link.close)
@@ -59,6 +60,11 @@ class Bucket:
             prefix = dict(parse_qsl(environ["QUERY_STRING"])).get("prefix", "")
             if not re.match(self.allowed, key or prefix):
                 respond("403 Forbidden", [("Content-Length", "0")])
+                return [b""]
+            if status := self.answer(environ):
+                if status.startswith("500"):  # which may come after the work is done
+                    list(application(environ, lambda *_: None))
+                respond(status, [("Content-Length", "0")])
                 return [b""]
             return application(environ, respond)
 

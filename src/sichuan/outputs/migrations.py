@@ -5,6 +5,9 @@
     state 3   the log, whose jobs know only where their root was, and shard by row groups
     none      an output that was copied without .state, of any release: it has only its parts
 
+Release 0.2 wrote a figure of random play as `play_NAME` if a kept column had its name. That needs
+no migration: the column's mark says what it holds, and all code finds those columns by their marks.
+
 The first entry of the log takes over what these held, and then `remove_old_state` clears them.
 """
 
