@@ -80,7 +80,7 @@ class Lake:
         return what
 
     def _links(self):
-        return sorted(each for each in Path("in").glob("*/*") if each.is_symlink())
+        return sorted(each for each in Path("in").glob("day=*/*") if each.is_symlink())
 
     def _link(self, what, path):
         other = Path("in", f"day={self.chance.randint(1, 3)}")
@@ -256,5 +256,5 @@ if __name__ == "__main__":
                 raise
     print(*(f"{count:5} {what}" for what, count in sorted(happened.items())), sep="\n")
     print(
-        f"{options.histories} histories, and each sync gave a fresh job's rows, or stopped and changed nothing"
+        f"{options.histories} histories, and each sync gave a fresh job's rows or changed nothing"
     )
