@@ -4,7 +4,7 @@ FROM ${PYTHON_IMAGE}
 ENV PATH=/opt/sichuan/bin:$PATH SICHUAN_CACHE=/var/cache/sichuan
 COPY . /src
 RUN python3 -m venv /opt/sichuan \
-    && pip install --no-cache-dir '/src[monitor]' \
+    && pip install --no-cache-dir '/src[delta,monitor]' \
     && install /src/docker/as-owner.sh /usr/local/bin/as-owner \
     && install /src/docker/with-input.sh /usr/local/bin/with-input \
     && install /src/docker/compile-kernels.py /opt/sichuan \

@@ -19,7 +19,8 @@ mkdir -p "$root/context"
 "$python" -c "
 import sys, tomllib
 project = tomllib.load(open(sys.argv[1], 'rb'))
-needed = project['project']['dependencies'] + project['project']['optional-dependencies']['monitor']
+extras = project['project']['optional-dependencies']
+needed = project['project']['dependencies'] + extras['delta'] + extras['monitor']
 print(*needed, *project['build-system']['requires'], sep='\n')
 " "$project/pyproject.toml" > "$root/requirements.txt"
 # pip goes by this Python's markers, and redis-py needs one more package on Debian's.
