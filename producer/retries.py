@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import replace
 
 from sichuan.broker.messages import Outcome
-from sichuan.readers.chunker import Chunk, Chunker
+from sichuan.inputs.chunks.chunker import Chunk, Chunker
 from sichuan.schemas.errors import GaveUp, JobError
 from sichuan.schemas.ranges import Ranges, Span
 

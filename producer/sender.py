@@ -25,9 +25,9 @@ from sichuan.broker.queue import ChunkQueue, Survey
 from sichuan.broker.roles import JobState, RoleLock
 from sichuan.broker.tasks import TaskSender
 from sichuan.broker.waiting import WaitLimit
+from sichuan.inputs.dataset import Dataset
 from sichuan.producer.window import Window
 from sichuan.producer.workers import Workers
-from sichuan.readers.dataset import Dataset
 from sichuan.schemas.chunks import Pace
 from sichuan.schemas.errors import SichuanError
 from sichuan.schemas.ranges import Ranges

@@ -9,11 +9,11 @@ from sichuan.broker.connection import Full, Unavailable
 from sichuan.broker.messages import Blob, Handback
 from sichuan.broker.queue import ChunkQueue, Survey
 from sichuan.broker.tasks import TaskSender
+from sichuan.inputs.chunks.chunker import SLICE_SECONDS, Chunk, Chunker, Transport
+from sichuan.inputs.chunks.payload import pack
+from sichuan.inputs.dataset import Dataset
 from sichuan.producer.retries import Retries
 from sichuan.producer.workers import Workers
-from sichuan.readers.chunker import SLICE_SECONDS, Chunk, Chunker, Transport
-from sichuan.readers.dataset import Dataset
-from sichuan.readers.payload import pack
 from sichuan.schemas.chunks import Pace
 from sichuan.schemas.ranges import Ranges, Span
 

@@ -10,9 +10,9 @@ import pyarrow as pa
 from sichuan.core.native.memory import column
 from sichuan.core.solvers.batch import crashed_board, solve_boards
 from sichuan.core.solvers.limit import Limit
-from sichuan.readers.decoder import Decoder
-from sichuan.readers.records import first_record
-from sichuan.readers.sources import Stored
+from sichuan.inputs.decoder import Decoder
+from sichuan.inputs.first_records import first_record
+from sichuan.inputs.sources import Stored
 from sichuan.schemas.chunks import BOARD, DEFECT, HEIGHT, ICE, WIDTH, Batch, ChunkResult
 from sichuan.schemas.columns import SEARCH_COLUMNS, marked_results, repeated
 from sichuan.schemas.job import Checksum

@@ -29,7 +29,7 @@ def solution(m: int, n: int, board: Sequence[str]) -> str:
     Raises:
         SichuanError: If the board is invalid, or is not of that size.
     """
-    from sichuan.levels.explain import solve_one
+    from sichuan.packs.explain import solve_one
 
     result = solve_one(board, Profile(), size=(m, n)).result
     if result.answer is None:
@@ -56,7 +56,7 @@ def solve(
 
     For many boards, `solve_table` is hundreds of times faster than a loop.
     """
-    from sichuan.levels.explain import solve_one
+    from sichuan.packs.explain import solve_one
 
     profile = _board_profile(rules, case_sensitive, playouts, seed, flags)
     return solve_one(board, profile, ice).result
@@ -71,7 +71,7 @@ def explain(
     **flags: Any,
 ) -> Explanation:
     """A board's moves with their routes, or why it is impossible and one edit that repairs it."""
-    from sichuan.levels.explain import explain_level, solve_one
+    from sichuan.packs.explain import explain_level, solve_one
 
     return explain_level(solve_one(board, _board_profile(rules, case_sensitive, 0, 0, flags), ice))
 
@@ -142,7 +142,7 @@ def solve_files(
         SichuanError: If the input cannot be read, the output belongs to another job, or the
             job cannot finish. In the last case its `exit_code` is 3, and the same call resumes it.
     """
-    from sichuan.jobs.deals import TypedFlags
+    from sichuan.deals.files import TypedFlags
     from sichuan.jobs.engines import EngineOptions
     from sichuan.jobs.inputs import Inputs
     from sichuan.jobs.solve import run_job
@@ -208,10 +208,10 @@ def generate(count: int, *, rules: AnyRules = None, **flags: Any) -> "pa.Table":
     import pyarrow as pa
 
     from sichuan.core.generate.targets import make_tables
-    from sichuan.jobs.deals import recipe_of
-    from sichuan.levels.spelling import Spelling
+    from sichuan.deals.files import recipe_of
+    from sichuan.deals.spelling import Spelling
+    from sichuan.inputs.boards.legend import legend_of
     from sichuan.options import GENERATE, from_keywords, profile_of
-    from sichuan.readers.legend import legend_of
 
     values = from_keywords(rules, flags | {"count": count}, GENERATE)
     spelling = Spelling(recipe_of(values), legend_of(profile_of(values).read))

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from sichuan.inputs.files.patterns import matches
 from sichuan.options import PLAY, Values, as_texts, parsed_values, profile_of, unreadable_toml
-from sichuan.readers.files.patterns import matches
 from sichuan.schemas.errors import UsageError
 from sichuan.schemas.options import CONFIG_FILE, Profile
 

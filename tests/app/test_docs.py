@@ -14,7 +14,7 @@ import yaml
 import sichuan
 from sichuan.config import Config
 from sichuan.core.proofs import reference
-from sichuan.readers.files.input_file import FORMATS
+from sichuan.inputs.files.input_file import FORMATS
 from sichuan.schemas.board import Board
 
 from support import EXAMPLES, ROOT, results, write

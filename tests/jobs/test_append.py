@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import sichuan
-from sichuan import inputs
+from sichuan.inputs import opening
 
 from support import ANSWERS, CASES, EXAMPLES, STORED, THREADS, results, run, summary, write
 
@@ -41,8 +41,8 @@ def test_new_files_follow_the_last_row_and_old_rows_stay(out):
 def test_a_night_opens_only_its_new_files_and_no_old_part(monkeypatch):
     for index in range(30):
         append(write(f"in/{index}.parquet", ["AA"] * (index + 1)).parent)
-    opened, real = [], inputs.open_source
-    monkeypatch.setattr(inputs, "open_source", lambda f, *a: opened.append(f.name) or real(f, *a))
+    opened, real = [], opening.open_source
+    monkeypatch.setattr(opening, "open_source", lambda f, *a: opened.append(f.name) or real(f, *a))
     monkeypatch.setattr("sichuan.outputs.output.Part.at", opened.append)
     assert append(write("in/new.parquet", ["BB"]).parent).boards == 466
     assert opened == ["new.parquet"]

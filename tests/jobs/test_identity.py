@@ -10,8 +10,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import sichuan
-from sichuan.levels.pack import read_pack
-from sichuan.readers.parquet import ParquetSource
+from sichuan.inputs.formats.columns.parquet import ParquetSource
+from sichuan.packs.pack import read_pack
 from sichuan.schemas.options import Profile
 
 from support import CASES, EXAMPLES, THREADS, results, run, save, snapshot, summary, write

@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import sichuan
-from sichuan import inputs
+from sichuan.inputs import opening
 
 from support import CASES, EXAMPLES, STORED, THREADS, results, run, save, summary, write
 from support.lake import history
@@ -142,8 +142,8 @@ def test_unchanged_files_are_not_opened(monkeypatch):
         write(f"in/{index}.parquet", EXAMPLES)
     solve(sync=True)
     write("in/7.parquet", ["AA"])
-    opened, real = [], inputs.open_source
-    monkeypatch.setattr(inputs, "open_source", lambda f, *a: opened.append(f.name) or real(f, *a))
+    opened, real = [], opening.open_source
+    monkeypatch.setattr(opening, "open_source", lambda f, *a: opened.append(f.name) or real(f, *a))
     assert solve(sync=True).boards == 96
     assert opened == ["7.parquet"]
 

@@ -13,11 +13,11 @@ import pyarrow.parquet as pq
 import pytest
 
 import sichuan
-from sichuan.levels.exporting import export
 from sichuan.outputs.export.picking import Picks
 from sichuan.outputs.reader import OutputReader
 from sichuan.outputs.store.storage import locate
 from sichuan.outputs.store.targets import Target
+from sichuan.packs.exporting import export
 
 from support import ROOT, THREADS, results, run, save, write
 from support.boards import any_board

@@ -1,8 +1,8 @@
 import pytest
 
+from sichuan.inputs.chunks.chunker import Chunk, Chunker
 from sichuan.jobs.inputs import Inputs
 from sichuan.producer.retries import Retries
-from sichuan.readers.chunker import Chunk, Chunker
 from sichuan.schemas.chunks import Pace
 from sichuan.schemas.errors import GaveUp
 from sichuan.schemas.ranges import Ranges

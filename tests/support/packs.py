@@ -8,9 +8,9 @@ import pytest
 
 import sichuan
 from sichuan.config import Config
-from sichuan.levels.checks import check_pack
-from sichuan.levels.pack import read_pack, read_pack_to_check
 from sichuan.options import parsed_values
+from sichuan.packs.check.checks import check_pack
+from sichuan.packs.pack import read_pack, read_pack_to_check
 
 
 def levels_of(*names, **flags):

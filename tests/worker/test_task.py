@@ -7,11 +7,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from sichuan.inputs.chunks.chunker import Chunk
+from sichuan.inputs.chunks.payload import pack
+from sichuan.inputs.files.access import ReadAccess
 from sichuan.jobs.inputs import Inputs
 from sichuan.outputs.parts.part import note_in
-from sichuan.readers.chunker import Chunk
-from sichuan.readers.files.access import ReadAccess
-from sichuan.readers.payload import pack
 from sichuan.schemas.errors import InputError
 from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.results import IMPOSSIBLE, SOLVED

@@ -12,8 +12,8 @@ from sichuan.schemas.options import CONFIG_FILE
 from sichuan.schemas.text import printable
 
 if TYPE_CHECKING:
-    from sichuan.guessing.draft import Choice, Key, Option
-    from sichuan.guessing.pack import Guess
+    from sichuan.packs.init.draft import Choice, Key, Option
+    from sichuan.packs.init.pack import Guess
 
 
 @click.command(name="init")
@@ -29,8 +29,8 @@ def init_command(packs: tuple[str, ...], no_input: bool) -> None:
     Example:
       sichuan init Assets/Levels
     """
-    from sichuan.guessing.pack import guess_pack
-    from sichuan.guessing.toml import as_toml
+    from sichuan.packs.init.pack import guess_pack
+    from sichuan.packs.init.toml import as_toml
 
     if os.path.lexists(CONFIG_FILE):
         raise UsageError(f"{CONFIG_FILE}: it exists already; edit it, or remove it to start again")
@@ -60,8 +60,8 @@ def _ask(choice: "Choice") -> "Option | None":
 
 def _filled(key: "Key", value: Any) -> Any:
     """A value, which the user types if it is a blank."""
-    from sichuan.guessing.draft import Blank, as_table
     from sichuan.options import parsed_values
+    from sichuan.packs.init.draft import Blank, as_table
 
     def checked(typed: str) -> int | str:
         try:
@@ -74,7 +74,7 @@ def _filled(key: "Key", value: Any) -> Any:
 
 
 def _first_level(guess: "Guess") -> list[str]:
-    from sichuan.levels.shapes import rectangle_of
+    from sichuan.packs.shapes import rectangle_of
     from sichuan.report.pictures import draw
     from sichuan.schemas.board import picture
 

@@ -191,7 +191,7 @@ def collect_command(
 
 
 def _named(inputs: tuple[str, ...], shared: dict[str, Any], keep: tuple[str, ...]) -> "Inputs":
-    from sichuan.jobs.deals import TypedFlags
+    from sichuan.deals.files import TypedFlags
     from sichuan.jobs.inputs import Inputs
 
     return Inputs(inputs, Config(shared).profile, keep, TypedFlags.among(shared))

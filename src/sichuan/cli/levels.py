@@ -17,8 +17,8 @@ from sichuan.schemas.options import CONFIG_FILE, Gates
 from sichuan.schemas.text import printable
 
 if TYPE_CHECKING:
-    from sichuan.levels.pack import Pack
     from sichuan.outputs.store.storage import Location
+    from sichuan.packs.pack import Pack
     from sichuan.schemas.level import CheckedPack, Finding, PackLevel
 
 
@@ -39,12 +39,12 @@ def generate_command(out: "Location", overwrite: bool, **given: Any) -> int:
       sichuan generate deals.txt --count 5 --rules classic --size 8x18 --pairs 72 --walls 0
       sichuan generate pack.json --count 50 --rules classic --layout heart.txt --win-rate 1..0.6
     """
-    from sichuan.jobs.deals import split_flags
-    from sichuan.levels.generate import recipe_for, shape_for, write_boards
-    from sichuan.levels.spelling import Spelling
-    from sichuan.levels.writing import Writer
+    from sichuan.deals.files import split_flags
+    from sichuan.deals.generate import recipe_for, shape_for, write_boards
+    from sichuan.deals.spelling import Spelling
+    from sichuan.inputs.boards.legend import legend_of
     from sichuan.outputs.store.targets import Target
-    from sichuan.readers.legend import legend_of
+    from sichuan.packs.writing import Writer
     from sichuan.report.progress import counting
 
     asked, shared = split_flags(given)
@@ -114,11 +114,11 @@ def validate_command(
     names = inputs or config.inputs
     if not names:
         raise UsageError(f"name the levels to check, or list them as `inputs` in a {CONFIG_FILE}")
-    from sichuan.levels.baseline import compared, read_baseline
-    from sichuan.levels.fixing import require_safe_to_fix, write_fixed
-    from sichuan.levels.pack import read_pack_to_check
-    from sichuan.levels.writing import Writer
     from sichuan.outputs.store.targets import Target
+    from sichuan.packs.check.baseline import compared, read_baseline
+    from sichuan.packs.pack import read_pack_to_check
+    from sichuan.packs.repair.fixing import require_safe_to_fix, write_fixed
+    from sichuan.packs.writing import Writer
     from sichuan.report.findings import what_was_read
 
     page = Target(report, "report", overwrite) if report else None
@@ -155,7 +155,7 @@ def _require_fit_to_fix(config: Config, fixed: "Location | None") -> None:
 
 
 def _checked(pack: "Pack", config: Config, repair_all: bool = False) -> "CheckedPack":
-    from sichuan.levels.checks import check_pack
+    from sichuan.packs.check.checks import check_pack
 
     checked = check_pack(pack, _wrong_counts(pack.levels, config), repair_all)
     _require_layout_for_deals(checked, config)
@@ -164,7 +164,7 @@ def _checked(pack: "Pack", config: Config, repair_all: bool = False) -> "Checked
 
 def _fix(pack: "Pack", checked: "CheckedPack", style: str) -> bool:
     """Returns whether there was anything to repair."""
-    from sichuan.levels.in_place import fix_in_place
+    from sichuan.packs.repair.in_place import fix_in_place
     from sichuan.report.findings import repair_line
 
     fix_in_place(pack.files, checked.levels)
@@ -195,7 +195,7 @@ def _print_findings(pack: "CheckedPack", style: str) -> None:
 
 def _wrong_counts(levels: list["PackLevel"], config: Config) -> list["Finding"]:
     """The flag counts all the levels, and a `sichuan.toml` those that it is over."""
-    from sichuan.levels.checks import wrong_count
+    from sichuan.packs.check.checks import wrong_count
 
     if "expect" in config.flags:
         return list(wrong_count(len(levels), config.flags["expect"]))
@@ -233,8 +233,8 @@ def explain_command(
       sichuan explain 'DBA/C*A/CDB' --svg moves.svg
       sichuan explain levels/pack.txt --id 'Level 3'
     """
-    from sichuan.levels.explain import explain_level
-    from sichuan.levels.pack import read_pack, typed_pack
+    from sichuan.packs.explain import explain_level
+    from sichuan.packs.pack import read_pack, typed_pack
     from sichuan.report.pictures import explanation_text
 
     config = Config(shared)
@@ -261,7 +261,7 @@ def explain_command(
 
 def _names_a_file(argument: str) -> bool:
     """Anything else is a board that was typed."""
-    from sichuan.readers.files.input_file import FORMATS
+    from sichuan.inputs.files.input_file import FORMATS
 
     has_ending = Path(argument.removesuffix(".gz")).suffix in FORMATS
     return argument == "-" or "://" in argument or os.path.exists(argument) or has_ending

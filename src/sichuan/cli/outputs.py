@@ -213,10 +213,10 @@ def export_command(
       sichuan export out -o hardest.csv --hardest 1000
       sichuan export out -o pack.txt --distinct --where "waves between 4 and 6" --sample 500
     """
-    from sichuan.levels.exporting import export
     from sichuan.outputs.export.picking import Picks
     from sichuan.outputs.reader import OutputReader
     from sichuan.outputs.store.targets import Target
+    from sichuan.packs.exporting import export
 
     results = OutputReader(out)
     if not (results.finished or partial):

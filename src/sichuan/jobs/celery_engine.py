@@ -14,8 +14,8 @@ from sichuan.broker.roles import Ended, JobState, TakenOver
 from sichuan.broker.waiting import WaitLimit
 from sichuan.collector.collect import Collector
 from sichuan.collector.receiver import InputTouched, Receiver, collector_identity
+from sichuan.inputs.dataset import Dataset
 from sichuan.outputs.store.storage import Location
-from sichuan.readers.dataset import Dataset
 from sichuan.schemas.errors import SichuanError, cause_of
 from sichuan.schemas.status import Progress
 from sichuan.worker.supervisor import Supervisor

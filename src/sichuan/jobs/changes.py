@@ -4,17 +4,17 @@ import logging
 from collections.abc import Iterable
 from functools import cached_property
 
-from sichuan.inputs import InputFiles
+from sichuan.inputs.boards.roles import may_play_a_role, plain_name
+from sichuan.inputs.files.addresses import address_under, real_address
+from sichuan.inputs.files.input_file import InputFile, same_stamp
+from sichuan.inputs.files.presence import Presence
+from sichuan.inputs.flags import settings_stamp
+from sichuan.inputs.formats.columns.parquet import ParquetSource
+from sichuan.inputs.opening import InputFiles
+from sichuan.inputs.sources import Source
 from sichuan.jobs.flags import is_read_otherwise
 from sichuan.jobs.names import files_by_name
 from sichuan.jobs.roots import find_root
-from sichuan.readers.files.addresses import address_under, real_address
-from sichuan.readers.files.input_file import InputFile, same_stamp
-from sichuan.readers.files.presence import Presence
-from sichuan.readers.flags import settings_stamp
-from sichuan.readers.parquet import ParquetSource
-from sichuan.readers.roles import may_play_a_role, plain_name
-from sichuan.readers.sources import Source
 from sichuan.schemas.job import Checksum, Job, Mode, StoredJob
 
 log = logging.getLogger(__name__)

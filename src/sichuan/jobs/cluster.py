@@ -9,6 +9,8 @@ from sichuan.broker.messages import CollectorNote, Holdings, Plan
 from sichuan.broker.roles import JobState
 from sichuan.broker.waiting import WaitLimit
 from sichuan.collector.receiver import InputTouched, Receiver
+from sichuan.inputs.dataset import Dataset
+from sichuan.inputs.files.discovery import root_of
 from sichuan.jobs.inputs import Inputs, log_reading
 from sichuan.jobs.pending import PendingRows
 from sichuan.outputs.output import Output
@@ -17,8 +19,6 @@ from sichuan.outputs.single_file import output_at
 from sichuan.outputs.store.lease import EVERY_ROW, OutputLease
 from sichuan.outputs.store.storage import Location
 from sichuan.outputs.writer import OutputChanged, OutputWriter
-from sichuan.readers.dataset import Dataset
-from sichuan.readers.files.discovery import root_of
 from sichuan.schemas.errors import SichuanError
 from sichuan.schemas.job import Mode, StoredJob
 from sichuan.schemas.ranges import Ranges

@@ -5,10 +5,10 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 
+from sichuan.inputs.dataset import Dataset
+from sichuan.inputs.first_records import find_records
+from sichuan.inputs.sources import Source
 from sichuan.jobs.changes import Changes
-from sichuan.readers.dataset import Dataset
-from sichuan.readers.records import find_records
-from sichuan.readers.sources import Source
 from sichuan.schemas.errors import OutputError
 from sichuan.schemas.job import Job, StoredJob
 

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Protocol
 from sichuan.broker.server import private_server
 from sichuan.collector.collect import Collector
 from sichuan.core.native.runtime import usable_cores
+from sichuan.inputs.chunks.chunker import Chunker
+from sichuan.inputs.dataset import Dataset
 from sichuan.outputs.store.storage import Location
-from sichuan.readers.chunker import Chunker
-from sichuan.readers.dataset import Dataset
 from sichuan.schemas.errors import SichuanError, UsageError
 from sichuan.schemas.options import DEFAULT_WAIT
 from sichuan.schemas.status import Progress

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from typing import Any
 
-from sichuan.readers.files.input_file import InputFile
-from sichuan.readers.flags import TURNED_OFF, job_flags, reading_flags
-from sichuan.readers.sources import Source
+from sichuan.inputs.files.input_file import InputFile
+from sichuan.inputs.flags import TURNED_OFF, job_flags, reading_flags
+from sichuan.inputs.sources import Source
 from sichuan.schemas.columns import doubts_cells, marked_results
 from sichuan.schemas.errors import OutputError
 from sichuan.schemas.job import RULES_BY_FILE, Job, Mode, StoredJob

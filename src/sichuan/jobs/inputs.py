@@ -4,13 +4,13 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from sichuan.inputs import InputFiles
+from sichuan.deals.files import TypedFlags, read_deals
+from sichuan.inputs.dataset import Dataset
+from sichuan.inputs.field_checks import require_fields_to_agree, require_named_fields
+from sichuan.inputs.files.input_file import InputFile
+from sichuan.inputs.opening import InputFiles
 from sichuan.jobs.changes import has_other_folders, rewritten_files
-from sichuan.jobs.deals import TypedFlags, read_deals
 from sichuan.jobs.manifest import Manifest
-from sichuan.readers.dataset import Dataset
-from sichuan.readers.field_checks import require_fields_to_agree, require_named_fields
-from sichuan.readers.files.input_file import InputFile
 from sichuan.report.reading import reading_lines
 from sichuan.schemas.columns import doubts_cells
 from sichuan.schemas.errors import UsageError

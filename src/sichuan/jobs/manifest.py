@@ -6,14 +6,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from sichuan.inputs import InputFiles
+from sichuan.inputs.dataset import Dataset
+from sichuan.inputs.flags import settings_stamp
+from sichuan.inputs.opening import InputFiles
+from sichuan.inputs.sources import Source
 from sichuan.jobs.changes import Changes
 from sichuan.jobs.doubles import refuse_copies, with_compactions
 from sichuan.jobs.flags import next_flags
 from sichuan.outputs import migrations
-from sichuan.readers.dataset import Dataset
-from sichuan.readers.flags import settings_stamp
-from sichuan.readers.sources import Source
 from sichuan.schemas.columns import doubts_cells
 from sichuan.schemas.errors import OutputError
 from sichuan.schemas.job import Job, Mode, StoredJob, has_changed, has_left, has_other_rows, is_new

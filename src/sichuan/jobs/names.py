@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterable
 from dataclasses import replace
 
-from sichuan.inputs import InputFiles
-from sichuan.readers.files.addresses import address_under, is_within, real_address
-from sichuan.readers.files.discovery import as_name, name_under
-from sichuan.readers.files.input_file import InputFile
+from sichuan.inputs.files.addresses import address_under, is_within, real_address
+from sichuan.inputs.files.discovery import as_name, name_under
+from sichuan.inputs.files.input_file import InputFile
+from sichuan.inputs.opening import InputFiles
 from sichuan.schemas.job import Job, Mode
 
 

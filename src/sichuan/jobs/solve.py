@@ -7,7 +7,10 @@ from functools import partial
 
 import pyarrow as pa
 
-from sichuan.inputs import InputFiles, open_table
+from sichuan.inputs.dataset import Dataset
+from sichuan.inputs.field_checks import require_fields_to_agree, require_named_fields
+from sichuan.inputs.files.addresses import is_within
+from sichuan.inputs.opening import InputFiles, open_table
 from sichuan.jobs.effects import Effects
 from sichuan.jobs.engines import EngineOptions
 from sichuan.jobs.inputs import Inputs, log_reading
@@ -17,9 +20,6 @@ from sichuan.outputs.retry import unknown_rows
 from sichuan.outputs.single_file import output_at
 from sichuan.outputs.store.storage import Location
 from sichuan.outputs.writer import OutputChanged, OutputWriter
-from sichuan.readers.dataset import Dataset
-from sichuan.readers.field_checks import require_fields_to_agree, require_named_fields
-from sichuan.readers.files.addresses import is_within
 from sichuan.schemas.errors import OutputError, UsageError
 from sichuan.schemas.job import Mode
 from sichuan.schemas.options import Profile

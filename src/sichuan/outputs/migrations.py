@@ -23,15 +23,15 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from sichuan.inputs.files.addresses import path_digest
+from sichuan.inputs.files.input_file import folder_fields
+from sichuan.inputs.files.urls import is_url
 from sichuan.outputs.parts.part import Part, open_part
 from sichuan.outputs.stats.note import PartNote
 from sichuan.outputs.stats.tally import Tally
 from sichuan.outputs.store.index import Run, Runs
 from sichuan.outputs.store.log import LogEntry
 from sichuan.outputs.store.storage import Location, disk_errors, listing, open_file, write_text
-from sichuan.readers.files.addresses import path_digest
-from sichuan.readers.files.input_file import folder_fields
-from sichuan.readers.files.urls import is_url
 from sichuan.schemas.columns import FORMAT, numbers
 from sichuan.schemas.errors import OutputError, cause_of
 from sichuan.schemas.job import STATE, Job, StoredJob, has_other_rows

@@ -16,6 +16,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import IO, NamedTuple, Protocol
 
+from sichuan.inputs.files.addresses import address_under, relative_address
+from sichuan.inputs.files.urls import is_url
 from sichuan.outputs import migrations
 from sichuan.outputs.parts.part import Part, is_foreign
 from sichuan.outputs.stats.note import PartNote
@@ -25,8 +27,6 @@ from sichuan.outputs.store.lease import OutputLease
 from sichuan.outputs.store.log import Log, LogEntry
 from sichuan.outputs.store.storage import Listed, Location, listed, listing
 from sichuan.outputs.store.targets import marked_sort
-from sichuan.readers.files.addresses import address_under, relative_address
-from sichuan.readers.files.urls import is_url
 from sichuan.schemas.chunks import Blocks
 from sichuan.schemas.errors import OutputError
 from sichuan.schemas.job import Job, StoredJob

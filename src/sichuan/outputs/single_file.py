@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from sichuan.inputs.files.addresses import path_digest
 from sichuan.outputs import migrations
 from sichuan.outputs.output import Contents, Files, Output
 from sichuan.outputs.parts.part import Part, first_row_of, open_part, write_part
@@ -15,7 +16,6 @@ from sichuan.outputs.store.index import IndexedPart, Run, Runs, Segment
 from sichuan.outputs.store.lease import OutputLease
 from sichuan.outputs.store.log import LogEntry
 from sichuan.outputs.store.storage import Listed, Location, listed, listing, open_file
-from sichuan.readers.files.addresses import path_digest
 from sichuan.schemas.errors import SichuanError
 from sichuan.schemas.job import Job
 

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from sichuan.core.native.runtime import usable_cores
 from sichuan.core.proofs.audit import PROVED, UNKNOWN, UNPROVED, WRONG
+from sichuan.inputs.dataset import Dataset
 from sichuan.outputs.parts.part import is_among
 from sichuan.outputs.reader import OutputReader
-from sichuan.readers.dataset import Dataset
 from sichuan.schemas.chunks import Batch
 from sichuan.schemas.columns import numbers
 from sichuan.schemas.ranges import Ranges, Span

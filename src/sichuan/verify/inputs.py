@@ -8,7 +8,10 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from sichuan.config import Config
-from sichuan.inputs import InputFiles
+from sichuan.inputs.dataset import Dataset
+from sichuan.inputs.files.input_file import DEALS_ENDING, InputFile
+from sichuan.inputs.opening import InputFiles
+from sichuan.inputs.sources import Source
 from sichuan.jobs.flags import stored_profile
 from sichuan.jobs.inputs import Inputs
 from sichuan.jobs.names import files_by_name
@@ -16,9 +19,6 @@ from sichuan.jobs.roots import find_root
 from sichuan.options import PLAY, Values
 from sichuan.outputs import migrations
 from sichuan.outputs.reader import OutputReader
-from sichuan.readers.dataset import Dataset
-from sichuan.readers.files.input_file import DEALS_ENDING, InputFile
-from sichuan.readers.sources import Source
 from sichuan.schemas.columns import RESERVED, kept_schema_of, marked_results, swept_columns
 from sichuan.schemas.errors import UsageError
 from sichuan.schemas.job import RULES_BY_FILE, Job, Mode, StoredJob

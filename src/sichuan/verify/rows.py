@@ -17,8 +17,8 @@ from sichuan.core.proofs.audit import PROVED, UNPROVED, WRONG, Audit, Case, audi
 from sichuan.core.proofs.orders import default_columns
 from sichuan.core.solvers.batch import solve_boards
 from sichuan.core.solvers.limit import Limit
-from sichuan.levels.pack import values_or_nulls
 from sichuan.outputs.reader import OutputReader
+from sichuan.packs.pack import values_or_nulls
 from sichuan.schemas.board import Board
 from sichuan.schemas.chunks import BOARD, DEFECT, HEIGHT, ICE, WIDTH, Batch
 from sichuan.schemas.columns import (

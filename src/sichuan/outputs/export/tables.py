@@ -11,11 +11,11 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from pyarrow import csv
 
+from sichuan.inputs.files.addresses import address_under, is_within, real_address
 from sichuan.outputs.parts.part import in_row_groups
 from sichuan.outputs.reader import OutputReader
 from sichuan.outputs.store.storage import Location, atomic_write, listed, listing
 from sichuan.outputs.store.targets import SORT_KEY, Sort, Target, parquet_mark
-from sichuan.readers.files.addresses import address_under, is_within, real_address
 from sichuan.schemas.columns import as_text, plain_values, python_values
 from sichuan.schemas.errors import UsageError
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 from typing import IO, TYPE_CHECKING, Any, NamedTuple, Self
 
-from sichuan.readers.files.seekable import Seekable
-from sichuan.readers.files.urls import Url
+from sichuan.inputs.files.seekable import Seekable
+from sichuan.inputs.files.urls import Url
 from sichuan.schemas.errors import JobError, OutputError, SichuanError, cause_of
 from sichuan.schemas.stores import is_transient, out_of_reach
 

@@ -8,8 +8,8 @@ from typing import Any
 from obstore.exceptions import BaseError
 from obstore.store import AzureStore, GCSStore, S3Store
 
-from sichuan.readers.files.stores import aws_session, store_at
-from sichuan.readers.files.urls import Url
+from sichuan.inputs.files.stores import aws_session, store_at
+from sichuan.inputs.files.urls import Url
 from sichuan.schemas.errors import OutputError, cause_of
 
 Settings = dict[str, Any]

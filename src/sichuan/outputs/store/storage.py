@@ -15,8 +15,8 @@ from typing import IO
 
 import pyarrow as pa
 
+from sichuan.inputs.files.urls import Url, is_url, without_file_scheme
 from sichuan.outputs.store.bucket import BucketPath, Listed
-from sichuan.readers.files.urls import Url, is_url, without_file_scheme
 from sichuan.schemas.chunks import Blocks
 from sichuan.schemas.errors import JobError, cause_of
 

@@ -1,0 +1,209 @@
+"""From the flags of `generate` to a recipe, and from that to a file."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from sichuan.core.generate.recipe import Recipe
+from sichuan.deals.spelling import Spelling
+from sichuan.inputs.boards.arrow.boards import board_column_of
+from sichuan.inputs.boards.arrow.doubts import find_doubts
+from sichuan.inputs.boards.arrow.forms import in_plain_types
+from sichuan.inputs.boards.arrow.kept_columns import column_of
+from sichuan.packs.pins import misfit, most_kinds, tiles_of, unpairable, with_pins
+from sichuan.packs.shapes import (
+    counts_of,
+    ice_for_recipe,
+    kinds_of,
+    misshapen,
+    rectangle_of,
+    slots_of,
+)
+from sichuan.schemas.board import EMPTY, LETTERS, MAX_KINDS, MAX_SIDE, SLOT, Board
+from sichuan.schemas.chunks import BoardRules
+from sichuan.schemas.errors import InputError
+from sichuan.schemas.level import Finding, PackLevel
+from sichuan.schemas.options import RULE_ROLES, DealOptions, Gates, Profile, ProfileByPath
+from sichuan.schemas.results import Defect
+from sichuan.schemas.rules import Rules
+
+if TYPE_CHECKING:
+    from sichuan.packs.writing import Writer
+
+_DEFAULT_SIZE = (10, 10)
+_DEFAULT_WALLS = 6
+
+
+@dataclass(frozen=True)
+class Shape:
+    """The level that boards are dealt to."""
+
+    level: PackLevel
+    board: Board
+    is_adapted: bool  # an --adapter read it
+
+    @property
+    def rule_fields(self) -> dict[str, Any]:
+        """The fields that give the level its rules, which its boards must have too."""
+        level = self.level
+        return {
+            level.roles[role]: level.value(role)
+            for role in RULE_ROLES
+            if level.value(role) is not None
+        }
+
+    def refuse(self, fault: Finding | None) -> None:
+        if fault:
+            raise InputError(f"{self.level.where}: {fault.message}; {fault.help}")
+
+
+def shape_for(asked: DealOptions, profile_for: ProfileByPath) -> Shape | None:
+    """A designer's layout: if it has no slots, its tiles are taken for slots."""
+    if not (name := asked.layout):
+        return None
+    from sichuan.packs.pack import read_shape  # a producer of deals needs no Numba
+
+    pack = read_shape(name, profile_for)
+    level = pack.levels[pack.pick(asked.id, name)]
+    level.defect = level.defect or _zeros_in_doubt(level)
+    board = rectangle_of(level)
+    if not board or max(board.height, board.width) > MAX_SIDE:
+        raise InputError(
+            f"{level.where}: a layout is a rectangle of up to {MAX_SIDE} x {MAX_SIDE} "
+            "with '?' for slots, '.' for empty and '*' for walls; "
+            "name other symbols with --slot-code, --empty-code or --wall-code"
+        )
+    if defect := level.defect or misshapen(level, board):
+        raise InputError(f"{level.where}: {defect.message}")
+    if not slots_of(board):
+        tiles = [cell for cell, held in board.cells() if held > EMPTY]
+        board = board.edited(dict.fromkeys(tiles, SLOT))
+    return Shape(level, board, bool(level.profile.read.adapter))
+
+
+def _zeros_in_doubt(level: PackLevel) -> Defect | None:
+    """Whether a 0 might mean an empty cell. Any tile marks a slot, so tiles need not pair up."""
+    boards = in_plain_types(board_column_of([level.rows]))
+    options = replace(level.profile.read, case_sensitive=False, empty_code=())
+    doubts = find_doubts(boards, boards, options, BoardRules.of(Rules(copies="any"), 1))
+    return Defect.from_json(doubts[0].as_py()) if doubts else None
+
+
+def recipe_for(asked: DealOptions, profile: Profile, shape: Shape | None) -> Recipe:
+    walls = _walls(asked, shape)
+    rules = shape.level.rules if shape and shape.rule_fields else profile.solve.rules
+    pairs = asked.pairs or _default_pairs(shape, walls, rules)
+    kinds = asked.kinds or profile.gates.kinds
+    counts: dict[int, int] = {}
+    if not kinds:
+        kinds, counts = _default_kinds(shape, pairs, rules)
+    recipe = Recipe(
+        template=_template(asked, shape),
+        ice=ice_for_recipe(shape.board) if shape else (),
+        pairs=pairs,
+        walls=walls,
+        kinds=max(kinds) if isinstance(kinds, tuple) else kinds,
+        counts=tuple(counts.values()),
+        solvable=asked.share,
+        seed=profile.solve.seed,
+        rules=rules,
+        gates=Gates() if asked.share is None else profile.gates,
+        unique=asked.unique,
+        as_numbers=_adapter_needs_numbers(profile, shape),
+        first_id=asked.first_id,
+        kinds_ramp=kinds if isinstance(kinds, tuple) else None,
+        win_rates=asked.win_rate,
+        count=asked.count or 0,
+    )
+    if shape:
+        shape.refuse(misfit(shape.level, shape.board, recipe.kinds, counts))
+        recipe = with_pins(recipe, replace(shape.level, rules=rules), shape.board, counts)
+    recipe.check()
+    return recipe
+
+
+def _template(asked: DealOptions, shape: Shape | None) -> NDArray[np.int32]:
+    if shape:
+        return np.array(shape.board.rows, np.int32)
+    return np.zeros(asked.size or _DEFAULT_SIZE, np.int32)
+
+
+def _walls(asked: DealOptions, shape: Shape | None) -> int:
+    if asked.walls is not None:
+        return asked.walls
+    return 0 if shape else _DEFAULT_WALLS
+
+
+def _default_pairs(shape: Shape | None, walls: int, rules: Rules) -> int:
+    """As many as fill the slots that the walls leave, or else one for each letter."""
+    if not shape:
+        return LETTERS
+    if not walls:
+        shape.refuse(unpairable(shape.board, rules))
+    pairs = (tiles_of(shape.board) - walls) // 2
+    return pairs if pairs > 0 else LETTERS
+
+
+def _default_kinds(shape: Shape | None, pairs: int, rules: Rules) -> tuple[int, dict[int, int]]:
+    """The number of kinds, and the tiles of each if the layout gives them."""
+    if rules.copies == 2:
+        return pairs, {}
+    with_four_of_each = min(math.ceil(pairs / 2), MAX_KINDS)
+    if not shape:
+        return with_four_of_each, {}
+    usual = max(with_four_of_each, len(shape.board.tiles()))
+    most = most_kinds(shape.board, pairs)
+    if tiles_of(shape.board) != 2 * pairs:
+        return min(usual, most), {}
+    counts = counts_of(shape.level, 2 * pairs)
+    if isinstance(counts, Finding):
+        shape.refuse(counts)
+    elif counts:
+        return len(counts), counts
+    return min(kinds_of(shape.level) or usual, most), {}
+
+
+def _adapter_needs_numbers(profile: Profile, shape: Shape | None) -> bool:
+    """An adapter is given numbers, unless it read the layout as letters."""
+    if shape and shape.is_adapted and not shape.board.numbered:
+        return False
+    return bool(profile.read.adapter)
+
+
+def write_boards(
+    writer: "Writer", spelling: Spelling, shape: Shape | None, advance: Callable[[int], None]
+) -> list[int]:
+    """Make and write the boards. Return the ids of those that missed their win rate."""
+    from sichuan.core.generate.targets import make_tables
+
+    recipe = spelling.recipe
+    rule_fields = shape.rule_fields if shape else {}
+    ice_field = shape.level.roles.get("ice", "ice") if shape else "ice"
+    writer.require_room_for([ice_field, *rule_fields] if recipe.ice else list(rule_fields))
+    misses: list[int] = []
+
+    def tables() -> Iterator[pa.RecordBatch]:
+        for table in make_tables(recipe, misses):
+            yield _with_fields(spelling.of(table), ice_field, rule_fields)
+            advance(len(table))
+
+    no_rows = pa.RecordBatch.from_pylist([], recipe.schema)
+    writer.write_tables(_with_fields(no_rows, ice_field, rule_fields).schema, tables())
+    return misses
+
+
+def _with_fields(
+    table: pa.RecordBatch, ice_field: str, rule_fields: dict[str, Any]
+) -> pa.RecordBatch:
+    """The table with the layout's name for its ice, and the layout's rules in every row."""
+    names = [ice_field if name == "ice" else name for name in table.schema.names]
+    table = table.rename_columns(names)
+    for name, value in rule_fields.items():
+        repeated = column_of([value]).take(np.zeros(len(table), np.intp))
+        table = table.append_column(name, repeated)
+    return table

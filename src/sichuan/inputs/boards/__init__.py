@@ -1,0 +1,1 @@
+"""What a record's fields and a board's cells mean, in every format alike."""

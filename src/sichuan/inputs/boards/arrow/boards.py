@@ -1,0 +1,230 @@
+"""Every Arrow form of a board column, turned into the three that the core takes.
+
+`cells.read_rows` says what each value means. Values that it would leave as they are, or only fold,
+stay in Arrow. Any other goes through it by itself, so no row depends on its neighbours.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from sichuan.inputs.boards.arrow.forms import (
+    cell_ends,
+    ends_of,
+    in_plain_types,
+    nesting,
+    offsets,
+    to_int32,
+)
+from sichuan.inputs.boards.arrow.legends import translated
+from sichuan.inputs.boards.arrow.tables import without_tensors
+from sichuan.inputs.boards.cells import Parsed, parse_board
+from sichuan.inputs.boards.legend import legend_of
+from sichuan.inputs.boards.values import as_side
+from sichuan.schemas.board import BAD_SIZE, MAX_SIDE, MAX_STORED, UNUSABLE, Rows
+from sichuan.schemas.columns import (
+    JOINED,
+    NUMBERS,
+    ROWS,
+    by_form,
+    decoded,
+    defect_column,
+    union_of_forms,
+)
+from sichuan.schemas.options import ReadOptions
+
+Mask = NDArray[np.bool_]
+Widths = NDArray[np.int64]  # at which each flat board is folded, and 0 for any other
+
+_CORE_FORMS = ((0, "text"), (1, "text"), (1, "numbers"), (2, "numbers"))
+_PIXELS = 16  # a size with at least this area for each stored cell counts pixels
+_ROW_SEPARATORS = b"/;|\r\n"
+
+
+class Sizes(NamedTuple):
+    """The sizes that are stated beside some boards, as int32."""
+
+    heights: pa.Array
+    widths: pa.Array
+
+    @property
+    def is_stated(self) -> bool:
+        return any(sides.null_count < len(sides) for sides in self)
+
+
+def as_sides(column: pa.Array) -> pa.Array:
+    """`as_side` for a whole column."""
+    if column.null_count == len(column) and column.type == pa.int32():
+        return column
+    if pa.types.is_integer(column.type):
+        sides = to_int32(column)
+        return pc.if_else(pc.less(sides, 0), pa.scalar(BAD_SIZE, pa.int32()), sides)
+    if isinstance(column.type, pa.BaseExtensionType):
+        column = column.storage
+    if not pa.types.is_dictionary(column.type):
+        column = column.dictionary_encode()
+    distinct = column.dictionary
+    if nesting(column.type).leaf == "text":
+        distinct = distinct.cast(pa.large_binary())  # it need not be UTF-8
+    return pa.array(map(as_side, decoded(distinct.to_pylist())), pa.int32()).take(column.indices)
+
+
+def plain_boards(column: pa.Array) -> pa.Array:
+    return in_plain_types(without_tensors(column))
+
+
+def without_pixels(sizes: Sizes, boards: pa.Array, options: ReadOptions) -> Sizes:
+    """The sizes, with nulls for those that cannot be meant as rows and columns of their board."""
+    heights, widths = (sides.fill_null(1).to_numpy().astype(np.int64) for sides in sizes)
+    is_unfit = (np.minimum(heights, widths) <= 0) | (np.maximum(heights, widths) > MAX_SIDE)
+    if nesting(boards.type) in _CORE_FORMS:
+        is_unfit |= heights * widths >= _PIXELS * _cell_counts(boards, options)
+    return Sizes(*(pc.if_else(is_unfit, None, sides) for sides in sizes))
+
+
+def _cell_counts(boards: pa.Array, options: ReadOptions) -> NDArray[np.integer]:
+    """How many bytes or numbers each board stores, apart from the separators of its rows."""
+    ends, cells = cell_ends(boards)
+    if boards.type != JOINED:
+        return np.diff(ends)
+    text = np.frombuffer(cells.buffers()[2] or b"", np.uint8)[ends[0] : ends[-1]]
+    is_separator = np.zeros(len(text), np.bool_)
+    for byte in _ROW_SEPARATORS:
+        if byte not in legend_of(options).punctuation:  # a code flag can make it a cell
+            is_separator |= text == byte
+    separators_before = np.searchsorted(np.flatnonzero(is_separator), ends - ends[0])
+    return np.diff(ends - separators_before)
+
+
+def read_boards(
+    column: pa.Array, options: ReadOptions, sizes: Sizes
+) -> tuple[pa.Array, pa.Array | None]:
+    """From `plain_boards` to the core's forms, and the defects of those that could not be read."""
+    boards = column
+    if nesting(column.type) in ((0, "text"), (1, "text")):
+        boards = translated(column, legend_of(options).punctuation)
+    is_odd, widths = _survey(boards, options, sizes)
+    if not is_odd.any() and not widths.any():
+        return boards, None
+    unchanged = np.flatnonzero(~is_odd & (widths == 0))
+    flat = np.flatnonzero(~is_odd & (widths > 0))
+    odd = np.flatnonzero(is_odd)
+    parsed = _parse_each(column, odd, options, sizes)
+    forms = [
+        (odd[places], form) for places, form in by_form(board_column_of([p.rows for p in parsed]))
+    ]
+    if len(unchanged):
+        forms.append((unchanged, boards.take(unchanged)))
+    if len(flat):
+        forms.append((flat, _fold(boards.take(flat), widths[flat])))
+    if not any(each.defect for each in parsed):
+        return union_of_forms(forms), None
+    index_among_odd = pa.array(np.cumsum(is_odd) - 1, mask=~is_odd)
+    return union_of_forms(forms), defects_of(parsed).take(index_among_odd)
+
+
+def _parse_each(
+    column: pa.Array, places: NDArray[np.intp], options: ReadOptions, sizes: Sizes
+) -> list[Parsed]:
+    """The boards at some places, read one by one in Python."""
+    columns = (each.take(places).to_pylist() for each in (column, sizes.heights, sizes.widths))
+    return [
+        parse_board(decoded(value), options, height, width)
+        for value, height, width in zip(*columns, strict=True)
+    ]
+
+
+def _survey(boards: pa.Array, options: ReadOptions, sizes: Sizes) -> tuple[Mask, Widths]:
+    """Which boards are odd, so must be read one by one, and the widths at which others fold."""
+    widths = np.zeros(len(boards), np.int64)
+    depth, leaf = nesting(boards.type)
+    if (depth, leaf) not in _CORE_FORMS:
+        return np.ones(len(boards), np.bool_), widths
+    ends, cells = cell_ends(boards)
+    is_odd = np.diff(ends) > MAX_STORED
+    if leaf == "text":
+        is_odd |= _punctuated(cells, ends, joined=depth == 0)
+    elif cells.null_count:  # these are blank cells
+        nulls = np.flatnonzero(cells[ends[0] : ends[-1]].is_null()) + ends[0]
+        is_odd[np.searchsorted(ends, nulls, "right") - 1] = True
+    if options.size or sizes.is_stated or (depth, leaf) == (1, "numbers"):
+        widths, misfits = _folding(boards, np.diff(ends), options, sizes)
+        is_odd |= misfits
+    return is_odd, widths
+
+
+def board_column_of(boards: Sequence[Rows], text: pa.DataType = ROWS) -> pa.Array:
+    """Boards that `read_rows` gave, as a column."""
+    numbered = np.array([isinstance(rows[0], list) if rows else False for rows in boards], np.bool_)
+    forms = ((np.flatnonzero(~numbered), text), (np.flatnonzero(numbered), NUMBERS))
+    return union_of_forms(
+        [(at, pa.array([boards[i] for i in at.tolist()], form)) for at, form in forms]
+    )
+
+
+def defects_of(boards: Sequence[Parsed]) -> pa.Array:
+    return defect_column(each.defect for each in boards)
+
+
+def _punctuated(texts: pa.Array, ends: NDArray[np.int32], joined: bool) -> Mask:
+    """Which text boards hold punctuation that the core does not read."""
+    from sichuan.core.boards.checks import find_punctuation  # only now is Numba needed
+    from sichuan.core.native.memory import read_only
+    from sichuan.core.native.simd import BLOCK
+
+    data = np.frombuffer(texts.buffers()[2] or b"", np.uint8)
+    found = np.zeros(len(ends) - 1, np.bool_)
+    data = np.pad(data, (0, BLOCK)) if len(data) <= BLOCK else data
+    find_punctuation(read_only(data), read_only(ends), int(joined), found)
+    if joined:  # and those that start with a line break, or another control character
+        first_bytes = data.take(ends[:-1], mode="clip")
+        found |= (first_bytes < ord(" ")) & (np.diff(ends) > 0)
+    return found
+
+
+def _folding(
+    boards: pa.Array, cells: NDArray[np.int32], options: ReadOptions, sizes: Sizes
+) -> tuple[Widths, Mask]:
+    """The width of each flat board that fits its size, and which others a size may bear on."""
+    stated = options.size or [sides.fill_null(UNUSABLE).to_numpy() for sides in sizes]
+    heights, widths = (np.broadcast_to(sides, len(boards)).astype(np.int64) for sides in stated)
+    is_sized = (heights != UNUSABLE) | (widths != UNUSABLE)
+    if boards.type in (ROWS, NUMBERS):
+        rows = np.diff(offsets(boards))
+        may_be_flat = rows == 1
+        if boards.type == ROWS:  # each of its texts may be a cell
+            may_be_flat |= (widths > 1) & ((rows == heights * widths) | (cells <= rows))
+        return np.zeros_like(widths), is_sized & may_be_flat
+    is_flat = np.ones(len(boards), np.bool_)
+    if boards.type == JOINED:
+        is_flat = is_sized & (cells > 0) & ~_have_several_rows(boards)
+    # A side that is not stated follows from the other.
+    widths = np.where(widths == UNUSABLE, cells // np.maximum(heights, 1), widths)
+    heights = np.where(heights == UNUSABLE, cells // np.maximum(widths, 1), heights)
+    fits = is_flat & is_sized & (heights > 0) & (heights * widths == cells) & (cells > 0)
+    if boards.type == JOINED and fits.any():
+        last_bytes = np.frombuffer(boards.buffers()[2], np.uint8).take(offsets(boards)[1:] - 1)
+        fits &= ~np.isin(last_bytes, list(b"/\r\n"))
+    return np.where(fits, widths, 0), is_flat & ~fits
+
+
+def _have_several_rows(texts: pa.Array) -> Mask:
+    found = pc.match_substring_regex(texts, r"[/\r\n][^/\r\n]")
+    return found.fill_null(False).to_numpy(zero_copy_only=False)
+
+
+def _fold(flat: pa.Array, widths: Widths) -> pa.Array:
+    """Cut each flat board into rows of its width."""
+    ends = offsets(flat)
+    heights = np.diff(ends) // widths
+    row_ends = ends_of(np.repeat(widths, heights))
+    if flat.type == JOINED:
+        buffers = [None, row_ends.buffers()[1], flat.buffers()[2]]
+        rows = pa.Array.from_buffers(JOINED, len(row_ends) - 1, buffers)
+    else:
+        rows = pa.ListArray.from_arrays(row_ends, flat.values)
+    return pa.ListArray.from_arrays(ends_of(heights), rows)

@@ -1,0 +1,141 @@
+"""JMESPath expressions in the place of a field's name, as in `--field counts=values(Tiles)`.
+
+An expression's value joins a record as one more field, whose name is the expression.
+"""
+
+import functools
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import Any
+
+import jmespath
+from jmespath import functions
+from jmespath.exceptions import JMESPathError, JMESPathTypeError
+from jmespath.parser import ParsedResult
+
+from sichuan.inputs.boards.values import BadValue, from_json_text
+from sichuan.schemas.options import ReadOptions
+
+Node = Mapping[str, Any]  # of JMESPath's syntax tree
+
+_WHOLE = "@"  # among the roots of an expression that reads the record itself
+# In these, only the first child looks at the record. The others look at what that one gives.
+_CHAINS = (
+    *("subexpression", "index_expression", "pipe"),
+    *("projection", "filter_projection", "value_projection"),
+)
+
+
+class _Functions(functions.Functions):
+    """JMESPath's own, and one more."""
+
+    @functions.signature({"types": ["string", "array"]})
+    def _func_numbers(self, value: str | list[Any]) -> list[int]:
+        """The whole numbers in a text such as "8x12", or in a list."""
+        return [int(digits) for digits in re.findall("[0-9]{1,9}", str(value))]
+
+
+_OPTIONS = jmespath.Options(custom_functions=_Functions())
+
+
+class Expression:
+    """A compiled expression, and the fields that it reads."""
+
+    def __init__(self, text: str, compiled: ParsedResult) -> None:
+        self.text = text
+        self._compiled = compiled
+        self.roots = frozenset(_roots(compiled.parsed))  # the record's own
+        self.opened = frozenset(_opened(compiled.parsed))  # those of them that it looks into
+        self.names = frozenset(_names(compiled.parsed))  # at any depth
+
+    def value_in(self, fields: Mapping[str, Any]) -> Any:
+        """None if it finds nothing. Raises BadValue if it meets a value of the wrong type."""
+        wanted = fields.keys() if _WHOLE in self.roots else fields.keys() & self.roots
+        record = {name: _plain(from_json_text(fields[name])) for name in wanted}
+        try:
+            value = self._compiled.search(record, _OPTIONS)
+        except (JMESPathError, TypeError, ValueError, ArithmeticError) as error:
+            if isinstance(error, JMESPathTypeError) and error.current_value is None:
+                return None
+            problem = f"{self.text} cannot be worked out ({_cause(error)})"
+            raise BadValue("bad_record", problem, "correct the level, or the --field") from None
+        is_nothing = isinstance(value, list) and all(item is None for item in value)
+        return None if is_nothing else value
+
+
+@functools.cache
+def expression_of(name: str) -> Expression | None:
+    """None for a plain name, and for one that is no expression, such as `Level size`."""
+    if name.isidentifier():
+        return None
+    try:
+        return Expression(name, jmespath.compile(name))
+    except (JMESPathError, RecursionError):
+        return None
+
+
+@functools.lru_cache(64)
+def expressions_of(options: ReadOptions) -> tuple[Expression, ...]:
+    return tuple(filter(None, map(expression_of, filter(None, options.names().values()))))
+
+
+def computed_fields(fields: Mapping[str, Any], expressions: Iterable[Expression]) -> dict[str, Any]:
+    """The value of each expression that has one. A real field of the same name comes first."""
+    values = {each.text: each.value_in(fields) for each in expressions if each.text not in fields}
+    return {text: value for text, value in values.items() if value is not None}
+
+
+def with_computed_names(names: Collection[str], options: ReadOptions) -> list[str]:
+    """Some names of fields, and the expressions that read any of them."""
+    reading = (each for each in expressions_of(options) if not each.roots.isdisjoint(names))
+    return [*names, *(each.text for each in reading if each.text not in names)]
+
+
+def names_read(options: ReadOptions) -> set[str]:
+    """Every name that an expression mentions."""
+    return {name for each in expressions_of(options) for name in each.names}
+
+
+def _children(node: Node) -> list[Node]:
+    """A slice has numbers for children."""
+    return [child for child in node["children"] if isinstance(child, Mapping)]
+
+
+def _roots(node: Node) -> Iterator[str]:
+    if node["type"] == "field":
+        yield node["value"]
+    elif node["type"] in ("current", "identity"):
+        yield _WHOLE
+    elif node["type"] in _CHAINS:
+        yield from _roots(node["children"][0])
+    elif node["type"] != "expref":
+        yield from (name for child in _children(node) for name in _roots(child))
+
+
+def _opened(node: Node) -> Iterator[str]:
+    if node["type"] in _CHAINS:
+        yield from _roots(node)
+    else:
+        yield from (name for child in _children(node) for name in _opened(child))
+
+
+def _names(node: Node) -> Iterator[str]:
+    if node["type"] == "field":
+        yield node["value"]
+    yield from (name for child in _children(node) for name in _names(child))
+
+
+def _plain(value: Any) -> Any:
+    """JMESPath's functions refuse a subclass of dict, list or str."""
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_plain, value))
+    return str(value) if isinstance(value, str) else value
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, JMESPathTypeError):
+        wanted = " or ".join(error.expected_types)
+        return f"{error.function_name}() takes {wanted}, not {error.actual_type}"
+    return str(error)

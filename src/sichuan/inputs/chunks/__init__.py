@@ -1,0 +1,1 @@
+"""A dataset in pieces for the workers."""

@@ -1,0 +1,139 @@
+"""A file's stored columns as a batch that is ready to solve. Workers do this, on any machine."""
+
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sichuan.inputs.boards.arrow.boards import (
+    Sizes,
+    as_sides,
+    plain_boards,
+    read_boards,
+    without_pixels,
+)
+from sichuan.inputs.boards.arrow.doubts import find_doubts
+from sichuan.inputs.boards.arrow.kept_columns import column_of, conform
+from sichuan.inputs.boards.arrow.legends import relabel
+from sichuan.inputs.boards.fields import read_ice, read_rules
+from sichuan.inputs.boards.legend import legend_of
+from sichuan.inputs.boards.roles import Roles
+from sichuan.inputs.sources import Stored
+from sichuan.schemas.chunks import BOARD, DEFECT, HEIGHT, ICE, WIDTH, Batch, BoardRules
+from sichuan.schemas.columns import doubts_cells
+from sichuan.schemas.errors import InputError, cause_of
+from sichuan.schemas.options import PLAY_ROLES, Profile
+from sichuan.schemas.rules import Rules
+
+
+@dataclass(frozen=True, kw_only=True)
+class Decoder:
+    """All that must be known about one file to make sense of its rows."""
+
+    source: str
+    first_row: int  # in the job
+    rows: int
+    profile: Profile
+    roles: Roles
+    partitions: dict[str, int | str | None]
+    kept: dict[str, str | None]  # for each column that passes through, its name in this file
+    is_parsed: bool  # as `Source` has these two
+    has_unnamed: bool
+    names_rules: bool = False  # the job has a column of each board's rules
+
+    @property
+    def stored_columns(self) -> list[str]:
+        """Those that must be read, the board's first."""
+        roles = self.roles
+        names = [roles.board, roles.get("height"), roles.get("width"), *roles.play.values()]
+        names += [*self.kept.values(), DEFECT if self.is_parsed else None]
+        return list(dict.fromkeys(filter(None, names)))
+
+    def column(self, table: pa.RecordBatch, name: str | None) -> pa.Array:
+        """A stored column, or what the file's folders say, or else nulls."""
+        if name in table.schema.names:
+            return table[name]
+        value = self.partitions.get(str(name))
+        return pa.nulls(len(table), pa.int32()) if value is None else pa.repeat(value, len(table))
+
+    def default_id(self, row: int) -> str:
+        """The name of a level that has none."""
+        stem = PurePosixPath(self.source.removesuffix(".gz")).stem
+        return stem if self.rows == 1 else f"{stem}#{row + 1}"
+
+    def decode(self, stored: Stored, schema: pa.Schema) -> Batch:
+        """`schema` is that of the output."""
+        table = stored.table
+        solve = stored.options or self.profile.solve
+        typed, sizes, bad_boards = self.boards(table)
+        rules, texts, bad_rules = self._rules(table, solve.rules)
+        everyones = rules or BoardRules.of(solve.rules, len(table))
+        boards = relabel(typed, legend_of(self.profile.read), everyones)
+        columns = {BOARD: boards}
+        bad_ice = None
+        in_doubt = None
+        if doubts_cells(schema):
+            in_doubt = find_doubts(typed, boards, self.profile.read, everyones)
+        if "ice" in self.roles.fields:
+            columns[ICE], bad_ice = read_ice(self.column(table, self.roles.get("ice")))
+        if self.names_rules:
+            columns["rules"] = texts
+        defects = first_defects(bad_boards, bad_rules, bad_ice, in_doubt)
+        for name, values in ((DEFECT, defects), (HEIGHT, sizes.heights), (WIDTH, sizes.widths)):
+            if values is not None and values.null_count < len(table):
+                columns[name] = values
+        columns |= {name: self._kept(stored, name, schema.field(name).type) for name in self.kept}
+        return Batch(
+            first_row=self.first_row + stored.first,
+            table=pa.record_batch(columns),
+            source=self.source,
+            source_row=stored.first,
+            options=solve,
+            case_sensitive=self.profile.read.tells_cases_apart,
+            rules=rules,
+        )
+
+    def boards(self, table: pa.RecordBatch) -> tuple[pa.Array, Sizes, pa.Array | None]:
+        """The boards in the pack's own legend, their stated sizes, and their defects."""
+        sides = (self.column(table, self.roles.get(side)) for side in ("height", "width"))
+        sizes = Sizes(*map(as_sides, sides))
+        if self.is_parsed:
+            return table[self.roles.board], sizes, table[DEFECT]
+        stored = plain_boards(table[self.roles.board])
+        if self.roles.may_be_pixels:
+            sizes = without_pixels(sizes, stored, self.profile.read)
+        boards, defects = read_boards(stored, self.profile.read, sizes)
+        return boards, sizes, defects
+
+    def _rules(
+        self, table: pa.RecordBatch, flags: Rules
+    ) -> tuple[BoardRules | None, pa.Array | None, pa.Array | None]:
+        """As `read_rules`, or nothing where the flags say all that the core must know."""
+        options = self.profile.read
+        if not (self.names_rules or options.has_rocks or options.names_any(PLAY_ROLES)):
+            return None, None, None
+        fields = self.roles.play.items()
+        columns = {role: self.column(table, name) for role, name in fields if role != "ice"}
+        return read_rules(columns, len(table), flags, options)
+
+    def _kept(self, stored: Stored, name: str, column_type: pa.DataType) -> pa.Array:
+        try:
+            values = conform(self.column(stored.table, self.kept[name]), column_type)
+        except (pa.ArrowException, OverflowError) as error:
+            raise InputError(
+                f"{self.source}: the column {name!r} does not fit the output's {column_type} "
+                f"({cause_of(error)}); change it, or name another output"
+            ) from None
+        if name != "id" or not (self.has_unnamed and values.null_count):
+            return values
+        rows = enumerate(values.to_pylist(), stored.first)
+        return column_of([self.default_id(row) if v is None else v for row, v in rows]).cast(
+            column_type
+        )
+
+
+def first_defects(*columns: pa.Array | None) -> pa.Array | None:
+    """For each board, the first defect that any of these columns has."""
+    given = [column for column in columns if column is not None]
+    return pc.coalesce(*given) if given else None

@@ -1,0 +1,115 @@
+"""Delta, Iceberg, Hudi and Spark's streams: folders whose log says which files hold the rows."""
+
+import os
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from sichuan.inputs.files import delta
+from sichuan.inputs.files.addresses import is_within
+from sichuan.inputs.files.trees import Tree
+from sichuan.schemas.errors import InputError
+
+_UNREAD_LOGS = {
+    ".hoodie": "a Hudi table, whose files also hold deleted rows",
+    "_spark_metadata": "a Spark stream, whose _spark_metadata alone says which files are whole",
+}
+
+
+class _Table(NamedTuple):
+    """A folder that has a log."""
+
+    folder: str  # by its real path
+    live: frozenset[str] = frozenset()  # the real paths of a Delta table's files
+    refusal: str | None = None  # for any other format
+
+
+class TableFormats:
+    """The table that each path of a walk is in, by the way that it was found or by its real one."""
+
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        self._table_over = cache(self._find_table_over)
+        self._table_in = cache(self._find_table_in)
+
+    def is_live(self, path: str) -> bool | None:
+        """None unless it is in a Delta table."""
+        table = self._table_of(path)
+        return self._tree.real(path) in table.live if table and not table.refusal else None
+
+    def refusal_of(self, path: str) -> str | None:
+        table = self._table_of(path)
+        return table.refusal if table else None
+
+    def path_in_table(self, path: str) -> str:
+        """Its folders give a Delta table's partition columns, wherever the walk began."""
+        table = self._table_of(path)
+        real = self._tree.real(path)
+        return real[len(table.folder) :] if table and is_within(real, table.folder) else ""
+
+    def require_whole(self, folder: str) -> None:
+        """A folder may have lost all its files, so its table is opened before any is met."""
+        self._table_over(folder)
+
+    def _table_of(self, path: str) -> _Table | None:
+        if not self._tree.is_below_root(path):
+            return None
+        table = self._table_over(os.path.dirname(path))
+        if table or not self._tree.is_link(path):
+            return table
+        return self._table_at_or_above(os.path.dirname(self._tree.real(path)))
+
+    def _find_table_over(self, folder: str) -> _Table | None:
+        table = self._table_at_or_above(self._tree.real(folder))
+        if table or not self._tree.is_below_root(folder):
+            return table
+        return self._table_over(os.path.dirname(folder))
+
+    def _table_at_or_above(self, real_folder: str) -> _Table | None:
+        return next(filter(None, map(self._table_in, _up_to_a_table(real_folder))), None)
+
+    def _find_table_in(self, folder: str) -> _Table | None:
+        tree = self._tree
+        if what := self._unread_format(folder):
+            return _Table(folder, refusal=f"{self._shown(folder)}: this is {what}; {delta.EXPORT}")
+        if not tree.exists(os.path.join(folder, delta.LOG)):
+            return None
+        names = delta.live_files(tree.filesystem, folder, self._shown(folder))
+        paths = [os.path.join(folder, name) for name in sorted(names)]
+        self._require_files(folder, paths)
+        return _Table(folder, frozenset(map(tree.real, paths)))
+
+    def _unread_format(self, folder: str) -> str | None:
+        tree = self._tree
+        metadata = os.path.join(folder, "metadata")
+        names: set[str] = set()
+        if tree.exists(metadata) and (tree.filesystem or tree.is_folder(metadata)):
+            names = tree.names_in(metadata)
+        if any(".metadata.json" in name for name in names):
+            return "an Iceberg table, whose files also hold deleted rows"
+        logs = _UNREAD_LOGS.items()
+        return next((what for log, what in logs if tree.exists(os.path.join(folder, log))), None)
+
+    def _require_files(self, table: str, paths: list[str]) -> None:
+        """Of a table above the input, only the files under the input are needed."""
+        root = self._tree.real(self._tree.root)
+        needed = root if is_within(root, table) else table
+        for path in paths:
+            if is_within(path, needed) and not self._tree.exists(path):
+                raise InputError(
+                    f"{self._shown(path)}: the Delta table has this file, but it is not there; "
+                    "if the table is being written or copied, run this again afterwards"
+                )
+
+    def _shown(self, real_path: str) -> str:
+        return (
+            self._tree.address(real_path) if self._tree.filesystem else os.path.relpath(real_path)
+        )
+
+
+def _up_to_a_table(folder: str) -> Iterator[str]:
+    """A folder, and those above it for as long as they have the names of a table's inner ones."""
+    yield folder
+    while "=" in os.path.basename(folder) or os.path.basename(folder) == "data":
+        folder = os.path.dirname(folder)
+        yield folder

@@ -1,0 +1,1 @@
+"""JSON, YAML, XML and Tiled maps: trees of objects, lists and plain values."""

@@ -1,0 +1,189 @@
+"""XML as the records that JSON gives. Attributes and child elements are fields."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+from xml.parsers import expat
+
+from sichuan.inputs.boards.roles import board_names
+from sichuan.inputs.boards.values import MAX_NESTING
+from sichuan.inputs.files.input_file import InputFile
+from sichuan.inputs.formats.documents.nodes import Array, Object, Text, placed, too_deep
+from sichuan.inputs.formats.documents.search import Finder
+from sichuan.inputs.formats.documents.tiled import read_tiled
+from sichuan.inputs.formats.foreign import not_read
+from sichuan.inputs.formats.lines import limited, read_lines
+from sichuan.inputs.formats.records import Items, no_levels, unreadable
+from sichuan.inputs.formats.signs import is_grid, may_hold_a_level
+from sichuan.inputs.formats.text.signs import has_rows_in
+from sichuan.schemas.options import ReadOptions
+
+_MAX_CHARACTERS = 1 << 24
+_MAX_NODES = 500_000  # elements and attributes
+_DECLARATION = re.compile(r"<\?xml\s[^<>]*\?>")
+
+
+@dataclass(slots=True)
+class _Element:
+    """An element, without the prefixes of namespaces."""
+
+    tag: str
+    line: int
+    attributes: dict[str, str]
+    children: list["_Element"] = field(default_factory=list)
+    text: str = ""
+
+    def children_called(self, *tags: str) -> list["_Element"]:
+        return [child for child in self.children if child.tag in tags]
+
+
+def _text_of(file: InputFile) -> str:
+    return "".join(limited(read_lines(file), _MAX_CHARACTERS))
+
+
+def xml_document(file: InputFile) -> Any:
+    return _value(_Parser().parse(_text_of(file)), file.options)
+
+
+def read_xml(file: InputFile) -> Items:
+    text = _text_of(file)
+    root = _Parser().parse(text)
+    if root.tag == "map" and "tilewidth" in root.attributes:
+        return read_tiled(_as_tiled(root), file.options)
+    if root.tag.lower() in ("svg", "tileset"):
+        raise no_levels("it is a picture, or a set of them")
+    document = _value(root, file.options)
+    if root.tag.lower() in ("html", "plist") and may_hold_a_level(document):
+        raise not_read("HTML or a property list")
+    finder = Finder(file.options, keys_are_ids=False)
+    if not finder.shows_a_level(document) and has_rows_in(text):  # as in <row n="1">AB</row>
+        raise finder.why_no_level(document, root.line)
+    return finder.in_document(document)
+
+
+class _Parser:
+    """Builds elements from expat's events, within the limits."""
+
+    def __init__(self) -> None:
+        self._opened = [_Element("", 0, {})]  # from above the root to the innermost
+        self._texts: list[list[str]] = [[]]  # the pieces of text in each of those
+        self._values = 0
+        parser = self._parser = expat.ParserCreate()
+        parser.StartElementHandler = self._start
+        parser.EndElementHandler = self._end
+        parser.CharacterDataHandler = lambda text: self._texts[-1].append(text)
+        parser.EntityDeclHandler = parser.SkippedEntityHandler = self._refuse_entity
+        parser.buffer_text = parser.specified_attributes = True
+
+    def parse(self, text: str) -> _Element:
+        if text.count("=") > _MAX_NODES:  # expat builds all of a tag's attributes before it reports
+            raise _too_many(None)
+        # The text is decoded already, and people put comments before its declaration.
+        text = _DECLARATION.sub(lambda found: re.sub(".", " ", found[0]), text, count=1)
+        try:
+            self._parser.Parse(text, True)
+        except expat.ExpatError as error:
+            cause = f"{expat.ErrorString(error.code)}, column {error.offset + 1}"
+            raise unreadable(
+                error.lineno, f"this is not XML ({cause})", "correct it there"
+            ) from None
+        return self._opened[0].children[0]
+
+    def _start(self, tag: str, attributes: dict[str, str]) -> None:
+        line = self._parser.CurrentLineNumber
+        self._values += 1 + len(attributes)
+        if len(self._opened) > MAX_NESTING:
+            raise too_deep(line)
+        if self._values > _MAX_NODES:
+            raise _too_many(line)
+        fields = {
+            n: value for n, value in attributes.items() if not n.startswith(("xmlns", "xsi:"))
+        }
+        element = _Element(tag.rpartition(":")[2], line, fields)
+        self._opened[-1].children.append(element)
+        self._texts[-1].append("\n")  # as `<br/>` ends a row
+        self._opened.append(element)
+        self._texts.append([])
+
+    def _end(self, _: str) -> None:
+        self._opened.pop().text = "".join(self._texts.pop()).strip()
+
+    def _refuse_entity(self, name: str, *_: object) -> None:
+        problem = f"entities such as {name[:40]!r} are not read"
+        raise unreadable(self._parser.CurrentLineNumber, problem, "write their text in place")
+
+
+def _too_many(line: int | None) -> Exception:
+    return unreadable(line, f"it holds over {_MAX_NODES:,} elements and attributes", "split it")
+
+
+def _value(element: _Element, options: ReadOptions) -> Any:
+    """A text if it has nothing else, an array if it has only like children, or else an object."""
+    if not (element.children or element.attributes):
+        return placed(Text(element.text), element.line) if element.text else None
+    by_tag: dict[str, list[_Element]] = {}
+    for child in element.children:
+        by_tag.setdefault(child.tag, []).append(child)
+    has_other_fields = element.attributes or _has_text_to_keep(element)
+    if len(by_tag) == 1 and not has_other_fields and not board_names(by_tag, options):
+        return placed(Array(_value(child, options) for child in element.children), element.line)
+    return _object(element, by_tag, options)
+
+
+def _has_text_to_keep(element: _Element) -> bool:
+    """Text between child elements is kept only if it is a grid."""
+    return bool(element.text) and (not element.children or is_grid(element.text))
+
+
+def _object(element: _Element, by_tag: dict[str, list[_Element]], options: ReadOptions) -> Object:
+    record = placed(Object(element.attributes), element.line)
+    for tag, children in by_tag.items():
+        if tag in element.attributes:
+            problem = f"{tag!r} is both an attribute and an element, which would hide one"
+            raise unreadable(element.line, problem, "rename it")
+        _add_field(record, children, options)
+    if _has_text_to_keep(element):
+        record[element.tag] = element.text
+    return record
+
+
+def _add_field(record: Object, children: list[_Element], options: ReadOptions) -> None:
+    """From all the children that have one tag."""
+    first = children[0]
+    values = [_value(child, options) for child in children]
+    value: Any = placed(Array(values), first.line) if len(values) > 1 else values[0]
+    is_board = isinstance(value, dict) and board_names([first.tag], options)
+    if is_board and (cells := _content(first, value)):
+        # As in <level id="1"><data width="2">1,1</data></level>, all of which is one level.
+        record |= {name: text for name, text in first.attributes.items() if name not in record}
+        value = cells
+    record[first.tag] = value
+
+
+def _content(element: _Element, record: dict[str, Any]) -> Any:
+    """The text of an element that has attributes, or its rows, if it holds nothing else."""
+    tags = {child.tag for child in element.children}
+    if len(tags) > 1 or any(child.attributes for child in element.children):
+        return None
+    return record[tags.pop()] if tags else element.text
+
+
+def _as_tiled(element: _Element) -> dict[str, Any]:
+    """A map, a group or a layer of TMX, as Tiled writes it in JSON."""
+    found: dict[str, Any] = dict(element.attributes)
+    found["type"] = "tilelayer" if element.tag == "layer" else element.tag
+    found["layers"] = list(map(_as_tiled, element.children_called("layer", "group", "objectgroup")))
+    found["objects"] = [
+        each.attributes | {inner.tag: "" for inner in each.children}
+        for each in element.children_called("object")
+    ]
+    found["properties"] = {
+        each.attributes.get("name", ""): each.attributes.get("value", each.text)
+        for properties in element.children_called("properties")
+        for each in properties.children
+    }
+    for data in element.children_called("data"):
+        cells = [tile.attributes.get("gid", 0) for tile in data.children_called("tile")]
+        key = "chunks" if data.children_called("chunk") else "data"
+        found |= data.attributes | {key: cells or data.text}
+    return found

@@ -1,0 +1,202 @@
+"""YAML and Unity's assets, as the records that JSON gives."""
+
+import re
+import struct
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import yaml
+
+from sichuan.inputs.boards.values import MAX_NESTING, PLAIN_INTEGER
+from sichuan.inputs.files.input_file import InputFile
+from sichuan.inputs.formats.documents import nodes
+from sichuan.inputs.formats.documents.nodes import Array, Object, Text, placed
+from sichuan.inputs.formats.documents.search import Finder
+from sichuan.inputs.formats.lines import limited, read_lines
+from sichuan.inputs.formats.records import Items, doubt, unreadable
+
+_MAX_CHARACTERS = 1 << 24  # also with every alias written out
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
+_MERGE_KEY = "<<"
+# Unity names its tags only before the first document, which YAML does not allow.
+_UNITY_HEADER = re.compile(r"^--- !u!\d+ &-?\d+.*", re.MULTILINE)
+_UNITY_FIELD = re.compile(r"m_(Object|Corresponding|Prefab|GameObject|Enabled|Editor|Script|Name$)")
+# It writes a list of integers as their bytes, so [1, 2] is 0100000002000000.
+# Eight digits such as 20240000 are a number.
+_UNITY_INTEGERS = re.compile(r"(?![1-9][0-9]{7}$)([0-9a-f]{4}0000|[0-9a-f]{2}ffffff)+")
+_SPACED_CELLS = re.compile(r"\S( +\S)+")
+_MASK_ROW = re.compile(r"[01]{3,}")
+
+
+def read_yaml(file: InputFile) -> Items:
+    return Finder(file.options).in_document(yaml_document(file))
+
+
+def yaml_document(file: InputFile) -> Any:
+    """Several documents in one file make a list."""
+    text = "".join(limited(read_lines(file), _MAX_CHARACTERS))
+    text, headers = _UNITY_HEADER.subn("---", text)
+    is_unity = headers > 0
+    documents = _Builder(text, is_unity).documents(_events(text))
+    if is_unity:
+        documents = list(map(_own_fields, documents))
+    return documents[0] if len(documents) == 1 else documents
+
+
+def _events(text: str) -> Iterator[Any]:
+    """A loader would expand aliases and recurse before any limit could be checked."""
+    try:
+        yield from yaml.parse(text, _LOADER)
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        cause = getattr(error, "problem", None) or str(error).splitlines()[0]
+        line = mark.line + 1 if mark else None
+        raise unreadable(line, f"this is not YAML ({cause})", "correct it there") from None
+
+
+def _own_fields(asset: Any) -> Any:
+    """They stand under the name of its class, such as `MonoBehaviour`, among the engine's."""
+    if not (isinstance(asset, Object) and len(asset) == 1):
+        return asset
+    (fields,) = asset.values()
+    if isinstance(fields, dict):
+        for name in list(filter(_UNITY_FIELD.match, fields)):
+            del fields[name]
+    return fields
+
+
+@dataclass
+class _Node:
+    """A value, with the room that it takes when its aliases are written out."""
+
+    value: Any
+    line: int
+    anchor: str | None = None
+    is_mapping: bool = False
+    size: int = 1
+    depth: int = 0
+
+
+class _Builder:
+    """Builds values from a parser's events, within the limits. Tags are ignored."""
+
+    def __init__(self, text: str, is_unity: bool) -> None:
+        self._lines = text.split("\n") if "#" in text else []
+        self._is_unity = is_unity
+        self._opened = [_Node([], 1)]  # each holds its items so far, with keys and values in turn
+        self._anchors: dict[str, _Node] = {}
+        self._size = 0
+        self._containers = 0
+
+    def documents(self, events: Iterator[Any]) -> list[Any]:
+        for event in events:
+            line = event.start_mark.line + 1
+            if isinstance(event, yaml.ScalarEvent):
+                self._add_scalar(event, line)
+            elif isinstance(event, yaml.AliasEvent):
+                self._add_alias(str(event.anchor), line)
+            elif isinstance(event, yaml.CollectionStartEvent):
+                self._open(_Node([], line, event.anchor, isinstance(event, yaml.MappingStartEvent)))
+            elif isinstance(event, yaml.CollectionEndEvent):
+                self._close()
+        return [document for document in self._opened[0].value if document is not None]
+
+    def _add_scalar(self, event: Any, line: int) -> None:
+        text = event.value
+        if self._lines and not event.style:
+            _doubt_comment(event, self._lines)
+        value = placed(Text(text), line) if event.style else self._plain_value(text, line)
+        self._grow(len(text) + 1, line)
+        self._add(_Node(value, line, event.anchor, size=len(text) + 1))
+
+    def _plain_value(self, text: str, line: int) -> Any:
+        """YAML's own rules would make 8 of the row `0010`, and False of the row `NO`."""
+        if self._is_unity and self._opened[-1].is_mapping and _UNITY_INTEGERS.fullmatch(text):
+            numbers = (number for (number,) in struct.iter_unpack("<i", bytes.fromhex(text)))
+            return placed(Array(numbers), line)
+        if PLAIN_INTEGER.fullmatch(text):
+            return int(text)
+        return _WORDS[text] if text in _WORDS else placed(Text(text), line)
+
+    def _add_alias(self, name: str, line: int) -> None:
+        if not (node := self._anchors.get(name)):
+            raise unreadable(line, f"the alias *{name} has no finished anchor", "define it above")
+        if len(self._opened) + node.depth - 1 > MAX_NESTING:
+            raise nodes.too_deep(line)
+        self._grow(node.size, line)
+        self._add(node)
+
+    def _open(self, node: _Node) -> None:
+        line = node.line
+        if len(self._opened) > MAX_NESTING:
+            raise nodes.too_deep(line)
+        self._containers += 1
+        if self._containers > nodes.MAX_VALUES:
+            raise nodes.too_many_values(line)
+        self._grow(1, line)
+        node.depth = 1
+        self._opened.append(node)
+
+    def _close(self) -> None:
+        node = self._opened.pop()
+        value = _object(node.value, node.line) if node.is_mapping else _array(node.value)
+        node.value = placed(value, node.line)
+        self._add(node)
+
+    def _add(self, node: _Node) -> None:
+        if node.anchor:
+            self._anchors[node.anchor] = node
+        parent = self._opened[-1]
+        parent.value.append(node.value)
+        parent.size += node.size
+        parent.depth = max(parent.depth, node.depth + 1)
+
+    def _grow(self, size: int, line: int) -> None:
+        self._size += size
+        if self._size > _MAX_CHARACTERS:
+            problem = f"with its aliases written out, it has over {_MAX_CHARACTERS:,} characters"
+            raise unreadable(line, problem, "split it")
+
+
+def _doubt_comment(scalar: Any, lines: list[str]) -> None:
+    """`#` is a wall in a board, but YAML takes it and what follows for a comment."""
+    first, last = scalar.start_mark.line, scalar.end_mark.line
+    rest = "".join(lines[last : last + 1])[scalar.end_mark.column :].strip()
+    is_cut = bool(_SPACED_CELLS.fullmatch(scalar.value) and re.fullmatch(r"#( +\S)*", rest))
+    if last > first:
+        width = len(scalar.value.split()[-1])
+        beside = [*lines[max(first - 1, 0) : first], *lines[last + 1 : last + 2]]
+        is_cut |= any(re.fullmatch(rf"\s*#\S{{{width - 1}}}\s*", line) for line in beside)
+    if is_cut:
+        problem = "a # here may be a wall, but it starts a comment"
+        raise doubt(last + 1, problem, "put the board's rows in quotes, or remove the comment")
+
+
+def _array(items: list[Any]) -> Array:
+    """Numbers such as 1001 are rows if all are of 0 and 1, or if they stand beside a text."""
+    are_masks = all(type(item) is int and _MASK_ROW.fullmatch(str(item)) for item in items)
+    if are_masks or any(isinstance(item, str) for item in items):
+        return Array(str(item) if type(item) is int else item for item in items)
+    return Array(items)
+
+
+def _object(keys_and_values: list[Any], line: int) -> Object:
+    members = Object()
+    for key, value in zip(keys_and_values[::2], keys_and_values[1::2], strict=True):
+        if isinstance(key, list | dict):
+            raise unreadable(line, "a key is a list or an object", "make it a word")
+        if str(key) in members:
+            raise nodes.doubled_key(line, str(key))
+        members[str(key)] = value
+    for merged in _merged_objects(members.pop(_MERGE_KEY, []), line):
+        members |= {key: value for key, value in merged.items() if key not in members}
+    return members
+
+
+def _merged_objects(value: Any, line: int) -> list[dict[str, Any]]:
+    objects = value if isinstance(value, list) else [value]
+    if not all(isinstance(each, dict) for each in objects):
+        raise unreadable(line, f"{_MERGE_KEY} merges something that is no object", "correct it")
+    return objects

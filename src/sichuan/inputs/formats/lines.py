@@ -1,0 +1,117 @@
+"""A file's bytes as lines of text."""
+
+import gzip
+import io
+import itertools
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from sichuan.inputs.files.input_file import InputFile
+from sichuan.inputs.formats.records import unreadable
+from sichuan.schemas.diagnostics import Refusal
+
+MAX_LINE = 1 << 26  # characters in a line, a field, a block of text or a whole JSON file
+_MAX_HEAD = MAX_LINE // 16  # characters
+_SAMPLE = 1 << 24  # bytes from which the encoding is guessed
+_END_OF_FILE = "\x1a"  # as DOS wrote it
+_BLOCK = 1 << 16
+_LINE = re.compile(r".*\n|.+")
+_MARKS = "\ufeff", _END_OF_FILE, "`"
+# A longer list costs accuracy on short files, so other encodings need --encoding.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
+    *("cp1252", "cp949"),
+)
+
+
+def read_lines(file: InputFile) -> Iterator[str]:
+    """The file's lines, each with its end as "\\n"."""
+    return itertools.chain.from_iterable(map(lines_of, read_blocks(file)))
+
+
+def read_blocks(file: InputFile) -> Iterator[str]:
+    """The file's text, in blocks of whole lines."""
+    encoding = encoding_of(file)
+    count = 0  # lines so far
+    with _bytes_of(file) as raw:
+        text = io.TextIOWrapper(raw, encoding, errors="surrogateescape")
+        try:
+            while block := text.read(_BLOCK) + text.readline(MAX_LINE + 1):
+                last_line = block.rfind("\n", 0, -1) + 1
+                if len(block) - last_line > MAX_LINE:
+                    raise too_long(count + block.count("\n", 0, last_line) + 1)
+                block.encode()  # fails at a byte that did not decode
+                count += block.count("\n")
+                yield block
+        except UnicodeError as error:
+            if isinstance(error, UnicodeEncodeError):
+                count += error.object.count("\n", 0, error.start)
+            advice = "name its encoding with --encoding, or save it as UTF-8"
+            raise unreadable(count + 1, f"this is not {encoding} text", advice) from None
+
+
+def lines_of(block: str) -> list[str]:
+    lines = _LINE.findall(block)
+    has_marks = any(mark in block for mark in _MARKS)
+    return list(map(_without_marks, lines)) if has_marks else lines
+
+
+def _without_marks(line: str) -> str:
+    """Drop the byte order marks and end marks of joined files, and Markdown's fences."""
+    line = line.lstrip("\ufeff").rstrip(_END_OF_FILE)
+    return "\n" if line.startswith("```") else line
+
+
+def encoding_of(file: InputFile) -> str:
+    if file.options.encoding:
+        return file.options.encoding
+    import chardet  # slow to load, and only needed once a file is read as text
+
+    with _bytes_of(file) as raw:
+        sample = raw.read(_SAMPLE).rstrip(_END_OF_FILE.encode())
+    found = chardet.detect(sample, max_bytes=_SAMPLE, include_encodings=_ENCODINGS)
+    if not found["encoding"]:
+        advice = "save it as one of those, or name its encoding with --encoding"
+        raise unreadable(None, "this is not text, Parquet, Arrow or xlsx", advice)
+    return found["encoding"]
+
+
+def limited(lines: Iterator[str], most: int = MAX_LINE) -> Iterator[str]:
+    """The lines of a file that will be held whole."""
+    size = 0
+    for line in lines:
+        size += len(line)
+        if size > most:
+            raise too_long(1, most)
+        yield line
+
+
+def head_of(lines: Iterator[str], count: int) -> list[str]:
+    """The first lines, or fewer if they are very long."""
+    head = []
+    size = 0
+    for line in itertools.islice(lines, count):
+        head.append(line)
+        size += len(line)
+        if size > _MAX_HEAD:
+            break
+    return head
+
+
+def too_long(line: int, most: int = MAX_LINE) -> Refusal:
+    problem = f"one line, value or document has over {most:,} characters"
+    return unreadable(line, problem, "use JSON Lines, CSV or Parquet for this much")
+
+
+@contextmanager
+def _bytes_of(file: InputFile) -> Iterator[Any]:
+    with file.reading_errors(), file.open() as native:
+        raw: Any = io.BufferedReader(native, _BLOCK)
+        is_gzip = raw.peek(2).startswith(b"\x1f\x8b")
+        try:
+            yield gzip.GzipFile(fileobj=raw) if is_gzip else raw
+        except zlib.error as error:
+            raise OSError(str(error)) from None

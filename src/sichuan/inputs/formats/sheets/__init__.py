@@ -1,0 +1,1 @@
+"""CSV and xlsx: rows of cells."""

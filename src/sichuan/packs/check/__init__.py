@@ -1,0 +1,1 @@
+"""The findings of `validate`, its gates and its baselines."""

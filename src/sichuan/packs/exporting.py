@@ -1,0 +1,136 @@
+"""Picked result rows to a file: as a table, as a pack of text, or through an adapter."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import pyarrow as pa
+
+from sichuan.inputs.boards.cells import parse_board
+from sichuan.inputs.boards.legend import Legend, legend_of
+from sichuan.outputs.export.picking import Picks, picked_rows
+from sichuan.outputs.export.tables import check_export_target, write_rows
+from sichuan.outputs.reader import OutputReader
+from sichuan.outputs.store.targets import Target
+from sichuan.packs.writing import LevelRecord, Writer
+from sichuan.schemas.board import Rows, kind_of
+from sichuan.schemas.columns import as_text, decoded, python_values
+from sichuan.schemas.errors import UsageError
+from sichuan.schemas.options import PLAY_ROLES, ReadOptions
+from sichuan.schemas.rules import Rules, without_budget
+
+_LEGEND_FLAGS = ("empty_code", "wall_code", "rock_code", "tile_code", "case_sensitive")
+_TO_FOLD_A_BOARD = ("height", "width", "status")
+
+
+def export(
+    results: OutputReader, target: Target, picks: Picks, columns: Sequence[str], adapter: str | None
+) -> int:
+    """Returns how many rows were written. With no `columns`, all are."""
+    check_export_target(target.path, results)
+    columns = _checked_columns(results, columns)
+    writer = Writer(target, adapter, ReadOptions()) if target.path.suffix or adapter else None
+    if adapter and writer and not writer.is_adapted:
+        raise UsageError(f"{adapter}: it defines no write(path, levels); add one")
+    is_a_pack = writer is not None and (writer.is_text or writer.is_adapted)
+    left_out = [name for name in _played_by(results) if "board" in columns and name not in columns]
+    read = list(dict.fromkeys([*columns, *(_TO_FOLD_A_BOARD if is_a_pack else ())]))
+    picked = picked_rows(results, picks, [*read, *left_out])
+    written = 0
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        nonlocal written
+        for batch in picked:
+            _refuse_to_drop(batch, left_out, results.job.options.rules)
+            written += len(batch)
+            yield batch.select(read)
+
+    if writer and is_a_pack:
+        _require_levels(writer, columns)
+        levels = _Levels(_legend_flags(results), columns, as_numbers=writer.is_adapted)
+        writer.write(level for batch in batches() for level in levels.of(batch))
+    else:
+        schema = pa.schema(map(results.schema.field, columns))
+        write_rows(target, schema, batches())
+    return written
+
+
+def _checked_columns(results: OutputReader, wanted: Sequence[str]) -> list[str]:
+    names = results.schema.names
+    for name in wanted:
+        if name not in names:
+            problem = f"--columns: {results.output.path} has no column {name!r}"
+            raise UsageError(f"{problem}; the columns are {', '.join(names)}")
+    return list(dict.fromkeys(wanted or names))
+
+
+def _played_by(results: OutputReader) -> list[str]:
+    """The columns without which a board would read back as another level."""
+    return [name for name in ("ice", "rules") if name in results.schema.names]
+
+
+def _refuse_to_drop(batch: pa.RecordBatch, left_out: list[str], flags: Rules) -> None:
+    """A board may go without ice that it lacks, and without rules that are the job's."""
+    for name in left_out:
+        values = {as_text(value) for value in python_values(batch[name].drop_null())}
+        if name == "ice" and not any(re.search("[1-9]|true", str(text)) for text in values):
+            continue
+        if values - {str(without_budget(flags))}:
+            raise UsageError(
+                f"--columns: without `{name}`, some of these boards would read back as other "
+                "levels; add that column, or leave out `board`"
+            )
+
+
+def _require_levels(writer: Writer, columns: Sequence[str]) -> None:
+    if writer.is_text and "board" not in columns:
+        raise UsageError(f"{writer.path}: the rows hold no boards; solve with --keep board")
+    writer.require_room_for([name for name in columns if name in PLAY_ROLES])
+
+
+def _legend_flags(results: OutputReader) -> ReadOptions:
+    """Those that the job read its boards with, since it keeps them as they were typed."""
+    flags = {name: value for name, value in results.job.flags.items() if name in _LEGEND_FLAGS}
+    if any(isinstance(value, dict) for value in flags.values()):
+        raise UsageError(
+            f"{results.output.path}: its files have different codes, and a pack has one legend; "
+            "export a table, or solve the files apart"
+        )
+    values: dict[str, Any] = {n: tuple(v) if isinstance(v, list) else v for n, v in flags.items()}
+    return ReadOptions(**values)
+
+
+class _Levels:
+    """Makes a level of each row, with its board as a list of rows however it was stored.
+
+    If the output has no ids, the number of the row is the id.
+    """
+
+    def __init__(self, options: ReadOptions, columns: Sequence[str], as_numbers: bool) -> None:
+        self._options = options
+        self._columns = columns
+        self._as_numbers = as_numbers
+        self._ids_as_text = not as_numbers  # or a number would get the title `Level N`
+
+    def of(self, batch: pa.RecordBatch) -> Iterator[LevelRecord]:
+        for values in zip(*map(python_values, batch.columns), strict=True):
+            row = dict(zip(batch.schema.names, map(decoded, values), strict=True))
+            if "board" in row:
+                row["board"] = self._rows(row)
+            level = {name: row[name] for name in self._columns}
+            if self._ids_as_text and level.get("id") is not None:
+                level["id"] = as_text(level["id"])
+            yield {"id": row["row"]} | level if "row" in level else level
+
+    def _rows(self, row: dict[str, Any]) -> Rows:
+        rows: Any = parse_board(row["board"], self._options, row["height"], row["width"]).rows
+        if not (self._as_numbers and row["status"] != "invalid" and isinstance(rows[0], str)):
+            return rows
+        legend = legend_of(self._options)
+        return [[self._number(symbol, legend) for symbol in each] for each in rows]
+
+    def _number(self, symbol: str, legend: Legend) -> int:
+        held = legend.meaning_of(symbol)
+        if held is None:
+            return kind_of(symbol, False, self._options.tells_cases_apart)
+        return legend.any_number_for(held)

@@ -1,0 +1,1 @@
+"""Edits that make a level solvable, and writing them to a pack."""

@@ -1,0 +1,157 @@
+"""The shape of a layout: its slots, whether they are sound, and what is to be dealt to them."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from sichuan.inputs.boards.cells import TOO_LARGE
+from sichuan.inputs.boards.values import BadValue, as_number, parse_list
+from sichuan.schemas.board import MAX_SIDE, ROCK, SLOT, Board, Ice, Rows, ice_fits
+from sichuan.schemas.columns import as_text
+from sichuan.schemas.level import CheckedLevel, Finding, PackLevel
+from sichuan.schemas.results import Defect, Result
+from sichuan.schemas.rules.shifts import cycle_of, map_size
+
+_QUOTED = 60  # characters of a bad field that a message shows
+_OR_IGNORE_COUNTS = "or ignore the field with --field counts="
+
+
+def rectangle_of(level: PackLevel) -> Board | None:
+    """A level's cells, if they are a rectangle of tiles, slots and the like."""
+    read = level.profile.read
+    rows = level.rows or _implied_slots(level)
+    lowest_allowed = ROCK if read.has_rocks else SLOT
+    try:
+        if _ice_fits(level.ice, rows):
+            board = level.parse(rows)
+        else:
+            board = Board.parse(rows, read.tells_cases_apart)
+        has_legal_cells = min(map(min, board.rows)) >= lowest_allowed
+    except (IndexError, KeyError, TypeError, ValueError):
+        return None
+    is_rectangle = len(set(map(len, board.rows))) == 1
+    return board if is_rectangle and has_legal_cells else None
+
+
+def _implied_slots(level: PackLevel) -> Rows:
+    """A level that has `kinds` or `counts` but no board is all slots, in its stated size."""
+    if level.value("kinds") is None and level.value("counts") is None:
+        return None
+    size = level.profile.read.size or level.size
+    height, width = (min(side or 0, MAX_SIDE + 1) for side in size)
+    return [[SLOT] * width for _ in range(height)]
+
+
+def _ice_fits(ice: Ice, rows: Any) -> bool:
+    return not ice or ice_fits(len(ice), len("".join(ice)), len(rows), sum(map(len, rows)))
+
+
+def layout_of(level: CheckedLevel) -> Board | None:
+    """The level as a layout, if it has slots."""
+    if level.result.error not in ("bad_character", "missing_board") or level.is_refused:
+        return None
+    board = rectangle_of(level)
+    return board if board and slots_of(board) else None
+
+
+def slots_of(layout: Board) -> int:
+    return sum(row.count(SLOT) for row in layout.rows)
+
+
+def ice_for_recipe(layout: Board) -> tuple[str, ...]:
+    return tuple(layout.ice_rows() or ())
+
+
+def layout_result(level: CheckedLevel, layout: Board, message: str | None = None) -> Result:
+    """What a sound layout has in the place of the core's `invalid`."""
+    return replace(
+        level.result,
+        status="layout",
+        height=layout.height,
+        width=layout.width,
+        error=None,
+        message=message,
+    )
+
+
+def misshapen(level: PackLevel, layout: Board) -> Defect | None:
+    """The defect of a layout that is too large, or whose stated size, arrows or ice differ."""
+    size = layout.height, layout.width
+    if max(size) > MAX_SIDE:
+        return TOO_LARGE
+    for words, other in _other_sizes(level, layout).items():
+        if other != size:
+            height, width = ("?" if side < 0 else side for side in other)
+            problem = (
+                f"the layout is {layout.height} x {layout.width}, but {words} {height} x {width}"
+            )
+            return Defect("size_mismatch", problem, "correct one")
+    return None
+
+
+def _other_sizes(level: PackLevel, layout: Board) -> dict[str, tuple[int, int]]:
+    """The sizes that must be the layout's, by the words that a message has for them."""
+    height, width = level.size
+    sizes = {
+        "is given as": (
+            layout.height if height is None else height,
+            layout.width if width is None else width,
+        )
+    }
+    if arrows := map_size(cycle_of(level.rules.gravity)):
+        sizes["its map of arrows is"] = arrows
+    if level.ice and not _ice_fits(level.ice, layout.rows):
+        sizes["its ice is"] = len(level.ice), len(level.ice[0])
+    return sizes
+
+
+def kinds_of(level: PackLevel) -> int:
+    """The number of kinds that the level asks for, or 0."""
+    return max(as_number(str(level.value("kinds")).strip()) or 0, 0)
+
+
+def counts_of(level: PackLevel, tiles: int) -> dict[int, int] | Finding:
+    """The tiles of each kind that has any, by its place in the level's list, if it gives one.
+
+    One number holds for every kind.
+    """
+    if level.value("kinds") is not None and not kinds_of(level):
+        message = f"its number of kinds is {str(level.value('kinds'))[:_QUOTED]}"
+        return Finding("invalid", "bad_counts", message, "write a whole number from 1 up")
+    text = (as_text(level.value("counts")) or "").strip()
+    if text in ("", "[]", "{}"):
+        return {}
+    if not any(counts := _whole_numbers(text)):
+        advice = f"list the tiles of each kind, as [4, 4, 2], {_OR_IGNORE_COUNTS}"
+        return Finding("invalid", "bad_counts", f"its counts are {text[:_QUOTED]}", advice)
+    if as_number(text) is not None:
+        kinds = kinds_of(level) or tiles // counts[0]
+        counts *= max(1, min(kinds, tiles))
+    return _fault_in_counts(counts, tiles) or {at: n for at, n in enumerate(counts) if n}
+
+
+def _fault_in_counts(counts: list[int], tiles: int) -> Finding | None:
+    for kind, count in enumerate(counts, 1):
+        if count % 2:
+            message = f"its counts give kind {kind} an odd number of tiles, {count}"
+            advice = f"make each count even, {_OR_IGNORE_COUNTS}"
+            return Finding("invalid", "unpaired_tile", message, advice)
+    if sum(counts) != tiles:
+        message = f"its counts add up to {sum(counts):,} tiles, but it has room for {tiles:,}"
+        return Finding("invalid", "bad_counts", message, f"correct one, {_OR_IGNORE_COUNTS}")
+    return None
+
+
+def _whole_numbers(text: str) -> list[int]:
+    """The numbers of a list or an object. None at all if it holds anything else."""
+    without_keys = re.sub(r'"[^"]*"\s*:', "", text)
+    try:
+        words: list[Any] = parse_list(without_keys)
+    except BadValue:
+        return []
+    if len(words) == 1 and isinstance(words[0], list):
+        words = words[0]
+    numbers = [as_number(word) for word in words]
+    if any(number is None or number < 0 for number in numbers):
+        return []
+    return [number for number in numbers if number is not None]

@@ -1,1 +1,0 @@
-"""Files to boards. `dataset.py` is the way in."""
