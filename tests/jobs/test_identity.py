@@ -11,6 +11,7 @@ import pytest
 
 import sichuan
 from sichuan.inputs.formats.columns.parquet import ParquetSource
+from sichuan.outputs.store.storage import locate
 from sichuan.packs.pack import read_pack
 from sichuan.schemas.options import Profile
 
@@ -317,3 +318,76 @@ def test_the_files_that_macos_puts_beside_parts_are_ignored():
     sync(write("b.parquet", EXAMPLES))
     save("out/results.parquet/._part-000000000000.parquet", b"\0\5\26\7")
     assert sync(write("b.parquet", ["AA"])).boards == 1
+
+
+def test_a_link_that_is_turned_beside_another_input_leaves_no_rows_behind():
+    write("extra/e.parquet", ["EE"])
+    for name in "abc":
+        write(f"{name}/{name}.parquet", [name.upper() * 2])
+        Path("cur").unlink(missing_ok=True)
+        Path("cur").symlink_to(name)
+        sync("cur", "extra")
+    assert rows() == [("cur/c.parquet", "C"), ("extra/e.parquet", "E")]
+
+
+@pytest.mark.parametrize(
+    "typo", [{"field": "walls=blockd"}, {"field": "walls=blocked", "value": "gravity:1=down"}]
+)
+def test_a_sync_refuses_a_mistyped_field_as_a_fresh_job_does(typo):
+    save("l.json", '[{"id": "x", "board": ["A.A"], "blocked": [[0, 1, 0]]}]')
+    sync("l.json", field="walls=blocked")
+    stops("no input has that field|no field gives", "l.json", **typo)
+
+
+@pytest.mark.parametrize(("folder", "keep"), [("day=1", "day"), ("gravity=down", ())])
+def test_a_sync_by_a_path_that_leaves_out_a_folders_field_stops(folder, keep):
+    sync(write(f"{folder}/a.parquet", ["AA"]).parent, keep=keep)
+    Path("cur").symlink_to(folder)
+    stops("from the name of a folder", "cur", keep=keep)
+
+
+@pytest.mark.parametrize("first", ["more", "s3://levels/lake"])
+def test_a_sync_over_a_disk_and_a_bucket_removes_the_rows_of_both(bucket, first):
+    for name in "ab":
+        bucket.put(f"lake/{name}.txt", name.upper() * 2)
+    for name in "cd":
+        save(f"more/{name}.txt", name.upper() * 2)
+    sync(first)
+    sync("s3://levels/lake", "more")
+    locate("s3://levels/lake/b.txt").unlink()
+    Path("more/d.txt").unlink()
+    sync("s3://levels/lake", "more")
+    assert sorted(answer for _, answer in rows()) == ["A", "C"]
+
+
+@pytest.mark.parametrize("between", [[], ["in/day=2"]])
+def test_a_compaction_is_found_by_its_first_source_and_after_other_appends(between):
+    write("in/day=1/a.parquet", ["AA"], id=["a"])
+    sync("in")
+    write("in/day=1/all.parquet", ["AA", "BB"], id=["a", "b"])
+    write("in/day=2/c.parquet", ["CC"], id=["c"])
+    sync("in", sync=False, append=True)
+    Path("in/day=1/a.parquet").unlink()
+    for name in between:
+        sync(name, sync=False, append=True)
+    stops("all.parquet holds the first record of day=1/a", "in", sync=False, append=True)
+
+
+@pytest.mark.parametrize("kept", [[1, 2], [0, 1]])
+def test_one_file_that_has_lost_its_first_or_last_rows_gets_them_back(kept):
+    sync(write("b.parquet", ["AA", "BB", "CC"]), out="r.parquet")
+    pq.write_table(pq.read_table("r.parquet").take(kept), "r.parquet")
+    assert sync("b.parquet", out="r.parquet").boards == 3
+    assert [answer for _, answer in rows("r.parquet")] == ["A", "B", "C"]
+
+
+@pytest.mark.parametrize(("named", "exclude"), [("lake/*/*.txt", ()), ("lake", "table")])
+def test_a_table_that_cannot_be_read_is_no_matter_if_it_is_left_out(named, exclude):
+    save("lake/table/_delta_log/00000000000000000000.json", "damaged")
+    save("lake/a/a.txt", "AA")
+    assert sync(named, exclude=exclude).boards == 1
+    stops("lake/table", "lake")
+
+
+def test_a_password_that_may_end_at_either_of_two_signs_is_refused_unseen():
+    stops("^s3://levels/lake: .* write each other @ as %40$", "s3://key:SEC@RET/TAIL@levels/lake")

@@ -195,7 +195,7 @@ class _History:
 
     def _copy_the_input(self):
         self._sync("in")
-        shutil.copytree("in", "copy", ignore=shutil.ignore_patterns("[az]*"))
+        shutil.copytree("in", "copy")
         self._stops("copy", "in another place", nullcontext())
         shutil.rmtree("copy")
 

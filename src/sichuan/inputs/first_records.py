@@ -23,12 +23,12 @@ def first_record(decoder: Decoder, stored: Stored) -> str | None:
     return keys[0] if keys else None
 
 
-def find_records(dataset: Dataset, wanted: Mapping[str, str]) -> dict[str, list[str]]:
+def find_records(dataset: Dataset, wanted: Mapping[str, list[str]]) -> dict[str, list[str]]:
     """For each file, what `wanted` has for the keys that it holds."""
     found: dict[str, set[str]] = {source.file.name: set() for source in dataset.sources}
     for decoder, stored in dataset.read(dataset.rows):
         keys = wanted.keys() & _keys(decoder, stored.table)
-        found[decoder.source].update(wanted[key] for key in keys)
+        found[decoder.source].update(*(wanted[key] for key in keys))
     return {name: sorted(values) for name, values in found.items()}
 
 

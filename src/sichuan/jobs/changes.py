@@ -6,7 +6,7 @@ from functools import cached_property
 
 from sichuan.inputs.boards.roles import may_play_a_role, plain_name
 from sichuan.inputs.files.addresses import address_under, real_address
-from sichuan.inputs.files.input_file import InputFile, same_stamp
+from sichuan.inputs.files.input_file import InputFile, folder_fields, same_stamp
 from sichuan.inputs.files.presence import Presence
 from sichuan.inputs.flags import settings_stamp
 from sichuan.inputs.formats.columns.parquet import ParquetSource
@@ -15,6 +15,7 @@ from sichuan.inputs.sources import Source
 from sichuan.jobs.flags import is_read_otherwise
 from sichuan.jobs.names import files_by_name
 from sichuan.jobs.roots import find_root
+from sichuan.schemas.errors import UsageError
 from sichuan.schemas.job import Checksum, Job, Mode, StoredJob
 
 log = logging.getLogger(__name__)
@@ -63,7 +64,10 @@ class Changes:
         return {source.file.name for source in alike} - set(rewritten_files(self._stored, alike))
 
     def _has_other_folders(self, name: str) -> bool:
-        return has_other_folders(self._job, self.files[name], counts_absent=self._mode.sync)
+        file = self.files[name]
+        if self._mode.sync:
+            _require_folders_to_be_named(self._job, file)
+        return has_other_folders(self._job, file, counts_absent=self._mode.sync)
 
     def _is_read_otherwise(self, name: str) -> bool:
         """Under other flags, or by another release, a file is opened to see what it gives now."""
@@ -99,9 +103,23 @@ def has_other_folders(job: Job, file: InputFile, counts_absent: bool = False) ->
     was = job.folder_fields.get(file.name, {})
     now = file.partitions
     keys = was.keys() | now.keys() if counts_absent else was.keys() & now.keys()
-    kept = set(map(plain_name, job.flags.get("keep", ())))
-    others = (key for key in keys if was.get(key) != now.get(key))
-    return any(plain_name(key) in kept or may_play_a_role(key, file.options) for key in others)
+    return any(_matters(key, job, file) for key in keys if was.get(key) != now.get(key))
+
+
+def _require_folders_to_be_named(job: Job, file: InputFile) -> None:
+    """From inside a `key=value` folder, or through a link, a file would lose that field."""
+    unnamed = folder_fields(file.real).keys() - file.partitions.keys()
+    for key in unnamed & job.folder_fields.get(file.name, {}).keys():
+        if _matters(key, job, file):
+            raise UsageError(
+                f"{file.shown}: its rows have `{key}` from the name of a folder, which this path "
+                f"leaves out; name the input by a path that has the folder {key}=..."
+            )
+
+
+def _matters(key: str, job: Job, file: InputFile) -> bool:
+    kept = map(plain_name, job.flags.get("keep", ()))
+    return plain_name(key) in kept or may_play_a_role(key, file.options)
 
 
 def rewritten_files(stored: StoredJob, sources: Iterable[Source]) -> list[str]:

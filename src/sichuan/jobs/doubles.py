@@ -2,6 +2,7 @@
 
 import logging
 import os
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -39,8 +40,9 @@ def with_compactions(stored: StoredJob, changes: Changes, job: Job, keep: Sequen
     if not job.left:
         return job
     by_first_row = {first: name for name, (first, stop) in job.spans.items() if first < stop}
-    records = stored.first_records.items()
-    wanted = {key: by_first_row[row] for row, key in records if row in by_first_row}
+    wanted = defaultdict[str, list[str]](list)
+    for row in stored.first_records.keys() & by_first_row.keys():
+        wanted[stored.first_records[row]].append(by_first_row[row])
     names = [name for name in by_first_row.values() if name not in job.searched]
     sources = [changes.open(name) for name in names if name in changes.files and wanted]
     dataset = Dataset([each for each in sources if each and not each.file.sweep], keep, job=job)
@@ -54,14 +56,15 @@ def with_compactions(stored: StoredJob, changes: Changes, job: Job, keep: Sequen
 
 def _refuse_compactions(stored: StoredJob, job: Job, holds: dict[str, list[str]]) -> None:
     """A file may have taken the place of some that have left, and whose rows stay."""
-    just_left = set(job.left) - set(job.left_before)
+    left = set(job.left)
+    just_left = left - set(job.left_before)
     by_folder = {os.path.dirname(name): name for name in sorted(just_left, reverse=True)}
     for name, (first, stop) in job.spans.items():
         is_new = stored.job.rows <= first < stop
         if is_new and (gone := by_folder.get(os.path.dirname(name))):
             raise _twice(stored, f"{name} is new, and {gone} has left the same folder")
         for gone in holds.get(name, ()):
-            if gone != name and gone in (job.left if is_new else just_left):
+            if gone != name and gone in left:
                 raise _twice(stored, f"{name} holds the first record of {gone}, which has left")
 
 

@@ -1,10 +1,11 @@
 """Holding a command's flags against those that an output was made with."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import fields, replace
 from typing import Any
 
+from sichuan.inputs.field_checks import require_named_fields
 from sichuan.inputs.files.input_file import InputFile
 from sichuan.inputs.flags import TURNED_OFF, job_flags, reading_flags
 from sichuan.inputs.sources import Source
@@ -53,8 +54,11 @@ def next_flags(
     mode: Mode,
 ) -> dict[str, Any]:
     """The flags of a job whose files are now `names`. Those that `job` has must keep theirs."""
+    known = {field for name in job.files for field in stored_value(job, "field", name)}
+    _require_newly_named_fields(job, list(opened.values()), known)
     for name, source in opened.items():
-        _refuse_new_fields(replace(stored, job=job), name, source)
+        fields = stored_value(job, "field", name) if name in job.files else known
+        _refuse_new_fields(replace(stored, job=job), source, fields)
         _require_room(replace(stored, job=job), source)
     if not files:
         return job.flags
@@ -114,12 +118,19 @@ def _with_stored_fields(job: Job, name: str, file: InputFile) -> Profile:
     return replace(file.profile, read=options)
 
 
-def _refuse_new_fields(stored: StoredJob, name: str, source: Source) -> None:
+def _require_newly_named_fields(job: Job, opened: list[Source], known: set[str]) -> None:
+    """Under a flag that the job has not had, every file is open, so a typo shows."""
+    values = {value for name in job.files for value in stored_value(job, "value", name)}
+    for options in {source.file.options for source in opened}:
+        fields = {field for field in options.field if not field.endswith("=")}
+        if fields - known or set(options.value) - values:
+            require_named_fields(opened)
+
+
+def _refuse_new_fields(stored: StoredJob, source: Source, known: Container[str]) -> None:
     """Ice and rules from a field that the output's rows were made without, or have no room for."""
     job = stored.job
     typed = source.file.options.field
-    peers = [name] if name in job.files else job.files
-    known = {field for peer in peers for field in stored_value(job, "field", peer)}
     for role in source.roles.play:
         field = f"{role}={role}"
         if field in known or field in typed or field not in source.profile.read.field:
@@ -128,7 +139,7 @@ def _refuse_new_fields(stored: StoredJob, name: str, source: Source) -> None:
             has_room = "nodes" in job.schema.names
         else:
             has_room = "rules" in marked_results(job.schema)
-        if name in job.files or not (has_room and doubts_cells(job.schema)):
+        if source.file.name in job.files or not (has_room and doubts_cells(job.schema)):
             raise OutputError(
                 f"{stored.output} was begun without reading the field `{role}`, which "
                 f"{source.file.shown} has; go on as it was begun with --field {role}=, "

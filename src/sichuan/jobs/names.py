@@ -11,10 +11,15 @@ from sichuan.inputs.opening import InputFiles
 from sichuan.schemas.job import Job, Mode
 
 
-def name_in_job(job: Job, root: str, file: InputFile) -> str:
-    """A folder that was named through a link counts as what that leads to, if under the root."""
+def name_in_job(job: Job, root: str, file: InputFile, is_synced: bool = False) -> str:
+    """A folder that was named through a link counts as what that leads to, if under the root.
+
+    A sync keeps the name of a link under the root, so that the rows follow where it is turned.
+    """
     name = name_under(root, file)
     if name in job.files or file.filesystem or not file.root:
+        return name
+    if is_synced and not name.startswith("../"):
         return name
     folder, real_root = real_address(file.root), real_address(root)
     if not is_within(folder, real_root):
@@ -25,7 +30,7 @@ def name_in_job(job: Job, root: str, file: InputFile) -> str:
 
 def files_by_name(job: Job, root: str, found: InputFiles, mode: Mode) -> dict[str, InputFile]:
     """A held file keeps its name, unless a sync finds that a fresh job would give it another."""
-    files = {name_in_job(job, root, file): file for file in found.files}
+    files = {name_in_job(job, root, file, mode.sync): file for file in found.files}
     absent: Iterable[str] = (name for name in job.files if name not in files)
     if mode.sync:
         absent = (name for name in absent if not found.scopes.cover(address_under(root, name)))

@@ -107,6 +107,7 @@ def _may_come_twice(stored: StoredJob, root: str, namesakes: Namesakes) -> Outpu
     held = address_under(root, name) if root else name
     return OutputError(
         f"{stored.output}: {file.shown} may be its {held} in another place, and no row may come "
-        "twice; if it is another file, name a folder above both, and if the input has moved, "
-        "put a link to it in its old place, or solve it afresh with --overwrite"
+        "twice; if it is another file, name a folder above both; if it is an unchanged copy, "
+        "solve it once without --sync or --append; and if it has moved and changed, put a link "
+        "to it in its old place, or solve it afresh with --overwrite"
     )

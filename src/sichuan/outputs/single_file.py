@@ -74,17 +74,18 @@ class SingleFileOutput(Output):
         state = self.current()
         job = state.job
         assert job
-        (segment,) = self.contents(job, state).segments
-        note = segment.note
+        contents = self.contents(job, state)
+        note = contents.note
         if summary := self.stored_summary():
             note = replace(note, tally=replace(note.tally, examples=summary.examples))
         for path in self.paths_named_as_parts():
             files.remove(path)
-        rows = job.live_rows
+        if not (rows := contents.rows):
+            return replace(state, segments=())
         part = self.part_file(first_row_of(rows))
         with files.open(part) as sink:
             write_part(sink, job.stamped_schema, self._row_groups([self.path.name]), note, rows)
-        file = listed(part) if rows else None
+        file = listed(part)
         segments = (Segment({part.name: IndexedPart(rows, file)}, note),) if file else ()
         return replace(state, segments=segments)
 

@@ -80,7 +80,7 @@ def test_azures_short_form_and_its_logins_reach_the_output(options, kind):
 @pytest.mark.parametrize(
     ("url", "kept"),
     [
-        ("s3://key:a/b@c@levels/a@b?region=x", "s3://levels/a@b?region=x"),
+        ("s3://key:a/b@c@levels/a%40b?region=x", "s3://levels/a%40b?region=x"),
         ("abfs://me@box/a?sv=1&sig=a%2B&enable_tls=0", "abfs://me@box/a?enable_tls=0"),
         ("abfs://me@box/a?client_id=c&client_secret=s", "abfs://me@box/a?client_id=c"),
     ],

@@ -12,6 +12,11 @@ def without_scheme(address: str) -> str:
     return address.split("://", 1)[-1]
 
 
+def as_path(address: str) -> str:
+    """`s3://bucket/key` gives `/bucket/key`. The names of a job's files are made from these."""
+    return "/" + without_scheme(address).lstrip("/")
+
+
 def address_under(root: str, name: str) -> str:
     """Join a folder and a relative name, which may start with `../`. Links are not followed."""
     scheme, separator, path = root.rpartition("://")

@@ -11,7 +11,7 @@ from typing import IO, NamedTuple
 
 import pyarrow as pa
 
-from sichuan.inputs.files.addresses import real_address, without_scheme
+from sichuan.inputs.files.addresses import as_path, real_address
 from sichuan.inputs.files.input_file import InputFile, nameless_copy
 from sichuan.inputs.files.scopes import Scope
 from sichuan.inputs.files.trees import BucketTree, DiskTree
@@ -46,7 +46,7 @@ def find_files(text: str, profile_for: ProfileByPath, without: Sequence[str] = (
 def root_of(files: Sequence[InputFile]) -> str:
     """The folder or URL that all the files are under. Across stores it is a path of no meaning."""
     files = [file for file in files if not file.copy]
-    common = os.path.commonpath([_absolute(file.root) for file in files] or ["/"])
+    common = os.path.commonpath([as_path(file.root) for file in files] or ["/"])
     schemes = {file.address.removesuffix(file.path) for file in files}
     if len(schemes) == 1 and files[0].filesystem:
         return schemes.pop() + common.removeprefix("/")
@@ -56,16 +56,12 @@ def root_of(files: Sequence[InputFile]) -> str:
 def name_under(root: str, file: InputFile) -> str:
     if file.copy:
         return file.name
-    return as_name(os.path.relpath(_absolute(file.path), _absolute(without_scheme(root))))
+    return as_name(os.path.relpath(as_path(file.path), as_path(root)))
 
 
 def as_name(path: str) -> str:
     """A name is UTF-8, whatever the bytes of its path."""
     return os.fsencode(path).decode(errors="backslashreplace")
-
-
-def _absolute(path: str) -> str:
-    return "/" + path.lstrip("/")
 
 
 def _walked(text: str, skipped: set[str]) -> tuple[list[Entry], list[Scope]]:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from sichuan.inputs.files.addresses import folders_above
+from sichuan.inputs.files.addresses import as_path, folders_above
 from sichuan.inputs.files.patterns import matches
 
 
@@ -22,10 +22,11 @@ class Scopes:
     def __init__(self, scopes: Iterable[Scope]) -> None:
         self._by_folder = defaultdict[str, set[Scope]](set)
         for scope in scopes:
-            self._by_folder[scope.folder].add(scope)
+            self._by_folder[as_path(scope.folder)].add(scope)
 
     def cover(self, address: str) -> bool:
-        """Whether an input would find a file at this address."""
+        """Whether an input would find a file at this address, in whichever store."""
+        address = as_path(address)
         for folder in folders_above(address):
             for scope in self._by_folder.get(folder, ()):
                 path = scope.path + address[len(folder.rstrip("/")) :]

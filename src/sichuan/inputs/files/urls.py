@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 from urllib.parse import parse_qsl, quote, unquote, urlencode
 
-from sichuan.schemas.errors import SECRET_OPTION, UsageError
+from sichuan.schemas.errors import SECRET_OPTION, UsageError, redacted
 
 # A password runs to the last @ before the host, since Amazon's secrets hold / as they are typed.
 _URL = re.compile(
@@ -43,6 +43,9 @@ class Url:
         if not (match := _URL.fullmatch(text)):
             raise UsageError(f"{text}: this is no URL; write SCHEME://BUCKET/KEY")
         parts = match.groupdict("")
+        if parts["password"] and "@" in parts["key"]:
+            problem = "it is not clear at which @ the password ends; write each other @ as %40"
+            raise UsageError(f"{redacted(text)}: {problem}")
         return cls(**parts | {name: unquote(parts[name]) for name in ("user", "password")})
 
     def __str__(self) -> str:

@@ -37,7 +37,7 @@ class Walk:
         self._tree = tree
         self._root = tree.root
         self._tables = TableFormats(tree)
-        self._faults: dict[str, OSError] = {}  # of paths that cannot be listed or followed
+        self._faults: dict[str, str] = {}  # why paths cannot be listed or followed
         self._holds_parquet: dict[str, bool] = {}
         self._pattern = "*"
         if tree.is_glob:
@@ -62,11 +62,7 @@ class Walk:
 
     def _entry(self, path: str, is_named: bool) -> Entry:
         file = self._tree.file(path, is_named)
-        if fault := self._faults.get(path):
-            refusal = (
-                f"{file.shown}: cannot be opened ({cause_of(fault)}), and may hold levels; "
-                "mend its access or its link, or leave it out with --exclude"
-            )
+        if refusal := self._faults.get(path):
             all_in_it = self._tree.file(os.path.join(path, "*"))
             return Entry(all_in_it, self._why_left_out(path), refusal)
         file = replace(file, path_in_table=self._tables.path_in_table(path))
@@ -103,9 +99,16 @@ class Walk:
             if not tree.is_folder(folder):
                 return None
             names = sorted(name for name in tree.names_in(folder) if not _UNSEEN.match(name))
-            self._tables.require_whole(folder)
+            if self._pattern.endswith(("*", "parquet")):  # or it takes no file of a table
+                self._tables.require_whole(folder)
+        except InputError as error:
+            self._faults[folder] = str(error)
+            return None
         except OSError as error:
-            self._faults[folder] = error
+            self._faults[folder] = (
+                f"{tree.file(folder).shown}: cannot be opened ({cause_of(error)}), and may hold "
+                "levels; mend its access or its link, or leave it out with --exclude"
+            )
             return None
         if folder == self._root or tree.is_link(folder):
             path = self._from_root(folder)
