@@ -7,7 +7,7 @@ from sichuan.broker import keys, roster
 from sichuan.broker.connection import Broker
 from sichuan.broker.messages import WorkerInfo
 from sichuan.broker.sharing import demands
-from sichuan.inputs.files.access import is_under
+from sichuan.inputs.chunks.access import is_under
 
 _UNKNOWN_SECONDS = 3  # for which a new worker may take tasks before it is known to be alive
 

@@ -26,9 +26,11 @@ ROCK_SYMBOL = "%"
 SYMBOLS = {EMPTY: EMPTY_SYMBOLS[0], WALL: WALL_SYMBOLS[0], SLOT: SLOT_SYMBOL, ROCK: ROCK_SYMBOL}
 TILE_SYMBOLS = string.ascii_uppercase + string.ascii_lowercase + string.digits
 LETTERS = 26
+FEWEST_FOR_A_ZERO_KIND = 16  # cells. On a smaller board, 0 is always taken to be empty.
 # The printable ASCII that people put between cells and round rows.
 PUNCTUATION = " \"',;|\\[]{}"
 
+Size = tuple[int, int]  # a height and a width
 Cell = tuple[int, int]
 # A board as it is stored: rows of text, rows joined in one text, or rows of numbers.
 Rows = list[str] | list[list[int]] | None
@@ -107,6 +109,7 @@ class Board:
     moves: int = 0  # how many have been made
     idle_ice: frozenset[Cell] = frozenset()  # cells that were given ice, but hold no tile
     opening: tuple[tuple[int, ...], ...] = ()  # its rows before any tile left, once one has
+    names: tuple[str, ...] = ()  # of its kinds from 1 on, where the pack has its own
 
     @classmethod
     def parse(
@@ -192,6 +195,8 @@ class Board:
         return replace(self.edited(gone), ice=self.ice - near, opening=self.opening or self.rows)
 
     def symbol(self, held: int) -> str:
+        if 0 < held <= len(self.names):
+            return self.names[held - 1]
         if held > 0:
             return label(held, self.numbered)
         return SYMBOLS[held]

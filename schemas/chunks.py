@@ -15,6 +15,7 @@ from sichuan.schemas.rules import Rules, is_wide
 # The columns of a batch that are for the core. The others pass through to the output.
 BOARD, HEIGHT, WIDTH = "\0board", "\0height", "\0width"
 ICE = "\0ice"  # each board's `Ice`, as a list of binary
+NAMES = "\0names"  # of each board's kinds from 1 on, under --named-tiles
 DEFECT = "\0defect"  # each `Defect` as JSON: those of the reader going in, and all coming out
 _GROWTH = 8
 _MEMORY = 0.8  # the weight that earlier results keep in a `Pace` when another comes

@@ -20,8 +20,6 @@ FORMAT = 1
 METADATA_KEY = b"sichuan"
 SWEPT_KEY = b"sichuan.swept"  # marks a column that holds the values of this key of a sweep
 RESULT_KEY = b"sichuan.own"  # marks a result column that not every job has, with what it holds
-# Marks the `error` column of an output in which a cell of two meanings is an `ambiguous_cell`.
-DOUBTS_KEY = b"sichuan.doubts"
 PLAY_MEASURES = ("reshuffles", "dead_rate", "effort")
 PLAY_FIGURES = ("win_rate", *PLAY_MEASURES)
 
@@ -51,7 +49,6 @@ _VERDICT = [
     ("error", pa.string()),
     ("message", pa.string()),
 ]
-_MARKS = {"error": {DOUBTS_KEY: ""}}
 SEARCH_COLUMNS = [("moves", MOVES), ("nodes", pa.int64())]
 _PLAYOUTS = [("win_rate", pa.float64())]
 
@@ -74,7 +71,7 @@ def result_schema(
     if id_type is not None:
         columns.append(("id", id_type))
     columns += [("source", pa.string()), ("source_row", pa.int64())]
-    columns += [pa.field(name, kind, metadata=_MARKS.get(name)) for name, kind in _VERDICT]
+    columns += _VERDICT
     if is_searched or names_rules or is_wide(options.rules):
         columns += SEARCH_COLUMNS
     if names_rules:
@@ -89,11 +86,6 @@ def result_schema(
 
 def _marked_as_result(name: str, kind: pa.DataType) -> pa.Field:
     return pa.field(name, kind, metadata={RESULT_KEY: name})
-
-
-def doubts_cells(schema: pa.Schema) -> bool:
-    """False for an output that was begun before 0.3.0, whose cells stay read as they were then."""
-    return DOUBTS_KEY in (schema.field("error").metadata or {})
 
 
 def kept_schema_of(schema: pa.Schema) -> pa.Schema:

@@ -17,6 +17,7 @@ class SichuanError(Exception):
 
     def __init__(self, message: str = "") -> None:
         super().__init__(without_secrets(message))
+        self.lines = [str(self)]  # as a terminal shows it
 
 
 class UsageError(SichuanError):

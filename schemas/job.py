@@ -20,6 +20,11 @@ RULES_BY_FILE = "rules_by_file"  # among a job's flags: each file's rules as JSO
 STATE = 4  # the version of what an output keeps for itself, beside the FORMAT that readers see
 _MOST_STAMPED_GAPS = 100
 
+# What a job may have waived, so that its rows are all read alike.
+ZERO_AS_A_KIND = "zero as a kind"  # the doubt whether 0 is a kind among numbers
+OTHER_DOUBTS = "other doubts"  # those about cells, and about a file's first line or its board
+UNASKED_FIELDS = "unasked fields"  # ice, rules and kept columns that no flag has named
+
 
 @dataclass(frozen=True)
 class Mode:
@@ -87,6 +92,7 @@ class Job:
     settings_stamps: dict[str, str] = field(default_factory=dict)  # see `settings_stamp`
     folder_fields: dict[str, dict[str, Any]] = field(default_factory=dict)  # of `key=value` folders
     shards_whole_groups: bool = False  # a shard has the row groups whose middles are in its share
+    waived: tuple[str, ...] = ()
 
     # A job that is built on, with other files or another budget, keeps its first fingerprint here.
     identity: str = ""
@@ -216,6 +222,7 @@ class Job:
             "rows": self.rows,
             "options": asdict(self.options),
             "budgets": self.budgets,
+            "waived": self.waived,
             "flags": {flag: v for flag, v in self.flags.items() if not isinstance(v, dict)},
             "removed": self.rows - self.live_rows.size,
             "gaps": self.gaps[:_MOST_STAMPED_GAPS],
@@ -236,7 +243,8 @@ class Job:
             "spans": {name: tuple(span) for name, span in values.get("spans", {}).items()},
             "gaps": tuple(map(tuple, values.get("gaps", ()))),
         }
-        values |= {name: tuple(values.get(name, ())) for name in ("budgets", "left", "left_before")}
+        lists = "budgets", "left", "left_before", "waived"
+        values |= {name: tuple(values.get(name, ())) for name in lists}
         return cls(**{each.name: values[each.name] for each in fields(cls) if each.name in values})
 
 

@@ -3,14 +3,14 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple, NotRequired, TypedDict
 
-from sichuan.schemas.board import Board, Cell, Ice, Rows
-from sichuan.schemas.diagnostics import Place, located
+from sichuan.schemas.board import Board, Cell, Ice, Rows, picture
 from sichuan.schemas.explanation import Reason, Repair
 from sichuan.schemas.options import Profile
 from sichuan.schemas.reading import Reading
+from sichuan.schemas.refusals import Place, located
 from sichuan.schemas.results import Defect, Result
 from sichuan.schemas.rules import Rules, without_budget
 
@@ -36,6 +36,7 @@ class PackLevel:
     size: tuple[int | None, int | None] = (None, None)  # as stated beside it
     defect: Defect | None = None  # the reader's, and once it is solved also the core's
     typed_rows: Rows = None  # in the pack's own legend
+    names: Sequence[str] = ()  # of its kinds from 1 on, where the pack has its own
     fields: dict[str, Any] = field(default_factory=dict)  # all of it, as its file has it
     roles: dict[str, str] = field(default_factory=dict)  # the field that plays each
 
@@ -46,7 +47,18 @@ class PackLevel:
 
     def parse(self, rows: Rows = None) -> Board:
         case_sensitive = self.profile.read.tells_cases_apart
-        return Board.parse(rows or self.rows, case_sensitive, self.rules.group, self.ice)
+        board = Board.parse(rows or self.rows, case_sensitive, self.rules.group, self.ice)
+        return replace(board, names=tuple(self.names)) if self.names else board
+
+    def picture(self) -> tuple[tuple[str, ...], ...]:
+        """Its symbols, however broken it is."""
+        symbols = picture(self.rows, self.profile.read.tells_cases_apart)
+        names = {str(kind): name for kind, name in enumerate(self.names, 1)}
+        return (
+            tuple(tuple(names.get(each, each) for each in row) for row in symbols)
+            if names
+            else symbols
+        )
 
     @property
     def where(self) -> str:

@@ -25,7 +25,8 @@ RULE_ROLES = ("rules", "bends", "outside", "copies", "gravity", "closing", "hole
 PLAY_ROLES = ("ice", *RULE_ROLES)
 OBSTACLE_ROLES = ("walls", "rocks")
 MASK_ROLES = ("ice", *OBSTACLE_ROLES)  # each is a grid of marks, or a list of cells
-ROLES = ("board", "id", "height", "width", "size", "kinds", "counts", *OBSTACLE_ROLES, *PLAY_ROLES)
+SIZE_ROLES = ("height", "width", "size")
+ROLES = ("board", "id", *SIZE_ROLES, "kinds", "counts", "empty", *OBSTACLE_ROLES, *PLAY_ROLES)
 FINDINGS = (
     *ERRORS,
     "walled",
@@ -106,7 +107,7 @@ def parse_rates(text: str) -> tuple[float, float]:
 def parse_field(text: str) -> tuple[str, str]:
     """A role and its field's name, which is empty to turn the role off."""
     role, equals, name = text.partition("=")
-    if not equals or (role.strip() == "board" and not name.strip()):
+    if not equals:
         raise UsageError(f"--field {text}: write ROLE=NAME, such as gravity=mode")
     return _one_of(ROLES, role.strip().lower(), "role", f"--field {text}"), name.strip()
 
@@ -171,6 +172,8 @@ class ReadOptions:
     exclude: tuple[str, ...] = flag((), str, "GLOB", "Leave out matching files and folders.")
     include: tuple[str, ...] = flag((), str, "GLOB", "Also read these in folders, such as '*.xml'.")
     adapter: str | None = flag(None, str, "FILE.py", "Your own reader and writer of a format.")
+    levels: str | None = flag(None, str, "EXPR", "Where a document's levels are, in JMESPath.")
+    named_tiles: bool = flag(False, bool, None, "Any text in a cell of its own is a kind of tile.")
     case_sensitive: bool | None = flag(None, bool, None, "Count a and A as two kinds, or as one.")
     size: tuple[int, int] | None = flag(
         None, parse_size, "HxW", "The size of flat or listed boards."

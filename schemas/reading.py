@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 # Why a file under an input was not read.
-NO_LEVELS = "no_levels"
+NOT_OPENED = "not_opened"
+EMPTY_TABLE = "empty_table"
 EXCLUDED = "excluded"
 OF_AN_OUTPUT = "earlier_output"
 NOT_IN_TABLE = "not_in_delta_table"
@@ -32,13 +33,3 @@ class Reading:
     left_out: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     sheets_without_levels: list[str] = field(default_factory=list)
     settings: list[Setting] = field(default_factory=list)
-
-    @property
-    def passed_over(self) -> list[str]:
-        """The files that were left out unasked."""
-        return [
-            name
-            for why, names in self.left_out.items()
-            if why not in (EXCLUDED, NOT_IN_TABLE)
-            for name in names
-        ]

@@ -14,7 +14,7 @@ from sichuan.broker import roster
 from sichuan.broker.connection import Broker, Unavailable
 from sichuan.broker.messages import WorkerInfo
 from sichuan.broker.tasks import CeleryApp
-from sichuan.inputs.files.access import ReadAccess, places_in_environment
+from sichuan.inputs.chunks.access import ReadAccess, places_in_environment
 from sichuan.schemas.errors import SichuanError, UsageError
 from sichuan.schemas.options import BROKER_VARIABLE
 from sichuan.schemas.release import RELEASE

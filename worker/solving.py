@@ -10,10 +10,11 @@ import pyarrow as pa
 from sichuan.core.native.memory import column
 from sichuan.core.solvers.batch import crashed_board, solve_boards
 from sichuan.core.solvers.limit import Limit
+from sichuan.inputs.boards.arrow.tile_names import with_tile_names
 from sichuan.inputs.decoder import Decoder
 from sichuan.inputs.first_records import first_record
 from sichuan.inputs.sources import Stored
-from sichuan.schemas.chunks import BOARD, DEFECT, HEIGHT, ICE, WIDTH, Batch, ChunkResult
+from sichuan.schemas.chunks import BOARD, DEFECT, HEIGHT, ICE, NAMES, WIDTH, Batch, ChunkResult
 from sichuan.schemas.columns import SEARCH_COLUMNS, marked_results, repeated
 from sichuan.schemas.job import Checksum
 
@@ -59,8 +60,8 @@ def _solve_batch(
     batch: Batch, schema: pa.Schema, worker: str, limit: Limit, condemned: bool
 ) -> pa.RecordBatch:
     kept = dict(zip(batch.table.schema.names, batch.table.columns, strict=True))
-    boards, heights, widths, defects, ice = (
-        kept.pop(name, None) for name in (BOARD, HEIGHT, WIDTH, DEFECT, ICE)
+    boards, heights, widths, defects, ice, tile_names = (
+        kept.pop(name, None) for name in (BOARD, HEIGHT, WIDTH, DEFECT, ICE, NAMES)
     )
     if condemned:
         verdicts = crashed_board(batch.options)
@@ -76,6 +77,8 @@ def _solve_batch(
             ice=ice,
             rules=batch.rules,
         )
+    if tile_names is not None:
+        verdicts = with_tile_names(verdicts, tile_names)
     names = marked_results(schema)
     verdicts = {names.get(name, name): values for name, values in verdicts.items()}
     count = len(verdicts["status"])

@@ -14,9 +14,9 @@ from sichuan.broker.queue import ChunkQueue
 from sichuan.broker.sharing import Turns
 from sichuan.broker.tasks import NODE, TASK
 from sichuan.core.solvers.limit import Limit, Stopped
+from sichuan.inputs.chunks.access import ReadAccess
 from sichuan.inputs.chunks.cursor import Bookmark, Cursor
 from sichuan.inputs.chunks.payload import Payload
-from sichuan.inputs.files.access import ReadAccess
 from sichuan.schemas.chunks import Blocks, ChunkResult
 from sichuan.schemas.errors import SichuanError, cause_of
 from sichuan.schemas.ranges import Ranges, Span

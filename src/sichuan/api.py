@@ -232,9 +232,9 @@ def _board_profile(
     rules: AnyRules, case_sensitive: bool | None, playouts: int, seed: int, flags: dict[str, Any]
 ) -> Profile:
     if flags:
-        from sichuan.options import CODES, RULES, parsed_values
+        from sichuan.options import CODES, RULES, options_named, parsed_values
 
-        parsed_values(flags, RULES | CODES)
+        parsed_values(flags, RULES | CODES | options_named("named_tiles"))
         return _profile(rules, case_sensitive, playouts, seed, flags)
     chosen = Rules.named(rules) if isinstance(rules, str) else rules
     options = SolveOptions(chosen or Rules(), playouts, seed)

@@ -42,6 +42,7 @@ GENERATE = {
     **RULES,
     **CODES,
     **options_named("slot_code", "board_column", "field", "value", "first_index", "adapter"),
+    **options_named("levels"),
 }
 
 

@@ -17,9 +17,11 @@ from support import ANSWERS, CASES, STORED, THREADS, results, run, summary, writ
 RULES = "--rules --bends --outside --no-outside --copies --gravity --budget"
 RULES += " --closing --holes --margin --group"
 LEGEND = "--board-column --empty-code --wall-code --rock-code --tile-code --field --value"
-LEGEND += " --first-index"
+LEGEND += " --first-index --levels"
 READING = f"{RULES} {LEGEND} --id-column --exclude --size --encoding --first-line"
-READING += " --case-sensitive --no-case-sensitive --include --adapter"
+READING += (
+    " --case-sensitive --no-case-sensitive --include --adapter --named-tiles --no-named-tiles"
+)
 GATES = "--min-waves --max-opening-moves --slot-code --kinds"
 QUIET = "-q --quiet"
 SENDING = f"--job --log-format --broker --keep --wait --playouts --seed {QUIET} {READING}"

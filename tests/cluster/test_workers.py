@@ -63,7 +63,7 @@ def test_a_worker_with_another_file_at_that_path_is_sent_the_bytes(cluster):
         "--read-from",
         ".",
         **on_start(
-            "from sichuan.inputs.files.access import ReadAccess\n"
+            "from sichuan.inputs.chunks.access import ReadAccess\n"
             f"ReadAccess.file = lambda self, _, real=ReadAccess.file: real(self, '{other}')"
         ),
     )

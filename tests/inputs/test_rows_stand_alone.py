@@ -159,7 +159,7 @@ def test_clean_columns_make_no_python_object_for_a_board(columns, monkeypatch):
         ({"board": ["A A", "AA;BB", '["CC"]']}, ["A", "AB", "C"]),
         ({"board": ["DBAC*ACDB"], "height": [3], "width": [3]}, ["ABCD"]),
         ({"board": ["DBAC*ACDB"], "rows": ["3"], "cols": ["3"]}, ["ABCD"]),
-        ({"board": ["ABBA", "A/A"], "height": [480, 48], "width": [640, 64]}, ["BA", "A"]),
+        ({"board": ["AB/AB", "A/A"], "height": [480, 48], "width": [640, 64]}, ["AB", "A"]),
         (
             {"board": ["AA"] * 3, "m": [1.5, 1, float("nan")], "n": [2, 1e30, 2]},
             ["size_mismatch", "size_mismatch", "A"],
@@ -184,7 +184,7 @@ def test_odd_parquet_rows_have_their_right_values(columns, expected):
         ("a.jsonl", '{"board":["AA"]}\n{"board":["AB",null]}\n{"board":["BB"]}', "ragged_rows"),
         ("a.jsonl", '{"board":["AA"]}\n{"board":["AB"\n{"board":["BB"]}', "bad_record"),
         ("a.json", '[{"board":"AA"}, {"board":[1, 1]}, {"board":"BB"}]', "size_mismatch"),
-        ("a.json", '[{"board":"AA"}, {"board":"AA", "m":[1]}, {"board":"BB"}]', "size_mismatch"),
+        ("a.json", '[{"board":"AA"}, {"board":"AA", "m":[1, 1]}, {"board":"BB"}]', "size_mismatch"),
         ("a.csv", "board,m,n\nAA,1,2\nAA,one,2\nBB,1,2\n", "size_mismatch"),
         ("a.csv", "id,board\n1,AA\n2,A,A\n3,BB\n", "bad_record"),
         ("a.txt", "[AA]\n[A]]\n[BB]\n", "bad_character"),

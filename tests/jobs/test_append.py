@@ -28,10 +28,10 @@ def test_new_files_follow_the_last_row_and_old_rows_stay(out):
     append("in", out=out)
     before = results(out)
     write("in/a.parquet", ["BB"])
-    Path("in/z.txt").write_text("CC")
+    Path("in/z.csv").write_text("board\nCC")
     assert append("in", out=out).boards == 7
     assert results(out)[:5].equals(before)
-    assert origins(out)[5:] == [("a.parquet", "B"), ("z.txt", "C")]
+    assert origins(out)[5:] == [("a.parquet", "B"), ("z.csv", "C")]
     assert "holds every file" in run("solve", "in", "-o", out, "--append", *THREADS).stderr
     assert "already finished" in run("solve", "in", "-o", out, *THREADS).stderr
     assert "7 of 7 rows checked: all correct" in run("verify", "in", "--results", out).stdout

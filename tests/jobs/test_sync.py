@@ -227,7 +227,7 @@ def test_a_kept_folder_that_is_renamed_gives_its_new_value():
 @pytest.mark.usefixtures("_two_files")
 def test_files_that_were_all_emptied_cost_no_rows():
     save("in/a.csv", "id,board\n")
-    save("in/b.csv", "")
+    save("in/b.csv", "id,board\n")
     with pytest.raises(sichuan.SichuanError, match="no levels found"):
         solve(sync=True)
     assert len(ids()) == 3

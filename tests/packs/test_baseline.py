@@ -105,13 +105,10 @@ def test_ice_and_rules_are_part_of_a_level(field):
     assert changes("--ignore=deadlock", "--ignore=no_solution", code=0) == [("changed", "a")]
 
 
-def test_the_baseline_may_be_of_another_folder_or_of_an_earlier_release():
+def test_the_baseline_may_be_of_another_folder():
     pack(old=CROSS, other=EASY)
     shutil.copytree("levels", "main/levels")
-    report = json.loads(run("validate", "main", "--format=json", code=1).stdout)
-    for level in report["boards"]:
-        del level["named"], level["digest"]
-        level["source"] = "a.json"
+    report = json.loads(run("validate", "main/levels", "--format=json", code=1).stdout)
     Path("base.json").write_text(json.dumps(report), "utf-16")  # as PowerShell's > writes it
     assert changes(code=0) == []
 

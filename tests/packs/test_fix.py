@@ -18,7 +18,7 @@ from sichuan.packs.pack import read_pack_to_check
 from sichuan.packs.repair.in_place import fix_in_place
 from sichuan.packs.repair.repairs import edited_rows
 
-from support import run, save, write
+from support import run, save
 
 
 def fix(name, **flags):
@@ -175,7 +175,7 @@ def test_no_file_changes_unless_all_can(name, content, flags):
 
 
 def test_another_format_that_needs_no_repair_is_no_obstacle():
-    write("pack/b.parquet", ["AA"])
+    save("pack/b.yaml", "board: AA")
     save("pack/a.txt", "AB\nBA\n")
     fix("pack")
     assert Path("pack/a.txt").read_text() == "BA\nBA\n"

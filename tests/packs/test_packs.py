@@ -34,9 +34,9 @@ def test_the_stated_size_of_a_layout_is_checked(name):
     assert (board["error"], codes(board)) == ("size_mismatch", ["size_mismatch"])
 
 
-def test_a_size_in_pixels_points_to_init():
+def test_a_size_in_pixels_does_not_fold_a_flat_board():
     flags = "--field height=row --field width=col"
-    assert "`sichuan init`" in validate("pixel_size_layout.json", DEALT, code=1).stderr
+    assert "size_mismatch" in validate("pixel_size_layout.json", DEALT, code=1).stdout
     (board,) = boards("pixel_size_layout.json", f"{DEALT} {flags}")
     assert board["deals"]["unsolvable_rate"] == pytest.approx(0.34, abs=0.04)
 
@@ -103,15 +103,15 @@ def test_every_format_says_what_was_read():
     for style in ("text", "github", "junit"):
         printed = run("validate", "pack", "--format", style, "--report", "p.html", code=1).stdout
         for text in (printed, Path("p.html").read_text()):
-            assert "2 levels in 2 files; 1 other file holds none (.md)" in text
+            assert "2 levels in 2 files; 1 other file was not opened (.md)" in text
     printed = json.loads(run("validate", "pack", "--format", "json", code=1).stdout)
-    assert printed["passed_over"] == printed["read"]["left_out"]["no_levels"] == ["pack/notes.md"]
+    assert printed["read"]["left_out"]["not_opened"] == ["pack/notes.md"]
 
 
 def test_a_script_in_a_folder_is_read_only_when_it_is_included():
     shutil.copytree(PACKS / "mixed_folder", "pack")
     shutil.copy(PACKS / "js_wrapper.js", "pack")
-    assert "--include '*.js'" in run("validate", "pack", code=2).stderr
+    assert 'include = ["*.js"]' in run("validate", "pack", code=2).stderr
     assert "2 levels checked" in run("validate", "pack", "--exclude", "*.js", code=1).stdout
     assert "4 levels checked" in run("validate", "pack", "--include", "*.js", code=1).stdout
     Path("sichuan.toml").write_text('include = ["pack/*.js"]')

@@ -105,6 +105,8 @@ def any_level(chance, number, legend, has_fields):
         "id": chance.choice(names[: 5 if has_fields else 2]),
         "board": ["".join(r) for r in rows] if is_text else rows,
     }
+    if not is_text:
+        level["empty"] = 0
     if has_fields and len(cells) <= 64 and chance.random() < 0.8:
         level["ice"] = [[int(chance.random() < 0.1) for _ in row] for row in rows]
     if has_fields and chance.random() < 0.5:

@@ -5,9 +5,9 @@ import pytest
 from sichuan.broker import keys, roster
 from sichuan.broker.queue import ChunkQueue
 from sichuan.broker.sharing import Turns
+from sichuan.inputs.chunks.access import ReadAccess
 from sichuan.inputs.chunks.chunker import Chunk
 from sichuan.inputs.chunks.payload import pack
-from sichuan.inputs.files.access import ReadAccess
 from sichuan.jobs.inputs import Inputs
 from sichuan.schemas.ranges import Ranges
 from sichuan.worker.task import ChunkRunner

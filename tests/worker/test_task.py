@@ -7,9 +7,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from sichuan.inputs.chunks.access import ReadAccess
 from sichuan.inputs.chunks.chunker import Chunk
 from sichuan.inputs.chunks.payload import pack
-from sichuan.inputs.files.access import ReadAccess
 from sichuan.jobs.inputs import Inputs
 from sichuan.outputs.parts.part import note_in
 from sichuan.schemas.errors import InputError

@@ -72,7 +72,10 @@ def _run() -> int:
         _show(error)
         return error.exit_code
     except SichuanError as error:
-        log.error("error: %s", error)
+        first, *others = error.lines
+        log.error("error: %s", first)
+        for line in others:
+            log.error("%s", line)
         return error.exit_code
     except OSError as error:
         log.error("error: %s", without_secrets(_place_of(error)) + cause_of(error))

@@ -43,7 +43,7 @@ def worker_command(
       sichuan worker --broker redis://localhost:6379 --read-from /shared/boards
     """
     from sichuan.broker.status import connected
-    from sichuan.inputs.files.access import ReadAccess, places_in_environment
+    from sichuan.inputs.chunks.access import ReadAccess, places_in_environment
     from sichuan.worker.supervisor import Supervisor, serve
 
     logs.set_format(logs.current_format(), with_time=True)

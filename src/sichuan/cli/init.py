@@ -76,7 +76,6 @@ def _filled(key: "Key", value: Any) -> Any:
 def _first_level(guess: "Guess") -> list[str]:
     from sichuan.packs.shapes import rectangle_of
     from sichuan.report.pictures import draw
-    from sichuan.schemas.board import picture
 
     if not guess.levels:
         return []
@@ -86,7 +85,7 @@ def _first_level(guess: "Guess") -> list[str]:
     found = counted(len(guess.levels), "level")
     return [
         printable(f'Found {found}. The first is "{level.name}" at {level.where}, read {how}:'),
-        *(draw(board.symbols(), ice=board.ice) if board else draw(picture(level.rows))),
+        *(draw(board.symbols(), ice=board.ice) if board else draw(level.picture())),
         "(. is empty, * a wall, % a rock, ? a slot, and a tile in brackets is frozen)",
         "",
     ]

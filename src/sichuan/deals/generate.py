@@ -90,7 +90,8 @@ def _zeros_in_doubt(level: PackLevel) -> Defect | None:
     """Whether a 0 might mean an empty cell. Any tile marks a slot, so tiles need not pair up."""
     boards = in_plain_types(board_column_of([level.rows]))
     options = replace(level.profile.read, case_sensitive=False, empty_code=())
-    doubts = find_doubts(boards, boards, options, BoardRules.of(Rules(copies="any"), 1))
+    rules = BoardRules.of(Rules(copies="any"), 1)
+    doubts = find_doubts(boards, boards, options, rules, is_settled=np.ones(1, np.bool_))
     return Defect.from_json(doubts[0].as_py()) if doubts else None
 
 
@@ -185,25 +186,24 @@ def write_boards(
     rule_fields = shape.rule_fields if shape else {}
     ice_field = shape.level.roles.get("ice", "ice") if shape else "ice"
     writer.require_room_for([ice_field, *rule_fields] if recipe.ice else list(rule_fields))
+    fields = rule_fields | (writer.zero_is_empty if spelling.has_empty_zeros else {})
     misses: list[int] = []
 
     def tables() -> Iterator[pa.RecordBatch]:
         for table in make_tables(recipe, misses):
-            yield _with_fields(spelling.of(table), ice_field, rule_fields)
+            yield _with_fields(spelling.of(table), ice_field, fields)
             advance(len(table))
 
     no_rows = pa.RecordBatch.from_pylist([], recipe.schema)
-    writer.write_tables(_with_fields(no_rows, ice_field, rule_fields).schema, tables())
+    writer.write_tables(_with_fields(no_rows, ice_field, fields).schema, tables())
     return misses
 
 
-def _with_fields(
-    table: pa.RecordBatch, ice_field: str, rule_fields: dict[str, Any]
-) -> pa.RecordBatch:
-    """The table with the layout's name for its ice, and the layout's rules in every row."""
+def _with_fields(table: pa.RecordBatch, ice_field: str, fields: dict[str, Any]) -> pa.RecordBatch:
+    """The table with the layout's name for its ice, and these fields in every row."""
     names = [ice_field if name == "ice" else name for name in table.schema.names]
     table = table.rename_columns(names)
-    for name, value in rule_fields.items():
+    for name, value in fields.items():
         repeated = column_of([value]).take(np.zeros(len(table), np.intp))
         table = table.append_column(name, repeated)
     return table

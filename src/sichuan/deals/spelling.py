@@ -13,7 +13,16 @@ from sichuan.core.generate.recipe import Recipe
 from sichuan.inputs.boards.arrow.forms import in_plain_types
 from sichuan.inputs.boards.arrow.legends import renumbered, translated
 from sichuan.inputs.boards.legend import Legend
-from sichuan.schemas.board import EMPTY, LETTERS, ROCK, SYMBOLS, WALL, ZERO_TILE, members
+from sichuan.schemas.board import (
+    EMPTY,
+    FEWEST_FOR_A_ZERO_KIND,
+    LETTERS,
+    ROCK,
+    SYMBOLS,
+    WALL,
+    ZERO_TILE,
+    members,
+)
 from sichuan.schemas.errors import UsageError
 from sichuan.schemas.rules import is_wide
 
@@ -33,6 +42,9 @@ class Spelling:
             self.recipe = recipe
             self._symbols = symbols
             self._numbers = {}
+        writes_zeros = symbols is None and legend.zero_is_empty and EMPTY not in self._numbers
+        is_large = recipe.template.size >= FEWEST_FOR_A_ZERO_KIND
+        self.has_empty_zeros = writes_zeros and is_large and EMPTY in _non_tiles(recipe)
 
     def of(self, table: pa.RecordBatch) -> pa.RecordBatch:
         if not (self._symbols or self._numbers):

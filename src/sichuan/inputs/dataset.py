@@ -114,9 +114,9 @@ class Dataset:
             roles=source.roles,
             partitions=source.file.partitions,
             kept={name: each.columns.get(source) for name, each in self.kept.items()},
-            is_parsed=source.is_parsed,
             has_unnamed=source.has_unnamed,
             names_rules="rules" in marked_results(self.schema),
+            waived=(*(self._job.waived if self._job else ()), *source.waived),
         )
 
     def read(self, wanted: Ranges) -> Generator[tuple[Decoder, Stored], None, None]:

@@ -7,6 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sichuan.inputs.boards.arrow.boards import (
+    BLANKS,
+    Mask,
     Sizes,
     as_sides,
     plain_boards,
@@ -16,12 +18,12 @@ from sichuan.inputs.boards.arrow.boards import (
 from sichuan.inputs.boards.arrow.doubts import find_doubts
 from sichuan.inputs.boards.arrow.kept_columns import column_of, conform
 from sichuan.inputs.boards.arrow.legends import relabel
+from sichuan.inputs.boards.arrow.tile_names import grouped_names
 from sichuan.inputs.boards.fields import read_ice, read_rules
 from sichuan.inputs.boards.legend import legend_of
 from sichuan.inputs.boards.roles import Roles
 from sichuan.inputs.sources import Stored
-from sichuan.schemas.chunks import BOARD, DEFECT, HEIGHT, ICE, WIDTH, Batch, BoardRules
-from sichuan.schemas.columns import doubts_cells
+from sichuan.schemas.chunks import BOARD, DEFECT, HEIGHT, ICE, NAMES, WIDTH, Batch, BoardRules
 from sichuan.schemas.errors import InputError, cause_of
 from sichuan.schemas.options import PLAY_ROLES, Profile
 from sichuan.schemas.rules import Rules
@@ -38,16 +40,16 @@ class Decoder:
     roles: Roles
     partitions: dict[str, int | str | None]
     kept: dict[str, str | None]  # for each column that passes through, its name in this file
-    is_parsed: bool  # as `Source` has these two
-    has_unnamed: bool
+    has_unnamed: bool  # as `Source` has it
     names_rules: bool = False  # the job has a column of each board's rules
+    waived: tuple[str, ...] = ()  # the doubts that are not raised
 
     @property
     def stored_columns(self) -> list[str]:
         """Those that must be read, the board's first."""
         roles = self.roles
         names = [roles.board, roles.get("height"), roles.get("width"), *roles.play.values()]
-        names += [*self.kept.values(), DEFECT if self.is_parsed else None]
+        names += [roles.get("empty"), *self.kept.values(), DEFECT, NAMES]
         return list(dict.fromkeys(filter(None, names)))
 
     def column(self, table: pa.RecordBatch, name: str | None) -> pa.Array:
@@ -66,20 +68,23 @@ class Decoder:
         """`schema` is that of the output."""
         table = stored.table
         solve = stored.options or self.profile.solve
-        typed, sizes, bad_boards = self.boards(table)
+        read, sizes = self.boards(table)
+        typed = read[BOARD]
         rules, texts, bad_rules = self._rules(table, solve.rules)
         everyones = rules or BoardRules.of(solve.rules, len(table))
         boards = relabel(typed, legend_of(self.profile.read), everyones)
         columns = {BOARD: boards}
-        bad_ice = None
-        in_doubt = None
-        if doubts_cells(schema):
-            in_doubt = find_doubts(typed, boards, self.profile.read, everyones)
+        bad_ice = bad_names = None
+        is_settled = self._says_zero_is_empty(table, read.get(BLANKS))
+        in_doubt = find_doubts(typed, boards, self.profile.read, everyones, is_settled, self.waived)
+        if NAMES in read:
+            columns[NAMES] = read[NAMES]
+            bad_names = grouped_names(read[NAMES], everyones)
         if "ice" in self.roles.fields:
             columns[ICE], bad_ice = read_ice(self.column(table, self.roles.get("ice")))
         if self.names_rules:
             columns["rules"] = texts
-        defects = first_defects(bad_boards, bad_rules, bad_ice, in_doubt)
+        defects = first_defects(read.get(DEFECT), bad_rules, bad_ice, bad_names, in_doubt)
         for name, values in ((DEFECT, defects), (HEIGHT, sizes.heights), (WIDTH, sizes.widths)):
             if values is not None and values.null_count < len(table):
                 columns[name] = values
@@ -94,17 +99,24 @@ class Decoder:
             rules=rules,
         )
 
-    def boards(self, table: pa.RecordBatch) -> tuple[pa.Array, Sizes, pa.Array | None]:
-        """The boards in the pack's own legend, their stated sizes, and their defects."""
+    def boards(self, table: pa.RecordBatch) -> tuple[dict[str, pa.Array], Sizes]:
+        """The columns of `read_boards`, in the pack's own legend, and the stated sizes."""
         sides = (self.column(table, self.roles.get(side)) for side in ("height", "width"))
         sizes = Sizes(*map(as_sides, sides))
-        if self.is_parsed:
-            return table[self.roles.board], sizes, table[DEFECT]
-        stored = plain_boards(table[self.roles.board])
+        if DEFECT in table.schema.names:  # these were records, whose boards have been read
+            read = {name: table[name] for name in (DEFECT, NAMES) if name in table.schema.names}
+            read[BOARD] = table[self.roles.board]
+        else:
+            read = read_boards(plain_boards(table[self.roles.board]), self.profile.read, sizes)
         if self.roles.may_be_pixels:
-            sizes = without_pixels(sizes, stored, self.profile.read)
-        boards, defects = read_boards(stored, self.profile.read, sizes)
-        return boards, sizes, defects
+            sizes = without_pixels(sizes, read[BOARD])
+        return read, sizes
+
+    def _says_zero_is_empty(self, table: pa.RecordBatch, blanks: pa.Array | None) -> Mask:
+        """Which levels have the field `empty: 0`, or have zeros only for their blank cells."""
+        says = pc.equal(as_sides(self.column(table, self.roles.get("empty"))), 0)
+        says = says if blanks is None else pc.or_kleene(says, blanks)
+        return says.fill_null(False).to_numpy(zero_copy_only=False)
 
     def _rules(
         self, table: pa.RecordBatch, flags: Rules

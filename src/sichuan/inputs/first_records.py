@@ -12,6 +12,7 @@ import xxhash
 from sichuan.inputs.dataset import Dataset
 from sichuan.inputs.decoder import Decoder
 from sichuan.inputs.sources import Stored
+from sichuan.schemas.chunks import BOARD
 from sichuan.schemas.columns import by_form, plain_values
 
 
@@ -36,7 +37,7 @@ def _keys(decoder: Decoder, table: pa.RecordBatch) -> list[str]:
     """The keys of some rows, in any order. A row without a board has none."""
     ids = _as_bytes(decoder.column(table, decoder.kept.get("id")))
     keys: list[str] = []
-    for places, boards in by_form(decoder.boards(table)[0]):
+    for places, boards in by_form(decoder.boards(table)[0][BOARD]):
         records = pc.binary_join_element_wise(ids.take(places), _joined(boards), b"\n")
         keys += map(xxhash.xxh3_64_hexdigest, records.drop_null().to_pylist())
     return keys

@@ -96,7 +96,7 @@ def _holds(wanted: pa.DataType, source: Source, name: str) -> bool:
 
 
 def find_kept(sources: Sequence[Source], keep: Sequence[str]) -> list[Kept]:
-    """The id, then what --keep names, then the keys that are swept, and then the boards' ice."""
+    """The id, then what --keep names, then the keys that are swept, and what a kept board needs."""
     swept = [key for source in sources for key in source.swept]
     kept = [_by_role("id", sources)]
     for name in dict.fromkeys([*keep, *swept]):
@@ -104,7 +104,12 @@ def find_kept(sources: Sequence[Source], keep: Sequence[str]) -> list[Kept]:
             kept.append(_by_role(name, sources))
         else:
             kept.append(_by_name(name, sources, is_swept=name in swept))
-    return _with_ice(kept, sources, keep) if "board" in keep else kept
+    if "board" not in keep:
+        return kept
+    empty = _by_role("empty", sources)
+    return _with_ice(kept, sources, keep) + (
+        [empty] if empty.columns and "empty" not in keep else []
+    )
 
 
 def _with_ice(kept: list[Kept], sources: Sequence[Source], keep: Sequence[str]) -> list[Kept]:

@@ -1,43 +1,36 @@
-"""From what a user names to opened files, with an account of every file that is not read.
-
-What an importer's diagnostic costs, and how it is shown, is decided here.
-"""
+"""From what a user names to opened files, with an account of every file that is not read."""
 
 import logging
 import os
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
 from sichuan.inputs.files.discovery import find_files, name_under, root_of
 from sichuan.inputs.files.input_file import FORMATS, InputFile
 from sichuan.inputs.files.scopes import Scopes
-from sichuan.inputs.files.triage import is_settings_file, is_to_be_read
+from sichuan.inputs.files.stoppers import Stopper, UnreadFiles
+from sichuan.inputs.files.triage import Fate, fate_of, is_settings_file, unreadable_sort
 from sichuan.inputs.formats.adapter import through_adapters
 from sichuan.inputs.formats.columns.deals import DealsSource
 from sichuan.inputs.formats.columns.ipc import IpcSource
 from sichuan.inputs.formats.columns.parquet import ParquetSource
-from sichuan.inputs.formats.dispatch import importer_of
-from sichuan.inputs.formats.foreign import foreign_format, not_read
-from sichuan.inputs.formats.typed import read_typed
-from sichuan.inputs.parsed import ImportedSource
+from sichuan.inputs.formats.dispatch import reader_of
+from sichuan.inputs.formats.lines import read_lines
+from sichuan.inputs.formats.records import Items
+from sichuan.inputs.parsed import ParsedSource
+from sichuan.inputs.settings import settings_of
 from sichuan.inputs.sources import Source, TableSource
 from sichuan.inputs.spool import Spool
-from sichuan.schemas.board import EMPTY, ROCK, SLOT, WALL
-from sichuan.schemas.diagnostics import Refusal, located
 from sichuan.schemas.errors import InputError, redacted
-from sichuan.schemas.options import CONFIG_FILE, OBSTACLE_ROLES, PLAY_ROLES, Profile, ProfileByPath
+from sichuan.schemas.options import CONFIG_FILE, Profile, ProfileByPath
 from sichuan.schemas.ordering import natural_order
-from sichuan.schemas.reading import EXCLUDED, NO_LEVELS, OTHER_NAME, Reading, Setting
-from sichuan.schemas.rules import without_budget
+from sichuan.schemas.reading import EMPTY_TABLE, EXCLUDED, NOT_OPENED, OTHER_NAME, Reading
+from sichuan.schemas.refusals import Refusal, located
 
 log = logging.getLogger(__name__)
-
-_MEANINGS = {EMPTY: "empty", WALL: "a wall", SLOT: "a slot", ROCK: "a rock"}
 
 
 class _LeftOut(NamedTuple):
@@ -54,59 +47,60 @@ class InputFiles:
         self,
         names: Sequence[str],
         profile_for: ProfileByPath,
-        keep: Sequence[str] = (),
+        keep: Sequence[str] | None = (),
         without: Sequence[str] = (),
-        is_a_pack: bool = False,
     ) -> None:
-        """The paths in `without` are a job's own output. A pack's files go in natural order."""
+        """The paths in `without` are a job's own output.
+
+        If `keep` is None, this is a pack: all fields are kept, and its files go in natural order.
+        """
         self._names = names
         self._keep = keep
-        self._is_a_pack = is_a_pack
+        self._is_a_pack = keep is None
         self._spool = Spool()
-        self._opened: dict[str, Source | None] = {}  # by address
-        self._left_out: dict[str, _LeftOut] = {}  # by address
+        self._opened: dict[str, Source] = {}  # these three go by address
+        self._left_out: dict[str, _LeftOut] = {}
+        self._stoppers: dict[str, Stopper] = {}
         self._by_name: dict[str, list[InputFile]] = {}
         scopes = []
-        for name in _by_their_numbers(names) if is_a_pack else names:
+        for name in _by_their_numbers(names) if self._is_a_pack else names:
             found = find_files(name, profile_for, without)
-            files = self._without_left_out(found.files)
-            self._by_name[name] = sorted(files, key=_place_in_a_pack) if is_a_pack else files
+            files = [file for file, why in found.files if self._is_taken(file, why)]
+            self._by_name[name] = sorted(files, key=_place_in_a_pack) if self._is_a_pack else files
             scopes += found.scopes
         self.scopes = Scopes(scopes)
         files = self._each_once([file for files in self._by_name.values() for file in files])
+        for file in files:
+            self._stoppers.pop(file.address, None)  # which another input names outright
         if not files:
+            self.stop_at_unread_files()
             raise self.nothing_found()
         self.files = through_adapters(_with_names(files))
 
+    def _is_taken(self, file: InputFile, why_not: str | None) -> bool:
+        """Any other is noted, with its reason."""
+        fate = None if why_not else self._fate_of(file)
+        if fate is Fate.STOPS:
+            self._stoppers[file.address] = Stopper(file)
+        elif fate is not Fate.READ and not is_settings_file(file):
+            why = why_not or (EXCLUDED if fate is Fate.EXCLUDED else NOT_OPENED)
+            self._left_out[file.address] = _LeftOut(why, file.shown)
+        return fate is Fate.READ
+
+    def _fate_of(self, file: InputFile) -> Fate:
+        if not (self._is_a_pack and file.format_by_name == "deals"):
+            return fate_of(file)
+        if file.is_named:
+            raise InputError(f"{file.shown}: only a job can make these boards; use `solve`")
+        return Fate.COUNTED
+
     def _each_once(self, files: list[InputFile]) -> list[InputFile]:
-        """Of the names of one file, that with the fewest links is read, or else the first."""
+        """Of the names of one file, read that with the fewest links, and then the most fields."""
         chosen: dict[tuple[str, str], InputFile] = {}
-        for file in sorted(files, key=_links_in):
+        for file in sorted(files, key=lambda file: (_links_in(file), -len(file.partitions))):
             if chosen.setdefault((file.server, file.real), file) is not file:
                 self._left_out[file.address] = _LeftOut(OTHER_NAME, file.shown)
         return [file for file in files if chosen[file.server, file.real] is file]
-
-    def _without_left_out(self, found: Iterable[tuple[InputFile, str | None]]) -> list[InputFile]:
-        """The files to read. The others are noted, each with its reason."""
-        files = []
-        for file, known_reason in found:
-            why = known_reason or self._why_left_out(file)
-            if not why:
-                files.append(file)
-            elif not is_settings_file(file):
-                self._left_out[file.address] = _LeftOut(why, file.shown)
-        return files
-
-    def _why_left_out(self, file: InputFile) -> str | None:
-        if self._is_a_pack and file.format_by_name == "deals":
-            if file.is_named:
-                raise InputError(f"{file.shown}: only a job can make these boards; use `solve`")
-            return NO_LEVELS
-        with _diagnosed(file):
-            if is_to_be_read(file):
-                return None
-        # With an adapter, --include picks its files, and so excludes all the others.
-        return EXCLUDED if file.options.adapter and file.options.include else NO_LEVELS
 
     def nothing_found(self) -> InputError:
         names = ", ".join(map(redacted, self._names))
@@ -129,48 +123,49 @@ class InputFiles:
 
     def forget_opened(self) -> None:
         self._opened.clear()
+        self._stoppers = {at: each for at, each in self._stoppers.items() if not each.refusal}
 
     def open(self, file: InputFile) -> Source | None:
-        """None for a file in a folder that plainly holds no level."""
+        """None for a file that cannot be read. `stop_at_unread_files` then says why."""
         earlier = self._opened.get(file.address)
-        if file.address not in self._opened or (earlier and earlier.file.name != file.name):
-            self._opened[file.address] = None
-            with _diagnosed(file):
-                source = self._opened[file.address] = open_source(file, self._keep, self._spool)
-                if isinstance(source, ImportedSource):
-                    _log_diagnostics(source)
-        return self._opened[file.address]
+        if (earlier and earlier.file.name == file.name) or file.address in self._stoppers:
+            return earlier
+        try:
+            source = self._opened[file.address] = open_source(file, self._keep, self._spool)
+        except Refusal as refusal:
+            self._stoppers[file.address] = Stopper(file, refusal)
+            return None
+        for remark in source.remarks:
+            log.warning("%s", remark.about(file.shown))
+        return source
+
+    def stop_at_unread_files(self) -> None:
+        if self._stoppers:
+            raise UnreadFiles(list(self._stoppers.values()))
 
     def open_all(self) -> list[Source]:
         sources = list(filter(None, map(self.open, self.files)))
-        if not sources:
-            raise self.nothing_found()
+        self.stop_at_unread_files()
         return sources
 
     def reading(self) -> Reading:
         """What has been read so far."""
-        sources = [source for source in self._opened.values() if source and source.rows]
+        opened = self._opened.values()
+        sources = [source for source in opened if source.rows]
+        sheets = ((source, sheet) for source in sources for sheet in source.sheets_of_notes)
         reading = Reading(
             levels=sum(source.rows for source in sources),
             files=len(sources),
-            held_files=sum(1 for file in self.files if file.address not in self._opened),
-            sheets_without_levels=list(_sheets_without_levels(sources)),
-            settings=_settings(sources),
+            held_files=len(self.files) - len(opened),
+            sheets_without_levels=[located(source.file.shown, sheet) for source, sheet in sheets],
+            settings=settings_of(sources),
         )
-        for file in self._all_left_out():
+        taken = {file.address for file in self.files}
+        left_out = [file for address, file in self._left_out.items() if address not in taken]
+        left_out += [_LeftOut(EMPTY_TABLE, each.file.shown) for each in opened if not each.rows]
+        for file in left_out:
             reading.left_out[file.why].append(file.shown)
         return reading
-
-    def _all_left_out(self) -> Iterator[_LeftOut]:
-        """The files that no input takes in, and then those that turned out to hold no level."""
-        taken = {file.address for file in self.files}
-        yield from (file for path, file in self._left_out.items() if path not in taken)
-        for file in self.files:
-            if file.address not in self._opened:
-                continue
-            source = self._opened[file.address]
-            if not (source and source.rows):
-                yield _LeftOut(NO_LEVELS, file.shown)
 
 
 def _links_in(file: InputFile) -> int:
@@ -195,72 +190,11 @@ def _with_names(files: list[InputFile]) -> list[InputFile]:
     return list(named.values())
 
 
-def open_table(table: object, profile: Profile, keep: Sequence[str]) -> Source:
-    """A table that is in memory."""
-    source = TableSource(table, profile)
-    with _diagnosed(source.file):
-        return _assembled(source, keep, Spool())
-
-
-def open_source(file: InputFile, keep: Sequence[str], spool: Spool) -> Source:
-    return _assembled(_opened(file, keep, spool), keep, spool)
-
-
-def _assembled(source: Source, keep: Sequence[str], spool: Spool) -> Source:
-    """The source itself, unless its boards must be put together from several columns."""
-    if not source.needs_records:
-        return source
-    return ImportedSource(source.file, partial(read_typed, source), keep, spool, stage=source)
-
-
-def _opened(file: InputFile, keep: Sequence[str], spool: Spool) -> Source:
-    if file.records is not None:
-        return ImportedSource(file, importer_of("adapter"), keep, spool)
-    if file.sweep:
-        return DealsSource(file)
-    if (file.format_by_name or file.format_by_content) == "parquet":
-        return ParquetSource(file)
-    with file.fetched() as local:
-        file_format = local.format_by_content or file.format_by_name
-        if file_format == "parquet":
-            return ParquetSource(file)
-        if what := foreign_format(local):
-            raise not_read(what)
-        if file_format == "arrow":
-            return IpcSource(local, spool)
-        return ImportedSource(local, importer_of(file_format), keep, spool)
-
-
-def _log_diagnostics(source: ImportedSource) -> None:
-    for found in source.diagnostics:
-        if found.code != "no_levels":
-            log.warning("%s", found.about(source.file.shown))
-
-
-def _sheets_without_levels(sources: Sequence[Source]) -> Iterator[str]:
-    for source in sources:
-        if not isinstance(source, ImportedSource):
-            continue
-        for found in source.diagnostics:
-            if found.code == "no_levels":
-                yield located(source.file.shown, found.place)
-
-
-@contextmanager
-def _diagnosed(file: InputFile) -> Iterator[None]:
-    """A refusal ends the command, unless nobody named the file and it holds no level."""
-    try:
-        yield
-    except Refusal as refusal:
-        if refusal.diagnostic.code != "no_levels" or file.is_named:
-            raise InputError(refusal.diagnostic.about(file.shown)) from None
-
-
 def _place_in_a_pack(file: InputFile) -> list[object]:
     return list(map(natural_order, file.path.split("/")))
 
 
-def _by_their_numbers(names: Sequence[str]) -> list[str]:
+def _by_their_numbers(names: Iterable[str]) -> list[str]:
     """A shell puts `level10` before `level2`. Names that differ in more than numbers stay put."""
     alike = defaultdict[str, list[str]](list)
     for name in sorted(names, key=natural_order, reverse=True):
@@ -268,23 +202,45 @@ def _by_their_numbers(names: Sequence[str]) -> list[str]:
     return [alike[re.sub(r"\d+", "0", name)].pop() for name in names]
 
 
-def _settings(sources: Sequence[Source]) -> list[Setting]:
-    """Each setting once, with the number of files that were read under it."""
-    counts = Counter((source.profile, bool(source.file.sweep)) for source in sources)
-    merged: dict[str, Setting] = {}
-    for (profile, is_dealt), files in counts.items():
-        setting = Setting(0, "as the deals file says", {}, {}) if is_dealt else _setting(profile)
-        key = repr((setting.rules, setting.fields, setting.codes))
-        so_far = merged.get(key, setting)
-        merged[key] = so_far._replace(files=so_far.files + files)
-    return list(merged.values())
+def open_table(table: object, profile: Profile, keep: Sequence[str]) -> Source:
+    """A table that is in memory."""
+    try:
+        return _with_boards(TableSource(table, profile), keep, Spool())
+    except Refusal as refusal:
+        raise InputError(refusal.about("the table")) from None
 
 
-def _setting(profile: Profile) -> Setting:
-    """That of a profile, with no files counted yet."""
-    options = profile.read
-    told = (*OBSTACLE_ROLES, *PLAY_ROLES)
-    fields = {role: name for role, name in options.names().items() if name and role in told}
-    codes = {code: _MEANINGS[held] for held, codes in options.codes().items() for code in codes}
-    codes |= dict.fromkeys(options.tile_code, "a tile")
-    return Setting(0, str(without_budget(profile.solve.rules)), fields, codes)
+def open_source(file: InputFile, keep: Sequence[str] | None, spool: Spool) -> Source:
+    """Raises the reader's `Refusal`."""
+    if file.records is not None:
+        return ParsedSource(file, reader_of("adapter"), keep, spool)
+    if file.sweep:
+        return DealsSource(file)
+    if sort := unreadable_sort(file):
+        advice = "save its boards as Parquet, CSV, JSON, xlsx or plain text, or write an --adapter"
+        raise Refusal(None, f"this is {sort}, which sichuan does not read", advice)
+    if (file.format_by_name or file.format_by_content) == "parquet":
+        return _with_boards(ParquetSource(file), keep, spool)
+    with file.fetched() as local:
+        file_format = local.format_by_content or file.format_by_name
+        if file_format == "parquet":
+            return _with_boards(ParquetSource(file), keep, spool)
+        if file_format == "arrow":
+            return _with_boards(IpcSource(local, spool), keep, spool)
+        read = _nothing if _is_an_empty_part(local) else reader_of(file_format)
+        return ParsedSource(local, read, keep, spool)
+
+
+def _is_an_empty_part(file: InputFile) -> bool:
+    """Spark and Hadoop write one for each task that had no rows."""
+    is_a_part = os.path.basename(file.path).startswith("part-") and file.format_by_name != "xlsx"
+    return is_a_part and not any(map(str.strip, read_lines(file)))
+
+
+def _nothing(_: InputFile) -> Items:
+    return iter(())
+
+
+def _with_boards(source: Source, keep: Sequence[str] | None, spool: Spool) -> Source:
+    """The source itself, unless its boards must be put together from several columns."""
+    return ParsedSource.of_columns(source, keep, spool) if source.needs_records else source

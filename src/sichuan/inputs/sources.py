@@ -10,14 +10,17 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from sichuan.inputs.boards.arrow.batching import BATCH_BYTES, split
+from sichuan.inputs.boards.arrow.forms import holds_numbers
+from sichuan.inputs.boards.arrow.range_index import RangeIndex
 from sichuan.inputs.boards.arrow.tables import as_table
-from sichuan.inputs.boards.roles import Roles, find_name, needs_records, roles_in_schema
+from sichuan.inputs.boards.roles import Roles, find_name
+from sichuan.inputs.boards.typed_roles import needs_records, roles_in_schema
 from sichuan.inputs.files.input_file import InputFile
-from sichuan.schemas.diagnostics import Refusal
 from sichuan.schemas.errors import InputError, cause_of
 from sichuan.schemas.job import Checksum
 from sichuan.schemas.options import Profile, SolveOptions
 from sichuan.schemas.ranges import Ranges, Span, overlapping
+from sichuan.schemas.refusals import Refusal, Remark
 
 
 class Stored(NamedTuple):
@@ -45,8 +48,10 @@ class Source(ABC):
     roles: Roles
     groups: list[Span]  # its rows, in the pieces that can be read by themselves
     swept: Sequence[str] = ()  # the columns that a sweep varies, which are always kept
-    is_parsed = False  # its boards have been through `read_rows`
-    needs_records = False  # it is only a stage on the way to an `ImportedSource`
+    waived: Sequence[str] = ()  # the doubts that cannot arise in it
+    remarks: Sequence[Remark] = ()
+    sheets_of_notes: Sequence[str] = ()
+    needs_records = False  # it is only a stage on the way to a `ParsedSource`
     has_named = True  # some of its levels have ids of their own, if it has that role
     has_unnamed = False  # some of its levels are to be named after it
 
@@ -58,6 +63,11 @@ class Source(ABC):
     def field_names(self) -> list[str]:
         """The names of all the file's fields, as its author spelled them."""
         return list(self.types)
+
+    @property
+    def has_numbers(self) -> bool:
+        """Whether any of its boards are stored as grids of numbers."""
+        return any(map(holds_numbers, self.types_of(self.roles.board)))
 
     @cached_property
     def profile(self) -> Profile:
@@ -94,15 +104,15 @@ class Source(ABC):
         self.types = partition_types(self.file) | {field.name: field.type for field in schema}
         try:
             if len(set(schema.names)) < len(schema.names):
-                raise Refusal(None, "unreadable", "two columns have one name", "rename one")
+                raise Refusal(None, "two columns have one name", "rename one")
             self.needs_records = not is_empty and needs_records(schema, self.file.options)
             if self.needs_records:
                 self.roles = Roles({})
             else:
                 self.roles = roles_in_schema(schema, self.file.partitions, self.file.options)
-        except Refusal as refusal:
+        except Refusal:
             if not is_empty:  # writers give a table without rows any columns, or none
-                raise InputError(refusal.diagnostic.about(self.file.shown)) from None
+                raise
             self.types = {}
             self.roles = Roles({"board": "board"})
 
@@ -136,6 +146,8 @@ class TableSource(Source):
                 f"the table cannot be read as Arrow data ({cause_of(error)}); "
                 "pass a list or an array of boards, or a table whose columns each hold one type"
             ) from None
+        if index := RangeIndex.of(table.schema, len(table)):
+            table = index.added_to(table, 0)
         self.find_roles(table.schema, is_empty=False)
         self._table = table
         self.groups = [(0, len(table))]

@@ -118,7 +118,7 @@ class SelectedSource(Source):
         self.digest = source.digest
         self.types = source.types
         self.roles = source.roles
-        self.is_parsed = source.is_parsed
+        self.waived = source.waived
         self.profile = source.profile
         self._spool = spool
         self._batches: list[tuple[Extent, SolveOptions | None]] = []  # one for each group

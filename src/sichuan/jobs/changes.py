@@ -7,13 +7,13 @@ from functools import cached_property
 from sichuan.inputs.boards.roles import may_play_a_role, plain_name
 from sichuan.inputs.files.addresses import address_under, real_address
 from sichuan.inputs.files.input_file import InputFile, folder_fields, same_stamp
-from sichuan.inputs.files.presence import Presence
 from sichuan.inputs.flags import settings_stamp
 from sichuan.inputs.formats.columns.parquet import ParquetSource
 from sichuan.inputs.opening import InputFiles
 from sichuan.inputs.sources import Source
 from sichuan.jobs.flags import is_read_otherwise
 from sichuan.jobs.names import files_by_name
+from sichuan.jobs.presence import Presence
 from sichuan.jobs.roots import find_root
 from sichuan.schemas.errors import UsageError
 from sichuan.schemas.job import Checksum, Job, Mode, StoredJob
@@ -36,7 +36,7 @@ class Changes:
         self._presence = Presence(self.root, found.files[0])
 
     def open(self, name: str) -> Source | None:
-        """None if the file holds no levels."""
+        """None if the file cannot be read, which is to stop the command."""
         if source := self._found.open(self.files[name]):
             self.opened[name] = source
         return source

@@ -9,15 +9,15 @@ from sichuan.inputs.field_checks import require_named_fields
 from sichuan.inputs.files.input_file import InputFile
 from sichuan.inputs.flags import TURNED_OFF, job_flags, reading_flags
 from sichuan.inputs.sources import Source
-from sichuan.schemas.columns import doubts_cells, marked_results
+from sichuan.schemas.columns import marked_results
 from sichuan.schemas.errors import OutputError
-from sichuan.schemas.job import RULES_BY_FILE, Job, Mode, StoredJob
+from sichuan.schemas.job import OTHER_DOUBTS, RULES_BY_FILE, UNASKED_FIELDS, Job, Mode, StoredJob
 from sichuan.schemas.options import PLAY_ROLES, RULE_ROLES, Profile, ReadOptions
 from sichuan.schemas.rules import Rules
 
 _UNASKED = {f"{role}={role}" for role in PLAY_ROLES}
-# Where earlier releases guessed, these flags now say what is meant.
-_ONCE_GUESSED = ("board_column", "first_line", "case_sensitive")
+# In a job that has waived its doubts, these flags only say what was taken to be meant.
+_SETTLING = ("board_column", "first_line", "case_sensitive")
 
 
 def stored_value(job: Job, flag: str, name: str) -> Any:
@@ -139,7 +139,7 @@ def _refuse_new_fields(stored: StoredJob, source: Source, known: Container[str])
             has_room = "nodes" in job.schema.names
         else:
             has_room = "rules" in marked_results(job.schema)
-        if source.file.name in job.files or not (has_room and doubts_cells(job.schema)):
+        if source.file.name in job.files or not has_room or UNASKED_FIELDS in job.waived:
             raise OutputError(
                 f"{stored.output} was begun without reading the field `{role}`, which "
                 f"{source.file.shown} has; go on as it was begun with --field {role}=, "
@@ -171,8 +171,8 @@ def _is_harmless(job: Job, flag: str, was: Any, value: Any) -> bool:
     """Whether two values of a flag give the job the same rows."""
     if flag == "id_column" and "id" not in job.schema.names:
         return not was and not value
-    settles_a_guess = flag in _ONCE_GUESSED and was == _default(flag) and value is not True
-    return settles_a_guess and not doubts_cells(job.schema)
+    settles_a_doubt = flag in _SETTLING and was == _default(flag) and value is not True
+    return settles_a_doubt and OTHER_DOUBTS in job.waived
 
 
 def _default(flag: str) -> Any:

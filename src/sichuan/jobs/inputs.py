@@ -12,9 +12,8 @@ from sichuan.inputs.opening import InputFiles
 from sichuan.jobs.changes import has_other_folders, rewritten_files
 from sichuan.jobs.manifest import Manifest
 from sichuan.report.reading import reading_lines
-from sichuan.schemas.columns import doubts_cells
 from sichuan.schemas.errors import UsageError
-from sichuan.schemas.job import Job, Mode, StoredJob, has_changed
+from sichuan.schemas.job import OTHER_DOUBTS, UNASKED_FIELDS, Job, Mode, StoredJob, has_changed
 from sichuan.schemas.options import Profile, ProfileByPath
 
 log = logging.getLogger(__name__)
@@ -77,11 +76,11 @@ def _next_job(stored: StoredJob, dataset: Dataset, mode: Mode, is_shard: bool) -
 
 def _resuming(was: Job, job: Job) -> Job:
     """An output keeps its columns, and all that says how its rows were made."""
+    job = replace(job, schema=was.schema, waived=was.waived)
     if was.is_recovered:
-        return replace(job, schema=was.schema)
+        return job
     return replace(
         job,
-        schema=was.schema,
         settings_stamps=was.settings_stamps,
         folder_fields=was.folder_fields,
         shards_whole_groups=was.shards_whole_groups,
@@ -103,8 +102,7 @@ def _builds_on(stored: StoredJob, mode: Mode) -> bool:
     """Whether the job depends on what the output holds."""
     if mode.overwrite or stored.job.is_recovered:
         return False
-    is_of_an_earlier_release = not doubts_cells(stored.job.schema)
-    return mode.builds_on_output or stored.job.has_a_history or is_of_an_earlier_release
+    return mode.builds_on_output or stored.job.has_a_history or OTHER_DOUBTS in stored.job.waived
 
 
 def _why_another_job(stored: StoredJob, dataset: Dataset) -> str | None:
@@ -133,7 +131,7 @@ def _advice(was: Job, job: Job, mode: Mode) -> str:
 def _why_not_its_parts(was: Job, job: Job) -> str:
     problem = "it has lost its state, and its parts are of other files or flags"
     unasked = {flag.partition("=")[0] for flag in job.flags.get("field", ()) if "=" in flag}
-    if doubts_cells(was.schema) or not unasked:
+    if UNASKED_FIELDS not in was.waived or not unasked:
         return problem
     return f"{problem} (--field {min(unasked)}= reads as the release that began it did)"
 

@@ -14,9 +14,17 @@ from sichuan.jobs.changes import Changes
 from sichuan.jobs.doubles import refuse_copies, with_compactions
 from sichuan.jobs.flags import next_flags
 from sichuan.outputs import migrations
-from sichuan.schemas.columns import doubts_cells
 from sichuan.schemas.errors import OutputError
-from sichuan.schemas.job import Job, Mode, StoredJob, has_changed, has_left, has_other_rows, is_new
+from sichuan.schemas.job import (
+    UNASKED_FIELDS,
+    Job,
+    Mode,
+    StoredJob,
+    has_changed,
+    has_left,
+    has_other_rows,
+    is_new,
+)
 from sichuan.schemas.ranges import Ranges, Span
 
 log = logging.getLogger(__name__)
@@ -39,12 +47,14 @@ class Manifest:
         job = replace(stored.job, spans=spans, identity=stored.job.fingerprint)
         held = self._synced(job) if self._mode.sync else self._held(job)
         new = self._open_new_files(held)
+        self._found.stop_at_unread_files()
         refuse_copies(stored, self._changes, new, held)
         job = self._with_settings(self._with_files(held, new), held, keep)
         if self._mode.sync:
             self._require_each_input(job)
         if self._mode.takes_new_files and not self._mode.keep_missing:
             job = with_compactions(stored, self._changes, job, keep)
+        self._found.stop_at_unread_files()
         dataset = Dataset(self._sources_of(job), keep, job=job)
         self._require_missing_rows(dataset)
         for source in new:
@@ -250,4 +260,4 @@ def _needs_a_column(field: str, dataset: Dataset, source: Source) -> bool:
     """Whether it would be wrong to drop a field of a new file in silence."""
     if field == "id":
         return source.has_named and source.file.options.id_column != ""
-    return doubts_cells(dataset.schema)  # an earlier release's output never had such columns
+    return UNASKED_FIELDS not in dataset.job.waived

@@ -11,9 +11,9 @@ from collections.abc import Iterator, Sequence
 from sichuan.inputs.files.addresses import address_under, folders_above, is_within, path_digest
 from sichuan.inputs.files.discovery import root_of
 from sichuan.inputs.files.input_file import InputFile
-from sichuan.inputs.files.presence import may_exist
 from sichuan.inputs.opening import InputFiles
 from sichuan.jobs.names import name_in_job
+from sichuan.jobs.presence import may_exist
 from sichuan.schemas.errors import OutputError
 from sichuan.schemas.job import Job, Mode, StoredJob
 

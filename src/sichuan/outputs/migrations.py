@@ -34,7 +34,15 @@ from sichuan.outputs.store.log import LogEntry
 from sichuan.outputs.store.storage import Location, disk_errors, listing, open_file, write_text
 from sichuan.schemas.columns import FORMAT, numbers
 from sichuan.schemas.errors import OutputError, cause_of
-from sichuan.schemas.job import STATE, Job, StoredJob, has_other_rows
+from sichuan.schemas.job import (
+    OTHER_DOUBTS,
+    STATE,
+    UNASKED_FIELDS,
+    ZERO_AS_A_KIND,
+    Job,
+    StoredJob,
+    has_other_rows,
+)
 from sichuan.schemas.options import SolveOptions
 from sichuan.schemas.ranges import Ranges, Span
 from sichuan.schemas.rules import Rules
@@ -77,10 +85,19 @@ def upgraded_job(values: dict[str, Any]) -> Job:
         job = replace(job, stamps=stamps, discard_from=None)
     if state < 4:
         folders = {name: folder_fields(f"{job.root}/{name}") for name in job.files}
-        job = replace(job, folder_fields=folders, shards_whole_groups=True)
+        job = replace(
+            job, folder_fields=folders, shards_whole_groups=True, waived=_waived(job.schema)
+        )
         if not (job.root.startswith("/") or is_url(job.root)):  # that of an output in one file
             job = replace(job, root="", relative_root=job.root)
     return job
+
+
+def _waived(schema: pa.Schema) -> tuple[str, ...]:
+    """What an earlier release did not ask. Release 0.3 put a mark on its column `error`."""
+    if b"sichuan.doubts" in (schema.field("error").metadata or {}):
+        return (ZERO_AS_A_KIND,)
+    return ZERO_AS_A_KIND, OTHER_DOUBTS, UNASKED_FIELDS
 
 
 def _current_stamp(job: Job, name: str) -> str:
@@ -210,6 +227,7 @@ def job_of_parts(parts: list[Part], summary: Summary | None) -> Job:
         gaps=tuple(gaps),
         identity=stamp["fingerprint"],
         budgets=tuple(stamp.get("budgets", ())),
+        waived=tuple(stamp.get("waived", _waived(latest.schema))),
         is_recovered=True,
         has_options="options" in stamp,
     )

@@ -3,13 +3,15 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from sichuan.core.explain.reasons import reason_for, steps_of
 from sichuan.core.solvers.batch import solve_boards
-from sichuan.inputs.boards.arrow.boards import board_column_of, defects_of
+from sichuan.inputs.boards.arrow.boards import columns_of
 from sichuan.inputs.boards.arrow.doubts import find_doubts
 from sichuan.inputs.boards.arrow.legends import relabel
+from sichuan.inputs.boards.arrow.tile_names import grouped_names, with_tile_names
 from sichuan.inputs.boards.cells import parse_board
 from sichuan.inputs.boards.fields import read_ice
 from sichuan.inputs.boards.legend import legend_of
@@ -20,8 +22,8 @@ from sichuan.packs.pack import rows_of, with_result
 from sichuan.packs.repair.repairs import find_repair
 from sichuan.packs.shapes import layout_of, layout_result, misshapen, slots_of
 from sichuan.report.words import counted
-from sichuan.schemas.board import BAD_SIZE, Board, picture
-from sichuan.schemas.chunks import BoardRules
+from sichuan.schemas.board import BAD_SIZE, Board
+from sichuan.schemas.chunks import BOARD, DEFECT, NAMES, BoardRules
 from sichuan.schemas.columns import as_text, decoded
 from sichuan.schemas.errors import UsageError
 from sichuan.schemas.explanation import Explanation, Reason, Repair
@@ -39,23 +41,29 @@ def solve_one(
     heights, widths = _size_columns(size)
     parsed = parse_board(as_plain_values(board), read)
     board_rules = BoardRules.of(profile.solve.rules, 1, rocks=read.has_rocks)
-    typed = board_column_of([parsed.rows])
+    read_columns = columns_of([parsed])
+    typed = read_columns[BOARD]
     boards = relabel(typed, legend_of(read), board_rules)
     frozen, bad_ice = (
         (None, None) if ice is None else read_ice(pa.array([as_text(as_plain_values(ice))]))
     )
-    bad_board = defects_of([parsed]) if parsed.defect else None
+    bad_board = read_columns[DEFECT] if parsed.defect else None
+    bad_names = grouped_names(read_columns[NAMES], board_rules) if parsed.names else None
+    in_doubt = find_doubts(typed, boards, read, board_rules, np.array([parsed.has_blanks]))
     columns = solve_boards(
         boards,
         profile.solve,
         read.tells_cases_apart,
         heights,
         widths,
-        defects=first_defects(bad_board, bad_ice, find_doubts(typed, boards, read, board_rules)),
+        defects=first_defects(bad_board, bad_ice, bad_names, in_doubt),
         ice=frozen,
         rules=board_rules if ice is not None or read.has_rocks else None,
     )
+    if parsed.names:
+        columns = with_tile_names(columns, read_columns[NAMES])
     level = PackLevel(
+        names=parsed.names or (),
         rows=next(rows_of(boards)),
         ice=decoded(frozen[0].as_py()) if frozen else None,
         profile=profile,
@@ -102,7 +110,7 @@ def explain_level(level: CheckedLevel, as_layout: bool = False) -> Explanation:
 
 
 def _explain_invalid(level: CheckedLevel, result: Result) -> Explanation:
-    return Explanation(picture(level.rows, level.profile.read.tells_cases_apart), result)
+    return Explanation(level.picture(), result)
 
 
 def _explain_layout(level: CheckedLevel, layout: Board) -> Explanation:

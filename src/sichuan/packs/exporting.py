@@ -5,14 +5,16 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from sichuan.inputs.boards.arrow.forms import holds_numbers
 from sichuan.inputs.boards.cells import parse_board
 from sichuan.inputs.boards.legend import Legend, legend_of
 from sichuan.outputs.export.picking import Picks, picked_rows
 from sichuan.outputs.export.tables import check_export_target, write_rows
 from sichuan.outputs.reader import OutputReader
 from sichuan.outputs.store.targets import Target
-from sichuan.packs.writing import LevelRecord, Writer
+from sichuan.packs.writing import LevelRecord, Writer, could_hold_zero_tiles
 from sichuan.schemas.board import Rows, kind_of
 from sichuan.schemas.columns import as_text, decoded, python_values
 from sichuan.schemas.errors import UsageError
@@ -20,7 +22,8 @@ from sichuan.schemas.options import PLAY_ROLES, ReadOptions
 from sichuan.schemas.rules import Rules, without_budget
 
 _LEGEND_FLAGS = ("empty_code", "wall_code", "rock_code", "tile_code", "case_sensitive")
-_TO_FOLD_A_BOARD = ("height", "width", "status")
+_TO_FOLD_A_BOARD = ("height", "width", "status", "error")
+_EMPTY = pa.field("empty", pa.int64())
 
 
 def export(
@@ -35,7 +38,8 @@ def export(
     is_a_pack = writer is not None and (writer.is_text or writer.is_adapted)
     left_out = [name for name in _played_by(results) if "board" in columns and name not in columns]
     read = list(dict.fromkeys([*columns, *(_TO_FOLD_A_BOARD if is_a_pack else ())]))
-    picked = picked_rows(results, picks, [*read, *left_out])
+    marks_zeros = not is_a_pack and _has_bare_numbers(results, columns)
+    picked = picked_rows(results, picks, list(dict.fromkeys([*read, *left_out, "error"])))
     written = 0
 
     def batches() -> Iterator[pa.RecordBatch]:
@@ -43,15 +47,18 @@ def export(
         for batch in picked:
             _refuse_to_drop(batch, left_out, results.job.options.rules)
             written += len(batch)
-            yield batch.select(read)
+            table = batch.select(read)
+            yield (
+                table.append_column(_EMPTY, _zeros_that_are_empty(batch)) if marks_zeros else table
+            )
 
     if writer and is_a_pack:
         _require_levels(writer, columns)
-        levels = _Levels(_legend_flags(results), columns, as_numbers=writer.is_adapted)
+        levels = _Levels(_legend_flags(results), columns, writer)
         writer.write(level for batch in batches() for level in levels.of(batch))
     else:
         schema = pa.schema(map(results.schema.field, columns))
-        write_rows(target, schema, batches())
+        write_rows(target, schema.append(_EMPTY) if marks_zeros else schema, batches())
     return written
 
 
@@ -62,6 +69,25 @@ def _checked_columns(results: OutputReader, wanted: Sequence[str]) -> list[str]:
             problem = f"--columns: {results.output.path} has no column {name!r}"
             raise UsageError(f"{problem}; the columns are {', '.join(names)}")
     return list(dict.fromkeys(wanted or names))
+
+
+def _has_bare_numbers(results: OutputReader, columns: list[str]) -> bool:
+    """Whether it writes grids of numbers, of which no column says what 0 is."""
+    if "board" not in columns or "empty" in columns:
+        return False
+    return holds_numbers(results.schema.field("board").type) and _zero_is_empty(results)
+
+
+def _zero_is_empty(results: OutputReader) -> bool:
+    flags = results.job.flags
+    codes = (flags.get(flag, ()) for flag in ("wall_code", "rock_code", "tile_code"))
+    return not any(isinstance(each, dict) or "0" in each for each in codes)
+
+
+def _zeros_that_are_empty(batch: pa.RecordBatch) -> pa.Array:
+    """A board that was in doubt stays so."""
+    is_in_doubt = pc.equal(batch["error"], "ambiguous_cell").fill_null(False)
+    return pc.if_else(is_in_doubt, None, pa.scalar(0, _EMPTY.type))
 
 
 def _played_by(results: OutputReader) -> list[str]:
@@ -106,11 +132,12 @@ class _Levels:
     If the output has no ids, the number of the row is the id.
     """
 
-    def __init__(self, options: ReadOptions, columns: Sequence[str], as_numbers: bool) -> None:
+    def __init__(self, options: ReadOptions, columns: Sequence[str], writer: Writer) -> None:
         self._options = options
         self._columns = columns
-        self._as_numbers = as_numbers
-        self._ids_as_text = not as_numbers  # or a number would get the title `Level N`
+        self._writer = writer
+        self._as_numbers = writer.is_adapted
+        self._ids_as_text = writer.is_text  # or a number would get the title `Level N`
 
     def of(self, batch: pa.RecordBatch) -> Iterator[LevelRecord]:
         for values in zip(*map(python_values, batch.columns), strict=True):
@@ -118,6 +145,10 @@ class _Levels:
             if "board" in row:
                 row["board"] = self._rows(row)
             level = {name: row[name] for name in self._columns}
+            if row["error"] != "ambiguous_cell" and could_hold_zero_tiles(
+                row.get("board"), self._options
+            ):
+                level |= self._writer.zero_is_empty
             if self._ids_as_text and level.get("id") is not None:
                 level["id"] = as_text(level["id"])
             yield {"id": row["row"]} | level if "row" in level else level

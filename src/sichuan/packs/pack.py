@@ -1,7 +1,6 @@
 """Reading a level pack whole, and solving each level under its own rules."""
 
 import functools
-import json
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -11,25 +10,26 @@ from typing import Any
 import pyarrow as pa
 
 from sichuan.inputs.boards.arrow.kept_columns import as_unicode
+from sichuan.inputs.boards.roles import Roles
 from sichuan.inputs.dataset import Dataset
 from sichuan.inputs.decoder import Decoder
 from sichuan.inputs.field_checks import require_fields_to_agree, require_named_fields
 from sichuan.inputs.files.input_file import InputFile
 from sichuan.inputs.formats.adapter import through_adapters
 from sichuan.inputs.opening import InputFiles, open_source
-from sichuan.inputs.parsed import PLACE, RECORD
+from sichuan.inputs.parsed import ParsedSource
 from sichuan.inputs.sources import Source, Stored, TableSource
 from sichuan.inputs.spool import Spool
 from sichuan.report.words import first_few
 from sichuan.schemas.board import Rows, split_rows
-from sichuan.schemas.chunks import BOARD, DEFECT, HEIGHT, ICE, WIDTH, Batch
+from sichuan.schemas.chunks import BOARD, DEFECT, HEIGHT, ICE, NAMES, WIDTH, Batch
 from sichuan.schemas.columns import decoded, plain_values, python_values
-from sichuan.schemas.diagnostics import Refusal
 from sichuan.schemas.errors import InputError, UsageError
 from sichuan.schemas.level import CheckedLevel, PackLevel
 from sichuan.schemas.options import Profile, ProfileByPath
 from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.reading import Reading
+from sichuan.schemas.refusals import Place, Refusal
 from sichuan.schemas.results import Defect, Result
 from sichuan.worker.threads import solve_in_memory
 
@@ -87,7 +87,7 @@ def _defect(stored: str | None) -> Defect | None:
 
 
 def read_pack(inputs: Sequence[str], profile_for: ProfileByPath) -> Pack:
-    return _pack_of(InputFiles(inputs, profile_for, [RECORD], is_a_pack=True))
+    return _pack_of(InputFiles(inputs, profile_for, keep=None))
 
 
 def read_pack_to_check(inputs: Sequence[str], profile_for: ProfileByPath) -> Pack:
@@ -114,7 +114,7 @@ def read_again(file: InputFile) -> list[PackLevel]:
     """The levels of a file that has just been written. None at all if it cannot be read."""
     try:
         (adapted,) = through_adapters([file])
-        sources = [open_source(adapted, [RECORD], Spool())]
+        sources = [open_source(adapted, None, Spool())]
         return _levels_in(sources, Dataset(sources, bare=True))
     except (Refusal, InputError):
         return []
@@ -126,7 +126,7 @@ def read_shape(name: str, profile_for: ProfileByPath) -> Pack:
     An --adapter may be meant only for writing. So if it finds nothing in a file of a built-in
     format, the file is read again without it.
     """
-    found = InputFiles([name], profile_for, [RECORD], is_a_pack=True)
+    found = InputFiles([name], profile_for, keep=None)
     if not any(file.records == [] and file.format_by_name for file in found.files):
         return _pack_of(found)
 
@@ -177,12 +177,10 @@ def _levels_of(source: Source, decoder: Decoder, schema: pa.Schema) -> Iterator[
         records = _records(source, decoder, stored)
         for row, (board, record) in enumerate(zip(boards, records, strict=True), stored.first):
             name = record.pop("id")
-            place = record.pop("place")
             yield PackLevel(
                 file=source.file.shown,
                 source=source.file.name,
                 source_row=row,
-                place=place or f"row {row + 1}",
                 id=decoder.default_id(row) if name is None else name,
                 is_named=name is not None,
                 profile=source.profile,
@@ -198,6 +196,7 @@ def _boards(batch: Batch) -> Iterator[dict[str, Any]]:
     heights = values_or_nulls(table, HEIGHT)
     widths = values_or_nulls(table, WIDTH)
     defects = values_or_nulls(table, DEFECT)
+    names = values_or_nulls(table, NAMES)
     for index, rows in enumerate(rows_of(table[BOARD])):
         yield {
             "rows": rows,
@@ -205,6 +204,7 @@ def _boards(batch: Batch) -> Iterator[dict[str, Any]]:
             "size": (heights[index], widths[index]),
             "rules": batch.rules_of(index),
             "defect": _defect(defects[index]),
+            "names": names[index] or (),
         }
 
 
@@ -212,15 +212,22 @@ def _records(source: Source, decoder: Decoder, stored: Stored) -> Iterator[dict[
     """Each level as its file has it."""
     table = stored.table
     ids = plain_values(as_unicode(decoder.column(table, source.roles.get("id"))))
-    places = plain_values(as_unicode(decoder.column(table, PLACE)))
-    typed_rows = rows_of(decoder.boards(table)[0])
-    records: Iterator[Any]
-    if RECORD in table.schema.names:
-        records = map(json.loads, table[RECORD].to_pylist())
+    typed_rows = rows_of(decoder.boards(table)[0][BOARD])
+    records: Iterator[tuple[Place, Roles, dict[str, Any]]]
+    if isinstance(source, ParsedSource):
+        levels = source.levels[stored.first : stored.first + len(table)]
+        records = ((level.place, level.roles, level.fields) for level in levels)
     else:
-        records = ((source.roles.fields, fields) for fields in _fields_of(source, table))
-    for name, place, rows, (roles, fields) in zip(ids, places, typed_rows, records, strict=True):
-        yield {"id": name, "place": place, "typed_rows": rows, "roles": roles, "fields": fields}
+        numbered = enumerate(_fields_of(source, table), stored.first + 1)
+        records = ((f"row {number}", source.roles, fields) for number, fields in numbered)
+    for name, rows, (place, roles, fields) in zip(ids, typed_rows, records, strict=True):
+        yield {
+            "id": name,
+            "place": place,
+            "typed_rows": rows,
+            "roles": roles.fields,
+            "fields": fields,
+        }
 
 
 def _fields_of(source: Source, table: pa.RecordBatch) -> Iterator[dict[str, Any]]:

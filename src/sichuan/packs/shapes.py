@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from typing import Any
 
+from sichuan.inputs.boards.assembly import is_all_slots
 from sichuan.inputs.boards.cells import TOO_LARGE
 from sichuan.inputs.boards.values import BadValue, as_number, parse_list
 from sichuan.schemas.board import MAX_SIDE, ROCK, SLOT, Board, Ice, Rows, ice_fits
@@ -34,8 +35,8 @@ def rectangle_of(level: PackLevel) -> Board | None:
 
 
 def _implied_slots(level: PackLevel) -> Rows:
-    """A level that has `kinds` or `counts` but no board is all slots, in its stated size."""
-    if level.value("kinds") is None and level.value("counts") is None:
+    """A level that has no cells may be all slots, in its stated size."""
+    if not is_all_slots({role: level.value(role) for role in level.roles}):
         return None
     size = level.profile.read.size or level.size
     height, width = (min(side or 0, MAX_SIDE + 1) for side in size)

@@ -1,16 +1,20 @@
 """Writing levels to a file: in one of our formats, or through the user's adapter."""
 
 import copy
+import itertools
 import json
+import logging
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import pyarrow as pa
 
+from sichuan.inputs.boards.arrow.doubts import may_have_zero_tiles
 from sichuan.inputs.boards.arrow.kept_columns import column_of
 from sichuan.inputs.boards.legend import legend_of
 from sichuan.inputs.formats.adapter import Adapter
@@ -18,9 +22,11 @@ from sichuan.inputs.formats.text.blocks import FLAT_CELLS
 from sichuan.inputs.formats.text.titles import COMPACT_TITLE, NUMBERED_TITLE, as_name
 from sichuan.outputs.export.tables import ENDINGS, write_rows
 from sichuan.outputs.store.targets import Target
-from sichuan.schemas.columns import as_text
+from sichuan.schemas.columns import NUMBERS, as_text
 from sichuan.schemas.errors import UsageError
 from sichuan.schemas.options import ReadOptions
+
+log = logging.getLogger(__name__)
 
 _TEXT_ENDINGS = (".txt", ".lvl")
 _PLAIN_ROW = re.compile(r"[A-Z0-9.*#?%_-]+")
@@ -70,6 +76,14 @@ class Writer:
                 "write .json, .csv or .parquet"
             )
 
+    @cached_property
+    def zero_is_empty(self) -> LevelRecord:
+        """The field for levels whose 0 might be read as a kind. An adapter's format has none."""
+        if not self._adapter:
+            return {"empty": 0}
+        log.info("0 is an empty cell in %s, so read it with --empty-code 0", self.path)
+        return {}
+
     def write_tables(self, schema: pa.Schema, tables: Iterable[pa.RecordBatch]) -> None:
         if self._adapter or self.is_text:
             self.write(record for table in tables for record in table.to_pylist())
@@ -82,7 +96,8 @@ class Writer:
             self._write_through(self._adapter, list(records))
         elif self.is_text:
             with self._target.open() as file:
-                file.writelines(self._block(record).encode() for record in records)
+                blocks = map(self._block, records, itertools.count(1))
+                file.writelines(map(str.encode, blocks))
         elif "json" in self._ending:
             self._write_json(records)
         else:
@@ -116,16 +131,19 @@ class Writer:
             with trial.open("rb") as file:
                 self._target.require_same(file)
 
-    def _block(self, level: LevelRecord) -> str:
+    def _block(self, level: LevelRecord, number: int) -> str:
         """One level as plain text: its title, its rows and a blank line."""
         name = level.get("id")
+        if name is None and level.get("empty") == 0:  # that field stands under a title
+            name = number
         rows = level["board"] or []
         # Without a title, long rows might be taken for a board each.
         is_long = name is None and any(len(row) >= FLAT_CELLS for row in rows)
         lines = None if is_long else _plain_lines(rows, self._spaces_are_cells)
         board = "\n".join(lines) if lines else json.dumps(rows, ensure_ascii=False)
         title = "" if name is None else f"{self._title(name)}\n"
-        return f"{title}{board}\n\n"
+        field = "empty: 0\n" if level.get("empty") == 0 else ""
+        return f"{title}{field}{board}\n\n"
 
     def _title(self, level_id: object) -> str:
         name = f"Level {level_id}" if isinstance(level_id, int) else str(level_id)
@@ -145,6 +163,17 @@ class Writer:
                 if self._ending == ".parquet" or all(map(_are_plain_rows, filter(None, values))):
                     return lists
         return column_of(values)
+
+
+def could_hold_zero_tiles(rows: Any, options: ReadOptions) -> bool:
+    """Whether a board's 0 is empty, but would be a doubt without the field `empty`."""
+    if not (
+        rows
+        and legend_of(options).zero_is_empty
+        and all(type(cell) is int for row in rows for cell in row)
+    ):
+        return False
+    return bool(may_have_zero_tiles(pa.array([rows], NUMBERS))[0])
 
 
 def _writing_adapter(file: str | None) -> Adapter | None:

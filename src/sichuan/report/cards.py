@@ -9,7 +9,7 @@ from sichuan.report.job_page import job_page
 from sichuan.report.pack_page import ORDERS, pack_page
 from sichuan.report.page import Card, Note
 from sichuan.report.words import counted, dealt, percent, played
-from sichuan.schemas.board import MAX_SIDE, Board, picture
+from sichuan.schemas.board import MAX_SIDE, Board
 from sichuan.schemas.explanation import Explanation
 from sichuan.schemas.level import CheckedLevel, CheckedPack, Finding
 from sichuan.schemas.ranges import Ranges
@@ -113,7 +113,7 @@ def _level_explanation(level: CheckedLevel) -> Explanation:
     if board := level.board or level.layout:
         shown = _explanation(board, level.result, level.rules)
         return replace(shown, reason=level.reason, repair=level.repair)
-    clipped = tuple(row[:MAX_SIDE] for row in picture(level.rows)[:MAX_SIDE])
+    clipped = tuple(row[:MAX_SIDE] for row in level.picture()[:MAX_SIDE])
     return Explanation(clipped, level.result)
 
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from sichuan.report.words import percent
-from sichuan.schemas.diagnostics import located
 from sichuan.schemas.level import Change
+from sichuan.schemas.refusals import located
 
 _LABELS = {"unsolvable_rate": "unsolvable deals"}
 

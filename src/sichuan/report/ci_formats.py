@@ -46,7 +46,6 @@ def _as_json(pack: CheckedPack) -> str:
         "read": reading_as_json(pack.reading),
         "findings": list(map(_finding_json, pack.findings)),
         "boards": boards,
-        "passed_over": pack.reading.passed_over,
     }
     if pack.changes is not None:
         report["changes"] = list(map(_change_json, pack.changes))

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 
 from sichuan.report.words import counted
-from sichuan.schemas.board import Cell, cell_name, in_a_sentence, picture
+from sichuan.schemas.board import Cell, cell_name, in_a_sentence
 from sichuan.schemas.explanation import BlockedRoute, Explanation, Reason, Step
 from sichuan.schemas.level import CheckedLevel
 from sichuan.schemas.rules.shifts import Arrows
@@ -22,7 +22,7 @@ _BLOCKERS = {"*": "a wall", "%": "a rock"}
 
 
 def symbols_of(level: CheckedLevel) -> Sequence[Sequence[str]]:
-    return level.layout.symbols() if level.layout else picture(level.rows)
+    return level.layout.symbols() if level.layout else level.picture()
 
 
 def ice_of(level: CheckedLevel) -> Collection[Cell]:

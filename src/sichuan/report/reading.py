@@ -5,9 +5,10 @@ import os
 from sichuan.report.words import counted, first_few
 from sichuan.schemas.reading import (
     BESIDE_PARQUET,
+    EMPTY_TABLE,
     EXCLUDED,
-    NO_LEVELS,
     NOT_IN_TABLE,
+    NOT_OPENED,
     OF_AN_OUTPUT,
     OTHER_NAME,
     Reading,
@@ -16,7 +17,8 @@ from sichuan.schemas.reading import (
 
 _MOST_NAMED = 6
 _WHY = {  # of one file, and of several
-    NO_LEVELS: ("other file holds none", "other files hold none"),
+    NOT_OPENED: ("other file was not opened", "other files were not opened"),
+    EMPTY_TABLE: ("file is an empty table", "files are empty tables"),
     OF_AN_OUTPUT: ("file is of an earlier output", "files are of an earlier output"),
     NOT_IN_TABLE: ("file is not in its Delta table", "files are not in their Delta table"),
     BESIDE_PARQUET: ("file beside Parquet starts with _", "files beside Parquet start with _"),

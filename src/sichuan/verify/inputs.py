@@ -165,7 +165,7 @@ def _kept(schema: pa.Schema) -> list[str]:
     """What --keep named, as far as the columns tell."""
     unasked = {"id", *swept_columns(schema)}
     if "board" in schema.names:
-        unasked.add("ice")
+        unasked |= {"ice", "empty"}
     return [_input_name(name) for name in kept_schema_of(schema).names if name not in unasked]
 
 

@@ -33,7 +33,7 @@ def test_a_line_with_the_width_and_symbols_of_a_row_is_a_row(text, rows, flags):
     assert [level.rows for level in levels_of(save("a.txt", text), **CLASSIC, **flags)] == [rows]
 
 
-@pytest.mark.parametrize("title", ["Level1", "LEVEL1", "WORLD3", "Forest", "forest", "map_01"])
+@pytest.mark.parametrize("title", ["Level1", "LEVEL1", "Forest", "forest", "map_01"])
 def test_a_word_of_the_rows_width_is_a_doubt(title):
     save("a.txt", f"{title}\nAABBCC\n")
     assert "a.txt:1: " in (message := refusal("a.txt"))
@@ -239,131 +239,20 @@ def test_tiles_in_an_object_layer_are_not_dropped():
     ) == ["A"]
 
 
-LEVELS = "const levels = [{id: 'a', map: [[1, 1], [2, 2]]}];\n"
-
-
-@pytest.mark.parametrize(
-    "change",
-    [
-        "levels[0].map[0][1] = 2;",
-        "levels[0].map[0][1]++;",
-        "levels[0].map = [[1, 2], [2, 1]];",
-        "levels[0].ice = [[1, 1], [1, 1]];",
-        "levels[0].gravity = 'down';",
-        "levels[0].map[1].reverse();",
-        "levels.splice(0, 1);",
-        "levels.length = 0;",
-        "delete levels[0].map;",
-        "[levels[0].map[0][1], levels[0].map[1][0]] = [2, 1];",
-        "const first = levels[0]; first.map[0][1] = 2;",
-        "const {map} = levels[0]; map[0][1] = 2;",
-        "levels.forEach(level => level.map.reverse());",
-        "for (const level of levels) level.map[0][0] = 0;",
-        "function flip(rows) { rows.reverse(); } flip(levels[0].map);",
-        "shuffle(levels[0].map);",
-        "Object.assign(levels[0], other);",
-        "for (let n = 0; n < 3; n++) levels.push(next(n));",
-        "if (hard) levels.push({map: [[1, 2], [2, 1]]});",
-        "export const real = levels.map(mirror);",
-        "add({map: [[1, 2], [2, 1]]});",
-        "levels.push({...base, map: [[1, 1]]});",
-        "levels.filter(level => level.id).forEach(level => level.map.reverse());",
-        "const some = levels.slice(0, 5); some[0].map.reverse();",
-        "for (const level of Object.values(levels)) shuffle(level.map);",
-        "const first = levels[0] ?? other; first.map.reverse();",
-        "function first() { return levels[0]; } first().map.reverse();",
-        "(function (all) { all[0].map.reverse(); })(levels);",
-        "levels[0].map['reverse']();",
-        "function harden() { Object.assign(levels[0], {bends: 0}); }",
-        "let gravity = 'none'; gravity = 'down';",
-        "export default {...defaults, levels};",
-    ],
-)
-def test_a_script_that_changes_its_levels_is_refused_at_that_line(change):
-    message = refusal(save("a.js", LEVELS + change))
-    assert message.startswith("a.js:2: ")
-    assert "--adapter" in message
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "const W = -1;\nfunction f() { const W = 0; }\nconst a = [{map: [[1, W, 1]]}];",
-        "let W = 0;\nW = -1; export const a = [{map: [[1, W, 1]]}];",
-        "let W = 0;\nW--; export const a = [{map: [[1, W, 1]]}];",
-        "const T = {W: 0};\nT.W = -1; export const a = [{map: [[1, T.W, 1]]}];",
-        "const row = [1, 0, 1];\nrow[1] = -1; export const a = [{map: [row]}];",
-        "enum T { A = 1 }\nenum T { W = -1 } export const a = [{map: [[T.A, T.W, T.A]]}];",
-    ],
-)
-def test_a_level_may_use_no_name_that_is_bound_twice(text):
-    assert refusal(save("a.ts", text)).startswith("a.ts:2: ")
-
-
-@pytest.mark.parametrize(
-    ("members", "outcome"),
-    [
-        ("A = 1, B, C = A", "B"),
-        ("A = 1, B = f(), C", "bad_character"),
-        ("A = 1 << 0, B, C", "bad_character"),
-    ],
-)
-def test_an_enum_counts_on_only_from_what_is_known(members, outcome):
-    text = f"const A = 9; enum T {{ {members} }}\nexport const a = [{{map: [[T.B, T.B, T.C, 1]]}}];"
-    assert outcomes(save("a.ts", text)) == ["AB" if outcome == "B" else outcome]
-
-
-def test_a_game_may_read_its_levels_and_note_scores_on_them():
-    game = """
-        let board;
-        const names = levels.map(level => level.id);
-        function load(n) { board = levels[n].map.map(row => row.slice()); levels[n].best = 0; }
-        function clear(r, c) { const row = board[r]; row[c] = 0; }
-        function start(levels) { console.log(levels[0]); }
-        start(levels); register(levels);
-        levels.forEach(level => addButton(level.id));
-        function deal(n) { const row = levels[n].map[0].slice(); row[0] = 0; row.reverse(); }
-    """
-    assert outcomes(save("a.js", LEVELS + game)) == ["AB"]
-
-
-@pytest.mark.parametrize(
-    ("text", "flag", "settled"),
-    [
-        ("const DIRS = [[0, 1], [1, 0], [0, -1]];\nconst a = build(DIRS);", "DIRS", ["A"]),
-        ("const ALL = [[[1, 1]], [[2, 2]]];\nfunction f() {}", "ALL", ["A", "B"]),
-        (LEVELS + "const bonus = ['AB', 'BA'];", "map", ["AB"]),
-        (LEVELS + "const bonus = 'AB/BA';", "bonus", ["IMPOSSIBLE"]),
-        (LEVELS + "add(parse(`AB\nBA`));", "map", ["AB"]),
-        (LEVELS + "for (const step of [[0, 1], [1, 0]]) go(step);", "map", ["AB"]),
-    ],
-)
-def test_bare_grids_beside_code_or_records_are_a_doubt(text, flag, settled):
-    assert f"--field board={flag}" in refusal(save("a.js", text))
-    assert outcomes("a.js", field=f"board={flag}") == settled
-
-
-def test_the_variable_that_a_flag_names_is_read_beside_records():
-    save("a.js", LEVELS + "const bonus = ['AB', 'BA'];")
-    assert outcomes("a.js", field="board=bonus") == ["IMPOSSIBLE"]
-
-
 @pytest.mark.parametrize(
     "extra",
     [
         {"bonus": ["AB", "BA"]},
         {"bonus": "AB/BA"},
         {"bonus": [{"rows": 4, "cols": 4, "kinds": 4}]},
-        {"bonus": [{"width": 2, "height": 2, "puzzle": CROSS}]},
-        {"bonus": [{"tiles": [{"at": {"x": 0, "y": 0}, "kind": 1}]}]},
         {"extra": [{"puzzle": [[1, 2], [2, 1]]}]},
         {"levels": [{"board": "AA", "variants": [{"board": "AB/BA"}]}]},
     ],
 )
 def test_a_grid_beside_the_records_of_json_is_a_doubt(extra):
     save("a.json", {"levels": [{"board": "AA"}], "tags": ["new", "hot"]} | extra)
-    assert "--field board=NAME" in refusal("a.json")
-    assert outcomes("a.json", field="board=board") == ["A"]
+    assert "--levels" in refusal("a.json")
+    assert outcomes("a.json", levels="levels") == ["A"]
 
 
 def test_a_level_above_a_header_is_a_doubt():
@@ -440,7 +329,7 @@ def test_the_size_of_a_pack_folds_its_flat_boards(levels):
         ("a.json", {"levels": {"one": "AB/AB", "two": "abc/abd"}}, "unpaired_tile"),
         ("a.js", "const one = ['AB', 'AB'], two = [[1, 2], [3, 4]];", "unpaired_tile"),
         ("a.js", "const one = ['AB', 'AB'], two = 'AB/BA';", "IMPOSSIBLE"),
-        ("a.js", "const all = {one: {map: 'AB/AB'}, two: make(2)};", "bad_character"),
+        ("a.js", "const maps = {one: {map: 'AB/AB'}, two: make(2)};", "bad_character"),
         ("a.js", "a = [{map: 'AB/AB'}, {map: 'AA', get bends() { return n; }}];", "bad_rules"),
     ],
     ids=str,

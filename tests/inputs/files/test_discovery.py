@@ -1,4 +1,3 @@
-import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -72,27 +71,21 @@ def test_a_link_back_up_is_not_followed_and_globs_reach_any_depth():
     ("name", "text", "what"),
     [
         ("a.lua", "const a = ['AA']", "source code"),
-        ("a.txt", "import os\n\nAA\n", "source code"),
+        ("a.png", "AA", "a picture"),
         ("a", '<map width="2">\nAA\n</map>', "XML or HTML"),
         ("a.txt", "<!-- mine -->\n<?xml version='1.0'?>", "XML or HTML"),
-        ("a.csv", "<!DOCTYPE html>\nAA", "XML or HTML"),
-        ("a.plist", "AA", "a property list"),
-        ("a.orc", "ORC", "an ORC file"),
     ],
 )
 def test_a_file_that_is_something_else_is_refused_by_its_right_name(name, text, what):
-    with pytest.raises(sichuan.SichuanError, match=f"{name}: this is {what}, which"):
+    with pytest.raises(sichuan.SichuanError, match=f"{name}: this is {what}"):
         solve(touch(name, text))
 
 
-def test_archives_are_not_taken_for_workbooks():
+@pytest.mark.parametrize("name", ["a.npz", "a.bin"])
+def test_an_archive_is_refused_with_the_way_to_read_it(name):
     np.savez("a.npz", np.zeros(1))
-    Path("a.npz").rename("a.bin")
-    with zipfile.ZipFile("b.bin", "w") as archive:
-        archive.writestr("a.txt", "AA")
-    for name, what in (("a.bin", "a NumPy archive"), ("b.bin", "a zip archive")):
-        with pytest.raises(sichuan.SichuanError, match=what):
-            solve(name)
+    with pytest.raises(sichuan.SichuanError, match="--adapter"):
+        solve(Path("a.npz").rename(name))
 
 
 def test_a_formula_counts_only_with_a_calculated_value():

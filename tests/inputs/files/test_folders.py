@@ -1,7 +1,6 @@
-"""Each file under an input is read, plainly holds no level, or stops the command."""
+"""Each file under an input is read, is counted, or stops the command."""
 
 import json
-from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -11,62 +10,70 @@ import sichuan
 from support import THREADS, results, run, save, write
 from support.packs import findings, levels_of, outcomes, refusal, validated
 
-NO_LEVELS = {
-    "icon.png": b"\x89PNG\r\n\x1a\n\0\0",
-    "1.txt.meta": "guid: 0a1b\nwidth: 4\nheight: 4\n",
-    "README.md": "Levels look so:\n\n    AB\n    BA\n",
-    "README.txt": "LEVELS\n------\n\nThese are our levels.\nAsk before you edit them.\n",
-    "LICENSE": "Permission is hereby granted, free of charge, to any person.\n",
-    "package.json": {
-        "name": "game",
-        "version": "1.0.0",
-        "keywords": ["tiles", "onet"],
-        "data": "x",
-    },
-    "window.json": {"width": 800, "height": 600, "colours": ["#FF0000", "#00FF00"]},
+NOT_OPENED = (
+    "a.png 1.txt.meta README.md README.txt LICENSE notes.txt package.json Levels.java a.log"
+)
+HOLD_NO_LEVEL = {
+    "window.json": {"width": 800, "theme": {"dark": True}},
     "strings.xml": '<resources><string name="title">Onet</string></resources>',
     "words.csv": "key,english\nstart,Start the game\nquit,Leave\n",
-    "main.js": "import {run} from './game.js';\nrun(document.body, {sound: true});\n",
-    "Game.java": "class Game { static int score(int n) { return 10 * n; } }\n",
-    "empty.dat": "",
+    "empty.json": "",
+    "empty.txt": "// nothing yet\n",
+    "empty.csv": "",
 }
-MAY_BE_LEVELS = {
-    "levels.js": "export const levels = [{map: ['AB', 'BA']}];",
-    "levels.ts": "export const LEVELS = [[[W, A], [A, W]]];",
-    "sizes.js": "export default [{rows: 8, cols: 12, kinds: 20}];",
-    "Levels.java": "int[][] ONE = {{1, 2}, {2, 1}};",
-    "levels.asset": "levels:\n  - board:\n    - AB\n    - BA\n",
-    "levels.lua": "return {map = {1, 2, 2, 1}}",
-    "level1": "AB\nBA\n",
-    "level.dat": "1 2 0\n2 1 0\n",
-    "level.xy": "one 2 2 0,0=1 1,1=1\n",
-    "levels.bin": b"\0\1\2\1\2\0\0\3",
-    "levels.zip": b"PK\x03\x04\0\0\0\0",
-}
+EMPTY_TABLES = {"a.json": "[]", "a.csv": "id,board\n", "a.jsonl": "", "part-0.csv": ""}
 
 
-@pytest.mark.parametrize("name", NO_LEVELS)
-def test_a_file_that_plainly_holds_no_level_is_counted_unless_it_is_named(name):
+def line_to_paste(message, key):
+    return next(line[line.index(key) :] for line in message.splitlines() if key in line)
+
+
+@pytest.mark.parametrize("name", NOT_OPENED.split())
+def test_a_file_on_the_list_is_counted_whatever_it_holds(name):
     save("in/1.txt", "AA")
-    path = save(f"in/{name}", NO_LEVELS[name])
+    path = save(f"in/{name}", "AB\nBA\n")
     pack = validated("in")
-    assert (len(pack.levels), pack.reading.passed_over) == (1, [path])
+    assert (len(pack.levels), pack.reading.left_out["not_opened"]) == (1, [path])
     assert sichuan.solve_files("in", "out", engine="threads").boards == 1
     assert sichuan.solve_files("in", "out", engine="threads", append=True).boards == 1
-    if not name.endswith((".meta", ".md")):  # which are read as any text is, if they are named
-        assert refusal("in/1.txt", path).startswith(path)
 
 
-@pytest.mark.parametrize("name", MAY_BE_LEVELS)
-def test_a_file_that_may_hold_a_level_is_a_doubt(name):
+@pytest.mark.parametrize("name", EMPTY_TABLES)
+def test_an_empty_table_is_fine(name):
     save("in/1.txt", "AA")
-    message = refusal(Path(save(f"in/{name}", MAY_BE_LEVELS[name])).parent)
-    assert message.startswith(f"in/{name}")
-    pattern = message.rpartition("--exclude ")[2].strip("'")
-    assert outcomes("in", exclude=pattern) == ["A"]
-    if name.startswith(("levels.js", "level1", "level.dat")):
-        assert "--include" in message
-        assert outcomes("in", include=pattern) == ["A", "IMPOSSIBLE"]
+    save(f"in/{name}", EMPTY_TABLES[name])
+    assert outcomes("in") == ["A"]
+
+
+def test_one_message_lists_the_files_that_stop_it_and_the_line_that_leaves_them_out():
+    save("in/1.txt", "AA")
+    names = [save(f"in/{name}", text) for name, text in HOLD_NO_LEVEL.items()]
+    names += [save(f"in/{name}", "BB") for name in ("a.js", "b.ts", "c.asset", "d", "e [1].dat")]
+    message = refusal("in")
+    assert all(f"{name}:" in message for name in names)
+    for flags in ({}, {"sync": True}):
+        with pytest.raises(sichuan.SichuanError) as raised:
+            sichuan.solve_files("in", "out", engine="threads", **flags)
+        assert str(raised.value) == message
+    save("sichuan.toml", line_to_paste(message, "exclude = "))
+    assert outcomes("in") == ["A"]
+
+
+def test_a_file_that_gives_no_level_stops_a_sync_before_any_row_goes():
+    save("in/1.txt", "AA")
+    save("in/2.txt", "BB")
+    sichuan.solve_files("in", "out", engine="threads")
+    save("in/2.txt", "")
+    with pytest.raises(sichuan.SichuanError, match=r"2\.txt: it holds no level"):
+        sichuan.solve_files("in", "out", engine="threads", sync=True)
+    assert len(results("out")) == 2
+
+
+def test_the_line_that_includes_files_of_unknown_names_reads_them():
+    save("in/level1", "AA")
+    save("in/levels.js", "export const levels = [{map: ['AB', 'BA']}];")
+    save("sichuan.toml", line_to_paste(refusal("in"), "include = "))
+    assert outcomes("in") == ["A", "IMPOSSIBLE"]
 
 
 @pytest.mark.parametrize(
@@ -75,10 +82,6 @@ def test_a_file_that_may_hold_a_level_is_a_doubt(name):
         ("2.xml", '<level id="two"><board><row>AB</row><row>BA</row></board></level>'),
         ("_boss.txt", "AB\nBA\n"),
         ("_old/2.txt", "AB\nBA\n"),
-        (
-            "notes.txt",
-            "This one is for the last world.\nIt should be the hardest of all.\n\nAB\nBA\n",
-        ),
     ],
 )
 def test_what_holds_a_level_is_read(name, text):
@@ -94,7 +97,9 @@ def test_beside_parquet_a_name_that_starts_with_an_underscore_is_not_read():
         save(f"text/{name}", "CC")
     save("text/1.txt", "DD")
     assert outcomes("in", "text") == ["A", "D"]
-    assert validated("in").reading.passed_over == ["in/_staging/b.parquet"]
+    assert validated("in").reading.left_out["underscore_beside_parquet"] == [
+        "in/_staging/b.parquet"
+    ]
 
 
 def test_parquet_is_known_by_its_first_bytes():
@@ -102,7 +107,7 @@ def test_parquet_is_known_by_its_first_bytes():
         write(f"in/{name}", [name[0] * 2])
     assert outcomes("in") == list("ABCDE")
     write("in/f.parquet.bak", ["FF"])
-    assert "--include '*.bak', or leave it out with --exclude '*.bak'" in refusal("in")
+    assert 'include = ["*.bak"]' in refusal("in")
     assert outcomes("in", include="*.bak") == list("ABCDEF")
 
 
@@ -171,7 +176,7 @@ def test_validate_and_solve_say_what_they_read():
     save("in/a.png", b"\x89PNG")
     flags = ["--rules", "classic", "--field", "gravity=mode", "--empty-code", 0, "--wall-code", 9]
     lines = [
-        "read    2 levels in 1 file; 2 other files hold none (.meta, .png)",
+        "read    2 levels in 1 file; 2 other files were not opened (.meta, .png)",
         'rules   classic; gravity from the field "mode"; 0 is empty, 9 is a wall',
     ]
     assert run("validate", "in", *flags).stdout.splitlines()[:2] == lines

@@ -4,7 +4,7 @@ from support.packs import outcomes, refusal
 
 def test_input_comes_from_s3_in_few_requests_and_its_credentials_go_nowhere(bucket, tmp_path):
     bucket.put("set/a.parquet", write("a.parquet", EXAMPLES).read_bytes())
-    bucket.put("set/b.txt", b"AA")
+    bucket.put("set/b.csv", b"board\nAA")
     bucket.put("big.csv", b"board,note\n" + b"AA,%s\n" % (b"x" * 1000) * 5000)
     run("solve", bucket.url("set"), "-o", "out", *THREADS)
     run("solve", bucket.url("set/*.parquet"), "-o", "globbed", *THREADS)

@@ -18,7 +18,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from deltalake import DeltaTable, write_deltalake
 
 import sichuan
-from sichuan.inputs.files.access import ReadAccess
+from sichuan.inputs.chunks.access import ReadAccess
 from sichuan.inputs.files.stores import store_at
 from sichuan.inputs.files.urls import Url
 from sichuan.packs.pack import read_pack

@@ -71,11 +71,11 @@ def table(chance, delimiter, oddness):
 @pytest.fixture
 def batches(monkeypatch):
     """Those that went through Arrow, in blocks of a few rows."""
-    made, real = [], source.ImportedSource._plain_batch
+    made, real = [], source.ParsedSource._renamed
     monkeypatch.setattr(lines, "_BLOCK", 40)
     monkeypatch.setattr(csv, "_BLOCKS_AT_ONCE", 3)
     monkeypatch.setattr(
-        source.ImportedSource, "_plain_batch", lambda *given: made.append(real(*given)) or made[-1]
+        source.ParsedSource, "_renamed", lambda *given: made.append(real(*given)) or made[-1]
     )
     return made
 
@@ -92,7 +92,6 @@ def test_blocks_give_the_rows_of_single_lines(delimiter, batches, monkeypatch, r
             sichuan.solve_files("a.csv", f"lines-{number}", **flags)
         assert lasting(f"blocks-{number}").equals(lasting(f"lines-{number}")), text
     assert sum(len(batch) for batch in batches if batch) > 30 * rounds(12)
-    assert None in batches
 
 
 def test_a_line_after_some_blocks_keeps_its_number(batches):

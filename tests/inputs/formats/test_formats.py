@@ -64,7 +64,7 @@ def test_every_form_gives_its_answers_however_it_is_saved(form):
         ("a.csv", "x,AA/BB\ny,AB/BA\n", [("x", "AB"), ("y", "IMPOSSIBLE")]),
         ("a.csv", "A,,A\n,,\nB,B,*\n", [("a", "AB")]),
         ("a.csv", "1,0,1\n2,2,0\n\n1,-1,1\n", [("a#1", "AB"), ("a#2", "IMPOSSIBLE")]),
-        ("a.csv", "id,board\nCafé,AA\n".encode("cp1252"), [("Café", "A")]),
+        ("a.csv", "id,board\nÜbung Größe,AA\n".encode("cp1252"), [("Übung Größe", "A")]),
         ("a.tsv", 'board\tid\n"[[1, 1]]"\tx\n', [("x", "A")]),
         (
             "a.txt",
@@ -88,7 +88,7 @@ def test_every_form_gives_its_answers_however_it_is_saved(form):
         ),
         (
             "a.csv",
-            "```csv\nm,n,board\n1,2,AA\n2,2,\n```\n",
+            "m,n,board\n1,2,AA\n2,2,\n",
             [("a#1", "A"), ("a#2", "missing_board")],
         ),
         (
@@ -124,12 +124,7 @@ def test_every_form_gives_its_answers_however_it_is_saved(form):
             '{"levels": {"a": {"board": "AA"}, "b": {"bord": 1}, "c": ["CC"]}}',
             [("a", "A"), ("b", "missing_board"), ("c", "C")],
         ),
-        (
-            "a.json",
-            '{"levels": [["AA"]], "tags": ["new"], "bonus": [["BB"]], "c": "C/C"}',
-            [("a#1", "A"), ("a#2", "B"), ("c", "C")],
-        ),
-        ("a.json", '{"map": "noon", "items": [{"id": 1, "board": "AA"}]}', [(1, "A")]),
+        ("a.json", '{"map": "noon", "levels": [{"id": 1, "board": "AA"}]}', [(1, "A")]),
         ("a.json", '{"id": 1, "grid": [["b1", "b2"], ["b2", "b1"]]}', [(1, "bad_character")]),
         ("a.txt", "{{1,1},{2,2}}", [("a", "AB")]),
         ("a.json", '[["AA"], ["AB", "BA"]]', [("a#1", "A"), ("a#2", "IMPOSSIBLE")]),
@@ -156,7 +151,7 @@ def test_levels_are_read_as_people_mean_them(name, text, expected):
         ("a.txt", "2 2\n1 1\n3 3\n", "a.txt:1: .*--first-line", {"first_line": "size"}, "AC"),
         ("a.txt", "Easy\nA..A\n", "a.txt:1: .*--first-line", {"first_line": "title"}, "A"),
         ("a.json", '\n{"data": [1, 1, 2, 2]}', "a.json:2: .*--size", {"size": (2, 2)}, "AB"),
-        ("a.csv", "grid,map\nAA,BB\n", "a.csv:1: .*--board-column", {"board_column": "map"}, "B"),
+        ("a.csv", "grid,map\nAA,BB\n", "a.csv:2: .*--board-column", {"board_column": "map"}, "B"),
         ("a.csv", "key,puzzle\nx1,AA/BB\n", "'key', 'puzzle'", {"board_column": "puzzle"}, "AB"),
     ],
 )
@@ -170,7 +165,8 @@ def test_an_ambiguous_file_names_the_flag_that_settles_it(name, text, words, fla
     ("name", "text", "words"),
     [
         ("a.json", "[" * 100_000, "nest more than 64"),
-        ("a.txt", "[" * 100_000, "nest more than 64"),
+        ("a.json", '{"map": "noon", "items": [{"board": "AA"}]}', "'items' holds levels"),
+        ("a.json", '{"levels": [["AA"]], "c": "C/C"}', "'c' holds a grid outside the levels"),
         ("a.json", '{"a": ["AA"],\n"a": ["BB"]}', "occurs twice"),
         ("a.json", '[{"board": "AA"},\n{"board" "BB"}]', "a.json:2: this is not JSON"),
         ("a.csv", 'id,board\n1,"AA\n2,BB\n', "a.csv:2: a quote is never closed"),
@@ -179,7 +175,7 @@ def test_an_ambiguous_file_names_the_flag_that_settles_it(name, text, words, fla
         ("a.xlsx", b"PK\x03\x04 no", "cannot be read as xlsx"),
         ("a.txt.gz", gzip.compress(b"AA\n" * 999, mtime=0)[:-9], "cannot be read"),
         ("a.txt", bytes(range(256)), "not text"),
-        ("a.txt", "\n\n", "no levels"),
+        ("a.txt", "\n\n", "holds no level"),
     ],
     ids=lambda value: repr(value)[:20],
 )
@@ -292,7 +288,7 @@ def test_a_title_or_a_sheet_without_a_board_is_told(caplog):
     assert "a.txt:1: 'Dark Cave'" in caplog.text
     book = openpyxl.Workbook()
     book.active.append(["A", "A"])
-    for row in (["Symbol", "Meaning"], ["A", "apple"]):
+    for row in (["Symbol", "Meaning"], ["A", "an apple"]):
         (book["Legend"] if "Legend" in book else book.create_sheet("Legend")).append(row)
     book.save("c.xlsx")
     assert answers(read("c.xlsx")) == ["A"]
@@ -305,7 +301,9 @@ def test_a_title_or_a_sheet_without_a_board_is_told(caplog):
         read_text("d.json", '{"name": "x", "board": "AA"}', id_column="nme")
 
 
-@pytest.mark.parametrize("rows", [[["B", "B", "Remarks"]], [["key", "puzzle"], ["x1", "BB/CC"]]])
+@pytest.mark.parametrize(
+    "rows", [[["key", "puzzle"], ["x1", "BB"]], [["title", "puzzle"], ["The first", "BB/CC"]]]
+)
 def test_a_sheet_that_may_hold_a_level_is_never_passed_over(rows):
     book = openpyxl.Workbook()
     book.active.append(["A", "A"])

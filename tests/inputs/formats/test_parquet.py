@@ -119,7 +119,7 @@ def test_a_spark_folder_is_read_in_order_with_its_partitions_and_without_the_out
         Path("in", junk).write_text("x")
     for _ in range(2):
         done = run("solve", "in", "-o", "in/out", "--keep", "seed", "--keep", "kind", *THREADS)
-    assert "1 other file holds none (.md)" in done.stderr
+    assert "1 other file was not opened (.md)" in done.stderr
     assert results("in/out").select(["answer", "source", "seed", "kind"]).to_pydict() == {
         "answer": ["A", "B"],
         "source": ["seed=10/kind=a%20b/000000_0", "seed=2/part-0.snappy.parquet"],
@@ -227,9 +227,9 @@ def test_a_size_is_taken_for_pixels_however_the_rows_are_joined(board):
     assert found["error"] == [None, "size_mismatch", None, None]
 
 
-def test_a_slash_that_is_a_wall_counts_as_a_cell_against_a_size_in_pixels():
-    path = write("a.parquet", ["AA//"] * 2, height=[7, 8], width=[7, 8])
-    assert solve(path, wall_code=["/"])["error"] == ["size_mismatch", None]
+def test_a_board_of_one_row_may_be_flat_so_its_size_is_never_taken_for_pixels():
+    path = write("a.parquet", ["ABBA"], height=[480], width=[640])
+    assert solve(path)["error"] == ["size_mismatch"]
 
 
 def as_old_parquet_mr(path):

@@ -59,14 +59,13 @@ def test_an_asset_has_its_numbers_packed():
     assert (level.id, level.rows) == ("Level1", [[1, -1, 1], [2, 2, 0]])
 
 
-def test_in_a_folder_an_asset_that_may_be_a_level_is_a_doubt():
+def test_in_a_folder_an_asset_is_read_only_if_it_is_included():
     save("pack/a.txt", "AA\n")
     save("pack/Sound.asset", ASSET + "  volume: 3\n")
     save("pack/ci.yml", "jobs:\n  test:\n    steps: [build, test]\n")
-    assert outcomes("pack") == ["A"]
+    assert 'exclude = ["*.asset", "**/pack/ci.yml"]' in refusal("pack")
     save("pack/Level1.asset", ASSET + "  width: 2\n  cells: 01000000010000000200000002000000\n")
-    assert "--include '*.asset'" in refusal("pack")
-    assert outcomes("pack", include="*.asset") == ["AB", "A"]
+    assert outcomes("pack", include="*.asset", exclude=["Sound.*", "ci.yml"]) == ["AB", "A"]
 
 
 def laughs(levels):

@@ -10,10 +10,10 @@ from sichuan.core.boards import faults
 from sichuan.core.boards.faults import record_fault
 from sichuan.core.boards.shapes import Bytes, Offsets, Records, Shapes, character_at, characters
 from sichuan.core.native.intrinsics import lowest_bit, pointer, shift_right, signed
-from sichuan.core.native.jit import Struct, kernel, routine
+from sichuan.core.native.jit import Struct, inline, kernel, routine
 from sichuan.core.native.simd import BLOCK, punctuation
 from sichuan.schemas import board
-from sichuan.schemas.board import EMPTY, LETTERS, UNUSABLE, WALL
+from sichuan.schemas.board import EMPTY, FEWEST_FOR_A_ZERO_KIND, LETTERS, SLOT, UNUSABLE, WALL
 
 ILLEGAL = -4
 _DOT, _STAR, _BEFORE_A = b".*@"
@@ -78,6 +78,39 @@ def find_punctuation(text: Bytes, ends: Offsets, joined: int, found: NDArray[np.
                 board += 1
             found[board] = True
             mask &= mask - 1
+
+
+@kernel
+def find_zero_kinds(
+    numbers: NDArray[np.int32], ends: Offsets, tally: NDArray[np.int32], found: NDArray[np.bool_]
+) -> None:
+    """Mark the grids in which 0 occurs an even number of times, and no more often than some kind.
+
+    `tally` is room to count in: zeros, whose number is a power of two.
+    """
+    mask = len(tally) - 1
+    for index in range(len(found)):
+        cells = pointer(numbers, ends[index])
+        size = signed(ends[index + 1] - ends[index])
+        zeros = _count(cells, size, EMPTY)
+        if size < FEWEST_FOR_A_ZERO_KIND or zeros == 0 or zeros % 2 or _count(cells, size, SLOT):
+            continue
+        for cell in range(size):
+            kind = signed(cells[cell])
+            tally[kind & mask] += kind > 0
+            if kind > 0 and tally[kind & mask] >= zeros and _count(cells, size, kind) >= zeros:
+                found[index] = True
+                break
+        for cell in range(size):
+            tally[signed(cells[cell]) & mask] = 0
+
+
+@inline
+def _count(cells: Any, size: int, held: int) -> int:
+    count = 0
+    for cell in range(size):
+        count += signed(cells[cell] == held)
+    return count
 
 
 @kernel

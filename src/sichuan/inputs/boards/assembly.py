@@ -5,16 +5,15 @@ Those are its grid or its listed tiles, and its walls, rocks and ice, as grids o
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any
 
-from sichuan.inputs.boards.cells import TOO_LARGE, read_rows
-from sichuan.inputs.boards.legend import Legend, legend_of
-from sichuan.inputs.boards.listed import Size, as_listed, cells_of, grid_of
+from sichuan.inputs.boards.cells import Parsed, read_board, sized
+from sichuan.inputs.boards.legend import legend_of
+from sichuan.inputs.boards.listed import Size, as_listed, cells_of
 from sichuan.inputs.boards.masks import read_mask
-from sichuan.inputs.boards.values import BadValue
+from sichuan.inputs.boards.values import BadValue, as_side, as_size
 from sichuan.schemas.board import (
     EMPTY,
-    MAX_SIDE,
     ROCK,
     SLOT,
     WALL,
@@ -30,27 +29,38 @@ Sides = tuple[int | None, int | None]  # as they are stated
 _OBSTACLES = {"walls": WALL, "rocks": ROCK}
 
 
-class Assembled(NamedTuple):
-    """Rows in the pack's own legend, and the ice as a grid."""
+def stated_sides(by_role: Mapping[str, Any]) -> Sides:
+    """The height and the width, each of which may be None or BAD_SIZE."""
+    if size := as_size(by_role.get("size")):
+        return size
+    return as_side(by_role.get("height")), as_side(by_role.get("width"))
 
-    rows: Rows
-    ice: Any
+
+def is_all_slots(by_role: Mapping[str, Any]) -> bool:
+    """For a level whose board has no cells. If it has a board field, it must say what to deal."""
+    is_dealt = any(by_role.get(role) not in (None, "") for role in ("kinds", "counts"))
+    return is_dealt or "board" not in by_role
 
 
-def assemble(
-    by_role: Mapping[str, Any], sides: Sides, options: ReadOptions, is_layout: bool
-) -> Assembled:
-    """`is_layout` says that no field is meant to hold a board. Raises BadValue."""
-    board = by_role.get("board")
+def assemble(by_role: Mapping[str, Any], sides: Sides, options: ReadOptions) -> tuple[Parsed, Any]:
+    """The board in the pack's own legend, and its ice as a grid."""
+    try:
+        board = read_board(by_role.get("board"), options, *sides)
+        rows, ice = _with_marks(board.rows, by_role, sides, options)
+    except BadValue as error:
+        return Parsed(None, error.defect), None
+    return board if rows is board.rows else board._replace(rows=rows), ice
+
+
+def _with_marks(
+    rows: Rows, by_role: Mapping[str, Any], sides: Sides, options: ReadOptions
+) -> tuple[Rows, Any]:
     ice = by_role.get("ice")
-    if listed := as_listed(board):
-        rows = read_rows(grid_of(listed, _size(sides, options), options), options)
-    elif is_layout and (options.names_any(MASK_ROLES) or as_listed(ice)):
-        rows = _slots(_size(sides, options), legend_of(options))
-    else:
-        rows = read_rows(board, options, *sides)
+    if not rows and is_all_slots(by_role) and (options.names_any(MASK_ROLES) or as_listed(ice)):
+        height, width = sized(*options.size or sides)
+        rows = [[legend_of(options).any_number_for(SLOT)] * width for _ in range(height)]
     if not rows or len(set(map(len, rows))) > 1:  # the core says what is wrong with it
-        return Assembled(rows, None if as_listed(ice) else ice)
+        return rows, None if as_listed(ice) else ice
     size = len(rows), len(rows[0])
     obstacle_roles = [role for role in _OBSTACLES if role in by_role]
     for role in obstacle_roles:
@@ -59,7 +69,7 @@ def assemble(
     if listed := as_listed(ice):
         with _about("ice"):
             ice = _as_mask(set(cells_of(listed, size, options)), size)
-    return Assembled(rows, ice)
+    return rows, ice
 
 
 @contextmanager
@@ -69,22 +79,6 @@ def _about(role: str) -> Iterator[None]:
     except BadValue as error:
         code, problem, advice, *_ = error.defect
         raise BadValue(code, f"its {role}: {problem}", advice) from None
-
-
-def _size(sides: Sides, options: ReadOptions) -> Size:
-    """That of a level whose cells are listed."""
-    height, width = (side or 0 for side in options.size or sides)
-    if min(height, width) <= 0:
-        advice = "give it `height` and `width`, or use --size HEIGHTxWIDTH"
-        raise BadValue("size_mismatch", "it has no grid and no size", advice)
-    if max(height, width) > MAX_SIDE:
-        raise BadValue(TOO_LARGE.error, TOO_LARGE.problem, TOO_LARGE.advice)
-    return height, width
-
-
-def _slots(size: Size, legend: Legend) -> list[list[int]]:
-    height, width = size
-    return [[legend.any_number_for(SLOT)] * width for _ in range(height)]
 
 
 def _marked(value: Any, role: str, size: Size, options: ReadOptions) -> list[Cell]:

@@ -1,21 +1,18 @@
 """One board, however it was typed, as rows of text or rows of numbers.
 
-`read_rows` is the definition of what a stored value means, in every format. Its rows are still in
+`read_board` is the definition of what a stored value means, in every format. Its rows are still in
 the pack's own legend.
 """
 
-import functools
-import itertools
 import math
 import re
-import string
-from collections.abc import Iterable
 from contextlib import suppress
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 import msgspec
 
 from sichuan.inputs.boards.legend import Legend, legend_of
+from sichuan.inputs.boards.listed import as_listed, grid_of
 from sichuan.inputs.boards.values import (
     INT32_LIMIT,
     INVISIBLE,
@@ -26,59 +23,115 @@ from sichuan.inputs.boards.values import (
     as_number,
     parse_list,
 )
-from sichuan.schemas import board
-from sichuan.schemas.board import EMPTY, MAX_SIDE, MAX_STORED, WALL, Rows
+from sichuan.inputs.boards.words import TRUTHS, Parsed, from_cells
+from sichuan.schemas.board import MAX_SIDE, MAX_STORED, Size
 from sichuan.schemas.options import ReadOptions
 from sichuan.schemas.results import Defect
 
 TOO_LARGE = Defect(
     "too_large", "the board has far too many cells", f"cut it to at most {MAX_SIDE} x {MAX_SIDE}"
 )
+_GIVE_A_SIZE = "give it `height` and `width`, or use --size HEIGHTxWIDTH"
 PLAIN_SYMBOLS = "A-Za-z0-9.*#_?%-"  # as they stand between the brackets of a pattern
 _PLAIN = re.compile(f"[/{PLAIN_SYMBOLS}]*")
 _NUMBER_ROW = re.compile(r"(?:-?[1-9][0-9]{0,8}|0)(?:(?: *, *| +)(?:-?[1-9][0-9]{0,8}|0))+")
 _CELL = Annotated[int, msgspec.Meta(gt=-INT32_LIMIT, lt=INT32_LIMIT)]
 _GRID = msgspec.json.Decoder(list[Annotated[list[_CELL], msgspec.Meta(min_length=2)]])
-_LETTERS = frozenset(string.ascii_letters + board.EMPTY_SYMBOLS + board.WALL_SYMBOLS)
 _SPACED_ROW = re.compile(r"(?:[A-Za-z.*#_-] )+[A-Za-z.*#_-]")
 _JOINED = re.compile(r"[^\[{/\r\n]*[/\r\n]")
+_ROW_OF_A_GRID = re.compile(r"[A-Z0-9.*#?%_-]+")
 _ROW_END = re.compile(r"\r\n|\\r\\n|\\n|[/\r\n;|]")
-
-
-class Parsed(NamedTuple):
-    """A board's rows, or why it has none."""
-
-    rows: Rows
-    defect: Defect | None = None
 
 
 def parse_board(
     value: Any, options: ReadOptions, height: int | None = None, width: int | None = None
 ) -> Parsed:
     try:
-        return Parsed(read_rows(value, options, height, width))
+        return read_board(value, options, height, width)
     except BadValue as error:
         return Parsed(None, error.defect)
 
 
-def read_rows(
+def read_board(
     value: Any, options: ReadOptions, height: int | None = None, width: int | None = None
-) -> Rows:
+) -> Parsed:
     """The rows of a board. `height` and `width` are stated beside it, and fold a flat one."""
-    if value in (None, "", [""]) or isinstance(value, dict):
-        return None
-    value = without_wrappers(value) if isinstance(value, list) else str(value)
-    _refuse_if_huge(value)
     legend = legend_of(options)
     height, width = options.size or (_side_or_zero(height), _side_or_zero(width))
+    if listed := as_listed(value):
+        value = grid_of(listed, sized(height, width), options)
+    if value in (None, "", [""]) or isinstance(value, dict):
+        return Parsed(None)
+    value = without_wrappers(value) if isinstance(value, list) else str(value)
+    _refuse_if_huge(value)
     lines = _lines(value, legend, height, width)
-    rows = _plain_numbers(lines, legend) or _from_cells([_cells(r, legend) for r in lines], legend)
+    if numbers := _plain_numbers(lines, legend):
+        parsed = Parsed(numbers)
+    else:
+        parsed = from_cells([_cells(line, legend) for line in lines], legend)
+    rows: Any = parsed.rows
     is_flat = len(rows) == 1 and len(rows[0]) > 0
     if not is_flat or height == width == 0:
-        return rows
+        return parsed
     if options.size:
         _require_size(rows[0], height, width)
-    return _folded(rows[0], height, width)
+    return parsed._replace(rows=_folded(rows[0], height, width))
+
+
+def sized(height: int | None, width: int | None) -> Size:
+    """The size of a level that has no grid."""
+    height, width = height or 0, width or 0
+    if min(height, width) <= 0:
+        raise BadValue("size_mismatch", "it has no grid and no size", _GIVE_A_SIZE)
+    if max(height, width) > MAX_SIDE:
+        raise BadValue(TOO_LARGE.error, TOO_LARGE.problem, TOO_LARGE.advice)
+    return height, width
+
+
+def is_several_rows(value: Any) -> bool:
+    """Whether it is one text of several rows, such as "AB/BA"."""
+    return isinstance(value, str) and ("/" in value or "\n" in value.strip())
+
+
+def has_rows_of_its_own(board: Any) -> bool:
+    """Any other board is flat, listed or absent, and so needs a size."""
+    if not isinstance(board, list):
+        return isinstance(board, str) and bool(_ROW_END.search(board.strip()))
+    rows = without_wrappers(board)
+    return any(isinstance(row, list) or _is_word(row) for row in rows)
+
+
+def is_one_board(items: list[Any], options: ReadOptions) -> bool:
+    """Whether a list holds rows or cells, rather than boards. A text with `/` is never a row."""
+    rows = without_wrappers(items)
+    if any(isinstance(row, dict) or is_several_rows(row) for row in rows):
+        return False
+    cells = [cell for row in rows if isinstance(row, list) for cell in row]
+    others = [cell for cell in cells if type(cell) is not int]
+    if any(isinstance(cell, list | dict) for cell in others):
+        return False
+    words = [] if options.named_tiles else list(filter(_is_word, others))
+    return 2 * len([word for word in words if word not in legend_of(options).codes]) <= len(cells)
+
+
+def is_grid(value: Any) -> bool:
+    """Two or more rows of one length: of whole numbers, or of capitals, digits and symbols."""
+    rows = value.split("/") if isinstance(value, str) else value
+    if not isinstance(rows, list) or len(rows) < 2:
+        return False
+    rows = without_wrappers(rows)
+    return all(map(_is_row_of_a_grid, rows)) and len(set(map(len, rows))) == 1
+
+
+def _is_row_of_a_grid(row: Any) -> bool:
+    if isinstance(row, str):
+        return bool(_ROW_OF_A_GRID.fullmatch(row))
+    return isinstance(row, list) and bool(row) and all(type(cell) is int for cell in row)
+
+
+def _is_word(cell: Any) -> bool:
+    """A text of several symbols. One in backquotes is a script's expression."""
+    return isinstance(cell, str) and len(cell) > 1 and cell[0] != "`" and as_number(cell) is None
 
 
 def without_wrappers(rows: list[Any]) -> list[Any]:
@@ -101,7 +154,7 @@ def _side_or_zero(side: int | None) -> int:
 
 
 def is_cell(word: str, legend: Legend) -> bool:
-    if len(word) <= 1 or word in legend.codes:
+    if len(word) <= 1 or word in legend.codes or word.lower() in TRUTHS:
         return True
     visible = word.strip(INVISIBLE)
     return len(visible) <= 1 or as_number(visible) is not None
@@ -120,10 +173,10 @@ def _lines(value: str | list[Any], legend: Legend, height: int, width: int) -> l
         return items
     texts = ["" if item is None else item for item in items]
     if all(isinstance(text, str) for text in texts):
-        return [texts] if _are_cells(texts, value, height, width) else texts
+        are_names = legend.takes_names and len(texts) == height * width > height
+        return [texts] if are_names or _are_cells(texts, value, height, width) else texts
     if height == width == 0:
-        advice = "give it `height` and `width`, or use --size HEIGHTxWIDTH"
-        raise BadValue("size_mismatch", "a flat list of cells could be any size", advice)
+        raise BadValue("size_mismatch", "a flat list of cells could be any size", _GIVE_A_SIZE)
     return [items]
 
 
@@ -165,7 +218,7 @@ def _split(text: str, legend: Legend) -> list[Any]:
     text = text.translate(legend.punctuation).strip()
     rows = _ROW_END.split(text.strip(QUOTES).rstrip("/;|\r\n"))
     words = re.split(r"[\s,]+", text)
-    if len(rows) == 1 and _are_rows(words):
+    if len(rows) == 1 and _are_rows(words) and not legend.takes_names:
         return [word.strip(QUOTES) for word in words]
     return rows
 
@@ -207,64 +260,7 @@ def split_row(row: str, legend: Legend) -> str | list[Any]:
         return row.split()
     row = row.translate(WITHOUT_INVISIBLE).strip().replace("…", "...").replace("–", "-")
     words = re.split(r"\s*,\s*|\s+", row.rstrip(","))
-    stand_apart = len(words) > 1 and all(is_cell(word, legend) for word in words)
+    stand_apart = len(words) > 1 and (
+        legend.takes_names or all(is_cell(word, legend) for word in words)
+    )
     return words if stand_apart else row
-
-
-def _from_cells(rows: list[Any], legend: Legend) -> list[Any]:
-    if all(isinstance(row, str) for row in rows):
-        return list(map(_encodable, rows))
-    cells = list(itertools.chain.from_iterable(rows))
-    types = set(map(type, cells))
-    if types <= {int} and max(map(abs, cells), default=0) < INT32_LIMIT:
-        return [list(row) for row in rows]
-    if types == {str} and set(cells) <= _LETTERS:
-        return ["".join(row) for row in rows]
-    return _from_words([list(map(_word, row)) for row in rows], legend)
-
-
-def _from_words(grid: list[list[str]], legend: Legend) -> list[Any]:
-    words = set(itertools.chain.from_iterable(grid))
-    values = {word: number for word in words if (number := as_number(word)) is not None}
-    if _is_text(words, values, legend):
-        return [_as_text(row, legend) for row in grid]
-    usable = {word: value for word, value in values.items() if abs(value) < INT32_LIMIT}
-    numbers = _numbers_of_words(legend) | usable
-    return [[numbers.get(word, board.UNUSABLE) for word in row] for row in grid]
-
-
-def _is_text(words: set[str], values: dict[str, int], legend: Legend) -> bool:
-    """Digits among letters are tiles, as in text. Any other number makes a grid of numbers."""
-    if not values:
-        return True
-    letters = words - values.keys() - _numbers_of_words(legend).keys()
-    return bool(letters) and all(0 <= value <= 9 for value in values.values())
-
-
-@functools.cache
-def _numbers_of_words(legend: Legend) -> dict[str, int]:
-    """The number that stands in for each blank, symbol or word in a grid of numbers."""
-    standard = dict.fromkeys(["", *board.EMPTY_SYMBOLS], EMPTY)
-    standard |= dict.fromkeys(board.WALL_SYMBOLS, WALL)
-    meanings = (standard | legend.codes).items()
-    return {w: legend.any_number_for(held) for w, held in meanings if as_number(w) is None}
-
-
-def _as_text(words: Iterable[str], legend: Legend) -> str:
-    def symbol(word: str) -> str:
-        if len(word) == 1 and word.isascii():
-            return word
-        if not word or word in legend.codes:
-            return legend.symbol_for(legend.codes.get(word, EMPTY))
-        return word if len(word) == 1 else "\ufffd"
-
-    return _encodable("".join(map(symbol, words)))
-
-
-def _word(cell: object) -> str:
-    word = "" if cell is None else str(cell).strip().strip(INVISIBLE)
-    return word.lower() if isinstance(cell, bool) else word
-
-
-def _encodable(text: str) -> str:
-    return text if text.isascii() else text.encode(errors="replace").decode()

@@ -12,9 +12,11 @@ import jmespath
 from jmespath import functions
 from jmespath.exceptions import JMESPathError, JMESPathTypeError
 from jmespath.parser import ParsedResult
+from jmespath.visitor import TreeInterpreter
 
 from sichuan.inputs.boards.values import BadValue, from_json_text
 from sichuan.schemas.options import ReadOptions
+from sichuan.schemas.refusals import Refusal
 
 Node = Mapping[str, Any]  # of JMESPath's syntax tree
 
@@ -35,6 +37,15 @@ class _Functions(functions.Functions):
         return [int(digits) for digits in re.findall("[0-9]{1,9}", str(value))]
 
 
+class _KeepingNulls(TreeInterpreter):
+    """A projection keeps its nulls, which are a board's empty cells."""
+
+    def visit_projection(self, node: Any, value: Any) -> list[Any] | None:
+        items, each = node["children"]
+        found = self.visit(items, value)
+        return [self.visit(each, item) for item in found] if isinstance(found, list) else None
+
+
 _OPTIONS = jmespath.Options(custom_functions=_Functions())
 
 
@@ -51,9 +62,9 @@ class Expression:
     def value_in(self, fields: Mapping[str, Any]) -> Any:
         """None if it finds nothing. Raises BadValue if it meets a value of the wrong type."""
         wanted = fields.keys() if _WHOLE in self.roots else fields.keys() & self.roots
-        record = {name: _plain(from_json_text(fields[name])) for name in wanted}
+        record = {name: _plain(from_json_text(fields[name]), {}) for name in wanted}
         try:
-            value = self._compiled.search(record, _OPTIONS)
+            value = _KeepingNulls(_OPTIONS).visit(self._compiled.parsed, record)
         except (JMESPathError, TypeError, ValueError, ArithmeticError) as error:
             if isinstance(error, JMESPathTypeError) and error.current_value is None:
                 return None
@@ -91,6 +102,24 @@ def with_computed_names(names: Collection[str], options: ReadOptions) -> list[st
     return [*names, *(each.text for each in reading if each.text not in names)]
 
 
+def levels_at(text: str, document: Any) -> Any:
+    """What --levels gives, as the document's own objects wherever it has not made new ones."""
+    originals: dict[int, tuple[Any, Any]] = {}
+
+    def restored(value: Any) -> Any:
+        if id(value) in originals:
+            return originals[id(value)][1]
+        return list(map(restored, value)) if isinstance(value, list) else value
+
+    try:
+        return restored(jmespath.search(text, _plain(document, originals), _OPTIONS))
+    except (JMESPathError, TypeError, ValueError, ArithmeticError, RecursionError) as error:
+        cause = _cause(error).splitlines()[0]
+        raise Refusal(
+            None, f"--levels {text} cannot be worked out ({cause})", "correct it"
+        ) from None
+
+
 def names_read(options: ReadOptions) -> set[str]:
     """Every name that an expression mentions."""
     return {name for each in expressions_of(options) for name in each.names}
@@ -125,13 +154,19 @@ def _names(node: Node) -> Iterator[str]:
     yield from (name for child in _children(node) for name in _names(child))
 
 
-def _plain(value: Any) -> Any:
-    """JMESPath's functions refuse a subclass of dict, list or str."""
+def _plain(value: Any, originals: dict[int, tuple[Any, Any]]) -> Any:
+    """JMESPath's functions refuse a subclass of dict, list or str. Each copy is noted by its id."""
+    copy: Any
     if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return list(map(_plain, value))
-    return str(value) if isinstance(value, str) else value
+        copy = {key: _plain(item, originals) for key, item in value.items()}
+    elif isinstance(value, list):
+        copy = [_plain(item, originals) for item in value]
+    elif isinstance(value, str) and type(value) is not str:
+        copy = str(value)
+    else:
+        return value
+    originals[id(copy)] = copy, value
+    return copy
 
 
 def _cause(error: Exception) -> str:

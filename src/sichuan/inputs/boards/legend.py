@@ -25,10 +25,12 @@ class Legend:
     def __init__(self, options: ReadOptions) -> None:
         self.codes = {code: held for held, codes in options.codes().items() for code in codes}
         self.numbers = _numbers_among(self.codes)
+        self.takes_names = options.named_tiles
         if options.tile_code:
             self.numbers[0] = ZERO_TILE
         # Where another number means empty, 0 may as well be a tile.
         self.doubts_zero = EMPTY in self.numbers.values() and 0 not in self.numbers
+        self.zero_is_empty = self.numbers.get(0, EMPTY) == EMPTY
         self.symbols = _symbols_among(self.codes, options.tells_cases_apart)
 
         # These are rewritten before a text is split, where they would be taken for punctuation.

@@ -6,11 +6,10 @@ from typing import Any
 from sichuan.inputs.boards.legend import Legend, legend_of
 from sichuan.inputs.boards.roles import axes_among, find_name
 from sichuan.inputs.boards.values import BadValue, as_number, from_json_text
-from sichuan.schemas.board import SLOT, Cell
+from sichuan.schemas.board import SLOT, Cell, Size
 from sichuan.schemas.options import ReadOptions
 
 Listed = list[dict[str, Any]]
-Size = tuple[int, int]
 
 KIND_NAMES = ("kind", "id")
 

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from sichuan.inputs.boards.cells import read_rows
+from sichuan.inputs.boards.cells import parse_board
 from sichuan.inputs.boards.values import BadValue, as_word
 from sichuan.schemas.board import EMPTY_SYMBOLS, UNUSABLE
 from sichuan.schemas.columns import as_text
@@ -22,7 +22,7 @@ def read_mask(value: Any, role: str) -> list[str] | None:
     # A lone 0 marks nothing, but `00` is a row of two cells.
     if as_word(text) in ("", "0", "[]") and text.count("0") < 2:
         return None
-    rows = [_marks(row, role) for row in read_rows(text, _PLAIN, height=1) or [_BAD_ROW]]
+    rows = [_marks(row, role) for row in parse_board(text, _PLAIN, height=1).rows or [_BAD_ROW]]
     if not set("".join(rows)) <= {"0", "1"}:
         advice = f"write 1 for {_MARKED[role]} and 0 for any other cell"
         advice += f", or ignore it with --field {role}="

@@ -20,7 +20,7 @@ WITHOUT_INVISIBLE = dict.fromkeys(map(ord, INVISIBLE))
 PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")  # which prints again as it was typed
 INT32_LIMIT = 2**31  # cells and sides stay below it
 _NUMBER = re.compile(r"[+\-−]?[0-9]{1,18}(\.0+)?")
-_SCIENTIFIC = re.compile(r"[0-9](\.[0-9]+)?[eE]\+?[0-9]+")
+_SCIENTIFIC = re.compile(r"-?[0-9](\.[0-9]+[eE]\+?|[eE]\+)[0-9]{1,2}")  # as NumPy saves numbers
 _SIZE = re.compile(r"[\[( ']*([0-9]{1,9})[ ']*[xX×*,; ][ ']*([0-9]{1,9})[\]) ']*")
 _TOKEN = re.compile(rf"[\[\]{{}}]|[{QUOTES}][^{QUOTES}]*[{QUOTES}]|[^\s,;\[\]{{}}]+")
 
@@ -28,28 +28,35 @@ _TOKEN = re.compile(rf"[\[\]{{}}]|[{QUOTES}][^{QUOTES}]*[{QUOTES}]|[^\s,;\[\]{{}
 class BadValue(Exception):
     """A value that cannot be read. It costs only its own row."""
 
-    def __init__(self, error: str, problem: str, advice: str) -> None:
+    def __init__(self, error: str, problem: str, advice: str, *cell: int) -> None:
         super().__init__(problem)
-        self.defect = Defect(error, problem, advice)
+        self.defect = Defect(error, problem, advice, *cell)
 
 
 def as_number(cell: object) -> int | None:
     if isinstance(cell, str):
-        return int(cell.replace("−", "-").partition(".")[0]) if _NUMBER.fullmatch(cell) else None
+        if _NUMBER.fullmatch(cell):
+            return int(cell.replace("−", "-").partition(".")[0])
+        return as_number(float(cell)) if _SCIENTIFIC.fullmatch(cell) else None
     if type(cell) is int or (isinstance(cell, float) and cell.is_integer()):
         return int(cell)
     return None
 
 
+def unboxed(value: Any) -> Any:
+    """R writes a single value as a list of one."""
+    return value[0] if isinstance(value, list) and len(value) == 1 else value
+
+
 def as_side(value: object) -> int | None:
     """A stated height or width, which may be BAD_SIZE. None if none is stated."""
-    if value is None:
+    if (value := unboxed(value)) is None:
         return None
     if type(value) is not int:
         text = unicodedata.normalize("NFKC", str(value)).translate(WITHOUT_INVISIBLE).strip()
         if text.lower() in ("", "nan"):
             return None
-        value = as_number(float(text) if _SCIENTIFIC.fullmatch(text) else text)
+        value = as_number(text)
     if value is None or not 0 <= value < INT32_LIMIT:
         return BAD_SIZE
     return value

@@ -17,13 +17,13 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from sichuan.core.generate.recipe import Combination
+from sichuan.inputs.chunks.access import ReadAccess
 from sichuan.inputs.chunks.chunker import Chunk
 from sichuan.inputs.chunks.cursor import Bookmark, Cursor, StoredRows
 from sichuan.inputs.dataset import Dataset
 from sichuan.inputs.decoder import Decoder
-from sichuan.inputs.files.access import ReadAccess
-from sichuan.inputs.files.excerpt import Excerpt
 from sichuan.inputs.files.input_file import REMOTE_BLOCK
+from sichuan.inputs.files.seekable import Excerpt
 from sichuan.inputs.formats.columns.deals import DealsSource, dealt_rows
 from sichuan.inputs.formats.columns.parquet import ParquetSource
 from sichuan.inputs.formats.columns.row_groups import (

@@ -71,6 +71,7 @@ class InputFile:
     records: list[dict[str, Any]] | None = None  # what an adapter has read from it
     copy: IO[bytes] | None = None  # a nameless file that holds its bytes, and is read instead
     is_named: bool = False  # outright, or by a glob that gives its ending
+    is_beside_parquet: bool = False  # the folder that it was met in holds some, at any depth
     path_in_table: str = ""  # from the folder of its Delta table, if it has one
 
     @property

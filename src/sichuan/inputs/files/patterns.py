@@ -38,3 +38,8 @@ def _spec(patterns: tuple[str, ...]) -> "GitIgnoreSpec":
         return GitIgnoreSpec.from_lines(re.sub(r"^(!?)\./", r"\1/", p) for p in patterns)
     except (ValueError, re.error):
         raise UsageError(f"one of {', '.join(patterns)} is no pattern; correct it") from None
+
+
+def escaped(name: str) -> str:
+    """The pattern that matches just this name."""
+    return re.sub(r"[][*?\\!# ]", r"\\\g<0>", name)

@@ -4,10 +4,8 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from sichuan.inputs.files.foreign import is_output
 from sichuan.inputs.files.input_file import InputFile
 from sichuan.inputs.files.patterns import WILDCARD, matches
 from sichuan.inputs.files.scopes import Scope
@@ -18,8 +16,10 @@ from sichuan.schemas.reading import BESIDE_PARQUET, NOT_IN_TABLE, OF_AN_OUTPUT
 
 # Hidden files, the lock files of Office, and what Hadoop and Delta keep beside their data.
 _UNSEEN = re.compile(
-    r"\.|~\$|_(temporary|delta_log|SUCCESS|(common_)?metadata|(committed|started)[^=]*)$"
+    r"\.|~\$|.*_\$folder\$$|_(temporary|delta_log|SUCCESS|(common_)?metadata|(committed|started)[^=]*)$"
 )
+_PART = re.compile(r"part-\d{12}\.parquet")
+_OF_ONE_FILE = (".parquet", ".summary.json", ".report.html")  # the endings of such an output
 
 
 class Entry(NamedTuple):
@@ -65,7 +65,9 @@ class Walk:
         if refusal := self._faults.get(path):
             all_in_it = self._tree.file(os.path.join(path, "*"))
             return Entry(all_in_it, self._why_left_out(path), refusal)
-        file = replace(file, path_in_table=self._tables.path_in_table(path))
+        is_beside_parquet = not is_named and self._has_parquet(os.path.dirname(path))
+        in_table = self._tables.path_in_table(path)
+        file = replace(file, path_in_table=in_table, is_beside_parquet=is_beside_parquet)
         return Entry(file, self._why_left_out(path), self._tables.refusal_of(path))
 
     def _why_left_out(self, path: str) -> str | None:
@@ -80,9 +82,15 @@ class Walk:
         return None
 
     def _is_output(self, path: str) -> bool:
-        if not self._tree.is_below_root(path):
-            return False
-        return is_output(PurePosixPath(path), self._tree.names_in(os.path.dirname(path)))
+        """Whether a file belongs to the output of a job."""
+        folder, name = os.path.split(path)
+        if os.path.basename(folder) == "results.parquet":
+            return bool(_PART.fullmatch(name))
+        beside = self._tree.names_in(folder) if self._tree.is_below_root(path) else ()
+        if name in ("summary.json", "report.html"):
+            return "results.parquet" in beside
+        stems = (name.removesuffix(ending) for ending in _OF_ONE_FILE if name.endswith(ending))
+        return any(all(stem + ending in beside for ending in _OF_ONE_FILE) for stem in stems)
 
     def _has_parquet(self, folder: str) -> bool:
         """Spark, Hive and pyarrow pass over the names that start with `_` in such a folder."""

@@ -1,5 +1,4 @@
-"""People's files to Arrow records.
+"""The formats. Each has a reader: one function from a file to its levels, as columns or records.
 
-A format is one function from a file to `Record`s and `Diagnostic`s, and `dispatch.py` lists them.
-`source.py` then settles the roles and cells of those records, in one way for all.
+`dispatch.py` lists the readers. They find the levels, and leave roles and cells to `boards/`.
 """

@@ -12,12 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from sichuan.core.native.runtime import reveal_libraries
-from sichuan.inputs.boards.expressions import with_computed_names
-from sichuan.inputs.boards.roles import are_parameters, board_names
 from sichuan.inputs.files.input_file import InputFile
 from sichuan.inputs.formats.records import Items, Record
 from sichuan.schemas.errors import InputError, UsageError
-from sichuan.schemas.options import ReadOptions
 
 _MOST_QUOTED = 300  # characters of an adapter's error
 
@@ -127,12 +124,4 @@ def read_adapted(file: InputFile) -> Items:
         # pandas gives NaN, the one value unequal to itself, for a field that a level lacks.
         fields = {name: None if value != value else value for name, value in record.items()}
         fields.pop("line", None)
-        yield Record(place, fields, _board_field(fields, file.options))
-
-
-def _board_field(fields: dict[str, Any], options: ReadOptions) -> str | None:
-    """None for a layout that has none."""
-    for name in board_names(with_computed_names(fields, options), options):
-        if name not in fields or isinstance(fields[name], list | str):
-            return name
-    return None if are_parameters(fields, options) else "board"
+        yield Record(place, fields)

@@ -1,19 +1,19 @@
-"""A text file, or standard input, may hold any of the text formats. Its first lines tell which."""
+"""A text file, or standard input, may hold JSON or a table too. Its first lines tell."""
 
 import itertools
 import re
 
 from sichuan.inputs.files.input_file import InputFile
 from sichuan.inputs.formats.documents.json import read_json, read_json_lines
-from sichuan.inputs.formats.foreign import refuse_other_text
 from sichuan.inputs.formats.lines import head_of, read_lines
-from sichuan.inputs.formats.records import Items, no_levels
+from sichuan.inputs.formats.records import Items
 from sichuan.inputs.formats.sheets.csv import header_delimiter, read_csv
 from sichuan.inputs.formats.sheets.tables import HEAD
 from sichuan.inputs.formats.text.levels import read_text
-from sichuan.inputs.formats.text.signs import MOST_PROSE, is_only_prose
+from sichuan.schemas.refusals import Refusal
 
 _JSON_OBJECT = re.compile(r'(\s|//.*\n|\[)*+\{(\s|//.*\n)*+"[^"\n]*"\s*:')
+_MARKUP = re.compile(r"\s*<[?!A-Za-z][^<>]*>")
 _MAX_HEADER = 4096  # characters
 
 
@@ -22,13 +22,11 @@ def read_by_content(file: InputFile) -> Items:
     head = head_of(lines, HEAD)
     if _JSON_OBJECT.match("".join(head)):
         return read_json_lines(file) if _has_an_object_a_line(head) else read_json(file)
-    start = head + head_of(lines, MOST_PROSE)
-    if is_only_prose(start):
-        raise no_levels("it holds only prose")
-    refuse_other_text("".join(head))
+    if _MARKUP.match("".join(head)):
+        raise Refusal(None, "this is XML or HTML", "XML is read from a file that ends in .xml")
     if _has_header(head, file):
         return read_csv(file)
-    return read_text(itertools.chain(start, lines), file.options)
+    return read_text(itertools.chain(head, lines), file.options)
 
 
 def _has_an_object_a_line(head: list[str]) -> bool:

@@ -1,11 +1,11 @@
-"""Which importer reads a file."""
+"""Which reader reads a file."""
 
 import pkgutil
 
-from sichuan.inputs.formats.records import Importer
+from sichuan.inputs.formats.records import Reader
 
 # Each is imported when it is first needed, so that a job on Parquet loads none of their libraries.
-_IMPORTERS: dict[str | None, str] = {
+_READERS: dict[str | None, str] = {
     "adapter": "adapter:read_adapted",
     "table": "sheets.csv:read_csv",
     "json": "documents.json:read_json",
@@ -20,6 +20,6 @@ _IMPORTERS: dict[str | None, str] = {
 _FOR_ANY_OTHER = "by_content:read_by_content"
 
 
-def importer_of(file_format: str | None) -> Importer:
-    name = _IMPORTERS.get(file_format, _FOR_ANY_OTHER)
+def reader_of(file_format: str | None) -> Reader:
+    name = _READERS.get(file_format, _FOR_ANY_OTHER)
     return pkgutil.resolve_name(f"sichuan.inputs.formats.{name}")

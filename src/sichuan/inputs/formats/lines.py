@@ -10,8 +10,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from sichuan.inputs.files.input_file import InputFile
-from sichuan.inputs.formats.records import unreadable
-from sichuan.schemas.diagnostics import Refusal
+from sichuan.schemas.refusals import Refusal
 
 MAX_LINE = 1 << 26  # characters in a line, a field, a block of text or a whole JSON file
 _MAX_HEAD = MAX_LINE // 16  # characters
@@ -19,11 +18,10 @@ _SAMPLE = 1 << 24  # bytes from which the encoding is guessed
 _END_OF_FILE = "\x1a"  # as DOS wrote it
 _BLOCK = 1 << 16
 _LINE = re.compile(r".*\n|.+")
-_MARKS = "\ufeff", _END_OF_FILE, "`"
 # A longer list costs accuracy on short files, so other encodings need --encoding.
 _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
-    *("cp1252", "cp949"),
+    *("cp1252", "cp949", "gb18030", "cp932", "big5hkscs", "cp1251"),
 )
 
 
@@ -50,19 +48,15 @@ def read_blocks(file: InputFile) -> Iterator[str]:
             if isinstance(error, UnicodeEncodeError):
                 count += error.object.count("\n", 0, error.start)
             advice = "name its encoding with --encoding, or save it as UTF-8"
-            raise unreadable(count + 1, f"this is not {encoding} text", advice) from None
+            raise Refusal(count + 1, f"this is not {encoding} text", advice) from None
 
 
 def lines_of(block: str) -> list[str]:
+    """Without the byte order marks and the end marks of files that were joined."""
     lines = _LINE.findall(block)
-    has_marks = any(mark in block for mark in _MARKS)
-    return list(map(_without_marks, lines)) if has_marks else lines
-
-
-def _without_marks(line: str) -> str:
-    """Drop the byte order marks and end marks of joined files, and Markdown's fences."""
-    line = line.lstrip("\ufeff").rstrip(_END_OF_FILE)
-    return "\n" if line.startswith("```") else line
+    if "\ufeff" in block or _END_OF_FILE in block:
+        return [line.lstrip("\ufeff").rstrip(_END_OF_FILE) for line in lines]
+    return lines
 
 
 def encoding_of(file: InputFile) -> str:
@@ -71,11 +65,11 @@ def encoding_of(file: InputFile) -> str:
     import chardet  # slow to load, and only needed once a file is read as text
 
     with _bytes_of(file) as raw:
-        sample = raw.read(_SAMPLE).rstrip(_END_OF_FILE.encode())
+        sample = raw.read(_SAMPLE)
     found = chardet.detect(sample, max_bytes=_SAMPLE, include_encodings=_ENCODINGS)
     if not found["encoding"]:
-        advice = "save it as one of those, or name its encoding with --encoding"
-        raise unreadable(None, "this is not text, Parquet, Arrow or xlsx", advice)
+        advice = "save it as one of those, name its encoding with --encoding, or write an --adapter"
+        raise Refusal(None, "this is not text, Parquet, Arrow or xlsx", advice)
     return found["encoding"]
 
 
@@ -103,7 +97,7 @@ def head_of(lines: Iterator[str], count: int) -> list[str]:
 
 def too_long(line: int, most: int = MAX_LINE) -> Refusal:
     problem = f"one line, value or document has over {most:,} characters"
-    return unreadable(line, problem, "use JSON Lines, CSV or Parquet for this much")
+    return Refusal(line, problem, "use JSON Lines, CSV or Parquet for this much")
 
 
 @contextmanager

@@ -1,16 +1,15 @@
-"""What an importer yields."""
+"""What a reader yields."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
 from sichuan.inputs.files.input_file import InputFile
-from sichuan.schemas.diagnostics import Diagnostic, Place, Refusal
+from sichuan.schemas.board import Size
+from sichuan.schemas.refusals import NoLevels, Place, Remark
 from sichuan.schemas.results import Defect
-
-HeightAndWidth = tuple[int, int]
 
 
 @dataclass(slots=True)
@@ -19,41 +18,33 @@ class Record:
 
     place: Place
     fields: dict[str, Any]
-    board_field: str | None = "board"  # None for a layout that has only parameters
     name: Any = None  # its title, key or sheet, which is its id unless a field gives one
-    size: HeightAndWidth | None = None  # where the format itself states one
+    size: Size | None = None  # where the format itself states one
     defect: Defect | None = None  # if its board cannot be read
-
-    @property
-    def board(self) -> Any:
-        return self.fields.get(self.board_field or "")
+    board_field: str | None = None  # where the format itself says which holds the board
+    is_bare: bool = False  # its board stands by itself, under no name
 
 
-@dataclass(frozen=True)
-class RecordBlock:
-    """Many levels as columns of text, and the same levels one by one."""
+class Columns(NamedTuple):
+    """Many levels at once. In a text file, they stand on consecutive lines."""
 
-    fields: dict[str, pa.Array]
-    board_field: str
-    records: Iterator[Record]
+    table: pa.RecordBatch
+    first_line: int | None = None
 
 
-Items = Iterator[Record | RecordBlock | Diagnostic]
-Importer = Callable[[InputFile], Items]
+class Notes(NamedTuple):
+    """A sheet that holds no level."""
+
+    sheet: str
+
+
+Items = Iterator[Record | Columns | Remark | Notes]
+Reader = Callable[[InputFile], Items]
 
 
 def bare(place: Place, board: Any, name: Any = None, defect: Defect | None = None) -> Record:
-    """A board that stands by itself, with no fields beside it."""
-    return Record(place, {"board": board}, name=name, defect=defect)
+    return Record(place, {"board": board}, name, None, defect, board_field="board", is_bare=True)
 
 
-def unreadable(place: Place | None, message: str, help: str) -> Refusal:
-    return Refusal(place, "unreadable", message, help)
-
-
-def doubt(place: Place | None, message: str, help: str) -> Refusal:
-    return Refusal(place, "doubt", message, help)
-
-
-def no_levels(what: str = "it holds no grid, cells or size") -> Refusal:
-    return Refusal(None, "no_levels", what, "name a file of levels, or read it with an --adapter")
+def empty_file() -> NoLevels:
+    return NoLevels(None, "it holds no level", "write one in it, or remove it")

@@ -7,9 +7,9 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from sichuan.schemas.diagnostics import Place
 from sichuan.schemas.errors import InputError, cause_of
 from sichuan.schemas.level import COMPARED_FIGURES, Change, CheckedLevel, CheckedPack, Finding
+from sichuan.schemas.refusals import Place
 
 
 class Known(NamedTuple):
@@ -20,8 +20,8 @@ class Known(NamedTuple):
     source_row: int
     place: Place
     name: str
-    is_named: bool | None  # None, as the digest is, in a baseline from before 0.3.0
-    digest: str | None
+    is_named: bool
+    digest: str
     status: str
     figures: dict[str, float]
     findings: frozenset[tuple[str, bool]]  # the code of each, and whether it is a warning
@@ -39,7 +39,7 @@ def read_baseline(path: str) -> Baseline:
     try:
         with open(path, "rb") as file:
             report = json.load(file)
-        messages = {finding["message"] for finding in report.get("findings", ())}
+        messages = {finding["message"] for finding in report["findings"]}
         return Baseline(list(map(_from_json, report["boards"])), messages)
     except (OSError, ValueError, RecursionError) as error:
         raise InputError(f"{path}: cannot be read ({cause_of(error)}); {advice}") from None
@@ -55,8 +55,8 @@ def _from_json(level: dict[str, Any]) -> Known:
         source_row=int(level["source_row"]),
         place=level["place"],
         name=str(level["id"]),
-        is_named=level.get("named"),
-        digest=level.get("digest") and str(level["digest"]),
+        is_named=level["named"],
+        digest=str(level["digest"]),
         status=str(level["status"]),
         figures=_figures(figures.get),
         findings=frozenset((f["code"], f["severity"] == "warning") for f in level["findings"]),
@@ -111,7 +111,7 @@ def _change(before: Known | None, now: Known, index: int) -> Change | None:
     after = {"status": now.status, **now.figures}
     if before is None:
         return Change("added", now.file, now.place, now.name, index, None, after)
-    if before.status == now.status and before.digest in (None, now.digest):
+    if before.status == now.status and before.digest == now.digest:
         return None
     earlier = {"status": before.status, **before.figures}
     return Change("changed", now.file, now.place, now.name, index, earlier, after)
@@ -147,7 +147,7 @@ class _Matching:
                 yield index, level
 
     def _is_free(self, index: int, is_named: bool) -> bool:
-        return index not in self._taken and self._before[index].is_named in (None, is_named)
+        return index not in self._taken and self._before[index].is_named == is_named
 
     def _pair(self, index: int, earlier: int) -> None:
         self.partners[index] = earlier

@@ -15,7 +15,7 @@ from sichuan.packs.pack import Pack
 from sichuan.packs.shapes import layout_of
 from sichuan.report.progress import counting
 from sichuan.report.words import counted
-from sichuan.schemas.board import Board, Cell, in_a_sentence, letter_in_both_cases, picture
+from sichuan.schemas.board import Board, Cell, in_a_sentence, letter_in_both_cases
 from sichuan.schemas.explanation import Reason
 from sichuan.schemas.level import CheckedLevel, CheckedPack, Finding
 from sichuan.schemas.options import Profile
@@ -153,7 +153,7 @@ def _marks(level: CheckedLevel, defect: Defect) -> tuple[Cell, ...]:
     """The cells that a defect is about."""
     if (row := defect.row) is None:
         return ()
-    symbols = picture(level.rows, level.profile.read.tells_cases_apart)
+    symbols = level.picture()
     if defect.column is None:
         return tuple((row, column) for column in range(len(symbols[row])))
     return ((row, defect.column),)

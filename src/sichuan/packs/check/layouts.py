@@ -209,6 +209,7 @@ def _deals(recipe: Recipe, playouts: int) -> Iterator[tuple[pa.Array, Dataset]]:
     profile = Profile(read, SolveOptions(recipe.rules, playouts, recipe.seed))
     for grids in BoardGenerator(recipe).batches(0, recipe.count, first_size=recipe.count):
         columns = {"board": as_numbers(grids)}
+        columns["empty"] = pa.repeat(0, len(grids))
         if recipe.ice:
             columns["ice"] = pa.repeat("".join(recipe.ice), len(grids))
         yield columns["board"], Dataset([TableSource(columns, profile)])

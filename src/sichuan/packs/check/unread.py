@@ -11,7 +11,7 @@ from sichuan.inputs.boards.listed import as_listed
 from sichuan.inputs.boards.roles import ASK_INIT, plain_name
 from sichuan.inputs.boards.values import as_number, from_json_text
 from sichuan.inputs.formats.documents.search import ABOUT_A_BOARD
-from sichuan.inputs.formats.signs import are_coordinates, is_grid, is_position
+from sichuan.packs.signs import are_coordinates, is_grid, is_position
 from sichuan.schemas.board import EMPTY_SYMBOLS, Board
 from sichuan.schemas.columns import RESERVED
 from sichuan.schemas.level import CheckedLevel, Finding, PackLevel

@@ -5,16 +5,16 @@ from typing import Any
 
 from sichuan.inputs.boards.listed import KIND_NAMES, as_listed
 from sichuan.inputs.boards.roles import USUAL_NAMES, board_names, find_name
-from sichuan.inputs.formats.signs import (
+from sichuan.packs.init.cell_counts import count_cells
+from sichuan.packs.init.columns import Column
+from sichuan.packs.init.draft import Choice, Draft, Option
+from sichuan.packs.signs import (
     FEWEST_CELLS,
     are_coordinates,
     has_rows,
     is_flat_board,
     is_grid,
 )
-from sichuan.inputs.formats.sizes import count_cells
-from sichuan.packs.init.columns import Column
-from sichuan.packs.init.draft import Choice, Draft, Option
 from sichuan.schemas.options import ReadOptions
 
 NOT_THE_BOARD = r"\bice\b|frozen|frost|wall|rock|stone|block|obstacle|solution|hint|answer"

@@ -10,7 +10,7 @@ from pathlib import Path
 from sichuan.config import Config
 from sichuan.inputs.files.discovery import find_files, name_under, root_of
 from sichuan.inputs.files.input_file import InputFile
-from sichuan.inputs.files.triage import is_to_be_read
+from sichuan.inputs.files.triage import Fate, fate_of
 from sichuan.inputs.files.urls import Url, is_url
 from sichuan.packs.init.attempts import Attempt, attempt
 from sichuan.packs.init.draft import Ask, Choice, Draft, Option
@@ -18,7 +18,6 @@ from sichuan.packs.init.group import guess_group
 from sichuan.packs.init.rules import guess_preset
 from sichuan.packs.pack import read_pack
 from sichuan.report.words import counted
-from sichuan.schemas.diagnostics import Refusal
 from sichuan.schemas.errors import InputError, UsageError
 from sichuan.schemas.level import PackLevel
 from sichuan.schemas.options import CONFIG_FILE, Profile
@@ -111,11 +110,10 @@ def _groups(files: list[InputFile]) -> dict[str, _Group]:
     for file in sorted(files, key=lambda file: natural_order(file.path)):
         name = os.path.basename(file.path)
         pattern = f"*{_escaped(Path(name).suffix)}" if Path(name).suffix else _escaped(name)
-        try:
-            if file.format_by_name == "deals" or not is_to_be_read(file):
-                continue
-        except Refusal:
-            groups[pattern].needs_include = True
+        fate = fate_of(file)
+        if file.format_by_name == "deals" or fate is Fate.COUNTED:
+            continue
+        groups[pattern].needs_include |= fate is Fate.STOPS
         groups[pattern].files.append(replace(file, name=name_under(root, file)))
     return groups
 

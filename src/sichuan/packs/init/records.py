@@ -25,7 +25,7 @@ from sichuan.schemas.level import PackLevel
 
 def guess_roles(draft: Draft, files: Sequence[InputFile], found: Attempt) -> None:
     """`found` is what the files give with no settings."""
-    unread = [file for file, why in found.refused if why.code != "doubt"] or found.empty
+    unread = [file for file, why in found.refused if not why.answers] or found.empty
     columns = _columns_of_levels(files if found.levels else unread)
     if found.levels and not _is_misread(found.levels, columns):
         _guess_other_fields(draft, found.levels)

@@ -12,17 +12,17 @@ from sichuan.inputs.boards.values import as_number
 from sichuan.inputs.files.input_file import InputFile
 from sichuan.inputs.formats.columns.ipc import open_ipc
 from sichuan.inputs.formats.documents.json import json_document
-from sichuan.inputs.formats.documents.search import is_pack_key
+from sichuan.inputs.formats.documents.structure import PACK_KEYS
 from sichuan.inputs.formats.documents.xml import xml_document
 from sichuan.inputs.formats.documents.yaml import yaml_document
-from sichuan.inputs.formats.scripts import script_values
+from sichuan.inputs.formats.scripts import script_document
 from sichuan.inputs.formats.sheets.csv import csv_rows
 from sichuan.inputs.formats.sheets.grids import Row
 from sichuan.inputs.formats.sheets.tables import HEAD, NOTE
 from sichuan.inputs.formats.sheets.xlsx import sheet_rows
-from sichuan.inputs.formats.signs import are_coordinates, holds_grid
-from sichuan.schemas.diagnostics import Refusal
+from sichuan.packs.signs import are_coordinates, holds_grid
 from sichuan.schemas.errors import InputError
+from sichuan.schemas.refusals import Refusal
 
 Fields = dict[str, Any]
 Route = tuple[str, ...]  # the keys that lead to some records
@@ -53,6 +53,10 @@ def _records(node: Any, route: Route) -> Iterator[tuple[Route, Fields]]:
         are_keyed = _are_keyed_levels(node, route)
         for key, value in node.items():
             yield from _records(value, (*route, _ANY if are_keyed else key))
+
+
+def is_pack_key(name: str) -> bool:
+    return name.lower() in PACK_KEYS
 
 
 def _are_cells(items: list[Any], route: Route) -> bool:
@@ -87,7 +91,7 @@ def _documents_by_format(file: InputFile, file_format: str | None) -> list[Any]:
     if file_format in trees:
         return [trees[file_format](file)]
     if file_format in ("javascript", "typescript"):
-        return script_values(file)
+        return [script_document(file)]
     if file_format == "table":
         return [_under_header(csv_rows(file))]
     if file_format == "xlsx":

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from sichuan.inputs.boards.cells import parse_board
 from sichuan.inputs.boards.listed import as_listed
 from sichuan.inputs.boards.values import as_size
-from sichuan.inputs.formats.signs import is_size
-from sichuan.inputs.formats.sizes import count_cells
+from sichuan.packs.init.cell_counts import count_cells
 from sichuan.packs.init.columns import Column, most
 from sichuan.packs.init.draft import Blank, Choice, Draft, Option
 from sichuan.packs.init.fields import assign, is_flat, settle, usual_column
+from sichuan.packs.signs import is_size
 from sichuan.schemas.board import MAX_SIDE
 from sichuan.schemas.options import ReadOptions
 

@@ -16,7 +16,7 @@ from sichuan.inputs.files.input_file import InputFile
 from sichuan.packs.pack import Pack, read_again
 from sichuan.packs.repair.repairs import edited_rows
 from sichuan.packs.shapes import rectangle_of
-from sichuan.packs.writing import LevelRecord, Writer
+from sichuan.packs.writing import LevelRecord, Writer, could_hold_zero_tiles
 from sichuan.report.words import counted
 from sichuan.schemas.board import EMPTY, Rows
 from sichuan.schemas.errors import UsageError
@@ -77,6 +77,9 @@ def write_fixed(writer: Writer, levels: Sequence[CheckedLevel]) -> None:
         # Files may each have their own name for a role, but one table needs one.
         names = {role: name for level in reversed(levels) for role, name in level.roles.items()}
         records = [_as_stored(level, names) for level in levels]
+    for level, record in zip(levels, records, strict=True):
+        if level.board and could_hold_zero_tiles(_rows(level), level.profile.read):
+            record |= writer.zero_is_empty
     _require_nothing_lost(writer, records, levels)
     writer.write(records)
     _log_repairs(writer, levels)
@@ -158,7 +161,7 @@ def _as_stored(level: CheckedLevel, names: dict[str, str]) -> LevelRecord:
         id_field = names.get("id", "id")
         record.pop(id_field, None)
         record = {id_field: level.id} | record
-    if level.typed_rows and (level.repair or _is_only_a_board(level)):
+    if level.typed_rows and (level.repair or (_is_only_a_board(level) and not level.names)):
         record[names["board"]] = _stored_board(level)
     if level.repair and "answer" in level.roles:
         record[names["answer"]] = level.repair.answer
@@ -187,6 +190,8 @@ def _stored_board(level: CheckedLevel) -> list[Any]:
 
 def _rows(level: CheckedLevel) -> Rows:
     """Its rows in the pack's own legend, repaired."""
+    if level.names and (board := level.board or level.layout):
+        return edited_rows(board.symbols(), level.repair.cells if level.repair else (), ".")
     rows = level.typed_rows
     if not (level.repair and rows):
         return rows

@@ -1,6 +1,6 @@
 """Every Arrow form of a board column, turned into the three that the core takes.
 
-`cells.read_rows` says what each value means. Values that it would leave as they are, or only fold,
+`cells.read_board` says what each value means. Values that it would leave as they are, or only fold,
 stay in Arrow. Any other goes through it by itself, so no row depends on its neighbours.
 """
 
@@ -26,6 +26,7 @@ from sichuan.inputs.boards.cells import Parsed, parse_board
 from sichuan.inputs.boards.legend import legend_of
 from sichuan.inputs.boards.values import as_side
 from sichuan.schemas.board import BAD_SIZE, MAX_SIDE, MAX_STORED, UNUSABLE, Rows
+from sichuan.schemas.chunks import BOARD, DEFECT, NAMES
 from sichuan.schemas.columns import (
     JOINED,
     NUMBERS,
@@ -41,8 +42,8 @@ Mask = NDArray[np.bool_]
 Widths = NDArray[np.int64]  # at which each flat board is folded, and 0 for any other
 
 _CORE_FORMS = ((0, "text"), (1, "text"), (1, "numbers"), (2, "numbers"))
-_PIXELS = 16  # a size with at least this area for each stored cell counts pixels
-_ROW_SEPARATORS = b"/;|\r\n"
+_PIXELS = 16  # a size with at least this area for each cell counts pixels
+BLANKS = "\0blanks"  # whether each 0 of a board stands for a cell that was left blank
 
 
 class Sizes(NamedTuple):
@@ -77,54 +78,48 @@ def plain_boards(column: pa.Array) -> pa.Array:
     return in_plain_types(without_tensors(column))
 
 
-def without_pixels(sizes: Sizes, boards: pa.Array, options: ReadOptions) -> Sizes:
-    """The sizes, with nulls for those that cannot be meant as rows and columns of their board."""
+def without_pixels(sizes: Sizes, boards: pa.Array) -> Sizes:
+    """The sizes, with nulls for those that cannot be meant as the rows and columns of a grid.
+
+    A board of one row may be a flat one, whose size must be right.
+    """
     heights, widths = (sides.fill_null(1).to_numpy().astype(np.int64) for sides in sizes)
+    rows, cells = np.zeros((2, len(boards)), np.int64)
+    for places, form in by_form(boards):
+        rows[places], cells[places] = _rows_and_cells(in_plain_types(form))
     is_unfit = (np.minimum(heights, widths) <= 0) | (np.maximum(heights, widths) > MAX_SIDE)
-    if nesting(boards.type) in _CORE_FORMS:
-        is_unfit |= heights * widths >= _PIXELS * _cell_counts(boards, options)
-    return Sizes(*(pc.if_else(is_unfit, None, sides) for sides in sizes))
+    is_unfit |= heights * widths >= _PIXELS * cells
+    return Sizes(*(pc.if_else(is_unfit & (rows > 1), None, sides) for sides in sizes))
 
 
-def _cell_counts(boards: pa.Array, options: ReadOptions) -> NDArray[np.integer]:
-    """How many bytes or numbers each board stores, apart from the separators of its rows."""
-    ends, cells = cell_ends(boards)
+def _rows_and_cells(boards: pa.Array) -> tuple[NDArray[np.integer], NDArray[np.integer]]:
+    stored = np.diff(cell_ends(boards)[0])
     if boards.type != JOINED:
-        return np.diff(ends)
-    text = np.frombuffer(cells.buffers()[2] or b"", np.uint8)[ends[0] : ends[-1]]
-    is_separator = np.zeros(len(text), np.bool_)
-    for byte in _ROW_SEPARATORS:
-        if byte not in legend_of(options).punctuation:  # a code flag can make it a cell
-            is_separator |= text == byte
-    separators_before = np.searchsorted(np.flatnonzero(is_separator), ends - ends[0])
-    return np.diff(ends - separators_before)
+        return np.diff(offsets(boards)), stored
+    breaks = np.sum([pc.count_substring(boards, end).fill_null(0) for end in "/\r\n"], axis=0)
+    return 1 + breaks, stored - breaks
 
 
-def read_boards(
-    column: pa.Array, options: ReadOptions, sizes: Sizes
-) -> tuple[pa.Array, pa.Array | None]:
-    """From `plain_boards` to the core's forms, and the defects of those that could not be read."""
+def read_boards(column: pa.Array, options: ReadOptions, sizes: Sizes) -> dict[str, pa.Array]:
+    """From `plain_boards` to the core's forms, with the other columns of `columns_of`, if any."""
     boards = column
     if nesting(column.type) in ((0, "text"), (1, "text")):
         boards = translated(column, legend_of(options).punctuation)
     is_odd, widths = _survey(boards, options, sizes)
     if not is_odd.any() and not widths.any():
-        return boards, None
+        return {BOARD: boards}
     unchanged = np.flatnonzero(~is_odd & (widths == 0))
     flat = np.flatnonzero(~is_odd & (widths > 0))
     odd = np.flatnonzero(is_odd)
-    parsed = _parse_each(column, odd, options, sizes)
-    forms = [
-        (odd[places], form) for places, form in by_form(board_column_of([p.rows for p in parsed]))
-    ]
+    parsed = columns_of(_parse_each(column, odd, options, sizes))
+    forms = [(odd[places], form) for places, form in by_form(parsed.pop(BOARD))]
     if len(unchanged):
         forms.append((unchanged, boards.take(unchanged)))
     if len(flat):
         forms.append((flat, _fold(boards.take(flat), widths[flat])))
-    if not any(each.defect for each in parsed):
-        return union_of_forms(forms), None
     index_among_odd = pa.array(np.cumsum(is_odd) - 1, mask=~is_odd)
-    return union_of_forms(forms), defects_of(parsed).take(index_among_odd)
+    others = {name: values.take(index_among_odd) for name, values in parsed.items()}
+    return {BOARD: union_of_forms(forms)} | others
 
 
 def _parse_each(
@@ -158,7 +153,7 @@ def _survey(boards: pa.Array, options: ReadOptions, sizes: Sizes) -> tuple[Mask,
 
 
 def board_column_of(boards: Sequence[Rows], text: pa.DataType = ROWS) -> pa.Array:
-    """Boards that `read_rows` gave, as a column."""
+    """Boards that `read_board` gave, as a column."""
     numbered = np.array([isinstance(rows[0], list) if rows else False for rows in boards], np.bool_)
     forms = ((np.flatnonzero(~numbered), text), (np.flatnonzero(numbered), NUMBERS))
     return union_of_forms(
@@ -166,8 +161,18 @@ def board_column_of(boards: Sequence[Rows], text: pa.DataType = ROWS) -> pa.Arra
     )
 
 
-def defects_of(boards: Sequence[Parsed]) -> pa.Array:
-    return defect_column(each.defect for each in boards)
+def columns_of(boards: Sequence[Parsed], name: str = BOARD) -> dict[str, pa.Array]:
+    """The boards under that name, and what else has been found out as they were read."""
+    text = ROWS if name == BOARD else pa.list_(pa.string())
+    columns = {
+        name: board_column_of([each.rows for each in boards], text),
+        DEFECT: defect_column(each.defect for each in boards),
+    }
+    if any(each.names for each in boards):
+        columns[NAMES] = pa.array([each.names for each in boards], pa.list_(pa.string()))
+    if any(each.has_blanks for each in boards):
+        columns[BLANKS] = pa.array([each.has_blanks for each in boards])
+    return columns
 
 
 def _punctuated(texts: pa.Array, ends: NDArray[np.int32], joined: bool) -> Mask:

@@ -1,7 +1,7 @@
 """Cells that have two plausible meanings. Each such board is `invalid` until a flag chooses."""
 
 import string
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from sichuan.schemas import board
 from sichuan.schemas.board import LETTERS, Board, cell_name, letter_in_both_cases
 from sichuan.schemas.chunks import BoardRules
 from sichuan.schemas.columns import NUMBERS, by_form, decoded, defect_column
+from sichuan.schemas.job import OTHER_DOUBTS, ZERO_AS_A_KIND
 from sichuan.schemas.options import ReadOptions
 from sichuan.schemas.results import Defect
 from sichuan.schemas.rules import Rules, is_wide
@@ -28,17 +29,28 @@ _DIGITS = list(string.digits.encode())
 _EMPTY = list(board.EMPTY_SYMBOLS.encode())
 _ZERO = ord("0")
 _CELLS_AT_ONCE = 1 << 20
+_TALLIES = 1 << 14
 _ZERO_ADVICE = "say which with --empty-code 0 or --tile-code 0"
 
 
 def find_doubts(
-    typed: pa.Array, standard: pa.Array, options: ReadOptions, rules: BoardRules
+    typed: pa.Array,
+    standard: pa.Array,
+    options: ReadOptions,
+    rules: BoardRules,
+    is_settled: NDArray[np.bool_],
+    waived: Collection[str] = (),
 ) -> pa.Array | None:
-    """The defects of the boards in doubt. They come as `typed`, and in the `standard` legend."""
+    """The defects of the boards in doubt. They come as `typed`, and in the `standard` legend.
+
+    `is_settled` marks those of which it is known that the number 0 is empty.
+    """
     doubts: dict[int, Defect] = {}
-    if legend_of(options).doubts_zero:
-        doubts |= _numbers_in_doubt(typed)
-    if any(map(is_wide, rules.distinct)):
+    if OTHER_DOUBTS not in waived and legend_of(options).doubts_zero:
+        doubts |= _numbers_in_doubt(typed, lambda form: holding(form, 0), is_settled)
+    elif ZERO_AS_A_KIND not in waived and 0 not in legend_of(options).numbers:
+        doubts |= _numbers_in_doubt(standard, may_have_zero_tiles, is_settled)
+    if OTHER_DOUBTS not in waived and any(map(is_wide, rules.distinct)):
         doubts |= _texts_in_doubt(standard, options, rules)
     if not doubts:
         return None
@@ -71,11 +83,27 @@ def _may_mix_cases(symbols: Symbols, options: ReadOptions) -> NDArray[np.bool_]:
     return np.any(symbols[:, _UPPER] & symbols[:, _LOWER], axis=1)
 
 
-def _numbers_in_doubt(boards: pa.Array) -> Doubts:
+def may_have_zero_tiles(grids: pa.Array) -> NDArray[np.bool_]:
+    """Which grids of numbers hold 0 as they might hold a kind. A layout never does."""
+    from sichuan.core.boards.checks import find_zero_kinds  # only now is Numba needed
+    from sichuan.core.native.memory import read_only
+
+    ends, cells = cell_ends(grids)
+    found = np.zeros(len(grids), np.bool_)
+    numbers = cells.fill_null(board.UNUSABLE).to_numpy()
+    find_zero_kinds(read_only(numbers), read_only(ends), np.zeros(_TALLIES, np.int32), found)
+    return found
+
+
+def _numbers_in_doubt(
+    boards: pa.Array,
+    test: Callable[[pa.Array], NDArray[np.bool_]],
+    is_settled: NDArray[np.bool_],
+) -> Doubts:
     for places, form in by_form(boards):
         form = in_plain_types(form)
         if form.type == NUMBERS:
-            found = np.flatnonzero(holding(form, 0))
+            found = np.flatnonzero(test(form) & ~is_settled[places])
             for place, rows in zip(places[found], form.take(found).to_pylist(), strict=True):
                 yield int(place), zero_in_doubt(rows, 0)
 

@@ -13,6 +13,7 @@ from sichuan.schemas.board import UNUSABLE
 from sichuan.schemas.columns import JOINED, NUMBERS, ROWS
 
 _TEXTS = ("string", "large_string", "string_view", "binary", "large_binary", "binary_view")
+_AS_THEY_ARE = ((0, "floats"), (0, "truths"), (0, "null"))
 LISTS = (
     pa.ListType,
     pa.LargeListType,
@@ -26,7 +27,7 @@ class Nesting(NamedTuple):
     """How many lists deep a type goes, and what it then holds."""
 
     depth: int
-    leaf: str  # text, numbers, floats, null or other
+    leaf: str  # text, numbers, floats, truths, null or other
 
 
 def nesting(column_type: pa.DataType) -> Nesting:
@@ -52,6 +53,8 @@ def _leaf(column_type: pa.DataType) -> str:
         return "numbers"
     if pa.types.is_floating(column_type) or pa.types.is_decimal(column_type):
         return "floats"
+    if pa.types.is_boolean(column_type):
+        return "truths"
     return "null" if pa.types.is_null(column_type) else "other"
 
 
@@ -96,7 +99,7 @@ def to_int32(numbers: pa.Array) -> pa.Array:
 
 def in_plain_types(array: pa.Array) -> pa.Array:
     """The same values in ordinary lists, binary and int32."""
-    if array.type in (ROWS, JOINED, NUMBERS) or nesting(array.type) in ((0, "floats"), (0, "null")):
+    if array.type in (ROWS, JOINED, NUMBERS) or nesting(array.type) in _AS_THEY_ARE:
         return array
     if array.type in (pa.string(), pa.list_(pa.string())):
         return array.view(JOINED if array.type == pa.string() else ROWS)
@@ -139,3 +142,9 @@ def offsets(array: pa.Array) -> NDArray[np.int32]:
     if not len(array):
         return np.zeros(1, np.int32)
     return np.frombuffer(array.buffers()[1], np.int32, len(array) + 1, 4 * array.offset)
+
+
+def holds_numbers(kind: pa.DataType) -> bool:
+    if pa.types.is_union(kind):
+        return any(holds_numbers(form.type) for form in kind)
+    return nesting(kind).leaf in ("numbers", "floats")

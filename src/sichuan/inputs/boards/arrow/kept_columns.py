@@ -1,12 +1,12 @@
 """The columns that pass from input to output, and the one type that each has over all files."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import pyarrow as pa
 
 from sichuan.inputs.boards.arrow.forms import LISTS, nesting
-from sichuan.schemas.columns import as_text, python_values
+from sichuan.schemas.columns import as_text, decoded, python_values
 
 
 def common_type(types: Iterable[pa.DataType]) -> pa.DataType:
@@ -115,3 +115,10 @@ def column_of(values: list[Any]) -> pa.Array:
         except (OverflowError, pa.ArrowInvalid):
             pass
     return pa.array(list(map(as_text, values)), pa.string())
+
+
+def records_in(table: pa.RecordBatch) -> Iterator[dict[str, Any]]:
+    """The rows as Python values, with text in the place of bytes."""
+    columns = (python_values(as_unicode(column)) for column in table.columns)
+    for row in zip(*columns, strict=True):
+        yield dict(zip(table.schema.names, map(decoded, row), strict=True))

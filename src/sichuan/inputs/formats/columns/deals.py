@@ -11,6 +11,7 @@ from sichuan.inputs.boards.roles import Roles
 from sichuan.inputs.files.input_file import InputFile
 from sichuan.inputs.sources import Source, Stored, consecutive_spans
 from sichuan.schemas.errors import InputError, UsageError
+from sichuan.schemas.job import ZERO_AS_A_KIND
 from sichuan.schemas.ranges import Ranges, Span
 
 _GROUPS = 256  # of each combination, for shards to share out
@@ -18,6 +19,8 @@ _GROUPS = 256  # of each combination, for shards to share out
 
 class DealsSource(Source):
     """The boards of each combination of a sweep in turn."""
+
+    waived = (ZERO_AS_A_KIND,)
 
     def __init__(self, file: InputFile) -> None:
         self.file = file

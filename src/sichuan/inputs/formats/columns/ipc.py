@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from sichuan.inputs.boards.arrow.batching import rebatch
 from sichuan.inputs.boards.arrow.forms import as_binary
+from sichuan.inputs.boards.arrow.range_index import RangeIndex
 from sichuan.inputs.files.input_file import InputFile
 from sichuan.inputs.spool import Spool, SpooledSource
 
@@ -20,7 +21,10 @@ class IpcSource(SpooledSource):
         super().__init__(file, spool)
         with file.reading_errors("it may be cut short, or not be Arrow IPC"), file.open() as raw:
             schema, stored = open_ipc(raw)
-            batches = rebatch(map(_checked, stored))
+            stored = map(_checked, stored)
+            if index := _index_of(file, schema):
+                schema, stored = schema.append(index.field), _with_index(stored, index)
+            batches = rebatch(stored)
             first = list(itertools.islice(batches, 1))
             self.find_roles(schema, is_empty=not first)
             self.fill(itertools.chain(first, batches))
@@ -33,6 +37,20 @@ def open_ipc(raw: pa.NativeFile) -> tuple[pa.Schema, Iterator[pa.RecordBatch]]:
     raw.seek(0)
     stream = pa.ipc.open_stream(raw)
     return stream.schema, stream
+
+
+def _index_of(file: InputFile, schema: pa.Schema) -> RangeIndex | None:
+    if b"pandas" not in (schema.metadata or {}):
+        return None
+    with file.open() as raw:
+        return RangeIndex.of(schema, sum(map(len, open_ipc(raw)[1])))
+
+
+def _with_index(batches: Iterator[pa.RecordBatch], index: RangeIndex) -> Iterator[pa.RecordBatch]:
+    row = 0
+    for batch in batches:
+        yield index.added_to(batch, row)
+        row += len(batch)
 
 
 def _checked(batch: pa.RecordBatch) -> pa.RecordBatch:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from sichuan.inputs.boards.arrow.range_index import RangeIndex
 from sichuan.inputs.files.input_file import InputFile
 from sichuan.inputs.formats.columns.row_groups import (
     OPEN_OPTIONS,
@@ -37,6 +38,8 @@ class ParquetSource(Source):
             paths = parquet.reader.column_paths
         groups = list(map(metadata.row_group, range(metadata.num_row_groups)))
         self.groups = consecutive_spans(group.num_rows for group in groups)
+        if index := RangeIndex.of(schema, self.rows):
+            schema = schema.append(index.field)
         self.find_roles(schema, is_empty=not self.rows)
         self._group_bytes = [group.total_byte_size for group in groups]
         self._column_bytes = Counter[str]()  # as they are stored in the largest group

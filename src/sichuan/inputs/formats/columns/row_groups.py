@@ -10,8 +10,9 @@ import pyarrow.parquet as pq
 import xxhash
 
 from sichuan.inputs.boards.arrow.batching import BATCH_BYTES, BATCH_ROWS, decoded_bytes, rebatch
-from sichuan.inputs.files.excerpt import Excerpt
+from sichuan.inputs.boards.arrow.range_index import RangeIndex
 from sichuan.inputs.files.input_file import REMOTE_BLOCK
+from sichuan.inputs.files.seekable import Excerpt
 from sichuan.inputs.sources import Stored
 from sichuan.schemas.board import MAX_SIDE, MAX_STORED
 from sichuan.schemas.errors import InputError
@@ -48,8 +49,11 @@ class RowGroupReader:
         start, stop = footer_span(raw)
         footer = raw.read_at(stop - start, start)
         self._metadata = pq.read_metadata(pa.BufferReader(b"PAR1" + footer))
+        parquet = self._open(raw)
+        index = RangeIndex.of(parquet.schema_arrow, self._metadata.num_rows)
+        self._index = index if index and index.name in columns else None
         # Parquet stores each leaf of a nested column by itself. Its path starts with the column.
-        self._paths = self._open(raw).reader.column_paths
+        self._paths = parquet.reader.column_paths
         self._leaves = [leaf for leaf, path in enumerate(self._paths) if path[0] in columns]
         self._columns = list(dict.fromkeys(self._paths[leaf][0] for leaf in self._leaves))
 
@@ -100,7 +104,9 @@ class RowGroupReader:
             for batch in self._batches(raw, run):
                 if not is_fetched:
                     check()
-                yield Stored(row, batch, checksums)
+                yield Stored(
+                    row, self._index.added_to(batch, row) if self._index else batch, checksums
+                )
                 row += len(batch)
 
     def _checksums(self, raw: Any, ranges: list[Span]) -> list[Checksum]:

@@ -1,6 +1,7 @@
 """JSON and JSON Lines, with comments and trailing commas."""
 
 import itertools
+import re
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from typing import IO, Any, cast
@@ -19,81 +20,41 @@ from sichuan.inputs.formats.documents.nodes import (
     line_of,
     placed,
 )
-from sichuan.inputs.formats.documents.search import Finder
-from sichuan.inputs.formats.documents.tiled import is_tiled, read_tiled
-from sichuan.inputs.formats.foreign import refuse_other_text
+from sichuan.inputs.formats.documents.search import Search
 from sichuan.inputs.formats.lines import limited, read_lines
-from sichuan.inputs.formats.records import Items, Record, bare, no_levels, unreadable
-from sichuan.schemas.diagnostics import Refusal
+from sichuan.inputs.formats.records import Items, Record
+from sichuan.schemas.refusals import Refusal
 from sichuan.schemas.results import Defect
 
 _PIECE = 1 << 16  # characters that the parser is given at once
-_SNIFFED = 200  # characters that show whether it is markup or code
+_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*+")|//.*|/\*.*?\*/')
 
 
 def read_json(file: InputFile) -> Items:
-    document = json_document(file)
-    if is_tiled(document):
-        return read_tiled(document, file.options)
-    return Finder(file.options).in_document(document)
+    return Search(file.options).records(json_document(file))
 
 
 def json_document(file: InputFile) -> Any:
-    """Several values in one file make a list."""
-    lines = limited(read_lines(file))
-    first = next(lines, "")
-    refuse_other_text(first[:_SNIFFED])
-    documents = _Parser().documents(itertools.chain([first], lines))
-    return documents[0] if len(documents) == 1 else documents
+    return nodes.as_one(_Parser().documents(limited(read_lines(file))))
 
 
 def read_json_lines(file: InputFile) -> Items:
+    """A bad line costs only its own row."""
     head = list(itertools.islice(filter(str.strip, read_lines(file)), 2))
     if len(head) == 2 and head[0].rstrip().endswith(("[", "{")):  # one document over many lines
-        return read_json(file)
-    return _LinesReader(file).records()
-
-
-class _LinesReader:
-    """Reads JSON Lines. A bad line costs only its own row, unless no line holds a level."""
-
-    def __init__(self, file: InputFile) -> None:
-        self._file = file
-        self._finder = Finder(file.options)
-        self._has_values = False
-        self._has_levels = False
-        self._first_problem: Refusal | None = None
-
-    def records(self) -> Iterator[Record]:
-        parser = _Parser()
-        for number, line in enumerate(read_lines(self._file), 1):
-            try:
-                documents = parser.documents([line], number)
-            except Refusal as refusal:
-                yield self._broken_line(number, refusal)
-                continue
-            for document in documents:
-                yield from self._records_in(document, number)
-        if self._has_levels:
-            return
-        if self._first_problem:
-            raise self._first_problem
-        if self._has_values:
-            raise no_levels()
-
-    def _broken_line(self, number: int, refusal: Refusal) -> Record:
-        self._first_problem = self._first_problem or refusal
-        defect = Defect("bad_record", f"line {number} is no whole JSON value", "correct it")
-        return bare(number, None, defect=defect)
-
-    def _records_in(self, document: Any, number: int) -> list[Record]:
-        self._has_values = True
-        if records := list(self._finder.in_line(document, number)):
-            self._has_levels = True
-            return records
-        if not (self._has_levels or self._first_problem) and self._finder.shows_a_level(document):
-            self._first_problem = self._finder.why_no_level(document, number)
-        return [self._finder.without_board(document, number)]
+        yield from read_json(file)
+        return
+    parser = _Parser()
+    search = Search(file.options)
+    for number, line in enumerate(read_lines(file), 1):
+        try:
+            documents = parser.documents([line], number)
+        except Refusal as refusal:
+            problem = f"line {number} is no whole JSON value: {refusal.message}"
+            yield Record(number, {}, defect=Defect("bad_record", problem, "correct it"))
+            continue
+        for document in documents:
+            yield from search.in_line(document, number)
 
 
 class _Members(Object):
@@ -130,25 +91,23 @@ class _Parser(rapidjson.Decoder):
             raise nodes.too_deep(self._line) from None
         except ValueError as error:
             cause = str(error).partition(": ")[2].rstrip(".").lower()
-            raise unreadable(
-                self._line, f"this is not JSON ({cause})", "correct it there"
-            ) from None
+            raise Refusal(self._line, f"this is not JSON ({cause})", "correct it there") from None
         _refuse_deep_values(documents)
         return documents
 
     def _as_one_array(self, lines: Iterable[str], first_line: int) -> Iterator[str]:
         """Tools such as Spark and jq write objects one below another, with no comma between."""
         yield "["
-        last_character = ""
+        above = ""
         for number, line in enumerate(lines, first_line):
             self._line = number
-            if line.startswith(("{", "[")) and last_character in ("}", "]"):
+            if line.startswith(("{", "[")) and _ends_a_value(above):
                 yield ","
             for start in range(0, len(line), _PIECE):
                 yield line[start : start + _PIECE]
             text = line.strip()
             if text and not text.startswith(("//", "/*", "*")):
-                last_character = text[-1]
+                above = text
         yield "\n]"
 
     def read(self, _: int) -> str:
@@ -179,6 +138,12 @@ class _Parser(rapidjson.Decoder):
         self._values += 1
         if self._values > MAX_VALUES:
             raise nodes.too_many_values(1)
+
+
+def _ends_a_value(line: str) -> bool:
+    has_comment = "//" in line or "/*" in line
+    code = _STRING_OR_COMMENT.sub(r"\1", line).rstrip() if has_comment else line
+    return code.endswith(("}", "]"))
 
 
 def _without_decimal(value: Any) -> Any:

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from typing import Any, TypeVar
 
 from sichuan.inputs.boards.values import MAX_NESTING
-from sichuan.inputs.formats.records import unreadable
-from sichuan.schemas.diagnostics import Refusal
+from sichuan.inputs.formats.records import empty_file
+from sichuan.schemas.refusals import Refusal
 
 SPREAD = "..."  # the key under which an object holds what only running a script would add to it
 MAX_VALUES = 1_500_000  # in one document, not counting the cells and rows of its boards
@@ -35,6 +35,12 @@ class Unevaluated(Text):
     """An expression that only running its script would tell. In backquotes, so it is no tile."""
 
 
+class Attribute(str):
+    """The value of an attribute in XML, which is never an item of its element."""
+
+    __slots__ = ()
+
+
 Placed = TypeVar("Placed", bound=Object | Array | Text)
 
 
@@ -59,13 +65,20 @@ def items_of(container: Any) -> Iterable[Any]:
     return container if isinstance(container, list) else ()
 
 
+def as_one(documents: list[Any]) -> Any:
+    """Several documents in one file make a list."""
+    if not documents:
+        raise empty_file()
+    return documents[0] if len(documents) == 1 else documents
+
+
 def doubled_key(line: int, key: str) -> Refusal:
-    return unreadable(line, f"the key {key!r} occurs twice, which would hide a value", "rename one")
+    return Refusal(line, f"the key {key!r} occurs twice, which would hide a value", "rename one")
 
 
 def too_deep(line: int) -> Refusal:
-    return unreadable(line, f"values nest more than {MAX_NESTING} deep", "flatten them")
+    return Refusal(line, f"values nest more than {MAX_NESTING} deep", "flatten them")
 
 
 def too_many_values(line: int) -> Refusal:
-    return unreadable(line, f"it holds over {MAX_VALUES:,} values", "use JSON Lines")
+    return Refusal(line, f"it holds over {MAX_VALUES:,} values", "use JSON Lines")

@@ -11,13 +11,12 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from sichuan.inputs.boards.cells import TOO_LARGE
-from sichuan.inputs.boards.legend import legend_of
 from sichuan.inputs.boards.roles import find_name, find_roles, no_column, plain_name
 from sichuan.inputs.boards.values import as_number, as_side
-from sichuan.inputs.formats.records import Record, bare, doubt, no_levels, unreadable
-from sichuan.schemas.board import EMPTY, MAX_SIDE, in_a_sentence
-from sichuan.schemas.diagnostics import Refusal
+from sichuan.inputs.formats.records import Record, bare
+from sichuan.schemas.board import MAX_SIDE, in_a_sentence
 from sichuan.schemas.options import ReadOptions
+from sichuan.schemas.refusals import NoLevels, Refusal
 
 MAX_LAYERS = 256
 _MOST_CELLS = MAX_SIDE**2 + 1  # that are read of a layer: one more than any board has
@@ -55,11 +54,11 @@ def is_tiled(document: Any) -> bool:
     return document.get("type") == "map" or len(document.keys() & _TILED_KEYS) > 1
 
 
-def read_tiled(tiled: Map, options: ReadOptions) -> Iterator[Record]:
+def tiled_record(tiled: Map, options: ReadOptions) -> Record:
     try:
-        yield _record(tiled, options)
+        return _record(tiled, options)
     except (AttributeError, KeyError, TypeError, ValueError, ArithmeticError):
-        raise unreadable(1, "this is no whole Tiled map", "save it from Tiled again") from None
+        raise Refusal(1, "this is no whole Tiled map", "save it from Tiled again") from None
 
 
 def _record(tiled: Map, options: ReadOptions) -> Record:
@@ -77,20 +76,20 @@ def _record(tiled: Map, options: ReadOptions) -> Record:
         for name, layer in layers.items()
         if name in roles or _may_be_obstacles(layers[board], layer)
     }
-    grids[board] = _with_blanks(grids[board], options)
-    return Record(1, properties | dict(_shapes(tiled)) | grids, board, size=(height, width))
+    fields = properties | dict(_shapes(tiled)) | grids | {"empty": 0}  # in Tiled, 0 is no tile
+    return Record(1, fields, size=(height, width), board_field=board)
 
 
 def _checked_layers(tiled: Map) -> list[_StoredLayer]:
     orientation = tiled.get("orientation", "orthogonal")
     if orientation not in ("orthogonal", "isometric"):
         problem = f"its cells are {orientation}, not in rows and columns"
-        raise unreadable(1, problem, "use an orthogonal map")
+        raise Refusal(1, problem, "use an orthogonal map")
     stored = list(_stored_layers(tiled, ""))
     if not stored:
-        raise no_levels("the map has no layer of tiles")
+        raise NoLevels(1, "the map has no layer of tiles", "draw one")
     if len(stored) > MAX_LAYERS:
-        raise unreadable(1, f"it has over {MAX_LAYERS} layers", "remove some")
+        raise Refusal(1, f"it has over {MAX_LAYERS} layers", "remove some")
     return stored
 
 
@@ -140,7 +139,7 @@ def _by_field_name(layers: list[_Layer], options: ReadOptions) -> dict[str, _Lay
         is_by_path = uses[plain_name(layer.name)] > 1 or plain_name(layer.path) in in_flags
         fields[unique_path if is_by_path else layer.name] = layer
     if len(fields) < len(layers):  # as with two layers `a` and one `a#1`
-        raise unreadable(1, "two layers go by one name, which would hide one", "rename one")
+        raise Refusal(1, "two layers go by one name, which would hide one", "rename one")
     _doubt_namesakes(fields, options)
     return fields
 
@@ -176,7 +175,7 @@ def _board_among(layers: dict[str, _Layer], options: ReadOptions) -> str:
     for name in (board, *claimed):
         if layers[name].cells is None:
             problem = f"the objects of the layer {name!r} do not each stand on a cell of their own"
-            raise unreadable(1, problem, "snap them to the grid, or draw them on a tile layer")
+            raise Refusal(1, problem, "snap them to the grid, or draw them on a tile layer")
     return board
 
 
@@ -188,7 +187,8 @@ def _may_be_obstacles(board: _Layer, other: _Layer) -> bool:
 def _which_layer(role: str, problem: str, names: list[str]) -> Refusal:
     flag = shlex.quote(f"{role}={names[-1]}")
     advice = f"say which is the {role}, as with --field {flag}"
-    return doubt(1, f"{problem} ({in_a_sentence(names)})", advice)
+    answers = ({f"field.{role}": name} for name in names)
+    return Refusal(1, f"{problem} ({in_a_sentence(names)})", advice, *answers)
 
 
 def _as_rows(cells: list[Any] | None, width: int) -> list[Any]:
@@ -197,18 +197,10 @@ def _as_rows(cells: list[Any] | None, width: int) -> list[Any]:
     return [cells[at : at + width] for at in range(0, len(cells), width)] if width else cells
 
 
-def _with_blanks(rows: list[Any], options: ReadOptions) -> list[Any]:
-    """In Tiled, 0 is no tile, whatever else the pack calls empty."""
-    legend = legend_of(options)
-    if not legend.doubts_zero:
-        return rows
-    return [[cell or legend.number_for(EMPTY) for cell in row] for row in rows]
-
-
 def _cells(path: str, layer: Map) -> list[Any]:
     if "chunks" in layer:
         advice = "untick Infinite in its properties in Tiled"
-        raise unreadable(1, "an infinite map has no size", advice)
+        raise Refusal(1, "an infinite map has no size", advice)
     data = layer["data"]
     try:
         if layer.get("encoding") == "base64":
@@ -218,7 +210,7 @@ def _cells(path: str, layer: Map) -> list[Any]:
             data = data.replace(",", " ").split(maxsplit=MAX_SIDE**2)
     except (OSError, ValueError, struct.error, zlib.error, pa.ArrowException):
         problem = f"the layer {layer.get('name', path)!r} is damaged"
-        raise unreadable(1, problem, "save the map from Tiled again") from None
+        raise Refusal(1, problem, "save the map from Tiled again") from None
     return list(map(_kind, data[:_MOST_CELLS]))
 
 

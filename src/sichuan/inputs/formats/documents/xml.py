@@ -8,15 +8,12 @@ from xml.parsers import expat
 from sichuan.inputs.boards.roles import board_names
 from sichuan.inputs.boards.values import MAX_NESTING
 from sichuan.inputs.files.input_file import InputFile
-from sichuan.inputs.formats.documents.nodes import Array, Object, Text, placed, too_deep
-from sichuan.inputs.formats.documents.search import Finder
-from sichuan.inputs.formats.documents.tiled import read_tiled
-from sichuan.inputs.formats.foreign import not_read
+from sichuan.inputs.formats.documents.nodes import Array, Attribute, Object, Text, placed, too_deep
+from sichuan.inputs.formats.documents.search import Search
 from sichuan.inputs.formats.lines import limited, read_lines
-from sichuan.inputs.formats.records import Items, no_levels, unreadable
-from sichuan.inputs.formats.signs import is_grid, may_hold_a_level
-from sichuan.inputs.formats.text.signs import has_rows_in
+from sichuan.inputs.formats.records import Items
 from sichuan.schemas.options import ReadOptions
+from sichuan.schemas.refusals import Refusal
 
 _MAX_CHARACTERS = 1 << 24
 _MAX_NODES = 500_000  # elements and attributes
@@ -37,28 +34,15 @@ class _Element:
         return [child for child in self.children if child.tag in tags]
 
 
-def _text_of(file: InputFile) -> str:
-    return "".join(limited(read_lines(file), _MAX_CHARACTERS))
+def read_xml(file: InputFile) -> Items:
+    return Search(file.options, keys_are_ids=False).records(xml_document(file))
 
 
 def xml_document(file: InputFile) -> Any:
-    return _value(_Parser().parse(_text_of(file)), file.options)
-
-
-def read_xml(file: InputFile) -> Items:
-    text = _text_of(file)
-    root = _Parser().parse(text)
-    if root.tag == "map" and "tilewidth" in root.attributes:
-        return read_tiled(_as_tiled(root), file.options)
-    if root.tag.lower() in ("svg", "tileset"):
-        raise no_levels("it is a picture, or a set of them")
-    document = _value(root, file.options)
-    if root.tag.lower() in ("html", "plist") and may_hold_a_level(document):
-        raise not_read("HTML or a property list")
-    finder = Finder(file.options, keys_are_ids=False)
-    if not finder.shows_a_level(document) and has_rows_in(text):  # as in <row n="1">AB</row>
-        raise finder.why_no_level(document, root.line)
-    return finder.in_document(document)
+    root = _Parser().parse("".join(limited(read_lines(file), _MAX_CHARACTERS)))
+    if root.tag == "map" and ("tilewidth" in root.attributes or root.children_called("layer")):
+        return _as_tiled(root)
+    return _value(root, file.options)
 
 
 class _Parser:
@@ -84,9 +68,7 @@ class _Parser:
             self._parser.Parse(text, True)
         except expat.ExpatError as error:
             cause = f"{expat.ErrorString(error.code)}, column {error.offset + 1}"
-            raise unreadable(
-                error.lineno, f"this is not XML ({cause})", "correct it there"
-            ) from None
+            raise Refusal(error.lineno, f"this is not XML ({cause})", "correct it there") from None
         return self._opened[0].children[0]
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
@@ -100,7 +82,8 @@ class _Parser:
             n: value for n, value in attributes.items() if not n.startswith(("xmlns", "xsi:"))
         }
         element = _Element(tag.rpartition(":")[2], line, fields)
-        self._opened[-1].children.append(element)
+        if element.tag != "br" or len(self._opened) == 1:
+            self._opened[-1].children.append(element)
         self._texts[-1].append("\n")  # as `<br/>` ends a row
         self._opened.append(element)
         self._texts.append([])
@@ -110,11 +93,11 @@ class _Parser:
 
     def _refuse_entity(self, name: str, *_: object) -> None:
         problem = f"entities such as {name[:40]!r} are not read"
-        raise unreadable(self._parser.CurrentLineNumber, problem, "write their text in place")
+        raise Refusal(self._parser.CurrentLineNumber, problem, "write their text in place")
 
 
 def _too_many(line: int | None) -> Exception:
-    return unreadable(line, f"it holds over {_MAX_NODES:,} elements and attributes", "split it")
+    return Refusal(line, f"it holds over {_MAX_NODES:,} elements and attributes", "split it")
 
 
 def _value(element: _Element, options: ReadOptions) -> Any:
@@ -124,25 +107,22 @@ def _value(element: _Element, options: ReadOptions) -> Any:
     by_tag: dict[str, list[_Element]] = {}
     for child in element.children:
         by_tag.setdefault(child.tag, []).append(child)
-    has_other_fields = element.attributes or _has_text_to_keep(element)
+    has_other_fields = element.attributes or element.text
     if len(by_tag) == 1 and not has_other_fields and not board_names(by_tag, options):
         return placed(Array(_value(child, options) for child in element.children), element.line)
     return _object(element, by_tag, options)
 
 
-def _has_text_to_keep(element: _Element) -> bool:
-    """Text between child elements is kept only if it is a grid."""
-    return bool(element.text) and (not element.children or is_grid(element.text))
-
-
 def _object(element: _Element, by_tag: dict[str, list[_Element]], options: ReadOptions) -> Object:
-    record = placed(Object(element.attributes), element.line)
+    record = placed(
+        Object({n: Attribute(text) for n, text in element.attributes.items()}), element.line
+    )
     for tag, children in by_tag.items():
         if tag in element.attributes:
             problem = f"{tag!r} is both an attribute and an element, which would hide one"
-            raise unreadable(element.line, problem, "rename it")
+            raise Refusal(element.line, problem, "rename it")
         _add_field(record, children, options)
-    if _has_text_to_keep(element):
+    if element.text:
         record[element.tag] = element.text
     return record
 

@@ -8,13 +8,15 @@ from typing import Any
 
 import yaml
 
+from sichuan.inputs.boards.roles import USUAL_NAMES, plain_name
 from sichuan.inputs.boards.values import MAX_NESTING, PLAIN_INTEGER
 from sichuan.inputs.files.input_file import InputFile
 from sichuan.inputs.formats.documents import nodes
 from sichuan.inputs.formats.documents.nodes import Array, Object, Text, placed
-from sichuan.inputs.formats.documents.search import Finder
+from sichuan.inputs.formats.documents.search import Search
 from sichuan.inputs.formats.lines import limited, read_lines
-from sichuan.inputs.formats.records import Items, doubt, unreadable
+from sichuan.inputs.formats.records import Items
+from sichuan.schemas.refusals import Refusal
 
 _MAX_CHARACTERS = 1 << 24  # also with every alias written out
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
@@ -26,23 +28,32 @@ _UNITY_FIELD = re.compile(r"m_(Object|Corresponding|Prefab|GameObject|Enabled|Ed
 # It writes a list of integers as their bytes, so [1, 2] is 0100000002000000.
 # Eight digits such as 20240000 are a number.
 _UNITY_INTEGERS = re.compile(r"(?![1-9][0-9]{7}$)([0-9a-f]{4}0000|[0-9a-f]{2}ffffff)+")
+# It writes bytes and truths as two digits each. Digits such as 0110 are a row of text.
+_UNITY_BYTES = re.compile(r"(?=0)(?!([01]{2})*1[01]([01]{2})*$)([0-9a-f]{2}){2,}")
+_WRAPPED_AT = 72  # columns. Programs break a long text into lines of about 80.
 _SPACED_CELLS = re.compile(r"\S( +\S)+")
 _MASK_ROW = re.compile(r"[01]{3,}")
 
 
 def read_yaml(file: InputFile) -> Items:
-    return Finder(file.options).in_document(yaml_document(file))
+    document = yaml_document(file)
+    return Search(file.options, keys_are_ids=not isinstance(document, _Assets)).records(document)
+
+
+class _Assets(dict[str, Any]):
+    """The objects of one Unity file. Unlike the items of a list, they need not be alike."""
 
 
 def yaml_document(file: InputFile) -> Any:
-    """Several documents in one file make a list."""
     text = "".join(limited(read_lines(file), _MAX_CHARACTERS))
     text, headers = _UNITY_HEADER.subn("---", text)
     is_unity = headers > 0
     documents = _Builder(text, is_unity).documents(_events(text))
     if is_unity:
         documents = list(map(_own_fields, documents))
-    return documents[0] if len(documents) == 1 else documents
+    if is_unity and len(documents) > 1:
+        return _Assets({f"object{number}": each for number, each in enumerate(documents, 1)})
+    return nodes.as_one(documents)
 
 
 def _events(text: str) -> Iterator[Any]:
@@ -53,7 +64,7 @@ def _events(text: str) -> Iterator[Any]:
         mark = getattr(error, "problem_mark", None)
         cause = getattr(error, "problem", None) or str(error).splitlines()[0]
         line = mark.line + 1 if mark else None
-        raise unreadable(line, f"this is not YAML ({cause})", "correct it there") from None
+        raise Refusal(line, f"this is not YAML ({cause})", "correct it there") from None
 
 
 def _own_fields(asset: Any) -> Any:
@@ -83,7 +94,7 @@ class _Builder:
     """Builds values from a parser's events, within the limits. Tags are ignored."""
 
     def __init__(self, text: str, is_unity: bool) -> None:
-        self._lines = text.split("\n") if "#" in text else []
+        self._lines = text.split("\n")
         self._is_unity = is_unity
         self._opened = [_Node([], 1)]  # each holds its items so far, with keys and values in turn
         self._anchors: dict[str, _Node] = {}
@@ -105,16 +116,17 @@ class _Builder:
 
     def _add_scalar(self, event: Any, line: int) -> None:
         text = event.value
-        if self._lines and not event.style:
+        if not event.style:
             _doubt_comment(event, self._lines)
+        if event.end_mark.line >= line and event.style != "|":
+            text = _unfolded(event, self._lines)
         value = placed(Text(text), line) if event.style else self._plain_value(text, line)
         self._grow(len(text) + 1, line)
         self._add(_Node(value, line, event.anchor, size=len(text) + 1))
 
     def _plain_value(self, text: str, line: int) -> Any:
         """YAML's own rules would make 8 of the row `0010`, and False of the row `NO`."""
-        if self._is_unity and self._opened[-1].is_mapping and _UNITY_INTEGERS.fullmatch(text):
-            numbers = (number for (number,) in struct.iter_unpack("<i", bytes.fromhex(text)))
+        if self._is_unity and (numbers := _unpacked(text, self._opened[-1])):
             return placed(Array(numbers), line)
         if PLAIN_INTEGER.fullmatch(text):
             return int(text)
@@ -122,7 +134,7 @@ class _Builder:
 
     def _add_alias(self, name: str, line: int) -> None:
         if not (node := self._anchors.get(name)):
-            raise unreadable(line, f"the alias *{name} has no finished anchor", "define it above")
+            raise Refusal(line, f"the alias *{name} has no finished anchor", "define it above")
         if len(self._opened) + node.depth - 1 > MAX_NESTING:
             raise nodes.too_deep(line)
         self._grow(node.size, line)
@@ -157,7 +169,29 @@ class _Builder:
         self._size += size
         if self._size > _MAX_CHARACTERS:
             problem = f"with its aliases written out, it has over {_MAX_CHARACTERS:,} characters"
-            raise unreadable(line, problem, "split it")
+            raise Refusal(line, problem, "split it")
+
+
+def _unpacked(text: str, parent: _Node) -> list[int]:
+    """The numbers of a list that Unity has packed into one word. None at all for any other."""
+    if not (parent.is_mapping and len(parent.value) % 2):
+        return []
+    if _UNITY_INTEGERS.fullmatch(text):
+        return [number for (number,) in struct.iter_unpack("<i", bytes.fromhex(text))]
+    is_a_name = plain_name(str(parent.value[-1])) in USUAL_NAMES["id"]
+    return list(bytes.fromhex(text)) if _UNITY_BYTES.fullmatch(text) and not is_a_name else []
+
+
+def _unfolded(scalar: Any, lines: list[str]) -> str:
+    """A text over several lines, with the breaks that YAML turns into spaces. They may end rows."""
+    start, end = scalar.start_mark, scalar.end_mark
+    typed = [*lines[start.line : end.line], "".join(lines[end.line : end.line + 1])[: end.column]]
+    is_long = len(typed[0]) >= _WRAPPED_AT
+    typed[0] = "" if scalar.style == ">" else typed[0][start.column :]
+    rows = list(filter(None, (line.strip().strip(scalar.style or " ").strip() for line in typed)))
+    is_wrapped = is_long and len({len(row.split()) for row in rows}) > 1
+    are_its_words = " ".join(rows).split() == scalar.value.split()
+    return "\n".join(rows) if are_its_words and not is_wrapped else scalar.value
 
 
 def _doubt_comment(scalar: Any, lines: list[str]) -> None:
@@ -171,7 +205,7 @@ def _doubt_comment(scalar: Any, lines: list[str]) -> None:
         is_cut |= any(re.fullmatch(rf"\s*#\S{{{width - 1}}}\s*", line) for line in beside)
     if is_cut:
         problem = "a # here may be a wall, but it starts a comment"
-        raise doubt(last + 1, problem, "put the board's rows in quotes, or remove the comment")
+        raise Refusal(last + 1, problem, "put the board's rows in quotes, or remove the comment")
 
 
 def _array(items: list[Any]) -> Array:
@@ -186,7 +220,7 @@ def _object(keys_and_values: list[Any], line: int) -> Object:
     members = Object()
     for key, value in zip(keys_and_values[::2], keys_and_values[1::2], strict=True):
         if isinstance(key, list | dict):
-            raise unreadable(line, "a key is a list or an object", "make it a word")
+            raise Refusal(line, "a key is a list or an object", "make it a word")
         if str(key) in members:
             raise nodes.doubled_key(line, str(key))
         members[str(key)] = value
@@ -198,5 +232,5 @@ def _object(keys_and_values: list[Any], line: int) -> Object:
 def _merged_objects(value: Any, line: int) -> list[dict[str, Any]]:
     objects = value if isinstance(value, list) else [value]
     if not all(isinstance(each, dict) for each in objects):
-        raise unreadable(line, f"{_MERGE_KEY} merges something that is no object", "correct it")
+        raise Refusal(line, f"{_MERGE_KEY} merges something that is no object", "correct it")
     return objects

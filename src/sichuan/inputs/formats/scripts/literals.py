@@ -23,7 +23,6 @@ from sichuan.inputs.formats.documents.nodes import (
     as_typed,
     placed,
 )
-from sichuan.inputs.formats.records import unreadable
 from sichuan.inputs.formats.scripts.syntax import (
     MAX_NAME,
     WRAPPERS,
@@ -34,6 +33,7 @@ from sichuan.inputs.formats.scripts.syntax import (
     start_line,
     text_of,
 )
+from sichuan.schemas.refusals import Refusal
 
 _CONSTANTS = {"true": True, "false": False, "null": None, "undefined": None}
 _ESCAPE = re.compile(
@@ -50,17 +50,18 @@ class Evaluator:
     def __init__(self, known: Mapping[str, Any]) -> None:
         self._known = known
         self._count = 0  # values so far, in the whole script
-        self.references: list[tuple[str, list[str]]] = []  # each name that was used, with its keys
-        self.code: list[Node] = []  # the expressions that were not evaluated
+        # Of the last expression: each name that was used, with whether all of its value was.
+        self.references: list[tuple[Node, str, bool]] = []
+        self.calls: list[Node] = []  # that were evaluated
 
     def evaluate(self, node: Node) -> Any:
         self.references = []
-        self.code = []
+        self.calls = []
         return self._value(node, 0)
 
     def evaluate_items(self, items: list[Node]) -> list[Any]:
         self.references = []
-        self.code = []
+        self.calls = []
         return self._items(items, 1)
 
     def _value(self, node: Node, depth: int) -> Any:
@@ -81,7 +82,6 @@ class Evaluator:
         return self._reference(node, depth) if plain is None else plain
 
     def _unknown(self, node: Node) -> Unevaluated:
-        self.code.append(node)
         text = text_of(node, MAX_NAME)[:_MOST_QUOTED] or "..."
         return placed(Unevaluated(f"`{text}`"), start_line(node))
 
@@ -89,8 +89,10 @@ class Evaluator:
         """`Object.freeze` and `concat` are evaluated, since they only wrap or join literals."""
         owner, method, arguments = method_call(node)
         if (name_of(owner), method) == ("Object", "freeze") and arguments:
+            self.calls.append(node)
             return self._value(arguments[0], depth)
         if owner and method == "concat" and isinstance(first := self._value(owner, depth), list):
+            self.calls.append(node)
             more = (self._value(argument, depth) for argument in arguments)
             lists = (value if isinstance(value, list) else [value] for value in more)
             return placed(Array(itertools.chain(first, *lists)), start_line(node))
@@ -108,13 +110,13 @@ class Evaluator:
                 value = value[key]
         except (KeyError, TypeError):
             return self._unknown(node)
-        self.references.append((name, keys))
+        self.references.append((node, name, not keys))
         self._count_copy_of(value, node, depth)
         return value
 
     def _array(self, node: Node, depth: int) -> Array:
         if _has_a_hole(node):
-            raise unreadable(start_line(node), "this array has a hole between commas", "fill it")
+            raise Refusal(start_line(node), "this array has a hole between commas", "fill it")
         return placed(Array(self._items(parts(node), depth)), start_line(node))
 
     def _items(self, items: list[Node], depth: int) -> list[Any]:

@@ -1,5 +1,6 @@
 """Looking at tree-sitter's nodes."""
 
+import itertools
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -11,14 +12,10 @@ WRAPPERS = (
     "satisfies_expression",
     "non_null_expression",
 )
-# Steps in a path, beside the names of keys.
-ANY_ITEM = "[]"
-RESULT = "()"  # of a call
 MAX_NAME = 200  # bytes
-_MEMBERS = ("member_expression", "subscript_expression")
-_BRANCHING = ("binary_expression", "ternary_expression")
-_COPYING = ("slice", "filter", "concat", "toReversed", "toSorted", "values", "entries", "flat")
-Path = tuple[str, ...]  # `levels[0].map` is ("levels", ANY_ITEM, "map"), and `this` is left out
+MEMBERS = ("member_expression", "subscript_expression")
+_FUNCTIONS = ("function_expression", "function_declaration", "arrow_function", "method_definition")
+_GLOBALS = ("window", "globalThis", "global", "self", "this", "module", "exports")
 
 
 class Call(NamedTuple):
@@ -61,113 +58,67 @@ def walk(root: Node) -> Iterator[Node]:
         waiting += reversed(node.named_children)
 
 
-def bound_names(pattern: Node | None) -> list[str]:
-    """The names that a parameter or a destructuring pattern binds."""
-    inner = list(walk(pattern)) if pattern else []
-    defaults = {
-        field(node, "right") or field(node, "value")
-        for node in inner
-        if node.type != "pair_pattern"
-    }
-    kinds = ("identifier", "shorthand_property_identifier_pattern")
-    return [name_of(node) for node in inner if node.type in kinds and node not in defaults]
-
-
 def method_call(node: Node) -> Call:
     function = field(node, "function")
     arguments = parts(field(node, "arguments"))
-    if function.type in _MEMBERS:
-        return Call(field(function, "object"), _key_of(function), arguments)
+    if function.type == "member_expression":
+        return Call(field(function, "object"), name_of(field(function, "property")), arguments)
     return Call(None, name_of(function), arguments)
 
 
-def path_of(node: Node | None) -> Path:
-    """The variable that an expression reaches into, and its keys. Empty for any other."""
+def path_of(node: Node) -> list[str] | None:
+    """The name and the keys of `a.b[0]`, less a `window.` or `exports.`. None for other code."""
     keys: list[str] = []
-    while node is not None and node.type not in ("identifier", "property_identifier", "this"):
-        node, key = _step_back(node)
-        keys += key
-    if node is None:
-        return ()
-    if node.type != "this":
-        keys.append(name_of(node))
-    return tuple(reversed(keys))
+    while node.type in MEMBERS:
+        key = field(node, "property") or field(node, "index")
+        if key.type not in ("property_identifier", "number", "string"):
+            return None
+        keys.insert(0, name_of(key).strip("'\""))
+        node = field(node, "object")
+    if node.type not in ("identifier", "property_identifier", "this"):
+        return None
+    return list(itertools.dropwhile(_GLOBALS.__contains__, [text_of(node, MAX_NAME), *keys]))
 
 
-def _key_of(member: Node) -> str:
-    if member.type == "member_expression":
-        return name_of(field(member, "property"))
-    index = field(member, "index")
-    return name_of(index)[1:-1] if index.type == "string" else ANY_ITEM
-
-
-def _step_back(node: Node) -> tuple[Node | None, list[str]]:
-    """The expression that this one reaches into, and the key by which it does, if any."""
-    if node.type in _MEMBERS:
-        key = _key_of(node)
-        whole = field(node, "object")
-        return (original_of(whole) if key == ANY_ITEM else whole), [key]
-    if node.type in WRAPPERS:
-        return parts(node)[0], []
-    if node.type != "call_expression":
-        return None, []
-    owner, name, _ = method_call(node)
-    if owner is None or owner.type == "this":
-        return field(node, "function"), [RESULT]
-    if name in ("find", "findLast", "at"):
-        return original_of(owner), [ANY_ITEM]
-    return None, []
-
-
-def original_of(node: Node) -> Node:
-    """The list that an expression is a shallow copy of, and so shares its items with."""
-    while node.type == "call_expression":
-        owner, name, arguments = method_call(node)
-        if name_of(owner) in ("Object", "Array") and name in ("values", "entries", "from"):
-            owner = arguments[0] if len(arguments) == 1 else None
-        elif name not in _COPYING:
-            owner = None
-        if owner is None:
-            break
-        node = owner
+def variable_in(node: Node) -> Node:
+    """The part of `window.a.b[0]` that stands for the variable."""
+    while node.type in MEMBERS and path_of(field(node, "object")):
+        node = field(node, "object")
     return node
 
 
-def choices_in(node: Node) -> Iterator[Node]:
-    """What an expression may come to: `a` or `b`, for `a || b` and for `hard ? a : b`."""
-    waiting = [node]
-    while waiting:
-        node = waiting.pop()
-        if node.type == "ternary_expression":
-            waiting += field(node, "consequence"), field(node, "alternative")
-        elif name_of(field(node, "operator")) in ("||", "??", "&&"):
-            waiting += field(node, "left"), field(node, "right")
-        elif node.type in WRAPPERS:
-            waiting.append(parts(node)[0])
-        else:
+def functions_round(node: Node) -> Iterator[Node]:
+    while parent := node.parent:
+        node = parent
+        if node.type in _FUNCTIONS:
             yield node
 
 
-def runs_on_load(node: Node) -> bool:
-    """Whether it stands in no function, but for those that `forEach` or `(...)()` runs at once."""
-    while parent := node.parent:
-        if field(node, "body") and ("function" in node.type or "method" in node.type):
-            call = parent.parent
-            if call is None or call.type != "call_expression":
-                return False
-            if parent.type == "arguments" and method_call(call).name != "forEach":
-                return False
-        node = parent
-    return True
+def wrapper_in(root: Node) -> Node | None:
+    """The longest function that the file's one statement calls, or passes to a call."""
+    asides = ("import_statement", "empty_statement")
+    statements = [
+        each for each in parts(root) if each.type not in asides and not _is_directive(each)
+    ]
+    if len(statements) != 1 or not any(each.type == "call_expression" for each in walk(root)):
+        return None
+    functions = (
+        each for each in walk(root) if each.type in ("function_expression", "arrow_function")
+    )
+    return max(functions, key=lambda each: each.end_byte - each.start_byte, default=None)
 
 
-def block_of(node: Node) -> Node:
-    """The block, or the branch without braces, that a statement stands in."""
-    statement = node
-    while statement.parent and not statement.type.endswith(("statement", "declaration")):
-        statement = statement.parent
-        if "function" in statement.type or statement.type in _BRANCHING:
-            return statement
-    while statement.parent and statement.parent.type == "export_statement":
-        statement = statement.parent
-    return statement.parent or statement
+def _is_directive(statement: Node) -> bool:
+    return [each.type for each in parts(statement)] == ["string"]
+
+
+def locals_of(function: Node) -> set[str]:
+    """The names of its parameters, and of the variables that are declared in it."""
+    patterns = [field(function, "parameters"), field(function, "parameter")]
+    for node in walk(function):
+        if node.type == "variable_declarator":
+            patterns.append(field(node, "name"))
+        elif node.type == "for_in_statement" and field(node, "kind"):
+            patterns.append(field(node, "left"))
+    names = (each for pattern in filter(None, patterns) for each in walk(pattern))
+    return {name_of(each) for each in names if "identifier" in each.type}

@@ -1,168 +1,175 @@
-"""The literals that a script gives names to, in the order of its text."""
+"""The literals that a script's top level gives names to, in the order of its text."""
 
-import re
-from collections.abc import Callable
-from dataclasses import dataclass, field
+import functools
+from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any
 
 from tree_sitter import Node
 
-from sichuan.inputs.formats.documents.nodes import Array, Unevaluated, placed
+from sichuan.inputs.boards.roles import plain_name
+from sichuan.inputs.formats.documents.nodes import Object, Unevaluated, items_of, placed
+from sichuan.inputs.formats.documents.structure import Structure
+from sichuan.inputs.formats.documents.tiled import is_tiled
 from sichuan.inputs.formats.scripts import syntax
 from sichuan.inputs.formats.scripts.literals import Evaluator
-from sichuan.inputs.formats.scripts.syntax import block_of, method_call, name_of, start_line
-from sichuan.inputs.formats.signs import is_grid
+from sichuan.inputs.formats.scripts.syntax import field, method_call, name_of, parts, path_of
+from sichuan.schemas.options import PLAY_ROLES
 
+_DEFAULT = "default"  # the name of what a script exports without one
+# These only hold statements or declarations, which are as much at the top level as they are.
+_HOLDERS = (
+    *("program", "statement_block", "expression_statement", "sequence_expression"),
+    *("lexical_declaration", "variable_declaration", "internal_module"),
+    *("class_declaration", "class_body"),
+)
 # Where each kind of node has the name that it assigns to, and the value.
 _ASSIGNMENTS = {
     "variable_declarator": ("name", "value"),
     "assignment_expression": ("left", "right"),
     "field_definition": ("property", "value"),
     "public_field_definition": ("name", "value"),
-    "export_statement": ("name", "value"),
     "enum_declaration": ("name", "body"),
 }
-_CODE = re.compile(r"function|method_def|(call|new|ternary)_expr|(if|for|for_in|while|switch)_stat")
-
-
-def is_written_board(value: Any) -> bool:
-    """Whether it is a text of several rows, such as "AB/BA"."""
-    return isinstance(value, str) and bool(re.search(r"[/\n]", value)) and is_grid(value)
-
-
-@dataclass(eq=False)
-class Variable:
-    """A name that is given a literal."""
-
-    name: str
-    value: Any
-    node: Node  # the declaration or assignment
-    uses: set["Variable"] = field(default_factory=set)
-    is_part_of_another: bool = False
-
-    @property
-    def line(self) -> int:
-        return start_line(self.node)
-
-    def with_all_that_it_uses(self) -> set["Variable"]:
-        found = {self}
-        waiting = [self]
-        while waiting:
-            more = waiting.pop().uses - found
-            found |= more
-            waiting += more
-        return found
+_LITERALS = ("array", "object", "string", "template_string")
 
 
 class Script:
-    """A file's variables, and what else it holds."""
+    """A file's variables, and the places in its code that have been accounted for."""
 
-    def __init__(self, root: Node, holds_levels: Callable[[Any], bool]) -> None:
-        self.variables: list[Variable] = []
-        self.nameless: list[Any] = []  # literals that are passed on or returned
-        self.additions: set[Node] = set()  # the pushes and assignments that were carried out
-        self.keys_used: set[str] = set()  # as `b` is in `a.b`, by the variables' values
-        self.has_code = False
-        self._holds_levels = holds_levels
-        self._by_name: dict[str, Variable] = {}
+    def __init__(self, root: Node, structure: Structure) -> None:
+        self.root = root
+        self.wrapper: Node | None = None  # the function round the whole file
+        self.understood: set[Node] = set()  # names where they are declared, added to or copied
+        self.locals_of = functools.cache(syntax.locals_of)
+        self._structure = structure
         self._values: dict[str, Any] = {}
+        self._uses = defaultdict[str, set[str]](set)  # the names in each variable's literal
+        self._inside_others: set[str] = set()
         self._evaluator = Evaluator(self._values)
-        waiting = [root]
-        while waiting:
-            waiting += reversed(self._visit(waiting.pop()))
+        self._take(root)
+        if not self._values and (wrapper := syntax.wrapper_in(root)):
+            self.wrapper = wrapper
+            self._take(field(wrapper, "body"))
 
-    def _visit(self, node: Node) -> list[Node]:
-        """Take in one node, and return those inside it that are still to be visited."""
-        if node.type in ("array", "object"):
-            self.nameless.append(self._evaluator.evaluate(node))
-        elif node.type == "string" or (node.type == "template_string" and not _has_code(node)):
-            self.nameless += filter(is_written_board, [self._evaluator.evaluate(node)])
-            return []
-        elif not (self._take_assignment(node) or self._take_push(node)):
-            if _CODE.search(node.type) and "type" not in node.type:
-                self.has_code = True
-            return node.named_children
-        return self._evaluator.code
+    @property
+    def document(self) -> Object:
+        names = (name for name in self._values if name not in self._inside_others)
+        return placed(Object({name: self._values[name] for name in names}), 1)
 
-    def _take_assignment(self, node: Node) -> bool:
-        if node.type not in _ASSIGNMENTS:
+    @property
+    def tiled_map(self) -> Any:
+        """Tiled exports a map as the argument of the function that is all of the file."""
+        arguments = map(self.value_of, self.literal_arguments()) if self.wrapper else ()
+        return next(filter(is_tiled, arguments), None)
+
+    def value_of(self, node: Node) -> Any:
+        return self._evaluator.evaluate(node)
+
+    def holds_container(self, name: str) -> bool:
+        return isinstance(self._values.get(name), list | dict)
+
+    def is_top_level(self, node: Node) -> bool:
+        return all(each == self.wrapper for each in syntax.functions_round(node))
+
+    def literal_arguments(self) -> Iterator[Node]:
+        """Those of the calls at the top level that were not evaluated."""
+        for node in syntax.walk(self.root):
+            if (
+                node.type == "arguments"
+                and node.parent not in self.understood
+                and self.is_top_level(node)
+            ):
+                yield from (each for each in parts(node) if each.type in _LITERALS)
+
+    def use_of(self, name: Node) -> Node | None:
+        """The expression by which a name stands for a variable, as `window.levels` does."""
+        if name.type != "property_identifier":
+            return name
+        member = name.parent
+        if not member or member.type != "member_expression":
+            return None
+        return member if path_of(member) == [name_of(name)] else None
+
+    def with_all_that_they_use(self, names: set[str]) -> set[str]:
+        found = set(names)
+        while more := {used for name in found for used in self._uses[name]} - found:
+            found |= more
+        return found
+
+    def _take(self, node: Node) -> None:
+        if node.type in _ASSIGNMENTS:
+            target, source = (field(node, name) for name in _ASSIGNMENTS[node.type])
+            self._assign(path_of(target), target, source)
+            if node.type == "enum_declaration":
+                self._inside_others.add(name_of(target))
+        elif node.type == "call_expression":
+            self._push(node)
+        elif node.type == "return_statement" or (
+            node.type == "export_statement" and field(node, "value")
+        ):
+            self._assign([], node, field(node, "value") or next(iter(parts(node)), None))
+        elif node.type in (*_HOLDERS, "export_statement"):
+            for inner in parts(node):
+                self._take(inner)
+
+    def _assign(self, path: list[str] | None, target: Node, source: Node | None) -> None:
+        """An empty path stands for the script's exports."""
+        if path is None:
+            return
+        value = self.value_of(source) if source else None
+        is_an_alias = isinstance(value, list | dict) and source and path_of(source) is not None
+        is_unknown = isinstance(value, Unevaluated) and not {*map(plain_name, path)} & {*PLAY_ROLES}
+        if is_an_alias or is_unknown or source is None:
+            if path and path[0] not in self._values:
+                self.understood.add(target)
+        elif not path and isinstance(value, dict):
+            self._note_references(*value)
+            self._values |= value
+            self._inside_others -= value.keys()
+        elif self._put(path or [_DEFAULT], value):
+            self.understood.add(syntax.variable_in(target))
+            self._note_references((path or [_DEFAULT])[0])
+
+    def _put(self, path: list[str], value: Any) -> bool:
+        """Only a place that has no value yet can be given one."""
+        *outer, last = path
+        owner: Any = self._values
+        for key in outer:
+            if not isinstance(owner, dict):
+                return False
+            owner = owner.setdefault(key, placed(Object(), 1))
+        if isinstance(owner, list) and last.isdecimal() and int(last) == len(owner):
+            owner.append(value)
+        elif isinstance(owner, dict) and owner.get(last) is None:
+            owner[last] = value
+        else:
             return False
-        target, source = (syntax.field(node, name) for name in _ASSIGNMENTS[node.type])
-        name = name_of(target) if target else "default"
-        if not (source and name) or name.startswith(("[", "{")):  # which would be a pattern
-            return False
-        value = self._evaluator.evaluate(source)
-        if isinstance(value, Unevaluated):
-            return False
-        if node.type == "assignment_expression" and not self._is_new_place(name, node):
-            return False
-        variable = self._add(name, value, node)
-        variable.is_part_of_another = node.type == "enum_declaration"
-        self._note_references(variable)
         return True
 
-    def _is_new_place(self, name: str, node: Node) -> bool:
-        """Whether an assignment only adds a value, as `maps[0] = [...]` may.
+    def _push(self, call: Node) -> None:
+        owner, method, items = method_call(call)
+        if not (owner and method == "push" and (path := path_of(owner))):
+            return
+        found: Any = self._values
+        for key in path:
+            found = found.get(key) if isinstance(found, dict) else None
+        if isinstance(found, list):
+            found += self._evaluator.evaluate_items(items)
+            self.understood |= {call, syntax.variable_in(owner)}
+            self._note_references(path[0])
 
-        It does not if it changes a level, or runs in a branch or a loop.
-        """
-        prefixes = [name[: found.start()] for found in re.finditer(r"[.\[]", name)]
-        if not any(prefix in self._by_name for prefix in prefixes):
-            return True
-        owner = self._by_name.get(prefixes[-1])
-        if not owner or block_of(node) != block_of(owner.node):
-            return False
-        key = name.removeprefix(owner.name).strip(".[]'\"")
-        if isinstance(owner.value, dict):
-            return key not in owner.value and not self._holds_levels(owner.value)
-        return isinstance(owner.value, list) and key.isdigit() and int(key) >= len(owner.value)
+    def _note_references(self, *users: str) -> None:
+        """What a literal takes in is not read again, unless it takes one of several levels."""
+        self.understood.update(self._evaluator.calls)
+        for node, name, is_whole in self._evaluator.references:
+            self.understood.add(syntax.variable_in(node))
+            for user in users:
+                self._uses[user].add(name)
+            if name not in users and (is_whole or not self._holds_records(self._values[name])):
+                self._inside_others.add(name)
 
-    def _take_push(self, node: Node) -> bool:
-        if node.type != "call_expression":
-            return False
-        owner, method, items = method_call(node)
-        name = name_of(owner)
-        block = block_of(node)
-        if method not in ("push", "unshift") or not name:
-            return False
-        if name not in self._by_name and block.type == "program" and self._is_new_place(name, node):
-            self._add(name, placed(Array(), start_line(node)), node)
-        variable = self._by_name.get(name)
-        if not (variable and isinstance(variable.value, list) and block == block_of(variable.node)):
-            return False
-        at = len(variable.value) if method == "push" else 0
-        variable.value[at:at] = self._evaluator.evaluate_items(items)
-        variable.uses.add(variable)
-        self.additions.add(node)
-        self._note_references(variable)
-        return True
-
-    def _add(self, name: str, value: Any, node: Node) -> Variable:
-        variable = Variable(name, value, node)
-        self.variables.append(variable)
-        self.additions.add(node)
-        self._values[name] = value
-        self._by_name.setdefault(name, variable)
-        return variable
-
-    def _note_references(self, user: Variable) -> None:
-        for name, keys in self._evaluator.references:
-            used = self._by_name[name]
-            user.uses.add(used)
-            self.keys_used.update(keys)
-            # `const width = pack.width` takes nothing away from `pack`.
-            if not keys or not self._holds_levels(used.value):
-                used.is_part_of_another = used is not user
-            elif _is_within(user.value, used.value):
-                user.is_part_of_another = True
-        self._by_name[user.name] = user  # only now, since `a = [a]` uses the earlier one
-
-
-def _has_code(template: Node) -> bool:
-    return any(child.type == "template_substitution" for child in template.children)
-
-
-def _is_within(value: Any, whole: Any) -> bool:
-    if not isinstance(whole, dict):
-        return False
-    return any(part is value or _is_within(value, part) for part in whole.values())
+    def _holds_records(self, value: Any) -> bool:
+        structure = self._structure
+        is_one = structure.is_record(value) or bool(structure.pack_keys(value))
+        return is_one or any(map(self._holds_records, items_of(value)))

@@ -8,14 +8,14 @@ from collections.abc import Callable, Iterator
 
 from sichuan.inputs.boards.roles import board_names
 from sichuan.inputs.files.input_file import InputFile
-from sichuan.inputs.formats.foreign import refuse_other_text
 from sichuan.inputs.formats.lines import MAX_LINE, head_of, lines_of, read_blocks
-from sichuan.inputs.formats.records import Items, unreadable
-from sichuan.inputs.formats.sheets.blocks import RowBlock, clean_columns
+from sichuan.inputs.formats.records import Items
+from sichuan.inputs.formats.sheets.clean_lines import RowBlock, clean_columns
 from sichuan.inputs.formats.sheets.grids import Row, never
 from sichuan.inputs.formats.sheets.tables import HEAD, Table, cleaned, find_header
 from sichuan.schemas.board import MAX_STORED
 from sichuan.schemas.options import ReadOptions
+from sichuan.schemas.refusals import Refusal
 
 DELIMITERS = "\t;,|"
 _NO_DELIMITER = "\x1f"  # for a file of one column
@@ -71,7 +71,6 @@ class _Reading:
         self._line = 0  # the number of the last one that was read
         self._last_row: Row | None = None
         head = head_of(self._lines(), 4 * HEAD)
-        refuse_other_text("".join(head[:1]))
         if head and (stated := _SEP_LINE.fullmatch(head[0])):
             self._delimiter = stated["delimiter"]
             head[0] = "\n"
@@ -88,7 +87,7 @@ class _Reading:
             self._line += 1
             if len(line) > MAX_STORED and max(map(line.count, DELIMITERS)) > MAX_STORED:
                 problem = f"this line has over {MAX_STORED:,} cells"
-                raise unreadable(self._line, problem, "remove it")
+                raise Refusal(self._line, problem, "remove it")
             yield line if spaces_are_cells or line.strip(" \n") else "\n"
 
     def _begin_block(self) -> bool:
@@ -112,13 +111,13 @@ class _Reading:
                 if cells == [_END]:
                     return
                 if cells and cells[-1].endswith(_END):
-                    raise unreadable(number, "a quote is never closed", "add the missing one")
+                    raise Refusal(number, "a quote is never closed", "add the missing one")
                 if not (is_skipping() and _starts_with_two_filled(cells)):
                     self._last_row = Row(number, cleaned(cells, options))
                     yield self._last_row
                 number = self._line + 1
         except csv.Error as error:
-            raise unreadable(number, str(error), "check the quotes here") from None
+            raise Refusal(number, str(error), "check the quotes here") from None
 
     def block_after(self, row: Row, width: int) -> RowBlock | None:
         """The next rows, if nothing after `row` has been read, and each has `width` plain cells."""

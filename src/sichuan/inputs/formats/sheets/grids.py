@@ -9,6 +9,7 @@ from typing import NamedTuple, Protocol
 
 from sichuan.inputs.boards.cells import TOO_LARGE, is_cell
 from sichuan.inputs.boards.legend import Legend, legend_of
+from sichuan.inputs.boards.values import as_number
 from sichuan.inputs.formats.records import Record, bare
 from sichuan.inputs.formats.text.titles import (
     COMPACT_TITLE,
@@ -19,8 +20,8 @@ from sichuan.inputs.formats.text.titles import (
     stray_rule,
 )
 from sichuan.schemas.board import EMPTY_SYMBOLS, MAX_SIDE
-from sichuan.schemas.diagnostics import Place
 from sichuan.schemas.options import ReadOptions
+from sichuan.schemas.refusals import Place
 
 _WORDS = re.compile(r"\s|[A-Z][a-z]|[^\x00-\x7f]")
 _MOST_CELLS = 4 * MAX_SIDE**2  # of a grid that is held in memory
@@ -178,5 +179,24 @@ class _Grid:
             return bare(place(self.top, self._left), None, name, TOO_LARGE)
         filled = (self._filled.get(index, {}) for index in range(max(self._filled) + 1))
         rows = [[cells.get(c, "") for c in range(self._left, self._right)] for cells in filled]
-        board = [row[0] for row in rows] if self._right - self._left == 1 else rows
+        if _has_labels(rows):
+            rows = [row[1:] for row in rows[1:]]
+        board = [row[0] for row in rows] if len(rows[0]) == 1 else rows
         return bare(place(self.top, self._left), board, name)
+
+
+def _has_labels(rows: list[list[str]]) -> bool:
+    """Whether the first row and the first column both count up, round a blank corner."""
+    corner, *across = rows[0]
+    return not corner and _counts_up(across) and _counts_up([row[0] for row in rows[1:]])
+
+
+def _counts_up(cells: list[str]) -> bool:
+    """In numbers or in letters. A single label is 0, as pandas writes it."""
+    if len(cells) < 2:
+        return cells == ["0"]
+    numbers = [
+        ord(cell) if len(cell) == 1 and cell.isalpha() else as_number(cell) for cell in cells
+    ]
+    first = numbers[0] or 0
+    return numbers == list(range(first, first + len(cells)))

@@ -14,38 +14,37 @@ from openpyxl.cell.read_only import EMPTY_CELL
 from openpyxl.utils import get_column_letter
 
 from sichuan.inputs.files.input_file import InputFile
-from sichuan.inputs.formats.records import Items, Record, no_levels, unreadable
+from sichuan.inputs.formats.records import Items, Notes, Record
 from sichuan.inputs.formats.sheets.grids import Merged, Row, never
+from sichuan.inputs.formats.sheets.headless import OnlyNotes
 from sichuan.inputs.formats.sheets.tables import Table, cleaned
 from sichuan.inputs.formats.sheets.xlsx_parts import Area, as_transitional, check_size, merged_areas
-from sichuan.inputs.formats.signs import is_grid, pairs_up
 from sichuan.schemas.board import MAX_SIDE
-from sichuan.schemas.diagnostics import Diagnostic, Refusal
 from sichuan.schemas.errors import SichuanError, cause_of
 from sichuan.schemas.options import ReadOptions
+from sichuan.schemas.refusals import NoLevels, Refusal
 
 MAX_CELLS = 50_000_000
 _CHARACTERS_PER_CELL = 10  # a long text counts as several cells
-_WORDS = re.compile(r"[^\W\d]{2} [^\W\d]{2}|^[A-Z][a-z]+:?$")
 
 
 def read_workbook(file: InputFile) -> Items:
-    has_levels = False
-    why_none = no_levels("no sheet holds a board")
+    has_a_table = False
     with file.reading_errors(), file.open() as raw:
         for sheet, merged in _sheets(raw):
             try:
                 yield from _records(sheet, merged, file.options)
-                has_levels = True
-            except Refusal as refusal:
-                found = refusal.diagnostic
-                if found.code != "no_levels":
-                    raise
+                has_a_table = True
+            except OnlyNotes:
                 if any(row.filled for row in _rows(sheet, [], file.options)):
-                    why_none = refusal
-                    yield Diagnostic(sheet.title, found.code, found.message, found.help)
-    if not has_levels:
-        raise why_none
+                    yield Notes(sheet.title)
+            except NoLevels as refusal:
+                refusal.help = (
+                    f"if it is notes, put a sentence below its first row, or else {refusal.help}"
+                )
+                raise
+    if not has_a_table:
+        raise OnlyNotes
 
 
 def sheet_rows(file: InputFile) -> Iterator[Iterator[Row]]:
@@ -61,23 +60,11 @@ def _records(sheet: Any, merged: list[Area], options: ReadOptions) -> Items:
     def read(is_skipping: Callable[[], bool] = never) -> Iterator[Row]:
         return _rows(sheet, merged, options)
 
-    if all(_WORDS.search(cell) for row in read() for cell in row.filled) and not _is_drawn(read()):
-        raise no_levels("it holds only notes")
     records = Table(read, place, options).records()
     head = list(itertools.islice(records, 2))
-    if not head:
-        raise no_levels("it holds only titles")
-    first = head[0]
-    if len(head) == 1 and isinstance(first, Record) and len(first.fields) == 1:
-        first.name = _name_of_lone_grid(sheet.title, first.name)
+    if len(head) == 1 and isinstance(lone := head[0], Record) and lone.is_bare:
+        lone.name = _name_of_lone_grid(sheet.title, lone.name)
     yield from itertools.chain(head, records)
-
-
-def _is_drawn(rows: Iterator[Row]) -> bool:
-    """Whether words are the tiles of a board, or its rows."""
-    filled = [row.filled for row in itertools.islice(rows, MAX_SIDE) if row.filled]
-    cells = [cell for row in filled for cell in row]
-    return is_grid([row for row in filled if len(row) > 1]) or pairs_up("".join(cells))
 
 
 def _name_of_lone_grid(sheet: str, title: str | None) -> str | None:
@@ -108,8 +95,8 @@ def _workbook_errors() -> Iterator[None]:
     except (SichuanError, Refusal):
         raise
     except Exception as error:  # openpyxl lets every error of its zip and XML readers through
-        advice = "save it again as an Excel workbook without a password"
-        raise unreadable(None, f"cannot be read as xlsx ({cause_of(error)})", advice) from None
+        advice = "save it again as an Excel workbook without a password, or write an --adapter"
+        raise Refusal(None, f"cannot be read as xlsx ({cause_of(error)})", advice) from None
 
 
 def _rows(sheet: Any, areas: list[Area], options: ReadOptions) -> Iterator[Row]:
@@ -126,7 +113,7 @@ def _rows(sheet: Any, areas: list[Area], options: ReadOptions) -> Iterator[Row]:
             characters = sum(map(len, filter(None, texts)))
             seen += 1 + len(texts) + len(merged) + characters // _CHARACTERS_PER_CELL
             if seen > MAX_CELLS:
-                raise unreadable(None, f"it has over {MAX_CELLS:,} cells", "save it as CSV")
+                raise Refusal(None, f"it has over {MAX_CELLS:,} cells", "save it as CSV")
             yield Row(number, texts or [""], merged)
 
 

@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element
 from defusedxml.ElementTree import iterparse
 from openpyxl.utils import range_boundaries
 
-from sichuan.inputs.formats.records import unreadable
+from sichuan.schemas.refusals import Refusal
 
 MAX_UNPACKED = 1 << 29
 MAX_HELD = 1 << 27  # of the parts that openpyxl loads whole, such as the shared strings
@@ -44,7 +44,7 @@ def check_size(archive: zipfile.ZipFile) -> None:
         problem = (
             f"it unpacks to over {MAX_UNPACKED >> 20} MB, or its text to over {MAX_HELD >> 20} MB"
         )
-        raise unreadable(None, problem, "save it as CSV")
+        raise Refusal(None, problem, "save it as CSV")
 
 
 def as_transitional(archive: zipfile.ZipFile) -> IO[bytes] | None:
@@ -77,7 +77,7 @@ def merged_areas(archive: zipfile.ZipFile, part: str, title: str) -> list[Area]:
             if tag == "c" and _is_uncalculated(element, no_value):
                 problem = "this formula has no value yet, and would be read as blank"
                 advice = "open the workbook in a spreadsheet and save it"
-                raise unreadable(f"{title}!{element.get('r', '')}", problem, advice)
+                raise Refusal(f"{title}!{element.get('r', '')}", problem, advice)
             if tag == "mergeCell":
                 areas.append(_area(element.attrib["ref"]))
             elif tag == "row":

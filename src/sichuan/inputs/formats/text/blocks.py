@@ -1,6 +1,7 @@
 """Lines of text with no empty one between them: titles, sizes and rows."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -9,11 +10,10 @@ from sichuan.inputs.boards.cells import split_row
 from sichuan.inputs.boards.legend import legend_of
 from sichuan.inputs.boards.values import as_number
 from sichuan.inputs.formats.lines import MAX_LINE, too_long
-from sichuan.inputs.formats.records import HeightAndWidth, doubt
-from sichuan.inputs.formats.signs import unpaired
 from sichuan.inputs.formats.text.titles import COMPACT_TITLE, is_cells, is_title
-from sichuan.schemas.board import EMPTY_SYMBOLS, MAX_SIDE, WALL_SYMBOLS
+from sichuan.schemas.board import EMPTY_SYMBOLS, MAX_SIDE, WALL_SYMBOLS, Size
 from sichuan.schemas.options import ReadOptions
+from sichuan.schemas.refusals import Refusal
 
 _SIZE = re.compile(r"(\d{1,3})(?:\s*[,x×]\s*|\s+)(\d{1,3})")
 _MOST_ROWS = 100_000
@@ -39,7 +39,7 @@ class BoardLines(NamedTuple):
 
     lines: list[Line]
     number: int
-    size: HeightAndWidth | None = None
+    size: Size | None = None
 
 
 class TextBlock:
@@ -57,7 +57,7 @@ class TextBlock:
             raise too_long(self.lines[0].number)
         if len(self.lines) > _MOST_ROWS and not _SIZE.fullmatch(self.lines[0].text):
             problem = f"over {_MOST_ROWS:,} lines follow without a break"
-            raise doubt(self.lines[0].number, problem, _FLAT_ADVICE)
+            raise Refusal(self.lines[0].number, problem, _FLAT_ADVICE)
 
     def ends_before(self, line: Line) -> bool:
         """Whether a line is the next board's title or size, so that a long block can end here."""
@@ -117,7 +117,7 @@ class TextBlock:
         rows = [row.text for row in reversed(above)]
         return is_title(line.number, line.text, rows, False, self._options)
 
-    def _end_of_board(self, start: int, size: HeightAndWidth | None) -> int:
+    def _end_of_board(self, start: int, size: Size | None) -> int:
         for stop in range(start + 1, len(self.lines)):
             line = self.lines[stop]
             if size and _is_next_size(line, size, rows_above=stop - start - 1):
@@ -127,7 +127,7 @@ class TextBlock:
                 return stop
         return len(self.lines)
 
-    def _size_at(self, start: int) -> HeightAndWidth | None:
+    def _size_at(self, start: int) -> Size | None:
         """The size that a line states, if it is not itself a row of two numbers."""
         line = self.lines[start]
         below = len(self.lines) - start - 1
@@ -143,10 +143,12 @@ class TextBlock:
         if len(words) != 2 or None in map(as_number, words):
             return size
         if size == (below, 2):
-            raise doubt(
+            raise Refusal(
                 line.number,
                 f"{match[0]!r} could be the board's size or its first row",
                 "say which with --first-line size or --first-line row",
+                {"first-line": "size"},
+                {"first-line": "row"},
             )
         return None
 
@@ -154,18 +156,24 @@ class TextBlock:
         options = self._options
         if len(lines) < 2 or options.size or options.first_line == "row":
             return
-        if all(len(line.text) >= FLAT_CELLS and self._could_be_a_board(line) for line in lines):
+        are_boards = (
+            len(line.text) >= FLAT_CELLS and self._could_be_a_board(line) for line in lines
+        )
+        if 2 * sum(are_boards) >= len(lines):
             problem = f"these {len(lines):,} lines could be one board, or a board each"
-            raise doubt(lines[0].number, problem, f"{_FLAT_ADVICE}, and if not, --first-line row")
+            advice = f"{_FLAT_ADVICE}, and if not, --first-line row"
+            raise Refusal(lines[0].number, problem, advice, {"size": None}, {"first-line": "row"})
 
     def _could_be_a_board(self, line: Line) -> bool:
         legend = legend_of(self._options)
         cells = split_row(line.text, legend)
         tiles = [cell for cell in cells if cell not in _NO_TILES and str(cell) not in legend.codes]
-        return len(cells) >= FLAT_CELLS and len(set(tiles)) >= _FLAT_KINDS and not unpaired(tiles)
+        counts = Counter(tiles).values()
+        are_paired = len(counts) >= _FLAT_KINDS and not any(count % 2 for count in counts)
+        return len(cells) >= FLAT_CELLS and are_paired
 
 
-def _is_next_size(line: Line, size: HeightAndWidth, rows_above: int) -> bool:
+def _is_next_size(line: Line, size: Size, rows_above: int) -> bool:
     """In a board that is two cells wide, two numbers are a row until it has all its rows."""
     height, width = size
     may_be_a_row = width == 2 and rows_above < height

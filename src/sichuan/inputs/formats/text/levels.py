@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from sichuan.inputs.boards.values import INVISIBLE, QUOTES, WITHOUT_INVISIBLE, BadValue
-from sichuan.inputs.formats.records import HeightAndWidth, Items, Record, doubt
+from sichuan.inputs.formats.records import Items, Record, empty_file
 from sichuan.inputs.formats.text.blocks import Line, TextBlock
 from sichuan.inputs.formats.text.lists import pasted_boards
 from sichuan.inputs.formats.text.titles import (
@@ -26,8 +26,9 @@ from sichuan.inputs.formats.text.titles import (
     stray_rule,
     width_of,
 )
-from sichuan.schemas.diagnostics import Diagnostic
+from sichuan.schemas.board import Size
 from sichuan.schemas.options import ReadOptions
+from sichuan.schemas.refusals import Refusal, Remark
 
 _PLAIN_JOINED = re.compile(r"(\w[\w -]*[:=\t] *)?[\w.*#-]++(/[\w.*#-]++)+", re.ASCII)
 _LIST_START = re.compile(r"(?P<name>[^\[{]*[:=]|)\s*+(?P<list>[\[{].*)")
@@ -60,6 +61,7 @@ class _Parser:
         self._rules: list[_Rule] = []  # of the next level, and of later ones in its block
         self._opening_rules: list[_Rule] | None = None  # those above an untitled first level
         self._typed: dict[int, str] = {}  # by number, the lines that had invisible characters
+        self._is_numbered = False  # the last title that a level had
         self._is_one_a_line = False  # a line since the last empty one was a whole board
 
     def records(self, raw_lines: Iterable[str]) -> Items:
@@ -72,7 +74,9 @@ class _Parser:
             else:
                 yield from self._take(line, lines)
         yield from self._end_block()
-        yield from self._end_title()
+        yield from self._end_title(None)
+        if self._opening_rules is None:
+            raise empty_file()
 
     def _lines(self, raw_lines: Iterable[str]) -> Iterator[Line]:
         padding = "\n" if " " in self._options.empty_code else None
@@ -157,7 +161,7 @@ class _Parser:
         height, width = self._options.size
         return height > 1 and width_of(text, self._options) == width
 
-    def _record(self, board: Any, number: int, size: HeightAndWidth | None = None) -> Record:
+    def _record(self, board: Any, number: int, size: Size | None = None) -> Record:
         """The next level, with the title and the rules that stand above it."""
         title, self._title = self._title, None
         rules, self._rules = self._rules, []
@@ -170,15 +174,18 @@ class _Parser:
             if fields.setdefault(rule.role, rule.value) != rule.value:
                 raise stray_rule(rule.number, rule.role)
         if not title:
-            return Record(number, fields, size=size)
+            return Record(number, fields, size=size, board_field="board", is_bare=True)
         self._doubt_ice(title, board)
-        return Record(title.number, fields, name=self._name(title), size=size)
+        self._is_numbered = _is_numbered(title)
+        return Record(
+            title.number, fields, self._name(title), size, board_field="board", is_bare=True
+        )
 
     def _doubt_ice(self, title: Line, board: Any) -> None:
         if as_name(title.text).lower() != "ice" or is_turned_off("ice", self._options):
             return
         if board and not re.search("[A-Za-z2-9]", str(board)):
-            raise doubt(
+            raise Refusal(
                 title.number,
                 "this could be a level, or the ice of one",
                 "write ice on one line, as `ice: 10/00`, or add --field ice= if it is a level",
@@ -202,27 +209,35 @@ class _Parser:
 
     def _start_title(self, line: Line) -> Items:
         yield from self._end_block()
-        yield from self._end_title()
+        yield from self._end_title(line)
         self._title = line
 
-    def _end_title(self) -> Items:
-        """A numbered title with nothing under it is a level that has lost its board."""
+    def _end_title(self, following: Line | None) -> Items:
+        """A title with nothing under it is a level that has lost its board, or else a heading."""
         title = self._title
         if title and not is_remark(title.text, self._options):
-            if NUMBERED_TITLE.fullmatch(as_name(title.text)):
-                yield self._record(None, title.number)
-            else:
+            if self._is_a_heading(title, following):
                 problem = f"{title.text[:60]!r} was read as a title, but no board follows it"
                 advice = "add its board, or start the line with // if it is a remark"
-                yield Diagnostic(title.number, "unused_title", problem, advice)
+                yield Remark(title.number, problem, advice)
+            else:
+                yield self._record(None, title.number)
         self._title = None
         _refuse_as_stray(self._rules)
+
+    def _is_a_heading(self, title: Line, following: Line | None) -> bool:
+        """It has no number among titles that do, or stands apart above all the levels."""
+        if _is_numbered(title):
+            return False
+        stands_apart = following is not None and following.number > title.number + 1
+        is_above_all = stands_apart and self._opening_rules is None and title.text[-1] != ":"
+        return is_above_all or self._is_numbered or _is_numbered(following)
 
     def _list(self, line: Line, name: str, rest: Iterator[Line]) -> Items:
         if name and not name.endswith("="):
             self._title = Line(line.number, name.strip(QUOTES + ":"))
         try:
-            boards = pasted_boards(line, rest)
+            boards = pasted_boards(line, rest, self._options)
         except BadValue as error:
             record = self._record(None, line.number)
             record.defect = error.defect
@@ -239,7 +254,7 @@ class _Parser:
         pieces = itertools.chain(block.pieces(self._title, is_one_a_line), [None])
         for piece, following in itertools.pairwise(pieces):
             if isinstance(piece, Line):
-                yield from self._end_title()
+                yield from self._end_title(piece)
                 self._title = piece
                 continue
             assert piece
@@ -252,6 +267,10 @@ class _Parser:
             else:
                 yield self._record([row.text for row in piece.lines], piece.number, piece.size)
         self._rules += rules
+
+
+def _is_numbered(title: Line | None) -> bool:
+    return bool(title and NUMBERED_TITLE.fullmatch(as_name(title.text)))
 
 
 def _refuse_as_stray(rules: list[_Rule]) -> None:

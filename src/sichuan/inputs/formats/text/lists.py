@@ -4,13 +4,15 @@ import itertools
 from collections.abc import Iterator
 from typing import Any
 
+from sichuan.inputs.boards.cells import is_one_board
 from sichuan.inputs.boards.values import BadValue, parse_list
 from sichuan.inputs.formats.lines import MAX_LINE, too_long
-from sichuan.inputs.formats.records import unreadable
 from sichuan.inputs.formats.text.blocks import Line
+from sichuan.schemas.options import ReadOptions
+from sichuan.schemas.refusals import Refusal
 
 
-def pasted_boards(first: Line, rest: Iterator[Line]) -> Iterator[Any]:
+def pasted_boards(first: Line, rest: Iterator[Line], options: ReadOptions) -> Iterator[Any]:
     """The boards of the list that starts on this line. It takes its other lines from `rest`.
 
     Raises BadValue for a faulty list that spoils no other level.
@@ -20,10 +22,10 @@ def pasted_boards(first: Line, rest: Iterator[Line]) -> Iterator[Any]:
         items = parse_list("\n".join(lines))
     except BadValue as error:
         if len(lines) > 1 and not is_closed:  # it has swallowed the levels after it
-            raise unreadable(first.number, error.defect.problem, error.defect.advice) from None
+            raise Refusal(first.number, error.defect.problem, error.defect.advice) from None
         raise
     lists = items if all(isinstance(item, list) for item in items) else [items]
-    return itertools.chain.from_iterable(map(_boards_in, lists))
+    return (board for each in lists for board in _boards_in(each, options))
 
 
 def _up_to_the_last_bracket(first: Line, rest: Iterator[Line]) -> tuple[list[str], bool]:
@@ -41,21 +43,10 @@ def _up_to_the_last_bracket(first: Line, rest: Iterator[Line]) -> tuple[list[str
     return lines, False
 
 
-def _boards_in(items: list[Any]) -> Iterator[Any]:
+def _boards_in(items: list[Any], options: ReadOptions) -> Iterator[Any]:
     """A pasted list is one board, or a list of boards."""
-    if _holds_lists_of_rows(items):
-        for item in items:
-            yield from _boards_in(item) if isinstance(item, list) else [item]
-    elif any(isinstance(item, str) and "/" in item for item in items):
-        yield from items
-    else:
+    if is_one_board(items, options):
         yield items
-
-
-def _holds_lists_of_rows(items: list[Any]) -> bool:
-    """Whether the lists in it hold lists, or mostly texts that are longer than a cell."""
-    inner = [value for item in items if isinstance(item, list) for value in item]
-    if any(isinstance(value, list) for value in inner):
-        return True
-    rows = [value for value in inner if isinstance(value, str) and len(value) > 1]
-    return 2 * len(rows) > len(inner)
+        return
+    for item in items:
+        yield from _boards_in(item, options) if isinstance(item, list) else [item]

@@ -6,10 +6,8 @@ from typing import NamedTuple
 
 from sichuan.inputs.boards.cells import is_cell, split_row
 from sichuan.inputs.boards.legend import legend_of
-from sichuan.inputs.formats.records import doubt
-from sichuan.inputs.formats.signs import pairs_up, unpaired
-from sichuan.schemas.diagnostics import Place, Refusal
 from sichuan.schemas.options import RULE_ROLES, ReadOptions
+from sichuan.schemas.refusals import Place, Refusal
 from sichuan.schemas.rules import PRESETS
 
 _KEYWORD = r"(level|stage|lvl|board|puzzle|map|round|case|test|example)"
@@ -17,12 +15,13 @@ NUMBERED_TITLE = re.compile(rf"[#=\-\s]*{_KEYWORD}[\s#_.:-]*\d.*", re.IGNORECASE
 # These have only the symbols of a row, so only the lines round them can tell what they are.
 COMPACT_TITLE = re.compile(rf"[#-]*{_KEYWORD}[#_.-]*\d+([_.-]\d+)*(?-i:[a-z])?[#-]*", re.IGNORECASE)
 _ROW_SYMBOLS = re.compile(r"[A-Za-z0-9.*#?%_-]+")
-_WORD_AND_NUMBER = re.compile(r"(?P<word>[A-Z]?[a-z]{2,}|[A-Z]{3,})[#_.-]?(?P<number>\d*)")
-_NAMED = re.compile(r"(?P<name>[^:=\t]+)(?::|=|\t)\s*+(?P<board>.*/.*|[A-Z.*#_-]+)")
+_WORD_AND_NUMBER = re.compile(r"[A-Z]?[a-z]{2,}[#_.-]?\d*")
+_NAMED = re.compile(r"(?P<name>[^:=\t]+)(?::|=|\t)\s*+(?P<board>.*/.*|(?=.*[A-Z])[A-Z.*#_-]+)")
 _PROSE = re.compile(r"[A-Z][a-z]|[^\W\d_\x00-\x7f]{2}")
 _RULE = re.compile(rf"({'|'.join(RULE_ROLES)})\s*[:=]\s*(\S.*)", re.IGNORECASE)
 _ABOUT_THE_RULES = re.compile(rf"rules\W+(?!{'|'.join(PRESETS)})\w+ \w+ \w", re.IGNORECASE)
 _ICE = re.compile(r"(ice)\s*[:=]\s*([\d.\[{][\d./,\s\[\]{}\"]*)", re.IGNORECASE)
+_EMPTY = re.compile(r"(empty)\s*[:=]\s*(0)", re.IGNORECASE)
 _WORD = re.compile(r"[^\W\d_]{2}")
 _FOREIGN_LETTER = re.compile(r"[^\W\d_\x00-\x7f]")
 
@@ -44,7 +43,7 @@ def is_remark(text: str, options: ReadOptions) -> bool:
 
 
 def rule_in(text: str) -> StatedRule | None:
-    found = _RULE.fullmatch(text) or _ICE.fullmatch(text)
+    found = _RULE.fullmatch(text) or _ICE.fullmatch(text) or _EMPTY.fullmatch(text)
     if not found or _ABOUT_THE_RULES.match(text):
         return None
     role, value = found.groups()
@@ -56,9 +55,9 @@ def is_turned_off(role: str, options: ReadOptions) -> bool:
 
 
 def stray_rule(place: Place, role: str) -> Refusal:
-    flag = "" if role == "ice" else f" and give --{role} instead"
+    flag = f" and give --{role} instead" if role in RULE_ROLES else ""
     advice = f"put it once under the title of each level, or ignore it with --field {role}={flag}"
-    return doubt(place, f"this {role} could hold for one level or for all", advice)
+    return Refusal(place, f"this {role} could hold for one level or for all", advice)
 
 
 def is_cells(text: str, options: ReadOptions) -> bool:
@@ -84,11 +83,9 @@ def is_heading(text: str, options: ReadOptions) -> bool:
 
 
 def name_and_board(text: str) -> tuple[str | None, str]:
-    """The two halves of `name: BOARD`. Without a `/`, only letters that pair up are a board."""
+    """The two halves of `name: BOARD`. Without a `/`, only capitals are a board."""
     named = _NAMED.fullmatch(text)
-    if named and ("/" in named["board"] or pairs_up(named["board"])):
-        return named["name"], named["board"]
-    return None, text
+    return (named["name"], named["board"]) if named else (None, text)
 
 
 def is_whole_board(text: str, options: ReadOptions) -> bool:
@@ -123,10 +120,12 @@ def is_title(
         return False
     if options.first_line in ("title", "row"):
         return options.first_line == "title"
-    raise doubt(
+    raise Refusal(
         number,
         f"{text!r} could be a title or a row of the board",
         "say which with --first-line title or --first-line row",
+        {"first-line": "title"},
+        {"first-line": "row"},
     )
 
 
@@ -144,13 +143,9 @@ def _is_word_unlike(rows: Sequence[str], text: str, options: ReadOptions) -> boo
     if COMPACT_TITLE.fullmatch(text):
         mixes_letters_and_digits = has_digits and re.search(r"[A-Za-z]", cells)
         return _differs_in_case(text, cells) or not mixes_letters_and_digits
-    word = _WORD_AND_NUMBER.fullmatch(text)
-    if not word:
-        return False
-    if _differs_in_case(text, cells):
-        may_be_small_tiles = options.case_sensitive and text.islower()
-        return not may_be_small_tiles
-    return unpaired(word["number"]) > 0 and not has_digits
+    may_be_small_tiles = options.case_sensitive and text.islower()
+    is_a_word = bool(_WORD_AND_NUMBER.fullmatch(text)) and not may_be_small_tiles
+    return is_a_word and _differs_in_case(text, cells)
 
 
 def _differs_in_case(text: str, cells: str) -> bool:
@@ -165,7 +160,7 @@ def _reads_as_words(text: str, rows: Sequence[str], options: ReadOptions) -> boo
         return False
     cells = "".join(rows)
     if " " in text:
-        may_be_a_row = fits_beside(text, rows[0], options) if rows else pairs_up(text)
+        may_be_a_row = fits_beside(text, rows[0], options) if rows else text.isupper()
         return not may_be_a_row
     if _FOREIGN_LETTER.search(text):
         return cells.isascii()

@@ -1,0 +1,54 @@
+"""One record as a level: its roles are found, and its board is read."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from sichuan.inputs.boards.assembly import assemble, stated_sides
+from sichuan.inputs.boards.cells import Parsed
+from sichuan.inputs.boards.expressions import computed_fields, expressions_of
+from sichuan.inputs.boards.roles import Roles, board_among, find_name, find_roles
+from sichuan.inputs.boards.values import BadValue, unboxed
+from sichuan.inputs.formats.records import Record
+from sichuan.schemas.options import ReadOptions
+from sichuan.schemas.refusals import Place
+
+
+class Level(NamedTuple):
+    """A record, with its roles found and its board read."""
+
+    place: Place
+    fields: dict[str, Any]
+    roles: Roles
+    id: Any
+    height: int | None
+    width: int | None
+    board: Parsed
+    carried: dict[str, Any]  # by role: its ice as a grid, its rules, and what its 0 means
+
+
+def level_of(record: Record, folder_fields: Mapping[str, Any], options: ReadOptions) -> Level:
+    defect = record.defect
+    fields = record.fields
+    if folder_fields:  # such as `gravity=left`, which holds for every level that has none
+        names = find_roles(folder_fields, None, options).play.values()
+        fields = fields | {n: folder_fields[n] for n in names if not find_name(fields, [n])}
+    if expressions := expressions_of(options):
+        try:
+            fields = fields | computed_fields(fields, expressions)
+        except BadValue as error:
+            defect = defect or error.defect
+    board_field = record.board_field or board_among(fields, options, record.place)
+    roles = find_roles(fields, board_field, options)
+    by_role = roles.values_in(fields)
+    sides = stated_sides(by_role)
+    if record.size and not {"height=", "width="} <= set(options.field):
+        sides = record.size
+    board = Parsed(None, defect)
+    if not defect:
+        board, by_role["ice"] = assemble(by_role, sides, options)
+    carried = {role: by_role[role] for role in roles.play}
+    if board.has_blanks or "empty" in by_role:
+        carried["empty"] = 0 if board.has_blanks else by_role["empty"]
+    level_id = unboxed(by_role.get("id"))
+    level_id = record.name if level_id in (None, "") else level_id
+    return Level(record.place, fields, roles, level_id, *sides, board, carried)
