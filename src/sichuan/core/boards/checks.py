@@ -93,7 +93,8 @@ def find_zero_kinds(
         cells = pointer(numbers, ends[index])
         size = signed(ends[index + 1] - ends[index])
         zeros = _count(cells, size, EMPTY)
-        if size < FEWEST_FOR_A_ZERO_KIND or zeros == 0 or zeros % 2 or _count(cells, size, SLOT):
+        could_be_a_kind = 0 < 2 * zeros <= size and zeros % 2 == 0
+        if size < FEWEST_FOR_A_ZERO_KIND or not could_be_a_kind or _count(cells, size, SLOT):
             continue
         for cell in range(size):
             kind = signed(cells[cell])

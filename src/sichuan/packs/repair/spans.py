@@ -1,6 +1,6 @@
 """Where in the text of a file a level's cells and its answer may stand.
 
-No importer keeps the place of each cell, so they are searched for. A find is only a candidate,
+No reader keeps the place of each cell, so they are searched for. A find is only a candidate,
 until the edited file has been read again.
 """
 
