@@ -3,8 +3,7 @@
   description: Check the level pack that sichuan.toml names.
   entry: sichuan validate
   language: python
-  # Duplicates are found between levels, so the whole pack is checked, not only what changed.
+  # The whole pack is checked, since duplicates are found between levels. That happens on every
+  # commit, since an adapter may read any file, and a deleted level is no changed file.
   pass_filenames: false
-  files: |
-    (?xi)\.(txt|lvl|csv|tsv|jsonc?|jsonl|ndjson|xls[xm]|parquet|parq|pq|arrows?|feather|ipc
-    |tm[xj]|xml|ya?ml|asset|[cm]?js|m?ts|gz|toml)$
+  always_run: true

@@ -1,6 +1,6 @@
 # A GitHub Actions workflow for a game's repository: copy it to .github/workflows/.
 # It checks the pack that the sichuan.toml at the top of the repository names.
-# Set the repository variable SICHUAN_URL to the git URL that sichuan is installed from.
+# Replace SICHUAN_GIT_URL below with the git URL that sichuan is installed from.
 name: Levels
 
 on:
@@ -15,28 +15,26 @@ jobs:
       SICHUAN_CACHE: /tmp/sichuan-kernels
     steps:
       - uses: actions/checkout@v6
+        with:
+          fetch-depth: 2
       - uses: actions/setup-python@v6
         with:
           python-version: "3.13"
-      - run: pip install "git+$SICHUAN_URL"
-        env:
-          SICHUAN_URL: ${{ vars.SICHUAN_URL }}
+      - run: pip install "git+SICHUAN_GIT_URL"
       # Kernels are compiled for each version and each CPU, so the newest cache is added to.
       - uses: actions/cache@v5
         with:
           path: ${{ env.SICHUAN_CACHE }}
           key: sichuan-${{ runner.os }}-${{ github.run_id }}
           restore-keys: sichuan-${{ runner.os }}-
+      # A pull request is checked out as its merge, whose first parent is the base branch.
       # A base branch that has no pack yet, or one that cannot be read, gives an empty file.
       - name: Check the base branch
         if: github.event_name == 'pull_request'
         run: |
-          git fetch --depth 1 origin "$BASE"
-          git worktree add "$RUNNER_TEMP/base" FETCH_HEAD
+          git worktree add "$RUNNER_TEMP/base" HEAD^1
           cd "$RUNNER_TEMP/base"
           sichuan validate --format json > "$RUNNER_TEMP/base.json" || true
-        env:
-          BASE: ${{ github.event.pull_request.base.sha }}
       - name: Check the levels
         run: |
           if [ -s "$RUNNER_TEMP/base.json" ]; then set -- --baseline "$RUNNER_TEMP/base.json"; fi

@@ -73,7 +73,8 @@ class PackLevel:
         """It changes with any cell, and with the level's ice, rules or deal."""
         size = None if self.rows else self.size
         deal = self.value("kinds"), self.value("counts")
-        content = self.rows, size, self.ice, str(without_budget(self.rules)), deal
+        cells = self.value("board") if self.rows is None else self.rows
+        content = cells, size, self.ice, str(without_budget(self.rules)), deal
         return hashlib.sha256(json.dumps(content, default=str).encode()).hexdigest()[:16]
 
 
@@ -86,6 +87,7 @@ class Finding:
     message: str
     help: str
     marks: tuple[Cell, ...] = ()
+    field: tuple[str, str] | None = None  # that it is about: its name, and its value's digest
     is_known: bool = False  # the baseline has it too
 
     @property

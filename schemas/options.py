@@ -294,8 +294,9 @@ class Gates:
         None, parse_amount, "X", "The most reshuffles in a mean play."
     )
     strict: bool = flag(False, bool, None, "Count warnings as faults.")
+    strict_fields: bool = flag(False, bool, None, "Count every unused field as a fault.")
     ignore: tuple[str, ...] = flag((), str, "CODE", "Leave out the findings of this code.")
-    ignore_field: tuple[str, ...] = flag((), str, "NAME", "A field of cells that is no matter.")
+    ignore_field: tuple[str, ...] = flag((), str, "NAME", "An unused field that is no matter.")
     expect: int | None = flag(None, COUNT, "N", "Fail unless there are N levels.")
 
     def __post_init__(self) -> None:

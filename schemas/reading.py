@@ -32,4 +32,5 @@ class Reading:
     held_files: int = 0  # that were not opened, since the output has their rows
     left_out: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     sheets_without_levels: list[str] = field(default_factory=list)
+    unused: list[str] = field(default_factory=list)  # the names of fields that nothing reads
     settings: list[Setting] = field(default_factory=list)

@@ -17,10 +17,11 @@ from sichuan.schemas.options import CONFIG_FILE, Profile
 log = logging.getLogger(__name__)
 
 _EVERYTHING = ("*",)
-# As `init` writes a question, and an answer that needs no setting.
-CHOICE = "CHOICE:"
-NO_LINE = "(no line)"
-_UNANSWERED = re.compile(rf"^# {CHOICE}.*\n(?:#.*\n)*(?=[ \t]*\n|\Z)", re.MULTILINE)
+CHOICE = "CHOICE:"  # as `init` starts a question. It is open while all its lines are comments.
+_UNANSWERED = re.compile(
+    rf"^# {CHOICE}.*\n(?:(?!# {CHOICE})#.*\n)*+(?=[ \t]*\n|# {CHOICE}|\Z)", re.MULTILINE
+)
+CODE_MEANINGS = ("empty", "wall", "rock", "slot", "tile")
 
 
 class Override(NamedTuple):
@@ -67,22 +68,32 @@ def load_config_file(path: Path) -> ConfigFile:
         raise UsageError(unreadable_toml(shown, error)) from None
     log.info("using %s", shown)
     file.open_choices = [f"{shown}:{line}" for line in _open_choices(text)]
-    for place in file.open_choices:
+    for place in file.open_choices[:1]:
         log.warning("%s: this choice is not answered, so verdicts may be wrong", place)
     return file
 
 
 def _open_choices(text: str) -> Iterator[int]:
-    """The line of each choice that needs a setting, and that is still all comment."""
-    for choice in _UNANSWERED.finditer(text):
-        if NO_LINE not in choice[0]:
-            yield text.count("\n", 0, choice.start()) + 1
+    return (text.count("\n", 0, found.start()) + 1 for found in _UNANSWERED.finditer(text + "\n"))
+
+
+def settings_in(table: Values) -> Values:
+    """`code.9 = "wall"` adds to `wall-code`, so that each symbol can have a line of its own."""
+    table = dict(table)
+    codes = table.pop("code", {})
+    if not isinstance(codes, dict) or not all(each in CODE_MEANINGS for each in codes.values()):
+        raise UsageError(f'write each code as code.9 = "wall", with {", ".join(CODE_MEANINGS)}')
+    values = parsed_values(table)
+    for code, meaning in codes.items():
+        if meaning != "tile" or code == "0":  # any other is a tile anyway
+            values[f"{meaning}_code"] = (*values.get(f"{meaning}_code", ()), code)
+    return values
 
 
 def _parsed(table: Values, folder: Path) -> ConfigFile:
     names = as_texts(table.pop("inputs", ["."]))
     overrides = _parsed_overrides(table.pop("override", []))
-    values = parsed_values(table)
+    values = settings_in(table)
     if "adapter" in values or any("adapter" in override.values for override in overrides):
         raise UsageError("an adapter is code, which only its flag may run; use --adapter")
     for override in overrides:
@@ -94,7 +105,7 @@ def _parsed(table: Values, folder: Path) -> ConfigFile:
 def _parsed_overrides(tables: object) -> list[Override]:
     if not isinstance(tables, list) or not all(isinstance(t, dict) and "path" in t for t in tables):
         raise UsageError('write each override as [[override]] with a path = "PATTERN"')
-    return [Override(as_texts(table.pop("path")), parsed_values(table)) for table in tables]
+    return [Override(as_texts(table.pop("path")), settings_in(table)) for table in tables]
 
 
 def _check_override(override: Override, folder: Path) -> None:

@@ -14,7 +14,6 @@ import yaml
 import sichuan
 from sichuan.config import Config
 from sichuan.core.proofs import reference
-from sichuan.inputs.files.input_file import FORMATS
 from sichuan.schemas.board import Board
 
 from support import EXAMPLES, ROOT, results, write
@@ -91,19 +90,21 @@ def test_a_deals_file_becomes_500_distinct_levels():
 
 @pytest.mark.slow
 @pytest.mark.usefixtures("_on_path")
-@pytest.mark.parametrize(("added", "code"), [("AA\n", 0), ("A*A\n", 1)])
+@pytest.mark.parametrize(("added", "code"), [("AABB", 0), ("A*A", 1)])
 def test_the_workflow_fails_a_pull_request_only_for_a_new_fault(added, code, tmp_path):
     workflow = yaml.safe_load((ROOT / "examples" / "validate-levels.yml").read_text())
     base, check = (step["run"] for step in workflow["jobs"]["validate"]["steps"] if "name" in step)
-    history = """
-        mkdir -p origin/levels temp; cd origin; printf 'AB\\nBA\\n' > levels/old.txt
-        sichuan init levels; git init -q; git add .
-        git -c user.name=test -c user.email=test@example.com commit -qm levels
-        git clone -q . ../game; git rev-parse HEAD
+    history = f"""
+        mkdir -p origin/levels temp; cd origin; git init -qb main; echo AA > levels/first.txt
+        git config user.name test; git config user.email test@example.com
+        echo 'inputs = ["levels"]' > sichuan.toml; git add .; git commit -qm first
+        git branch change; echo AB/BA > levels/old.txt; git add .; git commit -qm later
+        git switch -q change; printf '{added}' > levels/new.txt; git add .; git commit -qm change
+        git switch -q main; git merge -q --no-edit change
+        git clone -q --depth 2 "file://$PWD" ../game
     """
-    commit = subprocess.check_output(["sh", "-ec", history], text=True).split()[-1]
-    Path("game/levels/new.txt").write_text(added)
-    runner = {"cwd": "game", "env": os.environ | {"BASE": commit, "RUNNER_TEMP": tmp_path / "temp"}}
+    subprocess.run(["sh", "-ec", history], check=True)
+    runner = {"cwd": "game", "env": os.environ | {"RUNNER_TEMP": tmp_path / "temp"}}
     subprocess.run(["bash", "-ec", base], check=True, **runner)
     done = subprocess.run(["bash", "-ec", check], capture_output=True, text=True, **runner)
     assert (done.returncode, done.stdout.count("::error")) == (code, code)
@@ -127,9 +128,9 @@ def test_the_rules_page_shows_what_the_rules_do():
     assert "friends, gravity left" in printed
 
 
-def test_the_hook_runs_for_every_ending_that_is_read():
-    pattern = (ROOT / ".pre-commit-hooks.yaml").read_text().partition("files: |")[2].strip()
-    assert [ending for ending in FORMATS if not re.search(pattern, f"a{ending.upper()}")] == []
+def test_the_hook_runs_on_every_commit():
+    (hook,) = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
+    assert (hook["always_run"], "files" in hook) == (True, False)
 
 
 def test_the_sample_text_and_settings_are_read():

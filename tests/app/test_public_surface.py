@@ -42,7 +42,7 @@ COMMANDS = {
     "cancel": "--job --broker",
     "validate": "--format --report --strict --no-strict --deals --min-solvable --playouts --seed "
     f"--min-win-rate --max-reshuffles --fixed --ignore --ignore-field --expect --overwrite "
-    "--fix --baseline "
+    "--strict-fields --no-strict-fields --fix --baseline "
     f"{QUIET} {GATES} {READING}",
     "explain": f"--id --svg --overwrite --json --slot-code {READING}",
     "verify": f"--results --sample --strict --allow-unproved --json --seed {QUIET} {READING}",

@@ -3,7 +3,6 @@
 import json
 import os
 import pty
-import re
 import shutil
 import subprocess
 import tomllib
@@ -15,67 +14,38 @@ import pytest
 
 import sichuan
 from sichuan.config import Config
-from sichuan.packs.init.pack import guess_pack
-from sichuan.packs.init.toml import as_toml
 
 from support import CASES, ROOT, SICHUAN, run, save
-from support.packs import levels_of, validated, workbook
+from support.interview import SETTINGS, answer, checked, codes, init, picture
+from support.packs import levels_of, workbook
 
-SETTINGS = Path("sichuan.toml")
-ROUTES = "Which routes does the game allow?"
-KINDS = "How many kinds of tile are dealt?"
-
-
-def init(*packs):
-    """The settings that it is sure of, and its questions, but for the two that all packs have."""
-    guess = guess_pack(packs, lambda _: None)
-    SETTINGS.write_text(as_toml(guess.top, guess.overrides))
-    settings = tomllib.loads(SETTINGS.read_text())
-    assert settings.pop("inputs") == list(packs)
-    return settings, [choice.question for choice in guess.choices if choice.question != ROUTES]
+UNITY = "--- !u!114 &1\nMonoBehaviour:\n  m_Name: a\n"
 
 
-def answer(*lines, **blanks):
-    """Remove the # before these lines, as a user would."""
-    text = SETTINGS.read_text()
-    for line in lines:
-        assert f"\n# {line}" in text, text
-        text = text.replace(f"\n# {line}", f"\n{line}", 1)
-    for key, value in blanks.items():
-        text = re.sub(rf'\n# {key} = "\w+"', f"\n{key} = {json.dumps(value)}", text)
-    SETTINGS.write_text(text)
-
-
-def checked():
-    return validated(*Config({}).inputs).levels
-
-
-def picture(level):
-    return "/".join(map("".join, (level.layout or level.board).symbols()))
-
-
-def test_nested_counts():
-    tiles = {"Normal": {"0": 8, "1": 8, "2": 8}}
+def test_nested_counts_that_are_a_sum_and_a_code_for_the_shift():
+    tiles = {"Normal": {"0": 7, "1": 8, "2": 8}, "Gold": {"0": 1}}
     save("p/7.json", {"Level": 7, "GridHeight": 4, "GridWidth": 6, "Tiles": tiles, "Gravity": 2})
     settings, questions = init("p")
-    fields = {"height": "GridHeight", "width": "GridWidth", "counts": "values(Tiles.Normal)"}
-    assert settings == {"field": fields, "deals": 200}
-    assert questions == ["What does the gravity 2 mean?"]
-    answer('value.gravity.2 = "down"', 'rules = "classic"')
+    assert settings == {"field": {"height": "GridHeight", "width": "GridWidth"}}
+    assert "What does the gravity 2 mean?" in questions
+    answer('value.gravity.2 = "down"', 'field.counts = "totals(Tiles.Normal, Tiles.Gold)"')
     (level,) = checked()
     assert (picture(level), level.deals["kinds"]) == ("/".join(["??????"] * 4), 3)
-    assert level.rules.gravity == "down"
+    assert (level.rules.gravity, codes(level)) == ("down", [])
 
 
-def test_listed_obstacles():
+def test_listed_obstacles_in_a_folder_where_a_level_has_none():
     stones = [{"row": 1, "col": 3}, {"row": 2, "col": 3}]
-    save("p/9.json", {"level": 9, "stones": stones, "frozen": [{"row": 4, "col": 6}]})
+    save("p/1.json", {"level": 1, "stones": stones, "frozen": [{"row": 4, "col": 6}]})
+    save("p/2.json", {"level": 2, "time": 50})
     settings, questions = init("p")
-    assert settings == {"field": {"ice": "frozen"}, "deals": 200}
-    assert len(questions) == 4
-    answer('field.walls = "stones"', "first-index = 1", 'rules = "classic"', size="4x6", kinds=4)
-    (level,) = checked()
-    assert (picture(level), level.layout.ice) == ("??*???/??*???/??????/??????", {(3, 5)})
+    assert settings == {}
+    assert any("until a tile beside it leaves" in each for each in questions)
+    answer('field.walls = "stones"', 'field.ice = "frozen"', "first-index = 1", 'levels = "@"')
+    SETTINGS.write_text(SETTINGS.read_text().replace("8x12", "4x6"))
+    first, second = checked()
+    assert (picture(first), first.layout.ice) == ("??*???/??*???/??????/??????", {(3, 5)})
+    assert picture(second) == "/".join(["??????"] * 4)
 
 
 @pytest.mark.parametrize(
@@ -88,97 +58,173 @@ def test_a_table_with_notes_and_its_size_in_one_cell(ending, name, size):
     else:
         names = ["##var", "sn", "LevelSize", "GoodKinds"]
         workbook("a.xlsx", [names, ["##type", "int", "string", "int"], [None, 1, "4,6", 6]])
-    settings, (question,) = init(f"a.{ending}")
-    assert settings == {"field": {"id": "sn", "kinds": "GoodKinds"}, "deals": 200}
-    assert "height first" in question
-    answer('rules = "classic"', f'field.size = "{name}"')
+    assert init(f"a.{ending}")[0] == {"field": {"id": "sn"}}
+    answer(f'field.size = "{name}"', 'field.kinds = "GoodKinds"')
     (level,) = checked()
     assert (level.name, level.size, level.deals["kinds"]) == ("1", size, 6)
 
 
 CELLS = [{"r": r, "c": c, "type": 1 + r, "id": 2 * r + c} for r in (0, 1) for c in (0, 1)]
-ASSET = "--- !u!114 &1\nMonoBehaviour:\n  m_Name: a\n  m_Size: {x: 2, y: 2}\n  m_Cells: %s\n"
+PACKED = "  m_Size: {x: 2, y: 2}\n  m_Cells: 01000000010000000200000002000000\n"
 
 
 @pytest.mark.parametrize(
-    ("name", "content", "fields"),
+    ("name", "content", "board"),
     [
-        ("a.xml", "<l r='2' c='2' t='1,1,2,2'/>", {"board": "t", "height": "r", "width": "c"}),
-        ("a.json", [{"rows": 2, "cols": 2, "kinds": 2, "t": [1, 1, 2, 2]}], {"board": "t"}),
-        ("a.csv", "rows,cols,kinds,t\n2,2,2,AA/BB\n", {"board": "t"}),
-        ("a.json", [{"lines": [{"n": 0, "v": [k, k]} for k in (1, 2)]}], {"board": "lines[].v"}),
+        ("a.xml", "<l r='2' c='2' t='1,1,2,2'/>", "t"),
+        ("a.json", [{"rows": 2, "cols": 2, "kinds": 2, "t": [1, 1, 2, 2]}], "t"),
+        ("a.json", {"time": 90, "shape": ["AA", "BB"]}, "shape"),
+        ("a.csv", "rows,cols,kinds,t\n2,2,2,AA/BB\n", "t"),
+        ("a.json", [{"lines": [{"n": 0, "v": [k, k]} for k in (1, 2)]}], "lines[].v"),
         (
             "a.yaml",
             json.dumps([{"numRows": 2, "numCols": 2, "pieces": CELLS}]),
-            {
-                "board": "pieces[].{row: r, col: c, kind: type}",
-                "height": "numRows",
-                "width": "numCols",
-            },
+            "pieces[].{row: r, col: c, kind: type}",
         ),
-        (
-            "a.asset",
-            ASSET % "01000000010000000200000002000000",
-            {"board": "m_Cells", "height": "m_Size.y", "width": "m_Size.x"},
-        ),
-        (
-            "a.js",
-            "export const stages = [{no: 1, shape: [[1, 1], [2, 2]]}];",
-            {"board": "shape", "id": "no"},
-        ),
+        ("a.asset", UNITY + PACKED, "m_Cells"),
+        ("a.js", "export const rooms = [{no: 1, shape: [[1, 1], [2, 2]]}];", "shape"),
     ],
 )
-def test_a_board_under_any_name_and_in_any_form_is_found(name, content, fields):
+def test_a_board_under_any_name_and_in_any_form_is_offered(name, content, board):
     save(f"p/{name}", content)
-    settings, questions = init("p")
-    assert (settings["field"], questions) == (fields, [])
-    assert [level.result.answer for level in checked()] == ["AB"]
-
-
-@pytest.mark.parametrize(
-    ("name", "content"),
-    [
-        ("a.csv", "id,rows,cols,typeNum\n1,2,2,2\n2,2,4,2\n"),
-        (
-            "a.xml",
-            '<a><l id="1" xSize="2" ySize="2" pictures="2"/>'
-            '<l id="2" xSize="4" ySize="2" pictures="2"/></a>',
-        ),
-        (
-            "a.json",
-            [
-                {
-                    "id": 1,
-                    "board": {"rows": 2, "cols": 2},
-                    "tiles": {"cat": 2, "dog": 2},
-                    "obstacles": {"ice": [{"x": 0, "y": 1}]},
-                },
-                {"id": 2, "board": {"rows": 2, "cols": 4}, "tiles": {"cat": 4, "dog": 4}},
-            ],
-        ),
-    ],
-)
-def test_every_layout_is_found(name, content):
-    init(save(name, content))
-    answer('rules = "classic"')
-    found = [(level.name, picture(level), level.deals["kinds"]) for level in checked()]
-    assert found == [("1", "??/??", 2), ("2", "????/????", 2)]
-
-
-def test_the_field_of_a_board_is_not_taken_for_its_name():
-    save("p/1.json", {"id": 1, "tileData": [[1, 1], [2, 2]]})
-    save("p/2.json", {"id": 2, "tileData": []})
-    assert init("p") == ({"field": {"board": "tileData"}}, [])
-    assert [(level.id, level.result.error) for level in checked()] == [
-        (1, None),
-        (2, "missing_board"),
+    assert "board" not in init("p")[0].get("field", {})
+    answer(f'field.board = "{board}"')
+    assert [(picture(level) in ("AA/BB", "11/22"), codes(level)) for level in checked()] == [
+        (True, [])
     ]
 
 
-def test_cells_may_be_pairs_in_either_order():
-    init(save("a.json", {"id": 1, "board": "A.A/BB.", "blocked": [[1, 0]]}))
-    answer('field.walls = "blocked[*].{row: [1], col: [0]}"')
-    assert list(map(picture, checked())) == ["A*A/BB."]
+def test_a_column_of_parquet_is_offered():
+    pq.write_table(pa.table({"puzzle": [["AA", "BB"]], "tags": [["easy"]]}), "a.parquet")
+    init("a.parquet")
+    answer('field.board = "puzzle"')
+    assert list(map(picture, checked())) == ["AA/BB"]
+
+
+def test_a_level_whose_board_is_empty_stays():
+    save("p/1.json", {"id": 1, "tileData": [[1, 1], [2, 2]]})
+    save("p/2.json", {"id": 2, "tileData": []})
+    init("p")
+    answer('field.board = "tileData"')
+    assert [(level.id, codes(level)) for level in checked()] == [(1, []), (2, ["missing_board"])]
+
+
+def test_a_mark_on_the_tiles_is_ice_or_else_a_fault():
+    tiles = [{"row": 0, "col": c, "type": 1, "frozen": True} for c in (0, 1)]
+    save("a.json", [{"rows": 1, "cols": 2, "tiles": tiles}])
+    init()
+    answer('field.ice = "tiles[?frozen].{row: row, col: col}"')
+    assert list(map(codes, checked())) == [["no_solution"]]
+    init()
+    answer('field.ice = ""', "ignore-field = []")
+    assert list(map(codes, checked())) == [["unread_field"]]
+
+
+def test_obstacles_in_a_text_are_read_or_else_a_fault():
+    save("a.csv", 'sn,rows,cols,kinds,Obstacle_Stay\n1,2,3,2,\n2,2,3,2,"1_1,2_3"\n')
+    init()
+    answer('field.walls = ""', "ignore-field = []")
+    assert list(map(codes, checked())) == [[], ["unread_field"]]
+    init()
+    answer('field.walls = "pairs(Obstacle_Stay)[*].{row: [0], col: [1]}"', "first-index = 1")
+    assert list(map(picture, checked())) == ["???/???", "*??/??*"]
+
+
+def test_a_field_of_any_name_may_give_the_shift():
+    levels = [
+        {"movement": ["static"], "board": ["AA"]},
+        {"movement": ["down"], "board": "CEB/ABA/FDD/EFC"},
+    ]
+    save("a.json", levels)
+    init()
+    answer('field.gravity = "movement"')
+    assert list(map(codes, checked())) == [[], ["no_solution"]]
+
+
+def test_a_name_that_only_resembles_one_is_a_choice():
+    save(
+        "a.json", [{"board": ["BBDA", "CCAD"], "slideInFrom": "left", "unfrozen": ["1000", "1100"]}]
+    )
+    assert init()[0] == {}
+    answer('field.ice = ""', 'field.gravity = ""')
+    (level,) = checked()
+    assert (level.ice, level.rules.gravity) == (None, "none")
+
+
+@pytest.mark.parametrize(
+    ("content", "lines", "sizes"),
+    [
+        (
+            {"data": [{"Time": 90 - n, "CountIDs": [n] * 4} for n in (4, 6, 8)]},
+            ['field.counts = "CountIDs"', 'size = "8x12"'],
+            [(8, 12)] * 3,
+        ),
+        (
+            {"levels": [{"x": 4, "y": 2 + n, "shapes": 3, "type": 1 + n // 2} for n in range(4)]},
+            ['field.height = "y"', 'field.width = "x"', 'field.kinds = "shapes"'],
+            [(2, 4), (3, 4), (4, 4), (5, 4)],
+        ),
+        (
+            [{"x": 4, "y": 2 + n, "shapes": 3} for n in range(2)],
+            ['field.height = "y"', 'field.width = "x"', 'field.kinds = "shapes"'],
+            [(2, 4), (3, 4)],
+        ),
+        (
+            [{"id": 1, "rows": 4, "cols": 4}, {"id": 2, "rows": 4, "cols": 6}],
+            ["kinds = 8"],
+            [(4, 4), (4, 6)],
+        ),
+        (
+            [{"id": n, "gridSize": n, "tileTypes": n} for n in (4, 6)],
+            ['field.height = "gridSize"', 'field.width = "gridSize"'],
+            [(4, 4), (6, 6)],
+        ),
+        (
+            [{"id": 1, "kinds": 2, "shape": [".##.", "####", ".##."]}],
+            ['slot-code = ["#"]'],
+            [(3, 4)],
+        ),
+    ],
+)
+def test_a_table_of_parameters_gives_a_layout_for_each_row(content, lines, sizes):
+    save("a.json", content)
+    assert init()[0].get("field", {}).keys() <= {"kinds"}
+    answer(*lines)
+    levels = checked()
+    assert all(level.is_layout for level in levels)
+    assert [
+        level.profile.read.size or (level.layout.height, level.layout.width) for level in levels
+    ] == sizes
+
+
+@pytest.mark.parametrize(
+    ("content", "question"),
+    [
+        ({"a": 2, "b": 3, "t": [1, 1, 2, 2, 3, 3]}, "the height"),
+        ([{"first": "AA/BB", "second": "AB/AB", "id": 1}], "Which field holds the board"),
+        ({"board": [[0, 1, 1, 0], [1, 1, 1, 1], [0, 1, 1, 0]], "kinds": 2}, "Which is the slot?"),
+        ({"board": [[1, 9, 1], [2, 2, 0]]}, "What is 9 on a board?"),
+        ({"grid": [[1, 9, 2], [2, 9, 1]]}, "What is 9 on a board?"),
+        ([{"board": [[0, 0, 1], [2, 2, 1]]}, {"board": [[1, 0, 1]]}], "What is 0 on a board?"),
+        ({"board": "A@A/B@B"}, "What is @ on a board?"),
+        ({"board": [["cat", "dog"], ["cat", "dog"]]}, "the name of a tile?"),
+        ({"board": "AA/BB", "mode": 3}, "how tiles shift"),
+        ({"board": "AA/BB", "spots": [[0, 1], [1, 1], [1, 0]]}, "marks walls"),
+        ({"rows": 2, "cols": 2, "stars": 3}, "What is dealt"),
+        ({"size": [3, 2], "tiles": [1, 2, 3, 2, 1, 3]}, "the height"),
+        ({"rows": 2, "cols": 4, "kinds": 2, "blockedCells": [0, 3, 5]}, "no matter to a verdict"),
+    ],
+)
+def test_what_the_files_do_not_tell_is_a_choice_and_no_setting(content, question):
+    settings, questions = init(save("a.json", content))
+    assert settings == {}
+    assert any(question in each for each in questions), questions
+
+
+def test_each_symbol_has_an_answer_of_its_own():
+    init(save("a.json", {"board": [[1, 9, 1, -1], [2, 2, 0, -1]]}))
+    answer("wall-code = [0]", 'code.-1 = "empty"', 'code.9 = "wall"')
+    assert list(map(picture, checked())) == ["1*1./22*."]
 
 
 def test_a_size_line_may_have_the_width_first():
@@ -187,65 +233,18 @@ def test_a_size_line_may_have_the_width_first():
     assert list(map(picture, checked())) == ["AA./BB."]
 
 
-def test_nothing_is_fixed_while_a_choice_is_open():
-    init(save("a.json", "[[1, 2, 1, 2], [0, 0, 0, 0]]"))
-    assert "is not answered" in run("validate", code=1).stderr
-    assert "answer it, or delete it" in run("validate", "--fix", code=2).stderr
-    answer('rules = "classic"', "empty-code = [0]")
-    assert "not answered" not in run("validate", "--fix").stderr
-    assert Path("a.json").read_text() == "[[1, 2, 1, 2], [0, 0, 0, 0]]"
+@pytest.mark.parametrize("flags", [[], ["--strict"], ["--fix"], ["a.json", "--format", "json"]])
+def test_nothing_is_checked_while_a_choice_is_open(flags):
+    init(save("a.json", "[[1, 1]]"))
+    for text in (SETTINGS.read_text(), SETTINGS.read_text().replace("\n\n", "\n").strip()):
+        SETTINGS.write_text(text)
+        done = run("validate", *flags, code=2)
+        assert ("while a choice is open" in done.stderr, done.stdout) == (True, "")
+    init("a.json")
+    answer()
+    run("validate", *flags)
 
 
-def test_a_column_of_parquet_is_found():
-    pq.write_table(pa.table({"puzzle": [["AA", "BB"]], "tags": [["easy"]]}), "a.parquet")
-    assert init("a.parquet") == ({"field": {"board": "puzzle"}}, [])
-
-
-@pytest.mark.parametrize(
-    ("content", "question"),
-    [
-        ({"a": 2, "b": 3, "t": [1, 1, 2, 2, 3, 3]}, "Which fields are the height and the width?"),
-        ([{"first": "AA/BB", "second": "AB/AB", "id": 1}], "Which field is the board?"),
-        ({"board": [[0, 1, 1, 0], [1, 1, 1, 1], [0, 1, 1, 0]], "kinds": 2}, "Which is the slot?"),
-        ({"board": [[1, 9, 1], [2, 2, 0]]}, "What is 9 on a board?"),
-        ({"board": "A@A/B@B"}, "What is @ on a board?"),
-        ({"board": "AA/BB", "mode": 3}, "Does mode say how tiles shift"),
-        ({"board": "AA/BB", "spots": [[0, 1], [1, 1], [1, 0]]}, "Does the field spots matter?"),
-        ({"board": "AA/BB", "locks": [[0, 1], [0, 0]]}, "What are the cells in the field locks?"),
-        ({"rows": 2, "cols": 2, "stars": 3}, KINDS),
-        ({"size": [3, 2], "tiles": [1, 2, 3, 2, 1, 3]}, "the height first, or the width?"),
-        ({"grid": [[1, 9, 2], [2, 9, 1]]}, "What is 9 on a board?"),
-        ({"board": "AA/BB", "dir": "down"}, "Does dir say how tiles shift"),
-        ({"rows": 2, "cols": 4, "kinds": 2, "blockedCells": [0, 3]}, "blockedCells matter?"),
-        ({"rows": 2, "cols": 4, "kinds": 2, "rockCount": 3}, "rockCount matter?"),
-    ],
-)
-def test_what_the_files_do_not_tell_is_a_choice_and_no_setting(content, question):
-    settings, questions = init(save("a.json", content))
-    assert settings.keys() <= {"field", "deals"}
-    assert settings.get("field", {}).keys() <= {"board"}
-    assert any(question in each for each in questions), questions
-
-
-# The settings and the questions for each pack that has any.
-EXPECTED = {
-    "few_slots.txt": ({"deals": 200}, 1),
-    "fixed_tile_help.json": ({}, 3),
-    "layout_missing_row.json": ({"slot-code": [1], "deals": 200}, 1),
-    "padded.txt": ({"slot-code": [1], "empty-code": [0], "deals": 200}, 1),
-    "params_only.json": ({"deals": 200}, 0),
-    "pixel_size_layout.json": (
-        {"field": {"height": "row", "width": "col"}, "slot-code": [1], "deals": 200},
-        1,
-    ),
-    "stuck_layout.txt": ({"deals": 200}, 1),
-    "weak_repair.txt": ({"copies": "any"}, 0),
-    "zero_generate.txt": ({"empty-code": [0]}, 1),
-    "flat.json": ({}, 2),
-    "nested-grids.json": ({}, 2),
-    "heart.txt": ({"deals": 200}, 1),
-    "shape.txt": ({"deals": 200}, 1),
-}
 PACKS = [*CASES.glob("packs/*"), *CASES.glob("forms/*")]
 PACKS += [ROOT / "examples" / name for name in ("pack", "sample", "heart.txt", "shape.txt")]
 
@@ -254,26 +253,49 @@ PACKS += [ROOT / "examples" / name for name in ("pack", "sample", "heart.txt", "
 def test_every_pack_of_ours_gives_its_levels(pack):
     (shutil.copytree if pack.is_dir() else shutil.copy)(pack, pack.name)
     plain = levels_of(pack.name)
-    settings, questions = init(pack.name)
-    assert (settings, len(questions)) == EXPECTED.get(pack.name, ({}, 0))
-    found = levels_of(*Config({}).inputs)
-    assert [level.where for level in found] == [level.where for level in plain]
-    if not settings.keys() & {"slot-code", "empty-code", "field"}:
-        assert [level.rows for level in found] == [level.rows for level in plain]
+    assert init(pack.name)[0].keys() <= {"override"}
+    answer()
+    assert [level.where for level in levels_of(*Config({}).inputs)] == [
+        each.where for each in plain
+    ]
 
 
 def test_each_sort_of_file_gets_its_own_settings_and_the_rest_are_named():
     save("p/a.csv", "name,puzzle\none,AA/BB\n")
     save("p/b.js", "export const levels = [{id: 'two', map: ['CC', 'DD']}];\nexplode();")
     save("p/game.js", "start();")
-    save("p/Levels.java", "class Levels { int[][] a = {{1, 2}, {2, 1}}; }")
+    save("p/sounds.json", {"volume": {"music": "loud"}})
     save("p/icon.png", b"\x89PNG")
-    settings, (question,) = init("p")
-    override = {"path": "*.csv", "field": {"board": "puzzle"}}
-    assert settings == {"include": ["*.js"], "override": [override]}
-    assert "Levels.java" in question
-    answer('exclude = ["*.java"]')
+    assert init("p")[0] == {"include": ["*.js"], "override": [{"path": "*.csv"}]}
+    answer('exclude = ["./p/game.js", "*.json"]', 'field.board = "puzzle"')
     assert [level.id for level in checked()] == ["one", "two"]
+
+
+def game():
+    save("levels/one.asset", UNITY + "  Rows: 4\n  Cols: 4\n  TypeCount: 4\n")
+    save(
+        "art/atlas.json",
+        {"frames": [{"frame": {"x": at, "y": at, "w": 128, "h": 128}} for at in (0, 128, 384)]},
+    )
+
+
+def test_in_a_whole_game_the_one_likely_folder_is_offered():
+    game()
+    init()
+    answer('inputs = ["levels"]')
+    assert list(map(picture, checked())) == ["????/????/????/????"]
+
+
+def test_of_several_likely_folders_one_is_chosen_before_anything_else_is_asked():
+    game()
+    save("demo/a.txt", "AA\nBB\n")
+    assert "run `sichuan init`" in run("init", ".").stdout
+    assert SETTINGS.read_text().count("# CHOICE:") == 1
+    answer('inputs = ["levels"]')
+    run("init")
+    answer()
+    assert "1 level checked" in run("validate").stdout
+    assert "exists already" in run("init", ".", code=2).stderr
 
 
 def test_a_doubt_of_a_reader_is_a_choice():
@@ -286,7 +308,8 @@ def test_a_doubt_of_a_reader_is_a_choice():
 def test_names_stay_text():
     name = 'x"\nseed = 5 #\x7f'
     settings, _ = init(save("a.json", [{"id": 1, name: "AA/BB", "mode\nseed = 6": "\n"}]))
-    assert settings == {"field": {"board": name}}
+    answer()
+    assert (settings, tomllib.loads(SETTINGS.read_text())["field"]["board"]) == ({}, name)
 
 
 def test_the_command_draws_the_first_level_and_replaces_no_file():
@@ -298,7 +321,6 @@ def test_the_command_draws_the_first_level_and_replaces_no_file():
     assert all("#" in line for line in written.splitlines() if line)
     assert "exists already" in run("init", "p", code=2).stderr
     assert SETTINGS.read_text() == written
-    assert 'ice from the field "frost"' in run("validate").stdout
 
 
 def test_a_folder_without_levels_gets_no_file():
@@ -308,7 +330,7 @@ def test_a_folder_without_levels_gets_no_file():
 
 
 def test_on_a_terminal_it_asks():
-    save("a.txt", "????\n????\n")
+    Path("a.txt").write_text("????\n????\n")
     ours, theirs = pty.openpty()
     os.write(ours, b"1\nmany\n2\n1\n")
     done = subprocess.run([*SICHUAN, "init", "a.txt"], stdin=theirs, stdout=theirs, timeout=120)
@@ -316,5 +338,5 @@ def test_on_a_terminal_it_asks():
     os.close(theirs)
     assert done.returncode == 0
     settings = tomllib.loads(SETTINGS.read_text())
-    assert settings == {"inputs": ["a.txt"], "deals": 200, "kinds": 2, "rules": "classic"}
+    assert (settings["kinds"], settings["rules"]) == (2, "classic")
     assert "CHOICE" not in SETTINGS.read_text()

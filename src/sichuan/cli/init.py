@@ -2,6 +2,9 @@
 
 import os
 import sys
+import tomllib
+from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -17,13 +20,13 @@ if TYPE_CHECKING:
 
 
 @click.command(name="init")
-@click.argument("packs", metavar="PACK...", nargs=-1, required=True)
+@click.argument("packs", metavar="PACK...", nargs=-1)
 @click.option("--no-input", is_flag=True, help="Ask nothing, even on a terminal.")
 def init_command(packs: tuple[str, ...], no_input: bool) -> None:
     """Look at a level pack, and write a sichuan.toml for it in the current folder.
 
     What the files do not tell, it asks on a terminal, and otherwise leaves as commented choices.
-    It runs none of the pack's code, and replaces no file.
+    It runs none of the pack's code, and replaces no file but one that it has left unfinished.
 
     \b
     Example:
@@ -32,36 +35,54 @@ def init_command(packs: tuple[str, ...], no_input: bool) -> None:
     from sichuan.packs.init.pack import guess_pack
     from sichuan.packs.init.toml import as_toml
 
-    if os.path.lexists(CONFIG_FILE):
-        raise UsageError(f"{CONFIG_FILE}: it exists already; edit it, or remove it to start again")
+    is_begun = os.path.lexists(CONFIG_FILE)
+    packs = _chosen_folders(packs) if is_begun else packs
+    if not packs:
+        raise UsageError("name the folder or the file that holds the levels, such as . for this")
     if "-" in packs:
         raise UsageError("standard input cannot be read again later; name a folder or a file")
     can_ask = not no_input and sys.stdin.isatty() and sys.stdout.isatty()
     guess = guess_pack(packs, _ask if can_ask else lambda _: None)
     text = as_toml(guess.top, guess.overrides)
-    with open(CONFIG_FILE, "x", encoding="utf-8", errors="replace") as file:
+    with open(CONFIG_FILE, "w" if is_begun else "x", encoding="utf-8", errors="replace") as file:
         file.write(text)
     click.echo("\n".join([text, *_first_level(guess), _next_step(guess)]))
 
 
+def _chosen_folders(named: tuple[str, ...]) -> tuple[str, ...]:
+    """Those of a file in which `init` has asked only for the folder."""
+    from sichuan.packs.init.pack import UNFINISHED
+
+    text, table = "", {}
+    with suppress(OSError, ValueError):
+        text = Path(CONFIG_FILE).read_text("utf-8-sig")
+        table = tomllib.loads(text)
+    if UNFINISHED not in text or table.keys() - {"inputs", "strict-fields"}:
+        raise UsageError(f"{CONFIG_FILE}: it exists already; edit it, or remove it to start again")
+    return tuple(table.get("inputs", named))
+
+
 def _ask(choice: "Choice") -> "Option | None":
+    from sichuan.packs.init.toml import assignment
+
     click.echo(printable(choice.question))
-    for number, option in enumerate(choice.options, 1):
-        click.echo(f"  {number}: {printable(option.meaning)}")
+    for note in choice.notes:
+        click.echo(f"     {printable(note)}")
+    for number, (values, meaning, _) in enumerate(choice.options, 1):
+        setting = ", ".join(assignment(key, value) for key, value in values.items())
+        click.echo(printable(f"  {number}: {setting}  ({meaning})"))
     numbers = click.IntRange(0, len(choice.options))
     number = click.prompt("Which? 0 leaves it for later", type=numbers, default=0)
-    answer = None
-    if number:
-        option = choice.options[number - 1]
-        answer = option._replace(values={k: _filled(k, v) for k, v in option.values.items()})
+    answer = choice.options[number - 1] if number else None
+    if answer and answer.is_an_example:
+        answer = answer._replace(values={key: _typed(key) for key in answer.values})
     click.echo()
     return answer
 
 
-def _filled(key: "Key", value: Any) -> Any:
-    """A value, which the user types if it is a blank."""
+def _typed(key: "Key") -> Any:
     from sichuan.options import parsed_values
-    from sichuan.packs.init.draft import Blank, as_table
+    from sichuan.packs.init.draft import as_table
 
     def checked(typed: str) -> int | str:
         try:
@@ -70,7 +91,7 @@ def _filled(key: "Key", value: Any) -> Any:
             raise click.BadParameter(str(error)) from None
         return int(typed) if typed.isdecimal() else typed
 
-    return click.prompt(value, value_proc=checked) if isinstance(value, Blank) else value
+    return click.prompt(str(key), value_proc=checked)
 
 
 def _first_level(guess: "Guess") -> list[str]:
@@ -81,7 +102,7 @@ def _first_level(guess: "Guess") -> list[str]:
         return []
     level = guess.levels[0]
     board = rectangle_of(level)
-    how = "with the first option of each choice" if guess.is_assuming else "with these settings"
+    how = "with the first option of each choice" if guess.choices else "with these settings"
     found = counted(len(guess.levels), "level")
     return [
         printable(f'Found {found}. The first is "{level.name}" at {level.where}, read {how}:'),
@@ -94,5 +115,6 @@ def _first_level(guess: "Guess") -> list[str]:
 def _next_step(guess: "Guess") -> str:
     if guess.choices:
         left = counted(len(guess.choices), "choice").removeprefix("1 ")
-        return f"Wrote {CONFIG_FILE}. Answer the {left} in it, and then run `sichuan validate`."
+        command = "init" if guess.is_unfinished else "validate"
+        return f"Wrote {CONFIG_FILE}. Answer the {left} in it, and then run `sichuan {command}`."
     return f"Wrote {CONFIG_FILE}. Now run `sichuan validate`."

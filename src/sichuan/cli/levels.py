@@ -110,6 +110,8 @@ def validate_command(
       sichuan validate levels/ --min-waves 3 --report pack.html
       sichuan validate --baseline main.json
     """
+    if fix and fixed:
+        raise UsageError("--fix edits the pack, and --fixed writes a copy; use one of them")
     config = Config(shared)
     names = inputs or config.inputs
     if not names:
@@ -123,11 +125,12 @@ def validate_command(
 
     page = Target(report, "report", overwrite) if report else None
     earlier = read_baseline(baseline) if baseline else None
-    pack = read_pack_to_check(names, config.profile)
+    try:
+        pack = read_pack_to_check(names, config.profile)
+    finally:  # an open choice is also the likeliest cause of a file that cannot be read
+        _require_answers(config)
     if style == "text":
         click.echo("\n".join([*what_was_read(pack.reading), ""]))
-    if fix:
-        _require_fit_to_fix(config, fixed)
     writer = None
     if fixed:
         writer = Writer(Target(fixed, "pack", overwrite), shared["adapter"], pack.files[0].options)
@@ -146,12 +149,12 @@ def validate_command(
     return 0 if checked.passes else 1
 
 
-def _require_fit_to_fix(config: Config, fixed: "Location | None") -> None:
-    if fixed:
-        raise UsageError("--fix edits the pack, and --fixed writes a copy; use one of them")
-    if config.open_choices:
-        problem = "--fix could change good levels while this choice is open"
-        raise UsageError(f"{config.open_choices[0]}: {problem}; answer it, or delete it")
+def _require_answers(config: Config) -> None:
+    if places := config.open_choices:
+        raise UsageError(
+            f"{', '.join(places)}: no verdict can be trusted while a choice is open; remove the # "
+            "before one of its options, or delete the choice if you have set it elsewhere"
+        )
 
 
 def _checked(pack: "Pack", config: Config, repair_all: bool = False) -> "CheckedPack":

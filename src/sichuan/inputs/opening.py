@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from sichuan.inputs.boards.roles import find_name
 from sichuan.inputs.files.discovery import find_files, name_under, root_of
 from sichuan.inputs.files.input_file import FORMATS, InputFile
 from sichuan.inputs.files.scopes import Scopes
@@ -153,12 +154,14 @@ class InputFiles:
         opened = self._opened.values()
         sources = [source for source in opened if source.rows]
         sheets = ((source, sheet) for source in sources for sheet in source.sheets_of_notes)
+        unused = {name for each in sources for name in each.unused - each.file.partitions.keys()}
         reading = Reading(
             levels=sum(source.rows for source in sources),
             files=len(sources),
             held_files=len(self.files) - len(opened),
             sheets_without_levels=[located(source.file.shown, sheet) for source, sheet in sheets],
             settings=settings_of(sources),
+            unused=sorted(name for name in unused if not find_name(self._keep or (), [name])),
         )
         taken = {file.address for file in self.files}
         left_out = [file for address, file in self._left_out.items() if address not in taken]

@@ -25,6 +25,7 @@ from sichuan.inputs.boards.roles import (
     no_column,
 )
 from sichuan.inputs.boards.typed_roles import needs_records
+from sichuan.inputs.boards.unused import unused_fields
 from sichuan.inputs.files.input_file import InputFile
 from sichuan.inputs.formats.records import Columns, Items, Notes, Reader, Record
 from sichuan.inputs.levels import Level, level_of
@@ -63,6 +64,8 @@ class ParsedSource(SpooledSource):
         self._keep = keep
         self._folder_fields = file.partitions
         self._field_names = dict.fromkeys(self._folder_fields)
+        self._unused: set[str] = set()
+        self._last_names: list[str] = []
         self._first: Level | None = None
         self._seen: set[str] = set()  # the roles that any level has, and "sound"
         self._rows_so_far = 0
@@ -80,6 +83,10 @@ class ParsedSource(SpooledSource):
     @property
     def field_names(self) -> list[str]:
         return list(self._field_names)
+
+    @property
+    def unused(self) -> set[str]:
+        return self._unused
 
     def _batches(self, items: Items) -> Iterator[pa.RecordBatch]:
         for kind, run in itertools.groupby(self._without_remarks(items), type):
@@ -121,6 +128,7 @@ class ParsedSource(SpooledSource):
     def _renamed(self, table: pa.RecordBatch, roles: Roles) -> pa.RecordBatch:
         self._seen |= {"sound", *roles.fields}
         self._field_names |= dict.fromkeys(table.schema.names)
+        self._unused.update(set(table.schema.names) - {*roles.fields.values(), ""})
         self.roles.may_be_pixels |= roles.may_be_pixels
         columns = {name: table[name] for name in self._kept_names(table.schema.names)}
         for role in roles.fields.keys() & {*self.roles.fields, *_CARRIED}:
@@ -155,6 +163,9 @@ class ParsedSource(SpooledSource):
         defect = level.board.defect
         if not (defect and defect.error in _OF_THE_FILE):
             self._seen.add("sound")
+        if self._keep is None or list(level.fields) != self._last_names:
+            self._last_names = list(level.fields)
+            self._unused.update(unused_fields(level.fields, level.roles.fields, file.options))
         if self._keep is None:
             self.levels.append(level)
         return level

@@ -15,6 +15,7 @@ from sichuan.inputs.boards.arrow.range_index import RangeIndex
 from sichuan.inputs.boards.arrow.tables import as_table
 from sichuan.inputs.boards.roles import Roles, find_name
 from sichuan.inputs.boards.typed_roles import needs_records, roles_in_schema
+from sichuan.inputs.boards.unused import unused_fields
 from sichuan.inputs.files.input_file import InputFile
 from sichuan.schemas.errors import InputError, cause_of
 from sichuan.schemas.job import Checksum
@@ -63,6 +64,12 @@ class Source(ABC):
     def field_names(self) -> list[str]:
         """The names of all the file's fields, as its author spelled them."""
         return list(self.types)
+
+    @property
+    def unused(self) -> set[str]:
+        """The names of the fields that nothing reads."""
+        fields = dict.fromkeys(name for name in self.field_names if name not in self.swept)
+        return set(unused_fields(fields, self.roles.fields, self.file.options))
 
     @property
     def has_numbers(self) -> bool:

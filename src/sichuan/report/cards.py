@@ -8,7 +8,7 @@ from sichuan.report.curve import curve_breaks
 from sichuan.report.job_page import job_page
 from sichuan.report.pack_page import ORDERS, pack_page
 from sichuan.report.page import Card, Note
-from sichuan.report.words import counted, dealt, percent, played
+from sichuan.report.words import counted, dealt, number_beside, percent, played
 from sichuan.schemas.board import MAX_SIDE, Board
 from sichuan.schemas.explanation import Explanation
 from sichuan.schemas.level import CheckedLevel, CheckedPack, Finding
@@ -76,7 +76,7 @@ def _level_card(level: CheckedLevel, number: int, remarks: list[Note], with_rule
         _level_explanation(level),
         marks=[cell for finding in level.findings for cell in finding.marks],
         notes=notes,
-        place=f"#{number} · {level.where}",
+        place=number_beside(level.name, number) + level.where,
         tags=list(dict.fromkeys([standing, level.result.status, *(note.code for note in notes)])),
         figures=figures | {"number": number, "severity": _STANDINGS.index(standing)},
         rules=level.rules if level.board or level.deal else None,

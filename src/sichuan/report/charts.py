@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from sichuan.report.curve import curve_breaks, figures_of, measure_of
-from sichuan.report.words import counted, duration, interval, percent
+from sichuan.report.words import counted, duration, interval, number_beside, percent
 from sichuan.schemas.level import CheckedLevel
 from sichuan.schemas.summary import Summary, solvability
 from sichuan.schemas.text import printable
@@ -149,7 +149,8 @@ def _curve(levels: Sequence[CheckedLevel], name: str, breaks: Collection[int]) -
     points = []
     for number, value in figures_of(levels, name):
         figure = percent(value) if is_share else _short(value)
-        tip = f"#{number}, {printable(levels[number - 1].name)[:NAME_LENGTH]}: {figure}"
+        level = printable(levels[number - 1].name)[:NAME_LENGTH]
+        tip = f"{number_beside(level, number)}{level}: {figure}"
         if number in breaks:
             tip += ", which breaks the curve"
         points.append(Point(number, value, tip, is_marked=number in breaks))

@@ -77,13 +77,16 @@ def _level_json(level: CheckedLevel, row: int, column_names: list[str]) -> dict[
 
 
 def _finding_json(finding: Finding) -> dict[str, object]:
-    return {
+    values: dict[str, object] = {
         "code": finding.code,
         "message": finding.message,
         "help": finding.help,
         "severity": _severity(finding),
         "cells": finding.marks,
-    } | ({"known": True} if finding.is_known else {})
+    }
+    if finding.field:
+        values["field"], values["field_digest"] = finding.field
+    return values | ({"known": True} if finding.is_known else {})
 
 
 def _severity(finding: Finding) -> str:

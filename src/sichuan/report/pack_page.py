@@ -11,7 +11,7 @@ from sichuan.report.findings import count_failed, count_warnings
 from sichuan.report.page import Card, Headline, Share, render
 from sichuan.report.reading import what_was_found
 from sichuan.report.terms import TERMS
-from sichuan.report.words import counted, percent, plural
+from sichuan.report.words import counted, number_beside, percent, plural
 from sichuan.schemas.level import CheckedLevel, CheckedPack
 from sichuan.schemas.text import printable
 
@@ -96,5 +96,7 @@ def _hardest_panel(levels: Sequence[CheckedLevel]) -> dict[str, list[Share]]:
     rows = []
     for number, effort in efforts[:_HARDEST_SHOWN]:
         name = levels[number - 1].name[: charts.NAME_LENGTH]
-        rows.append(Share(f"#{number} {name}", f"{effort:,.0f}", effort / efforts[0].value))
+        rows.append(
+            Share(number_beside(name, number) + name, f"{effort:,.0f}", effort / efforts[0].value)
+        )
     return {"The hardest levels, by effort": rows}

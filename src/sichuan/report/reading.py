@@ -16,6 +16,7 @@ from sichuan.schemas.reading import (
 )
 
 _MOST_NAMED = 6
+_MOST_FIELDS = 40
 _WHY = {  # of one file, and of several
     NOT_OPENED: ("other file was not opened", "other files were not opened"),
     EMPTY_TABLE: ("file is an empty table", "files are empty tables"),
@@ -51,6 +52,8 @@ def reading_lines(reading: Reading) -> list[str]:
     lines += [f"rules   {_described(each, len(settings) > 1)}" for each in settings]
     if more := len(reading.settings) - len(settings):
         lines.append(f"rules   and {counted(more, 'other setting')}")
+    if reading.unused:
+        lines.append(f"unused  {first_few(reading.unused, _MOST_FIELDS)}")
     return lines
 
 
@@ -61,6 +64,7 @@ def reading_as_json(reading: Reading) -> dict[str, object]:
         "left_out": {why: reading.left_out.get(why, []) for why in _WHY},
         "sheets_without_levels": reading.sheets_without_levels,
         "rules": [setting._asdict() for setting in reading.settings],
+        "unused": reading.unused,
     }
 
 

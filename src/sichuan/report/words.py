@@ -1,5 +1,6 @@
 """Numbers as people read them."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -74,3 +75,8 @@ def time_left(seconds: float | None) -> str:
     if seconds < 100:
         return f"{seconds:.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:,.1f} h"
+
+
+def number_beside(name: str, number: int) -> str:
+    """A level's number as `#3 `, unless its name has that number already."""
+    return "" if str(number) in re.findall(r"[1-9]\d*", name) else f"#{number} "

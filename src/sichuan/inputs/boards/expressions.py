@@ -5,6 +5,7 @@ An expression's value joins a record as one more field, whose name is the expres
 
 import functools
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
@@ -29,12 +30,29 @@ _CHAINS = (
 
 
 class _Functions(functions.Functions):
-    """JMESPath's own, and one more."""
+    """JMESPath's own, and three more."""
 
     @functions.signature({"types": ["string", "array"]})
     def _func_numbers(self, value: str | list[Any]) -> list[int]:
         """The whole numbers in a text such as "8x12", or in a list."""
         return [int(digits) for digits in re.findall("[0-9]{1,9}", str(value))]
+
+    @functions.signature({"types": ["string", "array"]})
+    def _func_pairs(self, value: str | list[Any]) -> list[list[int]]:
+        """Those numbers two by two, as in "1_2,3_4"."""
+        numbers = self._func_numbers(value)
+        if len(numbers) % 2:
+            raise ValueError("pairs() takes an even number of numbers")
+        return [numbers[at : at + 2] for at in range(0, len(numbers), 2)]
+
+    @functions.signature({"types": [], "variadic": True})
+    def _func_totals(self, *counts: Any) -> list[int]:
+        """Lists or objects of counts, added up by their places or their keys."""
+        totals = Counter[str]()
+        for each in filter(None, counts):
+            items = each.items() if isinstance(each, dict) else enumerate(self._func_numbers(each))
+            totals.update({str(key): int(count) for key, count in items})
+        return list(totals.values())
 
 
 class _KeepingNulls(TreeInterpreter):

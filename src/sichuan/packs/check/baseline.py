@@ -12,6 +12,14 @@ from sichuan.schemas.level import COMPARED_FIGURES, Change, CheckedLevel, Checke
 from sichuan.schemas.refusals import Place
 
 
+class _Key(NamedTuple):
+    """What a finding is known by."""
+
+    code: str
+    field: tuple[str, str] | None
+    is_warning: bool
+
+
 class Known(NamedTuple):
     """What is compared of a level, on either side."""
 
@@ -24,7 +32,7 @@ class Known(NamedTuple):
     digest: str
     status: str
     figures: dict[str, float]
-    findings: frozenset[tuple[str, bool]]  # the code of each, and whether it is a warning
+    findings: frozenset[_Key]
 
 
 class Baseline(NamedTuple):
@@ -59,8 +67,13 @@ def _from_json(level: dict[str, Any]) -> Known:
         digest=str(level["digest"]),
         status=str(level["status"]),
         figures=_figures(figures.get),
-        findings=frozenset((f["code"], f["severity"] == "warning") for f in level["findings"]),
+        findings=frozenset(map(_key_of, level["findings"])),
     )
+
+
+def _key_of(finding: dict[str, Any]) -> _Key:
+    field = (finding["field"], finding["field_digest"]) if "field" in finding else None
+    return _Key(finding["code"], field, finding["severity"] == "warning")
 
 
 def _from_level(level: CheckedLevel) -> Known:
@@ -90,7 +103,7 @@ def compared(pack: CheckedPack, baseline: Baseline) -> CheckedPack:
     changes = []
     for index, level in enumerate(pack.levels):
         before = baseline.levels[partners[index]] if index in partners else None
-        if before:
+        if before and before.digest == level.digest:
             level.findings = [_marked(finding, before) for finding in level.findings]
         if change := _change(before, now[index], index):
             changes.append(change)
@@ -102,9 +115,8 @@ def compared(pack: CheckedPack, baseline: Baseline) -> CheckedPack:
 
 def _marked(finding: Finding, before: Known) -> Finding:
     """A warning that has become a fault is new."""
-    was_a_fault = (finding.code, False) in before.findings
-    is_known = was_a_fault or (finding.code, finding.is_warning) in before.findings
-    return replace(finding, is_known=is_known)
+    keys = {_Key(finding.code, finding.field, each) for each in (False, finding.is_warning)}
+    return replace(finding, is_known=bool(keys & before.findings))
 
 
 def _change(before: Known | None, now: Known, index: int) -> Change | None:

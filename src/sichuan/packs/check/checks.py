@@ -6,7 +6,7 @@ from itertools import chain, compress
 
 from sichuan.core.explain.reasons import reason_for
 from sichuan.core.native.runtime import usable_cores
-from sichuan.inputs.boards.values import QUOTES
+from sichuan.packs.check.answers import stated_verdict, wrong_answer
 from sichuan.packs.check.gates import heeded_findings, require_checkable_gates, too_easy, too_hard
 from sichuan.packs.check.layouts import check_layout, mistaken_layout
 from sichuan.packs.check.unread import unread_fields
@@ -19,7 +19,7 @@ from sichuan.schemas.board import Board, Cell, in_a_sentence, letter_in_both_cas
 from sichuan.schemas.explanation import Reason
 from sichuan.schemas.level import CheckedLevel, CheckedPack, Finding
 from sichuan.schemas.options import Profile
-from sichuan.schemas.results import NO_ANSWER, Defect
+from sichuan.schemas.results import Defect
 from sichuan.schemas.rules import is_wide
 
 _MOST_REPAIRS = 1000  # unless they are to be written
@@ -67,14 +67,20 @@ def _check_board(level: CheckedLevel) -> list[Finding]:
     level.board = None if level.result.status == "invalid" else level.parse()
     return [
         *_status_findings(level),
-        *_wrong_answer(level),
+        *wrong_answer(level),
         *mistaken_layout(level),
         *_mixed_case(level),
     ]
 
 
 def _needs_repair(level: CheckedLevel) -> bool:
-    return level.reason is not None and level.reason.code not in level.profile.gates.ignore
+    """A level that is not wholly understood is left as it is."""
+    is_understood = all(finding.code != "unread_field" for finding in level.findings)
+    return (
+        is_understood
+        and level.reason is not None
+        and level.reason.code not in level.profile.gates.ignore
+    )
 
 
 def _repair(levels: list[CheckedLevel]) -> None:
@@ -106,30 +112,11 @@ def _status_findings(level: CheckedLevel) -> Iterator[Finding]:
     status = level.result.status
     if level.defect:
         yield _invalid(level, level.defect)
-    elif level.board and status == "impossible" and _expected_answer(level) != NO_ANSWER:
+    elif level.board and status == "impossible" and stated_verdict(level) is not False:
         level.reason = reason_for(level.board, level.result, level.rules)
         yield _impossible(level.reason, "`sichuan explain FILE --id ID` looks for a repair")
     elif status == "solved":
         yield from too_easy(level)
-
-
-def _wrong_answer(level: CheckedLevel) -> Iterator[Finding]:
-    result = level.result
-    expected = _expected_answer(level)
-    if not expected or result.solvable is None or expected == result.answer:
-        return
-    advice = "correct the answer, or the board"
-    if result.answer:
-        message = f"the answer is {result.answer}, not {expected}"
-        yield Finding("error", "wrong_answer", message, advice)
-    elif expected == NO_ANSWER:
-        yield Finding("error", "wrong_answer", f"the board is solvable, not {expected}", advice)
-
-
-def _expected_answer(level: CheckedLevel) -> str:
-    answer = str(level.value("answer") or "").strip().strip(QUOTES)
-    keeps_its_case = level.profile.read.case_sensitive and answer.upper() != NO_ANSWER
-    return answer if keeps_its_case else answer.upper()
 
 
 def _invalid(level: CheckedLevel, defect: Defect) -> Finding:

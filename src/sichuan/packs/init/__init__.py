@@ -1,4 +1,4 @@
 """`sichuan init`, the one place that guesses how a pack is to be read.
 
-What the files show beyond doubt becomes a setting. Everything else becomes a choice.
+It is sure only of the whole names in `names.py`. Everything else is a choice.
 """

@@ -1,61 +1,74 @@
 """Trying to read some files under a draft, and asking about what the readers doubt."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from sichuan.inputs.boards.roles import ASK_INIT
 from sichuan.inputs.files.input_file import InputFile
 from sichuan.inputs.opening import open_source
 from sichuan.inputs.spool import Spool
-from sichuan.packs.init.draft import Blank, Choice, Draft, Option
+from sichuan.packs.init.draft import Choice, Draft, Key, Option
 from sichuan.packs.pack import Pack
 from sichuan.schemas.errors import SichuanError
 from sichuan.schemas.level import PackLevel
-from sichuan.schemas.refusals import NoLevels, Refusal
+from sichuan.schemas.options import Profile
+from sichuan.schemas.refusals import Answer, Refusal
 
-_FLAG = re.compile(r"--(first-line|size|field|board-column|encoding) ('[^']*'|[^\s,;]+)")
+_MOST_DOUBTS = 3
+EXAMPLE_SIZE = "8x12"
+
+
+class Unread(NamedTuple):
+    """A file that gives no levels, why, and the settings that might help."""
+
+    file: InputFile
+    why: str
+    answers: Sequence[Answer] = ()
 
 
 class Attempt(NamedTuple):
-    """What some files give under the settings so far."""
+    """What some files give under some settings."""
 
     levels: list[PackLevel]
-    refused: list[tuple[InputFile, Refusal]]
-    empty: list[InputFile]  # that seem to hold no level
+    unread: list[Unread]
 
 
-def attempt(files: Sequence[InputFile], draft: Draft, is_assuming: bool = True) -> Attempt:
-    profile = draft.profile(is_assuming)
+def attempt(files: Sequence[InputFile], profile: Profile) -> Attempt:
     spool = Spool()
     sources = []
-    refused = []
-    empty = []
+    unread = []
     for file in files:
         try:
             sources.append(open_source(replace(file, profile=profile), None, spool))
-        except NoLevels:
-            empty.append(file)
         except Refusal as refusal:
-            refused.append((file, refusal))
+            why = refusal.about(file.shown).removesuffix(f"; {ASK_INIT}")
+            unread.append(Unread(file, why, refusal.answers))
         except SichuanError as error:
-            refused.append((file, Refusal(None, str(error), "")))
+            unread.append(Unread(file, str(error)))
     try:
-        return Attempt(Pack(sources).levels if sources else [], refused, empty)
+        return Attempt(Pack(sources).levels if sources else [], unread)
     except SichuanError as error:
-        return Attempt([], [(files[0], Refusal(None, str(error), "")), *refused], empty)
+        return Attempt([], [Unread(files[0], str(error)), *unread])
 
 
-def ask_about_doubt(draft: Draft, found: Attempt) -> bool:
-    """A reader's doubt names the flags that settle it. Returns whether there was a new one."""
-    for file, why in found.refused:
-        options = [
-            Option({tuple(k.split(".")): v or Blank("HxW") for k, v in each.items()}, "")
-            for each in why.answers
-        ]
-        question = f"How is this to be read? {why.about(file.shown)}."
-        is_new = all(choice.options != options for choice in draft.choices)
-        if options and is_new:
-            draft.choose(Choice(question, options))
-            return True
-    return False
+def attempt_past_doubts(files: Sequence[InputFile], draft: Draft) -> Attempt:
+    """Each doubt of a reader becomes a choice."""
+    found = attempt(files, draft.profile())
+    for _ in range(_MOST_DOUBTS):
+        choices = (
+            Choice(f"How is this to be read? {each.why}.", list(map(_as_option, each.answers)))
+            for each in found.unread
+        )
+        if not any(map(draft.choose, choices)):
+            break
+        found = attempt(files, draft.profile())
+    return found
+
+
+def _as_option(answer: Answer) -> Option:
+    ((dotted, value),) = answer.items()
+    key: Key = tuple(dotted.split(".")) if "." in dotted else dotted
+    if value is None:
+        return Option({key: EXAMPLE_SIZE}, "flat boards; correct the size", is_an_example=True)
+    return Option({key: value}, f"{dotted} is {value}")

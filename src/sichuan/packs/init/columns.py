@@ -3,15 +3,22 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from sichuan.inputs.boards.values import as_number, from_json_text
+from sichuan.inputs.boards.expressions import expression_of
+from sichuan.inputs.boards.values import BadValue, as_number, from_json_text
+from sichuan.schemas.columns import as_text
+
+Fields = dict[str, Any]
 
 _DEEPEST = 3
 _MOST_FIELDS = 200  # of one object
 _AGREEMENT = 0.75  # of the levels must bear a guess out. The others may simply be faulty.
+_SAMPLES = 3
+_SAMPLE_LENGTH = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,16 +38,12 @@ class Column:
     @property
     def path(self) -> str:
         """As JMESPath spells it."""
-        return ".".join(map(_identifier, self.keys))
-
-    @cached_property
-    def words(self) -> str:
-        """Those of its keys, so that `m_GridWidth` gives "grid width"."""
-        spaced = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", " ", " ".join(self.keys).removeprefix("m_"))
-        return " ".join(re.findall(r"[^\W_]+", spaced.lower()))
+        return ".".join(map(identifier, self.keys))
 
     def is_called(self, pattern: str) -> bool:
-        return bool(re.search(pattern, self.words))
+        """By the words of its keys, of which `m_GridWidth` has "grid width"."""
+        spaced = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", " ", " ".join(self.keys).removeprefix("m_"))
+        return bool(re.search(pattern, " ".join(re.findall(r"[^\W_]+", spaced.lower()))))
 
     @cached_property
     def given(self) -> list[Any]:
@@ -58,18 +61,31 @@ class Column:
         """Whether it holds numbers of this range, in most records."""
         return most(least <= number <= highest for number in self.numbers)
 
+    @cached_property
     def inner(self) -> list["Column"]:
         """The fields of the objects that it lists."""
         items = [item for value in self.given if isinstance(value, list) for item in value]
-        return columns_of([item for item in items if isinstance(item, dict)])
+        return Records([item for item in items if isinstance(item, dict)]).columns
 
-    def projected(self, inner: "Column") -> "Column":
-        """One field of each object that it lists."""
-        values = [
-            [_at(item, inner.keys) for item in value] if isinstance(value, list) else None
-            for value in self.values
-        ]
-        return Column((*self.keys, *inner.keys), values, f"{self.path}[].{inner.path}")
+
+class Records:
+    """Some objects that may be levels."""
+
+    def __init__(self, records: Sequence[Fields]) -> None:
+        self.all = records
+        self.columns = list(_columns(records, ()))
+
+    def computed(self, text: str, source: Column) -> list[Column]:
+        """What an expression gives, or nothing unless it works for most records, and finds any."""
+        if not (expression := expression_of(text)):
+            return []
+        found = {}
+        for index, record in enumerate(self.all):
+            with suppress(BadValue):
+                found[index] = expression.value_in(record)
+        indices = range(len(self.all))
+        column = Column(source.keys, list(map(found.get, indices)), text)
+        return [column] if column.given and most(index in found for index in indices) else []
 
 
 def most(outcomes: Iterable[object]) -> bool:
@@ -77,24 +93,25 @@ def most(outcomes: Iterable[object]) -> bool:
     return bool(truths) and truths.count(True) >= _AGREEMENT * len(truths)
 
 
-def columns_of(records: Sequence[dict[str, Any]]) -> list[Column]:
-    return list(_columns(records, ()))
+def samples_of(values: Iterable[Any]) -> str:
+    """The first few that differ, for a person to know the field by."""
+    texts = list(dict.fromkeys(filter(None, map(as_text, values))))
+    short = [
+        t if len(t) <= _SAMPLE_LENGTH else f"{t[:_SAMPLE_LENGTH]}..." for t in texts[:_SAMPLES]
+    ]
+    return "; ".join(short) or "nothing"
+
+
+def identifier(key: str) -> str:
+    return key if key.isascii() and key.isidentifier() else json.dumps(key, ensure_ascii=False)
 
 
 def _columns(objects: Sequence[Any], keys: tuple[str, ...]) -> Iterator[Column]:
     names = dict.fromkeys(name for each in objects if isinstance(each, dict) for name in each)
     for name in list(filter(None, names))[:_MOST_FIELDS]:
-        values = [from_json_text(_at(each, [name])) for each in objects]
+        values = [
+            from_json_text(each.get(name)) if isinstance(each, dict) else None for each in objects
+        ]
         yield Column((*keys, name), values)
         if len(keys) + 1 < _DEEPEST:
             yield from _columns(values, (*keys, name))
-
-
-def _at(value: Any, keys: Sequence[str]) -> Any:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
-
-
-def _identifier(key: str) -> str:
-    return key if key.isascii() and key.isidentifier() else json.dumps(key, ensure_ascii=False)

@@ -1,73 +1,83 @@
 """Which fields say what is dealt to a layout."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections import defaultdict
 from typing import Any
 
 from sichuan.inputs.boards.values import as_number
 from sichuan.inputs.formats.documents.nodes import items_of
-from sichuan.packs.init.columns import Column, most
-from sichuan.packs.init.draft import Blank, Draft, Option
-from sichuan.packs.init.fields import offer, settle, usual_column
+from sichuan.packs.check.unread import are_positions
+from sichuan.packs.init.columns import Column, Records, most
+from sichuan.packs.init.draft import Choice, Draft, Option, field_options
+from sichuan.packs.init.names import likeliest_first, resembles, sure_column, usual_column
 from sichuan.schemas.board import MAX_KINDS
 
-_SORT = r"(kind|type|colou?r|icon|image|picture|sprite|pattern|symbol|variet(y|ie))"
-_KINDS = rf"kind|\b{_SORT}s\b|\b{_SORT} (count|num|number)\b|\b(num|n) {_SORT}"
-_COUNTS = r"count|amount|quantit|tiles|cards"
-_MOST_OFFERED = 4
+_DEALS = 200  # of each layout: quick, and enough for a rate within 7 points
+_ONE_NUMBER = Option({"kinds": 8}, "one number of kinds for all; correct it", is_an_example=True)
 
 
-def has_deal_fields(columns: Sequence[Column]) -> bool:
-    return bool(_kinds_columns(columns)) or any(_lists_of_counts(columns))
-
-
-def guess_deal(draft: Draft, columns: Sequence[Column], slots: Sequence[int] | None) -> None:
-    """`slots` is the number that each level has, if that is known."""
-    if usual_column("kinds", columns) or usual_column("counts", columns):
+def guess_deal(draft: Draft, records: Records) -> None:
+    draft.set("deals", _DEALS, "each layout is dealt so many times, and each deal is solved")
+    if any((each := usual_column(role, records)) and each.given for role in ("kinds", "counts")):
         return
-    lists = list(_lists_of_counts(columns))
-    if counts := [each for each in lists if slots and _add_up_to(each, slots)]:
-        settle(draft, "counts", counts, "lists even numbers that add up to the level's slots")
-    elif kinds := _kinds_columns(columns):
-        settle(draft, "kinds", kinds, "is called like a number of kinds of tile")
-    elif counts := [each for each in lists if each.is_called(_COUNTS)]:
-        question = "Does a field list how many tiles of each kind are dealt?"
-        offer(draft, "counts", counts, question, _typed_kinds())
-    else:
-        numbers = [each for each in columns if each.is_within(1, MAX_KINDS)]
-        in_use = _fields_in_use(draft, columns)
-        unused = [each for each in numbers if each.name not in in_use]
-        question = "How many kinds of tile are dealt?"
-        offer(draft, "kinds", unused[:_MOST_OFFERED], question, _typed_kinds())
+    counts = count_columns(records)
+    in_use = [usual_column(role, records) for role in ("id", "height", "width")]
+    named = draft.profile(is_assuming=False).read.names()
+    sure = {name for role, name in named.items() if role in ("id", "height", "width")}
+    numbers = [each for each in records.columns if each.is_within(1, MAX_KINDS)]
+    kinds = [each for each in numbers if each not in in_use and each.name not in sure]
+    if not counts and (column := sure_column("kinds", kinds)):
+        draft.assign("kinds", column)
+        return
+    options = [
+        *field_options("counts", likeliest_first("counts", counts), "the tiles of each kind: "),
+        *field_options("kinds", likeliest_first("kinds", kinds), "the number of kinds: "),
+    ]
+    is_likely = counts or any(resembles(each, "kinds") for each in kinds)
+    options.insert(len(options) if is_likely else 0, _ONE_NUMBER)
+    draft.choose(Choice("What is dealt to a layout?", options))
 
 
-def _typed_kinds() -> Option:
-    return Option({"kinds": Blank("N")}, "one number of kinds for all levels")
+def count_columns(records: Records) -> list[Column]:
+    """Lists and objects of numbers, by themselves or added up, that come to even numbers."""
+    lists = [each for each in records.columns if each.mostly(_numbers_in)]
+    texts: dict[str, Column] = {}
+    for column in (each for each in records.columns if not each.mostly(are_positions)):
+        texts |= {f"{column.path}[].{inner.path}": column for inner in column.inner}
+    texts |= {f"values({each.path})": each for each in lists if isinstance(each.given[0], dict)}
+    for group in _kindred(lists):
+        paths = [each.path for each in group]
+        apart = ", ".join(f"totals({path})" for path in paths)
+        texts |= dict.fromkeys([f"totals({', '.join(paths)})", f"[{apart}][]"], group[0])
+    evens = [each for each in records.columns if each.mostly(_is_even) and len(each.keys) == 1]
+    for group in _kindred([each for each in evens if not resembles(each, "height", "width")]):
+        texts[f"[{', '.join(each.path for each in group)}]"] = group[0]
+    computed = [each for text, source in texts.items() for each in records.computed(text, source)]
+    plain = [each for each in lists if not isinstance(each.given[0], dict)]
+    return [each for each in (*plain, *computed) if each.mostly(_are_counts)]
 
 
-def _fields_in_use(draft: Draft, columns: Sequence[Column]) -> set[str]:
-    usual = filter(None, (usual_column(role, columns) for role in ("id", "height", "width")))
-    return {*draft.profile().read.names().values(), *(each.name for each in usual)}
-
-
-def _kinds_columns(columns: Sequence[Column]) -> list[Column]:
-    return [each for each in columns if each.is_called(_KINDS) and each.is_within(1, MAX_KINDS)]
-
-
-def _lists_of_counts(columns: Sequence[Column]) -> Iterator[Column]:
-    """Lists and objects of even numbers, and such numbers in a list of objects."""
+def _kindred(columns: list[Column]) -> list[list[Column]]:
+    """Several that may be parts of one sum: all of them, or those that have one parent or word."""
+    groups = defaultdict[object, list[Column]](list)
     for column in columns:
-        for each in (column, *map(column.projected, column.inner())):
-            if not each.mostly(_are_counts):
-                continue
-            is_object = isinstance(each.given[0], dict)
-            yield Column(each.keys, each.values, f"values({each.path})") if is_object else each
+        words = re.findall(r"[A-Z]?[a-z]+", column.keys[-1])
+        for key in dict.fromkeys([None, column.keys[:-1], *map(str.lower, words)]):
+            groups[key].append(column)
+    return [group for group in groups.values() if len(group) > 1]
+
+
+def _numbers_in(value: Any) -> list[int]:
+    """None at all unless it lists only whole numbers from 0."""
+    items = re.split(r"\s*[,;|]\s*", value) if isinstance(value, str) else items_of(value)
+    numbers = [number for item in items if (number := as_number(item)) is not None and number >= 0]
+    is_a_list = not isinstance(value, str) or len(numbers) > 1
+    return numbers if is_a_list and len(numbers) == len(list(items)) else []
+
+
+def _is_even(value: Any) -> bool:
+    return (number := as_number(value)) is not None and number % 2 == 0
 
 
 def _are_counts(value: Any) -> bool:
-    numbers = list(map(as_number, items_of(value)))
-    return any(numbers) and all(each is not None and each % 2 == 0 for each in numbers)
-
-
-def _add_up_to(column: Column, slots: Sequence[int]) -> bool:
-    totals = (sum(as_number(item) or 0 for item in items_of(value)) for value in column.values)
-    return most(total == count for total, count in zip(totals, slots, strict=True))
+    return any(numbers := _numbers_in(value)) and most(map(_is_even, numbers))

@@ -4,29 +4,24 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from sichuan.options import Values, parsed_values, profile_of
+from sichuan.config import settings_in
+from sichuan.options import Values, profile_of
+from sichuan.packs.init.columns import Column, samples_of
+from sichuan.schemas.errors import UsageError
 from sichuan.schemas.options import Profile
 
 Key = str | tuple[str, ...]  # of `sichuan.toml`, such as "size" or ("field", "ice")
+Lines = Mapping[Key, Any]
 
-
-class Blank(str):
-    """Stands for a value that the user must supply, as "HxW" does."""
-
-
-class Setting(NamedTuple):
-    """One line of `sichuan.toml`."""
-
-    key: Key
-    value: Any
-    why: str
+_MOST_FIELDS_OFFERED = 12
 
 
 class Option(NamedTuple):
-    """One answer to a choice. With no values, it is what happens anyway."""
+    """One answer to a choice."""
 
-    values: Mapping[Key, Any]
+    values: Lines
     meaning: str
+    is_an_example: bool = False  # its value is for the user to correct
 
 
 class Choice(NamedTuple):
@@ -34,9 +29,11 @@ class Choice(NamedTuple):
 
     question: str
     options: Sequence[Option]
+    notes: Sequence[str] = ()
+    condition: str = ""  # on another answer, without which this one need not be given
 
 
-Ask = Callable[[Choice], Option | None]  # gives an option without blanks, or None to leave it open
+Ask = Callable[[Choice], Option | None]  # gives None to leave the choice open
 
 
 @dataclass
@@ -45,46 +42,69 @@ class Draft:
 
     ask: Ask
     remarks: list[str] = field(default_factory=list)  # on what needs no setting
-    settings: dict[Key, Setting] = field(default_factory=dict)
+    settings: dict[Key, Option] = field(default_factory=dict)  # each with its reason
     choices: list[Choice] = field(default_factory=list)
-    _assumed: list[Setting] = field(default_factory=list)
+    _assumed: dict[Key, Any] = field(default_factory=dict)
 
     def set(self, key: Key, value: Any, why: str) -> None:
-        self.settings = _merged([*self.settings.values(), Setting(key, value, why)])
+        self.settings[key] = Option({key: value}, why)
 
-    def choose(self, choice: Choice, assuming: Mapping[Key, Any] | None = None) -> None:
-        """While a choice is open, the guessing goes on under `assuming`, or its first option."""
+    def assign(self, role: str, column: Column) -> None:
+        self.set(("field", role), column.name, "as its name says")
+
+    def is_taken(self, key: Key) -> bool:
+        """TOML allows a key once, so no two choices share one."""
+        return key in self.settings or any(key in option.values for option in self.open_options)
+
+    @property
+    def open_options(self) -> list[Option]:
+        return [option for choice in self.choices for option in choice.options]
+
+    def choose(self, choice: Choice) -> Option | None:
+        """Return the answer. While a choice is open, the work goes on under its first option."""
+        if not (options := list(filter(self._is_possible, choice.options))):
+            return None
+        choice = choice._replace(options=options)
         if answer := self.ask(choice):
             for key, value in answer.values.items():
                 self.set(key, value, f"your answer: {answer.meaning}")
-            return
+            return answer
         self.choices.append(choice)
-        assumed = choice.options[0].values if assuming is None else assuming
-        self._assumed += [Setting(k, v, "") for k, v in assumed.items() if not isinstance(v, Blank)]
+        self._assumed |= options[0].values
+        return options[0]
 
-    def profile(self, is_assuming: bool = True) -> Profile:
-        settings = [*self.settings.values(), *(self._assumed if is_assuming else ())]
-        values = {key: setting.value for key, setting in _merged(settings).items()}
-        return profile_of(parsed_values(as_table(values)))
+    def _is_possible(self, option: Option) -> bool:
+        try:
+            self.profile(also=option.values, is_assuming=False)
+        except UsageError:
+            return False
+        return not any(map(self.is_taken, option.values))
+
+    def profile(self, also: Lines | None = None, is_assuming: bool = True) -> Profile:
+        values = {key: setting.values[key] for key, setting in self.settings.items()}
+        values |= self._assumed if is_assuming else {}
+        values |= also or {}
+        values.pop("inputs", None)
+        return profile_of(settings_in(as_table(values)))
 
 
-def _merged(settings: Iterable[Setting]) -> dict[Key, Setting]:
-    """The last for each key, but lists add up."""
-    merged: dict[Key, Setting] = {}
-    for key, value, why in settings:
-        if key in merged and isinstance(value, list):
-            earlier = merged[key]
-            value = list(dict.fromkeys([*earlier.value, *value]))
-            why = f"{earlier.why}; {why}"
-        merged[key] = Setting(key, value, why)
-    return merged
+def field_options(role: str, columns: Iterable[Column], meaning: str = "") -> list[Option]:
+    options = [
+        Option({("field", role): each.name}, f"{meaning}it holds {samples_of(each.given)}")
+        for each in columns
+    ]
+    return options[:_MOST_FIELDS_OFFERED]
+
+
+def no_field(role: str, meaning: str = "none") -> Option:
+    return Option({("field", role): ""}, meaning)
 
 
 def parts_of(key: Key) -> tuple[str, ...]:
     return (key,) if isinstance(key, str) else key
 
 
-def as_table(values: Mapping[Key, Any]) -> Values:
+def as_table(values: Lines) -> Values:
     """As TOML would give them."""
     table: Values = {}
     for key, value in values.items():

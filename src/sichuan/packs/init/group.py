@@ -1,90 +1,78 @@
 """Working out the settings of some files that have one ending."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from sichuan.inputs.boards.expressions import names_read
 from sichuan.inputs.files.input_file import InputFile
-from sichuan.packs.check.unread import fields_of_cells
-from sichuan.packs.init.attempts import Attempt, ask_about_doubt, attempt
-from sichuan.packs.init.columns import columns_of
+from sichuan.packs.init.attempts import Attempt, attempt, attempt_past_doubts
+from sichuan.packs.init.boards import guess_board
+from sichuan.packs.init.columns import Column, Records
 from sichuan.packs.init.deals import guess_deal
-from sichuan.packs.init.draft import Choice, Draft, Key, Option
+from sichuan.packs.init.draft import Choice, Draft, Lines, Option
 from sichuan.packs.init.legend import guess_legend
-from sichuan.packs.init.marks import (
-    OBSTACLE,
-)
-from sichuan.packs.init.records import guess_roles
-from sichuan.packs.init.rules import boards_of, guess_copies, guess_rule_fields
-from sichuan.packs.init.samples import MOST_SAMPLES
+from sichuan.packs.init.marks import guess_marks
+from sichuan.packs.init.names import sure_column, usual_column
+from sichuan.packs.init.rules import guess_rule_fields
+from sichuan.packs.init.samples import MOST_SAMPLES, Family, family_to_read
+from sichuan.packs.init.sizes import ask_if_width_comes_first, guess_size
+from sichuan.packs.init.unused import ask_about_unused_fields
 from sichuan.packs.shapes import rectangle_of, slots_of
-from sichuan.schemas.board import Rows
-from sichuan.schemas.level import PackLevel
+from sichuan.schemas.options import MASK_ROLES
 
-DEALS = 200  # of each layout: quick, and enough for a rate within 7 points
-_MOST_DOUBTS = 3
+_WITHOUT_MARKS: Lines = {("field", role): "" for role in MASK_ROLES}
 
 
 def guess_group(draft: Draft, files: Sequence[InputFile]) -> Attempt:
     """Fill the draft. Returns what the files give, with the first option of each open choice."""
-    guess_roles(draft, files, attempt(files, draft))
-    found = attempt(files, draft)
-    for _ in range(_MOST_DOUBTS):
-        if not ask_about_doubt(draft, found):
-            break
-        found = attempt(files, draft)
-    if grids := list(filter(None, map(_own_grid, found.levels))):
-        guess_legend(draft, grids)
-        found = attempt(files, draft)
-    guess_rule_fields(draft, found.levels)
-    guess_copies(draft, found.levels)
-    _guess_layouts(draft, found.levels)
-    _ask_about_unread_fields(draft, found.levels)
-    return attempt(files, draft)
+    found = attempt_past_doubts(files, draft)
+    family = family_to_read(files, found.levels)
+    if not (family or found.levels):
+        return found
+    records = family.records if family else Records(_with_fields(found)[:MOST_SAMPLES])
+    boards = _guess_roles(draft, records) if records.all else []
+    if family:
+        _guess_place(draft, files, family, has_boards=None not in boards)
+    ask_if_width_comes_first(draft, found.levels)
+    guess_legend(draft, attempt(files, draft.profile(_WITHOUT_MARKS)).levels)
+    found = attempt(files, draft.profile())
+    shapes = filter(None, map(rectangle_of, found.levels))
+    if None in boards or any(map(slots_of, shapes)):
+        guess_deal(draft, records)
+    guess_rule_fields(draft, records, found.levels)
+    found = attempt(files, draft.profile())
+    ask_about_unused_fields(draft, records, found.levels)
+    known = family.files if family else ()
+    return found._replace(unread=[each for each in found.unread if each.file.path not in known])
 
 
-def _own_grid(level: PackLevel) -> Rows:
-    """Slots and obstacles that were laid over a board are not in the pack's legend."""
-    is_overlaid = level.value("walls") or level.value("rocks")
-    return level.typed_rows if level.value("board") and not is_overlaid else None
+def _with_fields(found: Attempt) -> list[dict[str, Any]]:
+    """A bare board has no fields to ask about."""
+    are_bare = all(level.fields.keys() == {"board"} and level.rows for level in found.levels)
+    return [] if are_bare else [level.fields for level in found.levels]
 
 
-def _guess_layouts(draft: Draft, levels: Sequence[PackLevel]) -> None:
-    shapes = [(level, rectangle_of(level)) for level in levels]
-    layouts = [(level, slots_of(shape)) for level, shape in shapes if shape and slots_of(shape)]
-    if not layouts:
+def _guess_roles(draft: Draft, records: Records) -> list[Column | None]:
+    """Returns what the board may be."""
+    if not usual_column("id", records) and (column := sure_column("id", records.columns)):
+        draft.assign("id", column)
+    named = [each for each in records.columns if each.name == draft.profile().read.board_column]
+    boards: list[Column | None] = [*named] if named else guess_board(draft, records)
+    guess_size(draft, records, boards)
+    guess_marks(draft, records, boards)
+    return boards
+
+
+def _guess_place(
+    draft: Draft, files: Sequence[InputFile], family: Family, has_boards: bool
+) -> None:
+    """Ask where the levels are, unless they are found whatever the other answers are."""
+    if not family.expression:
         return
-    draft.set("deals", DEALS, "each layout is dealt so many times, and each deal is solved")
-    is_asked = any("kinds" in option.values for each in draft.choices for option in each.options)
-    is_told = any(level.value("kinds") or level.value("counts") for level, _ in layouts)
-    if not (is_asked or is_told or "kinds" in draft.settings):
-        records, slots = zip(*((level.fields, count) for level, count in layouts), strict=True)
-        guess_deal(draft, columns_of(records), slots)
-
-
-def _ask_about_unread_fields(draft: Draft, levels: Sequence[PackLevel]) -> None:
-    """Those that hold cells in a form that no role takes, or that are called like obstacles."""
-    levels = levels[:MOST_SAMPLES]
-    names = _named_like_obstacles(draft, levels)
-    unread = dict.fromkeys(names, "something that is called like an obstacle")
-    for level in levels:
-        for board in boards_of([level]):
-            unread |= dict(fields_of_cells(level, board))
-    for name, what in unread.items():
-        ignoring: dict[Key, Any] = {"ignore-field": [name]}
-        if all(option.values != ignoring for each in draft.choices for option in each.options):
-            options = [
-                Option(ignoring, "no, a verdict does not rest on it"),
-                Option({}, "yes; read it with --field or an --adapter"),
-            ]
-            draft.choose(Choice(f"Does the field {name} matter? It holds {what}.", options))
-
-
-def _named_like_obstacles(draft: Draft, levels: Sequence[PackLevel]) -> Iterator[str]:
-    """The levels' own fields that no role reads."""
-    used = {name for level in levels for name in level.roles.values()}
-    used |= names_read(draft.profile().read)
-    for column in columns_of([level.fields for level in levels]):
-        is_spare = len(column.keys) == 1 and column.name not in used
-        if is_spare and column.is_called(OBSTACLE) and any(column.given):
-            yield column.name
+    is_assuming = has_boards or family.is_a_pack
+    found = attempt(files, draft.profile(is_assuming=is_assuming))
+    told = attempt(files, draft.profile({"levels": family.expression}))
+    if not found.levels or len(found.levels) != len(told.levels):
+        meaning = "each document, or each item of it" if family.expression == "@" else "there"
+        draft.choose(
+            Choice("Where are the levels?", [Option({"levels": family.expression}, meaning)])
+        )

@@ -1,13 +1,12 @@
 """What a pack's own symbols and numbers mean."""
 
-import itertools
+import re
 import statistics
 from collections import Counter
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 from sichuan.inputs.boards.values import PLAIN_INTEGER
-from sichuan.packs.init.draft import Choice, Draft, Key, Option
+from sichuan.packs.init.draft import Choice, Draft, Lines, Option
 from sichuan.schemas.board import (
     EMPTY_SYMBOLS,
     LETTERS,
@@ -17,10 +16,9 @@ from sichuan.schemas.board import (
     WALL_SYMBOLS,
     letter_in_both_cases,
 )
+from sichuan.schemas.level import PackLevel
 
-Grid = Sequence[Sequence[Any]]
-
-_STANDARD = {*EMPTY_SYMBOLS, *WALL_SYMBOLS, SLOT_SYMBOL, str(SLOT), str(UNUSABLE)}
+_STANDARD = {*EMPTY_SYMBOLS, *WALL_SYMBOLS, SLOT_SYMBOL, str(SLOT), str(UNUSABLE), "0", "-1"}
 _MEANINGS = {
     "wall": "a wall",
     "empty": "an empty cell",
@@ -28,147 +26,33 @@ _MEANINGS = {
     "slot": "a slot, to which a tile is dealt",
     "tile": "a kind of tile",
 }
-_FEWEST_SLOTS = 5  # a board of one kind with fewer tiles may well be a first lesson
-_MOST_MASK_SYMBOLS = 3
-_DOMINANT = 0.6  # the share of a mask's cells that its slots have
+_OBSTACLES = ("wall", "empty", "rock")
+_FEWEST_SLOTS = 4
 _FAR_MORE = 3  # times as many as a usual kind has
 _MOST_ASKED = 4
 
 
-class Tally:
-    """How often each symbol that is not a standard one stands on each board."""
-
-    def __init__(self, grids: Sequence[Grid]) -> None:
-        self.grids = grids
-        self.boards = [
-            Counter(cell for row in grid for cell in map(str, row) if cell not in _STANDARD)
-            for grid in grids
-        ]
-        self.totals = sum(self.boards, Counter[str]())
-        self.tiles = [
-            symbol for symbol, _ in self.totals.most_common() if symbol not in ("0", "-1")
-        ]
-        self.is_text = any(isinstance(grid[0], str) for grid in grids)
-
-    def counts(self, symbol: str) -> list[int]:
-        """On each board that has it."""
-        return [board[symbol] for board in self.boards if symbol in board]
-
-    def is_always_even(self, symbol: str) -> bool:
-        return not any(count % 2 for count in self.counts(symbol))
-
-    def is_a_ring(self, symbol: str) -> bool:
-        """Whether it is all round every board, and is not all that they hold."""
-        return len(self.totals) > 1 and all(_edge_of(grid) == {symbol} for grid in self.grids)
-
-
-def _edge_of(grid: Grid) -> set[str]:
-    ends = (cell for row in grid for cell in (*row[:1], *row[-1:]))
-    return set(map(str, (*grid[0], *grid[-1], *ends)))
-
-
-def guess_legend(draft: Draft, grids: Sequence[Grid]) -> None:
-    tally = Tally(grids)
-    if "-1" in tally.totals:
-        _ask(draft, "-1", "Games use it for both.", "wall", "empty")
-    if len(tally.tiles) <= 1 and _has_enough_for_slots(tally):
-        _guess_mask(draft, tally)
+def guess_legend(draft: Draft, levels: Sequence[PackLevel]) -> None:
+    """`levels` are read with no walls or rocks laid over them."""
+    levels = [level for level in levels if level.value("board") is not None]
+    _ask_about_names(draft, levels)
+    grids = [level.typed_rows for level in levels if level.typed_rows and not level.names]
+    boards = [Counter(str(cell) for row in grid for cell in row) for grid in grids]
+    totals = sum(boards, Counter[str]())
+    tiles = [symbol for symbol, _ in totals.most_common() if symbol not in _STANDARD]
+    is_text = any(isinstance(grid[0], str) for grid in grids)
+    has_zeros = "0" in totals and any(map(_has_a_typed_zero, levels))
+    marked = tiles or [symbol for symbol in (*WALL_SYMBOLS, "0") if symbol in totals]
+    is_shape = len(tiles) <= 1 and not totals.keys() & {SLOT_SYMBOL, str(SLOT)}
+    if is_shape and marked and max(board[marked[0]] for board in boards) >= _FEWEST_SLOTS:
+        _ask_for_slot(draft, marked[0], has_zeros)
         return
-    suspects = _suspects(tally)
-    for symbol, (reason, meanings) in list(suspects.items())[:_MOST_ASKED]:
+    if has_zeros and not (is_text and len(tiles) >= LETTERS):
+        _ask(draft, "0", "", "empty", "tile", "wall")
+    if "-1" in totals:
+        _ask(draft, "-1", "", "wall", "empty")
+    for symbol, reason, meanings in list(_suspects(tiles, boards))[:_MOST_ASKED]:
         _ask(draft, symbol, reason, *meanings)
-    if "0" in tally.totals:
-        _guess_zero(draft, tally, has_rivals=bool(suspects) or "-1" in tally.totals)
-    _guess_case(draft, grids)
-
-
-def _has_enough_for_slots(tally: Tally) -> bool:
-    (symbol,) = tally.tiles or ["0"]
-    return max(tally.counts(symbol), default=0) >= _FEWEST_SLOTS
-
-
-def _guess_mask(draft: Draft, tally: Tally) -> None:
-    """Boards of one symbol beside 0 are layouts. Games differ in which of the two is the slot."""
-    (symbol,) = tally.tiles or ["0"]
-    if symbol == "0" or "0" not in tally.totals:
-        draft.set("slot-code", [_code(symbol)], "no board has another kind, so they are layouts")
-        return
-    is_odd_one_out = tally.is_always_even(symbol) and not tally.is_always_even("0")
-    if tally.is_a_ring("0") or is_odd_one_out:
-        draft.set("slot-code", [_code(symbol)], "no board has another kind, so they are layouts")
-        draft.set("empty-code", [0], "it surrounds the boards, or does not come in pairs")
-        return
-    readings = ((symbol, "0", "empty"), ("0", symbol, "wall"), ("0", symbol, "empty"))
-    options = [
-        Option(
-            {"slot-code": [_code(slot)], f"{meaning}-code": [_code(other)]},
-            f"{slot} is a slot, and {other} is {_MEANINGS[meaning]}",
-        )
-        for slot, other, meaning in readings
-    ]
-    draft.choose(Choice(f"The boards are layouts of 0 and {symbol}. Which is the slot?", options))
-
-
-def _suspects(tally: Tally) -> dict[str, tuple[str, tuple[str, ...]]]:
-    """The symbols that may be no tiles, each with why, and what it could be instead."""
-    found: dict[str, tuple[str, tuple[str, ...]]] = {}
-    obstacles = ("wall", "empty", "rock")
-    odd = [symbol for symbol in tally.tiles if _is_often_odd(tally, symbol)]
-    for symbol in tally.tiles:
-        if not (symbol.isascii() and symbol.isalnum()):
-            found[symbol] = "It is no letter or positive number.", (*obstacles, "slot")
-        elif _may_be_the_slot(tally, symbol):
-            found[symbol] = "Most cells hold it.", ("tile", "slot", "empty")
-        elif symbol in odd and len(odd) <= _MOST_MASK_SYMBOLS:
-            found[symbol] = "It does not come in pairs.", ("tile", *obstacles)
-        elif _is_far_more_common(tally, symbol):
-            found[symbol] = "It is far more common than the other tiles.", ("tile", *obstacles)
-        elif _stands_apart(tally, symbol):
-            found[symbol] = "It is well above the other numbers.", ("tile", *obstacles)
-    return found
-
-
-def _stands_apart(tally: Tally, symbol: str) -> bool:
-    """As 9 or 99 does, among tiles that are numbered from 1 without a gap."""
-    if not all(each.isdecimal() for each in tally.tiles):
-        return False
-    numbers = set(map(int, tally.tiles))
-    first_unused = next(number for number in itertools.count(1) if number not in numbers)
-    above = [number for number in numbers if number > first_unused]
-    return int(symbol) in above and len(above) <= 2 and first_unused > 2
-
-
-def _is_often_odd(tally: Tally, symbol: str) -> bool:
-    """One faulty level among many makes no symbol a suspect."""
-    counts = tally.counts(symbol)
-    odd = sum(count % 2 for count in counts)
-    return 4 * odd >= len(counts) and odd >= min(2, len(tally.boards))
-
-
-def _may_be_the_slot(tally: Tally, symbol: str) -> bool:
-    share = tally.totals[symbol] / sum(tally.totals[each] for each in tally.tiles)
-    is_plentiful = max(tally.counts(symbol)) >= _FEWEST_SLOTS - 1
-    return len(tally.tiles) <= _MOST_MASK_SYMBOLS and share >= _DOMINANT and is_plentiful
-
-
-def _is_far_more_common(tally: Tally, symbol: str) -> bool:
-    usual = statistics.median(statistics.fmean(tally.counts(each)) for each in tally.tiles)
-    return statistics.fmean(tally.counts(symbol)) >= _FAR_MORE * usual
-
-
-def _guess_zero(draft: Draft, tally: Tally, has_rivals: bool) -> None:
-    """`has_rivals` says that another symbol may be the empty cell."""
-    if tally.is_a_ring("0"):
-        draft.set("empty-code", [0], "it surrounds every board")
-    elif tally.is_text and len(tally.tiles) >= LETTERS:
-        return
-    elif tally.is_always_even("0"):
-        _ask(draft, "0", "It always comes in pairs.", "empty", "tile")
-    elif tally.is_text or has_rivals:
-        _ask(draft, "0", "It does not come in pairs.", "empty", "wall")
-
-
-def _guess_case(draft: Draft, grids: Sequence[Any]) -> None:
     if letter := next(filter(None, map(letter_in_both_cases, grids)), None):
         options = [
             Option({"case-sensitive": False}, "they are one kind"),
@@ -177,13 +61,101 @@ def _guess_case(draft: Draft, grids: Sequence[Any]) -> None:
         draft.choose(Choice(f"Are {letter} and {letter.lower()} the same tile?", options))
 
 
-def _ask(draft: Draft, symbol: str, reason: str, *meanings: str) -> None:
-    def values(meaning: str) -> dict[Key, Any]:
-        needs_no_line = meaning == "tile" and symbol != "0"
-        return {} if needs_no_line else {f"{meaning}-code": [_code(symbol)]}
+def _has_a_typed_zero(level: PackLevel) -> bool:
+    """A blank cell is read as 0 too, and some levels say what their 0 is."""
+    board = level.value("board")
+    cells = (
+        [each.get("kind") for each in board if isinstance(each, dict)]
+        if isinstance(board, list)
+        else []
+    )
+    return "empty" not in level.roles and bool(
+        re.search(r"(?<![1-9])0|^\W*\w+/", str(cells or board))
+    )
 
-    options = [Option(values(meaning), _MEANINGS[meaning]) for meaning in meanings]
-    draft.choose(Choice(f"What is {symbol} on a board? {reason}", options))
+
+def _ask_about_names(draft: Draft, levels: Sequence[PackLevel]) -> None:
+    boards = (level.value("board") for level in levels if level.defect and not level.rows)
+    words = (
+        word for board in boards for word in re.findall(r"'(\w*[^\W\d]\w+)'[,\]}]", str(board))
+    )
+    if len(found := Counter(words)) > 1:
+        options = [
+            Option({"named-tiles": True}, "yes, each such text is a kind"),
+            Option({"named-tiles": False}, "no, they are mistakes"),
+        ]
+        draft.choose(Choice(f"Is {next(iter(found))!r} on a board the name of a tile?", options))
+
+
+def _ask_for_slot(draft: Draft, symbol: str, has_zeros: bool) -> None:
+    """Boards of one symbol are layouts. Games differ in whether that or 0 is the slot."""
+    if symbol == "0" or not has_zeros:
+        _ask(
+            draft,
+            symbol,
+            "No board has another kind.",
+            "slot",
+            "wall" if symbol in WALL_SYMBOLS else "tile",
+        )
+        return
+    readings = (
+        (symbol, "0", "empty"),
+        (symbol, "0", "wall"),
+        ("0", symbol, "wall"),
+        ("0", symbol, "empty"),
+    )
+    options = [
+        Option(
+            {"slot-code": [_code(slot)], f"{meaning}-code": [_code(other)]},
+            f"{slot} is a slot, and {other} is {_MEANINGS[meaning]}",
+        )
+        for slot, other, meaning in readings
+    ]
+    options.append(Option({"empty-code": [0]}, f"neither: {symbol} is a tile, and 0 is empty"))
+    draft.choose(Choice(f"The boards hold only 0 and {symbol}. Which is the slot?", options))
+
+
+def _suspects(
+    tiles: list[str], boards: list[Counter[str]]
+) -> Iterator[tuple[str, str, tuple[str, ...]]]:
+    """The symbols that may be no tiles, each with why, and what it could be."""
+    counts = {tile: [board[tile] for board in boards if tile in board] for tile in tiles}
+    means = {tile: statistics.fmean(each) for tile, each in counts.items()}
+    # One faulty level among many makes no symbol a suspect.
+    odd = [
+        tile
+        for tile in tiles
+        if sum(n % 2 for n in counts[tile]) >= max(len(counts[tile]) / 4, min(2, len(boards)))
+    ]
+    numbers = {int(tile) for tile in tiles if tile.isdecimal()}
+    apart = {
+        number for number in numbers if number > len(numbers) > 2 and number - 1 not in numbers
+    }
+    for tile in tiles:
+        if not (tile.isascii() and tile.isalnum()):
+            yield tile, "It is no letter or positive number.", (*_OBSTACLES, "slot")
+        elif tile in odd and len(odd) <= 3:
+            yield tile, "It does not come in pairs.", ("tile", *_OBSTACLES, "slot")
+        elif means[tile] >= _FAR_MORE * statistics.median(means.values()) or (
+            len(tiles) == 2 and means[tile] >= 2 * min(means.values()) >= 4
+        ):
+            yield tile, "It is far more common than other tiles.", ("tile", "slot", *_OBSTACLES)
+        elif len(apart) == 1 and tile == str(max(numbers)) == str(min(apart)):
+            yield tile, "It is well above the other numbers.", ("tile", *_OBSTACLES)
+
+
+def _ask(draft: Draft, symbol: str, reason: str, *meanings: str) -> None:
+    """Once a symbol has had the keys of the flags, each further one gets a key of its own."""
+    is_first = not any(draft.is_taken(f"{meaning}-code") for meaning in _MEANINGS)
+
+    def lines(meaning: str) -> Lines:
+        has_a_flag = meaning != "tile" or symbol == "0"
+        if is_first and has_a_flag:
+            return {f"{meaning}-code": [_code(symbol)]}
+        return {("code", symbol): meaning}
+
+    options = [Option(lines(meaning), _MEANINGS[meaning]) for meaning in meanings]
+    draft.choose(Choice(f"What is {symbol} on a board? {reason}".strip(), options))
 
 
 def _code(symbol: str) -> int | str:

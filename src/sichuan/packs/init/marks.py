@@ -1,146 +1,120 @@
-"""Which fields hold ice, walls and rocks, and what listed cells count from."""
+"""Which fields hold walls, rocks and ice, and what listed cells count from."""
 
-import math
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator
 from typing import Any
 
 from sichuan.inputs.boards.listed import as_listed
 from sichuan.inputs.boards.masks import read_mask
 from sichuan.inputs.boards.roles import axes_among
-from sichuan.inputs.boards.values import BadValue, as_number
-from sichuan.packs.init.columns import Column, most
-from sichuan.packs.init.draft import Choice, Draft, Key, Option
-from sichuan.packs.init.fields import as_cells, assign
-from sichuan.packs.init.sizes import Size
-from sichuan.schemas.board import Cell
+from sichuan.inputs.boards.values import BadValue, as_number, as_word
+from sichuan.packs.check.unread import are_positions
+from sichuan.packs.init.boards import as_cells, size_columns
+from sichuan.packs.init.columns import Column, Records
+from sichuan.packs.init.draft import Choice, Draft, Option, field_options, no_field
+from sichuan.packs.init.names import likeliest_first, resembles, usual_column
+from sichuan.schemas.options import MASK_ROLES
 
-_SURE_NAMES = {"ice": r"\biced?\b|frozen|frost|freez", "walls": r"\bwalls?\b"}
-_MEANINGS = {
-    "walls": "walls, which stay where they are",
-    "rocks": "rocks, which shift with the tiles",
-    "ice": "frozen tiles",
+_QUESTIONS = {
+    "walls": "Which field marks walls, which stay where they are?",
+    "rocks": "Which field marks rocks, which never leave, but shift with the tiles?",
+    "ice": "Which field marks ice? In sichuan, a frozen tile cannot be chosen until a tile beside "
+    "it leaves. Ice that is broken by matching the tile itself is another rule.",
 }
-_PAIR_ORDERS = {
-    "row first": "[*].{row: [0], col: [1]}",
-    "column first": "[*].{row: [1], col: [0]}",
-}
-OBSTACLE = r"block|wall|obstacle|\brock|stone|\bholes?\b|\block|\biced?\b|frozen|frost|crate"
-_ABOUT_A_BOARD = r"solution|hint"
+_ORDERS = {"row first: ": "{row: [0], col: [1]}", "column first: ": "{row: [1], col: [0]}"}
+_PAIR = r"[\[(]? *\d+ *[_,:] *\d+ *[\])]?"
+_PAIRS = re.compile(rf"\[?{_PAIR}( *[,;| ] *{_PAIR})*[;|]?\]?")
 
 
-def guess_marks(
-    draft: Draft, columns: Sequence[Column], board: Column | None, sizes: list[Size] | None
-) -> list[Column]:
-    """Returns the fields that mark cells."""
-    marks = list(mark_columns(columns, board, sizes))
-    taken = set[str]()
-    for column in marks:
-        role = next((role for role, name in _SURE_NAMES.items() if column.is_called(name)), None)
-        if role and role not in taken and not _is_of_pairs(column):
-            taken.add(role)
-            _assign(draft, role, column)
-        else:
-            _ask_for_role(draft, column, [role for role in _MEANINGS if role not in taken])
-    return marks
+def guess_marks(draft: Draft, records: Records, boards: list[Column | None]) -> None:
+    """`boards` is what the board may be."""
+    marks = mark_columns(records, boards)
+    ice = usual_column("ice", records)
+    is_ice_read = ice is not None and not ice.mostly(_are_pairs)
+    others = [each for each in marks if not (ice and is_ice_read and each.keys == ice.keys)]
+    if ice and not is_ice_read:  # a grid of two columns looks like a list of pairs
+        others = list(dict.fromkeys([ice, *others]))
+    taken = set[tuple[str, ...]]()
+    for role, question in _QUESTIONS.items():
+        if others and not (role == "ice" and is_ice_read):
+            free = [each for each in likeliest_first(role, others) if each.keys not in taken]
+            chosen = _ask_for_field(draft, role, question, free)
+            taken |= {chosen.keys} if chosen and ("field", role) in draft.settings else set()
+    _guess_first_index(draft, [*marks, *filter(None, boards)])
 
 
-def mark_columns(
-    columns: Sequence[Column], board: Column | None = None, sizes: list[Size] | None = None
-) -> Iterator[Column]:
-    for column in columns:
-        is_the_board = board and board.keys[: len(column.keys)] == column.keys
-        if is_the_board or column.is_called(_ABOUT_A_BOARD):
+def _ask_for_field(draft: Draft, role: str, question: str, columns: list[Column]) -> Column | None:
+    if not columns:
+        return None
+    options = [option for each in columns for option in field_options(role, [each], _order(each))]
+    is_likely = resembles(columns[0], role) and role != "rocks"
+    options.insert(len(options) if is_likely else 0, no_field(role))
+    answer = draft.choose(Choice(question, options))
+    return next((each for each in columns if answer and each.name in answer.values.values()), None)
+
+
+def _order(column: Column) -> str:
+    return next((words for words, cell in _ORDERS.items() if column.name.endswith(cell)), "")
+
+
+def mark_columns(records: Records, boards: list[Column | None]) -> list[Column]:
+    sure_board = boards[0] if len(boards) == 1 else None
+    sizes = list(size_columns(records))
+    found: list[Column] = []
+    for column in records.columns:
+        if column.is_called("solution|hint|answer|expected"):
             continue
-        if listed := as_cells(column):
-            yield listed
-        elif sizes and _are_masks(column, sizes):
-            yield column
-        elif column.is_called(OBSTACLE) and column.mostly(_are_pairs):
-            cells = [
-                [{"row": r, "col": c} for r, c in each] if _are_pairs(each) else None
-                for each in column.values
-            ]
-            yield Column(column.keys, cells, column.path + _PAIR_ORDERS["row first"])
+        if column.mostly(are_positions):
+            found += _flagged_cells(column, records)
+        if sure_board and sure_board.keys[: len(column.keys)] == column.keys:
+            continue
+        if column.mostly(are_positions):
+            found += as_cells(column, records)
+        if column.mostly(_is_mask):
+            found.append(column)
+        if column.mostly(_are_pairs) and (column not in sizes or resembles(column, *MASK_ROLES)):
+            texts = (f"pairs({column.path})[*].{cell}" for cell in _ORDERS.values())
+            found += [each for text in texts for each in records.computed(text, column)]
+    return found
+
+
+def _flagged_cells(column: Column, records: Records) -> Iterator[Column]:
+    """Those of a list that have a key such as `frozen` set."""
+    for key in column.inner:
+        if all(isinstance(value, bool) for value in key.given):
+            yield from as_cells(column, records, test=f"?{key.path}")
+        elif resembles(key, *MASK_ROLES):
+            yield from as_cells(column, records, test=f"?to_number({key.path}) > `0`")
 
 
 def _are_pairs(value: Any) -> bool:
-    """As in `[[0, 1], [2, 3]]`."""
-    return isinstance(value, list) and all(
-        isinstance(pair, list) and len(pair) == 2 and None not in map(as_number, pair)
-        for pair in value
-    )
+    """As in `[[0, 1], [2, 3]]`, `["0,1", "2,3"]` and "0_1,2_3"."""
+    if isinstance(value, list):
+        return all(re.fullmatch(_PAIR, str(each).replace("'", "")) for each in value)
+    return isinstance(value, str) and bool(_PAIRS.fullmatch(value))
 
 
-def _is_of_pairs(column: Column) -> bool:
-    return column.name.endswith(_PAIR_ORDERS["row first"])
-
-
-def _are_masks(column: Column, sizes: list[Size]) -> bool:
-    given = (pair for pair in zip(column.values, sizes, strict=True) if pair[0] in column.given)
-    return most(_is_mask(value, size) for value, size in given)
-
-
-def _is_mask(value: Any, size: Size) -> bool:
-    """A list of different numbers is something else, such as the scores for stars."""
-    if not isinstance(value, list | str):
+def _is_mask(value: Any) -> bool:
+    """Four cells or more, which are 0 and 1 or the like."""
+    if not isinstance(value, list | str) or (isinstance(value, str) and "_" in value):
         return False
     try:
         marks = "".join(read_mask(value, "ice") or ())
     except BadValue:
         return False
-    return len(marks) == math.prod(size) and "0" in marks
+    return len(marks) >= 4 and "0" in marks and not re.search("[4-9]", as_word(value))
 
 
-def _assign(draft: Draft, role: str, column: Column) -> None:
-    if column.words == role == "ice" and not column.expression:
-        draft.remarks.append(f"The field {column.name} holds the ice, as its name says.")
-    else:
-        assign(draft, role, column, f"marks cells, and is called like {role}")
-
-
-def _ask_for_role(draft: Draft, column: Column, roles: list[str]) -> None:
-    names = {"": column.name}
-    if _is_of_pairs(column):
-        names = {f", {order}": column.path + ending for order, ending in _PAIR_ORDERS.items()}
-    options = [
-        Option({("field", role): name}, _MEANINGS[role] + order)
-        for role in roles
-        for order, name in names.items()
-    ]
-    ignoring: dict[Key, Any] = {"ignore-field": [column.keys[0]]}
-    options.append(Option(ignoring, "nothing that a verdict rests on"))
-    options.append(Option({}, "something else, such as empty cells; that needs an --adapter"))
-    draft.choose(Choice(f"What are the cells in the field {column.path}?", options))
-
-
-def listed_cells(columns: Sequence[Column]) -> Iterator[tuple[int, Cell]]:
-    """Every cell that these fields list, as it is written, with the index of its level."""
-    for column in columns:
-        for index, value in enumerate(column.values):
-            for item in as_listed(value) or ():
-                if isinstance(item, dict) and (axes := axes_among(tuple(item))):
-                    row, col = (as_number(item[name]) or 0 for name in axes)
-                    yield index, (row, col)
-
-
-def guess_first_index(
-    draft: Draft, cells: list[tuple[int, Cell]], sizes: list[Size] | None
-) -> None:
-    if not cells:
-        return
-    if any(0 in cell for _, cell in cells):
-        draft.remarks.append("Listed cells count from 0, since some stand in row or column 0.")
-    elif sizes and any(_is_past_the_edge(cell, sizes[index]) for index, cell in cells):
-        draft.set(
-            "first-index", 1, "no listed cell is in row or column 0, and some are in the last"
-        )
-    else:
-        options = [
-            Option({"first-index": first}, f"the top row is row {first}") for first in (1, 0)
-        ]
+def _guess_first_index(draft: Draft, columns: list[Column]) -> None:
+    indices = [found for each in columns if (found := set(_indices_in(each)))]
+    if not all(0 in each for each in indices):
+        firsts = (0, 1) if any(0 in each for each in indices) else (1, 0)
+        options = [Option({"first-index": at}, f"the top row is row {at}") for at in firsts]
         draft.choose(Choice("What do the rows and columns of listed cells count from?", options))
 
 
-def _is_past_the_edge(cell: Cell, size: Size) -> bool:
-    """If it counts from 0."""
-    return any(index == side for index, side in zip(cell, size, strict=True))
+def _indices_in(column: Column) -> Iterator[int | None]:
+    for value in column.given:
+        for cell in as_listed(value) or ():
+            if isinstance(cell, dict) and (axes := axes_among(tuple(cell))):
+                yield from (as_number(cell[name]) for name in axes)

@@ -1,178 +1,99 @@
 """Which fields give a level's size."""
 
-import itertools
-from collections.abc import Sequence
-
-from sichuan.inputs.boards.cells import parse_board
 from sichuan.inputs.boards.listed import as_listed
+from sichuan.inputs.boards.roles import SIDES
 from sichuan.inputs.boards.values import as_size
-from sichuan.packs.init.cell_counts import count_cells
-from sichuan.packs.init.columns import Column, most
-from sichuan.packs.init.draft import Blank, Choice, Draft, Option
-from sichuan.packs.init.fields import assign, is_flat, settle, usual_column
-from sichuan.packs.signs import is_size
-from sichuan.schemas.board import MAX_SIDE
-from sichuan.schemas.options import ReadOptions
+from sichuan.packs.init.attempts import EXAMPLE_SIZE
+from sichuan.packs.init.boards import is_flat, side_columns, side_pairs, size_columns
+from sichuan.packs.init.columns import Column, Records, most
+from sichuan.packs.init.draft import Choice, Draft, Option, field_options, no_field
+from sichuan.packs.init.names import likeliest_first, resembles, sure_column, usual_column
+from sichuan.schemas.level import PackLevel
 
-Size = tuple[int, int]
-Pair = tuple[Column, Column]  # a height and a width
-
-_NAMES = {
-    "height": r"\b(n|num)?(rows?|lines?)\b|height|^[hrm]$|(size|dim\w*|grid|board|map|count) [hy]$"
-    r"|^y (size|count|num|len)",
-    "width": r"\b(n|num)?col(umn)?s?\b|width|^[wcn]$|(size|dim\w*|grid|board|map|count) [wx]$"
-    r"|^x (size|count|num|len)",
-}
-_OF_PIXELS = r"\b(tile|cell|icon|screen|image|sprite|px|pixels?)\b"
-_SIZE = r"size|dim|grid|board"
-_MOST_NUMBERS = 50  # fields that are tried as a height and a width
-_PIXELS_PER_CELL = 4  # at least
+_ONE_SIZE = Option({"size": EXAMPLE_SIZE}, "one size for all; correct it", is_an_example=True)
 
 
-def guess_size(draft: Draft, columns: Sequence[Column], board: Column | None) -> list[Size] | None:
-    """Each level's size, if the fields tell it."""
-    if board and board.mostly(is_flat):
-        return _size_of_flat_boards(draft, columns, board)
-    if board and not board.mostly(as_listed):
-        return _size_of_grids(draft, columns, board)
-    return _size_by_names(draft, columns)
+def guess_size(draft: Draft, records: Records, boards: list[Column | None]) -> None:
+    """`boards` is what the board may be. One that has rows needs no size."""
+    if draft.is_taken("size") or not any(map(_needs_a_size, boards)):
+        return
+    flat = boards[0] if boards[0] and is_flat(boards[0]) else None
+    fitting = _fitting_sides(records, flat)
+    if flat and _is_read_as_it_is(records, flat, fitting):
+        return
+    open_sides = []
+    for side in SIDES:
+        if sure := sure_column(side, fitting[side]):
+            draft.assign(side, sure)
+        elif usual_column(side, records) not in fitting[side]:
+            open_sides.append(side)
+    both = _options_for_both(records, flat) if len(open_sides) == 2 else []
+    taken = None
+    for side in open_sides:
+        taken = _ask_for_side(draft, side, fitting[side], both, taken)
+        if ("field", "size") in draft.settings or "size" in draft.settings:
+            return
 
 
-def has_size_fields(columns: Sequence[Column]) -> bool:
-    return bool(_size_columns(columns)) or all(_sides(role, columns) for role in _NAMES)
+def _needs_a_size(board: Column | None) -> bool:
+    return not board or is_flat(board) or board.mostly(as_listed)
 
 
-def ask_for_size(draft: Draft, reason: str, assuming: Size | None) -> None:
-    question = f"How large are the boards? {reason}, and no field gives a size."
-    option = Option({"size": Blank("HxW")}, "the height and the width, such as 8x12")
-    draft.choose(Choice(question, [option]), {"size": list(assuming)} if assuming else {})
+def _fitting_sides(records: Records, flat: Column | None) -> dict[str, list[Column]]:
+    columns = side_columns(records)
+    if flat and (pairs := list(side_pairs(records, flat))):
+        columns = list(dict.fromkeys(height for height, _ in pairs))
+    return {side: likeliest_first(side, columns) for side in SIDES}
 
 
-def _size_columns(columns: Sequence[Column]) -> list[Column]:
-    sized = (each for each in columns if each.is_called(_SIZE) and each.mostly(is_size))
-    return [each for each in sized if not each.is_called(_OF_PIXELS)]
+def _is_read_as_it_is(records: Records, flat: Column, fitting: dict[str, list[Column]]) -> bool:
+    """A lone width folds a flat board, and a text that no size fits is one row."""
+    height, width = (usual_column(side, records) for side in SIDES)
+    if width and not height:
+        return width in fitting["width"]
+    is_sized = any(side_pairs(records, flat)) or any(size_columns(records, flat))
+    return not is_sized and flat.mostly(lambda value: isinstance(value, str) and len(value) < 16)
 
 
-def _sides(role: str, columns: Sequence[Column]) -> list[Column]:
-    named = (each for each in columns if each.is_called(_NAMES[role]))
-    return [
-        each for each in named if each.is_within(1, MAX_SIDE) and not each.is_called(_OF_PIXELS)
-    ]
-
-
-def _sizes_in(pair: Pair) -> list[Size]:
-    height, width = pair
-    return list(zip(height.numbers, width.numbers, strict=True))
-
-
-def _sizes_in_one(column: Column) -> list[Size]:
-    return [as_size(value) or (0, 0) for value in column.values]
-
-
-def _size_by_names(draft: Draft, columns: Sequence[Column]) -> list[Size] | None:
-    """With no grid to check them against."""
-    if all(_sides(role, columns) for role in _NAMES):
-        height, width = (_side_by_name(draft, role, columns) for role in _NAMES)
-        return _sizes_in((height, width))
-    sizes = _size_columns(columns)
-    return _settle_size(draft, sizes) if sizes else None
-
-
-def _settle_size(draft: Draft, candidates: Sequence[Column]) -> list[Size]:
+def _options_for_both(records: Records, flat: Column | None) -> list[Option]:
     """Games differ in which side they write first."""
-    first, *others = candidates
-    sizes = _sizes_in_one(first)
-    if not others and all(height == width for height, width in sizes):
-        assign(draft, "size", first, "holds both sides")
-        return sizes
     options = []
-    for column in candidates:
-        one, other = next((size for size in _sizes_in_one(column) if size[0] != size[1]), sizes[0])
-        options += [
-            Option({("field", "size"): column.name}, f"{one} rows of {other}"),
-            Option(
-                {("field", "size"): f"reverse(numbers({column.path}))"}, f"{other} rows of {one}"
-            ),
-        ]
-    draft.choose(Choice(f"Does {first.name} give the height first, or the width?", options))
-    is_reversed = draft.profile().read.names()["size"].startswith("reverse(")
-    return [(width, height) for height, width in sizes] if is_reversed else sizes
-
-
-def _side_by_name(draft: Draft, role: str, columns: Sequence[Column]) -> Column:
-    candidates = _sides(role, columns)
-    if candidates != [usual_column(role, columns)]:
-        settle(draft, role, candidates, f"is called like a {role}, and is 1 to {MAX_SIDE}")
-    return candidates[0]
-
-
-def _pairs(columns: Sequence[Column]) -> list[Pair]:
-    """Every two numbers, with the pairs whose names tell most first."""
-    numbers = [each for each in columns if each.is_within(1, MAX_SIDE)][:_MOST_NUMBERS]
-    return sorted(itertools.permutations(numbers, 2), key=_telling_names, reverse=True)
-
-
-def _telling_names(pair: Pair) -> int:
-    return sum(1 for side, role in zip(pair, _NAMES, strict=True) if side.is_called(_NAMES[role]))
-
-
-def _usual_pair(columns: Sequence[Column]) -> tuple[Column | None, Column | None]:
-    height, width = (usual_column(role, columns) for role in _NAMES)
-    return height if height and any(height.numbers) else None, width
-
-
-def _size_of_flat_boards(
-    draft: Draft, columns: Sequence[Column], board: Column
-) -> list[Size] | None:
-    def fit(sizes: list[Size]) -> bool:
-        cells = map(count_cells, board.values)
-        return most(h * w == count for (h, w), count in zip(sizes, cells, strict=True) if count)
-
-    why = "times the other side gives the board's number of cells"
-    if pairs := [pair for pair in _pairs(columns) if fit(_sizes_in(pair))]:
-        _settle_pair(draft, pairs, columns, why)
-        return _sizes_in(pairs[0])
-    if sizes := [each for each in _size_columns(columns) if fit(_sizes_in_one(each))]:
-        return _settle_size(draft, sizes)
-    if not any(_usual_pair(columns)) and not _settle_lone_width(draft, columns, board):
-        ask_for_size(draft, "Each is one run of cells", None)
-    return None
-
-
-def _settle_lone_width(draft: Draft, columns: Sequence[Column], board: Column) -> Column | None:
-    def divides(width: Column) -> bool:
-        pairs = zip(map(count_cells, board.values), width.numbers, strict=True)
-        return most(side and cells % side == 0 for cells, side in pairs)
-
-    widths = list(filter(divides, _sides("width", columns)))
-    return settle(draft, "width", widths, "is called like a width, and divides the cells evenly")
-
-
-def _settle_pair(draft: Draft, pairs: list[Pair], columns: Sequence[Column], why: str) -> None:
-    """The first pair is sure if its names say so, and those of no other pair say as much."""
-    if _usual_pair(columns) in pairs:
-        return
-    best = [pair for pair in pairs if _telling_names(pair) == _telling_names(pairs[0])]
-    if len(best) == 1:
-        for role, column in zip(_NAMES, best[0], strict=True):
-            assign(draft, role, column, why)
-        return
-    options = [
-        Option(
-            {("field", "height"): height.name, ("field", "width"): width.name},
-            f"the first level has {height.numbers[0]} rows and {width.numbers[0]} columns",
+    for column in likeliest_first("size", list(size_columns(records, flat))):
+        sizes = list(filter(None, map(as_size, column.given)))
+        first, second = next((size for size in sizes if len(set(size)) > 1), sizes[0])
+        options.append(
+            Option({("field", "size"): column.name}, f"both, as {first} rows of {second}")
         )
-        for height, width in best[:4]
-    ]
-    draft.choose(Choice("Which fields are the height and the width?", options))
+        for turned in records.computed(f"reverse(numbers({column.path}))", column):
+            options.append(
+                Option({("field", "size"): turned.name}, f"both, as {second} rows of {first}")
+            )
+    return options
 
 
-def _size_of_grids(draft: Draft, columns: Sequence[Column], board: Column) -> list[Size]:
-    """A grid has its own size. Only fields that contradict it need a setting."""
-    grids = (parse_board(value, ReadOptions()).rows or [""] for value in board.values)
-    sizes = [(len(rows), len(rows[0])) for rows in grids]
-    for index, (role, side) in enumerate(zip(_NAMES, _usual_pair(columns), strict=True)):
-        stated = zip(side.numbers, sizes, strict=True) if side else ()
-        if most(number >= _PIXELS_PER_CELL * size[index] for number, size in stated):
-            draft.set(("field", role), "", f"the {role} is far above the grid's, so it is pixels")
-    return sizes
+def _ask_for_side(
+    draft: Draft, side: str, columns: list[Column], both: list[Option], height: Option | None
+) -> Option | None:
+    """`height` is the answer for that side, if it was asked for."""
+    if height:
+        others_first = sorted(columns, key=lambda each: each.name in height.values.values())
+        columns = likeliest_first(side, others_first)
+        options = field_options(side, columns)
+        at = len(options) if ("field", "height") in height.values else 0
+        options.insert(at, no_field(side, "the answer above gives both sides"))
+        return draft.choose(Choice("What gives the width?", options)) if columns else None
+    named = field_options(side, [each for each in columns if resembles(each, side)])
+    others = field_options(side, [each for each in columns if not resembles(each, side)])
+    is_one_field = both or named
+    options = [*both, *named, *others, _ONE_SIZE] if is_one_field else [_ONE_SIZE, *others]
+    return draft.choose(Choice(f"What gives the {side}?", options))
+
+
+def ask_if_width_comes_first(draft: Draft, levels: list[PackLevel]) -> None:
+    def is_turned(level: PackLevel) -> bool:
+        rows = level.rows or [""]
+        return len(rows) != len(rows[0]) and level.size == (len(rows[0]), len(rows))
+
+    if most(map(is_turned, levels)):
+        option = Option({("field", side): "" for side in SIDES}, "yes, so go by the rows alone")
+        draft.choose(Choice("Do the levels state their width before their height?", [option]))

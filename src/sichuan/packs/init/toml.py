@@ -6,14 +6,14 @@ import textwrap
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from sichuan.config import CHOICE, NO_LINE
+from sichuan.config import CHOICE
 from sichuan.packs.init.draft import Choice, Draft, Key, parts_of
 from sichuan.schemas.text import printable
 
 _WIDTH = 100
 _HOW_TO_CHOOSE = (
     "Each CHOICE below is something that the files do not tell. To answer it, remove the # "
-    "before the lines of one option. If two lines then have the same key, join their lists."
+    "before the lines of one option. If none fits, write your own line in their place."
 )
 
 
@@ -30,27 +30,30 @@ def as_toml(top: Draft, overrides: Mapping[str, Draft]) -> str:
 
 
 def _lines_of(draft: Draft) -> Iterator[str]:
-    yield from (line(*setting) for setting in draft.settings.values())
+    yield from (line(key, each.values[key], each.meaning) for key, each in draft.settings.items())
     for remark in draft.remarks:
         yield from _comment(remark)
-    for choice in draft.choices:
+    for choice in sorted(draft.choices, key=lambda each: bool(each.condition)):
         yield ""
         yield from _choice_lines(choice)
 
 
 def _choice_lines(choice: Choice) -> Iterator[str]:
-    yield from _comment(f"{CHOICE} {choice.question}")
-    for number, (values, meaning) in enumerate(choice.options, 1):
-        if not values:
-            yield from _comment(f"{NO_LINE}  # {number}: {meaning}")
+    start = f"Only {choice.condition}:" if choice.condition else CHOICE
+    yield from _comment(f"{start} {choice.question}")
+    yield from (f"#     {printable(note)}" for note in choice.notes)
+    for number, (values, meaning, _) in enumerate(choice.options, 1):
         yield from (
             f"# {line(key, value, f'{number}: {meaning}')}" for key, value in values.items()
         )
 
 
 def line(key: Key, value: Any, why: str) -> str:
-    dotted = ".".join(map(_key_part, parts_of(key)))
-    return f"{dotted} = {_value(value)}  # {printable(why)}"
+    return f"{assignment(key, value)}  # {printable(why)}"
+
+
+def assignment(key: Key, value: Any) -> str:
+    return f"{'.'.join(map(_key_part, parts_of(key)))} = {_value(value)}"
 
 
 def _key_part(part: str) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 from sichuan.core.boards.grids import as_numbers
 from sichuan.core.solvers.batch import ResultColumns, solve_alike
 from sichuan.report.words import percent
-from sichuan.schemas.board import EMPTY, ROCK, SYMBOLS, WALL, Board, Cell, cell_name
+from sichuan.schemas.board import EMPTY, ROCK, SYMBOLS, TILE_SYMBOLS, WALL, Board, Cell, cell_name
 from sichuan.schemas.columns import numbers
 from sichuan.schemas.explanation import Reason, Repair
 from sichuan.schemas.options import SolveOptions
@@ -171,12 +171,18 @@ def _described(board: Board, edit: CellEdit, answer: str | None, rate: float | N
     name, words = _name_and_words(board, edit)
     message = f"{words} makes it solvable"
     if answer:
-        message += f" ({answer})"
+        message += f" ({_in_its_symbols(answer, board)})"
     if rate is not None:
         message += f", and random play then wins {percent(rate, 0)}"
     cells = tuple(dict.fromkeys(edit))
     edited = edited_rows(board.symbols(), cells, SYMBOLS[EMPTY])
     return Repair(name, cells, message, answer, tuple(map(tuple, edited)), rate)
+
+
+def _in_its_symbols(answer: str, board: Board) -> str:
+    if not board.numbered:
+        return answer
+    return ", ".join(board.symbol(TILE_SYMBOLS.index(letter) + 1) for letter in answer)
 
 
 def _name_and_words(board: Board, edit: CellEdit) -> tuple[str, str]:

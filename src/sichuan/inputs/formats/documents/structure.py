@@ -81,7 +81,11 @@ class Structure:
 
     def _lists_cells(self, value: list[Any]) -> bool:
         """Levels may have positions too, on a map of the game's world."""
-        return bool(as_listed(value)) and not any(map(self.is_record, value))
+        items = [item for item in as_listed(value) or () if isinstance(item, dict)]
+        are_levels = (
+            self.has_board(item) or states_a_layout(item, self._options) for item in items
+        )
+        return bool(items) and not any(are_levels)
 
     def holds_boards(self, value: Any) -> bool:
         """Whether it is a bare board of rows, or lists nothing but such boards."""
