@@ -292,7 +292,9 @@ def test_a_job_survives_faults_and_later_runs_end_by_themselves(compose, tmp_pat
     assert lasting("out").equals(lasting("expected"))
     assert Path("out/summary.json").stat().st_uid == Path("out").stat().st_uid
     processes = docker("top", survivor, "-o", "pid,user,args").splitlines()
-    assert [line for line in processes if "root" in line and "docker-init" not in line] == []
+    assert [
+        line for line in processes if "root" in line.split() and "docker-init" not in line
+    ] == []
     wait_until(lambda: docker("inspect", "-f", "{{.State.Health.Status}}", survivor) == "healthy")
 
     compose("down", "--timeout", "1")

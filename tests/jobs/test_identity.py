@@ -391,3 +391,14 @@ def test_a_table_that_cannot_be_read_is_no_matter_if_it_is_left_out(named, exclu
 
 def test_a_password_that_may_end_at_either_of_two_signs_is_refused_unseen():
     stops("^s3://levels/lake: .* write each other @ as %40$", "s3://key:SEC@RET/TAIL@levels/lake")
+
+
+def test_under_a_root_that_is_a_link_a_file_gets_the_name_of_a_fresh_job():
+    write("disk/a.parquet", ["AA"])
+    Path("in/day=2").mkdir(parents=True)
+    Path("in/day=3").symlink_to("../disk")
+    Path("cur").symlink_to("in")
+    sync("cur", keep="day")
+    Path("in/day=2/z.parquet").symlink_to("../day=3/a.parquet")
+    sync("in", keep="day")
+    assert (rows(), results("out")["day"].to_pylist()) == ([("day=2/z.parquet", "A")], [2])

@@ -107,7 +107,16 @@ def test_a_pack_report_marks_repairs_and_the_levels_that_break_the_curve(browser
     run("validate", "a.txt", *flags, code=1)
     with opened(browser, "pack.html") as page:
         marked = page.locator(".chart .breaks title").all_text_contents()
-        assert [tip.partition(",")[0] for tip in marked] == ["#3", "#8"]
-        assert page.locator(".share span").first.inner_text().startswith("#3")
+        assert [tip.partition(":")[0] for tip in marked] == ["a#3", "a#8"]
+        assert page.locator(".share span").first.inner_text().startswith("a#3")
         assert (page.locator(".repair").count(), page.locator(".slot").count()) == (2, 4)
         assert "of 50 deals are unsolvable" in page.inner_text("main")
+
+
+@pytest.mark.parametrize(("width", "is_first"), [(390, True), (1280, False)])
+def test_on_a_phone_the_levels_stand_above_the_charts(browser, width, is_first):
+    run("validate", ROOT / "examples" / "pack", "--report", "pack.html", code=1)
+    with opened(browser, "pack.html") as page:
+        page.set_viewport_size({"width": width, "height": 800})
+        levels, chart = (page.locator(each).first.bounding_box() for each in (".gallery", ".chart"))
+        assert (levels["y"] < chart["y"]) == is_first

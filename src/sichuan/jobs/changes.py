@@ -12,7 +12,7 @@ from sichuan.inputs.formats.columns.parquet import ParquetSource
 from sichuan.inputs.opening import InputFiles
 from sichuan.inputs.sources import Source
 from sichuan.jobs.flags import is_read_otherwise
-from sichuan.jobs.names import files_by_name
+from sichuan.jobs.names import files_by_name, is_covered
 from sichuan.jobs.presence import Presence
 from sichuan.jobs.roots import find_root
 from sichuan.schemas.errors import UsageError
@@ -87,8 +87,8 @@ class Changes:
 
     def is_in_scope(self, name: str) -> bool:
         """Whether the input would have this file, if it were there and not excluded."""
-        address = address_under(self.root, name)
-        return self._found.scopes.cover(address) or self._found.scopes.cover(real_address(address))
+        real = real_address(address_under(self.root, name))
+        return is_covered(self._found, self.root, name) or self._found.scopes.cover(real)
 
     def has_left(self, name: str) -> bool:
         """It may still be there, as a Delta table's files are until they are vacuumed."""

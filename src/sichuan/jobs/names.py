@@ -28,12 +28,17 @@ def name_in_job(job: Job, root: str, file: InputFile, is_synced: bool = False) -
     return as_name(os.path.relpath(path, real_root))
 
 
+def is_covered(found: InputFiles, root: str, name: str) -> bool:
+    """Whether the input would find a file of this name. The root may be a link."""
+    return any(found.scopes.cover(address_under(each, name)) for each in (root, real_address(root)))
+
+
 def files_by_name(job: Job, root: str, found: InputFiles, mode: Mode) -> dict[str, InputFile]:
     """A held file keeps its name, unless a sync finds that a fresh job would give it another."""
     files = {name_in_job(job, root, file, mode.sync): file for file in found.files}
     absent: Iterable[str] = (name for name in job.files if name not in files)
     if mode.sync:
-        absent = (name for name in absent if not found.scopes.cover(address_under(root, name)))
+        absent = (name for name in absent if not is_covered(found, root, name))
     held = {}
     if files.keys() - job.files.keys():
         held = {real_address(address_under(root, name)): name for name in absent}

@@ -96,8 +96,11 @@ def family_to_read(files: Sequence[InputFile], levels: Sequence[PackLevel]) -> F
         return family
     # In {"time": 90, "shape": [...]}, the one bare board has taken its field's name.
     names = [each.name for each in family.records.columns]
-    is_one_level = len(names) > 1 and len(levels) == len(family.records.all)
-    return family if is_one_level and all(level.name in names for level in levels) else None
+    are_boards = len(levels) > len(family.records.all) and most(
+        len(each.rows or ()) > 1 for each in levels
+    )
+    are_fields = len(names) > 1 and all(level.name in names for level in levels)
+    return family if are_fields and not are_boards else None
 
 
 def likeliest_family(files: Sequence[InputFile]) -> Family | None:
