@@ -340,3 +340,9 @@ def test_on_a_terminal_it_asks():
     settings = tomllib.loads(SETTINGS.read_text())
     assert (settings["kinds"], settings["rules"]) == (2, "classic")
     assert "CHOICE" not in SETTINGS.read_text()
+
+
+def test_a_shape_of_several_symbols_becomes_a_layout():
+    init(save("a.json", {"kinds": 2, "board": [[1, 1, 1, 2], [1, 1, 1, 0]]}))
+    answer("empty-code = [0]", 'code.1 = "slot"', 'code.2 = "wall"')
+    assert [(picture(level), level.deals["count"]) for level in checked()] == [("???*/???.", 200)]

@@ -17,7 +17,6 @@ from sichuan.schemas.level import CheckedLevel, Finding, PackLevel
 from sichuan.schemas.options import PLAY_ROLES, ReadOptions
 
 _RESULT_COLUMNS = frozenset(map(plain_name, RESERVED))
-EXEMPT = _RESULT_COLUMNS | {*ABOUT_A_BOARD}
 _MASK = re.compile(r"[01.*#xX_/-]{4,}")
 _PAIR = re.compile(r"\(?(\d+) *[,:_] *(\d+)\)?")
 _AXES = ({"x", "y"}, {"row", "col"}, {"row", "column"}, {"r", "c"})

@@ -8,7 +8,7 @@ from sichuan.inputs.boards.roles import ASK_INIT
 from sichuan.inputs.files.input_file import InputFile
 from sichuan.inputs.opening import open_source
 from sichuan.inputs.spool import Spool
-from sichuan.packs.init.draft import Choice, Draft, Key, Option
+from sichuan.packs.init.draft import ONE_SIZE, Choice, Draft, Key, Option
 from sichuan.packs.pack import Pack
 from sichuan.schemas.errors import SichuanError
 from sichuan.schemas.level import PackLevel
@@ -16,7 +16,6 @@ from sichuan.schemas.options import Profile
 from sichuan.schemas.refusals import Answer, Refusal
 
 _MOST_DOUBTS = 3
-EXAMPLE_SIZE = "8x12"
 
 
 class Unread(NamedTuple):
@@ -70,5 +69,5 @@ def _as_option(answer: Answer) -> Option:
     ((dotted, value),) = answer.items()
     key: Key = tuple(dotted.split(".")) if "." in dotted else dotted
     if value is None:
-        return Option({key: EXAMPLE_SIZE}, "flat boards; correct the size", is_an_example=True)
+        return ONE_SIZE
     return Option({key: value}, f"{dotted} is {value}")

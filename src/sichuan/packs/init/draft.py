@@ -24,6 +24,9 @@ class Option(NamedTuple):
     is_an_example: bool = False  # its value is for the user to correct
 
 
+ONE_SIZE = Option({"size": "8x12"}, "one size for all boards; correct it", is_an_example=True)
+
+
 class Choice(NamedTuple):
     """What the files do not tell."""
 
@@ -51,6 +54,11 @@ class Draft:
 
     def assign(self, role: str, column: Column) -> None:
         self.set(("field", role), column.name, "as its name says")
+
+    def field_for(self, role: str) -> str | None:
+        """That which is set, by a sure name or by an answer."""
+        setting = self.settings.get(("field", role))
+        return setting.values["field", role] if setting else None
 
     def is_taken(self, key: Key) -> bool:
         """TOML allows a key once, so no two choices share one."""

@@ -8,7 +8,7 @@ from sichuan.inputs.files.addresses import is_within
 from sichuan.inputs.files.input_file import InputFile
 from sichuan.packs.init.attempts import attempt
 from sichuan.packs.init.columns import most
-from sichuan.packs.init.samples import LIKELY, likeliest_family
+from sichuan.packs.init.families import LIKELY, likeliest_family
 from sichuan.packs.shapes import rectangle_of
 from sichuan.schemas.options import Profile
 

@@ -5,17 +5,18 @@ from typing import Any
 
 from sichuan.inputs.files.input_file import InputFile
 from sichuan.packs.init.attempts import Attempt, attempt, attempt_past_doubts
-from sichuan.packs.init.boards import guess_board
 from sichuan.packs.init.columns import Column, Records
-from sichuan.packs.init.deals import guess_deal
 from sichuan.packs.init.draft import Choice, Draft, Lines, Option
-from sichuan.packs.init.legend import guess_legend
-from sichuan.packs.init.marks import guess_marks
+from sichuan.packs.init.families import Family, family_to_read
 from sichuan.packs.init.names import sure_column, usual_column
-from sichuan.packs.init.rules import guess_rule_fields
-from sichuan.packs.init.samples import MOST_SAMPLES, Family, family_to_read
-from sichuan.packs.init.sizes import ask_if_width_comes_first, guess_size
-from sichuan.packs.init.unused import ask_about_unused_fields
+from sichuan.packs.init.questions.boards import guess_board
+from sichuan.packs.init.questions.deals import guess_deal
+from sichuan.packs.init.questions.legend import guess_legend, may_have_slots
+from sichuan.packs.init.questions.marks import guess_marks
+from sichuan.packs.init.questions.rules import guess_rule_fields
+from sichuan.packs.init.questions.sizes import ask_if_width_comes_first, guess_size
+from sichuan.packs.init.questions.unused import ask_about_unused_fields
+from sichuan.packs.init.samples import MOST_SAMPLES
 from sichuan.packs.shapes import rectangle_of, slots_of
 from sichuan.schemas.options import MASK_ROLES
 
@@ -38,6 +39,8 @@ def guess_group(draft: Draft, files: Sequence[InputFile]) -> Attempt:
     shapes = filter(None, map(rectangle_of, found.levels))
     if None in boards or any(map(slots_of, shapes)):
         guess_deal(draft, records)
+    elif may_have_slots(draft):
+        guess_deal(draft, records, "if a symbol is a slot")
     guess_rule_fields(draft, records, found.levels)
     found = attempt(files, draft.profile())
     ask_about_unused_fields(draft, records, found.levels)
@@ -55,7 +58,8 @@ def _guess_roles(draft: Draft, records: Records) -> list[Column | None]:
     """Returns what the board may be."""
     if not usual_column("id", records) and (column := sure_column("id", records.columns)):
         draft.assign("id", column)
-    named = [each for each in records.columns if each.name == draft.profile().read.board_column]
+    board_name = draft.profile().read.board_column  # where a reader's doubt has asked for it
+    named = [each for each in records.columns if each.name == board_name]
     boards: list[Column | None] = [*named] if named else guess_board(draft, records)
     guess_size(draft, records, boards)
     guess_marks(draft, records, boards)
@@ -73,6 +77,5 @@ def _guess_place(
     told = attempt(files, draft.profile({"levels": family.expression}))
     if not found.levels or len(found.levels) != len(told.levels):
         meaning = "each document, or each item of it" if family.expression == "@" else "there"
-        draft.choose(
-            Choice("Where are the levels?", [Option({"levels": family.expression}, meaning)])
-        )
+        option = Option({"levels": family.expression}, meaning)
+        draft.choose(Choice("Where in a file are the levels?", [option]))

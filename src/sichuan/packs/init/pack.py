@@ -16,14 +16,14 @@ from sichuan.packs.init.attempts import Unread
 from sichuan.packs.init.draft import Ask, Choice, Draft, Option
 from sichuan.packs.init.folders import level_folders
 from sichuan.packs.init.group import guess_group
-from sichuan.packs.init.rules import guess_preset
+from sichuan.packs.init.questions.rules import guess_preset
 from sichuan.packs.pack import read_pack
 from sichuan.schemas.errors import InputError, UsageError
 from sichuan.schemas.level import PackLevel
 from sichuan.schemas.options import CONFIG_FILE, Profile
 from sichuan.schemas.ordering import natural_order
 
-_MOST_FOLDERS = 8
+_MOST_LISTED = 8  # folders, or files that cannot be read
 UNFINISHED = "Then run `sichuan init` again, which goes on from there."
 
 
@@ -67,7 +67,7 @@ def guess_pack(names: Sequence[str], ask: Ask) -> Guess:
 
 
 def _ask_for_folder(top: Draft, folders: list[str], inputs: list[str]) -> list[str]:
-    options = [Option({"inputs": [each]}, "only there") for each in folders[:_MOST_FOLDERS]]
+    options = [Option({"inputs": [each]}, "only there") for each in folders[:_MOST_LISTED]]
     if len(folders) > 1:
         options.append(Option({"inputs": folders}, "in all of those"))
     notes = [UNFINISHED] if len(folders) > 1 else []
@@ -84,12 +84,14 @@ def _drafts_for(files: list[InputFile], guess: Guess) -> dict[str, Draft]:
         draft = Draft(guess.top.ask)
         found = guess_group(draft, group)
         if not (found.levels or draft.choices or draft.settings):
-            unread |= dict(zip([pattern], found.unread, strict=False))
+            if found.unread:
+                unread[pattern] = found.unread[0]
             continue
         drafts[pattern] = draft
         guess.levels += found.levels
         unread |= {_pattern_for(each.file): each for each in found.unread}
-        include += [pattern] if any(fate_of(file) is Fate.STOPS for file in group) else []
+        if any(fate_of(file) is Fate.STOPS for file in group):
+            include.append(pattern)
     if include:
         guess.top.set("include", include, "such files are read only if they are asked for")
     if drafts and unread:
@@ -98,7 +100,7 @@ def _drafts_for(files: list[InputFile], guess: Guess) -> dict[str, Draft]:
             Option({"exclude": []}, "yes; correct them, or write an --adapter"),
         ]
         notes = [each.why for each in unread.values()]
-        guess.top.choose(Choice("Should these files give levels?", options, notes[:_MOST_FOLDERS]))
+        guess.top.choose(Choice("Should these files give levels?", options, notes[:_MOST_LISTED]))
     return drafts
 
 

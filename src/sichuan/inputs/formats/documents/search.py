@@ -1,4 +1,4 @@
-"""Finding the levels of a document. docs/input.md states these rules under "Which levels"."""
+"""Finding the levels of a document. docs/input.md states these rules under "What is read"."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -77,23 +77,20 @@ class Search:
     def _is_an_empty_table(self, document: Any) -> bool:
         if self._options.levels:
             return levels_at(self._options.levels, document) == []
-        structure = self._boards
-        return bool(
-            document == [] or structure.table_rows(document) == [] or structure.pack_keys(document)
-        )
+        has_no_rows = document == [] or self._boards.table_rows(document) == []
+        return has_no_rows or bool(self._boards.pack_keys(document))
 
     def _all_in(self, document: Any, context: Context) -> Iterator[Found]:
         if self._options.levels:
             return self._chosen(document, context, self._options.levels)
         if (rows := self._boards.table_rows(document)) is not None:
             return (Found(fields, context._replace(key=key)) for key, fields in rows)
-        levels = (
-            each.value for each in self._from_root(document, context, self._boards) if each.is_level
-        )
-        has_boards = any(
-            not isinstance(each, dict) or self._boards.has_board(each) for each in levels
-        )
+        has_boards = any(map(self._has_a_board, self._from_root(document, context, self._boards)))
         return self._from_root(document, context, self._boards if has_boards else self._layouts)
+
+    def _has_a_board(self, found: Found) -> bool:
+        value, _, is_level = found
+        return is_level and (not isinstance(value, dict) or self._boards.has_board(value))
 
     def _from_root(self, document: Any, context: Context, structure: Structure) -> Iterator[Found]:
         if isinstance(document, list):
@@ -179,9 +176,8 @@ class Search:
     def _lists_levels(self, value: Any, may_be_a_map: bool) -> bool:
         if isinstance(value, list):
             return not self._layouts.is_bare(value)
-        if not (may_be_a_map and isinstance(value, dict) and value) or self._layouts.is_record(
-            value
-        ):
+        is_a_map = may_be_a_map and isinstance(value, dict) and value
+        if not is_a_map or self._layouts.is_record(value):
             return False
         return all(isinstance(v, dict) or self._boards.holds_boards(v) for v in value.values())
 
@@ -194,16 +190,14 @@ class Search:
     def _doubt_outside(self, found: Found) -> None:
         value, context, _ = found
         key = plain_name(context.key or "")
-        is_turned_off = self._options.names().get(key) == ""
-        is_dealt = (
-            isinstance(value, dict)
-            and not self._boards.pack_keys(value)
-            and self._boards.is_dealt(value)
-        )
-        if (is_grid(value) and not is_turned_off) or (is_dealt and key not in SETTINGS):
-            what = f"{context.key or context.top or 'this'!r}"
-            problem = f"{what} holds a {'layout' if is_dealt else 'grid'} outside the levels"
-            raise Refusal(context.line, problem, _SAY_WHERE)
+        if is_grid(value) and self._options.names().get(key) != "":
+            what = "grid"
+        elif isinstance(value, dict) and self._boards.is_dealt(value) and key not in SETTINGS:
+            what = "layout"
+        else:
+            return
+        problem = f"{context.key or context.top or 'this'!r} holds a {what} outside the levels"
+        raise Refusal(context.line, problem, _SAY_WHERE)
 
     def _doubt_levels_inside(self, fields: dict[str, Any], context: Context) -> None:
         """What has no rows of its own may only be a group, whose levels would be lost."""
@@ -211,11 +205,8 @@ class Search:
             return
         used = {*find_roles(fields, None, self._options).fields.values()}
         for name, value in fields.items():
-            if (
-                name not in used
-                and plain_name(name) not in ABOUT_A_BOARD
-                and self._has_levels(value)
-            ):
+            is_spare = name not in used and plain_name(name) not in ABOUT_A_BOARD
+            if is_spare and self._has_levels(value):
                 problem = f"{name!r} holds levels, inside what would be one level"
                 raise Refusal(line_of(value, context.line), problem, _SAY_WHERE)
 

@@ -94,7 +94,9 @@ class Structure:
         return not any(isinstance(item, dict) for item in without_wrappers(value))
 
     def is_dealt(self, fields: dict[str, Any]) -> bool:
-        """Whether it has a size, and says what to deal."""
+        """Whether it has a size and says what to deal, but for no levels of its own."""
+        if self.pack_keys(fields):
+            return False
         roles = find_roles(fields, None, self._options).fields
         is_a_layout = states_a_layout(fields, self._options)
         return is_a_layout and not roles.keys().isdisjoint(("kinds", "counts"))

@@ -16,7 +16,7 @@ _DEALS = 200  # of each layout: quick, and enough for a rate within 7 points
 _ONE_NUMBER = Option({"kinds": 8}, "one number of kinds for all; correct it", is_an_example=True)
 
 
-def guess_deal(draft: Draft, records: Records) -> None:
+def guess_deal(draft: Draft, records: Records, condition: str = "") -> None:
     draft.set("deals", _DEALS, "each layout is dealt so many times, and each deal is solved")
     if any((each := usual_column(role, records)) and each.given for role in ("kinds", "counts")):
         return
@@ -35,7 +35,7 @@ def guess_deal(draft: Draft, records: Records) -> None:
     ]
     is_likely = counts or any(resembles(each, "kinds") for each in kinds)
     options.insert(len(options) if is_likely else 0, _ONE_NUMBER)
-    draft.choose(Choice("What is dealt to a layout?", options))
+    draft.choose(Choice("What is dealt to a layout?", options, condition=condition))
 
 
 def count_columns(records: Records) -> list[Column]:

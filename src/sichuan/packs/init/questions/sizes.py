@@ -3,14 +3,13 @@
 from sichuan.inputs.boards.listed import as_listed
 from sichuan.inputs.boards.roles import SIDES
 from sichuan.inputs.boards.values import as_size
-from sichuan.packs.init.attempts import EXAMPLE_SIZE
-from sichuan.packs.init.boards import is_flat, side_columns, side_pairs, size_columns
 from sichuan.packs.init.columns import Column, Records, most
-from sichuan.packs.init.draft import Choice, Draft, Option, field_options, no_field
+from sichuan.packs.init.draft import ONE_SIZE, Choice, Draft, Lines, Option, field_options, no_field
 from sichuan.packs.init.names import likeliest_first, resembles, sure_column, usual_column
+from sichuan.packs.init.questions.boards import is_flat, side_columns, side_pairs, size_columns
 from sichuan.schemas.level import PackLevel
 
-_ONE_SIZE = Option({"size": EXAMPLE_SIZE}, "one size for all; correct it", is_an_example=True)
+_LONGEST_ROW = 15  # cells, of a text that is taken for one row if no size fits it
 
 
 def guess_size(draft: Draft, records: Records, boards: list[Column | None]) -> None:
@@ -27,12 +26,11 @@ def guess_size(draft: Draft, records: Records, boards: list[Column | None]) -> N
             draft.assign(side, sure)
         elif usual_column(side, records) not in fitting[side]:
             open_sides.append(side)
-    both = _options_for_both(records, flat) if len(open_sides) == 2 else []
-    taken = None
-    for side in open_sides:
-        taken = _ask_for_side(draft, side, fitting[side], both, taken)
-        if ("field", "size") in draft.settings or "size" in draft.settings:
-            return
+    if len(open_sides) == 1:
+        _ask_for_side(draft, open_sides[0], fitting[open_sides[0]], [])
+    elif open_sides:
+        height = _ask_for_side(draft, "height", fitting["height"], _options_for_both(records, flat))
+        _ask_for_width(draft, fitting["width"], height)
 
 
 def _needs_a_size(board: Column | None) -> bool:
@@ -52,41 +50,39 @@ def _is_read_as_it_is(records: Records, flat: Column, fitting: dict[str, list[Co
     if width and not height:
         return width in fitting["width"]
     is_sized = any(side_pairs(records, flat)) or any(size_columns(records, flat))
-    return not is_sized and flat.mostly(lambda value: isinstance(value, str) and len(value) < 16)
+    are_rows = flat.mostly(lambda value: isinstance(value, str) and len(value) <= _LONGEST_ROW)
+    return are_rows and not is_sized
 
 
 def _options_for_both(records: Records, flat: Column | None) -> list[Option]:
     """Games differ in which side they write first."""
-    options = []
+    meanings = {}
     for column in likeliest_first("size", list(size_columns(records, flat))):
         sizes = list(filter(None, map(as_size, column.given)))
         first, second = next((size for size in sizes if len(set(size)) > 1), sizes[0])
-        options.append(
-            Option({("field", "size"): column.name}, f"both, as {first} rows of {second}")
-        )
+        meanings[column.name] = f"both sides, as {first} rows of {second}"
         for turned in records.computed(f"reverse(numbers({column.path}))", column):
-            options.append(
-                Option({("field", "size"): turned.name}, f"both, as {second} rows of {first}")
-            )
-    return options
+            meanings[turned.name] = f"both sides, as {second} rows of {first}"
+    return [Option({("field", "size"): name}, meaning) for name, meaning in meanings.items()]
 
 
-def _ask_for_side(
-    draft: Draft, side: str, columns: list[Column], both: list[Option], height: Option | None
-) -> Option | None:
-    """`height` is the answer for that side, if it was asked for."""
-    if height:
-        others_first = sorted(columns, key=lambda each: each.name in height.values.values())
-        columns = likeliest_first(side, others_first)
-        options = field_options(side, columns)
-        at = len(options) if ("field", "height") in height.values else 0
-        options.insert(at, no_field(side, "the answer above gives both sides"))
-        return draft.choose(Choice("What gives the width?", options)) if columns else None
-    named = field_options(side, [each for each in columns if resembles(each, side)])
+def _ask_for_side(draft: Draft, side: str, columns: list[Column], both: list[Option]) -> Lines:
+    """Returns the lines of the answer."""
+    likely = both + field_options(side, [each for each in columns if resembles(each, side)])
     others = field_options(side, [each for each in columns if not resembles(each, side)])
-    is_one_field = both or named
-    options = [*both, *named, *others, _ONE_SIZE] if is_one_field else [_ONE_SIZE, *others]
-    return draft.choose(Choice(f"What gives the {side}?", options))
+    options = [*likely, *others, ONE_SIZE] if likely else [ONE_SIZE, *others]
+    answer = draft.choose(Choice(f"What gives the {side}?", options))
+    return answer.values if answer else {}
+
+
+def _ask_for_width(draft: Draft, columns: list[Column], height: Lines) -> None:
+    if not columns or draft.field_for("size") or "size" in draft.settings:
+        return
+    name = height.get(("field", "height"))
+    others_first = sorted(columns, key=lambda each: each.name == name)
+    options = field_options("width", likeliest_first("width", others_first))
+    none = no_field("width", "the answer above gives both sides")
+    draft.choose(Choice("What gives the width?", [*options, none] if name else [none, *options]))
 
 
 def ask_if_width_comes_first(draft: Draft, levels: list[PackLevel]) -> None:

@@ -1,5 +1,6 @@
 """Which field holds the board."""
 
+import itertools
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -22,6 +23,8 @@ _MOST_FITTED = 20  # records that they are tried on
 _PLAIN = ReadOptions()
 _WITH_NAMES = ReadOptions(named_tiles=True)
 _NO_TILES = {0, -1, "0", *EMPTY_SYMBOLS, *WALL_SYMBOLS}
+_WORDS_OR_CODE = re.compile(r"[A-Z][a-z]{2}|[a-z]{2}[ ._][a-z]{2}|^`")
+_MOST_IN_A_MASK = 3  # symbols
 _AXIS = r"(^| )({})( pos| index| idx)?$"
 
 
@@ -40,12 +43,10 @@ def guess_board(draft: Draft, records: Records) -> list[Column | None]:
         at = len(options) if resembles(candidates[0], "board") else 0
         columns.insert(at, None)
         options.insert(at, no_field("board", "none, so each level is a rectangle of slots"))
-    answer = draft.choose(Choice("Which field holds the board, or its shape?", options))
-    return (
-        [columns[options.index(answer)]]
-        if answer and ("field", "board") in draft.settings
-        else columns
-    )
+    draft.choose(Choice("Which field holds the board, or its shape?", options))
+    if (name := draft.field_for("board")) is None:
+        return columns
+    return [next((each for each in candidates if each.name == name), None)]
 
 
 def _is_usual_board(column: Column, records: Records) -> bool:
@@ -55,9 +56,8 @@ def _is_usual_board(column: Column, records: Records) -> bool:
         return False
     if column.mostly(are_positions):
         return [each.name for each in _as_tiles(column, records)] == [column.name]
-    return column.mostly(
-        lambda value: may_be_a_board(column.name, value, _PLAIN) and cells_in(value)
-    )
+    has_cells = column.mostly(cells_in)
+    return has_cells and column.mostly(lambda value: may_be_a_board(column.name, value, _PLAIN))
 
 
 def board_columns(records: Records) -> list[Column]:
@@ -90,7 +90,7 @@ def _rows_in(value: Any) -> list[Any]:
     """None at all for words, or for what is no grid."""
     if not isinstance(value, list | str) or as_listed(value):
         return []
-    if isinstance(value, str) and re.search(r"[A-Z][a-z]{2}|[a-z]{2}[ ._][a-z]{2}|^`", value):
+    if isinstance(value, str) and _WORDS_OR_CODE.search(value):
         return []
     is_nested = isinstance(value[0], list)
     return parse_board(value, _WITH_NAMES if is_nested else _PLAIN, height=1).rows or []
@@ -110,13 +110,13 @@ def is_flat(column: Column) -> bool:
 
 
 def _tile_counts(value: Any) -> list[int]:
-    listed = as_listed(value)
-    cells = (
-        [each.get(find_name(each, KIND_NAMES) or "") for each in listed]
-        if listed
-        else cells_in(value)
-    )
+    cells = cells_in(value) or listed_kinds(value)
     return list(Counter(str(cell) for cell in cells if cell not in (*_NO_TILES, None)).values())
+
+
+def listed_kinds(value: Any) -> list[Any]:
+    tiles = (each for each in as_listed(value) or () if isinstance(each, dict))
+    return [each.get(find_name(each, KIND_NAMES) or "") for each in tiles]
 
 
 def _is_dealt(column: Column) -> bool:
@@ -127,15 +127,14 @@ def _is_dealt(column: Column) -> bool:
 
 
 def _is_a_mask(column: Column) -> bool:
-    return column.mostly(lambda value: len(set(cells_in(value))) <= 3 < len(cells_in(value)))
+    return column.mostly(lambda value: 0 < len(set(cells_in(value))) <= _MOST_IN_A_MASK)
 
 
 def side_pairs(records: Records, flat: Column) -> Iterator[tuple[Column, Column]]:
     """The fields of which the product is the number of cells."""
-    sides = side_columns(records)
-    for height in sides:
-        sizes = (list(zip(height.numbers, width.numbers, strict=True)) for width in sides)
-        yield from ((height, w) for w, each in zip(sides, sizes, strict=True) if _fit(each, flat))
+    for height, width in itertools.product(side_columns(records), repeat=2):
+        if _fit(list(zip(height.numbers, width.numbers, strict=True)), flat):
+            yield height, width
 
 
 def side_columns(records: Records) -> list[Column]:

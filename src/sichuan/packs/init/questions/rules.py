@@ -41,7 +41,7 @@ def guess_rule_fields(draft: Draft, records: Records, levels: list[PackLevel]) -
     condition = ""
     if "gravity" not in fields:
         fields["gravity"] = _ask_for_gravity(draft, records)
-        condition = "" if ("field", "gravity") in draft.settings else "if a field gives the shift"
+        condition = "" if draft.field_for("gravity") else "if a field gives the shift"
     for role, columns in fields.items():
         words = sorted({word for each in columns for word in _words_of(each)})
         for word in [word for word in words if not _is_a_rule(role, word)][:_MOST_VALUES]:
@@ -49,7 +49,9 @@ def guess_rule_fields(draft: Draft, records: Records, levels: list[PackLevel]) -
                 Option({("value", role, word): each}, each) for each in _MEANINGS.get(role, ())
             ]
             question = f"What does the {role} {word} mean?"
-            draft.choose(Choice(question, options, condition=condition * (role == "gravity")))
+            draft.choose(
+                Choice(question, options, condition=condition if role == "gravity" else "")
+            )
     boards = filter(None, map(rectangle_of, levels))
     has_holes = any(EMPTY in row for board in boards for row in board.rows)
     if fields["gravity"] and has_holes and "holes" not in fields:
@@ -69,9 +71,8 @@ def _ask_for_gravity(draft: Draft, records: Records) -> list[Column]:
         return []
     options = [no_field("gravity"), *field_options("gravity", columns)]
     draft.choose(Choice("Which field says how tiles shift after a move?", options))
-    if answer := draft.settings.get(("field", "gravity")):
-        return [each for each in columns if each.name in answer.values.values()]
-    return columns
+    name = draft.field_for("gravity")
+    return [each for each in columns if name in (None, each.name)]
 
 
 def _may_be_shifts(column: Column) -> bool:

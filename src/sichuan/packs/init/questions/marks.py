@@ -9,10 +9,10 @@ from sichuan.inputs.boards.masks import read_mask
 from sichuan.inputs.boards.roles import axes_among
 from sichuan.inputs.boards.values import BadValue, as_number, as_word
 from sichuan.packs.check.unread import are_positions
-from sichuan.packs.init.boards import as_cells, size_columns
 from sichuan.packs.init.columns import Column, Records
 from sichuan.packs.init.draft import Choice, Draft, Option, field_options, no_field
 from sichuan.packs.init.names import likeliest_first, resembles, usual_column
+from sichuan.packs.init.questions.boards import as_cells, size_columns
 from sichuan.schemas.options import MASK_ROLES
 
 _QUESTIONS = {
@@ -34,23 +34,19 @@ def guess_marks(draft: Draft, records: Records, boards: list[Column | None]) -> 
     others = [each for each in marks if not (ice and is_ice_read and each.keys == ice.keys)]
     if ice and not is_ice_read:  # a grid of two columns looks like a list of pairs
         others = list(dict.fromkeys([ice, *others]))
-    taken = set[tuple[str, ...]]()
     for role, question in _QUESTIONS.items():
-        if others and not (role == "ice" and is_ice_read):
-            free = [each for each in likeliest_first(role, others) if each.keys not in taken]
-            chosen = _ask_for_field(draft, role, question, free)
-            taken |= {chosen.keys} if chosen and ("field", role) in draft.settings else set()
+        answers = list(map(draft.field_for, MASK_ROLES))
+        taken = {each.keys for each in others if each.name in answers}
+        free = [each for each in likeliest_first(role, others) if each.keys not in taken]
+        if free and not (role == "ice" and is_ice_read):
+            draft.choose(Choice(question, _options_for(role, free)))
     _guess_first_index(draft, [*marks, *filter(None, boards)])
 
 
-def _ask_for_field(draft: Draft, role: str, question: str, columns: list[Column]) -> Column | None:
-    if not columns:
-        return None
+def _options_for(role: str, columns: list[Column]) -> list[Option]:
     options = [option for each in columns for option in field_options(role, [each], _order(each))]
     is_likely = resembles(columns[0], role) and role != "rocks"
-    options.insert(len(options) if is_likely else 0, no_field(role))
-    answer = draft.choose(Choice(question, options))
-    return next((each for each in columns if answer and each.name in answer.values.values()), None)
+    return [*options, no_field(role)] if is_likely else [no_field(role), *options]
 
 
 def _order(column: Column) -> str:

@@ -1,0 +1,1 @@
+"""The questions of `init`, with a module for each subject."""
