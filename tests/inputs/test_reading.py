@@ -245,3 +245,21 @@ def test_tiles_may_have_names():
     assert "tile $ at row 1, column 1" in solved("a.json", named_tiles=True)["message"][1].as_py()
     assert "cat" in json.dumps([level.fields for level in levels_of("b.json", named_tiles=True)])
     assert outcomes("a.json", named_tiles=True, group="1,2", **CLASSIC)[0] == "ambiguous_cell"
+
+
+@pytest.mark.parametrize(
+    "bonus", ["AB\nBA\n", "1 2/2 1", ["A B", "B A"], ["1,2", "2,1"], [[1.0], [1.0]]]
+)
+def test_a_grid_outside_the_levels_stops_it_however_it_is_spelled(bonus):
+    assert "'bonus' holds a grid" in refusal(save("a.json", {"bonus": bonus, "levels": ["AA/BB"]}))
+
+
+def test_an_object_of_lists_is_a_table():
+    save("a.json", {"id": ["a", "b"], "board": ["AA/BB", "AB/BA"]})
+    assert outcomes("a.json") == ["AB", "IMPOSSIBLE"]
+
+
+def test_a_name_that_only_starts_like_one_on_the_list_is_read():
+    for name in ("todo_5", "notice_board", "credits_level"):
+        save(f"in/{name}.txt", "AA")
+    assert outcomes("in") == ["A"] * 3

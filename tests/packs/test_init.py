@@ -346,3 +346,32 @@ def test_a_shape_of_several_symbols_becomes_a_layout():
     init(save("a.json", {"kinds": 2, "board": [[1, 1, 1, 2], [1, 1, 1, 0]]}))
     answer("empty-code = [0]", 'code.1 = "slot"', 'code.2 = "wall"')
     assert [(picture(level), level.deals["count"]) for level in checked()] == [("???*/???.", 200)]
+
+
+def test_a_script_of_parameters_is_found_among_a_games_clutter():
+    levels = [{"id": n, "row": 2, "col": 4, "typeNum": 2, "blocks": [0, 7]} for n in (1, 2)]
+    save("assets/Config.ts", f"export const CONFIG = {json.dumps(levels)};")
+    save("assets/Game.ts", "const DIRS = [[0, 1], [1, 0], [0, -1], [-1, 0]];")
+    save("settings/project.json", {"screen": {"width": 720, "height": 1280}})
+    frame = {"frame": {"x": 0, "y": 0, "w": 64, "h": 64}, "sourceSize": {"w": 64, "h": 64}}
+    save("art/atlas.json", {"frames": {"a.png": frame, "b.png": frame}})
+    init()
+    answer('inputs = ["assets"]', 'field.walls = "cells(blocks, col)"', 'field.height = "row"')
+    assert list(map(picture, checked())) == ["*???/???*"] * 2
+
+
+def test_a_field_that_has_a_rules_name_may_list_cells():
+    holes = [{"row": 0, "col": 0}, {"row": 0, "col": 1}]
+    init(save("a.json", [{"width": 2, "height": 2, "kinds": 1, "holes": holes}]))
+    answer('field.walls = "holes"')
+    assert list(map(picture, checked())) == ["**/??"]
+    init("a.json")
+    answer('field.walls = ""', "ignore-field = []")
+    assert list(map(codes, checked())) == [["unread_field"]]
+
+
+def test_a_sheet_may_have_captions_above_its_header_and_types_below():
+    rows = [["关卡", "行", "列", "种类"], ["id", "h", "w", "kindNum"], ["int"] * 4, [1, 2, 4, 2]]
+    init(workbook("a.xlsx", rows))
+    answer('field.height = "h"', 'field.width = "w"', 'field.kinds = "kindNum"')
+    assert [(level.id, picture(level)) for level in checked()] == [("1", "????/????")]

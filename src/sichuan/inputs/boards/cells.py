@@ -40,6 +40,7 @@ _GRID = msgspec.json.Decoder(list[Annotated[list[_CELL], msgspec.Meta(min_length
 _SPACED_ROW = re.compile(r"(?:[A-Za-z.*#_-] )+[A-Za-z.*#_-]")
 _JOINED = re.compile(r"[^\[{/\r\n]*[/\r\n]")
 _ROW_OF_A_GRID = re.compile(r"[A-Z0-9.*#?%_-]+")
+_CELLS_APART = re.compile(r"(-?\d+|[A-Z.*#?%_-])([ ,]+(-?\d+|[A-Z.*#?%_-]))+")
 _ROW_END = re.compile(r"\r\n|\\r\\n|\\n|[/\r\n;|]")
 
 
@@ -116,17 +117,22 @@ def is_one_board(items: list[Any], options: ReadOptions) -> bool:
 
 def is_grid(value: Any) -> bool:
     """Two or more rows of one length: of whole numbers, or of capitals, digits and symbols."""
-    rows = value.split("/") if isinstance(value, str) else value
+    rows = re.split(r"/|\r?\n", value.strip()) if isinstance(value, str) else value
     if not isinstance(rows, list) or len(rows) < 2:
         return False
-    rows = without_wrappers(rows)
-    return all(map(_is_row_of_a_grid, rows)) and len(set(map(len, rows))) == 1
+    widths = set(map(_width_in_a_grid, without_wrappers(rows)))
+    return len(widths) == 1 and 0 not in widths
 
 
-def _is_row_of_a_grid(row: Any) -> bool:
-    if isinstance(row, str):
-        return bool(_ROW_OF_A_GRID.fullmatch(row))
-    return isinstance(row, list) and bool(row) and all(type(cell) is int for cell in row)
+def _width_in_a_grid(row: Any) -> int:
+    """0 for what is no such row."""
+    if isinstance(row, list):
+        return len(row) if all(as_number(cell) is not None for cell in row) else 0
+    if not isinstance(row, str):
+        return 0
+    if _CELLS_APART.fullmatch(row):
+        return len(re.split("[ ,]+", row))
+    return len(row) if _ROW_OF_A_GRID.fullmatch(row) else 0
 
 
 def _is_word(cell: Any) -> bool:

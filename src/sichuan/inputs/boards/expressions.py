@@ -30,7 +30,7 @@ _CHAINS = (
 
 
 class _Functions(functions.Functions):
-    """JMESPath's own, and three more."""
+    """JMESPath's own, and four more."""
 
     @functions.signature({"types": ["string", "array"]})
     def _func_numbers(self, value: str | list[Any]) -> list[int]:
@@ -44,6 +44,12 @@ class _Functions(functions.Functions):
         if len(numbers) % 2:
             raise ValueError("pairs() takes an even number of numbers")
         return [numbers[at : at + 2] for at in range(0, len(numbers), 2)]
+
+    @functions.signature({"types": ["string", "array"]}, {"types": ["string", "number"]})
+    def _func_cells(self, value: str | list[Any], width: Any) -> list[dict[str, int]]:
+        """Those numbers as the cells that have them, in reading order from 0."""
+        places = (divmod(number, int(width)) for number in self._func_numbers(value))
+        return [{"row": row, "col": column} for row, column in places]
 
     @functions.signature({"types": [], "variadic": True})
     def _func_totals(self, *counts: Any) -> list[int]:

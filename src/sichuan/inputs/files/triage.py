@@ -23,8 +23,8 @@ _OTHER_ENDINGS = re.compile(
     r"\.(md|markdown|rst|adoc|log|crc|md5|sha\d*|meta|import|uid|atlas|lock)"
 )
 _NAMES = re.compile(
-    r"(readme|licen[cs]e|copying|changelog|credits|authors|notice|todo)([^a-z].*)?"
-    r"|notes(\.txt)?|requirements\.txt|(package(-lock)?|tsconfig|jsconfig)\.json"
+    r"(readme|licen[cs]e)([^a-z].*)?|(copying|changelog|credits|authors|notice|notes)(\.txt)?"
+    r"|requirements\.txt|(package(-lock)?|tsconfig|jsconfig)\.json"
     r"|pyproject\.toml|makefile|dockerfile|(md5|sha\d+)sums(\.txt)?|thumbs\.db|desktop\.ini"
 )
 _BESIDE_PARQUET = ("manifest", "metadata", "schema", "params")

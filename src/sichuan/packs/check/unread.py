@@ -14,7 +14,7 @@ from sichuan.inputs.formats.documents.nodes import items_of
 from sichuan.schemas.board import EMPTY_SYMBOLS, Size
 from sichuan.schemas.columns import RESERVED
 from sichuan.schemas.level import CheckedLevel, Finding, PackLevel
-from sichuan.schemas.options import PLAY_ROLES, ReadOptions
+from sichuan.schemas.options import PLAY_ROLES, RULE_ROLES, ReadOptions
 
 _RESULT_COLUMNS = frozenset(map(plain_name, RESERVED))
 _MASK = re.compile(r"[01.*#xX_/-]{4,}")
@@ -52,7 +52,8 @@ def _heeded_fields(level: PackLevel) -> Iterator[tuple[str, Any]]:
     """A field that has a role's name counts as read if a flag turns that role off or moves it."""
     options = level.profile.read
     ignored = {*ABOUT_A_BOARD, *map(plain_name, level.profile.gates.ignore_field)}
-    ignored |= {role for role, name in options.names().items() if role in PLAY_ROLES or not name}
+    moved = {role for role, name in options.names().items() if role in PLAY_ROLES or not name}
+    ignored |= moved - {role for role in RULE_ROLES if are_positions(level.fields.get(role))}
     is_a_result = "status" in level.fields and "solvable" in level.fields
     for name, value in unused_fields(level.fields, level.roles, options).items():
         is_ours = plain_name(name) in _RESULT_COLUMNS and (

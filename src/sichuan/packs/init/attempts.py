@@ -10,6 +10,7 @@ from sichuan.inputs.opening import open_source
 from sichuan.inputs.spool import Spool
 from sichuan.packs.init.draft import ONE_SIZE, Choice, Draft, Key, Option
 from sichuan.packs.pack import Pack
+from sichuan.schemas.board import MAX_SIDE
 from sichuan.schemas.errors import SichuanError
 from sichuan.schemas.level import PackLevel
 from sichuan.schemas.options import Profile
@@ -46,9 +47,17 @@ def attempt(files: Sequence[InputFile], profile: Profile) -> Attempt:
         except SichuanError as error:
             unread.append(Unread(file, str(error)))
     try:
-        return Attempt(Pack(sources).levels if sources else [], unread)
+        levels = Pack(sources).levels if sources else []
     except SichuanError as error:
         return Attempt([], [Unread(files[0], str(error)), *unread])
+    with_levels = {level.file for level in levels if not _is_a_size_in_pixels(level)}
+    others = (each.file for each in sources if each.rows and each.file.shown not in with_levels)
+    unread += [Unread(file, f"{file.shown}: it has only sizes in pixels") for file in others]
+    return Attempt([level for level in levels if level.file in with_levels], unread)
+
+
+def _is_a_size_in_pixels(level: PackLevel) -> bool:
+    return "board" not in level.roles and max(side or 0 for side in level.size) > MAX_SIDE
 
 
 def attempt_past_doubts(files: Sequence[InputFile], draft: Draft) -> Attempt:

@@ -88,14 +88,21 @@ def _families_in(files: Sequence[InputFile]) -> list[Family]:
 
 def family_to_read(files: Sequence[InputFile], levels: Sequence[PackLevel]) -> Family | None:
     """The likeliest, unless the `levels` that the files give as they are will do."""
-    is_of_most_files = 2 * len({level.file for level in levels}) >= len(files)
+    with_levels = {level.file for level in levels}
+    is_of_most_files = 2 * len(with_levels) >= len(files)
     have_cells = most(level.rows or level.defect or rectangle_of(level) for level in levels)
     if not (is_of_most_files and have_cells):
         return likeliest_family(files)
     if any(level.fields.keys() != {"board"} for level in levels):
         return None
     family = likeliest_family(files)
-    return family if family and _are_its_fields(levels, family) else None
+    if not family:
+        return None
+    # A game's code may have a table of directions, which is as good as a bare board.
+    is_elsewhere = family.files.isdisjoint(each.path for each in files if each.shown in with_levels)
+    is_in_a_script = files[0].format_by_name in ("javascript", "typescript")
+    is_likelier = is_in_a_script and is_elsewhere and family.likeness == LIKELY
+    return family if is_likelier or _are_its_fields(levels, family) else None
 
 
 def _are_its_fields(boards: Sequence[PackLevel], family: Family) -> bool:

@@ -13,7 +13,7 @@ from sichuan.packs.init.questions.boards import guess_board
 from sichuan.packs.init.questions.deals import guess_deal
 from sichuan.packs.init.questions.legend import guess_legend, may_have_slots
 from sichuan.packs.init.questions.marks import guess_marks
-from sichuan.packs.init.questions.rules import guess_rule_fields
+from sichuan.packs.init.questions.rules import guess_rule_fields, turn_off_namesakes
 from sichuan.packs.init.questions.sizes import ask_if_width_comes_first, guess_size
 from sichuan.packs.init.questions.unused import ask_about_unused_fields
 from sichuan.packs.init.samples import MOST_SAMPLES
@@ -58,6 +58,7 @@ def _guess_roles(draft: Draft, records: Records) -> list[Column | None]:
     """Returns what the board may be."""
     if not usual_column("id", records) and (column := sure_column("id", records.columns)):
         draft.assign("id", column)
+    turn_off_namesakes(draft, records)
     board_name = draft.profile().read.board_column  # where a reader's doubt has asked for it
     named = [each for each in records.columns if each.name == board_name]
     boards: list[Column | None] = [*named] if named else guess_board(draft, records)

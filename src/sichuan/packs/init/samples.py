@@ -18,10 +18,10 @@ from sichuan.inputs.formats.documents.yaml import yaml_document
 from sichuan.inputs.formats.scripts import script_document
 from sichuan.inputs.formats.sheets.csv import csv_rows
 from sichuan.inputs.formats.sheets.grids import Row
-from sichuan.inputs.formats.sheets.tables import HEAD, NOTE
+from sichuan.inputs.formats.sheets.tables import HEAD, NOTE, gives_types
 from sichuan.inputs.formats.sheets.xlsx import sheet_rows
 from sichuan.packs.check.unread import are_positions
-from sichuan.packs.init.columns import Fields, identifier
+from sichuan.packs.init.columns import Fields, identifier, is_about_pictures
 from sichuan.schemas.errors import InputError
 from sichuan.schemas.refusals import Refusal
 
@@ -66,8 +66,8 @@ def _objects(node: Any, route: Route, path: str, owner: str = "@") -> Iterator[S
         is_a_pack = any(is_pack_key(key) and isinstance(node[key], list | dict) for key in node)
         if not is_a_pack and (not route or route[-1] is None):
             yield Sample(route, owner.removeprefix("@."), node)
-        for key, value in node.items():
-            yield from _objects(value, (*route, key), f"{path}.{identifier(key)}")
+        for key in itertools.filterfalse(is_about_pictures, node):
+            yield from _objects(node[key], (*route, key), f"{path}.{identifier(key)}")
 
 
 def _are_cells(items: list[Any], route: Route) -> bool:
@@ -104,12 +104,13 @@ def _documents_by_format(file: InputFile, file_format: str | None) -> list[Any]:
 
 
 def _under_header(rows: Iterator[Row]) -> list[Fields]:
-    """The header is the first of the widest rows that hold no number."""
+    """The header is the first of the widest rows that hold no number, and in ASCII if any is."""
     head = [row for row in itertools.islice(rows, HEAD + MOST_SAMPLES) if row.filled]
+    head = list(itertools.filterfalse(gives_types, head))
     captions = [row for row in head[:HEAD] if all(as_number(cell) is None for cell in row.filled)]
     if not captions:
         return []
-    header = max(captions, key=lambda row: len(row.filled))
+    header = max(captions, key=lambda row: (len(row.filled), "".join(row.filled).isascii()))
     below = (row.cells for row in head if row.number > header.number)
     return [dict(zip(header.cells, row, strict=False)) for row in below if row[0][:2] != NOTE]
 

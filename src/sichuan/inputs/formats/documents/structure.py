@@ -108,12 +108,24 @@ class Structure:
         if document.keys() - {"index"} == {"columns", "data"}:
             return _split_rows(document)
         columns = list(document.values())
+        if self._has_a_list_for_each_field(document):
+            return [
+                (None, dict(zip(document, row, strict=True))) for row in zip(*columns, strict=True)
+            ]
         is_table = all(isinstance(c, dict) and c.keys() == columns[0].keys() for c in columns)
         if not (is_table and board_names(document, self._options)) or any(
             map(self.has_board, columns)
         ):
             return None
         return [(key, {name: document[name][key] for name in document}) for key in columns[0]]
+
+    def _has_a_list_for_each_field(self, document: dict[str, Any]) -> bool:
+        """All of one length, and one of them of boards with `/` in them."""
+        if not all(isinstance(value, list) for value in document.values()):
+            return False
+        boards = (document[name] for name in board_names(document, self._options))
+        has_boards = any(is_several_rows(item) for each in boards for item in each)
+        return has_boards and len(set(map(len, document.values()))) == 1
 
 
 def _split_rows(table: dict[str, Any]) -> list[tuple[Any, dict[str, Any]]] | None:

@@ -20,6 +20,7 @@ from sichuan.schemas.results import Defect
 
 HEAD = 30  # rows that are searched for a header
 NOTE = "##"  # starts a row that is no level, such as one that gives each column's type
+_TYPE = re.compile(r"(u?int\d*|long|float|double|number|str|string|bool|boolean|array|json)(\[\])*")
 _FORMULA_GUARD = re.compile(r"^'(?=['\s]*[-=+@]|'*[\t\r])")
 _ESCAPED_QUOTES = Defect(
     "bad_record",
@@ -53,7 +54,7 @@ class Table:
         self._doubt_levels_above(head[:header])
         self._refuse_doubled_roles(head[header])
         rules = dict(filter(None, map(Row.rule, head[:header])))
-        below = itertools.chain(head[header + 1 :], rows)
+        below = itertools.chain(itertools.filterfalse(gives_types, head[header + 1 :]), rows)
         return self._under_header(head[header].cells, below, rules)
 
     def _doubt_levels_above(self, titles: list[Row]) -> None:
@@ -145,6 +146,11 @@ def find_header(rows: list[Row], options: ReadOptions) -> int | None:
         found = [index for index in worded if states_a_layout(captions[index], options)]
     wide = [index for index in found if len(rows[index].filled) > 1]
     return next(iter(wide or found), None)
+
+
+def gives_types(row: Row) -> bool:
+    """Whether it is a row such as `int, int, string`, which games put under their header."""
+    return len(row.filled) > 1 and all(_TYPE.fullmatch(cell.lower()) for cell in row.filled)
 
 
 def cleaned(cells: list[str], options: ReadOptions) -> list[str]:

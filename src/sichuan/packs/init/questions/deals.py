@@ -40,7 +40,7 @@ def guess_deal(draft: Draft, records: Records, condition: str = "") -> None:
 
 def count_columns(records: Records) -> list[Column]:
     """Lists and objects of numbers, by themselves or added up, that come to even numbers."""
-    lists = [each for each in records.columns if each.mostly(_numbers_in)]
+    lists = [each for each in records.columns if each.mostly(numbers_in)]
     texts: dict[str, Column] = {}
     for column in (each for each in records.columns if not each.mostly(are_positions)):
         texts |= {f"{column.path}[].{inner.path}": column for inner in column.inner}
@@ -67,7 +67,7 @@ def _kindred(columns: list[Column]) -> list[list[Column]]:
     return [group for group in groups.values() if len(group) > 1]
 
 
-def _numbers_in(value: Any) -> list[int]:
+def numbers_in(value: Any) -> list[int]:
     """None at all unless it lists only whole numbers from 0."""
     items = re.split(r"\s*[,;|]\s*", value) if isinstance(value, str) else items_of(value)
     numbers = [number for item in items if (number := as_number(item)) is not None and number >= 0]
@@ -80,4 +80,4 @@ def _is_even(value: Any) -> bool:
 
 
 def _are_counts(value: Any) -> bool:
-    return any(numbers := _numbers_in(value)) and most(map(_is_even, numbers))
+    return any(numbers := numbers_in(value)) and most(map(_is_even, numbers))

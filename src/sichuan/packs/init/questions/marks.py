@@ -1,5 +1,6 @@
 """Which fields hold walls, rocks and ice, and what listed cells count from."""
 
+import itertools
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -13,6 +14,7 @@ from sichuan.packs.init.columns import Column, Records
 from sichuan.packs.init.draft import Choice, Draft, Option, field_options, no_field
 from sichuan.packs.init.names import likeliest_first, resembles, usual_column
 from sichuan.packs.init.questions.boards import as_cells, size_columns
+from sichuan.packs.init.questions.deals import numbers_in
 from sichuan.schemas.options import MASK_ROLES
 
 _QUESTIONS = {
@@ -34,6 +36,7 @@ def guess_marks(draft: Draft, records: Records, boards: list[Column | None]) -> 
     others = [each for each in marks if not (ice and is_ice_read and each.keys == ice.keys)]
     if ice and not is_ice_read:  # a grid of two columns looks like a list of pairs
         others = list(dict.fromkeys([ice, *others]))
+    others += _numbered_cells(draft, records, others)
     for role, question in _QUESTIONS.items():
         answers = list(map(draft.field_for, MASK_ROLES))
         taken = {each.keys for each in others if each.name in answers}
@@ -72,6 +75,17 @@ def mark_columns(records: Records, boards: list[Column | None]) -> list[Column]:
             texts = (f"pairs({column.path})[*].{cell}" for cell in _ORDERS.values())
             found += [each for text in texts for each in records.computed(text, column)]
     return found
+
+
+def _numbered_cells(draft: Draft, records: Records, marks: list[Column]) -> Iterator[Column]:
+    """Lists such as `blocked: [0, 47]`, which take the width to be read."""
+    usual = usual_column("width", records)
+    name = draft.profile().read.names().get("width") or (usual and usual.name)
+    widths = [each for each in records.columns if each.name == name]
+    free = (each for each in records.columns if each not in marks and resembles(each, *MASK_ROLES))
+    for column, width in itertools.product(free, widths):
+        if column.mostly(numbers_in):
+            yield from records.computed(f"cells({column.path}, {width.path})", column)
 
 
 def _flagged_cells(column: Column, records: Records) -> Iterator[Column]:

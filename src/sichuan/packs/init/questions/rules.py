@@ -4,6 +4,7 @@ import pyarrow as pa
 
 from sichuan.inputs.boards.fields import rules_in
 from sichuan.inputs.boards.values import as_number, as_word
+from sichuan.packs.check.unread import are_positions
 from sichuan.packs.init.columns import Column, Records
 from sichuan.packs.init.draft import Choice, Draft, Option, field_options, no_field
 from sichuan.packs.init.names import likeliest_first, resembles, usual_column
@@ -35,9 +36,17 @@ _HOLES = [
 ]
 
 
+def turn_off_namesakes(draft: Draft, records: Records) -> None:
+    """A field such as `holes` has the name of a rule, but may list cells."""
+    for role in RULE_ROLES:
+        if (column := usual_column(role, records)) and column.mostly(are_positions):
+            draft.set(("field", role), "", f"it lists cells, so it is not the rule --{role}")
+
+
 def guess_rule_fields(draft: Draft, records: Records, levels: list[PackLevel]) -> None:
     """The field that gives gravity, and what the values of each rule's field mean."""
-    fields = {role: [each] for role in RULE_ROLES if (each := usual_column(role, records))}
+    roles = (role for role in RULE_ROLES if draft.field_for(role) != "")
+    fields = {role: [each] for role in roles if (each := usual_column(role, records))}
     condition = ""
     if "gravity" not in fields:
         fields["gravity"] = _ask_for_gravity(draft, records)
