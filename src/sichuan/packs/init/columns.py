@@ -102,18 +102,13 @@ def samples_of(values: Iterable[Any]) -> str:
     return "; ".join(short) or "nothing"
 
 
-def is_about_pictures(key: str) -> bool:
-    """Atlases and settings are full of sizes and positions, which count pixels."""
-    return bool(re.fullmatch(r"frames?|.*(rect|source_?size|resolution|pivot)", key, re.IGNORECASE))
-
-
 def identifier(key: str) -> str:
     return key if key.isascii() and key.isidentifier() else json.dumps(key, ensure_ascii=False)
 
 
 def _columns(objects: Sequence[Any], keys: tuple[str, ...]) -> Iterator[Column]:
     names = dict.fromkeys(name for each in objects if isinstance(each, dict) for name in each)
-    for name in [each for each in names if each and not is_about_pictures(each)][:_MOST_FIELDS]:
+    for name in list(filter(None, names))[:_MOST_FIELDS]:
         values = [
             from_json_text(each.get(name)) if isinstance(each, dict) else None for each in objects
         ]

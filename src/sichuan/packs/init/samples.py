@@ -21,7 +21,7 @@ from sichuan.inputs.formats.sheets.grids import Row
 from sichuan.inputs.formats.sheets.tables import HEAD, NOTE, gives_types
 from sichuan.inputs.formats.sheets.xlsx import sheet_rows
 from sichuan.packs.check.unread import are_positions
-from sichuan.packs.init.columns import Fields, identifier, is_about_pictures
+from sichuan.packs.init.columns import Fields, identifier
 from sichuan.schemas.errors import InputError
 from sichuan.schemas.refusals import Refusal
 
@@ -62,12 +62,17 @@ def _objects(node: Any, route: Route, path: str, owner: str = "@") -> Iterator[S
     elif isinstance(node, dict) and _are_keyed_levels(node, route):
         for item in itertools.islice(node.values(), MOST_SAMPLES):
             yield from _objects(item, (*route, None), f"{path}.*", path)
-    elif isinstance(node, dict):
+    elif isinstance(node, dict) and not _is_an_atlas(node):
         is_a_pack = any(is_pack_key(key) and isinstance(node[key], list | dict) for key in node)
         if not is_a_pack and (not route or route[-1] is None):
             yield Sample(route, owner.removeprefix("@."), node)
-        for key in itertools.filterfalse(is_about_pictures, node):
-            yield from _objects(node[key], (*route, key), f"{path}.{identifier(key)}")
+        for key, value in node.items():
+            yield from _objects(value, (*route, key), f"{path}.{identifier(key)}")
+
+
+def _is_an_atlas(node: Fields) -> bool:
+    """It is full of sizes and positions, which are those of pictures."""
+    return any(isinstance(node.get(key), list | dict) for key in ("frames", "sprites", "textures"))
 
 
 def _are_cells(items: list[Any], route: Route) -> bool:

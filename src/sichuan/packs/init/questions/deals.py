@@ -9,10 +9,12 @@ from sichuan.inputs.formats.documents.nodes import items_of
 from sichuan.packs.check.unread import are_positions
 from sichuan.packs.init.columns import Column, Records, most
 from sichuan.packs.init.draft import Choice, Draft, Option, field_options
-from sichuan.packs.init.names import likeliest_first, resembles, sure_column, usual_column
+from sichuan.packs.init.names import resembles, sure_column, usual_column
 from sichuan.schemas.board import MAX_KINDS
 
 _DEALS = 200  # of each layout: quick, and enough for a rate within 7 points
+_MOST_UNLIKELY = 16  # options
+_MEANINGS = {"counts": "the tiles of each kind: ", "kinds": "the number of kinds: "}
 _ONE_NUMBER = Option({"kinds": 8}, "one number of kinds for all; correct it", is_an_example=True)
 
 
@@ -29,12 +31,12 @@ def guess_deal(draft: Draft, records: Records, condition: str = "") -> None:
     if not counts and (column := sure_column("kinds", kinds)):
         draft.assign("kinds", column)
         return
-    options = [
-        *field_options("counts", likeliest_first("counts", counts), "the tiles of each kind: "),
-        *field_options("kinds", likeliest_first("kinds", kinds), "the number of kinds: "),
-    ]
-    is_likely = counts or any(resembles(each, "kinds") for each in kinds)
-    options.insert(len(options) if is_likely else 0, _ONE_NUMBER)
+    likely, others = list[Option](), list[Option]()
+    for role, columns in (("counts", counts), ("kinds", kinds)):
+        for each in columns:
+            is_likely = resembles(each, role) and not (each.expression or "").startswith("[")
+            (likely if is_likely else others).extend(field_options(role, [each], _MEANINGS[role]))
+    options = [*likely, _ONE_NUMBER, *others[:_MOST_UNLIKELY]]
     draft.choose(Choice("What is dealt to a layout?", options, condition=condition))
 
 
