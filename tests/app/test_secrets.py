@@ -11,6 +11,7 @@ from sichuan.cli import sichuan as command_line
 from support import THREADS, save, snapshot
 from support.cluster import Command, Redis
 from support.forked import run_forked
+from support.interview import answer
 
 SECRET = "hunter2"
 
@@ -55,11 +56,14 @@ def test_no_command_writes_or_prints_a_secret(bucket, login, compiled):
             (2, "solve", url("in").replace("//", "/"), "-o", "x", *THREADS),
             (2, "init", url("absent")),
             (0, "init", url("pack")),
-            (1, "validate"),
+            (2, "validate"),
         ]
         with closing(worker):
             done = [run_forked(list(map(str, words)), 120) for _, *words in commands]
             done.append(subprocess.CompletedProcess("worker", 0, worker.said, ""))
+    answer('rules = "friends"')
+    commands.append((1, "validate"))
+    done.insert(-1, run_forked(["validate"], 120))
     assert {"worker", *(name for _, name, *_ in commands)} == set(command_line.commands)
     for each, (code, *_) in zip(done, [*commands, [0]], strict=True):
         assert each.returncode == code, each
