@@ -20,4 +20,20 @@ class Lemma(NamedTuple):
 # A row for each position: its cells in reading order, and then its place in the cycle of shifts.
 # A tile is the rank of its kind on the board, from 1, with FROZEN added if it is.
 Positions = NDArray[np.int16]
-Proof = list[Lemma] | Positions
+
+
+class Level(NamedTuple):
+    """The nodes of one row. Each has the edges from its `first_edge` to that of the next."""
+
+    first_edge: NDArray[np.int64]
+    gone: NDArray[np.int64]  # per edge: the removed tiles, with bit 1 for the row's first cell
+    child: NDArray[np.int64]  # per edge: a node of the next level, or 0 below the last
+
+
+class Diagram(NamedTuple):
+    """The positions after one move or more. Under a vertical shift, its rows are the columns."""
+
+    levels: list[Level]
+
+
+Proof = list[Lemma] | Positions | Diagram

@@ -102,7 +102,7 @@ def _audit_impossible(
     if row.get("win_rate"):
         return Audit(WRONG, "status is 'impossible', but win_rate says that plays win")
     proof = witness.proof(board, rules)
-    if proof is not None and checker.proves(board, rules, proof):
+    if proof is not None and checker.proves(board, rules, proof, witness.check_stop):
         return Audit(PROVED)
     if checker.clears(board, rules, witness.solution(board, rules)):
         return Audit(WRONG, "status is 'impossible', but the board can be cleared")

@@ -11,10 +11,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sichuan.core.proofs import plain
+from sichuan.core.proofs import diagrams, plain
 from sichuan.core.proofs.plain import Game, Grid, Numbers
 from sichuan.schemas.board import EMPTY, WALL, Board, Cell
-from sichuan.schemas.proofs import FROZEN, Lemma, Positions, Proof
+from sichuan.schemas.proofs import FROZEN, Diagram, Lemma, Positions, Proof
 from sichuan.schemas.rules import Rules, is_monotone
 from sichuan.schemas.rules.shifts import ARROWS, arrows_of
 
@@ -79,11 +79,17 @@ def measure_plainly(board: Board, rules: Rules) -> dict[str, int]:
     }
 
 
-def proves(board: Board, rules: Rules, proof: Proof) -> bool:
+def proves(
+    board: Board, rules: Rules, proof: Proof, check: Callable[[], None] = lambda: None
+) -> bool:
     """Whether the evidence shows that a board cannot be cleared."""
     if isinstance(proof, list):
         return refute(board, rules, proof)
-    return is_closed(board, rules, proof)
+    if not isinstance(proof, Diagram):
+        return is_closed(board, rules, proof)
+    grid = ranked_grid(board)
+    game = game_of(rules, grid)
+    return diagrams.is_closed(grid, game, joined(grid, grid, game), proof, check)
 
 
 def clears(board: Board, rules: Rules, moves: Numbers) -> bool:

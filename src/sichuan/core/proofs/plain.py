@@ -104,6 +104,11 @@ def play(grid: Grid, a: Cell, b: Cell, game: Game, turn: int) -> None:
     """Make a move, and the shift that comes at this `turn` of the cycle."""
     remove_tile(grid, a)
     remove_tile(grid, b)
+    shift(grid, a, b, game, turn)
+
+
+@routine
+def shift(grid: Grid, a: Cell, b: Cell, game: Game, turn: int) -> None:
     for arrows in game.arrows[turn]:
         for head in range(grid.size):
             r, c = head // grid.shape[1], head % grid.shape[1]
