@@ -14,6 +14,17 @@ BOARDS = {
     "numbers": [[[1, 2], [2, 1]], [[1, 1]], [[1]]],
 }
 DEALS = 'count = 20\nsize = "4x4"\npairs = 6\nwalls = 0\nsolvable = 0.5\n'
+# Some of these need the search of sets, and its checker.
+ONET = """count = 12
+size = "9x16"
+pairs = 72
+kinds = 36
+walls = 0
+solvable = "any"
+rules = "classic"
+gravity = "left"
+budget = 100_000
+"""
 
 
 def sichuan(*arguments: str) -> None:
@@ -30,3 +41,6 @@ with tempfile.TemporaryDirectory() as folder:
         sichuan("verify", *inputs, "--results", "out")
     Path(folder, "all.deals.toml").write_text(DEALS + 'gravity = ["none", "down"]\nbends = [1, 2]')
     sichuan(*solve, "all.deals.toml")
+    Path(folder, "onet.deals.toml").write_text(ONET)
+    sichuan(*solve, "onet.deals.toml")
+    sichuan("verify", "onet.deals.toml", "--results", "out")

@@ -14,7 +14,7 @@ from sichuan.core.solvers.wider_rules import Searches, search
 from sichuan.schemas.board import LETTERS, Board
 from sichuan.schemas.chunks import BoardRules
 from sichuan.schemas.columns import ice_column
-from sichuan.schemas.proofs import Lemma, Proof
+from sichuan.schemas.proofs import Diagram, Lemma, Proof
 from sichuan.schemas.results import IMPOSSIBLE
 from sichuan.schemas.rules import Rules, is_monotone
 
@@ -26,9 +26,12 @@ def find_proof(
 ) -> Proof | None:
     """None if the board can be cleared, or if the budget or the room is too small."""
     evidence = np.empty(most_bytes // 2, np.int16)
-    status, searches = _search(board, rules, evidence, limit)
+    diagrams: list[Diagram] = []
+    status, searches = _search(board, rules, evidence, limit, diagrams)
     if status != IMPOSSIBLE:
         return None
+    if diagrams:
+        return diagrams[0]
     evidence = evidence[: searches.evidence[0]]
     if is_monotone(rules):
         return list(_lemmas(evidence.tolist(), board.width))
@@ -42,7 +45,11 @@ def find_solution(board: Board, rules: Rules, limit: Limit | None = None) -> Int
 
 
 def _search(
-    board: Board, rules: Rules, evidence: Evidence, limit: Limit | None
+    board: Board,
+    rules: Rules,
+    evidence: Evidence,
+    limit: Limit | None,
+    diagrams: list[Diagram] | None = None,
 ) -> tuple[int, Searches]:
     """A board's status and what its search found. It is searched even if greedy play would do."""
     rules = replace(rules, copies="any", group=())
@@ -53,7 +60,14 @@ def _search(
     out = Verdicts.allocate(1, LETTERS)
     limit = limit or KeyboardLimit()
     searches = search(
-        boards, measured.faults, rules, letters=0, out=out, limit=limit, evidence=evidence
+        boards,
+        measured.faults,
+        rules,
+        letters=0,
+        out=out,
+        limit=limit,
+        evidence=evidence,
+        diagrams=diagrams,
     )
     return out.status[0], searches
 

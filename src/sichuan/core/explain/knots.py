@@ -6,13 +6,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sichuan.core.explain.evidence import find_proof
+from sichuan.core.proofs.checker import game_of, ranked_grid
+from sichuan.core.proofs.diagrams import is_turned
 from sichuan.schemas.board import EMPTY, Board, Cell, in_a_sentence
 from sichuan.schemas.explanation import Reason
-from sichuan.schemas.proofs import FROZEN, Lemma, Positions
+from sichuan.schemas.proofs import FROZEN, Diagram, Lemma, Positions
 from sichuan.schemas.rules import Rules
 
 _BYTES = 1 << 24
 _STEPS = 5000  # for each smaller board that is tried
+
+TilesLeft = NDArray[np.int64]  # per kind and position that play can reach, the opening first
 
 
 def with_knot(reason: Reason, board: Board, rules: Rules) -> Reason:
@@ -24,7 +28,9 @@ def with_knot(reason: Reason, board: Board, rules: Rules) -> Reason:
         return reason
     if isinstance(proof, list):
         return _pairing_knot(reason, board, replace(rules, budget=_STEPS), proof)
-    return _shifting_knot(reason, board, proof)
+    if isinstance(proof, Diagram):
+        return _shifting_knot(reason, board, _tiles_left_in_diagram(board, rules, proof))
+    return _shifting_knot(reason, board, _tiles_left_in_positions(board, proof))
 
 
 def _pairing_knot(reason: Reason, board: Board, rules: Rules, proof: list[Lemma]) -> Reason:
@@ -70,11 +76,45 @@ def _kinds_among(board: Board, cells: set[Cell]) -> tuple[str, ...]:
     return tuple(board.symbol(kind) for kind in tiles if not cells.isdisjoint(tiles[kind]))
 
 
-def _shifting_knot(reason: Reason, board: Board, positions: Positions) -> Reason:
-    tiles = board.tiles()
+def _tiles_left_in_positions(board: Board, positions: Positions) -> TilesLeft:
     cells = positions[:, :-1]
     ranks = np.where(cells > EMPTY, cells % FROZEN, 0).astype(np.uint8)
-    left = np.array([(ranks == rank).sum(axis=1) for rank in range(1, len(tiles) + 1)])
+    return np.array([(ranks == rank).sum(axis=1) for rank in range(1, len(board.tiles()) + 1)])
+
+
+def _tiles_left_in_diagram(board: Board, rules: Rules, diagram: Diagram) -> TilesLeft:
+    """Of its positions, the one with fewest tiles of each kind, and the one with fewest in all."""
+    grid = ranked_grid(board)
+    rows = grid.T if is_turned(game_of(rules, grid)) else grid
+    ranks = np.arange(1, len(board.tiles()) + 1)
+    of_kind = rows == ranks[:, None, None]
+    opening = of_kind.sum(axis=(1, 2))
+    if not len(diagram.levels[0].gone):
+        return opening[:, None]
+    removed = [_most_removed(diagram, wanted) for wanted in [*of_kind, rows > EMPTY]]
+    return np.array([opening, *((of_kind & ~gone).sum(axis=(1, 2)) for gone in removed)]).T
+
+
+def _most_removed(diagram: Diagram, wanted: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """The removed tiles of the position in which most of the wanted ones are gone."""
+    bits = 2 << np.arange(wanted.shape[1])
+    scores = []  # per level and edge: the most that can be gone from there down
+    best = np.zeros(1, np.int64)
+    for level, mask in zip(diagram.levels[::-1], wanted[::-1] @ bits, strict=True):
+        scores.append(np.bitwise_count(level.gone & mask) + best[level.child])
+        best = np.maximum.reduceat(scores[-1], level.first_edge[:-1])
+    node = 0
+    removed = []
+    for level, score in zip(diagram.levels, scores[::-1], strict=True):
+        first, stop = level.first_edge[node : node + 2]
+        edge = first + score[first:stop].argmax()
+        removed.append(level.gone[edge] & bits != 0)
+        node = level.child[edge]
+    return np.array(removed)
+
+
+def _shifting_knot(reason: Reason, board: Board, left: TilesLeft) -> Reason:
+    tiles = board.tiles()
     totals = left.sum(axis=0)
     moves = (totals[0] - totals.min()) // 2
     in_knot, words = _kinds_that_stay(left)
@@ -86,11 +126,8 @@ def _shifting_knot(reason: Reason, board: Board, positions: Positions) -> Reason
     return replace(reason, message=message, tiles=names, cells=tuple(marked))
 
 
-def _kinds_that_stay(left: NDArray[np.int64]) -> tuple[NDArray[np.bool_], str]:
-    """Which kinds make the knot, and the words for why.
-
-    `left` counts the tiles of each kind in each position that play can reach, the opening first.
-    """
+def _kinds_that_stay(left: TilesLeft) -> tuple[NDArray[np.bool_], str]:
+    """Which kinds make the knot, and the words for why."""
     fewest = left.min(axis=1)
     untouched = fewest == left[:, 0]
     if untouched.any():

@@ -1,5 +1,6 @@
 """Wider rules: each board goes to the cheapest method that is exact for it."""
 
+import time
 from functools import partial
 from typing import NamedTuple, Self
 
@@ -21,12 +22,17 @@ from sichuan.core.solvers.limit import Limit
 from sichuan.core.solvers.move_search import MOVE_SEARCH, search_moves
 from sichuan.core.solvers.nogoods import PAIRING
 from sichuan.core.solvers.pairing_search import search_pairings
+from sichuan.core.solvers.sets.rows import has_rows
+from sichuan.core.solvers.sets.search import SET_SEARCH, last_set, search_sets
 from sichuan.core.solvers.verdicts import NULL, Evidence, Verdicts, open_row, spell_impossible
 from sichuan.schemas.columns import MOVES
+from sichuan.schemas.proofs import Diagram
 from sichuan.schemas.results import IMPOSSIBLE, SOLVED, UNKNOWN
 from sichuan.schemas.rules import Rules, is_monotone
 
 _NO_EVIDENCE = np.empty(0, np.int16)
+_NO_VERDICT = -1
+HEAD_START = 1 << 19  # work for the search of moves, which clears easy boards sooner
 _MOST_STEPS = 1 << 52  # so that their work fits a word
 
 
@@ -58,10 +64,12 @@ def search(
     out: Verdicts,
     limit: Limit,
     evidence: Evidence = _NO_EVIDENCE,
+    diagrams: list[Diagram] | None = None,
 ) -> Searches:
     """Fill `out`. Every board gets the budget of `rules`, and must shift if and only if they do.
 
     Boards of pairs whose kinds go no higher than `letters` get their alphabetical order.
+    `diagrams` gets the evidence of each board that a search of sets finds impossible.
     """
     position = workspace(POSITION)
     searches = Searches.allocate(boards)
@@ -69,10 +77,34 @@ def search(
     if is_monotone(rules):
         solve = partial(solve_without_shifts, letters, workspace(PAIRING))
     else:
-        solve = partial(solve_with_shifts, workspace(MOVE_SEARCH))
+        solve = partial(_solve_by_moves_or_sets, workspace(MOVE_SEARCH), diagrams)
     arguments = position, boards, board_faults, int(1e9 * limit.seconds), out, searches, evidence
     limit.run(position, partial(solve, *arguments))
     return searches
+
+
+def _solve_by_moves_or_sets(
+    move_search: Struct,
+    diagrams: list[Diagram] | None,
+    position: Struct,
+    boards: Boards,
+    board_faults: Records,
+    nanoseconds: int,
+    out: Verdicts,
+    searches: Searches,
+    evidence: Evidence,
+) -> None:
+    """The search of sets is a kernel of its own, which is compiled only if a board needs it."""
+    deadline = time.monotonic_ns() + nanoseconds
+    given = move_search, position, boards, board_faults, out, searches, evidence, HEAD_START
+    solve = partial(solve_with_shifts, *given)
+    board = solve(nanoseconds, 0, _NO_VERDICT)
+    while board < len(board_faults):
+        set_search = workspace(SET_SEARCH)
+        verdict = search_sets(position, set_search)
+        if verdict == IMPOSSIBLE and diagrams is not None:
+            diagrams.append(last_set(set_search))
+        board = solve(deadline - time.monotonic_ns(), board, verdict)
 
 
 def moves_column(searches: Searches, solved: NDArray[np.bool_]) -> pa.Array:
@@ -116,20 +148,39 @@ def solve_with_shifts(
     position: Struct,
     boards: Boards,
     board_faults: Records,
-    nanoseconds: int,
     out: Verdicts,
     searches: Searches,
     evidence: Evidence,
-) -> None:
+    head_start: int,
+    nanoseconds: int,
+    first: int,
+    verdict_of_first: int,
+) -> int:
+    """Go on from the `first` board, and return the next that needs a search of sets, if any does.
+
+    That board stays in the position, and is finished by the next call, which has its verdict.
+    """
     deadline = clock_ns() + nanoseconds
-    for board in range(len(board_faults)):
+    if verdict_of_first != _NO_VERDICT:
+        _record_verdict(verdict_of_first, board_faults[first], out, first)
+        _finish_board(position, out, searches, first)
+        first += 1
+    budget = position.most_work
+    for board in range(first, len(board_faults)):
         open_row(out, board)
         if _begin_board(position, boards, board_faults[board], out, board, deadline):
             lay_arrows(position, program_for(boards, board))
+            may_search_sets = head_start < budget and has_rows(position)
+            position.most_work = head_start if may_search_sets else budget
             verdict = search_moves(position, move_search, evidence)
+            position.most_work = budget
+            if verdict == UNKNOWN and may_search_sets and not is_stopped(position):
+                position.work = head_start
+                return board
             _record_verdict(verdict, board_faults[board], out, board)
             searches.evidence[board] = move_search.written
         _finish_board(position, out, searches, board)
+    return len(board_faults)
 
 
 @inline
