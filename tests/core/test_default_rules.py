@@ -138,7 +138,7 @@ def test_each_board_has_its_own_time():
 
 @pytest.mark.skipif("NUMBA_CPU_NAME" in os.environ, reason="this is that run")
 @pytest.mark.slow
-@pytest.mark.parametrize("file", ["test_default_rules.py", "test_wider_rules.py"])
+@pytest.mark.parametrize("file", ["test_default_rules.py", "test_wider_rules.py", "test_sets.py"])
 def test_it_all_holds_on_a_plain_cpu_with_bounds_checks(file):
     environment = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_BOUNDSCHECK": "1"}
     command = [sys.executable, "-P", "-m", "pytest", "-qx", ROOT / "tests" / "core" / file]
