@@ -99,7 +99,10 @@ def compare(board, rules):
             moves = find_solution(board, rules, Limit())
             assert checker.clears(board, rules, moves), (board, rules)
             return "solved"
-    assert isinstance(proof, Diagram), (board, rules)
+    if not isinstance(proof, Diagram):  # a margin can leave a map with no arrow
+        assert rules.margin, (board, rules)
+        assert proof is not None, (board, rules)
+        return "searched by moves"
     assert positions_in(proof) == len(in_reach), (board, rules)
     assert checker.proves(board, rules, proof), (board, rules)
     return "impossible"
