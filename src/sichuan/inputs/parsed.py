@@ -157,7 +157,7 @@ class ParsedSource(SpooledSource):
         if record.is_bare and file.is_beside_parquet and not file.matches(file.options.include):
             problem = "a bare board stands beside Parquet, where it may be something else"
             raise Refusal(record.place, problem, "read it with --include if it is a level")
-        level = level_of(record, self._folder_fields, self.file.options)
+        level = level_of(record, self._folder_fields, file.options)
         self._first = self._first or level
         self._seen.update(level.roles.fields)
         defect = level.board.defect

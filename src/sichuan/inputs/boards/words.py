@@ -55,11 +55,10 @@ def _from_words(grid: Grid, legend: Legend) -> Parsed:
         tiles = {word for word, value in values.items() if (legend.meaning_of(value) or 0) > 0}
         names = sorted(others - {board.SLOT_SYMBOL} | tiles)
         values |= _numbers_for(names, legend)
-    elif _is_text(others, values):
-        _refuse_names(grid, others)
-        return Parsed([_as_text(row, legend) for row in grid])
     else:
         _refuse_names(grid, others)
+        if _is_text(others, values):
+            return Parsed([_as_text(row, legend) for row in grid])
     numbers = numbers | {word: value for word, value in values.items() if abs(value) < INT32_LIMIT}
     rows = [[numbers.get(word, board.UNUSABLE) for word in row] for row in grid]
     has_blanks = 0 not in values.values() and any(0 in row for row in rows)

@@ -24,7 +24,7 @@ _PLAIN = ReadOptions()
 _WITH_NAMES = ReadOptions(named_tiles=True)
 _NO_TILES = {0, -1, "0", *EMPTY_SYMBOLS, *WALL_SYMBOLS}
 _WORDS_OR_CODE = re.compile(r"[A-Z][a-z]{2}|[a-z]{2}[ ._][a-z]{2}|^`")
-_MOST_IN_A_MASK = 3  # symbols
+MOST_IN_A_MASK = 3  # symbols
 _AXIS = r"(^| )({})( pos| index| idx)?$"
 
 
@@ -127,7 +127,7 @@ def _is_dealt(column: Column) -> bool:
 
 
 def _is_a_mask(column: Column) -> bool:
-    return column.mostly(lambda value: 0 < len(set(cells_in(value))) <= _MOST_IN_A_MASK)
+    return column.mostly(lambda value: 0 < len(set(cells_in(value))) <= MOST_IN_A_MASK)
 
 
 def side_pairs(records: Records, flat: Column) -> Iterator[tuple[Column, Column]]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from sichuan.inputs.boards.values import PLAIN_INTEGER
 from sichuan.packs.init.draft import Choice, Draft, Lines, Option
-from sichuan.packs.init.questions.boards import listed_kinds
+from sichuan.packs.init.questions.boards import MOST_IN_A_MASK, listed_kinds
 from sichuan.schemas.board import (
     EMPTY_SYMBOLS,
     LETTERS,
@@ -31,7 +31,6 @@ _MEANINGS = {
 }
 _OBSTACLES = ("wall", "empty", "rock")
 _FEWEST_SLOTS = 4
-_MOST_IN_A_MASK = 3  # symbols
 _FAR_MORE = 3  # times as many as a usual kind has
 _MOST_ASKED = 4
 _ZERO = re.compile(r"(?<![1-9])0|[A-Za-z]")  # among numbers, or any in a text
@@ -68,7 +67,7 @@ class _Tally:
     def is_plentiful(self, symbol: str) -> bool:
         usual = statistics.median(statistics.fmean(self.counts(each)) for each in self.tiles)
         is_in_a_mask = (
-            len(self.tiles) <= _MOST_IN_A_MASK and max(self.counts(symbol)) > _FEWEST_SLOTS
+            len(self.tiles) <= MOST_IN_A_MASK and max(self.counts(symbol)) > _FEWEST_SLOTS
         )
         return is_in_a_mask or statistics.fmean(self.counts(symbol)) >= _FAR_MORE * usual
 
@@ -148,11 +147,11 @@ def _ask_for_slot(draft: Draft, symbol: str, has_zeros: bool) -> None:
 def _suspects(tally: _Tally) -> Iterator[tuple[str, str, tuple[str, ...]]]:
     """The symbols that may be no tiles, each with why, and what it could be."""
     odd = list(filter(tally.is_often_odd, tally.tiles))
-    is_a_mask = len(tally.tiles) <= _MOST_IN_A_MASK and any(map(tally.is_plentiful, tally.tiles))
+    is_a_mask = len(tally.tiles) <= MOST_IN_A_MASK and any(map(tally.is_plentiful, tally.tiles))
     for tile in tally.tiles:
         if not (tile.isascii() and tile.isalnum()):
             yield tile, "It is no letter or positive number.", (*_OBSTACLES, "slot")
-        elif tile in odd and len(odd) <= _MOST_IN_A_MASK:
+        elif tile in odd and len(odd) <= MOST_IN_A_MASK:
             yield tile, "It does not come in pairs.", ("tile", *_OBSTACLES, "slot")
         elif is_a_mask or tally.is_plentiful(tile):
             yield tile, "Few symbols fill the boards.", ("tile", "slot", *_OBSTACLES)
