@@ -35,6 +35,7 @@ Cell = tuple[int, int]
 # A board as it is stored: rows of text, rows joined in one text, or rows of numbers.
 Rows = list[str] | list[list[int]] | None
 StoredBoard = Rows | str
+AnyBoard = str | Sequence[str] | Sequence[Sequence[Any]]  # as a program may give one
 Ice = list[str] | None  # rows of "0" and "1". One row or one column may hold all the cells.
 
 

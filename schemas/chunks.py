@@ -15,6 +15,7 @@ from sichuan.schemas.rules import Rules, is_wide
 # The columns of a batch that are for the core. The others pass through to the output.
 BOARD, HEIGHT, WIDTH = "\0board", "\0height", "\0width"
 ICE = "\0ice"  # each board's `Ice`, as a list of binary
+GAME = "\0game"  # each board's recorded moves, as one list of their numbers
 NAMES = "\0names"  # of each board's kinds from 1 on, under --named-tiles
 DEFECT = "\0defect"  # each `Defect` as JSON: those of the reader going in, and all coming out
 _GROWTH = 8
@@ -44,20 +45,24 @@ class BoardRules:
         return type(self)([self.distinct[index] for index in used.tolist()], indices, self.rocks)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Batch:
     """Consecutive rows of one file, ready to solve."""
 
-    first_row: int
     table: pa.RecordBatch
-    source: str
-    source_row: int
+    first_row: int = 0
+    source: str = ""
+    source_row: int = 0
     options: SolveOptions
     case_sensitive: bool
     rules: BoardRules | None = None  # where fields, rocks or other files make `options` too little
 
     def rules_of(self, index: int) -> Rules:
         return self.rules[index] if self.rules else self.options.rules
+
+    @property
+    def columns(self) -> dict[str, pa.Array]:
+        return dict(zip(self.table.schema.names, self.table.columns, strict=True))
 
     @property
     def span(self) -> Span:

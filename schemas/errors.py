@@ -24,6 +24,10 @@ class UsageError(SichuanError):
     """Arguments that are wrong, or that ask for something that cannot be done."""
 
 
+class NoTruthValue(UsageError, TypeError):
+    """A result in the place of a condition, where it would always count as true."""
+
+
 class InputError(SichuanError):
     """Input that cannot be read."""
 

@@ -5,9 +5,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any, NamedTuple, Self
 
+from sichuan.schemas.board import Cell
+from sichuan.schemas.errors import NoTruthValue
+
 STATUSES = ("solved", "impossible", "invalid", "unknown")
 SOLVED, IMPOSSIBLE, INVALID, UNKNOWN = range(4)
 NO_ANSWER = "IMPOSSIBLE"
+CLEARED, UNFINISHED, ILLEGAL = "cleared", "unfinished", "illegal"  # how a recorded game ends
 
 # The order is that of the checks: a bad board gets the first that applies.
 ERRORS = (
@@ -60,6 +64,11 @@ class Move(NamedTuple):
     row2: int
     column2: int
 
+    @property
+    def cells(self) -> tuple[Cell, Cell]:
+        """Each as its row and its column."""
+        return (self.row1, self.column1), (self.row2, self.column2)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Result:
@@ -78,8 +87,8 @@ class Result:
     forced_moves: int | None
     waves: int | None
     solve_ns: int | None
-    error: str | None
-    message: str | None
+    error: str | None = None
+    message: str | None = None
     moves: tuple[Move, ...] | None = None
     nodes: int | None = None
     win_rate: float | None = None
@@ -87,6 +96,11 @@ class Result:
     dead_rate: float | None = None
     effort: float | None = None
     board_hash: str | None = None
+    replay: str | None = None
+    replayed: int | None = None
+
+    def __bool__(self) -> bool:
+        raise NoTruthValue("a result is neither true nor false; test its .solvable")
 
     @classmethod
     def _from_row(cls, row: Mapping[str, Any]) -> Self:

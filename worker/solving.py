@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from sichuan.core.native.memory import column
-from sichuan.core.solvers.batch import crashed_board, solve_boards
+from sichuan.core.solvers.batch import ResultColumns, crashed_board, solve_boards
 from sichuan.core.solvers.limit import Limit
 from sichuan.inputs.boards.arrow.tile_names import with_tile_names
 from sichuan.inputs.decoder import Decoder
@@ -56,29 +56,27 @@ def solve_rows(
         started = time.thread_time()
 
 
+def verdicts_of(batch: Batch, limit: Limit | None = None) -> ResultColumns:
+    """Every result column that depends on the boards alone."""
+    given = batch.columns
+    verdicts = solve_boards(
+        given[BOARD],
+        batch.options,
+        batch.case_sensitive,
+        heights=given.get(HEIGHT),
+        widths=given.get(WIDTH),
+        defects=given.get(DEFECT),
+        limit=limit,
+        ice=given.get(ICE),
+        rules=batch.rules,
+    )
+    return with_tile_names(verdicts, given[NAMES]) if NAMES in given else verdicts
+
+
 def _solve_batch(
     batch: Batch, schema: pa.Schema, worker: str, limit: Limit, condemned: bool
 ) -> pa.RecordBatch:
-    kept = dict(zip(batch.table.schema.names, batch.table.columns, strict=True))
-    boards, heights, widths, defects, ice, tile_names = (
-        kept.pop(name, None) for name in (BOARD, HEIGHT, WIDTH, DEFECT, ICE, NAMES)
-    )
-    if condemned:
-        verdicts = crashed_board(batch.options)
-    else:
-        verdicts = solve_boards(
-            boards,
-            batch.options,
-            batch.case_sensitive,
-            heights=heights,
-            widths=widths,
-            defects=defects,
-            limit=limit,
-            ice=ice,
-            rules=batch.rules,
-        )
-    if tile_names is not None:
-        verdicts = with_tile_names(verdicts, tile_names)
+    verdicts = crashed_board(batch.options) if condemned else verdicts_of(batch, limit)
     names = marked_results(schema)
     verdicts = {names.get(name, name): values for name, values in verdicts.items()}
     count = len(verdicts["status"])
@@ -90,5 +88,5 @@ def _solve_batch(
         "source_row": column(np.arange(batch.source_row, batch.source_row + count), None),
         "worker": repeated(worker, count),
     }
-    kept = {name: values[:count] for name, values in kept.items()}
+    kept = {name: values[:count] for name, values in batch.columns.items() if name in schema.names}
     return pa.record_batch(origin | verdicts | kept)

@@ -69,6 +69,8 @@ class Rules:
         return ", ".join([preset, *extras, *(f"group {group}" for group in groups)])
 
 
+AnyRules = Rules | Literal["friends", "classic"] | None  # as a program may give them
+
 _TRUTHS = {
     **dict.fromkeys(("true", "yes", "on", "1"), True),
     **dict.fromkeys(("false", "no", "off", "0"), False),

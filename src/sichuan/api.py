@@ -5,20 +5,21 @@ import os
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
+from sichuan.schemas.board import AnyBoard
 from sichuan.schemas.errors import InputError, UsageError
 from sichuan.schemas.explanation import Explanation
-from sichuan.schemas.options import DEFAULT_WAIT, Profile, ReadOptions, SolveOptions, parse_shard
+from sichuan.schemas.options import DEFAULT_WAIT, Profile, parse_shard
 from sichuan.schemas.results import Result
-from sichuan.schemas.rules import Rules
+from sichuan.schemas.rules import AnyRules
 from sichuan.schemas.status import ClusterStatus
 from sichuan.schemas.summary import Summary
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-AnyBoard = str | Sequence[str] | Sequence[Sequence[int]]
-AnyRules = Rules | Literal["friends", "classic"] | None
 AnyPath = str | os.PathLike[str]
+
+_DEFAULTS = Profile()
 
 
 def solution(m: int, n: int, board: Sequence[str]) -> str:
@@ -29,9 +30,9 @@ def solution(m: int, n: int, board: Sequence[str]) -> str:
     Raises:
         SichuanError: If the board is invalid, or is not of that size.
     """
-    from sichuan.packs.explain import solve_one
+    from sichuan.packs.single import result_of
 
-    result = solve_one(board, Profile(), size=(m, n)).result
+    result = result_of(board, _DEFAULTS, size=(m, n))
     if result.answer is None:
         raise InputError(f"{result.error}: {result.message}")
     return result.answer
@@ -45,6 +46,7 @@ def solve(
     playouts: int = 0,
     seed: int = 0,
     ice: AnyBoard | None = None,
+    hash: bool = False,
     **flags: Any,
 ) -> Result:
     """Solve one board: rows of text, rows joined by "/", or a grid of numbers.
@@ -54,12 +56,12 @@ def solve(
     `ice` is a grid of 0 and 1. `flags` are the rule flags and the codes of cells, such as
     `gravity="in-x"` or `rock_code="%"`.
 
-    For many boards, `solve_table` is hundreds of times faster than a loop.
+    For many boards, `solve_table` is faster than a loop, and uses every core.
     """
-    from sichuan.packs.explain import solve_one
+    from sichuan.packs.single import result_of
 
-    profile = _board_profile(rules, case_sensitive, playouts, seed, flags)
-    return solve_one(board, profile, ice).result
+    flags |= {"case_sensitive": case_sensitive, "playouts": playouts, "seed": seed, "hash": hash}
+    return result_of(board, _board_profile(rules, flags), ice)
 
 
 def explain(
@@ -71,9 +73,11 @@ def explain(
     **flags: Any,
 ) -> Explanation:
     """A board's moves with their routes, or why it is impossible and one edit that repairs it."""
-    from sichuan.packs.explain import explain_level, solve_one
+    from sichuan.packs.explain import explain_level
+    from sichuan.packs.single import solved_level
 
-    return explain_level(solve_one(board, _board_profile(rules, case_sensitive, 0, 0, flags), ice))
+    flags |= {"case_sensitive": case_sensitive}
+    return explain_level(solved_level(board, _board_profile(rules, flags), ice))
 
 
 def solve_table(
@@ -228,17 +232,10 @@ def _profile(
     return profile_of(from_keywords(rules, flags, JOB) | keywords)
 
 
-def _board_profile(
-    rules: AnyRules, case_sensitive: bool | None, playouts: int, seed: int, flags: dict[str, Any]
-) -> Profile:
-    if flags:
-        from sichuan.options import CODES, RULES, options_named, parsed_values
+def _board_profile(rules: AnyRules, flags: dict[str, Any]) -> Profile:
+    from sichuan.options import board_profile
 
-        parsed_values(flags, RULES | CODES | options_named("named_tiles"))
-        return _profile(rules, case_sensitive, playouts, seed, flags)
-    chosen = Rules.named(rules) if isinstance(rules, str) else rules
-    options = SolveOptions(chosen or Rules(), playouts, seed)
-    return Profile(ReadOptions(case_sensitive=case_sensitive), options)
+    return board_profile(rules, flags)
 
 
 def _names(keep: str | Sequence[str]) -> list[str]:

@@ -35,6 +35,7 @@ SOLVING = RULES | options_named("playouts", "seed") | READING
 JOB = SOLVING | options_named("hash")
 DIFFICULTY_GATES = options_named("min_waves", "max_opening_moves")
 CODES = options_named("empty_code", "wall_code", "rock_code", "tile_code")
+BOARD = RULES | CODES | options_named("named_tiles", "case_sensitive", "playouts", "seed", "hash")
 GENERATE = {
     **{field.name: field for field in fields(DealOptions)},
     **options_named("seed"),
@@ -44,6 +45,10 @@ GENERATE = {
     **options_named("slot_code", "board_column", "field", "value", "first_index", "adapter"),
     **options_named("levels"),
 }
+
+
+_MOST_PROFILES = 256
+_board_profiles: dict[str, Profile] = {}
 
 
 def is_repeatable(option: Field[Any] | None) -> bool:
@@ -70,6 +75,16 @@ def profile_of(values: Values) -> Profile:
         gates=Gates(**_values_of(Gates, values)),
         flagged_rules=tuple(name for name in rule_values if name in PLAY),
     )
+
+
+def board_profile(rules: Rules | str | None, keywords: Values) -> Profile:
+    """The options for one board from Python. A loop asks for the same ones again and again."""
+    key = repr((rules, keywords))
+    if (profile := _board_profiles.get(key)) is None:
+        if len(_board_profiles) > _MOST_PROFILES:
+            _board_profiles.clear()
+        profile = _board_profiles[key] = profile_of(from_keywords(rules, keywords, BOARD))
+    return profile
 
 
 def _values_of(group: type, values: Values) -> Values:

@@ -1,5 +1,6 @@
 """A file's stored columns as a batch that is ready to solve. Workers do this, on any machine."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
@@ -25,7 +26,7 @@ from sichuan.inputs.boards.roles import Roles
 from sichuan.inputs.sources import Stored
 from sichuan.schemas.chunks import BOARD, DEFECT, HEIGHT, ICE, NAMES, WIDTH, Batch, BoardRules
 from sichuan.schemas.errors import InputError, cause_of
-from sichuan.schemas.options import PLAY_ROLES, Profile
+from sichuan.schemas.options import PLAY_ROLES, Profile, ReadOptions
 from sichuan.schemas.rules import Rules
 
 
@@ -69,25 +70,17 @@ class Decoder:
         table = stored.table
         solve = stored.options or self.profile.solve
         read, sizes = self.boards(table)
-        typed = read[BOARD]
         rules, texts, bad_rules = self._rules(table, solve.rules)
-        everyones = rules or BoardRules.of(solve.rules, len(table))
-        boards = relabel(typed, legend_of(self.profile.read), everyones)
-        columns = {BOARD: boards}
-        bad_ice = bad_names = None
-        is_settled = self._says_zero_is_empty(table, read.get(BLANKS))
-        in_doubt = find_doubts(typed, boards, self.profile.read, everyones, is_settled, self.waived)
-        if NAMES in read:
-            columns[NAMES] = read[NAMES]
-            bad_names = grouped_names(read[NAMES], everyones)
+        read |= {HEIGHT: sizes.heights, WIDTH: sizes.widths}
+        if bad_rules is not None:
+            read[DEFECT] = _first_defects(read.get(DEFECT), bad_rules)
         if "ice" in self.roles.fields:
-            columns[ICE], bad_ice = read_ice(self.column(table, self.roles.get("ice")))
+            read[ICE] = self.column(table, self.roles.get("ice"))
+        everyones = rules or BoardRules.of(solve.rules, len(table))
+        is_settled = self._says_zero_is_empty(table, read.get(BLANKS))
+        columns = for_the_core(read, self.profile.read, everyones, is_settled, self.waived)
         if self.names_rules:
             columns["rules"] = texts
-        defects = first_defects(read.get(DEFECT), bad_rules, bad_ice, bad_names, in_doubt)
-        for name, values in ((DEFECT, defects), (HEIGHT, sizes.heights), (WIDTH, sizes.widths)):
-            if values is not None and values.null_count < len(table):
-                columns[name] = values
         columns |= {name: self._kept(stored, name, schema.field(name).type) for name in self.kept}
         return Batch(
             first_row=self.first_row + stored.first,
@@ -145,7 +138,31 @@ class Decoder:
         )
 
 
-def first_defects(*columns: pa.Array | None) -> pa.Array | None:
+def for_the_core(
+    read: dict[str, pa.Array],
+    options: ReadOptions,
+    rules: BoardRules,
+    is_settled: Mask,
+    waived: Collection[str] = (),
+) -> dict[str, pa.Array]:
+    """Boards as they were read, and what stands beside them, as the columns of a `Batch`."""
+    boards = relabel(read[BOARD], legend_of(options), rules)
+    columns = {BOARD: boards}
+    bad_ice = bad_names = None
+    if NAMES in read:
+        columns[NAMES] = read[NAMES]
+        bad_names = grouped_names(read[NAMES], rules)
+    if ICE in read:
+        columns[ICE], bad_ice = read_ice(read[ICE])
+    in_doubt = find_doubts(read[BOARD], boards, options, rules, is_settled, waived)
+    defects = _first_defects(read.get(DEFECT), bad_ice, bad_names, in_doubt)
+    for name, values in ((DEFECT, defects), (HEIGHT, read.get(HEIGHT)), (WIDTH, read.get(WIDTH))):
+        if values is not None and values.null_count < len(boards):
+            columns[name] = values
+    return columns
+
+
+def _first_defects(*columns: pa.Array | None) -> pa.Array | None:
     """For each board, the first defect that any of these columns has."""
     given = [column for column in columns if column is not None]
     return pc.coalesce(*given) if given else None

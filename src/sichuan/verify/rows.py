@@ -15,7 +15,6 @@ from numpy.typing import NDArray
 from sichuan.core.explain.evidence import find_proof, find_solution
 from sichuan.core.proofs.audit import PROVED, UNPROVED, WRONG, Audit, Case, audit, difference
 from sichuan.core.proofs.orders import default_columns
-from sichuan.core.solvers.batch import solve_boards
 from sichuan.core.solvers.limit import Limit
 from sichuan.outputs.reader import OutputReader
 from sichuan.packs.pack import values_or_nulls
@@ -32,6 +31,7 @@ from sichuan.schemas.columns import (
 from sichuan.schemas.proofs import Proof
 from sichuan.schemas.results import Defect
 from sichuan.schemas.rules import Rules, is_wide
+from sichuan.worker.solving import verdicts_of
 
 log = logging.getLogger(__name__)
 
@@ -134,17 +134,7 @@ class RowChecker:
             rules = replace(
                 rules, distinct=[replace(each, budget=budget) for each in rules.distinct]
             )
-        solved = solve_boards(
-            boards.table[BOARD],
-            options,
-            boards.case_sensitive,
-            heights=_column(boards.table, HEIGHT),
-            widths=_column(boards.table, WIDTH),
-            defects=_column(boards.table, DEFECT),
-            limit=self._limit,
-            ice=_column(boards.table, ICE),
-            rules=rules,
-        )
+        solved = verdicts_of(replace(boards, options=options, rules=rules), self._limit)
         columns = {name: solved[name] for name in _SOLVER_COLUMNS if name in solved}
         for name in (*PLAY_MEASURES, "board_hash"):
             if name in solved and name in self._column_for:
@@ -164,7 +154,7 @@ def _input_columns(boards: Batch, places: NDArray[np.integer]) -> _Columns:
         "source": pa.repeat(boards.source, len(places)),
         "source_row": pa.array(boards.source_row + places),
     }
-    return origin | {name: boards.table[name] for name in boards.table.schema.names}
+    return origin | boards.columns
 
 
 def _summed_up(audits: dict[int, Audit], batch: Batch, places: NDArray[np.integer]) -> Checked:

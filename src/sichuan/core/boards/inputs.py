@@ -1,5 +1,6 @@
 """A batch of boards as the searches take it: cells as numbers, with their ice and rules."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -38,7 +39,7 @@ def flatten_boards(
     programs = pa.array([program_of(each, rules.rocks) for each in rules.distinct], pa.binary())
     ice_cells, ice_at = _flatten_ice(measured.shapes, ice)
     return Boards(
-        cells=read_only(_as_kinds(measured.cells, case_sensitive, rules)),
+        cells=as_kinds(measured.cells, case_sensitive, rules.distinct[0].group, rules.rocks),
         shapes=measured.shapes,
         programs=bytes_of(programs),
         program_at=offsets_of(programs).take(rules.indices),
@@ -47,17 +48,19 @@ def flatten_boards(
     )
 
 
-def _as_kinds(cells: Bytes | Int32s, case_sensitive: bool, rules: BoardRules) -> Int32s:
+def as_kinds(
+    cells: Bytes | Int32s, case_sensitive: bool, groups: Sequence[str], rocks: bool
+) -> Int32s:
     """Cells as numbers, with all the tiles of a group as one kind."""
     numbered = cells.dtype != np.uint8
     if numbered:
         kinds = np.asarray(cells, np.int32)
     else:
         kinds = scratch(len(cells), np.int32)
-        _look_up(read_only(cells), byte_legend(case_sensitive, rules.rocks), kinds)
-    for face, kind in group_kinds(rules.distinct[0].group, numbered, case_sensitive).items():
+        _look_up(read_only(cells), byte_legend(case_sensitive, rocks), kinds)
+    for face, kind in group_kinds(groups, numbered, case_sensitive).items():
         kinds = np.where(kinds == face, np.int32(kind), kinds)
-    return kinds
+    return read_only(kinds)
 
 
 @kernel

@@ -127,7 +127,7 @@ class KernelCache(caching.FunctionCache):  # type: ignore[misc]
 
     def _explain_the_wait(self) -> None:
         if os.access(_folder(), os.W_OK):
-            _say_once(logging.INFO, "compiling for this machine; later runs start at once")
+            _say_once(logging.INFO, "compiling what this run needs; it is kept for later runs")
         else:
             advice = "set SICHUAN_CACHE to a writable folder"
             _say_once(logging.WARNING, f"compiling, as every run will; {advice}")

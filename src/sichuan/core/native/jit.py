@@ -53,11 +53,21 @@ def kernel(function: Function) -> Function:
     compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     cache = compiled._cache = KernelCache(function)  # in the place of `cache=True`
 
+    def entry_for(arguments: tuple[Any, ...]) -> Callable[..., Any]:
+        with cache.locked():
+            return compiled.compile(tuple(map(numba.typeof, arguments)))
+
     @functools.wraps(function)
     def call(*arguments: Any) -> Any:
-        if not compiled.signatures:
-            with cache.locked():
-                compiled.compile(tuple(map(numba.typeof, arguments)))
+        if not compiled.overloads:
+            entry_for(arguments)
         return compiled(*arguments)
 
+    call.entry_for = entry_for  # type: ignore[attr-defined]
     return cast(Function, call)
+
+
+def bound(function: Any, *arguments: Any) -> Callable[[], Any]:
+    """A kernel with arguments that are kept. Their types are worked out at the first call only."""
+    entry = functools.cache(lambda: function.entry_for(arguments))
+    return lambda: entry()(*arguments)

@@ -1,13 +1,16 @@
 """Arrays for kernels to fill, and Arrow columns that share their memory."""
 
 import threading
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import DTypeLike, NDArray
 
 from sichuan.core.native.jit import Struct
+
+T = TypeVar("T")
 
 _per_thread = threading.local()
 
@@ -42,6 +45,14 @@ def workspace(dtype: np.dtype[np.void]) -> Struct:
     if dtype not in records:
         records[dtype] = blank(dtype)
     return records[dtype]
+
+
+def kept(make: Callable[[], T]) -> T:
+    """This thread's value from a function, which goes when its records do."""
+    values: dict[Any, T] = vars(_per_thread)
+    if make not in values:
+        values[make] = make()
+    return values[make]
 
 
 def drop_workspaces() -> None:

@@ -15,6 +15,7 @@ from sichuan.core.proofs import diagrams, plain
 from sichuan.core.proofs.plain import Game, Grid, Numbers
 from sichuan.schemas.board import EMPTY, WALL, Board, Cell
 from sichuan.schemas.proofs import FROZEN, Diagram, Lemma, Positions, Proof
+from sichuan.schemas.results import CLEARED, ILLEGAL, UNFINISHED
 from sichuan.schemas.rules import Rules, is_monotone
 from sichuan.schemas.rules.shifts import ARROWS, arrows_of
 
@@ -23,6 +24,7 @@ UnorderedPair = frozenset[Cell]
 _LAYER_BYTES = 1 << 27
 _MOST_POSITIONS = 5_000_000  # in all layers: a minute or two
 _BLOCK_BYTES = 1 << 24
+_UNWATCHED = np.zeros((0, 4), np.int64)
 
 
 def game_of(rules: Rules, opening: Grid) -> Game:
@@ -31,7 +33,8 @@ def game_of(rules: Rules, opening: Grid) -> Game:
     if rules.holes == "stop":
         arrows = np.where(holes[..., None], np.int8(0), arrows)
     skipped = holes & (rules.holes == "skip")
-    return Game(rules.bends, int(rules.outside), rules.closing == "step", arrows, skipped)
+    by_steps = rules.closing == "step"
+    return Game(rules.bends, int(rules.outside), by_steps, arrows, skipped, _UNWATCHED)
 
 
 @functools.lru_cache(256)
@@ -47,13 +50,15 @@ def _arrows(rules: Rules, height: int, width: int) -> Numbers:
 
 
 def ranked_grid(board: Board) -> Grid:
-    """A valid board, with its kinds numbered from 1 in their order."""
-    kinds = np.array(board.kinds())
-    ranks = np.searchsorted(np.unique(kinds[kinds > EMPTY]), kinds) + 1
-    grid = np.where(kinds > EMPTY, ranks, kinds).astype(np.int16)
-    for cell in board.ice:
-        grid[cell] += FROZEN
-    return grid
+    return ranked(np.array(board.kinds()), [r * board.width + c for r, c in board.ice])
+
+
+def ranked(kinds: Numbers, frozen: Sequence[int] | Numbers) -> Grid:
+    """A valid board, with its kinds numbered from 1 in their order. `frozen` numbers its cells."""
+    is_tile = kinds > EMPTY
+    ranks = np.searchsorted(np.unique(kinds[is_tile]), kinds) + 1
+    ranks.flat[frozen] += FROZEN
+    return np.where(is_tile, ranks, kinds).astype(np.int16)
 
 
 def joined(grid: Grid, kinds: Grid, game: Game) -> Numbers:
@@ -92,14 +97,27 @@ def proves(
     return diagrams.is_closed(grid, game, joined(grid, grid, game), proof, check)
 
 
-def clears(board: Board, rules: Rules, moves: Numbers) -> bool:
-    """Whether moves, each the row and column of two cells, are all legal and leave no tile."""
-    grid = ranked_grid(board)
-    height, width = grid.shape
-    if (moves < 0).any() or (moves >= (height, width, height, width)).any():
-        return False
+def play_and_watch(
+    grid: Grid, pair: tuple[Cell, Cell], game: Game, moves: int
+) -> tuple[tuple[Cell, Cell], ...]:
+    """Make a legal move, after so many others. Return from where to where pieces slid, in turn."""
+    turns, passes, *_ = game.arrows.shape
+    slides = np.zeros((1 + passes * grid.size, 4), np.int64)
+    plain.play_one(grid, *pair, game._replace(slides=slides), moves % turns)
+    return tuple([((r1, c1), (r2, c2)) for r1, c1, r2, c2 in slides[1 : slides[0, 0] + 1].tolist()])
+
+
+def replay(grid: Grid, rules: Rules, moves: Numbers) -> tuple[str, int]:
+    """Make moves, each the row and column of two cells. Say how that ends, and after how many."""
     made = plain.replay(grid, np.array(moves, np.int64, order="C"), game_of(rules, grid))
-    return made == len(moves) and bool(grid.max() <= EMPTY)
+    if made < len(moves):
+        return ILLEGAL, made
+    return (CLEARED if grid.max() <= EMPTY else UNFINISHED), made
+
+
+def clears(board: Board, rules: Rules, moves: Numbers) -> bool:
+    outcome, _ = replay(ranked_grid(board), rules, moves)
+    return outcome == CLEARED
 
 
 def is_closed(board: Board, rules: Rules, positions: Positions) -> bool:

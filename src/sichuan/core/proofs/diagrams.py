@@ -158,7 +158,7 @@ def _rows_after(opening: Grid, game: Game, row: int, states: Numbers) -> Numbers
     grid = np.where(states[:, None] >> columns & 1, EMPTY, pieces).astype(np.int16)
     arrows = np.tile(game.arrows[:, :, row : row + 1], (1, 1, len(grid), 1, 1))
     skipped = np.tile(game.skipped[row], (len(grid), 1))
-    _pack(grid, Game(game.bends, game.ring, False, np.ascontiguousarray(arrows), skipped))
+    _pack(grid, game._replace(by_steps=False, arrows=np.ascontiguousarray(arrows), skipped=skipped))
     return np.pad(grid, ((0, 0), (1, 1)), constant_values=EMPTY if game.ring else WALL)
 
 

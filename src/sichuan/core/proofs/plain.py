@@ -25,6 +25,7 @@ class Game(NamedTuple):
     by_steps: bool
     arrows: NDArray[np.int8]  # by shift of the cycle, pass, row and column
     skipped: NDArray[np.bool_]  # by row and column: the holes that pieces jump over
+    slides: NDArray[np.int64]  # room to note each slide's two cells, after a row that counts them
 
 
 @inline
@@ -128,12 +129,22 @@ def _shift_track(grid: Grid, arrows: Numbers, head: Cell, a: Cell, b: Cell, game
         if grid[r, c] != EMPTY:
             piece = grid[r, c]
             grid[r, c] = EMPTY
-            grid[_ahead(game, r, c, down, right, gaps)] = piece
+            end = _ahead(game, r, c, down, right, gaps)
+            grid[end] = piece
+            if gaps and len(game.slides):
+                _note_slide(game.slides, (r, c), end)
         elif game.by_steps:
             gaps += (r, c) == a or (r, c) == b
         else:
             gaps += not game.skipped[r, c]
         r, c = r - down, c - right
+
+
+@inline
+def _note_slide(slides: Numbers, start: Cell, end: Cell) -> None:
+    row = slides[0, 0] = slides[0, 0] + 1
+    slides[row, 0], slides[row, 1] = start
+    slides[row, 2], slides[row, 3] = end
 
 
 @inline
@@ -175,6 +186,11 @@ def count_joined(grid: Grid, kinds: Grid, game: Game, links: Numbers, pairs: Num
 
 
 @kernel
+def play_one(grid: Grid, a: Cell, b: Cell, game: Game, turn: int) -> None:
+    play(grid, a, b, game, turn)
+
+
+@kernel
 def play_each(
     grids: Numbers,
     turns: Numbers,
@@ -208,10 +224,11 @@ def play_each(
 
 @kernel
 def replay(grid: Grid, moves: Numbers, game: Game) -> int:
-    """Make moves, whose cells are on the grid, until one is not legal. Count those made."""
+    """Make moves until one is not legal. Count those made."""
     for index in range(len(moves)):
         a, b = (moves[index, 0], moves[index, 1]), (moves[index, 2], moves[index, 3])
-        if not is_legal(grid, a, b, game):
+        are_inside = _is_inside(grid, a[0], a[1]) and _is_inside(grid, b[0], b[1])
+        if not (are_inside and is_legal(grid, a, b, game)):
             return index
         play(grid, a, b, game, index % len(game.arrows))
     return len(moves)

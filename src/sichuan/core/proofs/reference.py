@@ -226,7 +226,7 @@ def play(board: Board, pair: Pair, rules: Rules) -> Board:
 def moves_of(board: Board, answer: str | None, moves: Iterable[Move] | None) -> list[Pair]:
     """A solved board's moves, from its result."""
     if moves is not None:
-        return [((move.row1, move.column1), (move.row2, move.column2)) for move in moves]
+        return [move.cells for move in moves]
     tiles = board.tiles()
     pairs = (tiles[TILE_SYMBOLS.index(letter) + 1] for letter in answer or "")
     return [(a, b) for a, b in pairs]

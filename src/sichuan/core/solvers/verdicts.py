@@ -1,6 +1,6 @@
 """The arrays that a kernel fills, a row per board, and the Arrow columns that they become."""
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
@@ -9,8 +9,16 @@ from numpy.typing import NDArray
 from sichuan.core.native.intrinsics import lowest_bit, pointer
 from sichuan.core.native.jit import Pointer, inline
 from sichuan.core.native.memory import column, scratch, validity
-from sichuan.schemas.board import TILE_SYMBOLS
-from sichuan.schemas.results import IMPOSSIBLE, INVALID, NO_ANSWER, SOLVED, STATUSES
+from sichuan.schemas.board import TILE_SYMBOLS, Size
+from sichuan.schemas.results import (
+    IMPOSSIBLE,
+    INVALID,
+    NO_ANSWER,
+    SOLVED,
+    STATUSES,
+    UNKNOWN,
+    Result,
+)
 
 Evidence = NDArray[np.int16]  # room for a search's proof, or empty if none is wanted
 NULL = -1  # in `cleared`: this board has no alphabetical order, and none of its metrics
@@ -126,3 +134,29 @@ def to_columns(out: Verdicts, shapes: NDArray[np.void]) -> dict[str, pa.Array]:
         "waves": column(out.waves, has_order),
         "solve_ns": column(out.solve_ns, None),
     }
+
+
+def first_result(out: Verdicts, size: Size, **added: Any) -> Result:
+    """The same for the first board alone, which is valid."""
+    status = out.status.item(0)
+    has_order = out.cleared.item(0) != NULL
+    return Result(
+        status=STATUSES[status],
+        solvable=None if status == UNKNOWN else status == SOLVED,
+        answer=_first_text(out.answer, out.answer_ends) or None,
+        height=size[0],
+        width=size[1],
+        pairs=out.pairs.item(0),
+        walls=out.walls.item(0),
+        cleared=out.cleared.item(0) if has_order else None,
+        stuck=_first_text(out.stuck, out.stuck_ends) if has_order else None,
+        opening_moves=out.opening_moves.item(0),
+        forced_moves=out.forced_moves.item(0) if has_order else None,
+        waves=out.waves.item(0) if has_order else None,
+        solve_ns=out.solve_ns.item(0),
+        **added,
+    )
+
+
+def _first_text(data: NDArray[np.uint8], ends: NDArray[np.int32]) -> str:
+    return data.tobytes()[: ends.item(1)].decode()

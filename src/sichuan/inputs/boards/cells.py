@@ -34,6 +34,7 @@ TOO_LARGE = Defect(
 _GIVE_A_SIZE = "give it `height` and `width`, or use --size HEIGHTxWIDTH"
 PLAIN_SYMBOLS = "A-Za-z0-9.*#_?%-"  # as they stand between the brackets of a pattern
 _PLAIN = re.compile(f"[/{PLAIN_SYMBOLS}]*")
+PLAIN_ROWS = re.compile(f"[{PLAIN_SYMBOLS}]{{2,}}(?:/[{PLAIN_SYMBOLS}]{{2,}})+")
 _NUMBER_ROW = re.compile(r"(?:-?[1-9][0-9]{0,8}|0)(?:(?: *, *| +)(?:-?[1-9][0-9]{0,8}|0))+")
 _CELL = Annotated[int, msgspec.Meta(gt=-INT32_LIMIT, lt=INT32_LIMIT)]
 _GRID = msgspec.json.Decoder(list[Annotated[list[_CELL], msgspec.Meta(min_length=2)]])
@@ -59,6 +60,9 @@ def read_board(
     """The rows of a board. `height` and `width` are stated beside it, and fold a flat one."""
     legend = legend_of(options)
     height, width = options.size or (_side_or_zero(height), _side_or_zero(width))
+    plain = None if legend.punctuation else _plain_rows(value)
+    if plain and len(plain) != height * width:  # or its texts might be the cells of a flat board
+        return Parsed(plain)
     if listed := as_listed(value):
         value = grid_of(listed, sized(height, width), options)
     if value in (None, "", [""]) or isinstance(value, dict):
@@ -77,6 +81,16 @@ def read_board(
     if options.size:
         _require_size(rows[0], height, width)
     return parsed._replace(rows=_folded(rows[0], height, width))
+
+
+def _plain_rows(value: Any) -> list[str] | None:
+    """The commonest board, which needs no more reading: several rows of several plain symbols."""
+    try:
+        text = "/".join(value) if isinstance(value, list) else value
+        rows = text.split("/") if len(text) <= MAX_STORED and PLAIN_ROWS.fullmatch(text) else None
+    except TypeError:
+        return None
+    return rows if value is text or rows == value else None
 
 
 def sized(height: int | None, width: int | None) -> Size:

@@ -25,6 +25,7 @@ class Legend:
     def __init__(self, options: ReadOptions) -> None:
         self.codes = {code: held for held, codes in options.codes().items() for code in codes}
         self.numbers = _numbers_among(self.codes)
+        self.is_standard = not (self.codes or options.tile_code)
         self.takes_names = options.named_tiles
         if options.tile_code:
             self.numbers[0] = ZERO_TILE

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -41,6 +42,21 @@ def as_number(cell: object) -> int | None:
     if type(cell) is int or (isinstance(cell, float) and cell.is_integer()):
         return int(cell)
     return None
+
+
+def as_plain_values(value: Any) -> Any:
+    """A copy of lists, dicts and plain values, whatever sequences and arrays it was made of."""
+    if type(value) is list and set(map(type, value)) <= {int, str}:
+        return value.copy()
+    if isinstance(value, list | tuple | range):
+        return list(map(as_plain_values, value))
+    if hasattr(value, "tolist"):
+        return as_plain_values(value.tolist())
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    if isinstance(value, Mapping):
+        return {str(key): as_plain_values(item) for key, item in value.items()}
+    return list(map(as_plain_values, value)) if isinstance(value, Iterator) else value
 
 
 def unboxed(value: Any) -> Any:

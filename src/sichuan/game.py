@@ -1,0 +1,148 @@
+"""A game in progress, under any rules."""
+
+import copy
+from typing import Any, NamedTuple, Self
+
+from sichuan.core.explain.outlook import result_at, solvable_shuffle
+from sichuan.core.explain.playing import Position
+from sichuan.inputs.boards.moves import as_move
+from sichuan.inputs.boards.values import as_plain_values
+from sichuan.options import board_profile
+from sichuan.packs.given import GivenForm
+from sichuan.packs.single import valid_level
+from sichuan.report.pictures import draw
+from sichuan.schemas.board import AnyBoard, Cell
+from sichuan.schemas.errors import UsageError
+from sichuan.schemas.explanation import Step
+from sichuan.schemas.results import Move, Result
+from sichuan.schemas.rules import AnyRules, require_count
+
+
+class _Turn(NamedTuple):
+    """A position, and how the game came to it."""
+
+    position: Position
+    before: "_Turn | None" = None
+    move: Move | None = None  # unless it is the opening, or a reshuffle
+    solution: tuple[Move, ...] = ()  # if one is known, so that hints follow it to the end
+
+
+class Game:
+    """A board that is being played. It takes what `sichuan.solve` takes.
+
+    >>> game = Game("AB/AB")
+    >>> game.play(game.legal_moves[0]).route
+    ((0, 0), (1, 0))
+    >>> game.board
+    '.B/.B'
+
+    Raises:
+        SichuanError: If the board is invalid. No method that raises changes the game.
+    """
+
+    def __init__(
+        self,
+        board: AnyBoard,
+        *,
+        rules: AnyRules = None,
+        ice: AnyBoard | None = None,
+        **flags: Any,
+    ) -> None:
+        self._profile = board_profile(rules, flags)
+        level = valid_level(board, self._profile, ice)
+        self._form = GivenForm(board, level)
+        self._turn = _Turn(Position.at_start(level.parse(), level.rules))
+
+    @property
+    def board(self) -> Any:
+        """The position, in the form and the symbols that the board was given in."""
+        return self._form.spell(self._turn.position.origins)
+
+    @property
+    def ice(self) -> tuple[Cell, ...]:
+        """The row and the column of each tile that is still frozen."""
+        return tuple(sorted(self._turn.position.ice))
+
+    @property
+    def played(self) -> tuple[Move, ...]:
+        """The moves so far, each with its earlier cell first."""
+        moves = []
+        turn = self._turn
+        while turn.before:
+            moves.append(turn.move)
+            turn = turn.before
+        return tuple(filter(None, reversed(moves)))
+
+    @property
+    def is_cleared(self) -> bool:
+        """Whether no tile is left."""
+        return self._turn.position.is_cleared
+
+    @property
+    def legal_moves(self) -> tuple[Move, ...]:
+        """Every move that can be made now, sorted, each with its earlier cell first."""
+        return self._turn.position.legal_moves
+
+    def play(self, move: Any, *others: int) -> Step:
+        """Make a `Move`, or the move of four numbers. Its two cells may come in either order.
+
+        Raises:
+            SichuanError: If the move is illegal.
+        """
+        given = (move, *others) if others else move
+        if not (numbers := as_move(as_plain_values(given))):
+            raise UsageError(f"{given!r:.60} is no move; give the row and the column of two cells")
+        a, b = sorted(numbers.cells)
+        turn = self._turn
+        position, step = turn.position.after((a, b))
+        made = Move(*a, *b)
+        follows_solution = turn.solution[:1] == (made,)
+        self._turn = _Turn(position, turn, made, turn.solution[1:] if follows_solution else ())
+        return step
+
+    def undo(self) -> None:
+        """Take back the last move or reshuffle."""
+        if not self._turn.before:
+            raise UsageError("there is nothing to undo, since the game is at its start")
+        self._turn = self._turn.before
+
+    def solve(self) -> Result:
+        """The result of the position as it stands. If it can be cleared, `moves` says how."""
+        return result_at(self._turn.position.board, self._profile)
+
+    def hint(self) -> Move | None:
+        """A move after which the board can still be cleared. None if it is impossible or cleared.
+
+        Raises:
+            SichuanError: If the search runs out of its budget.
+        """
+        if not self._turn.solution:
+            result = self.solve()
+            if result.solvable is None:
+                raise UsageError(f"no hint is known, since {result.message}")
+            self._turn = self._turn._replace(solution=result.moves or ())
+        return next(iter(self._turn.solution), None)
+
+    def reshuffle(self, seed: int = 0) -> None:
+        """Deal the same tiles to the same cells again, in a way that is proved solvable.
+
+        The ice stays on its cells.
+
+        Raises:
+            SichuanError: If none of the shuffles that are tried can be cleared.
+        """
+        require_count("seed", seed, least=0)
+        position = self._turn.position
+        sources, solution = solvable_shuffle(position.board, self._profile, seed)
+        self._turn = _Turn(position.shuffled(sources), self._turn, solution=solution)
+
+    def copy(self) -> Self:
+        """A game of the same position and history, which goes on by itself."""
+        return copy.copy(self)
+
+    def __str__(self) -> str:
+        board = self._turn.position.board
+        return "\n".join(draw(board.symbols(), ice=board.ice))
+
+    def __repr__(self) -> str:
+        return f"<Game of {self.board!r}, {self._turn.position.rules}>"
