@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -50,6 +50,7 @@ _VERDICT = [
     ("message", pa.string()),
 ]
 SEARCH_COLUMNS = [("moves", MOVES), ("nodes", pa.int64())]
+REPLAY_COLUMNS = {"replay": pa.string(), "replayed": pa.int32()}
 _PLAYOUTS = [("win_rate", pa.float64())]
 
 ORIGIN = ("row", "id", "source", "source_row")
@@ -64,23 +65,25 @@ def result_schema(
     id_type: pa.DataType | None,
     kept: Sequence[pa.Field],
     is_searched: bool = False,
-    names_rules: bool = False,
+    optional: Collection[str] = (),
 ) -> pa.Schema:
-    """The columns of a job's output."""
+    """The columns of a job's output. `optional` may name `rules` and the REPLAY_COLUMNS."""
     columns: list[Any] = [("row", pa.int64())]
     if id_type is not None:
         columns.append(("id", id_type))
     columns += [("source", pa.string()), ("source_row", pa.int64())]
     columns += _VERDICT
-    if is_searched or names_rules or is_wide(options.rules):
+    if is_searched or "rules" in optional or is_wide(options.rules):
         columns += SEARCH_COLUMNS
-    if names_rules:
+    if "rules" in optional:
         columns.append(_marked_as_result("rules", pa.string()))
     if options.playouts:
         columns += _PLAYOUTS
         columns += [_marked_as_result(name, pa.float64()) for name in PLAY_MEASURES]
     if options.hash:
         columns.append(_marked_as_result("board_hash", pa.string()))
+    if "replay" in optional:
+        columns += [_marked_as_result(name, kind) for name, kind in REPLAY_COLUMNS.items()]
     return pa.schema([*columns, *kept])
 
 
@@ -95,7 +98,7 @@ def kept_schema_of(schema: pa.Schema) -> pa.Schema:
 
 
 def marked_results(schema: pa.Schema) -> dict[str, str]:
-    """The columns that hold `rules`, `board_hash` and the PLAY_MEASURES, where there are any."""
+    """The name in this schema of each result column that only some jobs have."""
     return {meaning: name for name, meaning in _marks(schema, RESULT_KEY)}
 
 

@@ -26,7 +26,10 @@ PLAY_ROLES = ("ice", *RULE_ROLES)
 OBSTACLE_ROLES = ("walls", "rocks")
 MASK_ROLES = ("ice", *OBSTACLE_ROLES)  # each is a grid of marks, or a list of cells
 SIZE_ROLES = ("height", "width", "size")
-ROLES = ("board", "id", *SIZE_ROLES, "kinds", "counts", "empty", *OBSTACLE_ROLES, *PLAY_ROLES)
+ROLES = (
+    *("board", "id", *SIZE_ROLES, "kinds", "counts", "empty"),
+    *(*OBSTACLE_ROLES, *PLAY_ROLES, "solution"),
+)
 FINDINGS = (
     *ERRORS,
     "walled",
@@ -77,8 +80,10 @@ def parse_shard(text: str) -> tuple[int, int]:
 
 
 def parse_share(text: str) -> str:
-    if not re.fullmatch(r"all|any|0|1(\.0*)?|0?\.\d{0,12}\d", text):
-        raise UsageError(f"--solvable {text}: use all, any, or a share from 0 to 1 such as 0.6")
+    if not re.fullmatch(r"all|any|shuffled|0|1(\.0*)?|0?\.\d{0,12}\d", text):
+        raise UsageError(
+            f"--solvable {text}: use all, any, shuffled, or a share from 0 to 1 such as 0.6"
+        )
     return text
 
 
@@ -145,7 +150,12 @@ class DealOptions:
     walls: int | None = flag(
         None, COUNT, "N", "At random places.  [default: 6, or 0 with a layout]"
     )
-    solvable: str = flag("all", parse_share, "all|any|SHARE", "any is a plain shuffle.")
+    solvable: str = flag(
+        "all",
+        parse_share,
+        "all|any|shuffled|SHARE",
+        "any: plain shuffles. shuffled: solvable ones.",
+    )
     layout: str | None = flag(None, str, "FILE", "Fill this layout: ? or any tile marks a slot.")
     unique: bool = flag(False, bool, None, "No board is another rotated, mirrored or relettered.")
     id: str | None = flag(None, str, "ID", "Which level of --layout, if it has several.")
@@ -160,7 +170,9 @@ class DealOptions:
     @property
     def share(self) -> Fraction | None:
         """Of solvable boards, or None for plain shuffles."""
-        return None if self.solvable == "any" else Fraction(self.solvable.replace("all", "1"))
+        if self.solvable == "any":
+            return None
+        return Fraction(1 if self.solvable in ("all", "shuffled") else self.solvable)
 
 
 @dataclass(frozen=True, kw_only=True)

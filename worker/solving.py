@@ -14,9 +14,20 @@ from sichuan.inputs.boards.arrow.tile_names import with_tile_names
 from sichuan.inputs.decoder import Decoder
 from sichuan.inputs.first_records import first_record
 from sichuan.inputs.sources import Stored
-from sichuan.schemas.chunks import BOARD, DEFECT, HEIGHT, ICE, NAMES, WIDTH, Batch, ChunkResult
-from sichuan.schemas.columns import SEARCH_COLUMNS, marked_results, repeated
+from sichuan.schemas.chunks import (
+    BOARD,
+    DEFECT,
+    GAME,
+    HEIGHT,
+    ICE,
+    NAMES,
+    WIDTH,
+    Batch,
+    ChunkResult,
+)
+from sichuan.schemas.columns import REPLAY_COLUMNS, SEARCH_COLUMNS, marked_results, repeated
 from sichuan.schemas.job import Checksum
+from sichuan.schemas.results import INVALID
 
 
 @dataclass(frozen=True)
@@ -70,6 +81,10 @@ def verdicts_of(batch: Batch, limit: Limit | None = None) -> ResultColumns:
         ice=given.get(ICE),
         rules=batch.rules,
     )
+    if GAME in given:
+        from sichuan.core.explain.replays import replay_columns  # other jobs start sooner without
+
+        verdicts |= replay_columns(batch, verdicts["status"].indices.to_numpy() != INVALID)
     return with_tile_names(verdicts, given[NAMES]) if NAMES in given else verdicts
 
 
@@ -80,8 +95,9 @@ def _solve_batch(
     names = marked_results(schema)
     verdicts = {names.get(name, name): values for name, values in verdicts.items()}
     count = len(verdicts["status"])
-    if "moves" not in verdicts:  # a sweep may set the default rules beside wider ones
-        verdicts |= {name: pa.nulls(count, kind) for name, kind in SEARCH_COLUMNS}
+    # A sweep may set the default rules beside wider ones, and a crash leaves a game unplayed.
+    for name, kind in (*SEARCH_COLUMNS, *REPLAY_COLUMNS.items()):
+        verdicts.setdefault(name, pa.nulls(count, kind))
     origin = {
         "row": column(np.arange(batch.first_row, batch.first_row + count), None),
         "source": repeated(batch.source, count),

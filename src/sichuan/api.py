@@ -94,9 +94,9 @@ def solve_table(
 ) -> "pa.Table":
     """Solve boards that are in memory, in threads.
 
-    `table` is a pyarrow, pandas or polars table, or just the boards: a list, a column, a NumPy
-    array of grids, or an Arrow tensor array. `flags` are the rule and reading flags of
-    `sichuan solve`, such as `gravity="down"` or `empty_code=[9]`.
+    `table` is a pyarrow, pandas or polars table, or just the boards: any iterable of them, a
+    NumPy array of grids, or an Arrow tensor array. `flags` are the rule and reading flags of
+    `sichuan solve`, such as `gravity="down"` or `field={"solution": "moves"}`.
 
     The result has a row for each row, in order, with the columns of a job's output and then
     those named in `keep`.
@@ -204,6 +204,7 @@ def generate(count: int, *, rules: AnyRules = None, **flags: Any) -> "pa.Table":
 
     For example: `generate(1000, size="8x18", pairs=72, walls=0, rules="classic", solvable="any")`.
 
+    `layout` is the name of a file, or a grid such as `["????", "?**?"]`.
     With `win_rate`, the columns `target` and `win_rate` show how near each board came.
 
     Raises:
@@ -217,8 +218,10 @@ def generate(count: int, *, rules: AnyRules = None, **flags: Any) -> "pa.Table":
     from sichuan.inputs.boards.legend import legend_of
     from sichuan.options import GENERATE, from_keywords, profile_of
 
+    is_a_file = isinstance(flags.get("layout"), str | os.PathLike | None)
+    grid = None if is_a_file else flags.pop("layout")
     values = from_keywords(rules, flags | {"count": count}, GENERATE)
-    spelling = Spelling(recipe_of(values), legend_of(profile_of(values).read))
+    spelling = Spelling(recipe_of(values, grid), legend_of(profile_of(values).read))
     tables = map(spelling.of, make_tables(spelling.recipe))
     return pa.Table.from_batches(tables, spelling.recipe.schema)
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 from sichuan.core.generate.recipe import Combination, Recipe
-from sichuan.deals.generate import recipe_for, shape_for
+from sichuan.deals.generate import recipe_for, shape_for, typed_shape
 from sichuan.inputs.files.input_file import InputFile
 from sichuan.options import (
     DIFFICULTY_GATES,
@@ -65,11 +65,12 @@ def _require_sense(deal: DealOptions, shared: Values) -> None:
         raise UsageError("a plain shuffle aims at no difficulty; use --solvable all, or a share")
 
 
-def recipe_of(values: Values) -> Recipe:
-    """From these flags alone."""
+def recipe_of(values: Values, grid: Any = None) -> Recipe:
+    """From these flags alone. A `grid` takes the place of --layout."""
     deal, shared = split_flags(values)
     profile = profile_of(shared)
-    return recipe_for(deal, profile, shape_for(deal, lambda _: profile))
+    shape = shape_for(deal, lambda _: profile) if grid is None else typed_shape(grid, profile)
+    return recipe_for(deal, profile, shape)
 
 
 def read_deals(file: InputFile, typed: TypedFlags) -> InputFile:
@@ -115,7 +116,8 @@ def _sweep(table: dict[str, Any], file: InputFile, typed: TypedFlags) -> list[Co
     if "solvable" not in choices:
         raise UsageError(
             'it does not say what to deal; add solvable = "any" to measure how often a shuffle '
-            'can be cleared, or solvable = "all" for boards that are made to be'
+            'can be cleared, "shuffled" for the shuffles that can, or "all" for boards that are '
+            "made to be"
         )
     return sweep
 

@@ -15,6 +15,7 @@ from sichuan.inputs.boards.arrow.boards import board_column_of
 from sichuan.inputs.boards.arrow.doubts import find_doubts
 from sichuan.inputs.boards.arrow.forms import in_plain_types
 from sichuan.inputs.boards.arrow.kept_columns import column_of
+from sichuan.inputs.boards.values import as_plain_values
 from sichuan.packs.pins import misfit, most_kinds, tiles_of, unpairable, with_pins
 from sichuan.packs.shapes import (
     counts_of,
@@ -63,13 +64,23 @@ class Shape:
 
 
 def shape_for(asked: DealOptions, profile_for: ProfileByPath) -> Shape | None:
-    """A designer's layout: if it has no slots, its tiles are taken for slots."""
     if not (name := asked.layout):
         return None
     from sichuan.packs.pack import read_shape  # a producer of deals needs no Numba
 
     pack = read_shape(name, profile_for)
-    level = pack.levels[pack.pick(asked.id, name)]
+    return _shape_of(pack.levels[pack.pick(asked.id, name)])
+
+
+def typed_shape(grid: Any, profile: Profile) -> Shape:
+    from sichuan.packs.pack import typed_pack
+
+    (level,) = typed_pack(as_plain_values(grid), profile).levels
+    return _shape_of(replace(level, file="layout", place=1))
+
+
+def _shape_of(level: PackLevel) -> Shape:
+    """A designer's layout: if it has no slots, its tiles are taken for slots."""
     level.defect = level.defect or _zeros_in_doubt(level)
     board = rectangle_of(level)
     if not board or max(board.height, board.width) > MAX_SIDE:
@@ -111,6 +122,7 @@ def recipe_for(asked: DealOptions, profile: Profile, shape: Shape | None) -> Rec
         kinds=max(kinds) if isinstance(kinds, tuple) else kinds,
         counts=tuple(counts.values()),
         solvable=asked.share,
+        is_shuffled=asked.solvable == "shuffled",
         seed=profile.solve.seed,
         rules=rules,
         gates=Gates() if asked.share is None else profile.gates,

@@ -15,7 +15,7 @@ from sichuan.inputs.kept import Kept, find_kept, new_names, stored_names
 from sichuan.inputs.sources import Source, Stored, consecutive_spans
 from sichuan.inputs.spool import SelectedSource, Spool
 from sichuan.schemas.chunks import Batch
-from sichuan.schemas.columns import kept_schema_of, marked_results, result_schema
+from sichuan.schemas.columns import REPLAY_COLUMNS, kept_schema_of, marked_results, result_schema
 from sichuan.schemas.job import Job
 from sichuan.schemas.options import RULE_ROLES
 from sichuan.schemas.ranges import Ranges, Span, overlapping
@@ -50,13 +50,17 @@ class Dataset:
     def _new_schema(self) -> pa.Schema:
         profiles = {source.profile for source in self.sources}
         rules_differ = len({profile.solve.rules for profile in profiles}) > 1
-        names_rules = rules_differ or any(p.read.names_any(RULE_ROLES) for p in profiles)
-        self.kept = new_names(self._asked, self.sources, names_rules)
+        optional = set[str]()
+        if rules_differ or any(profile.read.names_any(RULE_ROLES) for profile in profiles):
+            optional.add("rules")
+        if any(profile.read.names_any(["solution"]) for profile in profiles):
+            optional.update(REPLAY_COLUMNS)
+        self.kept = new_names(self._asked, self.sources, optional)
         fields = {name: each.field(name) for name, each in self.kept.items()}
         id_type = fields.pop("id").type if "id" in fields else None
         is_searched = any(profile.is_searched for profile in profiles)
         options = self.sources[0].profile.solve
-        return result_schema(options, id_type, [*fields.values()], is_searched, names_rules)
+        return result_schema(options, id_type, [*fields.values()], is_searched, optional)
 
     @cached_property
     def job(self) -> Job:

@@ -22,9 +22,11 @@ from sichuan.inputs.boards.arrow.legends import relabel
 from sichuan.inputs.boards.arrow.tile_names import grouped_names
 from sichuan.inputs.boards.fields import read_ice, read_rules
 from sichuan.inputs.boards.legend import legend_of
+from sichuan.inputs.boards.moves import read_games
 from sichuan.inputs.boards.roles import Roles
 from sichuan.inputs.sources import Stored
-from sichuan.schemas.chunks import BOARD, DEFECT, HEIGHT, ICE, NAMES, WIDTH, Batch, BoardRules
+from sichuan.schemas.chunks import BOARD, DEFECT, GAME, HEIGHT, ICE, NAMES, WIDTH, Batch, BoardRules
+from sichuan.schemas.columns import marked_results
 from sichuan.schemas.errors import InputError, cause_of
 from sichuan.schemas.options import PLAY_ROLES, Profile, ReadOptions
 from sichuan.schemas.rules import Rules
@@ -50,7 +52,7 @@ class Decoder:
         """Those that must be read, the board's first."""
         roles = self.roles
         names = [roles.board, roles.get("height"), roles.get("width"), *roles.play.values()]
-        names += [roles.get("empty"), *self.kept.values(), DEFECT, NAMES]
+        names += [roles.get("empty"), roles.get("solution"), *self.kept.values(), DEFECT, NAMES]
         return list(dict.fromkeys(filter(None, names)))
 
     def column(self, table: pa.RecordBatch, name: str | None) -> pa.Array:
@@ -81,6 +83,9 @@ class Decoder:
         columns = for_the_core(read, self.profile.read, everyones, is_settled, self.waived)
         if self.names_rules:
             columns["rules"] = texts
+        if "replay" in marked_results(schema):
+            games = self.column(table, self.roles.get("solution"))
+            columns[GAME] = read_games(games, self.profile.read.first_index)
         columns |= {name: self._kept(stored, name, schema.field(name).type) for name in self.kept}
         return Batch(
             first_row=self.first_row + stored.first,

@@ -134,7 +134,7 @@ def _by_name(name: str, sources: Sequence[Source], is_swept: bool) -> Kept:
 
 
 def new_names(
-    kept: Sequence[Kept], sources: Sequence[Source], names_rules: bool
+    kept: Sequence[Kept], sources: Sequence[Source], optional: set[str]
 ) -> dict[str, Kept]:
     """The columns by their names in a new output. One whose name is taken becomes `input_NAME`."""
     ids, *others = kept
@@ -144,7 +144,7 @@ def new_names(
             problem = f"--keep {each.name}: no input has that column"
             raise UsageError(f"{problem}; the columns are {quoted(field_names_of(sources))}")
         # A sweep over `rules` says all that our own column of that name would.
-        taken = RESERVED - {"rules"} if each.is_swept and not names_rules else RESERVED
+        taken = (RESERVED - {"rules"} if each.is_swept else RESERVED) | optional
         # DuckDB, Spark and spreadsheets take `Status` and `status` for one name.
         ours = (name for name in _spellings(each.name) if name.lower() not in taken)
         free = (name for name in ours if name not in named)

@@ -23,7 +23,7 @@ class Level(NamedTuple):
     height: int | None
     width: int | None
     board: Parsed
-    carried: dict[str, Any]  # by role: its ice as a grid, its rules, and what its 0 means
+    carried: dict[str, Any]  # by role: its ice as a grid, its rules, its moves and what 0 means
 
 
 def level_of(record: Record, folder_fields: Mapping[str, Any], options: ReadOptions) -> Level:
@@ -47,6 +47,8 @@ def level_of(record: Record, folder_fields: Mapping[str, Any], options: ReadOpti
     if not defect:
         board, by_role["ice"] = assemble(by_role, sides, options)
     carried = {role: by_role[role] for role in roles.play}
+    if "solution" in by_role:
+        carried["solution"] = by_role["solution"]
     if board.has_blanks or "empty" in by_role:
         carried["empty"] = 0 if board.has_blanks else by_role["empty"]
     level_id = unboxed(by_role.get("id"))

@@ -39,7 +39,7 @@ from sichuan.schemas.refusals import Refusal, Remark
 _MOST_REMARKS = 5
 _BATCH_LEVELS = BATCH_ROWS // 4
 _BATCH_CHARACTERS = BATCH_BYTES // 4
-_CARRIED = (*PLAY_ROLES, "empty")  # the roles whose values the decoder reads
+_CARRIED = (*PLAY_ROLES, "empty", "solution")  # the roles whose values the decoder reads
 _JOINED_BOARD = f"^[{PLAIN_SYMBOLS}]+(/[{PLAIN_SYMBOLS}]+)+$"
 _OF_THE_FILE = ("bad_record", "size_mismatch")  # if every level has one of these, a flag is missing
 

@@ -137,10 +137,11 @@ def read_shape(name: str, profile_for: ProfileByPath) -> Pack:
     return read_pack([name], unadapted)
 
 
-def typed_pack(text: str, profile: Profile) -> Pack:
-    """One board that was typed on the command line."""
+def typed_pack(board: Any, profile: Profile) -> Pack:
+    """One board that was typed on the command line, or in a program."""
+    board = os.fsencode(board) if isinstance(board, str) else board
     options = replace(profile.read, board_column=None, id_column=None, field=(), value=())
-    return Pack([TableSource({"board": [os.fsencode(text)]}, replace(profile, read=options))])
+    return Pack([TableSource({"board": [board]}, replace(profile, read=options))])
 
 
 def rows_of(boards: pa.Array) -> Iterator[Rows]:

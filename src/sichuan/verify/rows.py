@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -19,15 +19,17 @@ from sichuan.core.solvers.limit import Limit
 from sichuan.outputs.reader import OutputReader
 from sichuan.packs.pack import values_or_nulls
 from sichuan.schemas.board import Board
-from sichuan.schemas.chunks import BOARD, DEFECT, HEIGHT, ICE, WIDTH, Batch
+from sichuan.schemas.chunks import BOARD, DEFECT, GAME, HEIGHT, ICE, WIDTH, Batch
 from sichuan.schemas.columns import (
     PLAY_MEASURES,
+    REPLAY_COLUMNS,
     by_form,
     decoded,
     marked_results,
     numbers,
     python_values,
 )
+from sichuan.schemas.options import SolveOptions
 from sichuan.schemas.proofs import Proof
 from sichuan.schemas.results import Defect
 from sichuan.schemas.rules import Rules, is_wide
@@ -38,7 +40,7 @@ log = logging.getLogger(__name__)
 _SOLVER_COLUMNS = ("status", "message", "nodes", "win_rate")  # checked by solving again
 
 Problems = dict[int, str]  # by the index of a row in its piece
-_Columns = Mapping[str, pa.Array]
+_Columns = dict[str, pa.Array]
 
 
 class Piece(NamedTuple):
@@ -94,9 +96,11 @@ class RowChecker:
         batch, rows, is_current = piece
         places = numbers(rows["row"]) - batch.first_row
         boards = _taken(batch, places)
+        expected = _input_columns(boards, places)
+        if GAME in expected:
+            expected |= _replays(boards)
         audits = {
-            index: Audit(WRONG, words)
-            for index, words in _differences(rows, _input_columns(boards, places)).items()
+            index: Audit(WRONG, words) for index, words in _differences(rows, expected).items()
         }
         doubtful = np.flatnonzero(~_plainly_right(boards, rows))
         for index, case in zip(doubtful.tolist(), _cases(boards, rows, doubtful), strict=True):
@@ -128,13 +132,7 @@ class RowChecker:
 
     def _solve(self, boards: Batch, budget: int) -> _Columns:
         """The columns that only the solver can tell, by their names in the output."""
-        options = replace(boards.options, rules=replace(boards.options.rules, budget=budget))
-        rules = boards.rules
-        if rules:
-            rules = replace(
-                rules, distinct=[replace(each, budget=budget) for each in rules.distinct]
-            )
-        solved = verdicts_of(replace(boards, options=options, rules=rules), self._limit)
+        solved = verdicts_of(_with_budget(boards, budget), self._limit)
         columns = {name: solved[name] for name in _SOLVER_COLUMNS if name in solved}
         for name in (*PLAY_MEASURES, "board_hash"):
             if name in solved and name in self._column_for:
@@ -155,6 +153,21 @@ def _input_columns(boards: Batch, places: NDArray[np.integer]) -> _Columns:
         "source_row": pa.array(boards.source_row + places),
     }
     return origin | boards.columns
+
+
+def _with_budget(boards: Batch, budget: int) -> Batch:
+    options = replace(boards.options, rules=replace(boards.options.rules, budget=budget))
+    rules = boards.rules
+    if rules:
+        rules = replace(rules, distinct=[replace(each, budget=budget) for each in rules.distinct])
+    return replace(boards, options=options, rules=rules)
+
+
+def _replays(boards: Batch) -> _Columns:
+    """The checker's own work, for which the solver need only tell which boards are valid."""
+    brief = _with_budget(boards, 1)
+    verdicts = verdicts_of(replace(brief, options=SolveOptions(brief.options.rules)))
+    return {name: verdicts[name] for name in REPLAY_COLUMNS}
 
 
 def _summed_up(audits: dict[int, Audit], batch: Batch, places: NDArray[np.integer]) -> Checked:

@@ -17,18 +17,23 @@ from sichuan.core.generate.recipe import Recipe
 from sichuan.core.native.jit import Struct
 from sichuan.core.native.memory import blank, workspace
 from sichuan.core.solvers.batch import ResultColumns, solve_alike
+from sichuan.core.solvers.limit import thread_limit
 from sichuan.schemas.board import EMPTY, LETTERS, MAX_KINDS, SLOT
 from sichuan.schemas.columns import ROWS, numbers
 from sichuan.schemas.errors import UsageError
 from sichuan.schemas.options import SolveOptions
-from sichuan.schemas.results import IMPOSSIBLE
-from sichuan.schemas.rules import is_monotone
+from sichuan.schemas.ranges import Span
+from sichuan.schemas.results import IMPOSSIBLE, SOLVED
+from sichuan.schemas.rules import is_monotone, is_wide
 
 Indices = NDArray[np.int64]
 _BATCH_CELLS = 1 << 21
 _NATURAL_ATTEMPTS = 32  # shuffles that may come out impossible by themselves, before a knot is tied
 # An impossible board is kept if so many steps prove it, so these are part of what a seed means.
 CHECK_STEPS, _SHIFTING_STEPS = 2000, 750
+_SHUFFLE_STEPS = 2_000_000  # and a solvable shuffle if so many do
+_MOST_FRUITLESS_STEPS = 32 * _SHUFFLE_STEPS
+_SEARCHED_BATCH = 64  # boards, where each takes a whole search
 _ATTEMPTS_AT_UNIQUE = 2000
 _CROWDED = 0.8  # the share of its open cells that are tiles, above which a board is peeled
 
@@ -78,6 +83,13 @@ def _most_attempts(recipe: Recipe) -> int:
     return max(8, min(affordable, 50_000))
 
 
+def _steps(recipe: Recipe) -> int:
+    """The budget of the search that checks a board."""
+    if recipe.is_shuffled:
+        return _SHUFFLE_STEPS
+    return CHECK_STEPS if is_monotone(recipe.rules) else _SHIFTING_STEPS
+
+
 class BoardGenerator:
     """Deals the boards of a recipe, each as often as it takes to fit."""
 
@@ -88,22 +100,28 @@ class BoardGenerator:
         self._deck = _deck_of(recipe)
         self._quotas = _quotas_of(recipe)
         self._batch = max(1, _BATCH_CELLS // recipe.template.size)
+        if recipe.is_shuffled and is_wide(recipe.rules):
+            self._batch = min(self._batch, _SEARCHED_BATCH)
         self._most_attempts = _most_attempts(recipe)
+        self._fruitless_steps = 0  # since a shuffle was last proved solvable
 
-    def batches(self, start: int, stop: int, first_size: int = 1) -> Iterator[Grids]:
+    def spans(self, start: int, stop: int, first_size: int = 1) -> Iterator[Span]:
         """Some of the boards, counting from 0. Batches start small, to fail soon if at all."""
         size = min(max(start, first_size), self._batch)
         while start < stop:
-            indices = np.arange(start, min(start + size, stop), dtype=np.int64)
-            yield self._make(self.recipe.first_id + indices)
-            start += len(indices)
+            yield start, min(start + size, stop)
+            start += size
             size = min(8 * size, self._batch)
+
+    def batches(self, start: int, stop: int, first_size: int = 1) -> Iterator[Grids]:
+        return map(self._make, self.spans(start, stop, first_size))
 
     def tables(self, start: int, stop: int) -> Iterator[pa.RecordBatch]:
         """The same in the recipe's `schema`."""
-        for grids in self.batches(start, stop):
-            yield self.table(self.recipe.first_id + start, grids)
-            start += len(grids)
+        return map(self.table_of, self.spans(start, stop))
+
+    def table_of(self, span: Span) -> pa.RecordBatch:
+        return self.table(self.recipe.first_id + span[0], self._make(span))
 
     def table(self, first_id: int, grids: Grids, *figures: pa.Array) -> pa.RecordBatch:
         recipe = self.recipe
@@ -143,7 +161,8 @@ class BoardGenerator:
             "lower --count, or leave out --unique"
         )
 
-    def _make(self, indices: Indices) -> Grids:
+    def _make(self, span: Span) -> Grids:
+        indices = self.recipe.first_id + np.arange(*span, dtype=np.int64)
         boards, attempts = self.first_fit(indices, np.zeros_like(indices))
         if not self.recipe.unique:
             return boards
@@ -164,8 +183,10 @@ class BoardGenerator:
         attempts = attempts.copy()
         at_once = 1  # attempts for each pending board in one round
         while len(pending):
-            if attempts[pending].max() >= self._most_attempts:
-                raise self._refusal(indices[pending[0]])
+            thread_limit().check()
+            most = attempts[pending].max()
+            if most >= self._most_attempts or self._fruitless_steps > _MOST_FRUITLESS_STEPS:
+                raise self._refusal(indices[pending[0]], min(most + 1, self._most_attempts))
             tried = (attempts[pending, None] + np.arange(1, at_once + 1)).ravel()
             grids, fits = self._deal(np.repeat(indices[pending], at_once), tried)
             fits_by_board = fits.reshape(-1, at_once)
@@ -193,15 +214,21 @@ class BoardGenerator:
         asked = self._program, indices, attempts, ways, recipe.kinds_of(indices), self._quotas
         dealer.deal_boards(self._deck, workspace(POSITION), *asked, grids, fits)
         impossible = ~solvable & (recipe.solvable is not None)
-        checked = np.flatnonzero(fits & (impossible | recipe.is_gated))
+        checked = np.flatnonzero(fits & (impossible | recipe.is_gated | recipe.is_shuffled))
         if len(checked):
-            steps = CHECK_STEPS if is_monotone(recipe.rules) else _SHIFTING_STEPS
-            options = SolveOptions(replace(recipe.rules, budget=steps))
-            results = self.solve(grids[checked], options)
-            passes = self.pass_gates(results)
-            is_impossible = results["status"].indices.to_numpy() == IMPOSSIBLE
-            fits[checked] = np.where(impossible[checked], is_impossible, passes)
+            fits[checked] = self._are_as_asked(grids[checked], impossible[checked])
         return grids, fits
+
+    def _are_as_asked(self, grids: Grids, impossible: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        recipe = self.recipe
+        results = self.solve(grids, SolveOptions(replace(recipe.rules, budget=_steps(recipe))))
+        status = results["status"].indices.to_numpy()
+        passes = self.pass_gates(results)
+        if recipe.is_shuffled:
+            passes &= status == SOLVED
+            steps = numbers(results["nodes"]).sum() if "nodes" in results else 0
+            self._fruitless_steps = 0 if passes.any() else self._fruitless_steps + steps
+        return np.where(impossible, status == IMPOSSIBLE, passes)
 
     def pass_gates(self, results: ResultColumns) -> NDArray[np.bool_]:
         """Which boards meet --min-waves and --max-opening-moves."""
@@ -215,6 +242,8 @@ class BoardGenerator:
 
     def _solvable_ways(self, attempts: Indices) -> Indices:
         recipe = self.recipe
+        if recipe.is_shuffled:
+            return np.full_like(attempts, dealer.SHUFFLE)
         crowded = 2 * recipe.pairs > _CROWDED * (len(recipe.open_cells) - recipe.walls)
         if crowded or recipe.ice or recipe.pins or not is_monotone(recipe.rules):
             return np.full_like(attempts, dealer.PEEL)
@@ -227,12 +256,16 @@ class BoardGenerator:
         may_knot = recipe.solvable is not None and recipe.pairs > 1 and not recipe.template.any()
         return np.where(may_knot & (attempts >= _NATURAL_ATTEMPTS), dealer.KNOT, dealer.SHUFFLE)
 
-    def _refusal(self, index: int) -> UsageError:
+    def _refusal(self, index: int, attempts: int) -> UsageError:
         recipe = self.recipe
         if recipe.solvable is not None and not self._wants_solvable(np.array([index]))[0]:
             sort, fix = "impossible", "add pairs or walls, or use --solvable all or any"
+        elif recipe.is_shuffled:
+            sort = "as asked" if recipe.is_gated else "provably solvable"
+            sort += ", so shuffles of this shape almost never do"
+            fix = "use --solvable all, which builds boards to be solvable"
         elif recipe.is_gated:
             sort, fix = "hard enough", "relax --min-waves or --max-opening-moves, or add pairs"
         else:
             sort, fix = "solvable", "use fewer walls or pairs, or a larger board"
-        return UsageError(f"none of {self._most_attempts:,} deals came out {sort}; {fix}")
+        return UsageError(f"none of {attempts:,} deals came out {sort}; {fix}")

@@ -33,6 +33,7 @@ class Recipe:
     pins: tuple[int, ...] = ()
     faces: tuple[int, ...] = ()  # the number of each kind, the pinned ones first
     solvable: Fraction | None = None  # the share of solvable boards, or None for plain shuffles
+    is_shuffled: bool = False  # solvable boards are the shuffles that are so, and are not built
     seed: int = 0
     rules: Rules = field(default_factory=Rules)
     gates: Gates = field(default_factory=Gates)
@@ -172,7 +173,7 @@ class Recipe:
     def _check_win_rates(self) -> None:
         if not self.win_rates:
             return
-        if self.solvable != 1:
+        if self.solvable != 1 or self.is_shuffled:
             raise UsageError("--win-rate makes only solvable boards; leave out --solvable")
         if min(self.win_rates) < 1 and is_monotone(self.rules) and self.rules.copies == 2:
             raise UsageError(

@@ -7,7 +7,6 @@ choosing it.
 
 import logging
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -18,7 +17,7 @@ from numpy.typing import NDArray
 from sichuan.core.boards.grids import Grids
 from sichuan.core.generate.generator import CHECK_STEPS, BoardGenerator
 from sichuan.core.generate.recipe import Recipe
-from sichuan.core.native.runtime import usable_cores
+from sichuan.core.solvers.limit import in_threads
 from sichuan.schemas.board import EMPTY
 from sichuan.schemas.columns import numbers
 from sichuan.schemas.options import SolveOptions
@@ -35,7 +34,7 @@ _ROUNDS = 200
 _IDLE_ROUNDS = 25  # in a row without a better board, after which a climb ends
 _CLIMBS = 5  # a board that only seemed near is the start of another
 _MOST_RUNS = 20  # to find a board that is unlike those before it
-_CLIMBS_QUEUED = 1024
+_CLIMBS_AHEAD = 64  # for each core, since some take far longer than others
 _MISSES_NAMED = 5
 
 
@@ -62,26 +61,24 @@ def make_tables(recipe: Recipe, misses: list[int] | None = None) -> Iterator[pa.
     generator = BoardGenerator(recipe)
     if recipe.win_rates:
         yield from _tables_at_targets(generator, [] if misses is None else misses)
-    else:
+    elif recipe.unique:  # each board depends on all those before it
         yield from generator.tables(0, recipe.count)
+    else:
+        spans = generator.spans(0, recipe.count)
+        yield from in_threads(lambda span: BoardGenerator(recipe).table_of(span), spans)
 
 
 def _tables_at_targets(generator: BoardGenerator, misses: list[int]) -> Iterator[pa.RecordBatch]:
     recipe = generator.recipe
     ids = range(recipe.first_id, recipe.first_id + recipe.count)
-    pool = ThreadPoolExecutor(usable_cores())
-    try:
-        for start in range(0, len(ids), _CLIMBS_QUEUED):
-            climbs = (_Climb(recipe, board_id) for board_id in ids[start : start + _CLIMBS_QUEUED])
-            for climb in pool.map(_Climb.run, climbs):
-                if recipe.unique:
-                    _run_until_new(climb, generator)
-                if abs(climb.rate - climb.target) > TOLERANCE:
-                    _report(climb, misses)
-                figures = pa.array([round(climb.target, 6)]), pa.array([climb.rate])
-                yield generator.table(climb.id, climb.grid[None], *figures)
-    finally:
-        pool.shutdown(cancel_futures=True)
+    climbs = (_Climb(recipe, board_id) for board_id in ids)
+    for climb in in_threads(_Climb.run, climbs, _CLIMBS_AHEAD):
+        if recipe.unique:
+            _run_until_new(climb, generator)
+        if abs(climb.rate - climb.target) > TOLERANCE:
+            _report(climb, misses)
+        figures = pa.array([round(climb.target, 6)]), pa.array([climb.rate])
+        yield generator.table(climb.id, climb.grid[None], *figures)
 
 
 def _run_until_new(climb: "_Climb", generator: BoardGenerator) -> None:

@@ -1,14 +1,20 @@
 """Ending a batch of searches early. It decides which boards are solved now, never their results."""
 
 import threading
-from collections.abc import Callable
-from concurrent.futures import Future
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 from sichuan.core.native.jit import Struct
 from sichuan.core.native.memory import drop_workspaces
+from sichuan.core.native.runtime import usable_cores
 
 T = TypeVar("T")
+Item = TypeVar("Item")
+
+_AHEAD_PER_CORE = 2
+_this_thread = threading.local()
 
 
 class Stopped(Exception):
@@ -54,7 +60,7 @@ class KeyboardLimit(Limit):
 
     def run(self, position: Struct, kernels: Callable[[], T]) -> T:
         if threading.current_thread() is not threading.main_thread():
-            return kernels()
+            return thread_limit().run(position, kernels)
         outcome = Future[T]()
 
         def in_background() -> None:
@@ -70,3 +76,32 @@ class KeyboardLimit(Limit):
             self.stop()
             drop_workspaces()  # the search may use them for a moment longer
             raise
+
+
+def thread_limit() -> Limit:
+    """The one by which `in_threads` stops this thread. In any other thread, nothing does."""
+    return getattr(_this_thread, "limit", None) or Limit()
+
+
+def in_threads(
+    function: Callable[[Item], T], items: Iterable[Item], ahead: int = _AHEAD_PER_CORE
+) -> Iterator[T]:
+    """`map` on every core, each `ahead` by so many items. Leaving it stops their searches."""
+    cores = usable_cores()
+    limits = [Limit() for _ in range(cores)]
+    unclaimed = limits.copy()
+    pool = ThreadPoolExecutor(
+        cores, initializer=lambda: setattr(_this_thread, "limit", unclaimed.pop())
+    )
+    running = deque[Future[T]]()
+    try:
+        for item in items:
+            running.append(pool.submit(function, item))
+            if len(running) > ahead * cores:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        for limit in limits:
+            limit.stop()
+        pool.shutdown(cancel_futures=True)

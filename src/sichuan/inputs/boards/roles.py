@@ -19,7 +19,7 @@ USUAL_NAMES = {
     "width": ("n", "width", "columns", "cols"),
     "answer": ("answer", "expected"),
     **{role: (role,) for role in ("kinds", "counts", "empty", *PLAY_ROLES)},
-    **dict.fromkeys(("size", *OBSTACLE_ROLES), ()),  # these count only through --field
+    **dict.fromkeys(("size", *OBSTACLE_ROLES, "solution"), ()),  # only through --field
 }
 ABOUT_A_BOARD = ("solution", "hint", "solutions", "hints")  # fields whose cells are no part of it
 SIDES = ("height", "width")

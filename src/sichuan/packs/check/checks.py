@@ -1,11 +1,10 @@
 """Checking a level pack: from each level's result to its findings."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, compress
 
 from sichuan.core.explain.reasons import reason_for
-from sichuan.core.native.runtime import usable_cores
+from sichuan.core.solvers.limit import in_threads
 from sichuan.packs.check.answers import stated_verdict, wrong_answer
 from sichuan.packs.check.gates import heeded_findings, require_checkable_gates, too_easy, too_hard
 from sichuan.packs.check.layouts import check_layout, mistaken_layout
@@ -85,13 +84,9 @@ def _needs_repair(level: CheckedLevel) -> bool:
 
 def _repair(levels: list[CheckedLevel]) -> None:
     """Give impossible levels their knots and repairs, on all cores."""
-    pool = ThreadPoolExecutor(usable_cores())
-    try:
-        with counting(len(levels)) as advance:
-            for _ in pool.map(_repair_one, levels):
-                advance(1)
-    finally:
-        pool.shutdown(cancel_futures=True)
+    with counting(len(levels)) as advance:
+        for _ in in_threads(_repair_one, levels, ahead=len(levels)):
+            advance(1)
 
 
 def _repair_one(level: CheckedLevel) -> None:

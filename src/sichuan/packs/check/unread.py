@@ -12,11 +12,11 @@ from sichuan.inputs.boards.unused import EACH, unused_fields
 from sichuan.inputs.boards.values import as_number, as_word, from_json_text
 from sichuan.inputs.formats.documents.nodes import items_of
 from sichuan.schemas.board import EMPTY_SYMBOLS, Size
-from sichuan.schemas.columns import RESERVED
+from sichuan.schemas.columns import REPLAY_COLUMNS, RESERVED
 from sichuan.schemas.level import CheckedLevel, Finding, PackLevel
 from sichuan.schemas.options import PLAY_ROLES, RULE_ROLES, ReadOptions
 
-_RESULT_COLUMNS = frozenset(map(plain_name, RESERVED))
+_RESULT_COLUMNS = frozenset(map(plain_name, [*RESERVED, *REPLAY_COLUMNS]))
 _MASK = re.compile(r"[01.*#xX_/-]{4,}")
 _PAIR = re.compile(r"\(?(\d+) *[,:_] *(\d+)\)?")
 _AXES = ({"x", "y"}, {"row", "col"}, {"row", "column"}, {"r", "c"})

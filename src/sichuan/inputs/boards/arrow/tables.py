@@ -1,6 +1,7 @@
 """What a notebook holds, as an Arrow table."""
 
 import json
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -12,13 +13,23 @@ from sichuan.schemas.options import ReadOptions
 def as_table(value: Any, options: ReadOptions) -> pa.Table:
     """Anything that is not a table is the board column. Raises as pyarrow does."""
     name = options.board_column or "board"
-    if isinstance(value, list | tuple) and value and all(isinstance(v, dict) for v in value):
-        value = pa.Table.from_pylist(value)
-    elif isinstance(value, list | tuple | np.ndarray) or _is_column(value):
+    if isinstance(value, Iterable) and not _is_known(value):
+        value = list(value)
+    if isinstance(value, list) and value and all(isinstance(each, dict) for each in value):
+        keys = dict.fromkeys(key for record in value for key in record)
+        value = {key: [record.get(key) for record in value] for key in keys}
+    elif isinstance(value, list | np.ndarray) or _is_column(value):
         value = {name: value}
     if isinstance(value, dict):
         value = {key: _column(values) for key, values in value.items()}
     return pa.table(value)
+
+
+def _is_known(value: Any) -> bool:
+    """Whether it is a table, a column, an array or a text, each of which may be iterable too."""
+    is_arrow = hasattr(value, "__arrow_c_stream__") or hasattr(value, "__arrow_c_array__")
+    is_a_frame = hasattr(value, "columns")
+    return is_arrow or is_a_frame or isinstance(value, str | bytes | dict | np.ndarray)
 
 
 def _is_column(value: Any) -> bool:

@@ -89,6 +89,8 @@ def _facts(combination: Combination) -> list[object]:
     ]
     shape = recipe.template.tolist(), recipe.pairs, recipe.walls, recipe.kinds, *recipe.ice
     facts = [*shape, str(recipe.solvable), recipe.seed, recipe.count, combination.values, options]
+    if recipe.is_shuffled:
+        facts.append("shuffled")
     optional = recipe.first_id, recipe.kinds_ramp, recipe.counts
     if any(optional):
         facts.append(optional)
