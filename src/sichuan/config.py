@@ -4,8 +4,10 @@ import logging
 import os
 import re
 import tomllib
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +23,7 @@ CHOICE = "CHOICE:"  # as `init` starts a question. It is open while all its line
 _UNANSWERED = re.compile(
     rf"^# {CHOICE}.*\n(?:(?!# {CHOICE})#.*\n)*+(?=[ \t]*\n|# {CHOICE}|\Z)", re.MULTILINE
 )
+_PLAIN_NAME = re.compile(r"\w([\w. -]*\w)?")
 CODE_MEANINGS = ("empty", "wall", "rock", "slot", "tile")
 
 
@@ -43,18 +46,29 @@ class ConfigFile:
 
     def layers(self, path: Path | None) -> list[Values]:
         """The top-level values, and then those of each override that matches a file."""
-        matching = (each for each in self.overrides if self._matches(path, each.patterns))
-        return [self.values, *(override.values for override in matching)]
+        matching = self.matching(os.path.relpath(path, self.folder)) if path else []
+        return [self.values, *(self.overrides[index].values for index in matching)]
+
+    def matching(self, relative: str) -> list[int]:
+        """The indexes of the overrides that match a path from this file's folder."""
+        names = (None, *relative.split("/"))
+        likely = {index for name in names for index in self._by_name.get(name, ())}
+        return [at for at in sorted(likely) if matches(relative, self.overrides[at].patterns)]
+
+    @cached_property
+    def _by_name(self) -> dict[str | None, list[int]]:
+        """Each override under the name of a file or a folder that a path needs to match it."""
+        by_name = defaultdict[str | None, list[int]](list)
+        for index, override in enumerate(self.overrides):
+            for pattern in override.patterns:
+                plain = [name for name in pattern.split("/") if _PLAIN_NAME.fullmatch(name)]
+                by_name[plain[-1] if plain else None].append(index)
+        return by_name
 
     def lists(self, option: str, path: Path | None) -> bool:
         """Whether a file matches the patterns of an option, which is `exclude` or `include`."""
         patterns = [pattern for layer in self.layers(path) for pattern in layer.get(option, ())]
-        return self._matches(path, patterns)
-
-    def _matches(self, path: Path | None, patterns: list[str]) -> bool:
-        if path is None or not patterns:
-            return False
-        return matches(os.path.relpath(path, self.folder), patterns)
+        return bool(path and patterns and matches(os.path.relpath(path, self.folder), patterns))
 
 
 def load_config_file(path: Path) -> ConfigFile:
@@ -96,10 +110,10 @@ def _parsed(table: Values, folder: Path) -> ConfigFile:
     values = settings_in(table)
     if "adapter" in values or any("adapter" in override.values for override in overrides):
         raise UsageError("an adapter is code, which only its flag may run; use --adapter")
-    for override in overrides:
-        _check_override(override, folder)
     inputs = [name if "://" in name else os.path.relpath(folder / name) for name in names]
-    return ConfigFile(folder, inputs, values, overrides)
+    file = ConfigFile(folder, inputs, values, overrides)
+    _check_overrides(file)
+    return file
 
 
 def _parsed_overrides(tables: object) -> list[Override]:
@@ -108,14 +122,18 @@ def _parsed_overrides(tables: object) -> list[Override]:
     return [Override(as_texts(table.pop("path")), settings_in(table)) for table in tables]
 
 
-def _check_override(override: Override, folder: Path) -> None:
-    if "expect" in override.values:
+def _check_overrides(file: ConfigFile) -> None:
+    if any("expect" in override.values for override in file.overrides):
         raise UsageError("`expect` counts the whole pack; move it out of the override")
     # A mistyped path would switch its rules and checks off without a word.
-    if not any(matches(path, override.patterns) for path in _files_under(folder)):
+    unmatched = set(range(len(file.overrides)))
+    paths = _files_under(file.folder)
+    while unmatched and (path := next(paths, None)):
+        unmatched.difference_update(file.matching(path))
+    if unmatched:
         raise UsageError(
-            f"the override for {', '.join(override.patterns)} matches no file; "
-            "correct its path, which starts from this file's folder"
+            f"the override for {', '.join(file.overrides[min(unmatched)].patterns)} matches no "
+            "file; correct its path, which starts from this file's folder"
         )
 
 

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from sichuan.inputs.boards.arrow.batching import BATCH_BYTES, BATCH_ROWS
 from sichuan.inputs.boards.arrow.boards import columns_of
 from sichuan.inputs.boards.arrow.kept_columns import column_of, records_in
-from sichuan.inputs.boards.cells import PLAIN_SYMBOLS
+from sichuan.inputs.boards.cells import PLAIN_ROWS
 from sichuan.inputs.boards.legend import legend_of
 from sichuan.inputs.boards.roles import (
     ASK_INIT,
@@ -40,7 +40,7 @@ _MOST_REMARKS = 5
 _BATCH_LEVELS = BATCH_ROWS // 4
 _BATCH_CHARACTERS = BATCH_BYTES // 4
 _CARRIED = (*PLAY_ROLES, "empty", "solution")  # the roles whose values the decoder reads
-_JOINED_BOARD = f"^[{PLAIN_SYMBOLS}]+(/[{PLAIN_SYMBOLS}]+)+$"
+_PLAIN_TYPES = (pa.int64(), pa.string(), pa.bool_(), pa.null())
 _OF_THE_FILE = ("bad_record", "size_mismatch")  # if every level has one of these, a flag is missing
 
 
@@ -105,25 +105,40 @@ class ParsedSource(SpooledSource):
                 self.remarks.append(item)
 
     def _from_columns(self, columns: Columns) -> Iterator[pa.RecordBatch]:
-        table, first_line = columns
-        roles = self._roles_of_all(table)
-        size = BATCH_ROWS if roles else _BATCH_LEVELS
-        for start in range(0, len(table), size):
-            piece = table.slice(start, size)
-            line = first_line and first_line + start
-            batch = self._renamed(piece, roles) if roles else None
-            if batch and line and "board" in (self._keep or ()):
-                batch = _with_rows(batch, self.file.options)
-            yield batch or self._through_records(piece, line)
+        table, first_line, records = columns
+        if whole := self._as_they_are(columns):
+            yield from (whole[at : at + BATCH_ROWS] for at in range(0, len(whole), BATCH_ROWS))
+        elif records:
+            yield from map(self._batch, _batched(map(self._level, records())))
+        else:
+            for start in range(0, len(table), _BATCH_LEVELS):
+                piece = table.slice(start, _BATCH_LEVELS)
+                yield self._through_records(piece, first_line and first_line + start)
 
-    def _roles_of_all(self, table: pa.RecordBatch) -> Roles | None:
-        """None unless these columns can go on as they are."""
+    def _as_they_are(self, columns: Columns) -> pa.RecordBatch | None:
+        """None unless these columns give the rows that their records would."""
+        table, first_line, records = columns
         options = self.file.options
         if self._keep is None or self._folder_fields or needs_records(table.schema, options):
             return None
         (first,) = records_in(table.slice(0, 1))
-        board = board_among(first, options, None)
-        return find_roles(first, board, options) if board else None
+        if not (board := board_among(first, options, None)):
+            return None
+        roles = find_roles(first, board, options)
+        if records:
+            self._level(Record(first_line or 1, first))  # in case a flag fits no level
+            if "sound" not in self._seen or not self._are_as_typed(table, roles):
+                return None
+        batch = self._renamed(table, roles)
+        is_text = first_line or records
+        return _with_rows(batch, options) if is_text and "board" in self._keep else batch
+
+    def _are_as_typed(self, table: pa.RecordBatch, roles: Roles) -> bool:
+        """Whether the columns in use hold plain values, and every level has those of the roles."""
+        values = [name for role, name in roles.fields.items() if role not in ("board", "solution")]
+        kept = [name for name in self._kept_names(table.schema.names) if name != "board"]
+        are_plain = all(table[name].type in _PLAIN_TYPES for name in (*values, *kept))
+        return are_plain and not any(table[name].null_count for name in values)
 
     def _renamed(self, table: pa.RecordBatch, roles: Roles) -> pa.RecordBatch:
         self._seen |= {"sound", *roles.fields}
@@ -206,12 +221,15 @@ class ParsedSource(SpooledSource):
 
 
 def _with_rows(batch: pa.RecordBatch, options: ReadOptions) -> pa.RecordBatch | None:
-    """A board of a text file is kept as a list of rows. None unless each is simply split."""
+    """A board of a text file is kept as a list of rows. None unless each is simply that."""
     boards = batch["board"]
-    are_joined = pc.all(pc.match_substring_regex(boards, _JOINED_BOARD)).as_py()
-    if legend_of(options).punctuation or not are_joined:
+    if boards.type not in (pa.string(), pa.list_(pa.string())) or legend_of(options).punctuation:
         return None
-    rows = pc.split_pattern(boards, "/")
+    joined = boards if boards.type == pa.string() else pc.binary_join(boards, "/")
+    are_plain = pc.match_substring_regex(joined, f"^{PLAIN_ROWS.pattern}$")
+    rows = pc.split_pattern(joined, "/")
+    if not pc.all(are_plain, skip_nulls=False).as_py() or (joined is not boards and rows != boards):
+        return None
     return batch.set_column(batch.schema.get_field_index("board"), "board", rows)
 
 

@@ -4,7 +4,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from sichuan.core.native.memory import column
+from sichuan.core.native.jit import kernel
+from sichuan.core.native.memory import column, scratch
 from sichuan.schemas.board import EMPTY, ROCK, SLOT, SYMBOLS, TILE_SYMBOLS, WALL
 
 Grids = NDArray[np.int32]  # board, row, column
@@ -23,9 +24,17 @@ def as_strings(grids: Grids) -> pa.Array:
     """Lists of strings, for grids whose kinds all have a symbol."""
     count, height, width = grids.shape
     _, row_ends = _ends(count * height, width).buffers()
-    text = pa.py_buffer(_SYMBOL_BYTES.take(grids.ravel()))
-    rows = pa.Array.from_buffers(pa.string(), count * height, [None, row_ends, text])
+    text = scratch(grids.size, np.uint8)
+    _spell(np.ascontiguousarray(grids, np.int32).ravel(), _SYMBOL_BYTES, text)
+    rows = pa.Array.from_buffers(pa.string(), count * height, [None, row_ends, pa.py_buffer(text)])
     return pa.ListArray.from_arrays(_ends(count, height), rows)
+
+
+@kernel
+def _spell(cells: NDArray[np.int32], symbols: NDArray[np.uint8], text: NDArray[np.uint8]) -> None:
+    """NumPy's `take` would first copy each cell into eight bytes."""
+    for index in range(len(cells)):
+        text[index] = symbols[cells[index]]
 
 
 def _ends(count: int, size: int) -> pa.Array:

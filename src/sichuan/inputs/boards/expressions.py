@@ -4,6 +4,7 @@ An expression's value joins a record as one more field, whose name is the expres
 """
 
 import functools
+import math
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -27,6 +28,9 @@ _CHAINS = (
     *("subexpression", "index_expression", "pipe"),
     *("projection", "filter_projection", "value_projection"),
 )
+_BUILDERS = ("multi_select_list", "multi_select_dict", "function_expression", "projection")
+_MOST_GROWTH = 100
+_SPARE_ROOM = 10_000
 
 
 class _Functions(functions.Functions):
@@ -61,7 +65,30 @@ class _Functions(functions.Functions):
         return list(totals.values())
 
 
-class _KeepingNulls(TreeInterpreter):
+_OPTIONS = jmespath.Options(custom_functions=_Functions())
+
+
+class _Interpreter(TreeInterpreter):
+    """JMESPath's own, but no step of an expression may give far more than the whole was given."""
+
+    def __init__(self, text: str, given: Any) -> None:
+        super().__init__(_OPTIONS)
+        self._text = text
+        self._given = given
+
+    @functools.cached_property
+    def _room(self) -> int:
+        return _MOST_GROWTH * _size_of(self._given, math.inf) + _SPARE_ROOM
+
+    def visit(self, node: Any, *arguments: Any, **keywords: Any) -> Any:
+        value = super().visit(node, *arguments, **keywords)
+        if node["type"] in _BUILDERS and _size_of(value, self._room) > self._room:
+            problem = f"{self._text:.80} gives over {_MOST_GROWTH} times as much as it reads"
+            raise Refusal(None, problem, "correct the expression")
+        return value
+
+
+class _KeepingNulls(_Interpreter):
     """A projection keeps its nulls, which are a board's empty cells."""
 
     def visit_projection(self, node: Any, value: Any) -> list[Any] | None:
@@ -70,7 +97,16 @@ class _KeepingNulls(TreeInterpreter):
         return [self.visit(each, item) for item in found] if isinstance(found, list) else None
 
 
-_OPTIONS = jmespath.Options(custom_functions=_Functions())
+def _size_of(value: Any, enough: float) -> int:
+    """Its values and characters, counted only until they are more than enough."""
+    size = 0
+    waiting = [value]
+    while waiting and size <= enough:
+        item = waiting.pop()
+        size += len(item) if isinstance(item, str) else 1
+        if isinstance(item, list | dict):
+            waiting += item.values() if isinstance(item, dict) else item
+    return size
 
 
 class Expression:
@@ -88,7 +124,7 @@ class Expression:
         wanted = fields.keys() if _WHOLE in self.roots else fields.keys() & self.roots
         record = {name: _plain(from_json_text(fields[name]), {}) for name in wanted}
         try:
-            value = _KeepingNulls(_OPTIONS).visit(self._compiled.parsed, record)
+            value = _KeepingNulls(self.text, record).visit(self._compiled.parsed, record)
         except (JMESPathError, TypeError, ValueError, ArithmeticError) as error:
             if isinstance(error, JMESPathTypeError) and error.current_value is None:
                 return None
@@ -136,7 +172,8 @@ def levels_at(text: str, document: Any) -> Any:
         return list(map(restored, value)) if isinstance(value, list) else value
 
     try:
-        return restored(jmespath.search(text, _plain(document, originals), _OPTIONS))
+        plain = _plain(document, originals)
+        return restored(_Interpreter(text, plain).visit(jmespath.compile(text).parsed, plain))
     except (JMESPathError, TypeError, ValueError, ArithmeticError, RecursionError) as error:
         cause = _cause(error).splitlines()[0]
         raise Refusal(

@@ -14,6 +14,7 @@ from sichuan.schemas.refusals import Refusal
 
 MAX_LINE = 1 << 26  # characters in a line, a field, a block of text or a whole JSON file
 _MAX_HEAD = MAX_LINE // 16  # characters
+_MOST_BLANK_LINES = 1_100_000  # a few more than a sheet has rows
 _SAMPLE = 1 << 24  # bytes from which the encoding is guessed
 _END_OF_FILE = "\x1a"  # as DOS wrote it
 _BLOCK = 1 << 16
@@ -33,7 +34,7 @@ def read_lines(file: InputFile) -> Iterator[str]:
 def read_blocks(file: InputFile) -> Iterator[str]:
     """The file's text, in blocks of whole lines."""
     encoding = encoding_of(file)
-    count = 0  # lines so far
+    count = blank = 0  # lines so far, and the blank ones at their end
     with _bytes_of(file) as raw:
         text = io.TextIOWrapper(raw, encoding, errors="surrogateescape")
         try:
@@ -42,7 +43,12 @@ def read_blocks(file: InputFile) -> Iterator[str]:
                 if len(block) - last_line > MAX_LINE:
                     raise too_long(count + block.count("\n", 0, last_line) + 1)
                 block.encode()  # fails at a byte that did not decode
-                count += block.count("\n")
+                lines = block.count("\n")
+                count += lines
+                blank = blank + lines if block.isspace() else 0
+                if blank > _MOST_BLANK_LINES:
+                    problem = f"over {_MOST_BLANK_LINES:,} blank lines stand in a row"
+                    raise Refusal(count, problem, "remove them")
                 yield block
         except UnicodeError as error:
             if isinstance(error, UnicodeEncodeError):

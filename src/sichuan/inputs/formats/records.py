@@ -30,6 +30,8 @@ class Columns(NamedTuple):
 
     table: pa.RecordBatch
     first_line: int | None = None
+    # The same levels as they were typed, where a column's type may have changed its values.
+    records: Callable[[], Iterator[Record]] | None = None
 
 
 class Notes(NamedTuple):

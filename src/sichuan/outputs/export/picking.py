@@ -1,5 +1,7 @@
 """Choosing and ordering the rows of an output. DuckDB does that, and spills to disk."""
 
+import logging
+import re
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -20,7 +22,10 @@ from sichuan.schemas.errors import JobError, UsageError
 
 Batches = Iterator[pa.RecordBatch]
 
+log = logging.getLogger(__name__)
+
 _BATCH_ROWS = 1 << 12
+_OF_AN_ORDER = ("cleared", "stuck", "forced_moves", "waves")
 _SETTINGS: dict[str, Any] = {
     "memory_limit": "400MB",
     "threads": 2,  # each has buffers of its own, and one stream of rows feeds no more
@@ -106,7 +111,22 @@ def _chosen_rows(results: OutputReader, picks: Picks) -> NDArray[np.bool_]:
             rows = rows.order(f"""md5_number('{picks.seed}:' || "row")""").limit(picks.sample)
         for batch in rows.to_arrow_reader(16 * _BATCH_ROWS):
             is_chosen[numbers(batch["row"])] = True
+    if not is_chosen.any():
+        _warn_of_null_columns(results, tested, picks.where or "")
     return is_chosen
+
+
+def _warn_of_null_columns(results: OutputReader, tested: list[str], condition: str) -> None:
+    """Such as `waves` under the classic rules. No comparison with a null is true."""
+    words = re.findall(r"\w+", condition.lower())
+    null = {name for name in tested if name.lower() in words} - {"error", "message"}
+    for batch in results.batches(list(null)) if null else ():
+        null = {name for name in null if batch[name].null_count == len(batch)}
+    for name in sorted(null):
+        problem = f"--where found nothing, and `{name}` is null in every row of this job"
+        if name in _OF_AN_ORDER:
+            problem += ", since only boards of letters in pairs that do not shift have it"
+        log.warning("%s; test another column, such as `opening_moves`", problem)
 
 
 def _columns_in(condition: str, names: list[str]) -> list[str]:

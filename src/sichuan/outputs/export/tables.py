@@ -1,10 +1,9 @@
 """Writing rows as Parquet, CSV or JSON Lines."""
 
 import itertools
-import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,11 +11,12 @@ import pyarrow.parquet as pq
 from pyarrow import csv
 
 from sichuan.inputs.files.addresses import address_under, is_within, real_address
+from sichuan.outputs.export.json import as_json, objects_of
 from sichuan.outputs.parts.part import in_row_groups
 from sichuan.outputs.reader import OutputReader
 from sichuan.outputs.store.storage import Location, atomic_write, listed, listing
 from sichuan.outputs.store.targets import SORT_KEY, Sort, Target, parquet_mark
-from sichuan.schemas.columns import as_text, plain_values, python_values
+from sichuan.schemas.columns import as_text, python_values
 from sichuan.schemas.errors import UsageError
 
 ENDINGS = (".parquet", ".csv", ".tsv", ".jsonl", ".ndjson", ".json")
@@ -114,27 +114,22 @@ def _csv_column(column: pa.Array) -> pa.Array:
     if kind in (pa.list_(pa.string()), pa.large_list(pa.large_string())):
         column = column.cast(pa.list_(pa.string()))
         column = pc.binary_join(column, "/")
+    elif pa.types.is_list(kind) or pa.types.is_struct(kind):
+        column = as_json(column)
     elif kind != pa.string():
         column = pa.array(map(as_text, python_values(column)), pa.string())
     return pc.replace_substring_regex(column, _FORMULA, r"'\1")
 
 
 def _write_json(file: IO[bytes], batches: Iterable[pa.RecordBatch], as_array: bool) -> None:
-    def values(column: pa.Array) -> list[Any]:
-        return python_values(column) if pa.types.is_nested(column.type) else plain_values(column)
-
-    encoder = json.JSONEncoder(ensure_ascii=False, default=as_text)
-    lines = (
-        encoder.encode(dict(zip(batch.schema.names, row, strict=True)))
-        for batch in batches
-        for row in zip(*map(values, batch.columns), strict=True)
-    )
-    if as_array:
-        file.write(b"[")
-        separator = ""
-        for line in lines:
-            file.write(f"{separator}\n{line}".encode())
-            separator = ","
-        file.write(b"\n]\n")
-    else:
-        file.writelines(f"{line}\n".encode() for line in lines)
+    opening, between, closing = (b"[\n", ",\n", b"\n]\n") if as_array else (b"", "\n", b"\n")
+    before = opening
+    for batch in filter(len, batches):
+        rows = objects_of(batch.schema.names, batch.columns)
+        text = pc.binary_join(pa.ListArray.from_arrays([0, len(rows)], rows), between)
+        file.writelines([before, text[0].as_buffer()])
+        before = between.encode()
+    if before != opening:
+        file.write(closing)
+    elif as_array:
+        file.write(b"[\n]\n")

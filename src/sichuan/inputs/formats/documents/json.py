@@ -4,6 +4,7 @@ import itertools
 import re
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
+from functools import partial
 from typing import IO, Any, cast
 
 import rapidjson
@@ -21,21 +22,37 @@ from sichuan.inputs.formats.documents.nodes import (
     placed,
 )
 from sichuan.inputs.formats.documents.search import Search
-from sichuan.inputs.formats.lines import limited, read_lines
-from sichuan.inputs.formats.records import Items, Record
+from sichuan.inputs.formats.documents.uniform import lines_as_columns, list_as_columns
+from sichuan.inputs.formats.lines import limited, lines_of, read_blocks, read_lines
+from sichuan.inputs.formats.records import Columns, Items, Record
+from sichuan.schemas.options import ReadOptions
 from sichuan.schemas.refusals import Refusal
 from sichuan.schemas.results import Defect
 
 _PIECE = 1 << 16  # characters that the parser is given at once
+_BLOCKS_AT_ONCE = 32  # about 2 MB
+_WORTH_COLUMNS = 1 << 14  # characters, below which records are read sooner one by one
 _STRING_OR_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*+")|//.*|/\*.*?\*/')
 
 
 def read_json(file: InputFile) -> Items:
-    return Search(file.options).records(json_document(file))
+    text = "".join(limited(read_blocks(file)))
+    records = partial(_records_in, text, file.options)
+    if len(text) > _WORTH_COLUMNS and (table := list_as_columns(text, file.options)):
+        return iter([Columns(table, records=records)])
+    return records()
+
+
+def _records_in(text: str, options: ReadOptions) -> Iterator[Record]:
+    return Search(options).records(_document(text))
 
 
 def json_document(file: InputFile) -> Any:
-    return nodes.as_one(_Parser().documents(limited(read_lines(file))))
+    return _document("".join(limited(read_blocks(file))))
+
+
+def _document(text: str) -> Any:
+    return nodes.as_one(_Parser().documents(lines_of(text)))
 
 
 def read_json_lines(file: InputFile) -> Items:
@@ -44,11 +61,21 @@ def read_json_lines(file: InputFile) -> Items:
     if len(head) == 2 and head[0].rstrip().endswith(("[", "{")):  # one document over many lines
         yield from read_json(file)
         return
+    first_line = 1
+    blocks = read_blocks(file)
+    while text := "".join(itertools.islice(blocks, _BLOCKS_AT_ONCE)):
+        records = partial(_records_of_lines, text, first_line, file.options)
+        table = lines_as_columns(text, file.options) if len(text) > _WORTH_COLUMNS else None
+        yield from [Columns(table, first_line, records)] if table else records()
+        first_line += text.count("\n")
+
+
+def _records_of_lines(text: str, first_line: int, options: ReadOptions) -> Iterator[Record]:
     parser = _Parser()
-    search = Search(file.options)
-    for number, line in enumerate(read_lines(file), 1):
+    search = Search(options)
+    for number, line in enumerate(lines_of(text), first_line):
         try:
-            documents = parser.documents([line], number)
+            documents = [] if line == "\n" else parser.documents([line], number)
         except Refusal as refusal:
             problem = f"line {number} is no whole JSON value: {refusal.message}"
             yield Record(number, {}, defect=Defect("bad_record", problem, "correct it"))
