@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Literal, NamedTuple, NotRequired, TypedDict
 
 from sichuan.schemas.board import Board, Cell, Ice, Rows, picture
@@ -39,6 +40,7 @@ class PackLevel:
     names: Sequence[str] = ()  # of its kinds from 1 on, where the pack has its own
     fields: dict[str, Any] = field(default_factory=dict)  # all of it, as its file has it
     roles: dict[str, str] = field(default_factory=dict)  # the field that plays each
+    unused: dict[str, Any] = field(default_factory=dict)  # the fields that nothing reads
 
     def value(self, role: str) -> Any:
         """The value of the field that plays a role. A blank is None."""
@@ -135,7 +137,6 @@ class CheckedLevel(PackLevel):
 
     result: Result
     is_refused: bool = False  # by the reader, so that the core never saw it
-    board: Board | None = None  # if it is valid
     is_layout: bool = False
     layout: Board | None = None  # if it is one, and sound
     rules_text: str | None = None  # if levels may differ in their rules
@@ -144,6 +145,15 @@ class CheckedLevel(PackLevel):
     deals: DealRates | None = None
     deal: Board | None = None  # one of them, which is solvable if any is
     findings: list[Finding] = field(default_factory=list)
+
+    @property
+    def is_valid(self) -> bool:
+        return not self.is_layout and self.result.status != "invalid"
+
+    @cached_property
+    def board(self) -> Board | None:
+        """If it is valid. Most levels are never looked at cell by cell."""
+        return self.parse() if self.is_valid else None
 
     @property
     def passes(self) -> bool:

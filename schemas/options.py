@@ -4,6 +4,7 @@ A `flag` line in one of these classes, or in `Rules`, is all that a new option n
 """
 
 import codecs
+import functools
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -254,9 +255,7 @@ class ReadOptions:
 
     def names(self) -> dict[str, str]:
         """The field that is named for each role. An empty name turns its role off."""
-        columns = {"board": self.board_column, "id": self.id_column}
-        named = {role: name for role, _, name in (text.partition("=") for text in self.field)}
-        return {role: name for role, name in columns.items() if name is not None} | named
+        return _names_by_role(self.board_column, self.id_column, self.field)
 
     @property
     def patterns(self) -> dict[str, list[str]]:
@@ -267,6 +266,15 @@ class ReadOptions:
     def names_any(self, roles: Sequence[str]) -> bool:
         """Whether --field names a field for one of these roles."""
         return bool(self.field) and any(map(self.names().get, roles))
+
+
+@functools.lru_cache(256)
+def _names_by_role(
+    board: str | None, level_id: str | None, fields: tuple[str, ...]
+) -> dict[str, str]:
+    columns = {"board": board, "id": level_id}
+    named = {role: name for role, _, name in (text.partition("=") for text in fields)}
+    return {role: name for role, name in columns.items() if name is not None} | named
 
 
 @dataclass(frozen=True)

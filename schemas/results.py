@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 from sichuan.schemas.board import Cell
@@ -104,7 +104,7 @@ class Result:
 
     @classmethod
     def _from_row(cls, row: Mapping[str, Any]) -> Self:
-        values: dict[str, Any] = {field.name: row.get(field.name) for field in fields(cls)}
+        values: dict[str, Any] = {name: row.get(name) for name in cls.__dataclass_fields__}
         if values["moves"]:
             values["moves"] = tuple(Move(**move) for move in values["moves"])
         return cls(**values)

@@ -3,6 +3,7 @@ import doctest
 import inspect
 import subprocess
 import sys
+from collections import deque
 from dataclasses import replace
 from pathlib import Path
 
@@ -159,3 +160,35 @@ def test_solve_files_takes_every_flag_of_the_command_and_reports_progress():
     )
     assert results("out")["answer"].to_pylist() == ["IMPOSSIBLE", "B"]
     assert (calls[0], calls[-1]) == ((0, 2), (2, 2))
+
+
+def test_a_result_is_no_condition():
+    with pytest.raises(TypeError, match=r"\.solvable"):
+        bool(sichuan.solve("AB/BA"))
+
+
+def test_one_board_has_the_hash_that_a_table_gives_it():
+    (expected,) = sichuan.solve_table(["AB/AB"], hash=True)["board_hash"].to_pylist()
+    assert sichuan.solve("BB/AA", hash=True).board_hash == expected
+    assert sichuan.solve("BB/AA").board_hash is None
+
+
+@pytest.mark.parametrize("wrap", [iter, deque, tuple, lambda boards: dict.fromkeys(boards).keys()])
+def test_solve_table_takes_any_iterable(wrap):
+    assert sichuan.solve_table(wrap(EXAMPLES))["answer"].to_pylist() == ANSWERS
+    assert len(sichuan.solve_table(wrap([]))) == 0
+
+
+def test_a_field_that_the_first_record_lacks_is_read():
+    records = iter([{"board": "AA"}, {"board": "AA", "ice": "11"}])
+    assert sichuan.solve_table(records)["solvable"].to_pylist() == [True, False]
+
+
+@pytest.mark.parametrize(
+    "grid", [["??.", "*??"], np.array([[1, 1, 0], [0, 1, 1]], bool), [[7, 7, 0], [-1, 7, 7]]]
+)
+def test_generate_fills_a_grid(grid):
+    for rows in sichuan.generate(5, layout=grid)["board"].to_pylist():
+        assert [[cell.isalpha() for cell in row] for row in rows] == [[1, 1, 0], [0, 1, 1]]
+    with pytest.raises(sichuan.SichuanError, match="layout"):
+        sichuan.generate(1, layout=["???", "?"])

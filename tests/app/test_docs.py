@@ -53,7 +53,7 @@ def test_the_commands_and_programs_run():
     Path("small.deals.toml").write_text(blocks(ROOT / "docs" / "sweeps.md", "toml")[0])
     pages = [
         ROOT / "docs" / f"{n}.md"
-        for n in ("commands", "python", "level-packs", "review", "results", "sweeps")
+        for n in ("commands", "python", "playing", "level-packs", "review", "results", "sweeps")
     ]
     lines = [line for page in pages for block in blocks(page, "sh") for line in block.splitlines()]
     assert len(lines) > 12
@@ -128,9 +128,15 @@ def test_the_rules_page_shows_what_the_rules_do():
     assert "friends, gravity left" in printed
 
 
-def test_the_hook_runs_on_every_commit():
+@pytest.mark.usefixtures("_on_path")
+@pytest.mark.parametrize(("board", "code"), [("AA", 0), ("A*A", 1)])
+def test_the_hook_checks_the_whole_pack_on_every_commit(board, code):
     (hook,) = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
-    assert (hook["always_run"], "files" in hook) == (True, False)
+    assert (hook["always_run"], hook["pass_filenames"], "files" in hook) == (True, False, False)
+    Path("levels").mkdir()
+    Path("levels/1.lvl").write_text(board)
+    Path("sichuan.toml").write_text('inputs = ["levels"]')
+    assert subprocess.run(hook["entry"].split(), capture_output=True).returncode == code
 
 
 def test_the_sample_text_and_settings_are_read():

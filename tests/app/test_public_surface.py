@@ -54,7 +54,9 @@ COMMANDS = {
 TABLE = "board_column id_column keep case_sensitive playouts seed"
 NAMES = {
     "solution": "m n board",
-    "solve": "board rules case_sensitive playouts seed ice flags",
+    "solve": "board rules case_sensitive playouts seed ice hash flags",
+    "Game": "board rules ice flags",
+    "Move": "row1 column1 row2 column2",
     "explain": "board rules case_sensitive ice flags",
     "solve_table": f"table rules {TABLE} flags",
     "generate": "count rules flags",
@@ -69,7 +71,7 @@ NAMES = {
     "Explanation": "board result steps reason repair ice arrows groups holes",
     "Result": "status solvable answer height width pairs walls cleared stuck opening_moves "
     "forced_moves waves solve_ns error message moves nodes win_rate reshuffles dead_rate effort "
-    "board_hash",
+    "board_hash replay replayed",
 }
 COLUMNS = """row:int64 id:string source:string source_row:int64 status:string solvable:bool
 answer:string height:int32 width:int32 pairs:int32 walls:int32 cleared:int32 stuck:string
@@ -89,7 +91,9 @@ def test_the_commands_and_their_flags():
 
 def test_the_python_names_and_their_arguments():
     assert set(sichuan.__all__) == {*NAMES, "SichuanError", "Summary"}
-    assert all(getattr(sichuan, name).__doc__ for name in sichuan.__all__)
+    for name in sichuan.__all__:
+        # A dataclass or a named tuple that has none is given its signature.
+        assert not (getattr(sichuan, name).__doc__ or name + "(").startswith(name + "("), name
     for name, arguments in NAMES.items():
         assert list(inspect.signature(getattr(sichuan, name)).parameters) == arguments.split()
     assert {field.name for field in dataclasses.fields(sichuan.Summary)} >= set(

@@ -1,29 +1,41 @@
 """One record as a level: its roles are found, and its board is read."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
 from sichuan.inputs.boards.assembly import assemble, stated_sides
 from sichuan.inputs.boards.cells import Parsed
 from sichuan.inputs.boards.expressions import computed_fields, expressions_of
 from sichuan.inputs.boards.roles import Roles, board_among, find_name, find_roles
+from sichuan.inputs.boards.unused import unused_fields
 from sichuan.inputs.boards.values import BadValue, unboxed
 from sichuan.inputs.formats.records import Record
-from sichuan.schemas.options import ReadOptions
+from sichuan.schemas.options import PLAY_ROLES, ReadOptions
 from sichuan.schemas.refusals import Place
 
+CARRIED = {*PLAY_ROLES, "empty", "solution"}  # the roles whose values the decoder reads
 
-class Level(NamedTuple):
+
+@dataclass
+class Level:
     """A record, with its roles found and its board read."""
 
     place: Place
     fields: dict[str, Any]
     roles: Roles
-    id: Any
-    height: int | None
-    width: int | None
+    options: ReadOptions
     board: Parsed
-    carried: dict[str, Any]  # by role: its ice as a grid, its rules, its moves and what 0 means
+    id: Any = None
+    height: int | None = None
+    width: int | None = None
+    # By role: its ice as a grid, its rules, its moves, and what its 0 means.
+    carried: dict[str, Any] = field(default_factory=dict)
+
+    @cached_property
+    def unused(self) -> dict[str, Any]:
+        return unused_fields(self.fields, self.roles.fields, self.options)
 
 
 def level_of(record: Record, folder_fields: Mapping[str, Any], options: ReadOptions) -> Level:
@@ -46,11 +58,9 @@ def level_of(record: Record, folder_fields: Mapping[str, Any], options: ReadOpti
     board = Parsed(None, defect)
     if not defect:
         board, by_role["ice"] = assemble(by_role, sides, options)
-    carried = {role: by_role[role] for role in roles.play}
-    if "solution" in by_role:
-        carried["solution"] = by_role["solution"]
-    if board.has_blanks or "empty" in by_role:
-        carried["empty"] = 0 if board.has_blanks else by_role["empty"]
+    carried = {role: by_role[role] for role in roles.fields if role in CARRIED}
+    if board.has_blanks:
+        carried["empty"] = 0
     level_id = unboxed(by_role.get("id"))
     level_id = record.name if level_id in (None, "") else level_id
-    return Level(record.place, fields, roles, level_id, *sides, board, carried)
+    return Level(record.place, fields, roles, options, board, level_id, *sides, carried)

@@ -25,21 +25,19 @@ from sichuan.inputs.boards.roles import (
     no_column,
 )
 from sichuan.inputs.boards.typed_roles import needs_records
-from sichuan.inputs.boards.unused import unused_fields
 from sichuan.inputs.files.input_file import InputFile
 from sichuan.inputs.formats.records import Columns, Items, Notes, Reader, Record
-from sichuan.inputs.levels import Level, level_of
+from sichuan.inputs.levels import CARRIED, Level, level_of
 from sichuan.inputs.sources import Source, partition_types
 from sichuan.inputs.spool import UNNAMED, Spool, SpooledSource
 from sichuan.schemas.chunks import HEIGHT, WIDTH
-from sichuan.schemas.options import PLAY_ROLES, ReadOptions
+from sichuan.schemas.options import ReadOptions
 from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.refusals import Refusal, Remark
 
 _MOST_REMARKS = 5
 _BATCH_LEVELS = BATCH_ROWS // 4
 _BATCH_CHARACTERS = BATCH_BYTES // 4
-_CARRIED = (*PLAY_ROLES, "empty", "solution")  # the roles whose values the decoder reads
 _PLAIN_TYPES = (pa.int64(), pa.string(), pa.bool_(), pa.null())
 _OF_THE_FILE = ("bad_record", "size_mismatch")  # if every level has one of these, a flag is missing
 
@@ -126,7 +124,7 @@ class ParsedSource(SpooledSource):
             return None
         roles = find_roles(first, board, options)
         if records:
-            self._level(Record(first_line or 1, first))  # in case a flag fits no level
+            self._first or self._level(next(records()))  # in case a flag fits no level
             if "sound" not in self._seen or not self._are_as_typed(table, roles):
                 return None
         batch = self._renamed(table, roles)
@@ -146,7 +144,7 @@ class ParsedSource(SpooledSource):
         self._unused.update(set(table.schema.names) - {*roles.fields.values(), ""})
         self.roles.may_be_pixels |= roles.may_be_pixels
         columns = {name: table[name] for name in self._kept_names(table.schema.names)}
-        for role in roles.fields.keys() & {*self.roles.fields, *_CARRIED}:
+        for role in roles.fields.keys() & {*self.roles.fields, *CARRIED}:
             columns[self._column_for(role)] = table[roles.fields[role]]
         if UNNAMED in columns and columns[UNNAMED].type == pa.string():  # an empty text is no id
             columns[UNNAMED] = pc.if_else(pc.equal(columns[UNNAMED], ""), None, columns[UNNAMED])
@@ -180,7 +178,7 @@ class ParsedSource(SpooledSource):
             self._seen.add("sound")
         if self._keep is None or list(level.fields) != self._last_names:
             self._last_names = list(level.fields)
-            self._unused.update(unused_fields(level.fields, level.roles.fields, file.options))
+            self._unused.update(level.unused)
         if self._keep is None:
             self.levels.append(level)
         return level
@@ -244,6 +242,6 @@ def _up_to_a_batch(levels: Iterable[Level]) -> Iterator[Level]:
         yield level
         rows = level.board.rows or ()
         size += sum(map(len, rows)) + len(rows)
-        size += sum(len(value) for value in level.fields.values() if isinstance(value, str))
+        size += sum([len(value) for value in level.fields.values() if isinstance(value, str)])
         if size > _BATCH_CHARACTERS:
             return

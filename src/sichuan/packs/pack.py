@@ -1,35 +1,38 @@
 """Reading a level pack whole, and solving each level under its own rules."""
 
 import functools
+import itertools
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
-from sichuan.inputs.boards.arrow.kept_columns import as_unicode
-from sichuan.inputs.boards.roles import Roles
+from sichuan.inputs.boards.arrow.kept_columns import as_unicode, records_in
+from sichuan.inputs.boards.cells import Parsed
 from sichuan.inputs.dataset import Dataset
 from sichuan.inputs.decoder import Decoder
 from sichuan.inputs.field_checks import require_fields_to_agree, require_named_fields
 from sichuan.inputs.files.input_file import InputFile
 from sichuan.inputs.formats.adapter import through_adapters
+from sichuan.inputs.levels import Level
 from sichuan.inputs.opening import InputFiles, open_source
 from sichuan.inputs.parsed import ParsedSource
 from sichuan.inputs.sources import Source, Stored, TableSource
 from sichuan.inputs.spool import Spool
 from sichuan.report.words import first_few
 from sichuan.schemas.board import Rows, split_rows
-from sichuan.schemas.chunks import BOARD, DEFECT, HEIGHT, ICE, NAMES, WIDTH, Batch
-from sichuan.schemas.columns import decoded, plain_values, python_values
+from sichuan.schemas.chunks import BOARD, DEFECT, HEIGHT, ICE, NAMES, WIDTH
+from sichuan.schemas.columns import ORIGIN, ROWS, decoded, plain_values
 from sichuan.schemas.errors import InputError, UsageError
 from sichuan.schemas.level import CheckedLevel, PackLevel
 from sichuan.schemas.options import Profile, ProfileByPath
 from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.reading import Reading
-from sichuan.schemas.refusals import Place, Refusal
+from sichuan.schemas.refusals import Refusal
 from sichuan.schemas.results import Defect, Result
 from sichuan.worker.threads import solve_in_memory
 
@@ -51,7 +54,7 @@ class Pack:
     def solve(self, start: int = 0, stop: int | None = None) -> list[CheckedLevel]:
         levels = self.levels[start:stop]
         batches = solve_in_memory(self._dataset, Ranges([(start, start + len(levels))]))
-        rows = (row for solved in batches for row in solved.table.to_pylist())
+        rows = (row for solved in batches for row in _result_rows(solved.table))
         return [with_result(level, row) for level, row in zip(levels, rows, strict=True)]
 
     def pick(self, wanted: str | None, source: str) -> int:
@@ -71,14 +74,23 @@ class Pack:
         raise InputError(f"{source}: no level is called {wanted!r}; the ids are {names}")
 
 
+def _result_rows(table: pa.RecordBatch) -> Iterator[dict[str, Any]]:
+    names = [name for name in table.schema.names if name not in (*ORIGIN, "worker")]
+    columns = (table[name] for name in names)
+    # Arrow is slow to list the values of a dictionary.
+    plain = (each.dictionary_decode() if hasattr(each, "indices") else each for each in columns)
+    values = zip(*(column.to_pylist() for column in plain), strict=True)
+    return (dict(zip(names, row, strict=True)) for row in values)
+
+
 def with_result(level: PackLevel, row: dict[str, Any]) -> CheckedLevel:
     """A level and its result row as one."""
     facts: dict[str, Any] = vars(level) | {"defect": _defect(row[DEFECT])}
     return CheckedLevel(
         **facts,
-        result=Result._from_row(row),
         is_refused=level.defect is not None,
         rules_text=row.get("rules"),
+        result=Result._from_row(row),
     )
 
 
@@ -144,17 +156,21 @@ def typed_pack(board: Any, profile: Profile) -> Pack:
     return Pack([TableSource({"board": [board]}, replace(profile, read=options))])
 
 
-def rows_of(boards: pa.Array) -> Iterator[Rows]:
+def rows_of(boards: pa.Array) -> list[Rows]:
     """Each board of a column as a list of rows. A null row becomes an empty one."""
-    for board in map(decoded, boards.to_pylist()):
-        if board is None:
-            yield None
-        elif isinstance(board, str):
-            yield split_rows(board)
-        elif any(isinstance(row, list) for row in board):
-            yield [row or [] for row in board]
-        else:
-            yield [row or "" for row in board]
+    if boards.type == ROWS and not boards.values.null_count:
+        with suppress(UnicodeDecodeError):
+            return boards.view(pa.list_(pa.string())).to_pylist()
+    return list(map(_rows_in, map(decoded, boards.to_pylist())))
+
+
+def _rows_in(board: Any) -> Rows:
+    if board is None:
+        return None
+    if isinstance(board, str):
+        return split_rows(board)
+    blank: Any = [] if any(isinstance(row, list) for row in board) else ""
+    return [row or blank for row in board]
 
 
 def values_or_nulls(table: pa.RecordBatch, name: str) -> list[Any]:
@@ -174,67 +190,47 @@ def _levels_in(sources: Sequence[Source], dataset: Dataset) -> list[PackLevel]:
 def _levels_of(source: Source, decoder: Decoder, schema: pa.Schema) -> Iterator[PackLevel]:
     columns = dict.fromkeys([*decoder.stored_columns, *source.types])
     for stored in source.read(Ranges(source.groups), list(columns)):
-        boards = _boards(decoder.decode(stored, schema))
-        records = _records(source, decoder, stored)
-        for row, (board, record) in enumerate(zip(boards, records, strict=True), stored.first):
-            name = record.pop("id")
+        batch = decoder.decode(stored, schema)
+        boards = rows_of(batch.table[BOARD])
+        ids = plain_values(as_unicode(decoder.column(stored.table, source.roles.get("id"))))
+        beside = (
+            values_or_nulls(batch.table, name) for name in (ICE, HEIGHT, WIDTH, DEFECT, NAMES)
+        )
+        each_level = zip(_as_typed(source, decoder, stored), ids, boards, *beside, strict=True)
+        for index, (typed, name, rows, ice, height, width, defect, names) in enumerate(each_level):
+            row = stored.first + index
             yield PackLevel(
                 file=source.file.shown,
                 source=source.file.name,
                 source_row=row,
+                place=typed.place,
                 id=decoder.default_id(row) if name is None else name,
                 is_named=name is not None,
+                rows=rows,
                 profile=source.profile,
-                **board,
-                **record,
+                rules=batch.rules_of(index),
+                ice=decoded(ice) if ice else None,
+                size=(height, width),
+                defect=_defect(defect),
+                typed_rows=typed.board.rows,
+                names=names or (),
+                fields=typed.fields,
+                roles=typed.roles.fields,
+                unused=typed.unused,
             )
 
 
-def _boards(batch: Batch) -> Iterator[dict[str, Any]]:
-    """What the core is told of each level."""
-    table = batch.table
-    ice = values_or_nulls(table, ICE)
-    heights = values_or_nulls(table, HEIGHT)
-    widths = values_or_nulls(table, WIDTH)
-    defects = values_or_nulls(table, DEFECT)
-    names = values_or_nulls(table, NAMES)
-    for index, rows in enumerate(rows_of(table[BOARD])):
-        yield {
-            "rows": rows,
-            "ice": decoded(ice[index]) or None,
-            "size": (heights[index], widths[index]),
-            "rules": batch.rules_of(index),
-            "defect": _defect(defects[index]),
-            "names": names[index] or (),
-        }
-
-
-def _records(source: Source, decoder: Decoder, stored: Stored) -> Iterator[dict[str, Any]]:
-    """Each level as its file has it."""
+def _as_typed(source: Source, decoder: Decoder, stored: Stored) -> list[Level]:
+    """Each level as its file has it, with the roles that folders such as `bends=2` fill."""
     table = stored.table
-    ids = plain_values(as_unicode(decoder.column(table, source.roles.get("id"))))
-    typed_rows = rows_of(decoder.boards(table)[0][BOARD])
-    records: Iterator[tuple[Place, Roles, dict[str, Any]]]
     if isinstance(source, ParsedSource):
-        levels = source.levels[stored.first : stored.first + len(table)]
-        records = ((level.place, level.roles, level.fields) for level in levels)
-    else:
-        numbered = enumerate(_fields_of(source, table), stored.first + 1)
-        records = ((f"row {number}", source.roles, fields) for number, fields in numbered)
-    for name, rows, (place, roles, fields) in zip(ids, typed_rows, records, strict=True):
-        yield {
-            "id": name,
-            "place": place,
-            "typed_rows": rows,
-            "roles": roles.fields,
-            "fields": fields,
-        }
-
-
-def _fields_of(source: Source, table: pa.RecordBatch) -> Iterator[dict[str, Any]]:
-    """The rows of a typed file, with the roles that folders such as `bends=2` fill."""
-    partitions = source.file.partitions
-    shared = {name: partitions[name] for name in source.roles.fields.values() if name in partitions}
-    columns = (python_values(as_unicode(column)) for column in table.columns)
-    for row in zip(*columns, strict=True):
-        yield shared | dict(zip(table.schema.names, map(decoded, row), strict=True))
+        return source.levels[stored.first : stored.first + len(table)]
+    roles, partitions = source.roles, source.file.partitions
+    shared = {name: partitions[name] for name in roles.fields.values() if name in partitions}
+    boards = rows_of(decoder.boards(table)[0][BOARD])
+    return [
+        Level(f"row {number}", shared | fields, roles, source.profile.read, Parsed(rows))
+        for number, fields, rows in zip(
+            itertools.count(stored.first + 1), records_in(table), boards
+        )
+    ]

@@ -74,7 +74,7 @@ def _as_level(
         rules=rules if ice is not None or options.has_rocks else None,
     )
     level = PackLevel(
-        rows=next(rows_of(columns[BOARD])),
+        rows=rows_of(columns[BOARD])[0],
         typed_rows=parsed.rows,
         names=parsed.names or (),
         ice=decoded(columns[ICE][0].as_py()) if ICE in columns else None,

@@ -26,7 +26,7 @@ from sichuan.core.solvers.limit import KeyboardLimit, Limit
 from sichuan.core.solvers.verdicts import Verdicts, first_result
 from sichuan.core.solvers.wider_rules import HEAD_START, search
 from sichuan.schemas.board import LETTERS, MAX_SIDE
-from sichuan.schemas.results import SOLVED, UNKNOWN, Move, Result
+from sichuan.schemas.results import INVALID, SOLVED, UNKNOWN, Move, Result
 from sichuan.schemas.rules import Rules, is_monotone, is_wide
 
 _CELLS = MAX_SIDE * MAX_SIDE
@@ -111,7 +111,7 @@ class _Arrays:
         letters = LETTERS if self._is_numbered else 2 * LETTERS
         out = self._out
         for tried, limit in _tries(rules):
-            self._cause[0] = faults.NONE
+            self._cause[0], out.status[0] = faults.NONE, INVALID  # as a new batch has them
             searches = search(boards, self._faults, tried, letters, out, limit())
             if self._cause[0] != faults.OUT_OF_BUDGET:
                 break

@@ -56,6 +56,8 @@ def _with_marks(
     rows: Rows, by_role: Mapping[str, Any], sides: Sides, options: ReadOptions
 ) -> tuple[Rows, Any]:
     ice = by_role.get("ice")
+    if rows and by_role.keys().isdisjoint(MASK_ROLES):
+        return rows, None
     if not rows and is_all_slots(by_role) and (options.names_any(MASK_ROLES) or as_listed(ice)):
         height, width = sized(*options.size or sides)
         rows = [[legend_of(options).any_number_for(SLOT)] * width for _ in range(height)]

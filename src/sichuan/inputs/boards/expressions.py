@@ -181,11 +181,6 @@ def levels_at(text: str, document: Any) -> Any:
         ) from None
 
 
-def names_read(options: ReadOptions) -> set[str]:
-    """Every name that an expression mentions."""
-    return {name for each in expressions_of(options) for name in each.names}
-
-
 def _children(node: Node) -> list[Node]:
     """A slice has numbers for children."""
     return [child for child in node["children"] if isinstance(child, Mapping)]

@@ -24,7 +24,7 @@ def _stated(level: CheckedLevel) -> str:
 
 
 def wrong_answer(level: CheckedLevel) -> Iterator[Finding]:
-    is_stated = _stated(level) not in ("", "[]")
+    is_stated = "answer" in level.roles and _stated(level) not in ("", "[]")
     if is_stated and level.result.solvable is not None and (problem := _problem(level)):
         yield Finding("error", "wrong_answer", problem, "correct the answer, or the board")
     if level.result.replay not in (None, CLEARED):

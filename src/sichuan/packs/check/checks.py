@@ -14,7 +14,7 @@ from sichuan.packs.pack import Pack
 from sichuan.packs.shapes import layout_of
 from sichuan.report.progress import counting
 from sichuan.report.words import counted
-from sichuan.schemas.board import Board, Cell, in_a_sentence, letter_in_both_cases
+from sichuan.schemas.board import Cell, in_a_sentence, letter_in_both_cases
 from sichuan.schemas.explanation import Reason
 from sichuan.schemas.level import CheckedLevel, CheckedPack, Finding
 from sichuan.schemas.options import Profile
@@ -29,8 +29,8 @@ def check_pack(
     pack: Pack, findings: Sequence[Finding] = (), repair_all: bool = False
 ) -> CheckedPack:
     """Solve and check every level. `findings` are those about the pack as a whole."""
-    for profile in dict.fromkeys(level.profile for level in pack.levels):
-        require_checkable_gates(profile)
+    for file in pack.files:
+        require_checkable_gates(file.profile)
     levels = pack.solve()
     _check_levels(levels)
     impossible = list(filter(_needs_repair, levels))
@@ -63,7 +63,6 @@ def _may_be_dealt(profile: Profile) -> bool:
 
 
 def _check_board(level: CheckedLevel) -> list[Finding]:
-    level.board = None if level.result.status == "invalid" else level.parse()
     return [
         *_status_findings(level),
         *wrong_answer(level),
@@ -107,7 +106,7 @@ def _status_findings(level: CheckedLevel) -> Iterator[Finding]:
     status = level.result.status
     if level.defect:
         yield _invalid(level, level.defect)
-    elif level.board and status == "impossible" and stated_verdict(level) is not False:
+    elif status == "impossible" and level.board and stated_verdict(level) is not False:
         level.reason = reason_for(level.board, level.result, level.rules)
         yield _impossible(level.reason, "`sichuan explain FILE --id ID` looks for a repair")
     elif status == "solved":
@@ -164,8 +163,8 @@ class _Duplicates:
         """Note a level, and say what it repeats of the earlier ones."""
         if level.is_named:
             yield from self._same_id(level)
-        if level.board:
-            yield from self._same_board(level, level.board)
+        if level.is_valid:
+            yield from self._same_board(level)
 
     def _same_id(self, level: CheckedLevel) -> Iterator[Finding]:
         first = self._ids.setdefault(level.name, level)
@@ -173,9 +172,9 @@ class _Duplicates:
             message = f"the level at {first.where} has this id too"
             yield Finding("error", "duplicate_id", message, "rename one of them")
 
-    def _same_board(self, level: CheckedLevel, board: Board) -> Iterator[Finding]:
+    def _same_board(self, level: CheckedLevel) -> Iterator[Finding]:
         first = self._boards.setdefault(level.result.board_hash, level)
         if first is not level:
-            how = "" if first.board == board else ", rotated, mirrored or relettered"
+            how = "" if first.board == level.board else ", rotated, mirrored or relettered"
             message = f'it is the board of "{first.name}" at {first.where}{how}'
             yield Finding("warning", "duplicate_board", message, "change or remove one of them")

@@ -8,7 +8,7 @@ from typing import Any
 
 from sichuan.inputs.boards.cells import is_grid, parse_board
 from sichuan.inputs.boards.roles import ABOUT_A_BOARD, ASK_INIT, plain_name
-from sichuan.inputs.boards.unused import EACH, unused_fields
+from sichuan.inputs.boards.unused import EACH
 from sichuan.inputs.boards.values import as_number, as_word, from_json_text
 from sichuan.inputs.formats.documents.nodes import items_of
 from sichuan.schemas.board import EMPTY_SYMBOLS, Size
@@ -18,6 +18,7 @@ from sichuan.schemas.options import PLAY_ROLES, RULE_ROLES, ReadOptions
 
 _RESULT_COLUMNS = frozenset(map(plain_name, [*RESERVED, *REPLAY_COLUMNS]))
 _MASK = re.compile(r"[01.*#xX_/-]{4,}")
+_SEVERAL_VALUES = re.compile(r"[,:_\[{]")
 _PAIR = re.compile(r"\(?(\d+) *[,:_] *(\d+)\)?")
 _AXES = ({"x", "y"}, {"row", "col"}, {"row", "column"}, {"r", "c"})
 _AXIS_AFFIX = re.compile(r"^(pos|grid|cell|tile)|(pos|index|idx)$")
@@ -30,12 +31,21 @@ _HIGHEST_CELL_CODE = 99  # three numbers that end in a higher one are a colour
 
 
 def unread_fields(level: CheckedLevel) -> Iterator[Finding]:
-    board = level.board or level.layout
+    size = level.result.height or 0, level.result.width or 0
     is_strict = level.profile.gates.strict_fields
-    for name, value in _heeded_fields(level):
-        what = cells_in_field(name, value, (board.height, board.width)) if board else None
-        if what or (is_strict and not is_blank(value)):
-            yield _finding(name, value, what or "a value")
+    for name, typed in level.unused.items():
+        if (is_strict or _has_room_for_cells(typed, size)) and _is_heeded(name, typed, level):
+            value = from_json_text(typed)
+            what = cells_in_field(name, value, size) if all(size) else None
+            if what or (is_strict and not is_blank(value)):
+                yield _finding(name, value, what or "a value")
+
+
+def _has_room_for_cells(value: Any, size: Size) -> bool:
+    """Most fields are a number, or a word that is too short for a grid."""
+    if isinstance(value, str):
+        return len(value) >= size[0] * size[1] or bool(_SEVERAL_VALUES.search(value))
+    return isinstance(value, list | dict)
 
 
 def _finding(name: str, value: Any, what: str) -> Finding:
@@ -48,20 +58,16 @@ def _finding(name: str, value: Any, what: str) -> Finding:
     return Finding("error", "unread_field", message, advice, field=(name, digest))
 
 
-def _heeded_fields(level: PackLevel) -> Iterator[tuple[str, Any]]:
+def _is_heeded(name: str, value: Any, level: PackLevel) -> bool:
     """A field that has a role's name counts as read if a flag turns that role off or moves it."""
-    options = level.profile.read
-    ignored = {*ABOUT_A_BOARD, *map(plain_name, level.profile.gates.ignore_field)}
-    moved = {role for role, name in options.names().items() if role in PLAY_ROLES or not name}
-    ignored |= moved - {role for role in RULE_ROLES if are_positions(level.fields.get(role))}
     is_a_result = "status" in level.fields and "solvable" in level.fields
-    for name, value in unused_fields(level.fields, level.roles, options).items():
-        is_ours = plain_name(name) in _RESULT_COLUMNS and (
-            is_a_result or not isinstance(value, list)
-        )
-        last_key = name.rpartition(".")[2]
-        if not is_ours and ignored.isdisjoint(map(plain_name, (name, last_key))):
-            yield name, from_json_text(value)
+    if plain_name(name) in _RESULT_COLUMNS and (is_a_result or not isinstance(value, list)):
+        return False
+    named = level.profile.read.names()
+    ignored = {*ABOUT_A_BOARD, *map(plain_name, level.profile.gates.ignore_field)}
+    if not (name in RULE_ROLES and are_positions(value)):
+        ignored |= {role for role in named if role in PLAY_ROLES or not named[role]}
+    return ignored.isdisjoint(map(plain_name, (name, name.rpartition(".")[2])))
 
 
 def is_blank(value: Any) -> bool:

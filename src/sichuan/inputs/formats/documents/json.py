@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from functools import partial
+from operator import length_hint
 from typing import IO, Any, cast
 
 import rapidjson
@@ -29,7 +30,6 @@ from sichuan.schemas.options import ReadOptions
 from sichuan.schemas.refusals import Refusal
 from sichuan.schemas.results import Defect
 
-_PIECE = 1 << 16  # characters that the parser is given at once
 _BLOCKS_AT_ONCE = 32  # about 2 MB
 _WORTH_COLUMNS = 1 << 14  # characters, below which records are read sooner one by one
 _STRING_OR_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*+")|//.*|/\*.*?\*/')
@@ -106,14 +106,15 @@ class _Parser(rapidjson.Decoder):
         number_mode = rapidjson.NM_DECIMAL | rapidjson.NM_NAN
         return super().__new__(cls, parse_mode=parse_mode, number_mode=number_mode)
 
-    def documents(self, lines: Iterable[str], first_line: int = 1) -> list[Any]:
+    def documents(self, lines: list[str], first_line: int = 1) -> list[Any]:
         """Every value in a text, one after another."""
-        self._line = first_line
         self._values = 0
         self._first_text_line = 0  # of the first string since an array or object ended, if any
-        self._pieces = self._as_one_array(lines, first_line)
+        self._last_line = first_line + max(len(lines) - 1, 0)
+        self._unread = iter(_as_one_array(lines))
+        self.read = partial(next, itertools.chain(self._unread, itertools.repeat("")))
         try:
-            documents = self(cast(IO[str], self))  # it reads its own pieces
+            documents = self(cast(IO[str], self))  # it reads its own lines
         except RecursionError:
             raise nodes.too_deep(self._line) from None
         except ValueError as error:
@@ -122,23 +123,9 @@ class _Parser(rapidjson.Decoder):
         _refuse_deep_values(documents)
         return documents
 
-    def _as_one_array(self, lines: Iterable[str], first_line: int) -> Iterator[str]:
-        """Tools such as Spark and jq write objects one below another, with no comma between."""
-        yield "["
-        above = ""
-        for number, line in enumerate(lines, first_line):
-            self._line = number
-            if line.startswith(("{", "[")) and _ends_a_value(above):
-                yield ","
-            for start in range(0, len(line), _PIECE):
-                yield line[start : start + _PIECE]
-            text = line.strip()
-            if text and not text.startswith(("//", "/*", "*")):
-                above = text
-        yield "\n]"
-
-    def read(self, _: int) -> str:
-        return next(self._pieces, "")
+    @property
+    def _line(self) -> int:
+        return self._last_line - length_hint(self._unread)
 
     def start_object(self) -> _Members:
         self._count()
@@ -149,7 +136,8 @@ class _Parser(rapidjson.Decoder):
         return members
 
     def string(self, text: str) -> str:
-        self._first_text_line = self._first_text_line or self._line
+        if not self._first_text_line:
+            self._first_text_line = self._line
         return placed(Text(text), self._line) if "/" in text else text
 
     def end_array(self, items: list[Any]) -> Array:
@@ -165,6 +153,19 @@ class _Parser(rapidjson.Decoder):
         self._values += 1
         if self._values > MAX_VALUES:
             raise nodes.too_many_values(1)
+
+
+def _as_one_array(lines: list[str]) -> list[str]:
+    """Tools such as Spark and jq write objects one below another, with no comma between."""
+    joined = lines.copy() or [""]
+    for number in [number for number, line in enumerate(lines) if line.startswith(("{", "["))]:
+        above = (lines[earlier].strip() for earlier in range(number - 1, -1, -1))
+        code = (text for text in above if text and not text.startswith(("//", "/*", "*")))
+        if _ends_a_value(next(code, "")):
+            joined[number] = f",{lines[number]}"
+    joined[0] = f"[{joined[0]}"
+    joined[-1] = f"{joined[-1]}\n]"
+    return joined
 
 
 def _ends_a_value(line: str) -> bool:
