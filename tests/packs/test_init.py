@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import tomllib
 from pathlib import Path
+from unittest.mock import Mock
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -14,6 +15,7 @@ import pytest
 
 import sichuan
 from sichuan.config import Config
+from sichuan.packs.init import attempts
 
 from support import CASES, ROOT, SICHUAN, run, save
 from support.interview import SETTINGS, answer, checked, codes, init, picture
@@ -375,3 +377,50 @@ def test_a_sheet_may_have_captions_above_its_header_and_types_below():
     init(workbook("a.xlsx", rows))
     answer('field.height = "h"', 'field.width = "w"', 'field.kinds = "kindNum"')
     assert [(level.id, picture(level)) for level in checked()] == [("1", "????/????")]
+
+
+@pytest.mark.parametrize("fields", [{"puzzle": "AA/BB"}, {"h": 2, "w": 2, "icons": 1}])
+def test_levels_in_two_lists_are_not_narrowed_to_one(fields):
+    easy, hard, last = ([{"id": name} | fields for name in names] for names in ("ab", "c", "d"))
+    save("p/1.json", {"easy": easy, "hard": hard})
+    save("p/2.json", {"easy": last})
+    init("p")
+    answer()
+    assert [level.id for level in checked()] == ["a", "b", "c", "d"]
+
+
+def test_levels_that_the_likeliest_list_lacks_are_offered():
+    bonus = {"id": "c", "puzzle": "AA/BB"}
+    init(save("a.json", {"easy": [bonus | {"id": "a"}, bonus | {"id": "b"}], "bonus": bonus}))
+    answer('levels = ""')
+    assert [level.id for level in checked()] == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize("board", ["board", "puzzle"])
+def test_a_large_pack_is_opened_once_and_its_rare_fields_are_asked_about(board, monkeypatch):
+    levels = [{"id": number, board: "AA/BB", "frost": "", "mode": 1} for number in range(3000)]
+    levels[2222] |= {"frost": "10/00", "boss": True}
+    levels[2999]["mode"] = 7
+    save("levels/a.json", levels)
+    save("sounds/a.json", {"volume": "loud"})
+    opened = Mock(wraps=attempts.open_source)
+    monkeypatch.setattr(attempts, "open_source", opened)
+    init()
+    assert [call.args[0].shown for call in opened.call_args_list].count("levels/a.json") == 1
+    assert "What does the gravity 7 mean?" in SETTINGS.read_text()
+    answer('field.ice = "frost"')
+    assert "boss" in tomllib.loads(SETTINGS.read_text())["ignore-field"]
+    assert [level.id for level in checked() if level.ice or codes(level)] == [2222]
+
+
+def test_a_symbol_of_one_level_among_many_is_asked_about():
+    _, questions = init(save("a.json", [*["AA/BB"] * 2222, "A@A", "AA"]))
+    assert any("What is @ on a board?" in each for each in questions)
+
+
+@pytest.mark.parametrize("board", ["board", "puzzle"])
+def test_a_name_in_parquet_is_no_id_and_so_is_unused(board):
+    pq.write_table(pa.table({board: [["AA", "BB"]], "name": ["one"]}), "a.parquet")
+    init("a.parquet")
+    answer()
+    assert list(map(codes, checked())) == [[]]

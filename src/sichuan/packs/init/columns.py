@@ -75,6 +75,9 @@ class Records:
         self.all = records
         self.columns = list(_columns(records, ()))
 
+    def called(self, name: str | None) -> Column | None:
+        return next((each for each in self.columns if each.name == name), None)
+
     def computed(self, text: str, source: Column) -> list[Column]:
         """What an expression gives, or nothing unless it works for most records, and finds any."""
         if not (expression := expression_of(text)):

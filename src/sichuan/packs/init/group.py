@@ -1,12 +1,13 @@
 """Working out the settings of some files that have one ending."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import NamedTuple
 
 from sichuan.inputs.files.input_file import InputFile
-from sichuan.packs.init.attempts import Attempt, attempt, attempt_past_doubts
+from sichuan.packs.init.attempts import Attempt, Attempts, Unread
 from sichuan.packs.init.columns import Column, Records
-from sichuan.packs.init.draft import Choice, Draft, Lines, Option
+from sichuan.packs.init.draft import ONE_SIZE, Draft, Option
+from sichuan.packs.init.excerpt import Excerpt, excerpt_of
 from sichuan.packs.init.families import Family, family_to_read
 from sichuan.packs.init.names import sure_column, usual_column
 from sichuan.packs.init.questions.boards import guess_board
@@ -16,42 +17,64 @@ from sichuan.packs.init.questions.marks import guess_marks
 from sichuan.packs.init.questions.rules import guess_rule_fields, turn_off_namesakes
 from sichuan.packs.init.questions.sizes import ask_if_width_comes_first, guess_size
 from sichuan.packs.init.questions.unused import ask_about_unused_fields
-from sichuan.packs.init.samples import MOST_SAMPLES
+from sichuan.packs.init.samples import ROWS
 from sichuan.packs.shapes import rectangle_of, slots_of
+from sichuan.schemas.level import PackLevel
 from sichuan.schemas.options import MASK_ROLES
+from sichuan.schemas.refusals import Answer
 
-_WITHOUT_MARKS: Lines = {("field", role): "" for role in MASK_ROLES}
-
-
-def guess_group(draft: Draft, files: Sequence[InputFile]) -> Attempt:
-    """Fill the draft. Returns what the files give, with the first option of each open choice."""
-    found = attempt_past_doubts(files, draft)
-    family = family_to_read(files, found.levels)
-    if not (family or found.levels):
-        return found
-    records = family.records if family else Records(_with_fields(found)[:MOST_SAMPLES])
-    boards = _guess_roles(draft, records) if records.all else []
-    if family:
-        _guess_place(draft, files, family, has_boards=None not in boards)
-    ask_if_width_comes_first(draft, found.levels)
-    guess_legend(draft, attempt(files, draft.profile(_WITHOUT_MARKS)).levels)
-    found = attempt(files, draft.profile())
-    shapes = filter(None, map(rectangle_of, found.levels))
-    if None in boards or any(map(slots_of, shapes)):
-        guess_deal(draft, records)
-    elif may_have_slots(draft):
-        guess_deal(draft, records, "if a symbol is a slot")
-    guess_rule_fields(draft, records, found.levels)
-    found = attempt(files, draft.profile())
-    ask_about_unused_fields(draft, records, found.levels)
-    known = family.files if family else ()
-    return found._replace(unread=[each for each in found.unread if each.file.path not in known])
+_MOST_DOUBTS = 3
+_WITHOUT_MARKS = {f"field.{role}": "" for role in MASK_ROLES}
 
 
-def _with_fields(found: Attempt) -> list[dict[str, Any]]:
-    """A bare board has no fields to ask about."""
-    are_bare = all(level.fields.keys() == {"board"} and level.rows for level in found.levels)
-    return [] if are_bare else [level.fields for level in found.levels]
+class Found(NamedTuple):
+    """What the files give, with the first option of each open choice."""
+
+    total: int  # of levels
+    levels: list[PackLevel]  # a few of them, from the first on
+    unread: list[Unread]
+
+
+def guess_group(draft: Draft, files: Sequence[InputFile], attempts: Attempts) -> Found:
+    """Fill the draft."""
+    levels, unread = _read_past_doubts(draft, files, attempts)
+    if family := family_to_read(files, levels):
+        excerpt, total, with_levels = family.excerpt, family.count, family.files
+    elif levels:
+        excerpt, total = excerpt_of(files, levels), len(levels)
+        with_levels = {level.file for level in levels}
+    else:
+        return Found(0, [], unread)
+    # A bare board has no fields to ask about.
+    are_bare = not family and all(each.fields.keys() == {"board"} and each.rows for each in levels)
+    records = Records([] if are_bare else [record.fields for record in excerpt.records])
+    boards = [] if are_bare else _guess_roles(draft, records)
+    if family and family.path != ROWS:
+        _guess_place(draft, files, family, attempts, has_boards=None not in boards)
+    ask_if_width_comes_first(draft, levels)
+    _guess_play(draft, excerpt, records, is_all_slots=None in boards)
+    ask_about_unused_fields(draft, excerpt)
+    rest = attempts.read([file for file in files if file.shown not in with_levels], draft.assumed)
+    return Found(total + len(rest.levels), excerpt.levels(draft.assumed), rest.unread)
+
+
+def _read_past_doubts(draft: Draft, files: Sequence[InputFile], attempts: Attempts) -> Attempt:
+    """Each doubt of a reader becomes a choice."""
+    found = attempts.read(files, draft.assumed)
+    for _ in range(_MOST_DOUBTS):
+        answers = (
+            draft.choose(f"How is this to be read? {each.why}.", map(_as_option, each.answers))
+            for each in found.unread
+        )
+        if not any(answers):
+            break
+        found = attempts.read(files, draft.assumed)
+    return found
+
+
+def _as_option(answer: Answer) -> Option:
+    ((key, value),) = answer.items()
+    return ONE_SIZE if value is None else Option({key: value}, f"{key} is {value}")
 
 
 def _guess_roles(draft: Draft, records: Records) -> list[Column | None]:
@@ -59,24 +82,33 @@ def _guess_roles(draft: Draft, records: Records) -> list[Column | None]:
     if not usual_column("id", records) and (column := sure_column("id", records.columns)):
         draft.assign("id", column)
     turn_off_namesakes(draft, records)
-    board_name = draft.profile().read.board_column  # where a reader's doubt has asked for it
-    named = [each for each in records.columns if each.name == board_name]
-    boards: list[Column | None] = [*named] if named else guess_board(draft, records)
+    named = records.called(draft.assumed.get("field.board"))  # if a reader's doubt has asked
+    boards: list[Column | None] = [named] if named else guess_board(draft, records)
     guess_size(draft, records, boards)
     guess_marks(draft, records, boards)
     return boards
 
 
 def _guess_place(
-    draft: Draft, files: Sequence[InputFile], family: Family, has_boards: bool
+    draft: Draft, files: Sequence[InputFile], family: Family, attempts: Attempts, has_boards: bool
 ) -> None:
     """Ask where the levels are, unless they are found whatever the other answers are."""
-    if not family.expression:
-        return
-    is_assuming = has_boards or family.is_a_pack
-    found = attempt(files, draft.profile(is_assuming=is_assuming))
-    told = attempt(files, draft.profile({"levels": family.expression}))
-    if not found.levels or len(found.levels) != len(told.levels):
-        meaning = "each document, or each item of it" if family.expression == "@" else "there"
-        option = Option({"levels": family.expression}, meaning)
-        draft.choose(Choice("Where in a file are the levels?", [option]))
+    lines = draft.assumed if has_boards or family.is_under_a_pack_key else draft.sure
+    found = attempts.read(files, lines).levels
+    meaning = "each document, or each item of it" if family.expression == "@" else "there"
+    options = [Option({"levels": family.expression}, meaning)]
+    if more := max(sum(level.file in family.files for level in found) - family.count, 0):
+        options.append(Option({"levels": ""}, f"anywhere, which gives {more:,} more"))
+    if len(found) != family.count:
+        draft.choose("Where in a file are the levels?", options)
+
+
+def _guess_play(draft: Draft, excerpt: Excerpt, records: Records, is_all_slots: bool) -> None:
+    """What the cells mean, what is dealt to them, and the rules of each level."""
+    guess_legend(draft, excerpt.levels(draft.assumed | _WITHOUT_MARKS))
+    boards = list(filter(None, map(rectangle_of, excerpt.levels(draft.assumed))))
+    if is_all_slots or any(map(slots_of, boards)):
+        guess_deal(draft, records)
+    elif may_have_slots(draft):
+        guess_deal(draft, records, "if a symbol is a slot")
+    guess_rule_fields(draft, records, boards)

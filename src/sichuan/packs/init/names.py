@@ -2,6 +2,7 @@
 
 from sichuan.inputs.boards.roles import USUAL_NAMES, find_name, plain_name
 from sichuan.packs.init.columns import Column, Records
+from sichuan.packs.init.draft import Draft
 
 # Whole names that leave no doubt, in the form that `plain_name` gives.
 _SURE = {
@@ -30,8 +31,16 @@ _RESEMBLING = {
 
 def usual_column(role: str, records: Records) -> Column | None:
     """The field that plays a role without any setting."""
-    own = {each.name: each for each in records.columns if len(each.keys) == 1}
-    return own.get(find_name(own, USUAL_NAMES[role]) or "")
+    own = (each.name for each in records.columns if len(each.keys) == 1)
+    return records.called(find_name(own, USUAL_NAMES[role]))
+
+
+def free_columns(draft: Draft, records: Records) -> list[Column]:
+    """Those that surely play no other role."""
+    roles = ("id", "height", "width", "kinds", "counts", "empty")
+    usual = [usual_column(role, records) for role in roles]
+    named = [name for key, name in draft.sure.items() if key.startswith("field.")]
+    return [each for each in records.columns if each not in usual and each.name not in named]
 
 
 def sure_column(role: str, fitting: list[Column]) -> Column | None:

@@ -12,7 +12,7 @@ from sichuan.inputs.boards.roles import board_names, find_name, may_be_a_board
 from sichuan.inputs.boards.values import as_size
 from sichuan.packs.check.unread import are_positions
 from sichuan.packs.init.columns import Column, Records, most
-from sichuan.packs.init.draft import Choice, Draft, field_options, no_field
+from sichuan.packs.init.draft import Draft, field_options, no_field
 from sichuan.packs.init.names import likeliest_first, resembles, usual_column
 from sichuan.schemas.board import EMPTY_SYMBOLS, MAX_SIDE, WALL_SYMBOLS
 from sichuan.schemas.options import MASK_ROLES, RULE_ROLES, ReadOptions
@@ -43,8 +43,8 @@ def guess_board(draft: Draft, records: Records) -> list[Column | None]:
         at = len(options) if resembles(candidates[0], "board") else 0
         columns.insert(at, None)
         options.insert(at, no_field("board", "none, so each level is a rectangle of slots"))
-    draft.choose(Choice("Which field holds the board, or its shape?", options))
-    if (name := draft.field_for("board")) is None:
+    draft.choose("Which field holds the board, or its shape?", options)
+    if (name := draft.sure.get("field.board")) is None:
         return columns
     return [next((each for each in candidates if each.name == name), None)]
 

@@ -8,8 +8,8 @@ from sichuan.inputs.boards.values import as_number
 from sichuan.inputs.formats.documents.nodes import items_of
 from sichuan.packs.check.unread import are_positions
 from sichuan.packs.init.columns import Column, Records, most
-from sichuan.packs.init.draft import Choice, Draft, Option, field_options
-from sichuan.packs.init.names import resembles, sure_column, usual_column
+from sichuan.packs.init.draft import Draft, Option, field_options
+from sichuan.packs.init.names import free_columns, resembles, sure_column, usual_column
 from sichuan.schemas.board import MAX_KINDS
 
 _DEALS = 200  # of each layout: quick, and enough for a rate within 7 points
@@ -23,11 +23,7 @@ def guess_deal(draft: Draft, records: Records, condition: str = "") -> None:
     if any((each := usual_column(role, records)) and each.given for role in ("kinds", "counts")):
         return
     counts = count_columns(records)
-    in_use = [usual_column(role, records) for role in ("id", "height", "width")]
-    named = draft.profile(is_assuming=False).read.names()
-    sure = {name for role, name in named.items() if role in ("id", "height", "width")}
-    numbers = [each for each in records.columns if each.is_within(1, MAX_KINDS)]
-    kinds = [each for each in numbers if each not in in_use and each.name not in sure]
+    kinds = [each for each in free_columns(draft, records) if each.is_within(1, MAX_KINDS)]
     if not counts and (column := sure_column("kinds", kinds)):
         draft.assign("kinds", column)
         return
@@ -37,7 +33,7 @@ def guess_deal(draft: Draft, records: Records, condition: str = "") -> None:
             is_likely = resembles(each, role) and not (each.expression or "").startswith("[")
             (likely if is_likely else others).extend(field_options(role, [each], _MEANINGS[role]))
     options = [*likely, _ONE_NUMBER, *others[:_MOST_UNLIKELY]]
-    draft.choose(Choice("What is dealt to a layout?", options, condition=condition))
+    draft.choose("What is dealt to a layout?", options, condition=condition)
 
 
 def count_columns(records: Records) -> list[Column]:

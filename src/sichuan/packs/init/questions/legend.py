@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from sichuan.inputs.boards.values import PLAIN_INTEGER
-from sichuan.packs.init.draft import Choice, Draft, Lines, Option
+from sichuan.packs.init.draft import Draft, Lines, Option, key_part
 from sichuan.packs.init.questions.boards import MOST_IN_A_MASK, listed_kinds
 from sichuan.schemas.board import (
     EMPTY_SYMBOLS,
@@ -100,7 +100,7 @@ def guess_legend(draft: Draft, levels: Sequence[PackLevel]) -> None:
             Option({"case-sensitive": False}, "they are one kind"),
             Option({"case-sensitive": True}, "they are two kinds"),
         ]
-        draft.choose(Choice(f"Are {letter} and {letter.lower()} the same tile?", options))
+        draft.choose(f"Are {letter} and {letter.lower()} the same tile?", options)
 
 
 def may_have_slots(draft: Draft) -> bool:
@@ -123,7 +123,7 @@ def _ask_about_names(draft: Draft, levels: Sequence[PackLevel]) -> None:
             Option({"named-tiles": True}, "yes, each such text is a kind"),
             Option({"named-tiles": False}, "no, they are mistakes"),
         ]
-        draft.choose(Choice(f"Is {words[0]!r} on a board the name of a tile?", options))
+        draft.choose(f"Is {words[0]!r} on a board the name of a tile?", options)
 
 
 def _ask_for_slot(draft: Draft, symbol: str, has_zeros: bool) -> None:
@@ -141,7 +141,7 @@ def _ask_for_slot(draft: Draft, symbol: str, has_zeros: bool) -> None:
         for meaning in ("empty", "wall")
     ]
     options.append(Option({"empty-code": [0]}, f"neither: {symbol} is a tile, and 0 is empty"))
-    draft.choose(Choice(f"The boards hold only 0 and {symbol}. Which is the slot?", options))
+    draft.choose(f"The boards hold only 0 and {symbol}. Which is the slot?", options)
 
 
 def _suspects(tally: _Tally) -> Iterator[tuple[str, str, tuple[str, ...]]]:
@@ -167,10 +167,10 @@ def _ask(draft: Draft, symbol: str, reason: str, *meanings: str) -> None:
         has_a_flag = meaning != "tile" or symbol == "0"
         if is_first and has_a_flag:
             return {f"{meaning}-code": [_code(symbol)]}
-        return {("code", symbol): meaning}
+        return {f"code.{key_part(symbol)}": meaning}
 
     options = [Option(lines(meaning), _MEANINGS[meaning]) for meaning in meanings]
-    draft.choose(Choice(f"What is {symbol} on a board? {reason}".strip(), options))
+    draft.choose(f"What is {symbol} on a board? {reason}".strip(), options)
 
 
 def _code(symbol: str) -> int | str:

@@ -1,6 +1,5 @@
 """Which fields hold walls, rocks and ice, and what listed cells count from."""
 
-import itertools
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -11,7 +10,7 @@ from sichuan.inputs.boards.roles import axes_among
 from sichuan.inputs.boards.values import BadValue, as_number, as_word
 from sichuan.packs.check.unread import are_positions
 from sichuan.packs.init.columns import Column, Records
-from sichuan.packs.init.draft import Choice, Draft, Option, field_options, no_field
+from sichuan.packs.init.draft import Draft, Option, field_options, no_field
 from sichuan.packs.init.names import likeliest_first, resembles, usual_column
 from sichuan.packs.init.questions.boards import as_cells, size_columns
 from sichuan.packs.init.questions.deals import numbers_in
@@ -38,11 +37,11 @@ def guess_marks(draft: Draft, records: Records, boards: list[Column | None]) -> 
         others = list(dict.fromkeys([ice, *others]))
     others += _numbered_cells(draft, records, others)
     for role, question in _QUESTIONS.items():
-        answers = list(map(draft.field_for, MASK_ROLES))
+        answers = [draft.sure.get(f"field.{each}") for each in MASK_ROLES]
         taken = {each.keys for each in others if each.name in answers}
         free = [each for each in likeliest_first(role, others) if each.keys not in taken]
         if free and not (role == "ice" and is_ice_read):
-            draft.choose(Choice(question, _options_for(role, free)))
+            draft.choose(question, _options_for(role, free))
     _guess_first_index(draft, [*marks, *filter(None, boards)])
 
 
@@ -79,12 +78,10 @@ def mark_columns(records: Records, boards: list[Column | None]) -> list[Column]:
 
 def _numbered_cells(draft: Draft, records: Records, marks: list[Column]) -> Iterator[Column]:
     """Lists such as `blocked: [0, 47]`, which take the width to be read."""
-    usual = usual_column("width", records)
-    name = draft.profile().read.names().get("width") or (usual and usual.name)
-    widths = [each for each in records.columns if each.name == name]
-    free = (each for each in records.columns if each not in marks and resembles(each, *MASK_ROLES))
-    for column, width in itertools.product(free, widths):
-        if column.mostly(numbers_in):
+    width = records.called(draft.assumed.get("field.width")) or usual_column("width", records)
+    for column in records.columns:
+        is_free = column not in marks and resembles(column, *MASK_ROLES)
+        if width and is_free and column.mostly(numbers_in):
             yield from records.computed(f"cells({column.path}, {width.path})", column)
 
 
@@ -120,7 +117,7 @@ def _guess_first_index(draft: Draft, columns: list[Column]) -> None:
     if not all(0 in each for each in indices):
         firsts = (0, 1) if any(0 in each for each in indices) else (1, 0)
         options = [Option({"first-index": at}, f"the top row is row {at}") for at in firsts]
-        draft.choose(Choice("What do the rows and columns of listed cells count from?", options))
+        draft.choose("What do the rows and columns of listed cells count from?", options)
 
 
 def _indices_in(column: Column) -> Iterator[int | None]:

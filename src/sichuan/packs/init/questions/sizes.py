@@ -4,7 +4,7 @@ from sichuan.inputs.boards.listed import as_listed
 from sichuan.inputs.boards.roles import SIDES
 from sichuan.inputs.boards.values import as_size
 from sichuan.packs.init.columns import Column, Records, most
-from sichuan.packs.init.draft import ONE_SIZE, Choice, Draft, Lines, Option, field_options, no_field
+from sichuan.packs.init.draft import ONE_SIZE, Draft, Lines, Option, field_options, no_field
 from sichuan.packs.init.names import likeliest_first, resembles, sure_column, usual_column
 from sichuan.packs.init.questions.boards import is_flat, side_columns, side_pairs, size_columns
 from sichuan.schemas.level import PackLevel
@@ -63,7 +63,7 @@ def _options_for_both(records: Records, flat: Column | None) -> list[Option]:
         meanings[column.name] = f"both sides, as {first} rows of {second}"
         for turned in records.computed(f"reverse(numbers({column.path}))", column):
             meanings[turned.name] = f"both sides, as {second} rows of {first}"
-    return [Option({("field", "size"): name}, meaning) for name, meaning in meanings.items()]
+    return [Option({"field.size": name}, meaning) for name, meaning in meanings.items()]
 
 
 def _ask_for_side(draft: Draft, side: str, columns: list[Column], both: list[Option]) -> Lines:
@@ -71,18 +71,18 @@ def _ask_for_side(draft: Draft, side: str, columns: list[Column], both: list[Opt
     likely = both + field_options(side, [each for each in columns if resembles(each, side)])
     others = field_options(side, [each for each in columns if not resembles(each, side)])
     options = [*likely, *others, ONE_SIZE] if likely else [ONE_SIZE, *others]
-    answer = draft.choose(Choice(f"What gives the {side}?", options))
+    answer = draft.choose(f"What gives the {side}?", options)
     return answer.values if answer else {}
 
 
 def _ask_for_width(draft: Draft, columns: list[Column], height: Lines) -> None:
-    if not columns or draft.field_for("size") or "size" in draft.settings:
+    if not columns or draft.sure.keys() & {"field.size", "size"}:
         return
-    name = height.get(("field", "height"))
+    name = height.get("field.height")
     others_first = sorted(columns, key=lambda each: each.name == name)
     options = field_options("width", likeliest_first("width", others_first))
     none = no_field("width", "the answer above gives both sides")
-    draft.choose(Choice("What gives the width?", [*options, none] if name else [none, *options]))
+    draft.choose("What gives the width?", [*options, none] if name else [none, *options])
 
 
 def ask_if_width_comes_first(draft: Draft, levels: list[PackLevel]) -> None:
@@ -91,5 +91,5 @@ def ask_if_width_comes_first(draft: Draft, levels: list[PackLevel]) -> None:
         return len(rows) != len(rows[0]) and level.size == (len(rows[0]), len(rows))
 
     if most(map(is_turned, levels)):
-        option = Option({("field", side): "" for side in SIDES}, "yes, so go by the rows alone")
-        draft.choose(Choice("Do the levels state their width before their height?", [option]))
+        option = Option({f"field.{side}": "" for side in SIDES}, "yes, so go by the rows alone")
+        draft.choose("Do the levels state their width before their height?", [option])
