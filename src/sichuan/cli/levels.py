@@ -120,8 +120,10 @@ def validate_command(
     from sichuan.packs.check.baseline import compared, read_baseline
     from sichuan.packs.pack import read_pack_to_check
     from sichuan.packs.repair.fixing import require_safe_to_fix, write_fixed
+    from sichuan.packs.repair.in_place import fix_in_place
     from sichuan.packs.writing import Writer
-    from sichuan.report.findings import what_was_read
+    from sichuan.report.ci_formats import pack_in_format
+    from sichuan.report.findings import repair_line, what_was_read
 
     page = Target(report, "report", overwrite) if report else None
     earlier = read_baseline(baseline) if baseline else None
@@ -136,10 +138,12 @@ def validate_command(
         writer = Writer(Target(fixed, "pack", overwrite), shared["adapter"], pack.files[0].options)
         require_safe_to_fix(writer, pack)
     checked = _checked(pack, config, repair_all=fix or writer is not None)
-    if fix and _fix(pack, checked, style):
+    if fix and (repairs := [repair_line(level) for level in checked.levels if level.repair]):
+        fix_in_place(pack.files, checked.levels)
+        click.echo("\n".join(repairs), err=style != "text")
         checked = _checked(read_pack_to_check(names, config.profile), config)
     checked = compared(checked, earlier) if earlier else checked
-    _print_findings(checked, style)
+    click.echo(pack_in_format(checked, style))
     if writer:
         write_fixed(writer, checked.levels)
     if page:
@@ -161,39 +165,13 @@ def _checked(pack: "Pack", config: Config, repair_all: bool = False) -> "Checked
     from sichuan.packs.check.checks import check_pack
 
     checked = check_pack(pack, _wrong_counts(pack.levels, config), repair_all)
-    _require_layout_for_deals(checked, config)
-    return checked
-
-
-def _fix(pack: "Pack", checked: "CheckedPack", style: str) -> bool:
-    """Returns whether there was anything to repair."""
-    from sichuan.packs.repair.in_place import fix_in_place
-    from sichuan.report.findings import repair_line
-
-    fix_in_place(pack.files, checked.levels)
-    repaired = [level for level in checked.levels if level.repair]
-    for level in repaired:
-        click.echo(repair_line(level), err=style != "text")
-    return bool(repaired)
-
-
-def _require_layout_for_deals(pack: "CheckedPack", config: Config) -> None:
-    """A level with an ambiguous cell may be a layout, and has its own finding."""
-    may_be_layouts = (
-        level.is_layout or level.result.error == "ambiguous_cell" for level in pack.levels
-    )
-    if "deals" in config.flags and not any(may_be_layouts):
+    # A level with an ambiguous cell may be a layout, and has its own finding.
+    layouts = (each.is_layout or each.result.error == "ambiguous_cell" for each in checked.levels)
+    if "deals" in config.flags and not any(layouts):
         raise UsageError(
             "--deals found no layout; name the cells that are dealt to with --slot-code"
         )
-
-
-def _print_findings(pack: "CheckedPack", style: str) -> None:
-    from sichuan.report.ci_formats import PACK_FORMATS, write_step_summary
-
-    click.echo(PACK_FORMATS[style](pack))
-    if style == "github":
-        write_step_summary(pack)
+    return checked
 
 
 def _wrong_counts(levels: list["PackLevel"], config: Config) -> list["Finding"]:

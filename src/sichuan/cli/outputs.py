@@ -66,22 +66,12 @@ def verify_command(
         found = verification.verify(matched, results, sample, shared["seed"] or 0, advance)
     passes = found.passes(allow_unproved, strict)
     if as_json:
-        click.echo(_verification_json(found, rows, passes))
+        counts = {"rows": rows, "checked": found.checked, **found.outcomes()}
+        lists = {"problems": found.problems, "unproved_rows": found.doubts}
+        click.echo(json.dumps({"ok": passes, **counts, **lists}, indent=1))
     else:
         click.echo(_verification_text(found, rows, allow_unproved))
     return 0 if passes else 1
-
-
-def _verification_json(found: "Verification", rows: int, passes: bool) -> str:
-    fields = {
-        "ok": passes,
-        "rows": rows,
-        "checked": found.checked,
-        **found.outcomes(),
-        "problems": found.problems,
-        "unproved_rows": found.doubts,
-    }
-    return json.dumps(fields, indent=1)
 
 
 def _verification_text(found: "Verification", rows: int, allow_unproved: bool) -> str:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -22,7 +22,6 @@ _MOST_LARGE_DOTS = 60
 _BAR_PERCENT = 85  # of the room that a bar has
 _BINS_PER_DECADE = 10
 _PERCENT_TICKS = [(quarter / 4, f"{25 * quarter}%") for quarter in range(5)]
-_ALWAYS_CHARTED = ("pairs", "walls", "size")  # whether or not a job sweeps them
 _DIFFICULTY = {  # each with its title, and the words under its axis
     "waves": ("Waves", "rounds needed when every free pair leaves at once"),
     "opening_moves": ("Opening moves", "legal moves at the start"),
@@ -86,10 +85,22 @@ class Chart:
 
 def job_sections(summary: Summary) -> dict[str, list[Chart]]:
     """The charts by section, without those that have nothing to compare."""
+    sizes = sorted(summary.by_size, key=lambda group: -group["boards"])[:_MOST_POINTS]
+    sizes.sort(key=lambda group: math.prod(map(int, group["size"].split("x"))))
+    groups = summary.sweeps | {"pairs": summary.by_pairs, "walls": summary.by_walls, "size": sizes}
+    tenths = {10 * tenth: n for tenth, n in enumerate(summary.impossible_progress["by_tenth"])}
+    spreads = {name: spread["histogram"] for name, spread in summary.difficulty.items() if spread}
     times = [(low, count) for low, _, count in summary.timing_histogram]
     sections = {
-        "What breaks a board": _solvability_charts(summary),
-        "How hard the rest are": _difficulty_charts(summary),
+        "What breaks a board": [
+            *map(_rates, groups, groups.values()),
+            _bars("How far impossible boards get", "% of pairs that can be removed", tenths, 10),
+        ],
+        "How hard the rest are": [
+            *(_counts(*words, spreads.get(name, [])) for name, words in _DIFFICULTY.items()),
+            _logarithmic("Effort", "of a mean random play", spreads.get("effort", []), _short),
+            _logarithmic("Search steps", "steps", spreads.get("nodes", []), _short),
+        ],
         "Where the time went": [
             _logarithmic("Time per board", "time in the core", times, duration)
         ],
@@ -97,78 +108,34 @@ def job_sections(summary: Summary) -> dict[str, list[Chart]]:
     return {title: list(filter(None, charts)) for title, charts in sections.items()}
 
 
-def _solvability_charts(summary: Summary) -> list[Chart | None]:
-    commonest_sizes = sorted(summary.by_size, key=lambda group: -group["boards"])[:_MOST_POINTS]
-    by_tenth = summary.impossible_progress["by_tenth"]
-    progress = [(10 * tenth, count) for tenth, count in enumerate(by_tenth)]
-    return [
-        *(
-            _swept(key, groups)
-            for key, groups in summary.sweeps.items()
-            if key not in _ALWAYS_CHARTED
-        ),
-        _rates("pairs", _binned(summary.by_pairs, "pairs")),
-        _rates("walls", _binned(summary.by_walls, "walls")),
-        _rates("size", sorted(commonest_sizes, key=_area)),
-        _bars("How far impossible boards get", "% of pairs that can be removed", progress, step=10),
-    ]
-
-
-def _area(group: dict[str, Any]) -> int:
-    return math.prod(map(int, group["size"].split("x")))
-
-
-def _difficulty_charts(summary: Summary) -> list[Chart | None]:
-    histograms = {
-        name: spread["histogram"] for name, spread in summary.difficulty.items() if spread
-    }
-    linear = [
-        _counts(title, axis, histograms[name])
-        for name, (title, axis) in _DIFFICULTY.items()
-        if name in histograms
-    ]
-    return [
-        *linear,
-        _logarithmic("Effort", "of a mean random play", histograms.get("effort", []), _short),
-        _logarithmic("Search steps", "steps", histograms.get("nodes", []), _short),
-    ]
-
-
 def pack_sections(levels: Sequence[CheckedLevel]) -> dict[str, list[Chart]]:
     """The difficulty of the solvable levels and the layouts, in pack order."""
-    measure = measure_of(levels)
-    charts = [
-        _curve(levels, name, curve_breaks(levels) if name == measure else ()) for name in _CURVES
-    ]
-    return {"The difficulty curve": list(filter(None, charts))}
+    return {"The difficulty curve": list(filter(None, (_curve(levels, name) for name in _CURVES)))}
 
 
-def _curve(levels: Sequence[CheckedLevel], name: str, breaks: Collection[int]) -> Chart | None:
-    """One figure of the levels, with rings round those whose numbers are in `breaks`."""
+def _curve(levels: Sequence[CheckedLevel], name: str) -> Chart | None:
+    """One figure of the levels. If it is their measure, rings mark those that break the curve."""
+    figures = figures_of(levels, name)
+    if len(set(figures.values())) < 2:
+        return None
+    breaks = curve_breaks(levels) if name == measure_of(levels) else {}
     is_share = name.endswith("_rate")
     points = []
-    for number, value in figures_of(levels, name):
-        figure = percent(value) if is_share else _short(value)
+    for number, value in figures.items():
         level = printable(levels[number - 1].name)[:NAME_LENGTH]
+        figure = percent(value) if is_share else _short(value)
         tip = f"{number_beside(level, number)}{level}: {figure}"
         if number in breaks:
             tip += ", which breaks the curve"
         points.append(Point(number, value, tip, is_marked=number in breaks))
-    if len({point.y for point in points}) < 2:
-        return None
-    axis = "level, in pack order"
-    if breaks:
-        axis += "; rings break the curve"
+    axis = "level, in pack order" + ("; rings break the curve" if breaks else "")
     return Chart("line", _CURVES[name], axis, points, y_ticks=_PERCENT_TICKS if is_share else ())
 
 
 def _short(number: float) -> str:
-    if number >= 1e9:
-        return f"{number / 1e9:,.4g}G"
-    if number >= 1e6:
-        return f"{number / 1e6:,.4g}M"
-    if number >= 1e4:
-        return f"{number / 1e3:,.4g}k"
+    for least, size, unit in ((1e9, 1e9, "G"), (1e6, 1e6, "M"), (1e4, 1e3, "k")):
+        if number >= least:
+            return f"{number / size:,.4g}{unit}"
     return f"{number:,.4g}"
 
 
@@ -197,56 +164,44 @@ def _binned(groups: list[dict[str, Any]], name: str) -> list[dict[str, Any]]:
     ]
 
 
-def _swept(key: str, groups: list[dict[str, Any]]) -> Chart | None:
-    groups = [group for group in groups if group["solvable_rate"] is not None]
-    if all(type(group[key]) is int for group in groups):
-        return _rates(key, _binned(groups, key))
-    return _rates(key, [group | {key: str(group[key])} for group in groups[:_MOST_POINTS]])
-
-
 def _rates(name: str, groups: list[dict[str, Any]]) -> Chart | None:
     """The solvable share of each group: a line over numbers, or dots over labels."""
+    groups = [group for group in groups if group["solvable_rate"] is not None]
     if len(groups) < 2:
         return None
-    labels = [
-        (index, group[name]) for index, group in enumerate(groups) if isinstance(group[name], str)
-    ]
+    is_line = all(type(group[name]) is int for group in groups)
+    groups = _binned(groups, name) if is_line else groups[:_MOST_POINTS]
     points = []
     for index, group in enumerate(groups):
-        x = index if labels else group[name]
+        x = group[name] if is_line else index
         rate = group["solvable_rate"]
         tip = f"{group[name]}: {percent(rate)} of {group['boards']:,} ({interval(group)})"
         points.append(Point(x, rate, tip, group["solvable_interval"]))
-    return Chart(
-        kind="dots" if labels else "line",
-        title=f"Solvable by {name}",
-        axis=f"{name}; bars are 95% intervals",
-        points=points,
-        x_ticks=labels,
-        y_ticks=_PERCENT_TICKS,
-    )
+    labels = [] if is_line else list(enumerate(str(group[name]) for group in groups))
+    title, axis = f"Solvable by {name}", f"{name}; bars are 95% intervals"
+    return Chart("line" if is_line else "dots", title, axis, points, 1, labels, _PERCENT_TICKS)
 
 
 def _bars(
     title: str,
     axis: str,
-    bins: Sequence[tuple[float, int]],
+    bins: Mapping[Any, int],
     step: float,
     ticks: Ticks = (),
     spell: Callable[[float], str] = str,
 ) -> Chart | None:
-    points = [Point(x, count, f"{spell(x)}: {counted(count, 'board')}") for x, count in bins]
+    points = [Point(x, bins[x], f"{spell(x)}: {counted(bins[x], 'board')}") for x in sorted(bins)]
     has_several = len([point for point in points if point.y]) > 1
     return Chart("bars", title, axis, points, step, ticks) if has_several else None
 
 
 def _counts(title: str, axis: str, histogram: Histogram) -> Chart | None:
-    values = [value for value, _ in histogram]
+    values = [value for value, _ in histogram] or [0]
     step = (values[-1] - values[0]) // _MOST_BARS + 1
     bins = Counter[int]()
     for value, count in histogram:
         bins[value // step * step] += count
-    return _bars(title, axis, sorted(bins.items()), step)
+    return _bars(title, axis, bins, step)
 
 
 def _logarithmic(
@@ -256,27 +211,16 @@ def _logarithmic(
     for value, count in histogram:
         index = math.floor(_BINS_PER_DECADE * math.log10(max(value, 1)))
         bins[(index + 0.5) / _BINS_PER_DECADE] += count
-    shown = _without_stragglers(bins)
-    axis += ", log scale"
-    if len(shown) < len(bins):
-        axis += ", without the top 0.1%"
-    return _bars(
-        title,
-        axis,
-        sorted(shown.items()),
-        step=1 / _BINS_PER_DECADE,
-        ticks=_logarithmic_ticks(max(shown, default=0) - min(shown, default=0), spell),
-        spell=lambda x: f"about {spell(round(10**x))}",
-    )
-
-
-def _without_stragglers(bins: Counter[float]) -> Counter[float]:
-    """The top 0.1%, such as boards whose thread was paused, would squeeze the rest flat."""
-    kept = bins.copy()
+    # The top 0.1%, such as boards whose thread was paused, would squeeze the rest flat.
     spare = bins.total() // 1000
-    while len(kept) > 1 and kept[max(kept)] <= spare:
-        spare -= kept.pop(max(kept))
-    return kept
+    note = ""
+    while len(bins) > 1 and bins[max(bins)] <= spare:
+        spare -= bins.pop(max(bins))
+        note = ", without the top 0.1%"
+    axis += f", log scale{note}"
+    ticks = _logarithmic_ticks(max(bins, default=0) - min(bins, default=0), spell)
+    step = 1 / _BINS_PER_DECADE
+    return _bars(title, axis, bins, step, ticks, lambda x: f"about {spell(round(10**x))}")
 
 
 def _logarithmic_ticks(decades: float, spell: Callable[[float], str]) -> Ticks:

@@ -5,7 +5,6 @@ import json
 import os
 import textwrap
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
@@ -16,7 +15,6 @@ from sichuan.report.findings import (
     change_lines,
     count_failed,
     figure_lines,
-    finding_headline,
     finding_in_full,
     layout_line,
     level_findings,
@@ -28,12 +26,12 @@ from sichuan.report.findings import (
 from sichuan.report.reading import reading_as_json
 from sichuan.report.words import played
 from sichuan.schemas.columns import result_schema
-from sichuan.schemas.level import Change, CheckedLevel, CheckedPack, Finding
+from sichuan.schemas.level import CheckedLevel, CheckedPack, Finding
 from sichuan.schemas.options import Profile
 from sichuan.schemas.text import printable
 
 _SUMMARY_BYTES = 1_000_000  # GitHub drops a summary of over 1 MiB
-_INDENT = "    "
+_CHANGE_KEYS = ("change", "file", "place", "id", "row", "before", "after")
 
 
 def _as_json(pack: CheckedPack) -> str:
@@ -48,13 +46,8 @@ def _as_json(pack: CheckedPack) -> str:
         "boards": boards,
     }
     if pack.changes is not None:
-        report["changes"] = list(map(_change_json, pack.changes))
+        report["changes"] = [dict(zip(_CHANGE_KEYS, each, strict=True)) for each in pack.changes]
     return json.dumps(report)
-
-
-def _change_json(change: Change) -> dict[str, object]:
-    names = ("change", "file", "place", "id", "row", "before", "after")
-    return dict(zip(names, change, strict=True))
 
 
 def _column_names(profile: Profile) -> list[str]:
@@ -94,6 +87,7 @@ def _severity(finding: Finding) -> str:
 
 
 def _as_github(pack: CheckedPack) -> str:
+    _write_step_summary(pack)
     path_of = functools.cache(_from_the_root)
     lines = what_was_read(pack.reading)
     lines += [
@@ -133,33 +127,19 @@ def _from_the_root(file: str) -> str:
     return file
 
 
-def write_step_summary(pack: CheckedPack) -> None:
+def _write_step_summary(pack: CheckedPack) -> None:
     """A step shows ten annotations of each sort, so its summary gets every finding.
 
     They stand in an indented block, in which no text is markup.
     """
     if not (path := os.getenv("GITHUB_STEP_SUMMARY")):
         return
-    text = textwrap.indent("\n".join(_summary_blocks(pack)), _INDENT).encode()
+    lines = [*what_was_read(pack.reading), "", pack_as_text(pack)]
+    text = textwrap.indent("\n".join(lines), "    ").encode()
     if len(text) > _SUMMARY_BYTES:
         text = text[: text.rfind(b"\n", 0, _SUMMARY_BYTES)] + b"\n\nThe step's log has the rest."
     with open(path, "ab") as summary:
         summary.write(f"### sichuan: {verdict_line(pack)}\n\n".encode() + text + b"\n\n")
-
-
-def _summary_blocks(pack: CheckedPack) -> list[str]:
-    """The findings with their boards if all fit, and else with a line each."""
-    found = level_findings(pack)
-    rest = [
-        *map(pack_finding_line, pack.faults),
-        *figure_lines(pack),
-        *what_was_read(pack.reading),
-    ]
-    blocks = [finding_in_full(level, finding) + "\n" for level, finding in found] + rest
-    size = sum(len(block.encode()) + len(_INDENT) * block.count("\n") for block in blocks)
-    if size <= _SUMMARY_BYTES:
-        return blocks
-    return [finding_headline(level, finding) for level, finding in found] + rest
 
 
 def _as_junit(pack: CheckedPack) -> str:
@@ -169,8 +149,11 @@ def _as_junit(pack: CheckedPack) -> str:
     }
     root = Element("testsuites", counts)
     suite = SubElement(root, "testsuite", counts, name="sichuan validate", errors="0")
-    for level, name in zip(pack.levels, _distinct_names(pack.levels), strict=True):
-        _add_test_case(suite, level, name)
+    names = Counter(level.name for level in pack.levels)
+    for level in pack.levels:
+        # A viewer would show cases of one name as a single one.
+        which = f" ({level.file}, level {level.source_row + 1})" if names[level.name] > 1 else ""
+        _add_test_case(suite, level, printable(level.name + which))
     for finding in pack.faults:
         case = SubElement(suite, "testcase", name="the number of levels", classname="pack")
         _add_failure(case, finding)
@@ -184,12 +167,9 @@ def _add_test_case(suite: Element, level: CheckedLevel, name: str) -> None:
     file = printable(level.file)
     case = SubElement(suite, "testcase", name=name, classname=file, file=file)
     details = [finding_in_full(level, finding) for finding in level.findings]
-    output = []
-    if level.passes:
-        output += details
-    else:
-        first_fault = next(finding for finding in level.findings if finding.fails)
-        _add_failure(case, first_fault).text = "\n\n".join(details)
+    if fault := next((finding for finding in level.findings if finding.fails), None):
+        _add_failure(case, fault).text = "\n\n".join(details)
+    output = [] if fault else details
     if level.deals:
         output.append(layout_line(level))
     if level.result.effort is not None:
@@ -202,19 +182,6 @@ def _add_failure(case: Element, finding: Finding) -> Element:
     return SubElement(case, "failure", type=finding.code, message=printable(finding.message))
 
 
-def _distinct_names(levels: Sequence[CheckedLevel]) -> Iterator[str]:
-    """A viewer would show cases of one name as a single one."""
-    names = [printable(level.name) for level in levels]
-    counts = Counter(names)
-    for level, name in zip(levels, names, strict=True):
-        if counts[name] > 1:
-            name += printable(f" ({level.file}, level {level.source_row + 1})")
-        yield name
-
-
-PACK_FORMATS: dict[str, Callable[[CheckedPack], str]] = {
-    "text": pack_as_text,
-    "json": _as_json,
-    "github": _as_github,
-    "junit": _as_junit,
-}
+def pack_in_format(pack: CheckedPack, style: str) -> str:
+    formats = {"text": pack_as_text, "json": _as_json, "github": _as_github, "junit": _as_junit}
+    return formats[style](pack)

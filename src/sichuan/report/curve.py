@@ -2,7 +2,6 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from sichuan.schemas.level import CheckedLevel
 
@@ -10,21 +9,13 @@ _SLACK = 1.25  # a level may stray from the curve by this factor
 _FEW = 10  # so many may always be marked
 
 
-class LevelFigure(NamedTuple):
-    """One level's point on a curve."""
-
-    number: int  # of the level in its pack, from 1
-    value: float
-
-
-def figures_of(levels: Sequence[CheckedLevel], name: str) -> list[LevelFigure]:
-    """One figure of each solvable level and each layout that has it."""
-    figures = []
-    for number, level in enumerate(levels, 1):
-        value = level.figure(name)
-        if value is not None and (level.result.solvable or level.deals):
-            figures.append(LevelFigure(number, value))
-    return figures
+def figures_of(levels: Sequence[CheckedLevel], name: str) -> dict[int, float]:
+    """One figure of each solvable level and each layout that has it, by its number from 1."""
+    return {
+        number: value
+        for number, level in enumerate(levels, 1)
+        if (level.result.solvable or level.deals) and (value := level.figure(name)) is not None
+    }
 
 
 def measure_of(levels: Sequence[CheckedLevel]) -> str:
@@ -41,37 +32,29 @@ def curve_breaks(levels: Sequence[CheckedLevel]) -> dict[int, str]:
     figures = figures_of(levels, name)
     curve = _longest_rise(figures)
     breaks = {}
-    for number, value in figures:
-        after = bisect_right(curve, number, key=lambda figure: figure.number)
-        if after > 0 and value * _SLACK < curve[after - 1].value:
-            other = curve[after - 1]
-            words = "easier than the earlier"
-        elif after < len(curve) and value > curve[after].value * _SLACK:
-            other = curve[after]
-            words = "harder than the later"
+    for number, value in figures.items():
+        after = bisect_right(curve, number)
+        if after > 0 and value * _SLACK < figures[curve[after - 1]]:
+            other, words = curve[after - 1], "easier than the earlier"
+        elif after < len(curve) and value > figures[curve[after]] * _SLACK:
+            other, words = curve[after], "harder than the later"
         else:
             continue
-        breaks[number] = (
-            f"it is {words} #{other.number}: {name} {value:,.0f}, against {other.value:,.0f}"
-        )
+        both = f"{name} {value:,.0f}, against {figures[other]:,.0f}"
+        breaks[number] = f"it is {words} #{other}: {both}"
     has_no_curve = len(breaks) > max(_FEW, len(figures) / 3)
     return {} if has_no_curve else breaks
 
 
-def _longest_rise(figures: list[LevelFigure]) -> list[LevelFigure]:
-    """A longest non-decreasing subsequence, by patience sorting."""
-    ends: list[int] = []  # for each length, the index that ends the lowest run of it
-    previous: list[int | None] = []  # for each figure, the index before it in its run
-    for index, figure in enumerate(figures):
-        length = bisect_right(ends, figure.value, key=lambda end: figures[end].value)
-        previous.append(ends[length - 1] if length else None)
-        if length == len(ends):
-            ends.append(index)
-        else:
-            ends[length] = index
-    run = []
-    last = ends[-1] if ends else None
-    while last is not None:
-        run.append(figures[last])
-        last = previous[last]
+def _longest_rise(figures: dict[int, float]) -> list[int]:
+    """The numbers of a longest non-decreasing subsequence, by patience sorting."""
+    ends: list[int] = []  # for each length, the level that ends the lowest run of it
+    previous = {}  # for each level, the one before it in its run, or 0
+    for number, value in figures.items():
+        length = bisect_right(ends, value, key=figures.__getitem__)
+        previous[number] = ends[length - 1] if length else 0
+        ends[length : length + 1] = [number]
+    run = ends[-1:]
+    while run and previous[run[-1]]:
+        run.append(previous[run[-1]])
     return run[::-1]

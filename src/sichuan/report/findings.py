@@ -3,7 +3,7 @@
 from statistics import fmean
 
 from sichuan.report.changes import change_line, changes_in_sum
-from sichuan.report.pictures import draw, ice_of, symbols_of
+from sichuan.report.pictures import draw
 from sichuan.report.reading import reading_lines
 from sichuan.report.words import counted, dealt, played
 from sichuan.schemas.columns import PLAY_FIGURES
@@ -19,14 +19,16 @@ def _safe(line: str) -> str:
     return printable(line).replace("##[", "# #[")
 
 
-def finding_headline(level: CheckedLevel, finding: Finding) -> str:
+def _headline(level: CheckedLevel, finding: Finding) -> str:
     code = f"{finding.category}[{finding.code}]"
     return _safe(f'{level.where}: {code} "{level.name}": {finding.message}')
 
 
 def finding_in_full(level: CheckedLevel, finding: Finding) -> str:
-    board = draw(symbols_of(level), finding.marks, ice_of(level))
-    return "\n".join([finding_headline(level, finding), *board, f"help: {printable(finding.help)}"])
+    board = level.board or level.layout
+    symbols = level.layout.symbols() if level.layout else level.picture()
+    lines = draw(symbols, finding.marks, board.ice if board else ())
+    return "\n".join([_headline(level, finding), *lines, f"help: {printable(finding.help)}"])
 
 
 def layout_line(level: CheckedLevel) -> str:
@@ -49,12 +51,6 @@ def count_warnings(pack: CheckedPack) -> int:
     return sum(1 for _, finding in level_findings(pack) if finding.is_warning)
 
 
-def count_known(pack: CheckedPack) -> int:
-    """The faults that the baseline has too."""
-    findings = [*pack.findings, *(finding for level in pack.levels for finding in level.findings)]
-    return sum(1 for finding in findings if finding.is_known and not finding.is_warning)
-
-
 def verdict_line(pack: CheckedPack) -> str:
     new = "" if pack.changes is None else "new "
     outcomes = []
@@ -66,7 +62,8 @@ def verdict_line(pack: CheckedPack) -> str:
         outcomes.append(f"no {new}faults")
     if warnings := count_warnings(pack):
         outcomes.append(counted(warnings, f"{new}warning"))
-    if known := count_known(pack):
+    findings = [*pack.findings, *(finding for level in pack.levels for finding in level.findings)]
+    if known := sum(finding.is_known and not finding.is_warning for finding in findings):
         outcomes.append(f"{counted(known, 'fault')} that the baseline has too")
     return f"{counted(len(pack.levels), 'level')} checked: {', '.join(outcomes)}"
 
@@ -110,7 +107,7 @@ def pack_as_text(pack: CheckedPack) -> str:
 
 
 def _in_a_line(level: CheckedLevel, finding: Finding) -> str:
-    headline = finding_headline(level, finding)
+    headline = _headline(level, finding)
     if level.repair and finding.category == "impossible":
         return f"{headline}; {printable(finding.help)}"
     return headline

@@ -41,7 +41,7 @@ def pack_page(pack: CheckedPack, cards: Sequence[Card]) -> str:
         facts=_facts(pack),
         headline=_headline(pack),
         shares={"The difficulty curve": _hardest_panel(pack.levels)},
-        filters=Counter(tag for card in cards for tag in card.tags),
+        filters=Counter(tag for card in cards for tag in card["tags"]),
         orders=_orders(cards),
         removed=list(map(change_line, removed)),
     )
@@ -51,7 +51,7 @@ def _orders(cards: Sequence[Card]) -> dict[str, str]:
     """The words for each order, by a figure and a direction."""
     orders = {"severity -1": "faults first", "number 1": "pack order"}
     for name, (rising, falling) in ORDERS.items():
-        if any(name in card.figures for card in cards):
+        if any(name in card["figures"] for card in cards):
             orders |= {f"{name} 1": rising, f"{name} -1": falling}
     return orders
 
@@ -83,20 +83,19 @@ def _headline(pack: CheckedPack) -> list[Headline]:
     if warnings := count_warnings(pack):
         headline.append(Headline(f"{warnings:,}", plural(warnings, "warning")))
     for name, (words, term, shown) in _MEDIANS.items():
-        values = [figure.value for figure in figures_of(pack.levels, name)]
+        values = figures_of(pack.levels, name).values()
         if 2 * len(values) > len(pack.levels):
             headline.append(Headline(shown(median(values)), f"{words}, median", TERMS[term]))
     return headline
 
 
 def _hardest_panel(levels: Sequence[CheckedLevel]) -> dict[str, list[Share]]:
-    efforts = sorted(figures_of(levels, "effort"), key=lambda figure: -figure.value)
+    efforts = Counter(figures_of(levels, "effort")).most_common(_HARDEST_SHOWN)
     if len(efforts) < 2:
         return {}
+    _, highest = efforts[0]
     rows = []
-    for number, effort in efforts[:_HARDEST_SHOWN]:
+    for number, effort in efforts:
         name = levels[number - 1].name[: charts.NAME_LENGTH]
-        rows.append(
-            Share(number_beside(name, number) + name, f"{effort:,.0f}", effort / efforts[0].value)
-        )
+        rows.append(Share(number_beside(name, number) + name, f"{effort:,.0f}", effort / highest))
     return {"The hardest levels, by effort": rows}

@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterator, Sequence
 from sichuan.report.words import counted
 from sichuan.schemas.board import Cell, cell_name, in_a_sentence
 from sichuan.schemas.explanation import BlockedRoute, Explanation, Reason, Step
-from sichuan.schemas.level import CheckedLevel
 from sichuan.schemas.rules.shifts import Arrows
 from sichuan.schemas.text import printable
 
@@ -19,15 +18,6 @@ _GLYPHS = str.maketrans("^v<>", "↑↓←→", ".")
 _WAYS = {"^": "up", "v": "down", "<": "left", ">": "right"}
 _AT_HOLES = {"stop": "stop at", "skip": "jump over"}
 _BLOCKERS = {"*": "a wall", "%": "a rock"}
-
-
-def symbols_of(level: CheckedLevel) -> Sequence[Sequence[str]]:
-    return level.layout.symbols() if level.layout else level.picture()
-
-
-def ice_of(level: CheckedLevel) -> Collection[Cell]:
-    board = level.board or level.layout
-    return board.ice if board else ()
 
 
 def kept_holes(explanation: Explanation) -> list[Cell]:

@@ -50,13 +50,8 @@ class _Panel:
     ice: Collection[Cell]
     turn: int = 0  # moves that have been made
     marks: Collection[Cell] = ()
-    mark_style: str = "edited"
     routes: Sequence[Sequence[Cell]] = ()
-    route_style: str = "route"
-
-    def dims(self, cell: Cell) -> bool:
-        """Whether a tile there is faint, so that the tiles of a reason stand out."""
-        return self.mark_style == "marked" and bool(self.marks) and cell not in self.marks
+    is_a_reason: bool = False  # then its routes are blocked, and tiles without a mark are faint
 
 
 def explanation_svg(explanation: Explanation, name: str | None) -> str:
@@ -84,7 +79,9 @@ def explanation_svg(explanation: Explanation, name: str | None) -> str:
         group = SubElement(svg, "g", transform=f"translate({x} {y})")
         _draw_floor(group, rows, columns, holes)
         _draw_panel(group, panel, colours, cycle[panel.turn % len(cycle)], holes)
-        _draw_caption(group, caption, top=(rows + 1) * _CELL + 4)
+        for number, line in enumerate(caption):
+            top = (rows + 1) * _CELL + 4 + _CAPTION_LINE * number
+            _add(group, "text", "caption", x=0, y=top).text = line
     return tostring(svg, "unicode") + "\n"
 
 
@@ -121,15 +118,8 @@ def _panels(explanation: Explanation) -> Iterator[_Panel]:
     board = explanation.board
     ice = set(explanation.ice)
     if reason := explanation.reason:
-        yield _Panel(
-            reason.message,
-            board,
-            ice,
-            marks=set(reason.cells),
-            mark_style="marked",
-            routes=[blocked.route for blocked in drawn_routes(reason)],
-            route_style="blocked",
-        )
+        routes = [blocked.route for blocked in drawn_routes(reason)]
+        yield _Panel(reason.message, board, ice, 0, set(reason.cells), routes, is_a_reason=True)
     if repair := explanation.repair:
         ice = {(r, c) for r, c in ice if repair.board[r][c] != "."}
         yield _Panel(repair.message, repair.board, ice, marks=repair.cells)
@@ -170,7 +160,7 @@ def _draw_panel(
 ) -> None:
     for route in panel.routes:
         points = " ".join(f"{(c + 0.5) * _CELL:g},{(r + 0.5) * _CELL:g}" for r, c in route)
-        _add(group, "polyline", panel.route_style, points=points)
+        _add(group, "polyline", "blocked" if panel.is_a_reason else "route", points=points)
     for r, row in enumerate(panel.board):
         for c, symbol in enumerate(row):
             _draw_cell(group, panel, (r, c), colours)
@@ -186,27 +176,19 @@ def _draw_cell(group: Element, panel: _Panel, cell: Cell, colours: dict[str, int
     x, y = column * _CELL, row * _CELL
     box = {"x": x + 2, "y": y + 2, "width": _CELL - 4, "height": _CELL - 4, "rx": 3}
     is_tile = symbol != "." and symbol not in _SORTS
-    dim = "dim" if panel.dims(cell) else ""
+    dim = "dim" if panel.is_a_reason and panel.marks and cell not in panel.marks else ""
     if is_tile:
-        _add(group, "rect", f"tile {dim}".strip(), **box, fill=_fill(colours.get(symbol)))
+        fill = f"hsl({colours[symbol]}, 70%, 82%)" if symbol in colours else "#fff"
+        _add(group, "rect", f"tile {dim}".strip(), **box, fill=fill)
     elif sort := _SORTS.get(symbol):
         rounded = box | {"rx": 9} if sort == "rock" else box
-        _add(group, "rect", sort, **rounded, fill=_fill(None))
+        _add(group, "rect", sort, **rounded, fill="#fff")
     if cell in panel.ice:
         _add(group, "rect", "ice", **box)
     if cell in panel.marks:
-        _add(group, "rect", panel.mark_style, **box)
+        _add(group, "rect", "marked" if panel.is_a_reason else "edited", **box)
     if is_tile:
         _add(group, "text", dim, x=x + 12, y=y + 16).text = printable(symbol)
-
-
-def _fill(hue: int | None) -> str:
-    return "#fff" if hue is None else f"hsl({hue}, 70%, 82%)"
-
-
-def _draw_caption(group: Element, lines: list[str], top: int) -> None:
-    for index, line in enumerate(lines):
-        _add(group, "text", "caption", x=0, y=top + _CAPTION_LINE * index).text = line
 
 
 def _add(parent: Element, tag: str, style: str, **attributes: object) -> Element:

@@ -1,7 +1,7 @@
 """Summaries and statistics as text."""
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from rich.cells import cell_len
@@ -16,6 +16,13 @@ Figures = Mapping[str, Any]
 _ERRORS_SHOWN = 3
 _ALWAYS_SHOWN = "boards", "solved", "impossible"
 _PERCENTILES = "p50", "p90", "p99"
+_SPREADS = {
+    "waves": "waves",
+    "opening": "opening_moves",
+    "forced": "forced_moves",
+    "nodes": "nodes",
+    "win %": "win_percent",
+}
 
 
 def table(rows: Sequence[Sequence[object]], left: int = 1) -> str:
@@ -80,91 +87,52 @@ def _under_title(title: str, lines: Iterable[object]) -> list[tuple[str, object]
     return [(title if index == 0 else "", line) for index, line in enumerate(lines)]
 
 
-def _mean(name: str) -> Callable[[Figures], str]:
-    def cell(figures: Figures) -> str:
+def _cells(figures: Figures) -> dict[str, str]:
+    """The figures of an output or a group, by their titles."""
+    cells = {name: f"{figures[name]:,}" for name in ("boards", *STATUSES)}
+    cells["solvable"] = percent(figures["solvable_rate"])
+    cells["95% interval"] = interval(figures)
+    for title, name in _SPREADS.items():
         spread = figures["difficulty"].get(name)
-        return f"{spread['mean']:,.1f}" if spread else "-"
-
-    return cell
-
-
-def _played(name: str, spell: Callable[[float], str]) -> Callable[[Figures], str]:
-    return lambda figures: spell(figures["play"][name]) if figures["play"] else "-"
-
-
-def _count(name: str) -> Callable[[Figures], str]:
-    return lambda figures: f"{figures[name]:,}"
-
-
-def _time(name: str) -> Callable[[Figures], str]:
-    return lambda figures: duration(figures["solve_ns"][name])
-
-
-_COLUMNS: dict[str, Callable[[Figures], str]] = {
-    **{name: _count(name) for name in ("boards", *STATUSES)},
-    "solvable": lambda figures: percent(figures["solvable_rate"]),
-    "95% interval": interval,
-    "waves": _mean("waves"),
-    "opening": _mean("opening_moves"),
-    "forced": _mean("forced_moves"),
-    "nodes": _mean("nodes"),
-    "win %": _mean("win_percent"),
-    "reshuffles": _played("reshuffles", "{:,.2f}".format),
-    "dead": _played("dead_rate", percent),
-    "effort": _played("effort", "{:,.1f}".format),
-    **{name: _time(name) for name in _PERCENTILES},
-}
-_MEANS = ("waves", "opening", "forced", "nodes", "win %", "reshuffles", "dead", "effort")
+        cells[f"mean {title}"] = f"{spread['mean']:,.1f}" if spread else "-"
+    play = figures["play"]
+    cells["mean reshuffles"] = f"{play['reshuffles']:,.2f}" if play else "-"
+    cells["mean dead"] = percent(play["dead_rate"]) if play else "-"
+    cells["mean effort"] = f"{play['effort']:,.1f}" if play else "-"
+    return cells | {f"{name} time": duration(figures["solve_ns"][name]) for name in _PERCENTILES}
 
 
 def statistics_text(figures: Figures, by: Sequence[str]) -> str:
     """A table of the outputs side by side, and one of the groups if there are any."""
     outputs = figures.get("outputs", [figures])
-    names = [name for name in _COLUMNS if _is_worth_showing(name, outputs)]
-    text = _outputs_table(outputs, names)
-    if by:
-        text += "\n\n" + _groups_table(figures["groups"], outputs, by, names)
-    return text
-
-
-def _is_worth_showing(name: str, outputs: Sequence[Figures]) -> bool:
-    cells = map(_COLUMNS[name], outputs)
-    return name in _ALWAYS_SHOWN or any(cell not in ("-", "0") for cell in cells)
-
-
-def _outputs_table(outputs: Sequence[Figures], names: Sequence[str]) -> str:
     rows = [["", *(output["output"] for output in outputs)], ["state", *map(_state, outputs)]]
     missing = [Ranges(output["missing_rows"]) for output in outputs]
     if any(missing):
         rows.append(["rows missing", *(ranges or "-" for ranges in missing)])
-    rows += [[_title(name), *map(_COLUMNS[name], outputs)] for name in names]
-    return table(rows)
-
-
-def _title(name: str) -> str:
-    if name in _MEANS:
-        return f"mean {name}"
-    return f"{name} time" if name in _PERCENTILES else name
+    columns = list(map(_cells, outputs))
+    titles = [
+        title
+        for title in columns[0]
+        if title in _ALWAYS_SHOWN or any(cells[title] not in ("-", "0") for cells in columns)
+    ]
+    text = table(rows + [[title, *(cells[title] for cells in columns)] for title in titles])
+    return f"{text}\n\n{_groups_table(figures['groups'], outputs, by, titles)}" if by else text
 
 
 def _groups_table(
-    totals: Sequence[Figures], outputs: Sequence[Figures], by: Sequence[str], names: Sequence[str]
+    totals: Sequence[Figures], outputs: Sequence[Figures], by: Sequence[str], titles: Sequence[str]
 ) -> str:
     """The groups stand in the order of their `totals`, each with a line for each output."""
     are_several = len(outputs) > 1
     header = [*by, "output"] if are_several else list(by)
-    rows = [[*header, *names]]
+    rows = [[*header, *(title.removeprefix("mean ").removesuffix(" time") for title in titles)]]
     for total, output in itertools.product(totals, outputs):
-        labels = [_key(total["key"][name]) for name in by]
+        labels = ["null" if total["key"][name] is None else total["key"][name] for name in by]
         if are_several:
             labels.append(output["output"])
-        groups = (group for group in output["groups"] if group["key"] == total["key"])
-        rows += [[*labels, *(_COLUMNS[name](group) for name in names)] for group in groups]
+        groups = (_cells(group) for group in output["groups"] if group["key"] == total["key"])
+        rows += [[*labels, *(cells[title] for title in titles)] for cells in groups]
     return table(rows, left=len(header))
-
-
-def _key(value: object) -> str:
-    return "null" if value is None else str(value)
 
 
 def _state(output: Figures) -> str:
