@@ -135,6 +135,15 @@ def test_only_repaired_cells_and_answers_change_and_only_once(name, rounds):
             "[[1, 7, 1], // top\n [7, 9, 7]]",
             {"wall_code": 9, "empty_code": 7},
         ),
+        *(
+            (
+                "a.json",
+                f'{{"board": ["..", "AB", "BA"], "answer": "{answer}"}}',
+                '{"board": ["A.", ".B", "BA"], "answer": "BA"}',
+                {},
+            )
+            for answer in ("AB", "BA")  # as its rows are
+        ),
         ("a.txt", "A■A\n", "A.A\n", {"wall_code": "■"}),
         ("a.csv", "A,*,A\nB,B\n", "A,,A\nB,B\n", {}),
         ("a.csv", 'id,board\n1,"[[1,2],\n[2,1]]"\n', 'id,board\n1,"[[2,1],\n[2,1]]"\n', {}),

@@ -37,6 +37,7 @@ class Edit(NamedTuple):
 
 
 Candidates = dict[int, Iterator[list[Edit]]]  # by the index of their level, the likeliest first
+Check = Callable[[CheckedLevel, PackLevel], bool]  # of a level against what is read again
 
 
 class Editor:
@@ -52,24 +53,23 @@ class Editor:
         self._starts = line_starts(self._text)
         self._lines = sorted({int(level.place) for level in levels})
         self._from = self._search_starts()
-        self._settled: list[Edit] = []
-        self._first_edits: dict[int, Edit] = {}  # by level
-        self._edited_places = set[int]()  # where each of those starts
 
     def repaired_bytes(self) -> bytes:
         repaired = [index for index, level in enumerate(self._levels) if level.repair]
-        self._settle({index: self._cell_edits(index) for index in repaired}, plays_as_repaired)
-        answered = (index for index in repaired if _new_answer(self._levels[index]))
-        self._settle({index: self._answer_edits(index) for index in answered}, _is_answered)
-        content = self._edited(self._settled)
+        cells = self._settle({at: self._cell_edits(at) for at in repaired}, plays_as_repaired, [])
+        edits = list(itertools.chain(*cells.values()))
+        answered = (index for index in repaired if _needs_new_answer(self._levels[index]))
+        candidates = {at: self._answer_edits(at, cells[at][0].span) for at in answered}
+        edits += itertools.chain(*self._settle(candidates, _is_answered, edits).values())
+        content = self._edited(edits)
         for level, found in zip(self._levels, self._read(content), strict=True):
             if not (plays_as_repaired(level, found) and _has_its_other_fields(level, found)):
                 raise self._refusal(level)
         return content
 
     def _settle(
-        self, candidates: Candidates, is_right: Callable[[CheckedLevel, PackLevel], bool]
-    ) -> None:
+        self, candidates: Candidates, is_right: Check, settled: list[Edit]
+    ) -> dict[int, list[Edit]]:
         """Each level that does not read as it should goes on to its next candidate."""
         chosen: dict[int, list[Edit]] = {}
         wrong = set(candidates)
@@ -84,13 +84,11 @@ class Editor:
                     raise self._refusal(self._levels[index])
                 chosen[index] = edits
                 taken.add(edits[0].span)
-            found = self._read(self._edited([*self._settled, *itertools.chain(*chosen.values())]))
+            found = self._read(self._edited([*settled, *itertools.chain(*chosen.values())]))
             wrong = {n for n in chosen if not is_right(self._levels[n], found[n])}
         if wrong:
             raise self._refusal(self._levels[min(wrong)])
-        self._settled += itertools.chain(*chosen.values())
-        self._first_edits |= {index: edits[0] for index, edits in chosen.items()}
-        self._edited_places = {edit.span.start for edit in self._settled}
+        return chosen
 
     def _refusal(self, level: CheckedLevel) -> InputError:
         problem = f'"{level.name}" is not written in a way that --fix can edit cell by cell'
@@ -115,9 +113,9 @@ class Editor:
         """From the start of a level's line, to the end of the next line on which a level starts."""
         line = int(level.place)
         later = bisect.bisect_right(self._lines, line)
-        last = self._lines[later] if later < len(self._lines) else len(self._starts)
-        stop = self._starts[last] if last < len(self._starts) else len(self._text)
-        return self._starts[min(line, len(self._starts)) - 1], stop
+        end = len(self._starts) - 1
+        last = self._lines[later] if later < len(self._lines) else end
+        return self._starts[min(line - 1, end)], self._starts[min(last, end)]
 
     def _search_starts(self) -> list[int]:
         """For each level. Where several share a line, each follows the board of the one before."""
@@ -171,21 +169,22 @@ class Editor:
         else:
             yield legend.pack_symbol_for(EMPTY)
 
-    def _answer_edits(self, index: int) -> Iterator[list[Edit]]:
+    def _answer_edits(self, index: int, board: Span) -> Iterator[list[Edit]]:
         level = self._levels[index]
-        board = self._first_edits[index].span
         spans = answers_in(self._text, self._from[index], level)
         nearest = list(itertools.islice(spans, 2))
         # The first may belong to the level before, if that is on the same line.
         nearest.sort(key=lambda span: are_in_two_objects(self._text, span, board))
-        for span in itertools.chain(nearest, spans):
-            if self._edited_places.isdisjoint(range(span.start, span.stop)):
-                yield [Edit(span, str(_new_answer(level)))]
+        return ([Edit(span, _new_answer(level))] for span in itertools.chain(nearest, spans))
 
 
-def _new_answer(level: CheckedLevel) -> str | None:
-    """None unless the level states an answer, and its repaired board has one."""
-    return level.repair.answer if level.repair and level.value("answer") else None
+def _new_answer(level: CheckedLevel) -> str:
+    return (level.repair.answer if level.repair else None) or ""
+
+
+def _needs_new_answer(level: CheckedLevel) -> bool:
+    """Whether it states an answer, and its repaired board has another."""
+    return bool(level.value("answer") and _new_answer(level)) and not _is_answered(level, level)
 
 
 def _is_answered(level: CheckedLevel, found: PackLevel) -> bool:

@@ -25,49 +25,31 @@ from sichuan.schemas.options import PLAY_ROLES, Profile
 
 log = logging.getLogger(__name__)
 
-_PLAYED_BY = (*PLAY_ROLES, "kinds", "counts")
-
 
 def require_safe_to_fix(writer: Writer, pack: Pack) -> None:
     """Refuse to write over the pack, or to lose what its levels are played by."""
-    _require_new_file(writer, pack)
-    _require_one_meaning(pack.levels)
-    fields = [
-        level.roles[role]
-        for level in pack.levels
-        for role in _PLAYED_BY
-        if level.value(role) is not None
-    ]
-    writer.require_room_for(fields)
-
-
-def _require_new_file(writer: Writer, pack: Pack) -> None:
-    for file in pack.files:
-        sources = [Path(name).resolve() for name in (file.path, file.options.adapter) if name]
-        if writer.path.resolve() in sources:
-            raise UsageError(f"{writer.path}: --fixed would replace this input; name a new file")
-
-
-def _require_one_meaning(levels: Sequence[PackLevel]) -> None:
-    file_by_flags = {_meaning_flags(level): level.file for level in levels}
-    if len(file_by_flags) > 1:
-        first, second, *_ = file_by_flags.values()
+    inputs = {name for file in pack.files for name in (file.path, file.options.adapter) if name}
+    if writer.path.resolve() in {Path(name).resolve() for name in inputs}:
+        raise UsageError(f"{writer.path}: --fixed would replace this input; name a new file")
+    first, *others = {_meaning_flags(level): level.file for level in pack.levels}.values()
+    if others:
         raise UsageError(
-            f"--fixed writes one file, but {first} and {second} have different rules or codes; "
+            f"--fixed writes one file, but {first} and {others[0]} have different rules or codes; "
             "fix them apart"
         )
+    writer.require_room_for(_fields_played_by(pack.levels))
+
+
+def _fields_played_by(levels: Sequence[PackLevel]) -> list[str]:
+    roles = (*PLAY_ROLES, "kinds", "counts")
+    return [each.roles[role] for each in levels for role in roles if each.value(role) is not None]
 
 
 def _meaning_flags(level: PackLevel) -> tuple[object, ...]:
     """The flags that say what a level's cells mean, and how it is played."""
     read = level.profile.read
-    return (
-        *read.codes().values(),
-        read.tile_code,
-        read.case_sensitive,
-        read.value,
-        level.profile.solve.rules,
-    )
+    codes = *read.codes().values(), read.tile_code, read.case_sensitive
+    return codes, read.value, level.profile.solve.rules
 
 
 def write_fixed(writer: Writer, levels: Sequence[CheckedLevel]) -> None:
@@ -82,7 +64,10 @@ def write_fixed(writer: Writer, levels: Sequence[CheckedLevel]) -> None:
             record |= writer.zero_is_empty
     _require_nothing_lost(writer, records, levels)
     writer.write(records)
-    _log_repairs(writer, levels)
+    fixed = sum(1 for level in levels if level.repair)
+    left = sum(1 for level in levels if not level.repair and not level.passes)
+    rest = f"; {left:,} with other faults stay as they were" if left else ""
+    log.info("wrote %s with %s%s", writer.path, counted(fixed, "repair"), rest)
 
 
 def plays_as_repaired(level: CheckedLevel, found: PackLevel) -> bool:
@@ -112,8 +97,7 @@ def _require_nothing_lost(
     writer: Writer, records: list[LevelRecord], levels: Sequence[CheckedLevel]
 ) -> None:
     found = _read_back(writer, records, levels[0].profile)
-    is_only_boards = not any(level.value(role) for level in levels for role in _PLAYED_BY)
-    if writer.is_adapted and not found and is_only_boards:
+    if writer.is_adapted and not found and not _fields_played_by(levels):
         return  # an adapter may write another format than it reads
     for level, again in itertools.zip_longest(levels, found[: len(levels)]):
         is_computed = level.repair and level.roles.get("board") in _expressions(level)
@@ -142,13 +126,6 @@ def _read_back(writer: Writer, records: list[LevelRecord], profile: Profile) -> 
         return read_again(file) if trial.is_file() else []
 
 
-def _log_repairs(writer: Writer, levels: Sequence[CheckedLevel]) -> None:
-    fixed = sum(1 for level in levels if level.repair)
-    left = sum(1 for level in levels if not level.repair and not level.passes)
-    rest = f"; {left:,} with other faults stay as they were" if left else ""
-    log.info("wrote %s with %s%s", writer.path, counted(fixed, "repair"), rest)
-
-
 def _as_text(level: CheckedLevel) -> LevelRecord:
     return ({"id": level.id} if level.is_named else {}) | {"board": _rows(level)}
 
@@ -157,32 +134,23 @@ def _as_stored(level: CheckedLevel, names: dict[str, str]) -> LevelRecord:
     """All the level's fields, with its repair made. `names` has the field for each role."""
     renamed = {name: names[role] for role, name in level.roles.items()}
     record = {renamed.get(name, name): value for name, value in level.fields.items()}
-    if _is_named_outside_its_fields(level):
+    # It may be named by its key or its file. A name with "#" only numbers the levels of a file.
+    if level.value("id") is None and (level.is_named or "#" not in level.name):
         id_field = names.get("id", "id")
         record.pop(id_field, None)
         record = {id_field: level.id} | record
-    if level.typed_rows and (level.repair or (_is_only_a_board(level) and not level.names)):
+    if level.typed_rows and (level.repair or (len(level.fields) == 1 and not level.names)):
         record[names["board"]] = _stored_board(level)
     if level.repair and "answer" in level.roles:
         record[names["answer"]] = level.repair.answer
     return record
 
 
-def _is_named_outside_its_fields(level: CheckedLevel) -> bool:
-    """As by its key or its file. A name with "#" only numbers the levels of a file."""
-    has_a_name = level.is_named or "#" not in level.name
-    return has_a_name and level.value("id") is None
-
-
-def _is_only_a_board(level: CheckedLevel) -> bool:
-    return len(level.fields) == 1
-
-
 def _stored_board(level: CheckedLevel) -> list[Any]:
     """A flat list of cells stays flat if there are other fields, which may give its size."""
     rows = _rows(level) or []
     stored = level.value("board")
-    if _is_only_a_board(level) or not isinstance(stored, list):
+    if len(level.fields) == 1 or not isinstance(stored, list):
         return rows
     is_flat = not isinstance(stored[0], list | str | dict)
     return [cell for row in rows for cell in row] if is_flat else rows

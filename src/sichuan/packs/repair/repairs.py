@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -16,13 +16,13 @@ from sichuan.schemas.explanation import Reason, Repair
 from sichuan.schemas.options import SolveOptions
 from sichuan.schemas.rules import Rules, is_monotone
 
-_FIRST_BATCH = 64  # edits; later batches are larger
-_BATCH_CELLS = 1 << 21  # of all the edited boards of a batch
+_FIRST_BATCH = 64  # edits
+_LATER_BATCH = 256
 
 # Limits for a board that needs a search.
 _SEARCHED_EDITS = 2000
 _SEARCHED_STEPS = 1000  # for each edit
-_SEARCHED_BATCH = 256
+_SEARCHED_CELLS = 1 << 21  # of all those edited boards
 _FURTHER_CELLS = 1 << 16  # of the edits that are tried for a better one, once one works
 _GOOD_RATE = 0.8  # no better edit is sought than one with this win rate
 _ROUNDS = (16, 8), (400, 1)  # the plays of each edit, and how many of the best edits go on
@@ -38,7 +38,8 @@ def find_repair(board: Board, reason: Reason, rules: Rules) -> Repair | None:
         rules = replace(rules, group=(), copies="any")
     if reason.code == "no_solution":
         return _most_won_repair(board, edits, rules)
-    return _first_repair(board, edits, rules)
+    working = (each for answers in _working_edits(board, edits, rules) for each in answers.items())
+    return next((_described(board, edit, answer, rate=None) for edit, answer in working), None)
 
 
 def edited_rows(
@@ -55,42 +56,33 @@ def edited_rows(
     return edited
 
 
-def _first_repair(board: Board, edits: Iterator[CellEdit], rules: Rules) -> Repair | None:
-    largest_batch = _BATCH_CELLS // (board.height * board.width)
-    size = _FIRST_BATCH
-    while batch := list(islice(edits, size)):
-        if answers := _working_edits(board, batch, rules):
-            first = next(iter(answers))
-            return _described(board, first, answers[first], rate=None)
-        size = min(4 * size, largest_batch)
-    return None
-
-
 def _most_won_repair(board: Board, edits: Iterator[CellEdit], rules: Rules) -> Repair | None:
     cells = board.height * board.width
-    edits = islice(edits, min(_SEARCHED_EDITS, _BATCH_CELLS // cells))
+    edits = islice(edits, min(_SEARCHED_EDITS, _SEARCHED_CELLS // cells))
     rules = replace(rules, budget=min(rules.budget, _SEARCHED_STEPS))
-    best: Repair | None = None
-    size = _FIRST_BATCH
-    while batch := list(islice(edits, size)):
-        size = _SEARCHED_BATCH
-        if not (answers := _working_edits(board, batch, rules)):
-            continue
+    if not (first := next(_working_edits(board, edits, rules), None)):
+        return None
+    further = _working_edits(board, islice(edits, _FURTHER_CELLS // cells), rules, _LATER_BATCH)
+    repairs = []
+    for answers in chain([first], further):
         edit, rate = _most_won(board, list(answers), rules)
-        if best is None:
-            edits = islice(edits, _FURTHER_CELLS // cells)
-        if best is None or rate > (best.win_rate or 0):
-            best = _described(board, edit, answers[edit], rate)
+        repairs.append(_described(board, edit, answers[edit], rate))
         if rate >= _GOOD_RATE:
             break
-    return best
+    return max(repairs, key=lambda repair: repair.win_rate or 0)
 
 
-def _working_edits(board: Board, edits: list[CellEdit], rules: Rules) -> dict[CellEdit, str | None]:
-    """The edits that make the board solvable, each with the answer that it then has."""
-    results = _solve(board, edits, SolveOptions(rules))
-    rows = zip(edits, results["solvable"].to_pylist(), results["answer"].to_pylist(), strict=True)
-    return {edit: answer for edit, solvable, answer in rows if solvable}
+def _working_edits(
+    board: Board, edits: Iterator[CellEdit], rules: Rules, size: int = _FIRST_BATCH
+) -> Iterator[dict[CellEdit, str | None]]:
+    """Those that make the board solvable, a batch at a time, each with its answer."""
+    while batch := list(islice(edits, size)):
+        size = _LATER_BATCH
+        results = _solve(board, batch, SolveOptions(rules))
+        columns = results["solvable"].to_pylist(), results["answer"].to_pylist()
+        rows = zip(batch, *columns, strict=True)
+        if answers := {edit: answer for edit, solvable, answer in rows if solvable}:
+            yield answers
 
 
 def _solve(board: Board, edits: list[CellEdit], options: SolveOptions) -> ResultColumns:
@@ -115,24 +107,20 @@ def _most_won(board: Board, edits: list[CellEdit], rules: Rules) -> tuple[CellEd
 
 def _edits(board: Board, reason: Reason, rules: Rules) -> Iterator[CellEdit]:
     """Every edit that could help, walls and rocks first and then the nearest."""
-    for wall in _walls_to_remove(board, reason):
-        yield wall, wall
-    for tile, other in _swaps(board, _tiles_to_move(board, reason, rules)):
+    if reason.code == "no_solution":
+        cells = [cell for cell, _ in board.cells()]
+        movers = _stuck_tiles(board, reason, rules)
+    else:
+        cells = sorted({blocked.cell for blocked in reason.routes})
+        movers = list(reason.cells)
+    yield from ((cell, cell) for cell in cells if board[cell] in (WALL, ROCK))
+    for tile, other in _swaps(board, movers):
         leaves_the_shape = rules.holes != "fill" and board.is_hole(other)
         if not leaves_the_shape:
             yield tile, other
 
 
-def _walls_to_remove(board: Board, reason: Reason) -> list[Cell]:
-    """Rocks are among them."""
-    if reason.code == "no_solution":
-        return [cell for cell, held in board.cells() if held < EMPTY]
-    return sorted({blocked.cell for blocked in reason.routes if board[blocked.cell] < EMPTY})
-
-
-def _tiles_to_move(board: Board, reason: Reason, rules: Rules) -> list[Cell]:
-    if reason.code != "no_solution":
-        return list(reason.cells)
+def _stuck_tiles(board: Board, reason: Reason, rules: Rules) -> list[Cell]:
     tiles = board.tiles()
     stuck_kinds = set(tiles)
     # Where nothing shifts, the kinds of a reason are stuck by themselves, so one of them must move.
@@ -171,18 +159,13 @@ def _described(board: Board, edit: CellEdit, answer: str | None, rate: float | N
     name, words = _name_and_words(board, edit)
     message = f"{words} makes it solvable"
     if answer:
-        message += f" ({_in_its_symbols(answer, board)})"
+        symbols = (board.symbol(TILE_SYMBOLS.index(letter) + 1) for letter in answer)
+        message += f" ({', '.join(symbols) if board.numbered else answer})"
     if rate is not None:
         message += f", and random play then wins {percent(rate, 0)}"
     cells = tuple(dict.fromkeys(edit))
     edited = edited_rows(board.symbols(), cells, SYMBOLS[EMPTY])
     return Repair(name, cells, message, answer, tuple(map(tuple, edited)), rate)
-
-
-def _in_its_symbols(answer: str, board: Board) -> str:
-    if not board.numbered:
-        return answer
-    return ", ".join(board.symbol(TILE_SYMBOLS.index(letter) + 1) for letter in answer)
 
 
 def _name_and_words(board: Board, edit: CellEdit) -> tuple[str, str]:

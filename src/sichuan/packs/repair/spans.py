@@ -23,7 +23,7 @@ _GAP = re.compile(f"{_WRAPPER}|{_COMMENT}|{_PUNCTUATION}", re.DOTALL)  # one ste
 _STANDARD = {EMPTY: [*EMPTY_SYMBOLS, "–", "null"], WALL: [*WALL_SYMBOLS]}
 _BLANK = '(?<=")(?=")'  # the cell "" of JSON
 _NEXT_OBJECT = re.compile(rf"\}}\s*,\s*(\"[^\"]*\"\s*:\s*)?\{{(?!\s*{_WRAPPER})")
-_LINE_END = re.compile(r"\r\n|\r|\n")
+_LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
 
 
 class Span(NamedTuple):
@@ -35,7 +35,8 @@ class Span(NamedTuple):
 
 
 def line_starts(text: str) -> list[int]:
-    return [0, *(end.end() for end in _LINE_END.finditer(text))]
+    """The last is the end of the text."""
+    return [line.start() for line in _LINE.finditer(text)]
 
 
 def boards_in(text: str, start: int, stop: int, level: PackLevel) -> Iterator[list[Span]]:
@@ -77,7 +78,8 @@ def _pattern(cell: Any, legend: Legend) -> re.Pattern[str]:
 def grids_in(text: str, start: int, level: PackLevel) -> Iterator[list[Span]]:
     """A board that has a field of CSV for each cell, under each delimiter that it may have."""
     rows = level.typed_rows or [""]
-    bounds = list(itertools.islice(_lines_from(text, start), len(rows)))
+    found = itertools.islice(_LINE.finditer(text, start), len(rows))
+    bounds = [Span(*line.span(1)) for line in found]
     for delimiter in ",;\t|":
         lines = [_fields(text, line, delimiter) for line in bounds]
         filled = [
@@ -86,13 +88,6 @@ def grids_in(text: str, start: int, level: PackLevel) -> Iterator[list[Span]]:
         if len(lines) == len(rows) and filled and max(filled) - min(filled) + 1 == len(rows[0]):
             columns = range(min(filled), max(filled) + 1)
             yield [_field_at(line, column, delimiter) for line in lines for column in columns]
-
-
-def _lines_from(text: str, start: int) -> Iterator[Span]:
-    for end in _LINE_END.finditer(text, start):
-        yield Span(start, end.start())
-        start = end.end()
-    yield Span(start, len(text))
 
 
 def _fields(text: str, line: Span, delimiter: str) -> list[Span]:
