@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from sichuan.inputs.boards.roles import find_name
+from sichuan.inputs.boards.roles import board_names, find_name
 from sichuan.inputs.boards.unused import unused_fields
 from sichuan.inputs.files.input_file import InputFile
 from sichuan.inputs.formats.records import Record
@@ -81,6 +81,9 @@ def excerpt_of(files: Sequence[InputFile], levels: Sequence[PackLevel]) -> Excer
 
 
 def _as_record(level: PackLevel) -> Record:
+    """With the size and the board's field, where not a name but the format told them."""
     height, width = level.size
     size = (height, width) if height and width and "height" not in level.roles else None
-    return Record(level.place, level.fields, level.id, size)
+    is_by_name = level.roles.get("board") in board_names(level.fields, level.profile.read)
+    board_field = None if is_by_name else level.roles.get("board")
+    return Record(level.place, level.fields, level.id, size, board_field=board_field)

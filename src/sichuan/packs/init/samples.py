@@ -7,6 +7,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from sichuan.inputs.boards.arrow.kept_columns import records_in
 from sichuan.inputs.boards.roles import plain_name
 from sichuan.inputs.boards.values import as_number
 from sichuan.inputs.files.input_file import InputFile
@@ -92,8 +93,8 @@ def _rows(file: InputFile, file_format: str | None) -> Iterator[Record]:
         with file.open() as raw:
             is_parquet = file_format == "parquet"
             batches = pq.ParquetFile(raw).iter_batches() if is_parquet else open_ipc(raw)[1]
-            rows = (fields for batch in batches for fields in batch.to_pylist())
-            yield from (Record(f"row {number}", each) for number, each in enumerate(rows, 1))
+            records = itertools.chain.from_iterable(map(records_in, batches))
+            yield from (Record(f"row {number}", each) for number, each in enumerate(records, 1))
 
 
 def _under_header(all_rows: Iterator[Row]) -> Iterator[Record]:
