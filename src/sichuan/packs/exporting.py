@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sichuan.inputs.boards.arrow.forms import holds_numbers
+from sichuan.inputs.boards.arrow.kept_columns import records_in
 from sichuan.inputs.boards.cells import parse_board
 from sichuan.inputs.boards.legend import Legend, legend_of
 from sichuan.outputs.export.picking import Picks, picked_rows
@@ -16,13 +17,13 @@ from sichuan.outputs.reader import OutputReader
 from sichuan.outputs.store.targets import Target
 from sichuan.packs.writing import LevelRecord, Writer, could_hold_zero_tiles
 from sichuan.schemas.board import Rows, kind_of
-from sichuan.schemas.columns import as_text, decoded, python_values
+from sichuan.schemas.columns import as_text, python_values
 from sichuan.schemas.errors import UsageError
 from sichuan.schemas.options import PLAY_ROLES, ReadOptions
 from sichuan.schemas.rules import Rules, without_budget
 
 _LEGEND_FLAGS = ("empty_code", "wall_code", "rock_code", "tile_code", "case_sensitive")
-_TO_FOLD_A_BOARD = ("height", "width", "status", "error")
+_ABOUT_BOARDS = ("height", "width", "status", "error")
 _EMPTY = pa.field("empty", pa.int64())
 
 
@@ -35,11 +36,10 @@ def export(
     writer = Writer(target, adapter, ReadOptions()) if target.path.suffix or adapter else None
     if adapter and writer and not writer.is_adapted:
         raise UsageError(f"{adapter}: it defines no write(path, levels); add one")
-    is_a_pack = writer is not None and (writer.is_text or writer.is_adapted)
-    left_out = [name for name in _played_by(results) if "board" in columns and name not in columns]
-    read = list(dict.fromkeys([*columns, *(_TO_FOLD_A_BOARD if is_a_pack else ())]))
-    marks_zeros = not is_a_pack and _has_bare_numbers(results, columns)
-    picked = picked_rows(results, picks, list(dict.fromkeys([*read, *left_out, "error"])))
+    # Without these, a board would read back as another level.
+    played_by = [name for name in ("ice", "rules") if name in results.schema.names]
+    left_out = [name for name in played_by if "board" in columns and name not in columns]
+    picked = picked_rows(results, picks, list(dict.fromkeys([*columns, *left_out, *_ABOUT_BOARDS])))
     written = 0
 
     def batches() -> Iterator[pa.RecordBatch]:
@@ -47,18 +47,17 @@ def export(
         for batch in picked:
             _refuse_to_drop(batch, left_out, results.job.options.rules)
             written += len(batch)
-            table = batch.select(read)
-            yield (
-                table.append_column(_EMPTY, _zeros_that_are_empty(batch)) if marks_zeros else table
-            )
+            yield batch
 
-    if writer and is_a_pack:
-        _require_levels(writer, columns)
-        levels = _Levels(_legend_flags(results), columns, writer)
-        writer.write(level for batch in batches() for level in levels.of(batch))
+    schema = pa.schema(map(results.schema.field, columns))
+    if writer and (writer.is_text or writer.is_adapted):
+        _write_pack(writer, batches(), columns, _legend_flags(results))
+    elif _has_bare_numbers(results, columns):
+        write_rows(
+            target, schema.append(_EMPTY), (_with_empty(each, columns) for each in batches())
+        )
     else:
-        schema = pa.schema(map(results.schema.field, columns))
-        write_rows(target, schema.append(_EMPTY) if marks_zeros else schema, batches())
+        write_rows(target, schema, (batch.select(columns) for batch in batches()))
     return written
 
 
@@ -75,24 +74,15 @@ def _has_bare_numbers(results: OutputReader, columns: list[str]) -> bool:
     """Whether it writes grids of numbers, of which no column says what 0 is."""
     if "board" not in columns or "empty" in columns:
         return False
-    return holds_numbers(results.schema.field("board").type) and _zero_is_empty(results)
+    codes = (results.job.flags.get(flag, ()) for flag in ("wall_code", "rock_code", "tile_code"))
+    zero_is_empty = not any(isinstance(each, dict) or "0" in each for each in codes)
+    return zero_is_empty and holds_numbers(results.schema.field("board").type)
 
 
-def _zero_is_empty(results: OutputReader) -> bool:
-    flags = results.job.flags
-    codes = (flags.get(flag, ()) for flag in ("wall_code", "rock_code", "tile_code"))
-    return not any(isinstance(each, dict) or "0" in each for each in codes)
-
-
-def _zeros_that_are_empty(batch: pa.RecordBatch) -> pa.Array:
-    """A board that was in doubt stays so."""
+def _with_empty(batch: pa.RecordBatch, columns: list[str]) -> pa.RecordBatch:
+    """These columns, and one that says that 0 is empty. A board that was in doubt stays so."""
     is_in_doubt = pc.equal(batch["error"], "ambiguous_cell").fill_null(False)
-    return pc.if_else(is_in_doubt, None, pa.scalar(0, _EMPTY.type))
-
-
-def _played_by(results: OutputReader) -> list[str]:
-    """The columns without which a board would read back as another level."""
-    return [name for name in ("ice", "rules") if name in results.schema.names]
+    return batch.select(columns).append_column(_EMPTY, pc.if_else(is_in_doubt, None, 0))
 
 
 def _refuse_to_drop(batch: pa.RecordBatch, left_out: list[str], flags: Rules) -> None:
@@ -108,12 +98,6 @@ def _refuse_to_drop(batch: pa.RecordBatch, left_out: list[str], flags: Rules) ->
             )
 
 
-def _require_levels(writer: Writer, columns: Sequence[str]) -> None:
-    if writer.is_text and "board" not in columns:
-        raise UsageError(f"{writer.path}: the rows hold no boards; solve with --keep board")
-    writer.require_room_for([name for name in columns if name in PLAY_ROLES])
-
-
 def _legend_flags(results: OutputReader) -> ReadOptions:
     """Those that the job read its boards with, since it keeps them as they were typed."""
     flags = {name: value for name, value in results.job.flags.items() if name in _LEGEND_FLAGS}
@@ -126,42 +110,37 @@ def _legend_flags(results: OutputReader) -> ReadOptions:
     return ReadOptions(**values)
 
 
-class _Levels:
-    """Makes a level of each row, with its board as a list of rows however it was stored.
+def _write_pack(
+    writer: Writer, batches: Iterator[pa.RecordBatch], columns: list[str], options: ReadOptions
+) -> None:
+    """A level for each row. If the output has no ids, the number of the row is the id."""
+    if writer.is_text and "board" not in columns:
+        raise UsageError(f"{writer.path}: the rows hold no boards; solve with --keep board")
+    writer.require_room_for([name for name in columns if name in PLAY_ROLES])
 
-    If the output has no ids, the number of the row is the id.
-    """
+    def as_level(row: LevelRecord) -> LevelRecord:
+        level = {name: row[name] for name in columns}
+        if "board" in level:
+            level["board"] = rows = _rows(row, options, as_numbers=writer.is_adapted)
+            if row["error"] != "ambiguous_cell" and could_hold_zero_tiles(rows, options):
+                level |= writer.zero_is_empty
+        if writer.is_text and level.get("id") is not None:
+            level["id"] = as_text(level["id"])  # or a number would get the title `Level N`
+        return {"id": row["row"]} | level if "row" in level else level
 
-    def __init__(self, options: ReadOptions, columns: Sequence[str], writer: Writer) -> None:
-        self._options = options
-        self._columns = columns
-        self._writer = writer
-        self._as_numbers = writer.is_adapted
-        self._ids_as_text = writer.is_text  # or a number would get the title `Level N`
+    writer.write(as_level(row) for batch in batches for row in records_in(batch))
 
-    def of(self, batch: pa.RecordBatch) -> Iterator[LevelRecord]:
-        for values in zip(*map(python_values, batch.columns), strict=True):
-            row = dict(zip(batch.schema.names, map(decoded, values), strict=True))
-            if "board" in row:
-                row["board"] = self._rows(row)
-            level = {name: row[name] for name in self._columns}
-            if row["error"] != "ambiguous_cell" and could_hold_zero_tiles(
-                row.get("board"), self._options
-            ):
-                level |= self._writer.zero_is_empty
-            if self._ids_as_text and level.get("id") is not None:
-                level["id"] = as_text(level["id"])
-            yield {"id": row["row"]} | level if "row" in level else level
 
-    def _rows(self, row: dict[str, Any]) -> Rows:
-        rows: Any = parse_board(row["board"], self._options, row["height"], row["width"]).rows
-        if not (self._as_numbers and row["status"] != "invalid" and isinstance(rows[0], str)):
-            return rows
-        legend = legend_of(self._options)
-        return [[self._number(symbol, legend) for symbol in each] for each in rows]
+def _rows(row: LevelRecord, options: ReadOptions, as_numbers: bool) -> Rows:
+    """Its board as a list of rows, however it was stored."""
+    rows: Any = parse_board(row["board"], options, row["height"], row["width"]).rows
+    if not (as_numbers and row["status"] != "invalid" and isinstance(rows[0], str)):
+        return rows
+    legend = legend_of(options)
+    return [[_number(symbol, legend, options) for symbol in each] for each in rows]
 
-    def _number(self, symbol: str, legend: Legend) -> int:
-        held = legend.meaning_of(symbol)
-        if held is None:
-            return kind_of(symbol, False, self._options.tells_cases_apart)
-        return legend.any_number_for(held)
+
+def _number(symbol: str, legend: Legend, options: ReadOptions) -> int:
+    if (held := legend.meaning_of(symbol)) is None:
+        return kind_of(symbol, False, options.tells_cases_apart)
+    return legend.any_number_for(held)

@@ -29,11 +29,6 @@ def tiles_of(layout: Board) -> int:
     return slots_of(layout) + sum(map(len, layout.tiles().values()))
 
 
-def _lone_pins(layout: Board) -> list[str]:
-    """The kinds that are pinned an odd number of times, each of which needs a slot."""
-    return list(layout.unpaired_tiles("any"))
-
-
 def most_kinds(layout: Board, pairs: int) -> int:
     """Every kind but those that are pinned needs a pair of slots."""
     pinned = layout.tiles().values()
@@ -43,7 +38,7 @@ def most_kinds(layout: Board, pairs: int) -> int:
 def unpairable(layout: Board, rules: Rules) -> Finding | None:
     """Why no deal can fill the slots, so that every tile has a partner."""
     slots = slots_of(layout)
-    lone = _lone_pins(layout)
+    lone = list(layout.unpaired_tiles("any"))  # pinned an odd number of times, so each needs a slot
     for kind, cells in layout.tiles().items():
         if rules.copies == 2 and len(cells) > 2:
             message = f"{layout.symbol(kind)} is pinned {len(cells)} times, but has two tiles"
@@ -84,8 +79,8 @@ def _counts_of_pinned(level: PackLevel, layout: Board, counts: dict[int, int]) -
     if len(set(counts.values())) == 1:
         return dict.fromkeys(layout.tiles(), max(counts.values()))
     first_kind = 0 if level.profile.read.tile_code else 1
-    by_kind = {place + first_kind or ZERO_TILE: tiles for place, tiles in counts.items()}
-    return {kind: by_kind.get(kind, 0) for kind in layout.tiles()}
+    places = {kind: 0 if kind == ZERO_TILE else kind - first_kind for kind in layout.tiles()}
+    return {kind: counts.get(place, 0) for kind, place in places.items()}
 
 
 def with_pins(recipe: Recipe, level: PackLevel, layout: Board, counts: dict[int, int]) -> Recipe:

@@ -80,30 +80,20 @@ def misshapen(level: PackLevel, layout: Board) -> Defect | None:
     size = layout.height, layout.width
     if max(size) > MAX_SIDE:
         return TOO_LARGE
-    for words, other in _other_sizes(level, layout).items():
-        if other != size:
-            height, width = ("?" if side < 0 else side for side in other)
-            problem = (
-                f"the layout is {layout.height} x {layout.width}, but {words} {height} x {width}"
-            )
+    height, width = level.size
+    stated = layout.height if height is None else height, layout.width if width is None else width
+    others = {
+        "is given as": stated,
+        "its map of arrows is": map_size(cycle_of(level.rules.gravity)),
+    }
+    if level.ice and not _ice_fits(level.ice, layout.rows):
+        others["its ice is"] = len(level.ice), len(level.ice[0])
+    for words, other in others.items():
+        if other and other != size:
+            sides = " x ".join("?" if side < 0 else str(side) for side in other)
+            problem = f"the layout is {layout.height} x {layout.width}, but {words} {sides}"
             return Defect("size_mismatch", problem, "correct one")
     return None
-
-
-def _other_sizes(level: PackLevel, layout: Board) -> dict[str, tuple[int, int]]:
-    """The sizes that must be the layout's, by the words that a message has for them."""
-    height, width = level.size
-    sizes = {
-        "is given as": (
-            layout.height if height is None else height,
-            layout.width if width is None else width,
-        )
-    }
-    if arrows := map_size(cycle_of(level.rules.gravity)):
-        sizes["its map of arrows is"] = arrows
-    if level.ice and not _ice_fits(level.ice, layout.rows):
-        sizes["its ice is"] = len(level.ice), len(level.ice[0])
-    return sizes
 
 
 def kinds_of(level: PackLevel) -> int:
@@ -152,7 +142,5 @@ def _whole_numbers(text: str) -> list[int]:
         return []
     if len(words) == 1 and isinstance(words[0], list):
         words = words[0]
-    numbers = [as_number(word) for word in words]
-    if any(number is None or number < 0 for number in numbers):
-        return []
-    return [number for number in numbers if number is not None]
+    numbers = [number for number in map(as_number, words) if number is not None and number >= 0]
+    return numbers if len(numbers) == len(words) else []

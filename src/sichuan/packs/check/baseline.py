@@ -1,23 +1,16 @@
 """Holding a checked pack against an earlier `validate --format json`."""
 
+import functools
 import json
 import os
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from sichuan.schemas.errors import InputError, cause_of
 from sichuan.schemas.level import COMPARED_FIGURES, Change, CheckedLevel, CheckedPack, Finding
 from sichuan.schemas.refusals import Place
-
-
-class _Key(NamedTuple):
-    """What a finding is known by."""
-
-    code: str
-    field: tuple[str, str] | None
-    is_warning: bool
 
 
 class Known(NamedTuple):
@@ -30,9 +23,8 @@ class Known(NamedTuple):
     name: str
     is_named: bool
     digest: str
-    status: str
-    figures: dict[str, float]
-    findings: frozenset[_Key]
+    state: dict[str, Any]  # its status and its figures
+    findings: Collection[Hashable] = ()  # the code and the field of each, and whether it only warns
 
 
 class Baseline(NamedTuple):
@@ -56,131 +48,98 @@ def read_baseline(path: str) -> Baseline:
 
 
 def _from_json(level: dict[str, Any]) -> Known:
-    figures = level.get("deals") or level
-    return Known(
-        file=os.path.normpath(level["file"]),
-        source=str(level["source"]),
-        source_row=int(level["source_row"]),
-        place=level["place"],
-        name=str(level["id"]),
-        is_named=level["named"],
-        digest=str(level["digest"]),
-        status=str(level["status"]),
-        figures=_figures(figures.get),
-        findings=frozenset(map(_key_of, level["findings"])),
-    )
-
-
-def _key_of(finding: dict[str, Any]) -> _Key:
-    field = (finding["field"], finding["field_digest"]) if "field" in finding else None
-    return _Key(finding["code"], field, finding["severity"] == "warning")
+    findings = set()
+    for each in level["findings"]:
+        field = (each["field"], each["field_digest"]) if "field" in each else None
+        findings.add((each["code"], field, each["severity"] == "warning"))
+    where = os.path.normpath(level["file"]), str(level["source"]), int(level["source_row"])
+    identity = str(level["id"]), level["named"], str(level["digest"])
+    state = _state(str(level["status"]), (level.get("deals") or level).get)
+    return Known(*where, level["place"], *identity, state, findings)
 
 
 def _from_level(level: CheckedLevel) -> Known:
-    return Known(
-        file=os.path.normpath(level.file),
-        source=level.source,
-        source_row=level.source_row,
-        place=level.place,
-        name=level.name,
-        is_named=level.is_named,
-        digest=level.digest,
-        status=level.result.status,
-        figures=_figures(level.figure),
-        findings=frozenset(),
-    )
+    where = os.path.normpath(level.file), level.source, level.source_row
+    state = _state(level.result.status, level.figure)
+    return Known(*where, level.place, level.name, level.is_named, level.digest, state)
 
 
-def _figures(value_of: Callable[[str], Any]) -> dict[str, float]:
-    values = {name: value_of(name) for name in COMPARED_FIGURES}
-    return {name: round(value, 3) for name, value in values.items() if value is not None}
+def _state(status: str, figure: Callable[[str], Any]) -> dict[str, Any]:
+    names = (name for name in COMPARED_FIGURES if figure(name) is not None)
+    return {"status": status} | {name: round(figure(name), 3) for name in names}
 
 
 def compared(pack: CheckedPack, baseline: Baseline) -> CheckedPack:
     """The pack with its changes. The findings that the baseline has too are marked as known."""
-    now = list(map(_from_level, pack.levels))
-    partners = _Matching(baseline.levels, now).partners
+    all_now = list(map(_from_level, pack.levels))
+    partners = _partners(baseline.levels, all_now)
+    unmatched = dict(enumerate(baseline.levels))
     changes = []
-    for index, level in enumerate(pack.levels):
-        before = baseline.levels[partners[index]] if index in partners else None
-        if before and before.digest == level.digest:
+    for row, (level, now) in enumerate(zip(pack.levels, all_now, strict=True)):
+        where = now.file, now.place, now.name, row
+        if row not in partners:
+            changes.append(Change("added", *where, None, now.state))
+            continue
+        before = unmatched.pop(partners[row])
+        if before.digest == now.digest:
             level.findings = [_marked(finding, before) for finding in level.findings]
-        if change := _change(before, now[index], index):
-            changes.append(change)
-    kept = set(partners.values())
-    changes += [_removal(each) for index, each in enumerate(baseline.levels) if index not in kept]
+        if before.digest != now.digest or before.state["status"] != now.state["status"]:
+            changes.append(Change("changed", *where, before.state, now.state))
+    for gone in unmatched.values():
+        changes.append(Change("removed", gone.file, gone.place, gone.name, None, gone.state, None))
     findings = [replace(each, is_known=each.message in baseline.messages) for each in pack.findings]
     return replace(pack, findings=findings, changes=changes)
 
 
 def _marked(finding: Finding, before: Known) -> Finding:
     """A warning that has become a fault is new."""
-    keys = {_Key(finding.code, finding.field, each) for each in (False, finding.is_warning)}
-    return replace(finding, is_known=bool(keys & before.findings))
+    keys = {(finding.code, finding.field, each) for each in (False, finding.is_warning)}
+    return replace(finding, is_known=not keys.isdisjoint(before.findings))
 
 
-def _change(before: Known | None, now: Known, index: int) -> Change | None:
-    after = {"status": now.status, **now.figures}
-    if before is None:
-        return Change("added", now.file, now.place, now.name, index, None, after)
-    if before.status == now.status and before.digest == now.digest:
-        return None
-    earlier = {"status": before.status, **before.figures}
-    return Change("changed", now.file, now.place, now.name, index, earlier, after)
+def _partners(before: Sequence[Known], now: Sequence[Known]) -> dict[int, int]:
+    """For each level, the index of the same one in the baseline."""
+    if {level.file for level in before}.isdisjoint(level.file for level in now):
+        # The pack was in another folder, or was checked from one.
+        before = [level._replace(file=level.source) for level in before]
+        now = [level._replace(file=level.source) for level in now]
+    partners: dict[int, int] = {}
+    match = functools.partial(_match, partners, before, now)
+    match(lambda level: (level.file, level.name, level.digest), is_named=True)
+    match(lambda level: (level.file, level.name), is_named=True)
+    match(lambda level: (level.file, level.digest), is_named=False)
+    _match_neighbours(partners, before, now)
+    match(lambda level: (level.file, level.source_row), is_named=False)
+    match(lambda level: level.digest, is_named=False)  # it has moved to another file
+    return partners
 
 
-def _removal(level: Known) -> Change:
-    before = {"status": level.status, **level.figures}
-    return Change("removed", level.file, level.place, level.name, None, before, None)
+def _match(
+    partners: dict[int, int],
+    before: Sequence[Known],
+    now: Sequence[Known],
+    key: Callable[[Known], Hashable],
+    is_named: bool,
+) -> None:
+    """Levels of one key that have no partner yet pair up in their order."""
+    free = defaultdict[Hashable, list[int]](list)
+    for earlier in sorted(set(range(len(before))) - set(partners.values()), reverse=True):
+        if before[earlier].is_named == is_named:
+            free[key(before[earlier])].append(earlier)
+    for index, level in enumerate(now):
+        if index not in partners and level.is_named == is_named and (alike := free[key(level)]):
+            partners[index] = alike.pop()
 
 
-class _Matching:
-    """Finds for each level the index of the same one in the baseline."""
-
-    def __init__(self, before: Sequence[Known], now: Sequence[Known]) -> None:
-        if {level.file for level in before}.isdisjoint(level.file for level in now):
-            # The pack was in another folder, or was checked from one.
-            before = [level._replace(file=level.source) for level in before]
-            now = [level._replace(file=level.source) for level in now]
-        self._before = before
-        self._now = now
-        self._taken = set[int]()
-        self.partners: dict[int, int] = {}
-        self._match(lambda level: (level.file, level.name, level.digest), is_named=True)
-        self._match(lambda level: (level.file, level.name), is_named=True)
-        self._match(lambda level: (level.file, level.digest), is_named=False)
-        self._match_neighbours()
-        self._match(lambda level: (level.file, level.source_row), is_named=False)
-        self._match(lambda level: level.digest, is_named=False)  # it has moved to another file
-
-    def _unmatched(self, is_named: bool) -> Iterator[tuple[int, Known]]:
-        for index, level in enumerate(self._now):
-            if index not in self.partners and level.is_named == is_named:
-                yield index, level
-
-    def _is_free(self, index: int, is_named: bool) -> bool:
-        return index not in self._taken and self._before[index].is_named == is_named
-
-    def _pair(self, index: int, earlier: int) -> None:
-        self.partners[index] = earlier
-        self._taken.add(earlier)
-
-    def _match(self, key: Callable[[Known], Hashable], is_named: bool) -> None:
-        """Levels of one key pair up in their order."""
-        free = defaultdict[Hashable, list[int]](list)
-        for earlier in reversed(range(len(self._before))):
-            if self._is_free(earlier, is_named):
-                free[key(self._before[earlier])].append(earlier)
-        for index, level in self._unmatched(is_named):
-            if alike := free[key(level)]:
-                self._pair(index, alike.pop())
-
-    def _match_neighbours(self) -> None:
-        """A level's place is after the same level as before, even if others came or went."""
-        for index, level in self._unmatched(is_named=False):
-            if index - 1 not in self.partners:
-                continue
-            earlier = self.partners[index - 1] + 1
-            is_there = earlier < len(self._before) and self._before[earlier].file == level.file
-            if is_there and self._is_free(earlier, is_named=False):
-                self._pair(index, earlier)
+def _match_neighbours(
+    partners: dict[int, int], before: Sequence[Known], now: Sequence[Known]
+) -> None:
+    """A level's place is after the same level as before, even if others came or went."""
+    taken = set(partners.values())
+    free = {at: each for at, each in enumerate(before) if at not in taken and not each.is_named}
+    for index, level in enumerate(now):
+        if index - 1 in partners and index not in partners and not level.is_named:
+            earlier = partners[index - 1] + 1
+            if earlier in free and free[earlier].file == level.file:
+                partners[index] = earlier
+                del free[earlier]

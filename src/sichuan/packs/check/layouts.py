@@ -35,6 +35,7 @@ from sichuan.schemas.columns import PLAY_FIGURES
 from sichuan.schemas.errors import UsageError
 from sichuan.schemas.level import CheckedLevel, DealRates, Finding
 from sichuan.schemas.options import Gates, Profile, ReadOptions, SolveOptions
+from sichuan.schemas.results import STATUSES
 from sichuan.schemas.summary import solvability
 from sichuan.worker.threads import solve_in_memory
 
@@ -95,14 +96,16 @@ def _check_deals(
         message = f"it was dealt only {counted(recipe.kinds, 'kind')}, not {asked}"
         advice = f"its {slots_of(layout)} slots hold no more; add slots, or ask for fewer kinds"
         yield Finding("warning", "fewer_kinds", message, advice)
-    sums, solvable_deal = _solve_deals(recipe, playouts, advance)
+    sums, deal = _solve_deals(recipe, playouts, advance)
     if sums["invalid"]:
         message = "these rules do not allow its pinned tiles"
         advice = f"use --rules classic, {ADVICE_ON_SYMBOLS}"
         yield Finding("invalid", "bad_character", message, advice)
         return
     level.deals = _rates(recipe, sums, is_played=playouts > 0)
-    level.deal = _as_board(solvable_deal, layout)
+    # It is spelled as the layout is, if there are symbols enough.
+    numbered = layout.numbered or max(map(max, deal)) > LETTERS
+    level.deal = replace(layout, rows=tuple(map(tuple, deal)), numbered=numbered)
     dead_rate = sums["dead_rate"] / recipe.count if playouts else _probed_dead_rate(recipe)
     yield from _judge(level.deals, gates, dead_rate)
 
@@ -169,12 +172,6 @@ def _groups_as_numbers(layout: Board) -> tuple[str, ...]:
     return tuple(",".join(faces) for faces in faces_by_kind.values() if len(faces) > 1)
 
 
-def _as_board(deal: list[list[int]], layout: Board) -> Board:
-    """It is spelled as the layout is, if there are symbols enough."""
-    numbered = layout.numbered or max(map(max, deal)) > LETTERS
-    return replace(layout, rows=tuple(map(tuple, deal)), numbered=numbered)
-
-
 def _solve_deals(
     recipe: Recipe, playouts: int, advance: Callable[[int], None]
 ) -> tuple[dict[str, Any], list[list[int]]]:
@@ -182,37 +179,25 @@ def _solve_deals(
 
     With those comes one deal, which is solvable if any is.
     """
-    sums = defaultdict[str, Any](int)
-    figures = PLAY_FIGURES if playouts else ()
-    example: list[list[int]] = []
-    for boards, deals in _deals(recipe, playouts):
-        statuses: list[str] = []
-        for solved in solve_in_memory(deals, advance=advance):
-            statuses += solved.table["status"].to_pylist()
-            for name in figures:
-                sums[name] += math.fsum(filter(None, solved.table[name].to_pylist()))
-        if not sums["solved"]:
-            example = boards[statuses.index("solved") if "solved" in statuses else 0].as_py()
-        for status, count in Counter(statuses).items():
-            sums[status] += count
-    return sums, example
-
-
-def _deals(recipe: Recipe, playouts: int) -> Iterator[tuple[pa.Array, Dataset]]:
-    """The recipe's boards, a batch at a time, each also ready to solve."""
     from sichuan.core.generate.generator import BoardGenerator
 
-    read = ReadOptions(
-        rock_code=(str(ROCK),) if recipe.has_rocks else (),
-        field=("ice=ice",) if recipe.ice else (),
-    )
+    read = ReadOptions(rock_code=(str(ROCK),) if recipe.has_rocks else ())
     profile = Profile(read, SolveOptions(recipe.rules, playouts, recipe.seed))
+    fields = {"empty": 0, "ice": "".join(recipe.ice)} if recipe.ice else {"empty": 0}
+    sums: dict[str, Any] = dict.fromkeys((*STATUSES, *PLAY_FIGURES), 0)
+    example: list[list[int]] = []
     for grids in BoardGenerator(recipe).batches(0, recipe.count, first_size=recipe.count):
-        columns = {"board": as_numbers(grids)}
-        columns["empty"] = pa.repeat(0, len(grids))
-        if recipe.ice:
-            columns["ice"] = pa.repeat("".join(recipe.ice), len(grids))
-        yield columns["board"], Dataset([TableSource(columns, profile)])
+        columns = {name: pa.repeat(value, len(grids)) for name, value in fields.items()}
+        deals = Dataset([TableSource({"board": as_numbers(grids)} | columns, profile)])
+        rows = pa.Table.from_batches(each.table for each in solve_in_memory(deals, advance=advance))
+        statuses = rows["status"].to_pylist()
+        if not sums["solved"]:
+            example = grids[statuses.index("solved") if "solved" in statuses else 0].tolist()
+        for status in STATUSES:
+            sums[status] += statuses.count(status)
+        for name in PLAY_FIGURES if playouts else ():
+            sums[name] += math.fsum(filter(None, rows[name].to_pylist()))
+    return sums, example
 
 
 def _rates(recipe: Recipe, sums: dict[str, Any], is_played: bool) -> DealRates:
