@@ -94,6 +94,16 @@ class Explanation:
             holes=rules.holes,
         )
 
+    def __str__(self) -> str:
+        from sichuan.report.pictures import explanation_text
+
+        return explanation_text(self)
+
+    def _repr_svg_(self) -> str:
+        from sichuan.report.svg import explanation_svg
+
+        return explanation_svg(self, None)
+
     def to_dict(self) -> dict[str, Any]:
         """The explanation as `sichuan explain --json` prints it."""
         values = asdict(self)

@@ -75,18 +75,18 @@ class Result:
     """What is known about one board. The fields are the result columns of the same names."""
 
     status: str
-    solvable: bool | None
-    answer: str | None
-    height: int | None
-    width: int | None
-    pairs: int | None
-    walls: int | None
-    cleared: int | None
-    stuck: str | None
-    opening_moves: int | None
-    forced_moves: int | None
-    waves: int | None
-    solve_ns: int | None
+    solvable: bool | None = None
+    answer: str | None = None
+    height: int | None = None
+    width: int | None = None
+    pairs: int | None = None
+    walls: int | None = None
+    cleared: int | None = None
+    stuck: str | None = None
+    opening_moves: int | None = None
+    forced_moves: int | None = None
+    waves: int | None = None
+    solve_ns: int | None = None
     error: str | None = None
     message: str | None = None
     moves: tuple[Move, ...] | None = None

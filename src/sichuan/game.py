@@ -11,9 +11,10 @@ from sichuan.options import board_profile
 from sichuan.packs.given import GivenForm
 from sichuan.packs.single import valid_level
 from sichuan.report.pictures import draw
+from sichuan.report.svg import position_svg
 from sichuan.schemas.board import AnyBoard, Cell
 from sichuan.schemas.errors import UsageError
-from sichuan.schemas.explanation import Step
+from sichuan.schemas.explanation import Explanation, Step
 from sichuan.schemas.results import Move, Result
 from sichuan.schemas.rules import AnyRules, require_count
 
@@ -146,3 +147,8 @@ class Game:
 
     def __repr__(self) -> str:
         return f"<Game of {self.board!r}, {self._turn.position.rules}>"
+
+    def _repr_svg_(self) -> str:
+        position = self._turn.position
+        opening = Explanation._of(position.opening, Result(status="unknown"), position.rules)
+        return position_svg(opening, position.board)

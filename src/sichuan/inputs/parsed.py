@@ -124,8 +124,10 @@ class ParsedSource(SpooledSource):
             return None
         roles = find_roles(first, board, options)
         if records:
-            self._first or self._level(next(records()))  # in case a flag fits no level
-            if "sound" not in self._seen or not self._are_as_typed(table, roles):
+            # Only the records can tell whether a flag fits no level at all.
+            lacks_id = options.id_column and not roles.get("id")
+            is_sound = not (lacks_id or level_of(Record(1, first), {}, options).board.defect)
+            if not (is_sound and self._are_as_typed(table, roles)):
                 return None
         batch = self._renamed(table, roles)
         is_text = first_line or records

@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 from sichuan.report.pictures import drawn_routes, glyphs, hues, kept_holes
 from sichuan.report.words import counted
-from sichuan.schemas.board import Cell
+from sichuan.schemas.board import Board, Cell
 from sichuan.schemas.explanation import Explanation
 from sichuan.schemas.text import printable
 
@@ -55,11 +55,20 @@ class _Panel:
 
 
 def explanation_svg(explanation: Explanation, name: str | None) -> str:
+    most_panels = max(2, _MOST_CELLS // max(sum(map(len, explanation.board)), 1))
+    panels = list(islice(_panels(explanation), most_panels))
+    return _svg(explanation, panels, _title(explanation, name, most_panels))
+
+
+def position_svg(opening: Explanation, board: Board) -> str:
+    """A game as it stands, with the colours and the holes that it began with."""
+    panel = _Panel("", board.symbols(), board.ice, board.moves)
+    return _svg(opening, [panel], f"after {counted(board.moves, 'move')}")
+
+
+def _svg(explanation: Explanation, panels: list[_Panel], title: str) -> str:
     rows = len(explanation.board)
     columns = max(map(len, explanation.board), default=0)
-    most_panels = max(2, _MOST_CELLS // max(rows * columns, 1))
-    panels = list(islice(_panels(explanation), most_panels))
-
     # A panel has a cell and a half of room on each side of its board, and then its caption.
     narrowest = _NARROWEST_MOVE if explanation.steps else _NARROWEST_REASON
     width = max((columns + 3) * _CELL, narrowest)
@@ -69,7 +78,7 @@ def explanation_svg(explanation: Explanation, name: str | None) -> str:
     across = max(1, min(len(panels), _PAGE // width))
     down = math.ceil(len(panels) / across)
 
-    svg = _page(_title(explanation, name, most_panels), across * width, down * height)
+    svg = _page(title, across * width, down * height)
     colours = hues(explanation.board, explanation.groups)
     cycle = list(map(glyphs, explanation.arrows)) or [[]]
     holes = set(kept_holes(explanation))

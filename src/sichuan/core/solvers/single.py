@@ -26,7 +26,7 @@ from sichuan.core.solvers.limit import KeyboardLimit, Limit
 from sichuan.core.solvers.verdicts import Verdicts, first_result
 from sichuan.core.solvers.wider_rules import HEAD_START, search
 from sichuan.schemas.board import LETTERS, MAX_SIDE
-from sichuan.schemas.results import INVALID, SOLVED, UNKNOWN, Move, Result
+from sichuan.schemas.results import SOLVED, UNKNOWN, Move, Result
 from sichuan.schemas.rules import Rules, is_monotone, is_wide
 
 _CELLS = MAX_SIDE * MAX_SIDE
@@ -61,7 +61,7 @@ class _Arrays:
         self._faults = np.zeros(1, faults.FAULT)
         self._cause = self._faults["cause"]
         self._marks = np.zeros(1, np.uint8)
-        self._out = Verdicts.allocate(1, most_letters=2 * LETTERS)
+        self._out = Verdicts.allocate(1, most_letters=LETTERS)
         self._size = 0, 0
         self._is_numbered = False
 
@@ -109,9 +109,9 @@ class _Arrays:
         kinds = as_kinds(cells, bool(case_sensitive), rules.group, rocks=False)
         boards = Boards(kinds, self._shapes, *_rules_and_ice(rules))
         letters = LETTERS if self._is_numbered else 2 * LETTERS
-        out = self._out
         for tried, limit in _tries(rules):
-            self._cause[0], out.status[0] = faults.NONE, INVALID  # as a new batch has them
+            self._cause[0] = faults.NONE
+            out = Verdicts.allocate(1, letters)  # a search needs them blank
             searches = search(boards, self._faults, tried, letters, out, limit())
             if self._cause[0] != faults.OUT_OF_BUDGET:
                 break
