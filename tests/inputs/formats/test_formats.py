@@ -10,10 +10,12 @@ import pytest
 
 import sichuan
 from sichuan.config import Config
+from sichuan.inputs.formats import lines
 from sichuan.packs.pack import read_pack
 from sichuan.schemas.results import ERRORS
 
-from support import ANSWERS, CASES, EXAMPLES, THREADS, results, run
+from support import ANSWERS, CASES, EXAMPLES, THREADS, results, run, save
+from support.packs import levels_of, workbook
 
 FORMS = sorted((CASES / "forms").iterdir())
 
@@ -264,22 +266,49 @@ def test_a_damaged_file_gives_levels_or_a_clear_error(form):
     assert all(answer in ERRORS or re.fullmatch("[A-Z]+", answer) for answer in found)
 
 
+def calls_to_read(name, text):
+    levels_of(save(name, text))  # which loads the reader
+    count = []
+    sys.setprofile(lambda *_: count.append(None))
+    try:
+        levels_of(name)
+    finally:
+        sys.setprofile(None)
+    return len(count)
+
+
 @pytest.mark.parametrize(
     "unit", ["AB/BA\n", "2 2\nAB\nBA\n", "Level 1\nA A\n\n", "[AB, BA]\n", "AB\n"]
 )
 @pytest.mark.slow
 def test_the_text_parser_does_ten_times_the_work_for_ten_times_the_text(unit):
-    def calls(repeats):
-        Path("a.txt").write_text(unit * repeats)
-        count = []
-        sys.setprofile(lambda *_: count.append(None))
-        try:
-            read_pack(["a.txt"], Config({}).profile)
-        finally:
-            sys.setprofile(None)
-        return len(count)
+    assert calls_to_read("a.txt", unit * 3000) < 11 * calls_to_read("a.txt", unit * 300)
 
-    assert calls(3000) < 11 * calls(300)
+
+@pytest.mark.parametrize(
+    ("name", "first", "blank", "last"),
+    [
+        ("a.txt", "\nAA\n", "\n", "BB\n"),
+        ("a.csv", "\nA,A\n", " \n", "B,B\n"),
+        ("a.csv", "id,board\na,AA\n", ",\n", "b,BB\n"),
+    ],
+)
+def test_blank_lines_are_counted_but_not_read_one_by_one(name, first, blank, last):
+    assert calls_to_read(name, first + blank * 1_000_000 + last) < 500_000
+    assert [level.place for level in levels_of(name)] == [2, 1_000_003]
+
+
+def test_a_run_of_blank_rows_inside_a_grid_keeps_its_height():
+    rows = [["A", "B"], [], [], [], ["A", "B"]]
+    found = levels_of(save("a.csv", "A,B\n,\n , \n,\nA,B\n,\n,\n"), workbook("a.xlsx", rows))
+    assert [level.rows for level in found] == [["AB", "..", "..", "..", "AB"]] * 2
+
+
+@pytest.mark.parametrize("form", FORMS, ids=lambda form: form.name)
+def test_a_file_is_read_alike_wherever_its_blocks_end(form, monkeypatch):
+    whole = [(level.id, level.place, level.rows) for level in levels_of(form)]
+    monkeypatch.setattr(lines, "_BLOCK", 5)
+    assert [(level.id, level.place, level.rows) for level in levels_of(form)] == whole
 
 
 def test_a_title_or_a_sheet_without_a_board_is_told(caplog):

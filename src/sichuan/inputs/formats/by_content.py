@@ -5,7 +5,7 @@ import re
 
 from sichuan.inputs.files.input_file import InputFile
 from sichuan.inputs.formats.documents.json import read_json, read_json_lines
-from sichuan.inputs.formats.lines import head_of, read_lines
+from sichuan.inputs.formats.lines import head_of, lines_of, read_blocks
 from sichuan.inputs.formats.records import Items
 from sichuan.inputs.formats.sheets.csv import header_delimiter, read_csv
 from sichuan.inputs.formats.sheets.tables import HEAD
@@ -18,15 +18,16 @@ _MAX_HEADER = 4096  # characters
 
 
 def read_by_content(file: InputFile) -> Items:
-    lines = read_lines(file)
-    head = head_of(lines, HEAD)
+    blocks = read_blocks(file)
+    first_blocks = list(itertools.islice(blocks, 2))  # since one may be a single line
+    head = head_of(iter(lines_of("".join(first_blocks))), HEAD)
     if _JSON_OBJECT.match("".join(head)):
         return read_json_lines(file) if _has_an_object_a_line(head) else read_json(file)
     if _MARKUP.match("".join(head)):
         raise Refusal(None, "this is XML or HTML", "XML is read from a file that ends in .xml")
     if _has_header(head, file):
         return read_csv(file)
-    return read_text(itertools.chain(head, lines), file.options)
+    return read_text(itertools.chain(first_blocks, blocks), file.options)
 
 
 def _has_an_object_a_line(head: list[str]) -> bool:

@@ -4,29 +4,14 @@ Each test here admits only text that the reading of single rows would leave as i
 """
 
 import functools
-from collections.abc import Iterator
-from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
-
-from sichuan.inputs.formats.sheets.grids import Row
 
 _MOST_COLUMNS = 64
 _DELIMITERS = "\t;,|\x1f"
 # A cell starts and ends with no space, quote or mark, which the reading of a row would strip.
 _EDGE = r"[!#-&(-+\--:<-_a-{}~\x{a1}-\x{167f}\x{3001}-\x{d7ff}]"
-
-
-class RowBlock(NamedTuple):
-    """Consecutive lines of a file, each one row, as columns of text."""
-
-    first_number: int
-    columns: list[pa.Array]
-
-    def rows(self) -> Iterator[Row]:
-        cells = zip(*(column.to_pylist() for column in self.columns), strict=True)
-        return (Row(number, list(row)) for number, row in enumerate(cells, self.first_number))
 
 
 def clean_columns(text: str, delimiter: str, width: int) -> list[pa.Array] | None:

@@ -1,36 +1,38 @@
 """CSV and TSV: finding the delimiter, and splitting the file into rows of cells."""
 
 import csv
+import functools
 import itertools
 import re
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from sichuan.inputs.boards.roles import board_names
+from sichuan.inputs.boards.values import INVISIBLE
 from sichuan.inputs.files.input_file import InputFile
 from sichuan.inputs.formats.lines import MAX_LINE, head_of, lines_of, read_blocks
-from sichuan.inputs.formats.records import Items
-from sichuan.inputs.formats.sheets.clean_lines import RowBlock, clean_columns
-from sichuan.inputs.formats.sheets.grids import Row, never
-from sichuan.inputs.formats.sheets.tables import HEAD, Table, cleaned, find_header
+from sichuan.inputs.formats.records import Columns, Items
+from sichuan.inputs.formats.sheets.clean_lines import clean_columns
+from sichuan.inputs.formats.sheets.grids import Row, Sheet
+from sichuan.inputs.formats.sheets.tables import HEAD, Table, cleaned, find_header, read_sheet
 from sichuan.schemas.board import MAX_STORED
 from sichuan.schemas.options import ReadOptions
 from sichuan.schemas.refusals import Refusal
 
 DELIMITERS = "\t;,|"
 _NO_DELIMITER = "\x1f"  # for a file of one column
-_END = "\x00end"  # added as a last line: a quote that is never closed swallows it
 _BLOCKS_AT_ONCE = 32  # about 2 MB
 _SEP_LINE = re.compile(r'"?sep=(?P<delimiter>.)"?\s*', re.IGNORECASE)  # as Excel writes it
 
 
 def csv_rows(file: InputFile) -> Iterator[Row]:
-    return _Reader(file).rows()
+    return _Reading(file).rows()
 
 
 def read_csv(file: InputFile) -> Items:
-    reader = _Reader(file)
-    return Table(reader.rows, lambda row, _: row.number, file.options, reader.block_after).records()
+    sheet = Sheet(functools.partial(csv_rows, file), lambda row, _: row.number, file.options)
+    reading = _Reading(file)
+    return read_sheet(sheet, reading.rows(), reading.columns_after)
 
 
 def header_delimiter(head: list[str], options: ReadOptions) -> str | None:
@@ -45,96 +47,75 @@ def header_delimiter(head: list[str], options: ReadOptions) -> str | None:
     return None
 
 
-class _Reader:
-    """Reads a file from its start, each time that its rows are asked for."""
-
-    def __init__(self, file: InputFile) -> None:
-        csv.field_size_limit(max(MAX_LINE, csv.field_size_limit()))
-        self._file = file
-        self._latest: _Reading | None = None
-
-    def rows(self, is_skipping: Callable[[], bool] = never) -> Iterator[Row]:
-        self._latest = _Reading(self._file)
-        return self._latest.rows(is_skipping)
-
-    def block_after(self, row: Row, width: int) -> RowBlock | None:
-        return self._latest.block_after(row, width) if self._latest else None
-
-
 class _Reading:
     """One pass through a file: row by row, or many clean rows at once."""
 
     def __init__(self, file: InputFile) -> None:
-        self._options = file.options
+        csv.field_size_limit(max(MAX_LINE, csv.field_size_limit()))
+        options = self._options = file.options
         self._blocks = read_blocks(file)
-        self._unread = deque[str]()  # lines of the block that was begun
         self._line = 0  # the number of the last one that was read
-        self._last_row: Row | None = None
-        head = head_of(self._lines(), 4 * HEAD)
-        if head and (stated := _SEP_LINE.fullmatch(head[0])):
+        self._row_start = 0  # the line at which the last row began
+        lines = lines_of(next(self._blocks, ""))
+        if lines and (stated := _SEP_LINE.fullmatch(lines[0])):
             self._delimiter = stated["delimiter"]
-            head[0] = "\n"
+            lines[0] = "\n"
         else:
-            options = file.options
+            head = head_of(iter(lines), 4 * HEAD)
             self._delimiter = header_delimiter(head, options) or _commonest_delimiter(head, options)
-        self._unread.extendleft(reversed(head))
-        self._line = 0
+        self._padding = "" if " " in options.empty_code else " "
+        blank = re.escape(self._padding + self._delimiter)
+        # Files that were joined keep their byte order marks.
+        self._pieces = re.compile(rf"\ufeff*+(?:([{blank}\n]*\n)|(.+\n?))")
+        self._unread = deque[tuple[str, str]]()  # each is some blank lines, or one other line
+        self._begin("".join(lines))
 
-    def _lines(self) -> Iterator[str]:
-        spaces_are_cells = " " in self._options.empty_code
-        while self._unread or self._begin_block():
-            line = self._unread.popleft()
-            self._line += 1
-            if len(line) > MAX_STORED and max(map(line.count, DELIMITERS)) > MAX_STORED:
-                problem = f"this line has over {MAX_STORED:,} cells"
-                raise Refusal(self._line, problem, "remove it")
-            yield line if spaces_are_cells or line.strip(" \n") else "\n"
-
-    def _begin_block(self) -> bool:
-        self._unread.extend(lines_of(next(self._blocks, "")))
+    def _has_more(self) -> bool:
+        if not self._unread:
+            self._begin(next(self._blocks, ""))
         return bool(self._unread)
 
-    def _last_lines(self) -> Iterator[str]:
-        self._line += 1
-        yield from ("\n", _END)
+    def _begin(self, block: str) -> None:
+        self._unread += self._pieces.findall(block.rstrip(INVISIBLE))
 
-    def rows(self, is_skipping: Callable[[], bool]) -> Iterator[Row]:
-        options = self._options
-        reader = csv.reader(
-            itertools.chain(self._lines(), self._last_lines()),
-            delimiter=self._delimiter,
-            skipinitialspace=" " not in options.empty_code,
-        )
-        number = 1
+    def _lines(self) -> Iterator[str]:
+        """It is asked for a line past the last only from inside a quote."""
+        while self._has_more():
+            blanks, line = self._unread.popleft()
+            self._line += blanks.count("\n") or 1
+            if len(line) > MAX_STORED and max(map(line.count, DELIMITERS)) > MAX_STORED:
+                raise Refusal(self._line, f"this line has over {MAX_STORED:,} cells", "remove it")
+            yield blanks or line
+        raise Refusal(self._row_start, "a quote is never closed", "add the missing one")
+
+    def rows(self) -> Iterator[Row]:
+        lines = self._lines()
+        reader = csv.reader(lines, delimiter=self._delimiter, skipinitialspace=bool(self._padding))
         try:
-            for cells in reader:
-                if cells == [_END]:
-                    return
-                if cells and cells[-1].endswith(_END):
-                    raise Refusal(number, "a quote is never closed", "add the missing one")
-                if not (is_skipping() and _starts_with_two_filled(cells)):
-                    self._last_row = Row(number, cleaned(cells, options))
-                    yield self._last_row
-                number = self._line + 1
+            while self._has_more():
+                number = self._row_start = self._line + 1
+                if self._unread[0][0]:
+                    yield _blank_rows(number, next(lines))
+                else:
+                    yield Row(number, cleaned(next(reader), self._options))
         except csv.Error as error:
-            raise Refusal(number, str(error), "check the quotes here") from None
+            raise Refusal(self._row_start, str(error), "check the quotes here") from None
 
-    def block_after(self, row: Row, width: int) -> RowBlock | None:
-        """The next rows, if nothing after `row` has been read, and each has `width` plain cells."""
-        if row is not self._last_row or self._unread:
-            return None
-        text = "".join(itertools.islice(self._blocks, _BLOCKS_AT_ONCE))
-        columns = clean_columns(text, self._delimiter, width)
-        if not columns:
-            self._unread.extend(lines_of(text))
-            return None
-        block = RowBlock(self._line + 1, columns)
-        self._line += len(columns[0])
-        return block
+    def columns_after(self, row: Row, table: Table) -> Iterator[Columns]:
+        """The next rows, while they are plain, if nothing after `row` has been read."""
+        while row.number == self._row_start and not self._unread:
+            text = "".join(itertools.islice(self._blocks, _BLOCKS_AT_ONCE))
+            columns = clean_columns(text, self._delimiter, len(table.names))
+            if not (columns and (batch := table.as_batch(columns))):
+                self._begin(text)
+                return
+            yield Columns(batch, self._line + 1)
+            self._line += len(batch)
 
 
-def _starts_with_two_filled(cells: list[str]) -> bool:
-    return len(cells) > 1 and all(cells[:2])
+def _blank_rows(number: int, lines: str) -> Row:
+    has_an_empty_line = "\n\n" in "\n" + lines.replace(" ", "")
+    return Row(number, [] if has_an_empty_line else [""], count=lines.count("\n"))
 
 
 def _commonest_delimiter(head: list[str], options: ReadOptions) -> str:

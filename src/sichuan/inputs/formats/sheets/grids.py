@@ -2,22 +2,21 @@
 
 import functools
 import re
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from sichuan.inputs.boards.cells import TOO_LARGE, is_cell
-from sichuan.inputs.boards.legend import Legend, legend_of
+from sichuan.inputs.boards.legend import legend_of
 from sichuan.inputs.boards.values import as_number
 from sichuan.inputs.formats.records import Record, bare
 from sichuan.inputs.formats.text.titles import (
     COMPACT_TITLE,
     NUMBERED_TITLE,
     StatedRule,
+    is_cells,
     is_turned_off,
     rule_in,
-    stray_rule,
 )
 from sichuan.schemas.board import EMPTY_SYMBOLS, MAX_SIDE
 from sichuan.schemas.options import ReadOptions
@@ -28,20 +27,22 @@ _MOST_CELLS = 4 * MAX_SIDE**2  # of a grid that is held in memory
 
 
 class Merged(NamedTuple):
-    """A column in a merged cell, with the first column and the text of that cell."""
+    """One column of a merged cell, with the last row and the text of that cell."""
 
     column: int
-    first_column: int
+    is_first: bool
+    bottom: int
     text: str
 
 
 @dataclass(slots=True)
 class Row:
-    """The cells of a row, and its number in the file."""
+    """The cells of a row, and its number in the file. An empty line of CSV has no cells."""
 
     number: int
     cells: list[str]
     merged: Sequence[Merged] = ()
+    count: int = 1  # a run of blank rows comes as one
 
     @property
     def filled(self) -> list[str]:
@@ -52,8 +53,8 @@ class Row:
         filled = self.filled
         if len(filled) == 2:
             role, value = filled
-            return rule_in(f"{role.rstrip(':')}: {value}")
-        return rule_in(filled[0]) if len(filled) == 1 else None
+            return rule_in(self.number, f"{role.rstrip(':')}: {value}")
+        return rule_in(self.number, filled[0]) if len(filled) == 1 else None
 
     def with_merged(self, is_wanted: Callable[[Merged], bool]) -> list[str]:
         """Its cells, with the text of some merged ones repeated in those that they cover."""
@@ -64,125 +65,104 @@ class Row:
         return [texts.get(column, "") for column in range(max(texts) + 1)]
 
 
-PlaceOfCell = Callable[[Row, int], Place]  # from its row, and the index of its column
+class Sheet(NamedTuple):
+    """A CSV file, or one sheet of a workbook."""
+
+    rows: Callable[[], Iterator[Row]]  # from its start, each time
+    place: Callable[[Row, int], Place]  # of a cell, from its row and the index of its column
+    options: ReadOptions
 
 
-def never() -> bool:
-    return False
-
-
-class ReadRows(Protocol):
-    """Gives a table's rows from its start, each time that it is called."""
-
-    def __call__(self, is_skipping: Callable[[], bool] = never) -> Iterator[Row]:
-        """While a grid is being skipped, it may leave out rows that have several cells filled."""
-
-
-def read_grids(read: ReadRows, place: PlaceOfCell, options: ReadOptions) -> Iterator[Record]:
+def read_grids(sheet: Sheet) -> Iterator[Record]:
     """Each grid, with the title and the rules that stand above it."""
     title: Row | None = None
     rules: dict[str, str] = {}
     stray = None  # the doubt about a rule under no title, which is clear only with one grid
     grids = 0
-    for piece in _titles_and_grids(read, options):
+    for piece in _titles_and_grids(sheet):
         if isinstance(piece, _Grid):
-            record = piece.record(place, title.filled[0] if title else None)
+            record = piece.record(sheet, title.filled[0] if title else None)
             record.fields |= rules
             yield record
             title = None
             rules = {}
             grids += 1
         elif not (rule := piece.rule()):
-            yield from _lost_level(title, place)
+            yield from _lost_level(sheet, title)
             title = piece
-        elif not is_turned_off(rule.role, options):
+        elif not is_turned_off(rule.role, sheet.options):
             rules[rule.role] = rule.value
             if not title:
-                stray = stray_rule(place(piece, 0), rule.role)
-    yield from _lost_level(title, place)
+                stray = rule.stray(sheet.place(piece, 0))
+    yield from _lost_level(sheet, title)
     if stray and (grids > 1 or rules):
         raise stray
 
 
-def _lost_level(title: Row | None, place: PlaceOfCell) -> Iterator[Record]:
+def _lost_level(sheet: Sheet, title: Row | None) -> Iterator[Record]:
     """A numbered title with no grid under it is a level that has lost its board."""
     if title and NUMBERED_TITLE.fullmatch(title.filled[0]):
-        yield bare(place(title, 0), None, title.filled[0])
+        yield bare(sheet.place(title, 0), None, title.filled[0])
 
 
-def _titles_and_grids(read: ReadRows, options: ReadOptions) -> Iterator["Row | _Grid"]:
-    """The grids, and the rows that hold a title or a rule."""
-    legend = legend_of(options)
-    spells_out_empty_cells = functools.cache(lambda: _spells_out_empty_cells(read, options))
-    grid = _Grid()
+def _titles_and_grids(sheet: Sheet) -> Iterator["Row | _Grid"]:
+    """The grids, and the rows that hold a title or a rule.
 
-    def belongs_to_grid(cells: list[str]) -> bool:
-        """Blank cells are empty cells. So are blank rows, unless empty cells are spelled out."""
-        return any(cells) or bool(cells and grid.top and not spells_out_empty_cells())
-
-    def is_skipping() -> bool:
-        return grid.is_huge
-
-    for row in read(is_skipping):
+    Blank cells are empty cells. So are blank rows, unless empty cells are spelled out.
+    """
+    legend = legend_of(sheet.options)
+    spells_out_empty_cells = functools.cache(lambda: _spells_out_empty_cells(sheet))
+    grid = None
+    for row in sheet.rows():
         cells = row.with_merged(lambda merged: is_cell(merged.text, legend))
-        is_title = _is_title(row, legend) or bool(row.rule())
-        if belongs_to_grid(cells) and not is_title:
-            grid.add(row, cells)
+        is_title = _is_title(row, sheet.options) or row.rule()
+        if not is_title and (any(cells) or (cells and grid and not spells_out_empty_cells())):
+            grid = grid or _Grid(row)
+            grid.add(cells, row.count)
             continue
-        if grid.top:
+        if grid:
             yield grid
-            grid = _Grid()
+            grid = None
         if is_title:
             yield row
-    if grid.top:
+    if grid:
         yield grid
 
 
-def _spells_out_empty_cells(read: ReadRows, options: ReadOptions) -> bool:
-    spellings = {"0", *EMPTY_SYMBOLS, *options.empty_code} - set(options.tile_code)
-    return any(spellings.intersection(row.filled) for row in read())
+def _spells_out_empty_cells(sheet: Sheet) -> bool:
+    spellings = {"0", *EMPTY_SYMBOLS, *sheet.options.empty_code} - set(sheet.options.tile_code)
+    return any(spellings.intersection(row.filled) for row in sheet.rows())
 
 
-def _is_title(row: Row, legend: Legend) -> bool:
+def _is_title(row: Row, options: ReadOptions) -> bool:
     filled = row.filled
-    if len(filled) != 1 or is_cell(filled[0], legend):
+    if len(filled) != 1 or not (_WORDS.search(filled[0]) or COMPACT_TITLE.fullmatch(filled[0])):
         return False
-    if all(is_cell(word, legend) for word in filled[0].split()):  # a row, such as `A B A`
-        return False
-    return bool(_WORDS.search(filled[0]) or COMPACT_TITLE.fullmatch(filled[0]))
+    return not (filled[0] in legend_of(options).codes or is_cells(filled[0], options))
 
 
 class _Grid:
     """The rectangle round the filled cells of some rows. It is measured before it is padded."""
 
-    def __init__(self) -> None:
-        self.top: Row | None = None
-        self.is_huge = False
-        self._left = sys.maxsize
-        self._right = 0  # one past the last column
+    def __init__(self, top: Row) -> None:
+        self._top = top
         self._rows_seen = 0
-        self._filled: dict[int, dict[int, str]] = {}  # by row, and then by column
+        self._filled: dict[tuple[int, int], str] = {}  # by row and column
 
-    def add(self, row: Row, cells: list[str]) -> None:
-        if any(cells) and not self.is_huge:
-            filled = {column: cell for column, cell in enumerate(cells) if cell}
-            self._filled[self._rows_seen] = filled
-            self.top = self.top or row
-            self._left = min(self._left, min(filled))
-            self._right = max(self._right, max(filled) + 1)
-            self.is_huge = (self._rows_seen + 1) * (self._right - self._left) > _MOST_CELLS
-        self._rows_seen += 1
+    def add(self, cells: list[str], count: int) -> None:
+        if len(self._filled) <= _MOST_CELLS:
+            self._filled |= {(self._rows_seen, at): cell for at, cell in enumerate(cells) if cell}
+        self._rows_seen += count
 
-    def record(self, place: PlaceOfCell, name: str | None) -> Record:
-        assert self.top
-        if self.is_huge:
-            return bare(place(self.top, self._left), None, name, TOO_LARGE)
-        filled = (self._filled.get(index, {}) for index in range(max(self._filled) + 1))
-        rows = [[cells.get(c, "") for c in range(self._left, self._right)] for cells in filled]
+    def record(self, sheet: Sheet, name: str | None) -> Record:
+        down, across = (range(min(axis), max(axis) + 1) for axis in zip(*self._filled, strict=True))
+        place = sheet.place(self._top, across.start)
+        if len(down) * len(across) > _MOST_CELLS:
+            return bare(place, None, name, TOO_LARGE)
+        rows = [[self._filled.get((row, column), "") for column in across] for row in down]
         if _has_labels(rows):
             rows = [row[1:] for row in rows[1:]]
-        board = [row[0] for row in rows] if len(rows[0]) == 1 else rows
-        return bare(place(self.top, self._left), board, name)
+        return bare(place, [row[0] for row in rows] if len(rows[0]) == 1 else rows, name)
 
 
 def _has_labels(rows: list[list[str]]) -> bool:

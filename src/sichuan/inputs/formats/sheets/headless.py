@@ -8,7 +8,7 @@ from sichuan.inputs.boards.cells import is_cell, is_grid
 from sichuan.inputs.boards.legend import legend_of
 from sichuan.inputs.boards.roles import find_name, no_column
 from sichuan.inputs.formats.records import Record, bare
-from sichuan.inputs.formats.sheets.grids import PlaceOfCell, ReadRows, Row, read_grids
+from sichuan.inputs.formats.sheets.grids import Row, Sheet, read_grids
 from sichuan.inputs.formats.text.titles import NUMBERED_TITLE, is_cells
 from sichuan.schemas.options import ReadOptions
 from sichuan.schemas.refusals import NoLevels
@@ -25,19 +25,18 @@ class OnlyNotes(NoLevels):
         super().__init__(None, "it holds no level, only notes or nothing", advice)
 
 
-def without_header(
-    head: list[Row], read: ReadRows, place: PlaceOfCell, options: ReadOptions
-) -> Iterator[Record]:
+def without_header(sheet: Sheet, head: list[Row]) -> Iterator[Record]:
+    options = sheet.options
     if not head:
         raise OnlyNotes
     if not options.board_column and (column := _column_of_boards(head, options)) is not None:
-        return _in_column(column, read(), place)
-    if _is_notes(read, options):
+        return _in_column(sheet, column)
+    if _is_notes(sheet):
         raise OnlyNotes
     if options.board_column or _has_a_header(head, options):
         names = max(head[:3], key=lambda row: len(row.filled)).filled[:_NAMES_LISTED]
-        raise no_column("board", options.board_column, names, place(head[0], 0))
-    grids = read_grids(read, place, options)
+        raise no_column("board", options.board_column, names, sheet.place(head[0], 0))
+    grids = read_grids(sheet)
     if first := next(grids, None):
         return itertools.chain([first], grids)
     raise OnlyNotes
@@ -52,10 +51,11 @@ def is_row_of_tiles(row: Row, options: ReadOptions) -> bool:
     return bool(cells) and (legend.takes_names or all(is_cell(cell, legend) for cell in cells))
 
 
-def _is_notes(read: ReadRows, options: ReadOptions) -> bool:
+def _is_notes(sheet: Sheet) -> bool:
     """Whether a cell below its first row has several words, and none of its rows are a grid."""
+    options = sheet.options
     has_words = False
-    rows = (row for row in read() if row.filled and not row.rule())
+    rows = (row for row in sheet.rows() if row.filled and not row.rule())
     for above, row in itertools.pairwise(rows):
         are_tiles = is_row_of_tiles(above, options) and is_row_of_tiles(row, options)
         if are_tiles or any(map(is_grid, row.filled)):
@@ -88,9 +88,9 @@ def _column_of_boards(head: list[Row], options: ReadOptions) -> int | None:
     return column if column < len(first) and WHOLE_BOARD.search(first[column]) else None
 
 
-def _in_column(column: int, rows: Iterator[Row], place: PlaceOfCell) -> Iterator[Record]:
+def _in_column(sheet: Sheet, column: int) -> Iterator[Record]:
     """The boards in one column. Unless that is the first, the first holds their names."""
-    for row in (row for row in rows if row.filled):
+    for row in (row for row in sheet.rows() if row.filled):
         board = row.cells[column] if column < len(row.cells) else None
         name = row.cells[0] if column > 0 else ""
-        yield bare(place(row, column), board, name or None)
+        yield bare(sheet.place(row, column), board, name or None)

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -11,8 +11,7 @@ from sichuan.inputs.boards.cells import is_grid
 from sichuan.inputs.boards.expressions import with_computed_names
 from sichuan.inputs.boards.roles import board_names, find_name, plain_name, states_a_layout
 from sichuan.inputs.formats.records import Columns, Items, Record
-from sichuan.inputs.formats.sheets.clean_lines import RowBlock
-from sichuan.inputs.formats.sheets.grids import PlaceOfCell, ReadRows, Row
+from sichuan.inputs.formats.sheets.grids import Row, Sheet
 from sichuan.inputs.formats.sheets.headless import WHOLE_BOARD, is_row_of_tiles, without_header
 from sichuan.schemas.options import PLAY_ROLES, ReadOptions
 from sichuan.schemas.refusals import Refusal, Remark
@@ -30,86 +29,44 @@ _ESCAPED_QUOTES = Defect(
 
 
 class Table:
-    """The rows of one CSV file or sheet."""
+    """Levels in the rows under a header."""
 
-    def __init__(
-        self,
-        read: ReadRows,
-        place: PlaceOfCell,
-        options: ReadOptions,
-        block_after: Callable[[Row, int], RowBlock | None] = lambda *_: None,
-    ) -> None:
-        """`block_after` may give the rows that follow one at once, if all have so many cells."""
-        self._read = read
-        self._place = place
-        self._options = options
-        self._block_after = block_after
+    def __init__(self, sheet: Sheet, header: Row, titles: list[Row]) -> None:
+        """A rule among the `titles` above the header holds where a row has none of its own."""
+        _doubt_levels_above(sheet, titles)
+        _refuse_doubled_roles(sheet, header)
+        names = self.names = header.cells
+        self._sheet = sheet
+        self._boards = board_names(names, sheet.options)
+        self._board = names.index(self._boards[-1]) if self._boards else 0
+        rules = filter(None, map(Row.rule, titles))
+        self._rules = {find_name(names, [rule.role]) or rule.role: rule.value for rule in rules}
 
-    def records(self) -> Items:
-        rows = itertools.dropwhile(lambda row: not row.filled, self._read())
-        head = list(itertools.islice(rows, HEAD))
-        header = find_header(head, self._options)
-        if header is None:
-            return without_header(head, self._read, self._place, self._options)
-        self._doubt_levels_above(head[:header])
-        self._refuse_doubled_roles(head[header])
-        rules = dict(filter(None, map(Row.rule, head[:header])))
-        below = itertools.chain(itertools.filterfalse(gives_types, head[header + 1 :]), rows)
-        return self._under_header(head[header].cells, below, rules)
-
-    def _doubt_levels_above(self, titles: list[Row]) -> None:
-        if self._options.board_column:
-            return
-        for row in titles:
-            is_drawn = len(row.filled) > len(set(row.filled)) and is_row_of_tiles(
-                row, self._options
-            )
-            if is_drawn or any(map(is_grid, row.filled)):
-                advice = "move it, or confirm the header with --board-column NAME"
-                raise Refusal(self._place(row, 0), "this may be a level, above the header", advice)
-
-    def _refuse_doubled_roles(self, header: Row) -> None:
-        names = list(map(plain_name, header.filled))
-        boards = board_names(header.filled, self._options)
-        for name in map(plain_name, (*PLAY_ROLES, *boards, *self._options.names().values())):
-            if names.count(name) > 1:
-                problem = f"two columns are called {name!r}"
-                raise Refusal(self._place(header, 0), problem, "rename one")
-
-    def _under_header(self, names: list[str], rows: Iterable[Row], rules: dict[str, str]) -> Items:
-        """`rules` stand above the header, and hold where a row has none of its own."""
-        boards = board_names(names, self._options)
-        board = names.index(boards[-1]) if boards else 0
-        rules = {find_name(names, [role]) or role: value for role, value in rules.items()}
-        for row in rows:
-            yield from self._items(row, names, board, rules)
-            if boards and not rules:
-                yield from self._blocks(row, names, board)
-
-    def _items(self, row: Row, names: list[str], board: int, rules: dict[str, str]) -> Items:
+    def items_in(self, row: Row) -> Items:
         """None for the header again, as where files were joined."""
-        if not any(row.cells) or row.cells == names:
+        if not any(row.cells) or row.cells == self.names:
             return
-        if not self._is_a_note(row, names):
-            yield self._record(row, names, board, rules)
+        if not self._is_a_note(row):
+            yield self._record(row)
         elif any(map(is_grid, row.cells)):
             problem = f"this row holds a board, but {NOTE} makes it a note"
-            yield Remark(self._place(row, 0), problem, "remove that to read it")
+            yield Remark(self._sheet.place(row, 0), problem, "remove that to read it")
 
-    def _is_a_note(self, row: Row, names: list[str]) -> bool:
+    def _is_a_note(self, row: Row) -> bool:
         """In a board, `##` is two walls."""
         first = row.cells[0]
         if not first.startswith(NOTE) or WHOLE_BOARD.search(first):
             return False
-        return not board_names(names[:1], self._options)
+        return self.names[0] not in self._boards
 
-    def _record(self, row: Row, names: list[str], board: int, rules: dict[str, str]) -> Record:
-        cells = row.with_merged(lambda merged: merged.column == merged.first_column)
+    def _record(self, row: Row) -> Record:
+        names = self.names
+        cells = row.with_merged(lambda merged: merged.is_first)
         fields = dict(itertools.zip_longest(names, cells[: len(names)], fillvalue=""))
-        for name, value in rules.items():
+        for name, value in self._rules.items():
             fields[name] = fields.get(name) or value
-        record = Record(self._place(row, board), fields)
-        if '\\"' in fields[names[board]]:
+        record = Record(self._sheet.place(row, self._board), fields)
+        if '\\"' in fields[names[self._board]]:
             record.defect = _ESCAPED_QUOTES
         elif any(cells[len(names) :]):
             problem = f"this row has {len(cells)} cells but the header has {len(names)}"
@@ -117,17 +74,49 @@ class Table:
             record.defect = Defect("bad_record", problem, advice)
         return record
 
-    def _blocks(self, after: Row, names: list[str], board: int) -> Items:
-        """A block that may have a note, a blank row or the header again goes row by row."""
-        while block := self._block_after(after, len(names)):
-            is_odd = pc.is_in(block.columns[board], pa.array(["", names[board]]))
-            if pc.any(pc.or_(is_odd, pc.starts_with(block.columns[0], NOTE))).as_py():
-                yield from (
-                    each for row in block.rows() for each in self._items(row, names, board, {})
-                )
-            else:
-                columns = dict(zip(names, block.columns, strict=True))
-                yield Columns(pa.record_batch(columns), block.first_number)
+    def as_batch(self, columns: list[pa.Array]) -> pa.RecordBatch | None:
+        """None for rows that take a rule, or may have a note, a blank row or the header again."""
+        is_odd = pc.is_in(columns[self._board], pa.array(["", self.names[self._board]]))
+        is_a_note = pc.starts_with(columns[0], NOTE)
+        if self._rules or not self._boards or pc.any(pc.or_(is_odd, is_a_note)).as_py():
+            return None
+        return pa.record_batch(dict(zip(self.names, columns, strict=True)))
+
+
+def read_sheet(
+    sheet: Sheet,
+    rows: Iterator[Row],
+    columns_after: Callable[[Row, Table], Iterable[Columns]] = lambda *_: (),
+) -> Items:
+    """`columns_after` may take many of the `rows` that follow one, and give them at once."""
+    rows = itertools.dropwhile(lambda row: not row.filled, rows)
+    head = list(itertools.islice(rows, HEAD))
+    header = find_header(head, sheet.options)
+    if header is None:
+        yield from without_header(sheet, head)
+        return
+    table = Table(sheet, head[header], head[:header])
+    for row in itertools.chain(itertools.filterfalse(gives_types, head[header + 1 :]), rows):
+        yield from table.items_in(row)
+        yield from columns_after(row, table)
+
+
+def _doubt_levels_above(sheet: Sheet, titles: list[Row]) -> None:
+    if sheet.options.board_column:
+        return
+    for row in titles:
+        is_drawn = len(row.filled) > len(set(row.filled)) and is_row_of_tiles(row, sheet.options)
+        if is_drawn or any(map(is_grid, row.filled)):
+            advice = "move it, or confirm the header with --board-column NAME"
+            raise Refusal(sheet.place(row, 0), "this may be a level, above the header", advice)
+
+
+def _refuse_doubled_roles(sheet: Sheet, header: Row) -> None:
+    names = list(map(plain_name, header.filled))
+    boards = board_names(header.filled, sheet.options)
+    for name in map(plain_name, (*PLAY_ROLES, *boards, *sheet.options.names().values())):
+        if names.count(name) > 1:
+            raise Refusal(sheet.place(header, 0), f"two columns are called {name!r}", "rename one")
 
 
 def find_header(rows: list[Row], options: ReadOptions) -> int | None:

@@ -4,12 +4,13 @@ import io
 import re
 import shutil
 import zipfile
-from typing import IO, NamedTuple
+from typing import IO
 from xml.etree.ElementTree import Element
 
 from defusedxml.ElementTree import iterparse
 from openpyxl.utils import range_boundaries
 
+from sichuan.schemas.board import MAX_SIDE
 from sichuan.schemas.refusals import Refusal
 
 MAX_UNPACKED = 1 << 29
@@ -27,14 +28,8 @@ _TRANSITIONAL = {
 }
 _FORMULA_OR_MERGE = re.compile(rb"[<:](f[\s/>]|mergeCell\s)")
 
-
-class Area(NamedTuple):
-    """Some merged cells. Rows count from 1 and columns from 0, and both ends belong to it."""
-
-    top: int
-    bottom: int
-    left: int
-    right: int
+# Merged cells by their first row. Each has its columns, which count from 0, and its last row.
+Areas = dict[int, list[tuple[range, int]]]
 
 
 def check_size(archive: zipfile.ZipFile) -> None:
@@ -63,14 +58,14 @@ def as_transitional(archive: zipfile.ZipFile) -> IO[bytes] | None:
     return copy
 
 
-def merged_areas(archive: zipfile.ZipFile, part: str, title: str) -> list[Area]:
+def merged_areas(archive: zipfile.ZipFile, part: str, title: str) -> Areas:
     """The merged cells of one sheet. On the way, a formula that was never calculated is refused."""
     if not _has_formulas_or_merges(archive, part):
-        return []
+        return {}
     # A program that cannot calculate writes no value, or 0 and a request to calculate on opening.
     is_stale = re.search(rb"""fullCalcOnLoad=["'](1|true)""", archive.read("xl/workbook.xml"))
     no_value = ("", "0") if is_stale else ("",)
-    areas = []
+    areas: Areas = {}
     with archive.open(part) as sheet:
         for _, element in iterparse(sheet):
             tag = element.tag.rpartition("}")[2]
@@ -79,16 +74,13 @@ def merged_areas(archive: zipfile.ZipFile, part: str, title: str) -> list[Area]:
                 advice = "open the workbook in a spreadsheet and save it"
                 raise Refusal(f"{title}!{element.get('r', '')}", problem, advice)
             if tag == "mergeCell":
-                areas.append(_area(element.attrib["ref"]))
+                edges = range_boundaries(element.attrib["ref"])
+                left, top, right, bottom = (edge or 1 for edge in edges)
+                columns = range(left - 1, min(right, left + MAX_SIDE))
+                areas.setdefault(top, []).append((columns, bottom))
             elif tag == "row":
                 element.clear()
     return areas
-
-
-def _area(reference: str) -> Area:
-    """From a range such as `B2:C4`."""
-    left, top, right, bottom = (edge or 1 for edge in range_boundaries(reference))
-    return Area(top, bottom, left - 1, right - 1)
 
 
 def _has_formulas_or_merges(archive: zipfile.ZipFile, part: str) -> bool:

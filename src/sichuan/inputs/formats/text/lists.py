@@ -7,7 +7,7 @@ from typing import Any
 from sichuan.inputs.boards.cells import is_one_board
 from sichuan.inputs.boards.values import BadValue, parse_list
 from sichuan.inputs.formats.lines import MAX_LINE, too_long
-from sichuan.inputs.formats.text.blocks import Line
+from sichuan.inputs.formats.text.lines import Line
 from sichuan.schemas.options import ReadOptions
 from sichuan.schemas.refusals import Refusal
 
@@ -17,19 +17,6 @@ def pasted_boards(first: Line, rest: Iterator[Line], options: ReadOptions) -> It
 
     Raises BadValue for a faulty list that spoils no other level.
     """
-    lines, is_closed = _up_to_the_last_bracket(first, rest)
-    try:
-        items = parse_list("\n".join(lines))
-    except BadValue as error:
-        if len(lines) > 1 and not is_closed:  # it has swallowed the levels after it
-            raise Refusal(first.number, error.defect.problem, error.defect.advice) from None
-        raise
-    lists = items if all(isinstance(item, list) for item in items) else [items]
-    return (board for each in lists for board in _boards_in(each, options))
-
-
-def _up_to_the_last_bracket(first: Line, rest: Iterator[Line]) -> tuple[list[str], bool]:
-    """The lines of a pasted list, and whether it is closed."""
     lines = []
     depth = size = 0
     for line in itertools.chain([first], rest):
@@ -39,8 +26,15 @@ def _up_to_the_last_bracket(first: Line, rest: Iterator[Line]) -> tuple[list[str
         if size > MAX_LINE:
             raise too_long(first.number)
         if depth <= 0:
-            return lines, True
-    return lines, False
+            break
+    try:
+        items = parse_list("\n".join(lines))
+    except BadValue as error:
+        if depth > 0 and len(lines) > 1:  # it has swallowed the levels after it
+            raise Refusal(first.number, error.defect.problem, error.defect.advice) from None
+        raise
+    lists = items if all(isinstance(item, list) for item in items) else [items]
+    return (board for each in lists for board in _boards_in(each, options))
 
 
 def _boards_in(items: list[Any], options: ReadOptions) -> Iterator[Any]:

@@ -14,14 +14,21 @@ _KEYWORD = r"(level|stage|lvl|board|puzzle|map|round|case|test|example)"
 NUMBERED_TITLE = re.compile(rf"[#=\-\s]*{_KEYWORD}[\s#_.:-]*\d.*", re.IGNORECASE)
 # These have only the symbols of a row, so only the lines round them can tell what they are.
 COMPACT_TITLE = re.compile(rf"[#-]*{_KEYWORD}[#_.-]*\d+([_.-]\d+)*(?-i:[a-z])?[#-]*", re.IGNORECASE)
+SIZE = re.compile(r"(\d{1,3})(?:\s*[,x×]\s*|\s+)(\d{1,3})")
+_SECTION = re.compile(r"\[[A-Z][a-z]{2,}[\w ]*\]")
+_NAMED_LIST = re.compile(r"[:=]\s*[\[{]")
 _ROW_SYMBOLS = re.compile(r"[A-Za-z0-9.*#?%_-]+")
 _WORD_AND_NUMBER = re.compile(r"[A-Z]?[a-z]{2,}[#_.-]?\d*")
-_NAMED = re.compile(r"(?P<name>[^:=\t]+)(?::|=|\t)\s*+(?P<board>.*/.*|(?=.*[A-Z])[A-Z.*#_-]+)")
+_NAMED = re.compile(r"(?P<name>[^:=\t]++)[:=\t]\s*+(?P<board>.*/.*|(?=.*[A-Z])[A-Z.*#_-]+)")
 _PROSE = re.compile(r"[A-Z][a-z]|[^\W\d_\x00-\x7f]{2}")
-_RULE = re.compile(rf"({'|'.join(RULE_ROLES)})\s*[:=]\s*(\S.*)", re.IGNORECASE)
-_ABOUT_THE_RULES = re.compile(rf"rules\W+(?!{'|'.join(PRESETS)})\w+ \w+ \w", re.IGNORECASE)
-_ICE = re.compile(r"(ice)\s*[:=]\s*([\d.\[{][\d./,\s\[\]{}\"]*)", re.IGNORECASE)
-_EMPTY = re.compile(r"(empty)\s*[:=]\s*(0)", re.IGNORECASE)
+_RULE = re.compile(
+    rf"(?!rules\W+(?!{'|'.join(PRESETS)})\w+ \w+ \w)"  # a sentence about the rules
+    rf"(?P<role>{'|'.join(RULE_ROLES)}|ice|empty)\s*[:=]\s*(?P<value>\S.*)",
+    re.IGNORECASE,
+)
+# With any other value, these two words start a title or a named board.
+_VALUES = {"ice": r"[\d.\[{][\d./,\s\[\]{}\"]*", "empty": "0"}
+_GAP = re.compile(r"[\s,]+")
 _WORD = re.compile(r"[^\W\d_]{2}")
 _FOREIGN_LETTER = re.compile(r"[^\W\d_\x00-\x7f]")
 
@@ -29,40 +36,41 @@ _FOREIGN_LETTER = re.compile(r"[^\W\d_\x00-\x7f]")
 class StatedRule(NamedTuple):
     """What a line such as `gravity: down` or `ice: 10/00` says."""
 
+    number: int
     role: str
     value: str
+
+    def stray(self, place: Place | None = None) -> Refusal:
+        role = self.role
+        flag = f" and give --{role} instead" if role in RULE_ROLES else ""
+        problem = f"this {role} could hold for one level or for all"
+        advice = f"put it once under the title of each level, or ignore it with --field {role}="
+        return Refusal(place or self.number, problem, advice + flag)
 
 
 def is_remark(text: str, options: ReadOptions) -> bool:
     """`#` is also a wall, so only words after it make a comment."""
-    if text.startswith(";"):
-        return True
+    if not text.startswith("#"):
+        return text.startswith(";")
     if " " in options.empty_code and text.isupper():  # a row of walls, spaces and tiles
         return False
     return bool(re.match(r"#+\s", text) and _WORD.search(text))
 
 
-def rule_in(text: str) -> StatedRule | None:
-    found = _RULE.fullmatch(text) or _ICE.fullmatch(text) or _EMPTY.fullmatch(text)
-    if not found or _ABOUT_THE_RULES.match(text):
+def rule_in(number: int, text: str) -> StatedRule | None:
+    if not (found := _RULE.fullmatch(text)):
         return None
-    role, value = found.groups()
-    return StatedRule(role.lower(), value)
+    rule = StatedRule(number, found["role"].lower(), found["value"])
+    return rule if re.fullmatch(_VALUES.get(rule.role, ".*"), rule.value) else None
 
 
 def is_turned_off(role: str, options: ReadOptions) -> bool:
     return options.names().get(role) == ""
 
 
-def stray_rule(place: Place, role: str) -> Refusal:
-    flag = f" and give --{role} instead" if role in RULE_ROLES else ""
-    advice = f"put it once under the title of each level, or ignore it with --field {role}={flag}"
-    return Refusal(place, f"this {role} could hold for one level or for all", advice)
-
-
 def is_cells(text: str, options: ReadOptions) -> bool:
     legend = legend_of(options)
-    return all(is_cell(word, legend) for word in re.split(r"[\s,]+", text))
+    return all(is_cell(word, legend) for word in _GAP.split(text))
 
 
 def is_prose(text: str, options: ReadOptions) -> bool:
@@ -75,11 +83,11 @@ def is_prose(text: str, options: ReadOptions) -> bool:
 
 def is_heading(text: str, options: ReadOptions) -> bool:
     """`Level 3` and `[Forest]` are titles wherever they stand, unless a board follows on."""
-    if re.fullmatch(r"\[[A-Z][a-z]{2,}[\w ]*\]", text):
+    if _SECTION.fullmatch(text):
         return True
     if _ROW_SYMBOLS.fullmatch(text) or not NUMBERED_TITLE.fullmatch(as_name(text)):
         return False
-    return not re.search(r"[:=]\s*[\[{]", text) and not is_whole_board(text, options)
+    return not _NAMED_LIST.search(text) and not is_whole_board(text, options)
 
 
 def name_and_board(text: str) -> tuple[str | None, str]:
@@ -90,8 +98,9 @@ def name_and_board(text: str) -> tuple[str | None, str]:
 
 def is_whole_board(text: str, options: ReadOptions) -> bool:
     name, board = name_and_board(text)
-    rows = board.split("/")
-    return bool(name or len(rows) > 1) and not any(is_prose(row.strip(), options) for row in rows)
+    if not name and "/" not in board:
+        return False
+    return not any(is_prose(row.strip(), options) for row in board.split("/"))
 
 
 def width_of(text: str, options: ReadOptions) -> int:
@@ -131,21 +140,20 @@ def is_title(
 
 def _has_the_shape_of(rows: Sequence[str], text: str) -> bool:
     """Whether a line has the width and the symbols of the row beside it."""
-    if not rows or len(text) != len(rows[0]) or re.search(r"[\s,]", rows[0]):
+    if not rows or len(text) != len(rows[0]) or _GAP.search(rows[0]):
         return False
     return bool(_ROW_SYMBOLS.fullmatch(text))
 
 
 def _is_word_unlike(rows: Sequence[str], text: str, options: ReadOptions) -> bool:
     """Whether a line is a word, or a word and a number, and is written unlike the rows."""
-    cells = "".join(row for row in rows if not COMPACT_TITLE.fullmatch(row))
-    has_digits = bool(re.search(r"\d", cells))
-    if COMPACT_TITLE.fullmatch(text):
-        mixes_letters_and_digits = has_digits and re.search(r"[A-Za-z]", cells)
-        return _differs_in_case(text, cells) or not mixes_letters_and_digits
+    is_numbered = COMPACT_TITLE.fullmatch(text)
     may_be_small_tiles = options.case_sensitive and text.islower()
-    is_a_word = bool(_WORD_AND_NUMBER.fullmatch(text)) and not may_be_small_tiles
-    return is_a_word and _differs_in_case(text, cells)
+    if not is_numbered and (may_be_small_tiles or not _WORD_AND_NUMBER.fullmatch(text)):
+        return False
+    cells = "".join(row for row in rows if not COMPACT_TITLE.fullmatch(row))
+    mixes_letters_and_digits = re.search(r"\d", cells) and re.search(r"[A-Za-z]", cells)
+    return _differs_in_case(text, cells) or bool(is_numbered and not mixes_letters_and_digits)
 
 
 def _differs_in_case(text: str, cells: str) -> bool:
