@@ -72,6 +72,7 @@ def test_titles_need_no_empty_line_above_them():
         ("a.csv", "bends: 0\nA,.\n.,A\n"),
         ("a.csv", "Bends,0\nid,board\na,A./.A\n"),
         ("a.json", {"board": "A./.A", "settings": {"bends": 0, "seconds": 30}}),
+        ("a.json", {"board": "A./.A", "settings": {"bends": 0, "skin": {"tiles": ["a.png"]}}}),
         ("a.json", {"rules": {"bends": 0}, "levels": [{"board": "A./.A", "bends": None}]}),
         ("a.json", {"ice": [[1, 1], [0, 0]], "levels": [{"board": "AA/.."}]}),
     ],
@@ -255,6 +256,11 @@ def test_a_grid_beside_the_records_of_json_is_a_doubt(extra):
     assert outcomes("a.json", levels="levels") == ["A"]
 
 
+def test_a_group_that_is_called_ice_keeps_its_levels_at_any_depth():
+    worlds = {"fire": {"easy": [{"board": "A/A"}]}, "ice": {"easy": [{"board": "B/B"}]}}
+    assert outcomes(save("a.json", worlds)) == ["A", "B"]
+
+
 def test_a_level_above_a_header_is_a_doubt():
     assert "--board-column" in refusal(save("a.csv", "x,AB/BA\nid,board\ny,AA\n"))
     assert outcomes("a.csv", board_column="board") == ["A"]
@@ -353,6 +359,8 @@ def test_a_rule_is_that_of_the_title_above_it(name, text):
     ("name", "text", "role"),
     [
         ("a.txt", "bends: 0\nAA\n\nBB\n", "bends"),
+        ("a.txt", "bends: 0\nLevel1\nAA\nLevel2\nBB\n", "bends"),
+        ("a.txt", "bends: 0\nForest\nAA\n\nCave\nBB\n", "bends"),
         ("a.txt", "Level 1\nbends: 0\nbends: 2\nAA\n", "bends"),
         ("a.txt", "Level 1\nAA\nice:\n11\n", "ice"),
         ("a.csv", "bends: 0\nLevel 1\nA,A\nLevel 2\nB,B\n", "bends"),

@@ -44,6 +44,7 @@ def test_a_script_that_changes_its_levels_is_refused_at_that_line(change):
         "export const real = levels.map(mirror);",
         "add({map: [[1, 2], [2, 1]]});",
         "add([[1, 2], [2, 1]]);",
+        "add({stages: ['AA', 'BB']});",
         "const bonus = ['AB', 'BA'];",
         "const bonus = 'AB/BA';",
     ],
@@ -63,7 +64,7 @@ def test_a_game_may_export_count_pass_and_read_its_levels(wrapper):
         function load(n) { board = levels[n].map.map(row => row.slice()); }
         function near() { const steps = [[0, 1], [1, 0]]; return steps; }
         function start(levels) { levels.pop(); }
-        start(levels); module.exports = {levels};
+        start(levels); mount({board: byId("board")}); module.exports = {levels};
     """
     assert outcomes(save("a.js", wrapper % (LEVELS + game))) == ["AB"]
 

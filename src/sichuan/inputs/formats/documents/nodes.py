@@ -1,6 +1,6 @@
 """The objects, arrays and texts of a document, which know their lines."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
 
 from sichuan.inputs.boards.values import MAX_NESTING
@@ -63,6 +63,13 @@ def items_of(container: Any) -> Iterable[Any]:
     if isinstance(container, dict):
         return container.values()
     return container if isinstance(container, list) else ()
+
+
+def values_in(value: Any) -> Iterator[Any]:
+    """A value, and all those inside it."""
+    yield value
+    for item in items_of(value):
+        yield from values_in(item)
 
 
 def as_one(documents: list[Any]) -> Any:

@@ -1,6 +1,8 @@
 """What a value of a document is, by its names and its structure. No cell is judged."""
 
 import functools
+from collections.abc import Callable
+from itertools import chain
 from typing import Any
 
 from sichuan.inputs.boards.cells import is_one_board, is_several_rows, without_wrappers
@@ -13,7 +15,7 @@ from sichuan.inputs.boards.roles import (
     plain_name,
     states_a_layout,
 )
-from sichuan.inputs.formats.documents.nodes import Unevaluated, items_of
+from sichuan.inputs.formats.documents.nodes import Unevaluated, items_of, values_in
 from sichuan.inputs.formats.documents.tiled import is_tiled
 from sichuan.schemas.options import ReadOptions
 
@@ -24,14 +26,14 @@ class Structure:
     """With `takes_layouts`, a size or listed cells make a record, as a board does."""
 
     def __init__(self, options: ReadOptions, takes_layouts: bool = False) -> None:
-        self._options = options
+        self.options = options
         self._takes_layouts = takes_layouts
         self._telling = functools.lru_cache(256)(self._telling_names)
 
     def _telling_names(self, names: tuple[str, ...]) -> tuple[list[str], list[str]]:
         """Those that may be pack keys, and those that may be the board's."""
-        claimed = set(map(plain_name, self._options.names().values()))
-        boards = board_names(with_computed_names(names, self._options), self._options)
+        claimed = set(map(plain_name, self.options.names().values()))
+        boards = board_names(with_computed_names(names, self.options), self.options)
         wanted = {*PACK_KEYS, "data"} - claimed
         return [name for name in names if plain_name(name) in wanted], boards
 
@@ -56,14 +58,13 @@ class Structure:
             return False
         if self.has_board(value):
             return True
-        names = with_computed_names(value, self._options)
-        return self._takes_layouts and states_a_layout(names, self._options)
+        names = with_computed_names(value, self.options)
+        return self._takes_layouts and states_a_layout(names, self.options)
 
     def has_board(self, fields: dict[str, Any]) -> bool:
         _, names = self._telling(tuple(fields))
         are_boards = (
-            name not in fields or may_be_a_board(name, fields[name], self._options)
-            for name in names
+            name not in fields or may_be_a_board(name, fields[name], self.options) for name in names
         )
         return any(are_boards) or is_tiled(fields)
 
@@ -73,18 +74,26 @@ class Structure:
         values = [fields.get(name, "/") for name in names]
         return any(is_several_rows(each) or (isinstance(each, list) and each) for each in values)
 
+    def is_level_or_pack(self, value: Any) -> bool:
+        """Whether it is one for sure. A word under a name such as `map` is not enough."""
+        if not isinstance(value, dict):
+            return False
+        return bool(self.pack_keys(value)) or (self.has_board(value) and self.has_rows(value))
+
+    def holds_levels(self, value: Any, also: Callable[[Any], bool] = lambda _: False) -> bool:
+        """Whether it has a level or a pack at any depth, or something that `also` counts."""
+        return any(self.is_level_or_pack(each) or also(each) for each in values_in(value))
+
     def is_bare(self, value: Any) -> bool:
         """Whether it stands for one board, valid or not, and has no fields."""
         if isinstance(value, list):
-            return is_one_board(value, self._options) or self._lists_cells(value)
+            return is_one_board(value, self.options) or self._lists_cells(value)
         return not isinstance(value, dict)
 
     def _lists_cells(self, value: list[Any]) -> bool:
         """Levels may have positions too, on a map of the game's world."""
         items = [item for item in as_listed(value) or () if isinstance(item, dict)]
-        are_levels = (
-            self.has_board(item) or states_a_layout(item, self._options) for item in items
-        )
+        are_levels = (self.has_board(item) or states_a_layout(item, self.options) for item in items)
         return bool(items) and not any(are_levels)
 
     def holds_boards(self, value: Any) -> bool:
@@ -93,12 +102,12 @@ class Structure:
             return is_several_rows(value) and not isinstance(value, Unevaluated)
         return not any(isinstance(item, dict) for item in without_wrappers(value))
 
-    def is_dealt(self, fields: dict[str, Any]) -> bool:
+    def is_dealt(self, fields: Any) -> bool:
         """Whether it has a size and says what to deal, but for no levels of its own."""
-        if self.pack_keys(fields):
+        if not isinstance(fields, dict) or self.pack_keys(fields):
             return False
-        roles = find_roles(fields, None, self._options).fields
-        is_a_layout = states_a_layout(fields, self._options)
+        roles = find_roles(fields, None, self.options).fields
+        is_a_layout = states_a_layout(fields, self.options)
         return is_a_layout and not roles.keys().isdisjoint(("kinds", "counts"))
 
     def table_rows(self, document: Any) -> list[tuple[Any, dict[str, Any]]] | None:
@@ -108,24 +117,20 @@ class Structure:
         if document.keys() - {"index"} == {"columns", "data"}:
             return _split_rows(document)
         columns = list(document.values())
-        if self._has_a_list_for_each_field(document):
-            return [
-                (None, dict(zip(document, row, strict=True))) for row in zip(*columns, strict=True)
-            ]
-        is_table = all(isinstance(c, dict) and c.keys() == columns[0].keys() for c in columns)
-        if not (is_table and board_names(document, self._options)) or any(
-            map(self.has_board, columns)
-        ):
+        boards = [document[name] for name in board_names(document, self.options)]
+        if not boards:
+            return None
+        if _are_lists_of_one_length(columns) and any(map(is_several_rows, chain(*boards))):
+            rows = zip(*columns, strict=True)
+            return [(None, dict(zip(document, row, strict=True))) for row in rows]
+        are_alike = all(isinstance(c, dict) and c.keys() == columns[0].keys() for c in columns)
+        if not are_alike or any(map(self.has_board, columns)):
             return None
         return [(key, {name: document[name][key] for name in document}) for key in columns[0]]
 
-    def _has_a_list_for_each_field(self, document: dict[str, Any]) -> bool:
-        """All of one length, and one of them of boards with `/` in them."""
-        if not all(isinstance(value, list) for value in document.values()):
-            return False
-        boards = (document[name] for name in board_names(document, self._options))
-        has_boards = any(is_several_rows(item) for each in boards for item in each)
-        return has_boards and len(set(map(len, document.values()))) == 1
+
+def _are_lists_of_one_length(values: list[Any]) -> bool:
+    return all(isinstance(value, list) and len(value) == len(values[0]) for value in values)
 
 
 def _split_rows(table: dict[str, Any]) -> list[tuple[Any, dict[str, Any]]] | None:

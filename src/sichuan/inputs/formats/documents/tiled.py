@@ -4,7 +4,6 @@ import base64
 import shlex
 import struct
 import zlib
-from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -28,24 +27,13 @@ _TILED_KEYS = ("tilewidth", "tilesets", "tiledversion", "orientation")
 Map = dict[str, Any]  # as Tiled writes it in JSON
 
 
-class _StoredLayer(NamedTuple):
-    """A layer as the file has it, and its name with those of its groups."""
-
-    path: str
-    layer: Map
-
-
 class _Layer(NamedTuple):
     """A layer whose cells have been read."""
 
     name: str
     path: str  # its name, after those of its groups
     cells: list[Any] | None  # None for tiles that are placed freely, between the cells
-    stored: Map
-
-    @property
-    def has_tiles(self) -> bool:
-        return self.cells is None or any(self.cells)
+    properties: dict[str, Any]
 
 
 def is_tiled(document: Any) -> bool:
@@ -62,30 +50,41 @@ def tiled_record(tiled: Map, options: ReadOptions) -> Record:
 
 
 def _record(tiled: Map, options: ReadOptions) -> Record:
-    stored = _checked_layers(tiled)
-    sized = stored[0].layer | tiled
+    stored = _layers_of_tiles(tiled)
+    sized = stored[0][1] | tiled
     height, width = (as_side(sized.get(side)) or 0 for side in ("height", "width"))
     if max(height, width) > MAX_SIDE:
         return bare(1, None, defect=TOO_LARGE)
     layers = _by_field_name([_layer(path, layer, tiled) for path, layer in stored], options)
     board = _board_among(layers, options)
-    properties = _properties(tiled) | _rules_of(layers[board], options)
+    own = layers[board].properties
+    rules = {name: own[name] for name in find_roles(own, None, options).play.values()}
     roles = find_roles(layers, board, options).fields.values()
     grids = {
         name: _as_rows(layer.cells, width)
         for name, layer in layers.items()
         if name in roles or _may_be_obstacles(layers[board], layer)
     }
-    fields = properties | dict(_shapes(tiled)) | grids | {"empty": 0}  # in Tiled, 0 is no tile
+    shapes = {str(each.get("name") or "objects"): _SOME_CELLS for each in _layers_of_shapes(tiled)}
+    fields = _properties(tiled) | rules | shapes | grids | {"empty": 0}  # in Tiled, 0 is no tile
     return Record(1, fields, size=(height, width), board_field=board)
 
 
-def _checked_layers(tiled: Map) -> list[_StoredLayer]:
+def _all_layers(group: Map, prefix: str = "") -> Iterator[tuple[str, Map]]:
+    """Those in a group and in the groups inside it, each with its path."""
+    for layer in group.get("layers", ()):
+        default_name = "" if layer.get("layers") else "board"
+        path = prefix + str(layer.get("name") or default_name)
+        yield from _all_layers(layer, f"{path}/" if path else "")
+        yield path, layer
+
+
+def _layers_of_tiles(tiled: Map) -> list[tuple[str, Map]]:
     orientation = tiled.get("orientation", "orthogonal")
     if orientation not in ("orthogonal", "isometric"):
         problem = f"its cells are {orientation}, not in rows and columns"
         raise Refusal(1, problem, "use an orthogonal map")
-    stored = list(_stored_layers(tiled, ""))
+    stored = [(path, layer) for path, layer in _all_layers(tiled) if _can_hold_tiles(layer)]
     if not stored:
         raise NoLevels(1, "the map has no layer of tiles", "draw one")
     if len(stored) > MAX_LAYERS:
@@ -93,10 +92,16 @@ def _checked_layers(tiled: Map) -> list[_StoredLayer]:
     return stored
 
 
-def _rules_of(layer: _Layer, options: ReadOptions) -> dict[str, Any]:
-    properties = _properties(layer.stored)
-    names = find_roles(properties, None, options).play.values()
-    return {name: properties[name] for name in names}
+def _can_hold_tiles(layer: Map) -> bool:
+    has_tile_objects = any("gid" in each for each in layer.get("objects", ()))
+    return "data" in layer or layer.get("type") == "tilelayer" or has_tile_objects
+
+
+def _layers_of_shapes(tiled: Map) -> Iterator[Map]:
+    """Shapes and templates may mark obstacles. A text is only a label."""
+    for _, layer in _all_layers(tiled):
+        if any("gid" not in each and "text" not in each for each in layer.get("objects", ())):
+            yield layer
 
 
 def _properties(owner: Map) -> dict[str, Any]:
@@ -105,51 +110,31 @@ def _properties(owner: Map) -> dict[str, Any]:
     return {each["name"]: each.get("value") for each in found} if isinstance(found, list) else found
 
 
-def _shapes(group: Map) -> Iterator[tuple[str, list[Any]]]:
-    """The layers of shapes and templates, which may mark obstacles. A text is only a label."""
-    for layer in group.get("layers", ()):
-        yield from _shapes(layer)
-        objects = layer.get("objects", ())
-        if any("gid" not in each and "text" not in each for each in objects):
-            yield str(layer.get("name") or "objects"), _SOME_CELLS
-
-
-def _stored_layers(group: Map, prefix: str) -> Iterator[_StoredLayer]:
-    """The layers that can hold tiles, in this group and those inside it."""
-    for layer in group.get("layers", ()):
-        default_name = "" if layer.get("layers") else "board"
-        path = prefix + str(layer.get("name") or default_name)
-        yield from _stored_layers(layer, f"{path}/" if path else "")
-        has_tile_objects = any("gid" in each for each in layer.get("objects", ()))
-        if "data" in layer or layer.get("type") == "tilelayer" or has_tile_objects:
-            yield _StoredLayer(path, layer)
-
-
 def _layer(path: str, layer: Map, tiled: Map) -> _Layer:
     cells = _placed_cells(layer, tiled) if layer.get("objects") else _cells(path, layer)
-    return _Layer(str(layer.get("name") or "board"), path, cells, layer)
+    return _Layer(str(layer.get("name") or "board"), path, cells, _properties(layer))
 
 
 def _by_field_name(layers: list[_Layer], options: ReadOptions) -> dict[str, _Layer]:
-    """A layer goes by its own name, unless another has that too, or a flag names its path."""
-    uses = Counter(plain_name(layer.name) for layer in layers)
+    """A layer goes by its own name, unless another has that too, or a flag names its path.
+
+    Layers that share a path are numbered, as `Tiles#1` and `Tiles#2`.
+    """
+    names = [plain_name(layer.name) for layer in layers]
+    paths = [layer.path for layer in layers]
     in_flags = set(map(plain_name, options.names().values()))
     fields = {}
-    for layer, unique_path in zip(layers, _unique_paths(layers), strict=True):
-        is_by_path = uses[plain_name(layer.name)] > 1 or plain_name(layer.path) in in_flags
-        fields[unique_path if is_by_path else layer.name] = layer
+    for index, layer in enumerate(layers):
+        if paths.count(layer.path) > 1:
+            fields[f"{layer.path}#{paths[:index].count(layer.path) + 1}"] = layer
+        elif names.count(plain_name(layer.name)) > 1 or plain_name(layer.path) in in_flags:
+            fields[layer.path] = layer
+        else:
+            fields[layer.name] = layer
     if len(fields) < len(layers):  # as with two layers `a` and one `a#1`
         raise Refusal(1, "two layers go by one name, which would hide one", "rename one")
     _doubt_namesakes(fields, options)
     return fields
-
-
-def _unique_paths(layers: list[_Layer]) -> Iterator[str]:
-    """Layers that share a path are numbered, as `Tiles#1` and `Tiles#2`."""
-    paths = [layer.path for layer in layers]
-    for index, path in enumerate(paths):
-        number = paths[: index + 1].count(path)
-        yield f"{path}#{number}" if paths.count(path) > 1 else path
 
 
 def _doubt_namesakes(layers: dict[str, _Layer], options: ReadOptions) -> None:
@@ -166,7 +151,7 @@ def _board_among(layers: dict[str, _Layer], options: ReadOptions) -> str:
         named = find_name(layers, [options.board_column])
         candidates = [named] if named else []
     else:
-        candidates = [name for name in free if layers[name].has_tiles] or free[:1]
+        candidates = [name for name in free if _has_tiles(layers[name])] or free[:1]
     if not candidates:
         raise no_column("board", options.board_column, layers, 1)
     if len(candidates) > 1:
@@ -177,6 +162,10 @@ def _board_among(layers: dict[str, _Layer], options: ReadOptions) -> str:
             problem = f"the objects of the layer {name!r} do not each stand on a cell of their own"
             raise Refusal(1, problem, "snap them to the grid, or draw them on a tile layer")
     return board
+
+
+def _has_tiles(layer: _Layer) -> bool:
+    return layer.cells is None or any(layer.cells)
 
 
 def _may_be_obstacles(board: _Layer, other: _Layer) -> bool:

@@ -28,7 +28,11 @@ class _Element:
     line: int
     attributes: dict[str, str]
     children: list["_Element"] = field(default_factory=list)
-    text: str = ""
+    pieces: list[str] = field(default_factory=list)  # of its own text
+
+    @property
+    def text(self) -> str:
+        return "".join(self.pieces).strip()
 
     def children_called(self, *tags: str) -> list["_Element"]:
         return [child for child in self.children if child.tag in tags]
@@ -39,84 +43,64 @@ def read_xml(file: InputFile) -> Items:
 
 
 def xml_document(file: InputFile) -> Any:
-    root = _Parser().parse("".join(limited(read_lines(file), _MAX_CHARACTERS)))
+    root = _parse("".join(limited(read_lines(file), _MAX_CHARACTERS)))
     if root.tag == "map" and ("tilewidth" in root.attributes or root.children_called("layer")):
         return _as_tiled(root)
     return _value(root, file.options)
 
 
-class _Parser:
-    """Builds elements from expat's events, within the limits."""
+def _parse(text: str) -> _Element:
+    # They are counted first, since expat builds all of a tag's attributes before it reports.
+    if text.count("<") - text.count("</") + text.count("=") > _MAX_NODES:
+        raise Refusal(None, f"it holds over {_MAX_NODES:,} elements and attributes", "split it")
+    parser = expat.ParserCreate()
+    opened = [_Element("", 0, {})]  # from above the root to the innermost
 
-    def __init__(self) -> None:
-        self._opened = [_Element("", 0, {})]  # from above the root to the innermost
-        self._texts: list[list[str]] = [[]]  # the pieces of text in each of those
-        self._values = 0
-        parser = self._parser = expat.ParserCreate()
-        parser.StartElementHandler = self._start
-        parser.EndElementHandler = self._end
-        parser.CharacterDataHandler = lambda text: self._texts[-1].append(text)
-        parser.EntityDeclHandler = parser.SkippedEntityHandler = self._refuse_entity
-        parser.buffer_text = parser.specified_attributes = True
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        if len(opened) > MAX_NESTING:
+            raise too_deep(parser.CurrentLineNumber)
+        own = {n: value for n, value in attributes.items() if not n.startswith(("xmlns", "xsi:"))}
+        element = _Element(tag.rpartition(":")[2], parser.CurrentLineNumber, own)
+        if element.tag != "br" or len(opened) == 1:
+            opened[-1].children.append(element)
+        opened[-1].pieces.append("\n")  # as `<br/>` ends a row
+        opened.append(element)
 
-    def parse(self, text: str) -> _Element:
-        if text.count("=") > _MAX_NODES:  # expat builds all of a tag's attributes before it reports
-            raise _too_many(None)
-        # The text is decoded already, and people put comments before its declaration.
-        text = _DECLARATION.sub(lambda found: re.sub(".", " ", found[0]), text, count=1)
-        try:
-            self._parser.Parse(text, True)
-        except expat.ExpatError as error:
-            cause = f"{expat.ErrorString(error.code)}, column {error.offset + 1}"
-            raise Refusal(error.lineno, f"this is not XML ({cause})", "correct it there") from None
-        return self._opened[0].children[0]
-
-    def _start(self, tag: str, attributes: dict[str, str]) -> None:
-        line = self._parser.CurrentLineNumber
-        self._values += 1 + len(attributes)
-        if len(self._opened) > MAX_NESTING:
-            raise too_deep(line)
-        if self._values > _MAX_NODES:
-            raise _too_many(line)
-        fields = {
-            n: value for n, value in attributes.items() if not n.startswith(("xmlns", "xsi:"))
-        }
-        element = _Element(tag.rpartition(":")[2], line, fields)
-        if element.tag != "br" or len(self._opened) == 1:
-            self._opened[-1].children.append(element)
-        self._texts[-1].append("\n")  # as `<br/>` ends a row
-        self._opened.append(element)
-        self._texts.append([])
-
-    def _end(self, _: str) -> None:
-        self._opened.pop().text = "".join(self._texts.pop()).strip()
-
-    def _refuse_entity(self, name: str, *_: object) -> None:
+    def refuse_entity(name: str, *_: object) -> None:
         problem = f"entities such as {name[:40]!r} are not read"
-        raise Refusal(self._parser.CurrentLineNumber, problem, "write their text in place")
+        raise Refusal(parser.CurrentLineNumber, problem, "write their text in place")
 
-
-def _too_many(line: int | None) -> Exception:
-    return Refusal(line, f"it holds over {_MAX_NODES:,} elements and attributes", "split it")
+    parser.StartElementHandler = start
+    parser.EndElementHandler = lambda _: opened.pop()
+    parser.CharacterDataHandler = lambda piece: opened[-1].pieces.append(piece)
+    parser.EntityDeclHandler = parser.SkippedEntityHandler = refuse_entity
+    parser.buffer_text = parser.specified_attributes = True
+    # The text is decoded already, and people put comments before its declaration.
+    text = _DECLARATION.sub(lambda found: re.sub(".", " ", found[0]), text, count=1)
+    try:
+        parser.Parse(text, True)
+    except expat.ExpatError as error:
+        cause = f"{expat.ErrorString(error.code)}, column {error.offset + 1}"
+        raise Refusal(error.lineno, f"this is not XML ({cause})", "correct it there") from None
+    return opened[0].children[0]
 
 
 def _value(element: _Element, options: ReadOptions) -> Any:
     """A text if it has nothing else, an array if it has only like children, or else an object."""
     if not (element.children or element.attributes):
         return placed(Text(element.text), element.line) if element.text else None
+    tags = dict.fromkeys(child.tag for child in element.children)
+    has_other_fields = element.attributes or element.text
+    if len(tags) == 1 and not has_other_fields and not board_names(tags, options):
+        return placed(Array(_value(child, options) for child in element.children), element.line)
+    return _object(element, options)
+
+
+def _object(element: _Element, options: ReadOptions) -> Object:
+    record = Object({name: Attribute(text) for name, text in element.attributes.items()})
     by_tag: dict[str, list[_Element]] = {}
     for child in element.children:
         by_tag.setdefault(child.tag, []).append(child)
-    has_other_fields = element.attributes or element.text
-    if len(by_tag) == 1 and not has_other_fields and not board_names(by_tag, options):
-        return placed(Array(_value(child, options) for child in element.children), element.line)
-    return _object(element, by_tag, options)
-
-
-def _object(element: _Element, by_tag: dict[str, list[_Element]], options: ReadOptions) -> Object:
-    record = placed(
-        Object({n: Attribute(text) for n, text in element.attributes.items()}), element.line
-    )
     for tag, children in by_tag.items():
         if tag in element.attributes:
             problem = f"{tag!r} is both an attribute and an element, which would hide one"
@@ -124,7 +108,7 @@ def _object(element: _Element, by_tag: dict[str, list[_Element]], options: ReadO
         _add_field(record, children, options)
     if element.text:
         record[element.tag] = element.text
-    return record
+    return placed(record, element.line)
 
 
 def _add_field(record: Object, children: list[_Element], options: ReadOptions) -> None:

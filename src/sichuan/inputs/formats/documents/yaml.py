@@ -3,8 +3,7 @@
 import re
 import struct
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -48,9 +47,7 @@ def yaml_document(file: InputFile) -> Any:
     text = "".join(limited(read_lines(file), _MAX_CHARACTERS))
     text, headers = _UNITY_HEADER.subn("---", text)
     is_unity = headers > 0
-    documents = _Builder(text, is_unity).documents(_events(text))
-    if is_unity:
-        documents = list(map(_own_fields, documents))
+    documents = _Builder(text, is_unity).documents()
     if is_unity and len(documents) > 1:
         return _Assets({f"object{number}": each for number, each in enumerate(documents, 1)})
     return nodes.as_one(documents)
@@ -78,15 +75,10 @@ def _own_fields(asset: Any) -> Any:
     return fields
 
 
-@dataclass
-class _Node:
-    """A value, with the room that it takes when its aliases are written out."""
+class _Node(NamedTuple):
+    """A value, and how deep it nests."""
 
     value: Any
-    line: int
-    anchor: str | None = None
-    is_mapping: bool = False
-    size: int = 1
     depth: int = 0
 
 
@@ -95,75 +87,69 @@ class _Builder:
 
     def __init__(self, text: str, is_unity: bool) -> None:
         self._lines = text.split("\n")
+        self._events = _events(text)
         self._is_unity = is_unity
-        self._opened = [_Node([], 1)]  # each holds its items so far, with keys and values in turn
-        self._anchors: dict[str, _Node] = {}
-        self._size = 0
+        self._anchors: dict[str, tuple[_Node, int]] = {}  # each with its size
+        self._size = 0  # so far, with every alias written out
         self._containers = 0
 
-    def documents(self, events: Iterator[Any]) -> list[Any]:
-        for event in events:
-            line = event.start_mark.line + 1
-            if isinstance(event, yaml.ScalarEvent):
-                self._add_scalar(event, line)
-            elif isinstance(event, yaml.AliasEvent):
-                self._add_alias(str(event.anchor), line)
-            elif isinstance(event, yaml.CollectionStartEvent):
-                self._open(_Node([], line, event.anchor, isinstance(event, yaml.MappingStartEvent)))
-            elif isinstance(event, yaml.CollectionEndEvent):
-                self._close()
-        return [document for document in self._opened[0].value if document is not None]
+    def documents(self) -> list[Any]:
+        starts = (event for event in self._events if isinstance(event, yaml.NodeEvent))
+        values = (self._node(event, 0).value for event in starts)
+        return [_own_fields(v) if self._is_unity else v for v in values if v is not None]
 
-    def _add_scalar(self, event: Any, line: int) -> None:
-        text = event.value
-        if not event.style:
-            _doubt_comment(event, self._lines)
-        if event.end_mark.line >= line and event.style != "|":
-            text = _unfolded(event, self._lines)
-        value = placed(Text(text), line) if event.style else self._plain_value(text, line)
-        self._grow(len(text) + 1, line)
-        self._add(_Node(value, line, event.anchor, size=len(text) + 1))
+    def _node(self, event: Any, depth: int, key: Any = None) -> _Node:
+        """The value that starts with this event, inside `depth` others."""
+        line = event.start_mark.line + 1
+        size_before = self._size
+        if isinstance(event, yaml.ScalarEvent):
+            self._grow(len(event.value) + 1, line)
+            node = _Node(self._scalar(event, line, key))
+        elif isinstance(event, yaml.AliasEvent):
+            return self._alias(str(event.anchor), line, depth)
+        else:
+            node = self._container(isinstance(event, yaml.MappingStartEvent), line, depth + 1)
+        if event.anchor:
+            self._anchors[event.anchor] = node, self._size - size_before
+        return node
 
-    def _plain_value(self, text: str, line: int) -> Any:
+    def _scalar(self, event: Any, line: int, key: Any) -> Any:
         """YAML's own rules would make 8 of the row `0010`, and False of the row `NO`."""
-        if self._is_unity and (numbers := _unpacked(text, self._opened[-1])):
+        is_folded = event.end_mark.line >= line and event.style != "|"
+        text = _unfolded(event, self._lines) if is_folded else event.value
+        if event.style:
+            return placed(Text(text), line)
+        _doubt_comment(event, self._lines)
+        if self._is_unity and key is not None and (numbers := _unpacked(str(key), text)):
             return placed(Array(numbers), line)
         if PLAIN_INTEGER.fullmatch(text):
             return int(text)
         return _WORDS[text] if text in _WORDS else placed(Text(text), line)
 
-    def _add_alias(self, name: str, line: int) -> None:
-        if not (node := self._anchors.get(name)):
+    def _alias(self, name: str, line: int, depth: int) -> _Node:
+        if name not in self._anchors:
             raise Refusal(line, f"the alias *{name} has no finished anchor", "define it above")
-        if len(self._opened) + node.depth - 1 > MAX_NESTING:
+        node, size = self._anchors[name]
+        if depth + node.depth > MAX_NESTING:
             raise nodes.too_deep(line)
-        self._grow(node.size, line)
-        self._add(node)
+        self._grow(size, line)
+        return node
 
-    def _open(self, node: _Node) -> None:
-        line = node.line
-        if len(self._opened) > MAX_NESTING:
-            raise nodes.too_deep(line)
+    def _container(self, is_mapping: bool, line: int, depth: int) -> _Node:
         self._containers += 1
+        if depth > MAX_NESTING:
+            raise nodes.too_deep(line)
         if self._containers > nodes.MAX_VALUES:
             raise nodes.too_many_values(line)
         self._grow(1, line)
-        node.depth = 1
-        self._opened.append(node)
-
-    def _close(self) -> None:
-        node = self._opened.pop()
-        value = _object(node.value, node.line) if node.is_mapping else _array(node.value)
-        node.value = placed(value, node.line)
-        self._add(node)
-
-    def _add(self, node: _Node) -> None:
-        if node.anchor:
-            self._anchors[node.anchor] = node
-        parent = self._opened[-1]
-        parent.value.append(node.value)
-        parent.size += node.size
-        parent.depth = max(parent.depth, node.depth + 1)
+        items: list[Any] = []  # of a mapping, its keys and its values in turn
+        deepest = 0
+        while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
+            item = self._node(event, depth, items[-1] if is_mapping and len(items) % 2 else None)
+            items.append(item.value)
+            deepest = max(deepest, item.depth)
+        value = _object(items, line) if is_mapping else _array(items)
+        return _Node(placed(value, line), deepest + 1)
 
     def _grow(self, size: int, line: int) -> None:
         self._size += size
@@ -172,13 +158,11 @@ class _Builder:
             raise Refusal(line, problem, "split it")
 
 
-def _unpacked(text: str, parent: _Node) -> list[int]:
+def _unpacked(key: str, text: str) -> list[int]:
     """The numbers of a list that Unity has packed into one word. None at all for any other."""
-    if not (parent.is_mapping and len(parent.value) % 2):
-        return []
     if _UNITY_INTEGERS.fullmatch(text):
         return [number for (number,) in struct.iter_unpack("<i", bytes.fromhex(text))]
-    is_a_name = plain_name(str(parent.value[-1])) in USUAL_NAMES["id"]
+    is_a_name = plain_name(key) in USUAL_NAMES["id"]
     return list(bytes.fromhex(text)) if _UNITY_BYTES.fullmatch(text) and not is_a_name else []
 
 
@@ -224,13 +208,9 @@ def _object(keys_and_values: list[Any], line: int) -> Object:
         if str(key) in members:
             raise nodes.doubled_key(line, str(key))
         members[str(key)] = value
-    for merged in _merged_objects(members.pop(_MERGE_KEY, []), line):
+    merges = members.pop(_MERGE_KEY, [])
+    for merged in merges if isinstance(merges, list) else [merges]:
+        if not isinstance(merged, dict):
+            raise Refusal(line, f"{_MERGE_KEY} merges something that is no object", "correct it")
         members |= {key: value for key, value in merged.items() if key not in members}
     return members
-
-
-def _merged_objects(value: Any, line: int) -> list[dict[str, Any]]:
-    objects = value if isinstance(value, list) else [value]
-    if not all(isinstance(each, dict) for each in objects):
-        raise Refusal(line, f"{_MERGE_KEY} merges something that is no object", "correct it")
-    return objects

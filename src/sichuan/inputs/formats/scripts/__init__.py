@@ -39,7 +39,7 @@ def read_script(file: InputFile) -> Items:
     names = set(_variables_of(levels, script.document, options))
     check_uses(script, names, is_settled=bool(options.levels))
     if not options.levels:
-        doubt_arguments(script, Structure(options))
+        doubt_arguments(script)
     return (_checked_for_code(search.record_of(level), options) for level in levels)
 
 
@@ -70,7 +70,7 @@ def _parse(text: str, file: InputFile) -> Node:
 
 def _variables_of(levels: list[Found], document: Object, options: ReadOptions) -> Iterator[str]:
     """Those that hold the levels or would, and those that give them rules, ice or a size."""
-    yield from filter(None, (level.context.top for level in levels))
+    yield from filter(None, (level.top for level in levels))
     if options.levels:
         expression = expression_of(options.levels)
         yield from expression.roots if expression else [options.levels]

@@ -24,7 +24,6 @@ from sichuan.inputs.formats.documents.nodes import (
     placed,
 )
 from sichuan.inputs.formats.scripts.syntax import (
-    MAX_NAME,
     WRAPPERS,
     field,
     method_call,
@@ -59,14 +58,9 @@ class Evaluator:
         self.calls = []
         return self._value(node, 0)
 
-    def evaluate_items(self, items: list[Node]) -> list[Any]:
-        self.references = []
-        self.calls = []
-        return self._items(items, 1)
-
     def _value(self, node: Node, depth: int) -> Any:
         self._count_values(1, node, depth)
-        if node.type == "array":
+        if node.type in ("array", "arguments"):
             return self._array(node, depth + 1)
         if node.type == "object":
             return self._object(node, depth + 1)
@@ -81,22 +75,18 @@ class Evaluator:
         plain = _plain_value(node)
         return self._reference(node, depth) if plain is None else plain
 
-    def _unknown(self, node: Node) -> Unevaluated:
-        text = text_of(node, MAX_NAME)[:_MOST_QUOTED] or "..."
-        return placed(Unevaluated(f"`{text}`"), start_line(node))
-
     def _call(self, node: Node, depth: int) -> Any:
         """`Object.freeze` and `concat` are evaluated, since they only wrap or join literals."""
         owner, method, arguments = method_call(node)
-        if (name_of(owner), method) == ("Object", "freeze") and arguments:
+        if (name_of(owner), method) == ("Object", "freeze") and parts(arguments):
             self.calls.append(node)
-            return self._value(arguments[0], depth)
+            return self._value(parts(arguments)[0], depth)
         if owner and method == "concat" and isinstance(first := self._value(owner, depth), list):
             self.calls.append(node)
-            more = (self._value(argument, depth) for argument in arguments)
+            more = self._array(arguments, depth)
             lists = (value if isinstance(value, list) else [value] for value in more)
             return placed(Array(itertools.chain(first, *lists)), start_line(node))
-        return self._unknown(node)
+        return _unknown(node)
 
     def _reference(self, node: Node, depth: int) -> Any:
         name = name_of(node)
@@ -109,7 +99,7 @@ class Evaluator:
             for key in keys:
                 value = value[key]
         except (KeyError, TypeError):
-            return self._unknown(node)
+            return _unknown(node)
         self.references.append((node, name, not keys))
         self._count_copy_of(value, node, depth)
         return value
@@ -117,11 +107,8 @@ class Evaluator:
     def _array(self, node: Node, depth: int) -> Array:
         if _has_a_hole(node):
             raise Refusal(start_line(node), "this array has a hole between commas", "fill it")
-        return placed(Array(self._items(parts(node), depth)), start_line(node))
-
-    def _items(self, items: list[Node], depth: int) -> list[Any]:
-        values: list[Any] = []
-        for item in items:
+        values = placed(Array(), start_line(node))
+        for item in parts(node):
             if item.type == "spread_element":
                 spread = self._value(parts(item)[0], depth)
                 is_text = isinstance(spread, str) and not isinstance(spread, Unevaluated)
@@ -138,7 +125,7 @@ class Evaluator:
                 spread = self._value(parts(part)[0], depth)
                 found |= spread if isinstance(spread, dict) else {SPREAD: spread}
             elif part.type == "method_definition":
-                unknown = self._unknown(part)
+                unknown = _unknown(part)
                 if any(child.type == "get" for child in part.children):
                     found[self._key(field(part, "name"), depth)] = unknown
             elif (key := self._key(field(part, "key") or part, depth)) in written:
@@ -159,7 +146,7 @@ class Evaluator:
         value: Any = -1
         for part in parts(node):
             if not (source := field(part, "value")):
-                value = value + 1 if type(value) is int else self._unknown(part)
+                value = value + 1 if type(value) is int else _unknown(part)
             elif name_of(source) in members:
                 value = members[name_of(source)]
             else:
@@ -180,6 +167,11 @@ class Evaluator:
         self._count_values(1 + characters // _CHARACTERS_PER_VALUE, node, depth)
         for item in nodes.items_of(value):
             self._count_copy_of(item, node, depth + 1)
+
+
+def _unknown(node: Node) -> Unevaluated:
+    text = name_of(node)[:_MOST_QUOTED] or "..."
+    return placed(Unevaluated(f"`{text}`"), start_line(node))
 
 
 def _has_a_hole(array: Node) -> bool:

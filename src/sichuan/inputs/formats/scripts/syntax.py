@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from tree_sitter import Node
 
@@ -15,15 +15,8 @@ WRAPPERS = (
 MAX_NAME = 200  # bytes
 MEMBERS = ("member_expression", "subscript_expression")
 _FUNCTIONS = ("function_expression", "function_declaration", "arrow_function", "method_definition")
+_BINDINGS = ("identifier", "shorthand_property_identifier_pattern")
 _GLOBALS = ("window", "globalThis", "global", "self", "this", "module", "exports")
-
-
-class Call(NamedTuple):
-    """The parts of `owner.name(arguments)`. A plain function has no owner."""
-
-    owner: Node | None
-    name: str
-    arguments: list[Node]
 
 
 def start_line(node: Node) -> int:
@@ -49,21 +42,23 @@ def parts(node: Node | None) -> list[Node]:
     return [child for child in (node.named_children if node else ()) if child.type != "comment"]
 
 
-def walk(root: Node) -> Iterator[Node]:
-    """Every node in the order of the text, however deep."""
+def walk(root: Node, *types: str) -> Iterator[Node]:
+    """Every node of these types, in the order of the text, however deep."""
     waiting = [root]
     while waiting:
         node = waiting.pop()
-        yield node
+        if node.type in types:
+            yield node
         waiting += reversed(node.named_children)
 
 
-def method_call(node: Node) -> Call:
+def method_call(node: Node) -> tuple[Node | None, str, Node]:
+    """The three parts of `owner.name(arguments)`. A plain function has no owner."""
     function = field(node, "function")
-    arguments = parts(field(node, "arguments"))
+    arguments = field(node, "arguments")
     if function.type == "member_expression":
-        return Call(field(function, "object"), name_of(field(function, "property")), arguments)
-    return Call(None, name_of(function), arguments)
+        return field(function, "object"), name_of(field(function, "property")), arguments
+    return None, name_of(function), arguments
 
 
 def path_of(node: Node) -> list[str] | None:
@@ -96,29 +91,23 @@ def functions_round(node: Node) -> Iterator[Node]:
 
 def wrapper_in(root: Node) -> Node | None:
     """The longest function that the file's one statement calls, or passes to a call."""
-    asides = ("import_statement", "empty_statement")
-    statements = [
-        each for each in parts(root) if each.type not in asides and not _is_directive(each)
-    ]
-    if len(statements) != 1 or not any(each.type == "call_expression" for each in walk(root)):
+    statements = [each for each in parts(root) if not _is_an_aside(each)]
+    if len(statements) != 1 or not any(walk(root, "call_expression")):
         return None
-    functions = (
-        each for each in walk(root) if each.type in ("function_expression", "arrow_function")
-    )
+    functions = walk(root, "function_expression", "arrow_function")
     return max(functions, key=lambda each: each.end_byte - each.start_byte, default=None)
 
 
-def _is_directive(statement: Node) -> bool:
-    return [each.type for each in parts(statement)] == ["string"]
+def _is_an_aside(statement: Node) -> bool:
+    is_a_directive = [each.type for each in parts(statement)] == ["string"]
+    return is_a_directive or statement.type in ("import_statement", "empty_statement")
 
 
 def locals_of(function: Node) -> set[str]:
     """The names of its parameters, and of the variables that are declared in it."""
     patterns = [field(function, "parameters"), field(function, "parameter")]
-    for node in walk(function):
-        if node.type == "variable_declarator":
-            patterns.append(field(node, "name"))
-        elif node.type == "for_in_statement" and field(node, "kind"):
-            patterns.append(field(node, "left"))
-    names = (each for pattern in filter(None, patterns) for each in walk(pattern))
-    return {name_of(each) for each in names if "identifier" in each.type}
+    patterns += (field(each, "name") for each in walk(function, "variable_declarator"))
+    loops = walk(function, "for_in_statement")
+    patterns += (field(loop, "left") for loop in loops if field(loop, "kind"))
+    names = (each for pattern in filter(None, patterns) for each in walk(pattern, *_BINDINGS))
+    return set(map(name_of, names))

@@ -1,13 +1,9 @@
 """What a script's code does with its levels. No aliases are followed."""
 
-from typing import Any
-
 from tree_sitter import Node
 
 from sichuan.inputs.boards.cells import is_grid
 from sichuan.inputs.boards.roles import ASK_INIT
-from sichuan.inputs.formats.documents.nodes import items_of
-from sichuan.inputs.formats.documents.structure import Structure
 from sichuan.inputs.formats.scripts.syntax import (
     MEMBERS,
     WRAPPERS,
@@ -36,8 +32,8 @@ def needs_running(line: int, problem: str) -> Refusal:
 def check_uses(script: Script, names: set[str], is_settled: bool) -> None:
     """Refuse a change to these variables, or to those in their literals, and doubt other uses."""
     watched = script.with_all_that_they_use(names)
-    for node in walk(script.root):
-        if node.type not in _NAMES or (name := name_of(node)) not in watched:
+    for node in walk(script.root, *_NAMES):
+        if (name := name_of(node)) not in watched:
             continue
         use = script.use_of(node)
         if use is None or use in script.understood or _is_shadowed(node, script):
@@ -89,12 +85,8 @@ def _is_allowed(use: Node) -> bool:
     return outer.type in (*_EXPORTS, "arguments")
 
 
-def doubt_arguments(script: Script, structure: Structure) -> None:
-    def holds_a_level(value: Any) -> bool:
-        is_record = structure.is_record(value) and structure.has_rows(value)
-        return is_record or is_grid(value) or any(map(holds_a_level, items_of(value)))
-
+def doubt_arguments(script: Script) -> None:
     for argument in script.literal_arguments():
-        if holds_a_level(script.value_of(argument)):
+        if script.structure.holds_levels(script.value_of(argument), also=is_grid):
             problem = "a level or a grid is passed to a call here"
             raise Refusal(start_line(argument), problem, _SETTLE)

@@ -8,7 +8,7 @@ from typing import Any
 from tree_sitter import Node
 
 from sichuan.inputs.boards.roles import plain_name
-from sichuan.inputs.formats.documents.nodes import Object, Unevaluated, items_of, placed
+from sichuan.inputs.formats.documents.nodes import Object, Unevaluated, placed
 from sichuan.inputs.formats.documents.structure import Structure
 from sichuan.inputs.formats.documents.tiled import is_tiled
 from sichuan.inputs.formats.scripts import syntax
@@ -42,7 +42,7 @@ class Script:
         self.wrapper: Node | None = None  # the function round the whole file
         self.understood: set[Node] = set()  # names where they are declared, added to or copied
         self.locals_of = functools.cache(syntax.locals_of)
-        self._structure = structure
+        self.structure = structure
         self._values: dict[str, Any] = {}
         self._uses = defaultdict[str, set[str]](set)  # the names in each variable's literal
         self._inside_others: set[str] = set()
@@ -74,12 +74,8 @@ class Script:
 
     def literal_arguments(self) -> Iterator[Node]:
         """Those of the calls at the top level that were not evaluated."""
-        for node in syntax.walk(self.root):
-            if (
-                node.type == "arguments"
-                and node.parent not in self.understood
-                and self.is_top_level(node)
-            ):
+        for node in syntax.walk(self.root, "arguments"):
+            if node.parent not in self.understood and self.is_top_level(node):
                 yield from (each for each in parts(node) if each.type in _LITERALS)
 
     def use_of(self, name: Node) -> Node | None:
@@ -148,14 +144,14 @@ class Script:
         return True
 
     def _push(self, call: Node) -> None:
-        owner, method, items = method_call(call)
+        owner, method, arguments = method_call(call)
         if not (owner and method == "push" and (path := path_of(owner))):
             return
         found: Any = self._values
         for key in path:
             found = found.get(key) if isinstance(found, dict) else None
         if isinstance(found, list):
-            found += self._evaluator.evaluate_items(items)
+            found += self.value_of(arguments)
             self.understood |= {call, syntax.variable_in(owner)}
             self._note_references(path[0])
 
@@ -166,10 +162,8 @@ class Script:
             self.understood.add(syntax.variable_in(node))
             for user in users:
                 self._uses[user].add(name)
-            if name not in users and (is_whole or not self._holds_records(self._values[name])):
+            if name not in users and (is_whole or not self._has_levels(name)):
                 self._inside_others.add(name)
 
-    def _holds_records(self, value: Any) -> bool:
-        structure = self._structure
-        is_one = structure.is_record(value) or bool(structure.pack_keys(value))
-        return is_one or any(map(self._holds_records, items_of(value)))
+    def _has_levels(self, name: str) -> bool:
+        return self.structure.holds_levels(self._values[name], also=self.structure.is_record)
