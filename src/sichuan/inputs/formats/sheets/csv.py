@@ -37,7 +37,7 @@ def read_csv(file: InputFile) -> Items:
 
 def header_delimiter(head: list[str], options: ReadOptions) -> str | None:
     """The delimiter with which one of these lines is a header of several columns."""
-    short = [line for line in head if len(line) < csv.field_size_limit()]
+    short = [line for line in head if len(line) < min(MAX_STORED, csv.field_size_limit())]
     for delimiter in DELIMITERS:
         split = csv.reader(short, delimiter=delimiter, skipinitialspace=True)
         rows = [Row(0, cleaned(cells, options)) for cells in split]
