@@ -6,6 +6,7 @@ each role gets a column of a fixed name, whatever each level calls its field.
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
+from operator import length_hint
 from typing import Any, Self
 
 import pyarrow as pa
@@ -63,7 +64,7 @@ class ParsedSource(SpooledSource):
         self._folder_fields = file.partitions
         self._field_names = dict.fromkeys(self._folder_fields)
         self._unused: set[str] = set()
-        self._last_names: list[str] = []
+        self._last_roles: Roles | None = None
         self._first: Level | None = None
         self._seen: set[str] = set()  # the roles that any level has, and "sound"
         self._rows_so_far = 0
@@ -103,7 +104,7 @@ class ParsedSource(SpooledSource):
                 self.remarks.append(item)
 
     def _from_columns(self, columns: Columns) -> Iterator[pa.RecordBatch]:
-        table, first_line, records = columns
+        table, first_line, records, _ = columns
         if whole := self._as_they_are(columns):
             yield from (whole[at : at + BATCH_ROWS] for at in range(0, len(whole), BATCH_ROWS))
         elif records:
@@ -115,7 +116,7 @@ class ParsedSource(SpooledSource):
 
     def _as_they_are(self, columns: Columns) -> pa.RecordBatch | None:
         """None unless these columns give the rows that their records would."""
-        table, first_line, records = columns
+        table, first_line, records, names = columns
         options = self.file.options
         if self._keep is None or self._folder_fields or needs_records(table.schema, options):
             return None
@@ -130,6 +131,8 @@ class ParsedSource(SpooledSource):
             if not (is_sound and self._are_as_typed(table, roles)):
                 return None
         batch = self._renamed(table, roles)
+        if names:
+            batch = batch.append_column(UNNAMED, names)
         is_text = first_line or records
         return _with_rows(batch, options) if is_text and "board" in self._keep else batch
 
@@ -174,24 +177,24 @@ class ParsedSource(SpooledSource):
             raise Refusal(record.place, problem, "read it with --include if it is a level")
         level = level_of(record, self._folder_fields, file.options)
         self._first = self._first or level
-        self._seen.update(level.roles.fields)
         defect = level.board.defect
         if not (defect and defect.error in _OF_THE_FILE):
             self._seen.add("sound")
-        if self._keep is None or list(level.fields) != self._last_names:
-            self._last_names = list(level.fields)
+        if self._keep is None or level.roles is not self._last_roles:
+            self._last_roles = level.roles  # which levels of the same fields share
+            self._seen.update(level.roles.fields)
+            self._field_names |= dict.fromkeys(level.fields)
+            self.roles.may_be_pixels |= level.roles.may_be_pixels
             self._unused.update(level.unused)
         if self._keep is None:
             self.levels.append(level)
         return level
 
     def _batch(self, levels: list[Level]) -> pa.RecordBatch:
-        names = list(dict.fromkeys(name for level in levels for name in level.fields))
-        self._field_names |= dict.fromkeys(names)
-        self.roles.may_be_pixels |= any(level.roles.may_be_pixels for level in levels)
+        names = dict.fromkeys(itertools.chain.from_iterable(each.fields for each in levels))
         columns = {
             name: column_of([level.fields.get(name) for level in levels])
-            for name in self._kept_names(names)
+            for name in self._kept_names(list(names))
         }
         for role in dict.fromkeys(role for level in levels for role in level.carried):
             columns[self._column_for(role)] = column_of([each.carried.get(role) for each in levels])
@@ -243,7 +246,6 @@ def _up_to_a_batch(levels: Iterable[Level]) -> Iterator[Level]:
     for level in itertools.islice(levels, _BATCH_LEVELS):
         yield level
         rows = level.board.rows or ()
-        size += sum(map(len, rows)) + len(rows)
-        size += sum([len(value) for value in level.fields.values() if isinstance(value, str)])
+        size += sum(map(len, rows)) + sum(map(length_hint, level.fields.values()))
         if size > _BATCH_CHARACTERS:
             return

@@ -126,7 +126,8 @@ def is_one_board(items: list[Any], options: ReadOptions) -> bool:
     if any(isinstance(cell, list | dict) for cell in others):
         return False
     words = [] if options.named_tiles else list(filter(_is_word, others))
-    return 2 * len([word for word in words if word not in legend_of(options).codes]) <= len(cells)
+    codes = legend_of(options).codes
+    return 2 * len([word for word in words if word not in codes]) <= len(cells)
 
 
 def is_grid(value: Any) -> bool:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from sichuan.core.native.runtime import reveal_libraries
+from sichuan.inputs.boards.values import as_plain_values
 from sichuan.inputs.files.input_file import InputFile
 from sichuan.inputs.formats.records import Items, Record
 from sichuan.schemas.errors import InputError, UsageError
@@ -92,19 +93,6 @@ class Adapter:
         lines = [frame.lineno for frame in frames if frame.filename == self.path]
         line = lines[-1] if lines else getattr(error, "lineno", None)
         return f"{self.path}:{line}" if line else self.path
-
-
-def as_plain_values(value: Any) -> Any:
-    """A copy of lists, dicts and plain values, whatever sequences and arrays it was made of."""
-    if isinstance(value, Mapping):
-        return {str(key): as_plain_values(item) for key, item in value.items()}
-    if isinstance(value, bytes):
-        return value.decode(errors="replace")
-    if hasattr(value, "tolist"):
-        return as_plain_values(value.tolist())
-    if isinstance(value, list | tuple | range | Iterator):
-        return list(map(as_plain_values, value))
-    return value
 
 
 def through_adapters(files: list[InputFile]) -> list[InputFile]:

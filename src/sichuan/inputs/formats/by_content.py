@@ -27,7 +27,9 @@ def read_by_content(file: InputFile) -> Items:
         raise Refusal(None, "this is XML or HTML", "XML is read from a file that ends in .xml")
     if _has_header(head, file):
         return read_csv(file)
-    return read_text(itertools.chain(first_blocks, blocks), file.options)
+    return read_text(
+        itertools.chain(first_blocks, blocks), file.options, not file.is_beside_parquet
+    )
 
 
 def _has_an_object_a_line(head: list[str]) -> bool:

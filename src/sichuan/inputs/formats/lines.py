@@ -12,6 +12,8 @@ from sichuan.inputs.files.input_file import InputFile
 from sichuan.schemas.refusals import Refusal
 
 MAX_LINE = 1 << 26  # characters in a line, a field, a block of text or a whole JSON file
+BLOCKS_AT_ONCE = 32  # about 2 MB, for a reader of columns
+WORTH_COLUMNS = 1 << 14  # characters, below which levels are read sooner one by one
 _MAX_HEAD = MAX_LINE // 16  # characters
 _MOST_BLANK_LINES = 1_100_000  # a few more than a sheet has rows
 _SAMPLE = 1 << 24  # bytes from which the encoding is guessed

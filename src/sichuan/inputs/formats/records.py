@@ -31,7 +31,8 @@ class Columns(NamedTuple):
     table: pa.RecordBatch
     first_line: int | None = None
     # The same levels as they were typed, where a column's type may have changed its values.
-    records: Callable[[], Iterator[Record]] | None = None
+    records: Callable[[], Iterator[Any]] | None = None
+    names: pa.Array | None = None  # their titles
 
 
 class Notes(NamedTuple):

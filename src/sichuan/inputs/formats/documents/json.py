@@ -24,21 +24,26 @@ from sichuan.inputs.formats.documents.nodes import (
 )
 from sichuan.inputs.formats.documents.search import Search
 from sichuan.inputs.formats.documents.uniform import lines_as_columns, list_as_columns
-from sichuan.inputs.formats.lines import limited, lines_of, read_blocks, read_lines
+from sichuan.inputs.formats.lines import (
+    BLOCKS_AT_ONCE,
+    WORTH_COLUMNS,
+    limited,
+    lines_of,
+    read_blocks,
+    read_lines,
+)
 from sichuan.inputs.formats.records import Columns, Items, Record
 from sichuan.schemas.options import ReadOptions
 from sichuan.schemas.refusals import Refusal
 from sichuan.schemas.results import Defect
 
-_BLOCKS_AT_ONCE = 32  # about 2 MB
-_WORTH_COLUMNS = 1 << 14  # characters, below which records are read sooner one by one
 _STRING_OR_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*+")|//.*|/\*.*?\*/')
 
 
 def read_json(file: InputFile) -> Items:
     text = "".join(limited(read_blocks(file)))
     records = partial(_records_in, text, file.options)
-    if len(text) > _WORTH_COLUMNS and (table := list_as_columns(text, file.options)):
+    if len(text) > WORTH_COLUMNS and (table := list_as_columns(text, file.options)):
         return iter([Columns(table, records=records)])
     return records()
 
@@ -63,9 +68,9 @@ def read_json_lines(file: InputFile) -> Items:
         return
     first_line = 1
     blocks = read_blocks(file)
-    while text := "".join(itertools.islice(blocks, _BLOCKS_AT_ONCE)):
+    while text := "".join(itertools.islice(blocks, BLOCKS_AT_ONCE)):
         records = partial(_records_of_lines, text, first_line, file.options)
-        table = lines_as_columns(text, file.options) if len(text) > _WORTH_COLUMNS else None
+        table = lines_as_columns(text, file.options) if len(text) > WORTH_COLUMNS else None
         yield from [Columns(table, first_line, records)] if table else records()
         first_line += text.count("\n")
 

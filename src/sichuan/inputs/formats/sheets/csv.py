@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from sichuan.inputs.boards.roles import board_names
 from sichuan.inputs.boards.values import INVISIBLE
 from sichuan.inputs.files.input_file import InputFile
-from sichuan.inputs.formats.lines import MAX_LINE, head_of, lines_of, read_blocks
+from sichuan.inputs.formats.lines import BLOCKS_AT_ONCE, MAX_LINE, head_of, lines_of, read_blocks
 from sichuan.inputs.formats.records import Columns, Items
 from sichuan.inputs.formats.sheets.clean_lines import clean_columns
 from sichuan.inputs.formats.sheets.grids import Row, Sheet
@@ -21,7 +21,6 @@ from sichuan.schemas.refusals import Refusal
 
 DELIMITERS = "\t;,|"
 _NO_DELIMITER = "\x1f"  # for a file of one column
-_BLOCKS_AT_ONCE = 32  # about 2 MB
 _SEP_LINE = re.compile(r'"?sep=(?P<delimiter>.)"?\s*', re.IGNORECASE)  # as Excel writes it
 
 
@@ -38,7 +37,7 @@ def read_csv(file: InputFile) -> Items:
 def header_delimiter(head: list[str], options: ReadOptions) -> str | None:
     """The delimiter with which one of these lines is a header of several columns."""
     short = [line for line in head if len(line) < min(MAX_STORED, csv.field_size_limit())]
-    for delimiter in DELIMITERS:
+    for delimiter in filter("".join(short).__contains__, DELIMITERS):
         split = csv.reader(short, delimiter=delimiter, skipinitialspace=True)
         rows = [Row(0, cleaned(cells, options)) for cells in split]
         index = find_header(rows, options)
@@ -104,7 +103,7 @@ class _Reading:
     def columns_after(self, row: Row, table: Table) -> Iterator[Columns]:
         """The next rows, while they are plain, if nothing after `row` has been read."""
         while row.number == self._row_start and not self._unread:
-            text = "".join(itertools.islice(self._blocks, _BLOCKS_AT_ONCE))
+            text = "".join(itertools.islice(self._blocks, BLOCKS_AT_ONCE))
             columns = clean_columns(text, self._delimiter, len(table.names))
             if not (columns and (batch := table.as_batch(columns))):
                 self._begin(text)

@@ -1,16 +1,20 @@
 """Levels in plain text: blocks of rows, one a line, or pasted lists."""
 
+import itertools
 import math
 import re
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
+from sichuan.inputs.boards.legend import legend_of
 from sichuan.inputs.boards.values import QUOTES, BadValue
+from sichuan.inputs.formats.lines import BLOCKS_AT_ONCE, WORTH_COLUMNS
 from sichuan.inputs.formats.records import Items, Record, bare, empty_file
 from sichuan.inputs.formats.text.blocks import TextBlock, doubt_flat_boards
 from sichuan.inputs.formats.text.lines import Line, lines_in
 from sichuan.inputs.formats.text.lists import pasted_boards
+from sichuan.inputs.formats.text.tidy import as_columns, form_of
 from sichuan.inputs.formats.text.titles import (
     COMPACT_TITLE,
     NUMBERED_TITLE,
@@ -31,19 +35,36 @@ from sichuan.schemas.options import ReadOptions
 from sichuan.schemas.refusals import Refusal, Remark
 
 _LIST_START = re.compile(r"(?=[^\[{]*+.)(?P<name>[^\[{]*[:=]|)\s*+(?P<list>[\[{].*)")
-_SEPARATOR = re.compile(r"={3,}|~{3,}|")  # or an empty line
+_SEPARATOR = re.compile(r"={3,}|~{3,}")
 
 
-def read_text(blocks: Iterable[str], options: ReadOptions) -> Items:
-    return _Parser(blocks, options).records()
+def read_text(blocks: Iterator[str], options: ReadOptions, may_be_columns: bool) -> Items:
+    """For as long as a large file is tidy, its boards go many at once."""
+    is_as_usual = legend_of(options).is_standard and options.first_line == "auto"
+    may_be_columns &= is_as_usual and not (options.size or options.names())
+    number = 1
+    text = tidy = first_form = ""
+    while may_be_columns and (more := "".join(itertools.islice(blocks, BLOCKS_AT_ONCE))):
+        text += more
+        end = text.rfind("\n\n") + 2 if "\n\n" in text else len(text)
+        form = form_of(text[:end]) if end > WORTH_COLUMNS else None
+        if not form or form != (first_form := first_form or form):
+            break
+        yield as_columns(text[:end], form, _Parser([text[:end]], options, number).records)
+        tidy, text = text[:end], text[end:]
+        number += tidy.count("\n")
+    yield from _Parser(itertools.chain([text], blocks), options, number, tidy).records()
 
 
 class _Parser:
     """Gathers lines into a block until an empty line, a title or a list ends it."""
 
-    def __init__(self, blocks: Iterable[str], options: ReadOptions) -> None:
+    def __init__(
+        self, blocks: Iterable[str], options: ReadOptions, number: int, above: str = ""
+    ) -> None:
+        """`number` is that of the first line, and `above` the tidy text before it."""
         self._options = options
-        self._lines = lines_in(blocks, options)
+        self._lines = lines_in(blocks, options, number)
         self._found: list[Record | Remark] = []  # through the last line
         self._block = TextBlock(options)
         self._title: Line | None = None  # of the next level
@@ -51,6 +72,10 @@ class _Parser:
         self._rules = deque[StatedRule]()  # that no level has yet
         self._opening_rules: list[StatedRule] | None = None  # above an untitled first level
         self._is_one_a_line = False  # a line since the last empty one was a whole board
+        if above:
+            self._opening_rules = []
+            self._last_title = Line(0, above.partition("\n")[0])
+            self._is_one_a_line = not above.endswith("\n\n")
 
     def records(self) -> Items:
         for line in self._lines:
@@ -68,7 +93,7 @@ class _Parser:
         text = line.text
         if "\n" in text:
             self._take_rows(line)
-        elif _SEPARATOR.fullmatch(text):
+        elif not text or _SEPARATOR.fullmatch(text):
             self._is_one_a_line = False
             self._end_block()
             if self._rules and not self._title:

@@ -36,9 +36,8 @@ class Line:
         return typed[0] if typed else name
 
 
-def lines_in(blocks: Iterable[str], options: ReadOptions) -> Iterator[Line]:
+def lines_in(blocks: Iterable[str], options: ReadOptions, number: int) -> Iterator[Line]:
     padding = "\n" if " " in options.empty_code else None
-    number = 1
     for block in blocks:
         lines = block.rstrip(INVISIBLE).split("\n")
         for match in _RUN_OR_LINE.finditer("\n".join(map(str.strip, lines, repeat(padding)))):

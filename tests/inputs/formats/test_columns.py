@@ -1,4 +1,4 @@
-"""JSON that Arrow reads a column at a time gives the rows that its records give one by one."""
+"""JSON and text that Arrow reads a column at a time give the rows that their records give."""
 
 import json
 import random
@@ -8,8 +8,10 @@ from pathlib import Path
 import pytest
 
 import sichuan
+from sichuan.inputs.formats import lines as lines_reader
 from sichuan.inputs.formats.documents import json as json_reader
 from sichuan.inputs.formats.documents.uniform import lines_as_columns, list_as_columns
+from sichuan.inputs.formats.text import levels as text_reader
 from sichuan.schemas.options import ReadOptions
 
 from support import THREADS, lasting, run
@@ -70,11 +72,35 @@ def test_columns_give_the_rows_of_records(ending, rounds, monkeypatch):
         flags = {"keep": ["tag"] * has_tag + ["board"] * (chance.random() < 0.3)}
         flags |= chance.choice([{}, {}, {}, {"size": "2x2"}, {"id_column": "nothing"}])
         taken += as_columns(text, ReadOptions()) is not None
-        monkeypatch.setattr(json_reader, "_WORTH_COLUMNS", 0)
+        monkeypatch.setattr(json_reader, "WORTH_COLUMNS", 0)
         by_columns = outcome(name, **flags)
-        monkeypatch.setattr(json_reader, "_WORTH_COLUMNS", len(text))
+        monkeypatch.setattr(json_reader, "WORTH_COLUMNS", len(text))
         assert by_columns == outcome(name, **flags), (flags, text)
     assert taken > count / 5
+
+
+def any_text(chance):
+    """Boards as a program writes them, with one odd line among the later ones."""
+    rows = ["AB", "BA", "AB", "1.1", "*A*A", "22"] + ["MAP1", "ABCDEFGH" * 2] * chance.randint(0, 1)
+    boards = [chance.choices(rows[: chance.choice([3, 99])], k=2) for _ in range(40)]
+    form = chance.choice(["{1}/{2}", "{1}\n{2}\n", "Level {0}\n{1}\n{2}\n"])
+    lines = "\n".join(form.format(n, *board) for n, board in enumerate(boards)).split("\n")
+    odd = ["", "AA", "Forest:", "gravity: down", "// so", "2 2", "AA/BB", "Level 7", "[[1, 1]]"]
+    lines.insert(chance.randint(len(lines) // 2, len(lines)), chance.choice(odd))
+    return "\n".join(lines) + chance.choice(["", "\n"])
+
+
+def test_tidy_text_gives_the_rows_of_its_lines(rounds, monkeypatch):
+    chance = random.Random("text")
+    monkeypatch.setattr(lines_reader, "_BLOCK", 1)
+    monkeypatch.setattr(text_reader, "BLOCKS_AT_ONCE", 13)
+    for _ in range(rounds(150)):
+        Path("b.txt").write_text(text := any_text(chance))
+        flags = chance.choice([{}, {"keep": "board"}])
+        monkeypatch.setattr(text_reader, "WORTH_COLUMNS", 0)
+        by_columns = outcome("b.txt", **flags)
+        monkeypatch.setattr(text_reader, "WORTH_COLUMNS", 2 * len(text))
+        assert by_columns == outcome("b.txt", **flags), (flags, text)
 
 
 @pytest.mark.parametrize(
