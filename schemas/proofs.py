@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from sichuan.schemas.board import Cell
 
-FROZEN = 256
+FROZEN = 256  # added to the kind of a tile under ice
 
 
 class Lemma(NamedTuple):
@@ -17,9 +17,9 @@ class Lemma(NamedTuple):
     stuck: tuple[Cell, ...]
 
 
-# A row for each position: its cells in reading order, and then its place in the cycle of shifts.
-# A tile is the rank of its kind on the board, from 1, with FROZEN added if it is.
-Positions = NDArray[np.int16]
+# Per kind, and per position that play can reach, the opening first. It serves to find the knot.
+# The checker takes it only as a sign that the board is worth playing out.
+TilesLeft = NDArray[np.integer]
 
 
 class Level(NamedTuple):
@@ -36,4 +36,4 @@ class Diagram(NamedTuple):
     levels: list[Level]
 
 
-Proof = list[Lemma] | Positions | Diagram
+Proof = list[Lemma] | TilesLeft | Diagram

@@ -10,9 +10,9 @@ import pytest
 import sichuan
 from sichuan import Rules
 from sichuan.core.explain.evidence import find_proof, find_solution
-from sichuan.core.proofs import checker
-from sichuan.core.proofs.orders import default_columns
-from sichuan.schemas.board import EMPTY, Board
+from sichuan.core.proofs import checker, reference
+from sichuan.core.proofs.orders import columns_of, default_columns
+from sichuan.schemas.board import Board
 from sichuan.schemas.columns import JOINED, ROWS
 from sichuan.schemas.proofs import Lemma
 
@@ -85,16 +85,13 @@ def test_each_step_of_a_small_proof_is_needed():
     assert not checker.proves(row, CLASSIC, [Lemma(nonsense, ((0, 0),)), Lemma((), ((0, 0),))])
 
 
-def test_no_set_of_positions_with_one_left_out_is_taken():
+def test_no_tally_of_positions_proves_a_solvable_board_impossible():
     chance, rules = random.Random(2), replace(DOWN, outside=False, gravity="down,left")
     for board in impossible(rules, 25, (3, 4, 6, 0, 4)):
         proof, other = find_proof(board, rules), solvable_neighbour(board, rules, chance)
         assert checker.proves(board, rules, proof)
         assert not checker.proves(other, rules, proof)
-        for at in range(len(proof)):
-            assert not checker.proves(board, rules, np.delete(proof, at, axis=0))
-    both = np.array([[1, 1, 0], [EMPTY, EMPTY, 0]], np.int16)
-    assert not checker.proves(Board.parse(["AA"]), DOWN, both)  # closed, but it holds the win
+    assert not checker.proves(Board.parse(["AA"]), DOWN, np.array([[2]]))
 
 
 def test_a_knot_is_impossible_by_itself():
@@ -141,3 +138,14 @@ def test_the_checker_of_many_boards_agrees_with_the_reference(rounds):
     assert {row["status"] for row in rows} == {"solved", "impossible"}
     for board, row in zip(boards, rows, strict=True):
         assert_as_reference(board, row)
+
+
+def test_the_checker_of_orders_agrees_with_the_reference_under_any_routes_and_ice(rounds):
+    chance = random.Random(6)
+    for _ in range(rounds(1000)):
+        rows = any_board(chance, 7, 12)
+        ice = ["".join(chance.choices("0001", k=len(row))) for row in rows]
+        rows = [row.replace("*", "%", 1) for row in rows]
+        board = Board.parse(rows, ice=chance.choice([ice, []]))
+        rules = Rules(bends=chance.randint(0, 2), outside=chance.random() < 0.5)
+        assert columns_of(board, rules) == reference.solve_in_order(board, rules), (board, rules)

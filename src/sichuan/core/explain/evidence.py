@@ -19,6 +19,7 @@ from sichuan.schemas.results import IMPOSSIBLE
 from sichuan.schemas.rules import Rules, is_monotone
 
 EVIDENCE_BYTES = 1 << 27
+_NO_LETTERS = 0  # so a board is searched even if greedy play would do
 
 
 def find_proof(
@@ -35,7 +36,7 @@ def find_proof(
     evidence = evidence[: searches.evidence[0]]
     if is_monotone(rules):
         return list(_lemmas(evidence.tolist(), board.width))
-    return evidence.reshape(-1, board.height * board.width + 1)
+    return evidence.reshape(-1, len(board.tiles())).T
 
 
 def find_solution(board: Board, rules: Rules, limit: Limit | None = None) -> Int32s:
@@ -51,7 +52,7 @@ def _search(
     limit: Limit | None,
     diagrams: list[Diagram] | None = None,
 ) -> tuple[int, Searches]:
-    """A board's status and what its search found. It is searched even if greedy play would do."""
+    """A board's status and what its search found."""
     rules = replace(rules, copies="any", group=())
     measured = measure_shapes(as_numbers(np.array([board.kinds()], np.int32)))
     ice = ice_column(board.ice_rows(), 1)
@@ -59,16 +60,7 @@ def _search(
     boards = flatten_boards(measured, case_sensitive=True, rules=board_rules, ice=ice)
     out = Verdicts.allocate(1, LETTERS)
     limit = limit or KeyboardLimit()
-    searches = search(
-        boards,
-        measured.faults,
-        rules,
-        letters=0,
-        out=out,
-        limit=limit,
-        evidence=evidence,
-        diagrams=diagrams,
-    )
+    searches = search(boards, measured.faults, rules, _NO_LETTERS, out, limit, evidence, diagrams)
     return out.status[0], searches
 
 

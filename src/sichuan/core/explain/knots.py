@@ -10,13 +10,11 @@ from sichuan.core.proofs.checker import game_of, ranked_grid
 from sichuan.core.proofs.diagrams import is_turned
 from sichuan.schemas.board import EMPTY, Board, Cell, in_a_sentence
 from sichuan.schemas.explanation import Reason
-from sichuan.schemas.proofs import FROZEN, Diagram, Lemma, Positions
+from sichuan.schemas.proofs import Diagram, Lemma, TilesLeft
 from sichuan.schemas.rules import Rules
 
 _BYTES = 1 << 24
 _STEPS = 5000  # for each smaller board that is tried
-
-TilesLeft = NDArray[np.int64]  # per kind and position that play can reach, the opening first
 
 
 def with_knot(reason: Reason, board: Board, rules: Rules) -> Reason:
@@ -30,7 +28,7 @@ def with_knot(reason: Reason, board: Board, rules: Rules) -> Reason:
         return _pairing_knot(reason, board, replace(rules, budget=_STEPS), proof)
     if isinstance(proof, Diagram):
         return _shifting_knot(reason, board, _tiles_left_in_diagram(board, rules, proof))
-    return _shifting_knot(reason, board, _tiles_left_in_positions(board, proof))
+    return _shifting_knot(reason, board, proof)
 
 
 def _pairing_knot(reason: Reason, board: Board, rules: Rules, proof: list[Lemma]) -> Reason:
@@ -74,12 +72,6 @@ def _kinds_among(board: Board, cells: set[Cell]) -> tuple[str, ...]:
     """The names of the kinds that have a tile on one of these cells."""
     tiles = board.tiles()
     return tuple(board.symbol(kind) for kind in tiles if not cells.isdisjoint(tiles[kind]))
-
-
-def _tiles_left_in_positions(board: Board, positions: Positions) -> TilesLeft:
-    cells = positions[:, :-1]
-    ranks = np.where(cells > EMPTY, cells % FROZEN, 0).astype(np.uint8)
-    return np.array([(ranks == rank).sum(axis=1) for rank in range(1, len(board.tiles()) + 1)])
 
 
 def _tiles_left_in_diagram(board: Board, rules: Rules, diagram: Diagram) -> TilesLeft:

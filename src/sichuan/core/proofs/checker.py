@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from sichuan.core.proofs import diagrams, plain
 from sichuan.core.proofs.plain import Game, Grid, Numbers
 from sichuan.schemas.board import EMPTY, WALL, Board, Cell
-from sichuan.schemas.proofs import FROZEN, Diagram, Lemma, Positions, Proof
+from sichuan.schemas.proofs import FROZEN, Diagram, Lemma, Proof
 from sichuan.schemas.rules import Rules, is_monotone
 from sichuan.schemas.rules.shifts import ARROWS, arrows_of
 
@@ -23,6 +23,7 @@ UnorderedPair = frozenset[Cell]
 _LAYER_BYTES = 1 << 27
 _MOST_POSITIONS = 5_000_000  # in all layers: a minute or two
 _BLOCK_BYTES = 1 << 24
+_USUAL_MOVES = 32  # few positions have more
 
 
 def game_of(rules: Rules, opening: Grid) -> Game:
@@ -86,7 +87,7 @@ def proves(
     if isinstance(proof, list):
         return refute(board, rules, proof)
     if not isinstance(proof, Diagram):
-        return is_closed(board, rules, proof)
+        return has_no_win(board, rules, check)
     grid = ranked_grid(board)
     game = game_of(rules, grid)
     return diagrams.is_closed(grid, game, joined(grid, grid, game), proof, check)
@@ -102,26 +103,6 @@ def clears(board: Board, rules: Rules, moves: Numbers) -> bool:
     return made == len(moves) and bool(grid.max() <= EMPTY)
 
 
-def is_closed(board: Board, rules: Rules, positions: Positions) -> bool:
-    """Whether the positions hold the opening and no win, and no move leads out of them."""
-    opening = ranked_grid(board)
-    game = game_of(rules, opening)
-    grids = np.ascontiguousarray(positions[:, :-1]).reshape(-1, *opening.shape)
-    turns = positions[:, -1].copy()
-    held = _as_keys(positions)
-
-    def are_held(grids: Numbers, turns: Numbers) -> bool:
-        keys = _as_keys(np.column_stack([grids.reshape(len(grids), opening.size), turns]))
-        return not pc.is_in(keys, held).false_count
-
-    has_tiles = (grids.max(axis=(1, 2)) > EMPTY).all()
-    is_in_cycle = ((turns >= 0) & (turns < len(game.arrows))).all()
-    if not (has_tiles and is_in_cycle and are_held(opening[None], np.zeros(1, np.int16))):
-        return False
-    blocks = _successors(grids, turns, game, room=max(len(positions), 1024))
-    return all(are_held(*block) for block in blocks)
-
-
 def has_no_win(board: Board, rules: Rules, check: Callable[[], None]) -> bool:
     """Whether every way of playing ends with tiles left. False too if there are too many ways.
 
@@ -130,14 +111,12 @@ def has_no_win(board: Board, rules: Rules, check: Callable[[], None]) -> bool:
     """
     opening = ranked_grid(board)
     game = game_of(rules, opening)
-    layer = _as_keys(opening.reshape(1, -1))
-    room = _BLOCK_BYTES // opening.nbytes
+    layer = _as_keys(opening[None])
     positions = 0
     for move in range(int((opening > EMPTY).sum()) // 2):
         grids = np.frombuffer(layer.buffers()[1], np.int16, len(layer) * opening.size)
-        turns = np.full(len(layer), move % len(game.arrows), np.int16)
-        blocks = _successors(grids.reshape(-1, *opening.shape).copy(), turns, game, room)
-        layer = _distinct((after for after, _ in blocks), layer.type, check)
+        grids = grids.reshape(-1, *opening.shape).copy()
+        layer = _distinct(_successors(grids, game, move % len(game.arrows)), check)
         positions += len(layer)
         if layer.nbytes > _LAYER_BYTES or positions > _MOST_POSITIONS:
             return False
@@ -146,40 +125,39 @@ def has_no_win(board: Board, rules: Rules, check: Callable[[], None]) -> bool:
     return False
 
 
-def _distinct(blocks: Iterator[Numbers], kind: pa.DataType, check: Callable[[], None]) -> pa.Array:
+def _distinct(blocks: Iterator[Numbers], check: Callable[[], None]) -> pa.Array:
     """The keys of some grids, each once. It stops early once they are too many for a layer."""
-    keys = [pa.array([], kind)]
+    keys = []
     for grids in blocks:
         check()
-        keys.append(pc.unique(_as_keys(grids.reshape(len(grids), kind.byte_width // 2))))
+        keys.append(pc.unique(_as_keys(grids)))
         if sum(each.nbytes for each in keys[1:]) > _LAYER_BYTES // 2:
             keys = [pc.unique(pa.chunked_array(keys))]
             if keys[0].nbytes > _LAYER_BYTES:
                 break
-    return pc.unique(pa.chunked_array(keys))
+    return keys[0] if len(keys) == 1 else pc.unique(pa.chunked_array(keys))
 
 
-def _successors(
-    grids: Numbers, turns: Numbers, game: Game, room: int
-) -> Iterator[tuple[Numbers, Numbers]]:
-    """The grid and the turn after each legal move of each position, `room` moves at a time."""
+def _successors(grids: Numbers, game: Game, turn: int) -> Iterator[Numbers]:
+    """The grid after each legal move of each of these, a block at a time."""
     _, height, width = grids.shape
     links = np.empty(height * width + FROZEN, np.int64)
+    room = min(_USUAL_MOVES * len(grids), _BLOCK_BYTES // grids[0].nbytes)
     while len(grids):
         after = np.empty((room, height, width), np.int16)
-        next_turns = np.empty(room, np.int16)
         pairs = np.empty((room, 2), np.int64)
-        done, made = plain.play_each(grids, turns, game, links, pairs, after, next_turns)
-        yield after[:made], next_turns[:made]
-        grids, turns = grids[done:], turns[done:]
+        done, made = plain.play_each(grids, game, turn, links, pairs, after)
+        yield after[:made]
+        grids = grids[done:]
         if not done:  # one position has more moves than there was room for
             room *= 2
 
 
-def _as_keys(positions: Positions) -> pa.Array:
-    """Each position's bytes, which a set compares whole."""
-    data = pa.py_buffer(np.ascontiguousarray(positions, np.int16))
-    return pa.Array.from_buffers(pa.binary(2 * positions.shape[1]), len(positions), [None, data])
+def _as_keys(grids: Numbers) -> pa.Array:
+    """Each grid's bytes, which a set compares whole."""
+    _, height, width = grids.shape
+    kind = pa.binary(height * width * grids.itemsize)
+    return pa.Array.from_buffers(kind, len(grids), [None, pa.py_buffer(grids)])
 
 
 def refute(board: Board, rules: Rules, lemmas: Sequence[Lemma]) -> bool:

@@ -176,18 +176,11 @@ def count_joined(grid: Grid, kinds: Grid, game: Game, links: Numbers, pairs: Num
 
 @kernel
 def play_each(
-    grids: Numbers,
-    turns: Numbers,
-    game: Game,
-    links: Numbers,
-    pairs: Numbers,
-    after: Numbers,
-    next_turns: Numbers,
+    grids: Numbers, game: Game, turn: int, links: Numbers, pairs: Numbers, after: Numbers
 ) -> tuple[int, int]:
     """Make every legal move of each grid, for as many grids as there is room.
 
-    The results go to `after`, and their turns to `next_turns`. Return how many grids were done,
-    and how many moves they had.
+    The results go to `after`. Return how many grids were done, and how many moves they had.
     """
     width = grids.shape[2]
     made = 0
@@ -200,8 +193,7 @@ def play_each(
             for r in range(grids.shape[1]):
                 for c in range(width):
                     after[made, r, c] = grids[index, r, c]
-            play(after[made], (a // width, a % width), (b // width, b % width), game, turns[index])
-            next_turns[made] = (turns[index] + 1) % len(game.arrows)
+            play(after[made], (a // width, a % width), (b // width, b % width), game, turn)
             made += 1
     return len(grids), made
 

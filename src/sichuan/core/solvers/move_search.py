@@ -6,7 +6,7 @@ it takes turns with a depth-first search, which goes through every position in b
 
 import numpy as np
 
-from sichuan.core.boards.position import TILES, given_cell, is_fixed, is_spent, restart
+from sichuan.core.boards.position import TILES, is_spent, restart
 from sichuan.core.boards.shifts import play, unplay
 from sichuan.core.native.jit import Struct, inline, routine
 from sichuan.core.native.memory import record_type
@@ -21,8 +21,6 @@ from sichuan.core.solvers.transpositions import (
     prefetch_slots,
 )
 from sichuan.core.solvers.verdicts import Evidence
-from sichuan.schemas.board import EMPTY
-from sichuan.schemas.proofs import FROZEN
 from sichuan.schemas.results import IMPOSSIBLE, SOLVED, UNKNOWN
 
 _NO_MORE = -1
@@ -47,11 +45,11 @@ MOVE_SEARCH = record_type(
 
 @routine
 def search_moves(position: Struct, search: Struct, evidence: Evidence) -> int:
-    """Find the verdict. Given room for `evidence`, write every position in reach to it."""
+    """Find the verdict. Given room for `evidence`, tally every position in reach there."""
     search.depth = search.written = search.untried[0] = search.skip[0] = position.random = 0
     clear(search.visited, position, _EVERY_POSITION)
     if len(evidence):
-        _write_position(position, search, evidence)
+        _tally_position(position, search, evidence)
         return _search_depth_first(position, search, position.most_work, evidence)
     verdict = UNKNOWN
     share = _FIRST_SHARE
@@ -97,7 +95,7 @@ def _try_next_move(position: Struct, search: Struct, depth: int, evidence: Evide
     if play_if_new(position, search.visited, search.moves[depth, search.untried[depth]]):
         search.untried[depth + 1] = search.skip[depth + 1] = 0
         if len(evidence):
-            _write_position(position, search, evidence)
+            _tally_position(position, search, evidence)
 
 
 @inline
@@ -111,17 +109,10 @@ def _list_more_moves(position: Struct, search: Struct, depth: int, prunes: bool)
 
 
 @inline
-def _write_position(position: Struct, search: Struct, evidence: Evidence) -> None:
-    """Add a position in the form of `schemas.proofs.Positions`, if there is room."""
+def _tally_position(position: Struct, search: Struct, evidence: Evidence) -> None:
+    """Write how many tiles each kind has left, if there is room."""
     start = search.written
-    size = position.height * position.width
-    search.written += size + 1
-    if search.written > len(evidence):
-        return
-    for row in range(1, position.height + 1):
-        for cell in range(row * position.stride + 1, (row + 1) * position.stride - 1):
-            held = position.grid[cell]
-            if held > EMPTY:
-                held = position.faces[cell] + FROZEN * is_fixed(position, cell)
-            evidence[start + given_cell(position, cell)] = held
-    evidence[start + size] = position.moves % position.cycle
+    search.written += position.kinds
+    if search.written <= len(evidence):
+        for kind in range(position.kinds):
+            evidence[start + kind] = position.left_of[kind]
