@@ -1,4 +1,8 @@
-"""The checker's own answer for boards of letters in pairs, with every column that those have."""
+"""The checker's own answer for boards of letters in pairs, with every column that those have.
+
+Nothing shifts, so it is enough to know which kinds stand on each route, and which beside each
+frozen tile. A set of kinds has a bit for each, and bit 0 for walls and rocks, which never leave.
+"""
 
 from typing import Any
 
@@ -6,37 +10,36 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sichuan.core.native.intrinsics import bit_count, lowest_bit
-from sichuan.core.native.jit import inline, kernel, routine
-from sichuan.core.proofs.checker import game_of
-from sichuan.core.proofs.plain import Game, Grid, Numbers, is_legal, remove_tile
-from sichuan.schemas.board import (
-    EMPTY,
-    LETTERS,
-    MAX_SIDE,
-    ROCK,
-    TILE_SYMBOLS,
-    WALL,
-    Board,
-    Cell,
-    legend,
-)
+from sichuan.core.native.intrinsics import bit_count, lowest_bit, pointer, signed
+from sichuan.core.native.jit import Pointer, Struct, inline, kernel, routine
+from sichuan.core.native.memory import record_type, workspace
+from sichuan.core.proofs.plain import Numbers
+from sichuan.schemas.board import EMPTY, LETTERS, MAX_SIDE, ROCK, TILE_SYMBOLS, WALL, Board, legend
 from sichuan.schemas.columns import JOINED, NUMBERS
 from sichuan.schemas.proofs import FROZEN
 from sichuan.schemas.results import NO_ANSWER
 from sichuan.schemas.rules import Rules
 
-FIGURES = ("pairs", "walls", "cleared", "opening_moves", "forced_moves", "waves")
-_PAIRS, _WALLS, _CLEARED, _OPENING, _FORCED, _WAVES = range(len(FIGURES))
-KINDS = 2 * LETTERS
+_Grid = tuple[Numbers, int, int]  # a board's cells in reading order, its height and its width
+
+_KINDS = 2 * LETTERS
 _ILLEGAL = ROCK - 1
-_LETTERS = np.frombuffer(f" {TILE_SYMBOLS}".encode(), np.uint8)
-# What is known of each kind: where its two tiles stand, how many it has, and its state.
-# Under the default rules, also the set of kinds that stand on each of its two routes.
-_KIND_FIELDS = 8
-_ROW1, _COLUMN1, _ROW2, _COLUMN2, _COUNT, _STATE, _ON_ROUTE1, _ON_ROUTE2 = range(_KIND_FIELDS)
-_WALLED = 1  # in a set of kinds, the bit of a wall
-_BLOCKED, _FREE, _GONE = range(3)
+_WALLED = 1
+_SYMBOLS = np.frombuffer(f" {TILE_SYMBOLS}".encode(), np.uint8)
+_MOST_SETS = _KINDS * (2 + 2 * (MAX_SIDE + 2))
+_FIGURES = ("pairs", "walls", "cleared", "opening_moves", "forced_moves", "waves")
+
+_RESULT = record_type(
+    **dict.fromkeys(_FIGURES, np.int32), answer=(np.uint8, _KINDS), stuck=(np.uint8, _KINDS)
+)
+# A list of sets of kinds. Each belongs to one pair, which is given as the set of its own kind.
+_SETS = record_type(count=np.int64, kinds=(np.int64, _MOST_SETS), pair=(np.int64, _MOST_SETS))
+_PAIRS = record_type(
+    row=(np.int64, (_KINDS + 1, 2)),  # per kind and tile
+    column=(np.int64, (_KINDS + 1, 2)),
+    on_routes=_SETS,
+    beside_ice=_SETS,
+)
 
 
 def columns_of(board: Board, rules: Rules) -> dict[str, Any]:
@@ -44,7 +47,7 @@ def columns_of(board: Board, rules: Rules) -> dict[str, Any]:
     cells = np.array(board.kinds(), np.int16)
     for cell in board.ice:
         cells[cell] += FROZEN
-    table = _orders(cells.ravel(), np.zeros(1, np.int64), np.array([cells.shape]), rules, False)
+    table = _orders(cells.ravel(), np.zeros(1, np.int64), np.array([cells.shape]), rules)
     return table.to_pylist()[0]
 
 
@@ -62,7 +65,7 @@ def default_columns(boards: pa.Array, case_sensitive: bool) -> pa.RecordBatch:
     cells = np.where((cells < WALL) | (cells > LETTERS), _ILLEGAL, cells).astype(np.int16)
     board_offsets = boards.offsets.to_numpy()
     starts = row_offsets[board_offsets[:-1]].astype(np.int64)
-    return _orders(cells, starts, _sizes(board_offsets, row_offsets), Rules(), True)
+    return _orders(cells, starts, _sizes(board_offsets, row_offsets), Rules())
 
 
 def _cells_of_numbers(rows: pa.Array) -> tuple[Numbers, Numbers]:
@@ -97,41 +100,26 @@ def _running_totals(values: Numbers) -> Numbers:
     return np.concatenate([[0], values.cumsum()])
 
 
-def _orders(
-    cells: Numbers, starts: Numbers, sizes: Numbers, rules: Rules, by_sets: bool
-) -> pa.RecordBatch:
-    """The result columns of boards, each of which has its start in `cells`, and its size.
-
-    Working `by_sets` is quicker, but only for the default rules without ice.
-    """
-    figures = np.zeros((len(starts), len(FIGURES)), np.int32)
-    orders = np.zeros((len(starts), KINDS), np.uint8)  # as they leave, then those that stay
-    grids = np.empty((2, *sizes.max(axis=0, initial=1)), np.int16)
-    kinds = np.empty((KINDS + 1, _KIND_FIELDS), np.int64)
-    game = game_of(rules, np.zeros((1, 1), np.int16))
-    _find_orders(cells, starts, sizes, game, by_sets, grids, kinds, figures, orders)
-    pairs, cleared = figures[:, _PAIRS], figures[:, _CLEARED]
-    letters = _LETTERS.take(orders[:, : pairs.max(initial=1)])
-    places = np.arange(letters.shape[1], dtype=np.int32)
-
-    def spelled(first: Numbers, stop: Numbers) -> pa.Array:
-        chosen = (places >= first[:, None]) & (places < stop[:, None])
-        ends = _running_totals(np.maximum(stop - first, 0)).astype(np.int32)
-        return pa.StringArray.from_buffers(
-            len(chosen), pa.py_buffer(ends), pa.py_buffer(letters[chosen])
-        )
-
-    solvable = pa.array(pairs == cleared)
+def _orders(cells: Numbers, starts: Numbers, sizes: Numbers, rules: Rules) -> pa.RecordBatch:
+    """The result columns of boards, each of which has its start in `cells`, and its size."""
+    results = np.zeros(len(starts), _RESULT)
+    _find_orders(cells, starts, sizes, rules.bends, int(rules.outside), workspace(_PAIRS), results)
+    solvable = pa.array(results["pairs"] == results["cleared"])
     return pa.record_batch(
         {
             "status": pc.if_else(solvable, "solved", "impossible"),
             "solvable": solvable,
-            "answer": pc.if_else(solvable, spelled(np.zeros_like(cleared), cleared), NO_ANSWER),
-            "stuck": spelled(cleared, pairs),
+            "answer": pc.if_else(solvable, _as_text(results["answer"]), NO_ANSWER),
+            "stuck": _as_text(results["stuck"]),
         }
         | dict(zip(("height", "width"), sizes.T.astype(np.int32), strict=True))
-        | dict(zip(FIGURES, figures.T, strict=True))
+        | {name: results[name] for name in _FIGURES}
     )
+
+
+def _as_text(letters: Numbers) -> pa.Array:
+    """Each row, without the zeros that fill it up."""
+    return pc.ascii_rtrim(pa.array(letters.view(f"S{_KINDS}")[:, 0], pa.string()), "\0")
 
 
 @kernel
@@ -139,175 +127,149 @@ def _find_orders(
     cells: Numbers,
     starts: Numbers,
     sizes: Numbers,
-    game: Game,
-    by_sets: bool,
-    grids: Numbers,
-    kinds: Numbers,
-    figures: Numbers,
-    orders: Numbers,
+    bends: int,
+    ring: int,
+    pairs: Struct,
+    results: Numbers,
 ) -> None:
     for board in range(len(starts)):
-        both = grids[:, : sizes[board, 0], : sizes[board, 1]]
-        if not _lay_out(cells[starts[board] :], both, kinds, figures[board]):
-            figures[board, _PAIRS] = 0
-        elif by_sets:
-            _remove_by_sets(both[0], kinds, figures[board], orders[board])
-        else:
-            _remove_in_waves(both[0], game, kinds, figures[board])
-            _remove_in_order(both[1], game, kinds, figures[board], orders[board])
+        grid = cells[starts[board] :], sizes[board, 0], sizes[board, 1]
+        result = results[board]
+        kinds = rest = _find_pairs(grid, pairs, result)
+        pairs.on_routes.count = pairs.beside_ice.count = 0
+        while rest:
+            _list_routes(grid, pairs, lowest_bit(rest), bends, ring)
+            _list_ice(grid, pairs, lowest_bit(rest))
+            rest &= rest - 1
+        result.pairs = bit_count(kinds)
+        result.waves = _count_waves(pairs, kinds)
+        _remove_in_order(pairs, kinds, result)
 
 
 @routine
-def _lay_out(cells: Numbers, grids: Numbers, kinds: Numbers, figures: Numbers) -> bool:
-    """Copy a board to both grids, and find its pairs. False unless it is letters in pairs."""
-    kinds[:, _COUNT] = 0
-    for r in range(grids.shape[1]):
-        for c in range(grids.shape[2]):
-            held = grids[0, r, c] = grids[1, r, c] = cells[r * grids.shape[2] + c]
-            figures[_WALLS] += held == WALL
+def _find_pairs(grid: _Grid, pairs: Struct, result: Struct) -> int:
+    """Note where the tiles stand. Return their kinds, or none unless they are letters in pairs."""
+    cells, height, width = grid
+    once = twice = 0
+    for r in range(height):
+        for c in range(width):
+            held = signed(cells[r * width + c])
+            result.walls += held == WALL
             if held == _ILLEGAL:
-                return False
+                return 0
             if held > EMPTY:
                 kind = held % FROZEN
-                if kind > KINDS or kinds[kind, _COUNT] == 2:
-                    return False
-                at = 2 * kinds[kind, _COUNT]
-                kinds[kind, at], kinds[kind, at + 1] = r, c
-                kinds[kind, _COUNT] += 1
-    for kind in range(1, KINDS + 1):
-        if kinds[kind, _COUNT] == 1:
-            return False
-        figures[_PAIRS] += kinds[kind, _COUNT] // 2
-    return True
-
-
-@routine
-def _count_free(grid: Grid, game: Game, kinds: Numbers, is_opening: bool) -> int:
-    """Mark the pairs that can go, and count them. One that is free stays so, as nothing shifts."""
-    count = 0
-    for kind in range(1, KINDS + 1):
-        pair = kinds[kind]
-        if is_opening:
-            pair[_STATE] = _BLOCKED if pair[_COUNT] else _GONE
-        if pair[_STATE] == _BLOCKED and is_legal(grid, _first_cell(pair), _second_cell(pair), game):
-            pair[_STATE] = _FREE
-        count += pair[_STATE] == _FREE
-    return count
+                if kind > _KINDS or twice >> kind & 1:
+                    return 0
+                tile = once >> kind & 1
+                pairs.row[kind, tile], pairs.column[kind, tile] = r, c
+                twice |= once & 1 << kind
+                once |= 1 << kind
+    return once if once == twice else 0
 
 
 @inline
-def _first_cell(pair: Numbers) -> Cell:
-    return pair[_ROW1], pair[_COLUMN1]
+def _list_routes(grid: _Grid, pairs: Struct, kind: int, bends: int, ring: int) -> None:
+    """A line that doubles back covers the straight route, so listing it does no harm."""
+    _, height, width = grid
+    r1, r2 = pairs.row[kind, 0], pairs.row[kind, 1]
+    c1, c2 = pairs.column[kind, 0], pairs.column[kind, 1]
+    routes = pairs.on_routes
+    if bends > 0 or r1 == r2 or c1 == c2:
+        across_first = _in_row(grid, r1, c1, c2) | _in_column(grid, c2, r1, r2)
+        down_first = _in_column(grid, c1, r1, r2) | _in_row(grid, r2, c1, c2)
+        _add(routes, kind, across_first)
+        _add(routes, kind, down_first)
+        if 1 << kind in (across_first, down_first):  # it is open for good
+            return
+    if bends == 2:
+        for r in range(-ring, height + ring):
+            ends = _in_column(grid, c1, r1, r) | _in_column(grid, c2, r2, r)
+            _add(routes, kind, ends | (_in_row(grid, r, c1, c2) if 0 <= r < height else 0))
+        for c in range(-ring, width + ring):
+            ends = _in_row(grid, r1, c1, c) | _in_row(grid, r2, c2, c)
+            _add(routes, kind, ends | (_in_column(grid, c, r1, r2) if 0 <= c < width else 0))
 
 
 @inline
-def _second_cell(pair: Numbers) -> Cell:
-    return pair[_ROW2], pair[_COLUMN2]
-
-
-@routine
-def _remove(grid: Grid, pair: Numbers) -> None:
-    remove_tile(grid, _first_cell(pair))
-    remove_tile(grid, _second_cell(pair))
-    pair[_STATE] = _GONE
-
-
-@routine
-def _remove_in_waves(grid: Grid, game: Game, kinds: Numbers, figures: Numbers) -> None:
-    while _count_free(grid, game, kinds, figures[_WAVES] == 0):
-        figures[_WAVES] += 1
-        for kind in range(1, KINDS + 1):
-            if kinds[kind, _STATE] == _FREE:
-                _remove(grid, kinds[kind])
-
-
-@routine
-def _remove_in_order(
-    grid: Grid, game: Game, kinds: Numbers, figures: Numbers, order: Numbers
-) -> None:
-    count = 0
-    free = _count_free(grid, game, kinds, True)
-    figures[_OPENING] = free
-    while free:
-        figures[_FORCED] += free == 1
-        kind = 1
-        while kinds[kind, _STATE] != _FREE:
-            kind += 1
-        _remove(grid, kinds[kind])
-        order[count] = kind
-        count += 1
-        free = _count_free(grid, game, kinds, False)
-    figures[_CLEARED] = count
-    for kind in range(1, KINDS + 1):
-        if kinds[kind, _STATE] == _BLOCKED:
-            order[count] = kind
-            count += 1
-
-
-@routine
-def _remove_by_sets(grid: Grid, kinds: Numbers, figures: Numbers, order: Numbers) -> None:
-    """With one bend a pair has two routes, so it is enough to know what stands on each."""
-    every = 0
-    for kind in range(1, LETTERS + 1):
-        pair = kinds[kind]
-        if pair[_COUNT]:
-            every |= 1 << kind
-            r1, c1, r2, c2 = pair[_ROW1], pair[_COLUMN1], pair[_ROW2], pair[_COLUMN2]
-            others = ~(1 << kind)
-            pair[_ON_ROUTE1] = (
-                _in_box(grid, r1, r1, c1, c2) | _in_box(grid, r1, r2, c2, c2)
-            ) & others
-            pair[_ON_ROUTE2] = (
-                _in_box(grid, r1, r2, c1, c1) | _in_box(grid, r2, r2, c1, c2)
-            ) & others
-    left = every
-    free = _free_among(kinds, left)
-    while free:
-        figures[_WAVES] += 1
-        left &= ~free
-        free = _free_among(kinds, left)
-    _order_by_sets(kinds, every, figures, order)
+def _list_ice(grid: _Grid, pairs: Struct, kind: int) -> None:
+    cells, _, width = grid
+    for tile in range(2):
+        r, c = pairs.row[kind, tile], pairs.column[kind, tile]
+        if cells[r * width + c] > FROZEN:
+            beside = _in_row(grid, r, c - 1, c + 1) | _in_column(grid, c, r - 1, r + 1)
+            _add(pairs.beside_ice, kind, beside)
 
 
 @inline
-def _order_by_sets(kinds: Numbers, left: int, figures: Numbers, order: Numbers) -> None:
-    count = 0
-    free = _free_among(kinds, left)
-    figures[_OPENING] = bit_count(free)
-    while free:
-        figures[_FORCED] += bit_count(free) == 1
-        order[count] = lowest_bit(free)
-        count += 1
-        left &= ~(1 << lowest_bit(free))
-        free = _free_among(kinds, left)
-    figures[_CLEARED] = count
-    while left:
-        order[count] = lowest_bit(left)
-        count += 1
-        left &= left - 1
+def _in_row(grid: _Grid, r: int, c1: int, c2: int) -> int:
+    cells, _, width = grid
+    return _in_line(pointer(cells, r * width), 1, width, c1, c2)
 
 
 @inline
-def _in_box(grid: Grid, r1: int, r2: int, c1: int, c2: int) -> int:
-    """The set of kinds from one row to another and one column to another, all included."""
+def _in_column(grid: _Grid, c: int, r1: int, r2: int) -> int:
+    cells, height, width = grid
+    return _in_line(pointer(cells, c), width, height, r1, r2)
+
+
+@inline
+def _in_line(cells: Pointer, step: int, length: int, one: int, other: int) -> int:
+    """The set of kinds from one place to another, both included. Either may be in the ring."""
     found = 0
-    for r in range(min(r1, r2), max(r1, r2) + 1):
-        for c in range(min(c1, c2), max(c1, c2) + 1):
-            held = grid[r, c]
-            found |= (held != EMPTY) << max(held, 0)
+    for place in range(max(min(one, other), 0), min(max(one, other) + 1, length)):
+        held = signed(cells[place * step])
+        found |= (held != EMPTY) << max(held, 0) % FROZEN
     return found
 
 
 @inline
-def _free_among(kinds: Numbers, left: int) -> int:
-    """The set of those kinds that have a route on which nothing stands any more."""
+def _add(sets: Struct, kind: int, kinds: int) -> None:
+    """A pair neither blocks nor thaws itself."""
+    sets.pair[sets.count] = 1 << kind
+    sets.kinds[sets.count] = kinds & ~(1 << kind)
+    sets.count += 1
+
+
+@inline
+def _pairs_clear_of(sets: Struct, kinds: int) -> int:
+    """The pairs that have a set with none of these kinds in it."""
+    found = 0
+    for index in range(sets.count):
+        found |= 0 if sets.kinds[index] & kinds else sets.pair[index]
+    return found
+
+
+@routine
+def _free_among(pairs: Struct, left: int) -> int:
+    """Those with a route on which nothing stands, unless nothing has left from beside their ice."""
     standing = left | _WALLED
-    free = 0
-    while left:
-        kind = lowest_bit(left)
+    joined = _pairs_clear_of(pairs.on_routes, standing)
+    frozen = _pairs_clear_of(pairs.beside_ice, ~standing)
+    return left & joined & ~frozen
+
+
+@inline
+def _count_waves(pairs: Struct, left: int) -> int:
+    waves = 0
+    free = _free_among(pairs, left)
+    while free:
+        waves += 1
+        left &= ~free
+        free = _free_among(pairs, left)
+    return waves
+
+
+@inline
+def _remove_in_order(pairs: Struct, left: int, result: Struct) -> None:
+    free = _free_among(pairs, left)
+    result.opening_moves = bit_count(free)
+    while free:
+        result.forced_moves += bit_count(free) == 1
+        result.answer[result.cleared] = _SYMBOLS[lowest_bit(free)]
+        result.cleared += 1
+        left &= ~(1 << lowest_bit(free))
+        free = _free_among(pairs, left)
+    for index in range(bit_count(left)):
+        result.stuck[index] = _SYMBOLS[lowest_bit(left)]
         left &= left - 1
-        is_free = (kinds[kind, _ON_ROUTE1] & standing == 0) | (
-            kinds[kind, _ON_ROUTE2] & standing == 0
-        )
-        free |= is_free << kind
-    return free
