@@ -18,7 +18,6 @@ from sichuan.core.native.jit import Pointer, Struct, inline, routine
 from sichuan.schemas.board import EMPTY
 
 _THAWED = 0  # in the log, in place of the cell that a piece slid to
-_RUN = 1 << 15  # added to that cell if all the pieces from the first cell up to it slid by one
 
 
 @routine
@@ -46,12 +45,9 @@ def _shift(position: Struct, first: int, second: int) -> None:
             arrows = pointer(position.arrows, index * CELLS)
             is_behind = (second - first) * arrows[first] > 0
             rear, front = (first, second) if is_behind else (second, first)
-            if position.by_steps or (is_packed and position.skips_holes):
+            if position.by_steps or is_packed:
                 _step_up(position, arrows, rear)
                 _step_up(position, arrows, front)
-            elif is_packed:
-                _close_gap(position, arrows, rear)
-                _close_gap(position, arrows, front)
             else:
                 _pack_tracks(position, arrows)
 
@@ -72,10 +68,6 @@ def unplay(position: Struct) -> None:
         source, target = change >> 16, change & 0xFFFF
         if target == _THAWED:
             flip(position.fixed, source)
-        elif target & _RUN:
-            gap = target - _RUN
-            step = 1 if abs(gap - source) < position.stride else position.stride
-            _slide_run(position, gap, source, step if source > gap else -step)
         else:
             _move_piece(position, target, source)
     flip(position.gone, position.played[2 * last])
@@ -139,7 +131,7 @@ def _behind(position: Struct, arrows: Pointer, cell: int) -> int:
     return cell
 
 
-@routine
+@inline
 def _step_up(position: Struct, arrows: Pointer, gap: int) -> None:
     """Move each piece that is behind a cell in its track on by one."""
     arrow = signed(arrows[gap])
@@ -150,40 +142,9 @@ def _step_up(position: Struct, arrows: Pointer, gap: int) -> None:
         if held_at(position, cell) != EMPTY:
             _move_piece(position, cell, gap)
             _log_change(position, cell, gap)
+        elif not position.by_steps:  # the track is packed, so the rest of it is empty too
+            return
         gap = cell
-
-
-@inline
-def _close_gap(position: Struct, arrows: Pointer, gap: int) -> None:
-    """`_step_up` for a track whose pieces stand side by side, and so slide as one run."""
-    arrow = signed(arrows[gap])
-    cell = gap - arrow
-    while arrow and arrows[cell] == arrow and not is_fixed(position, cell):
-        if held_at(position, cell) == EMPTY:
-            break
-        cell -= arrow
-    last = cell + arrow
-    if last != gap:
-        _slide_run(position, last, gap, arrow)
-        _log_change(position, last, gap + _RUN)
-
-
-@inline
-def _slide_run(position: Struct, last: int, gap: int, step: int) -> None:
-    """Move the pieces from `last` up to a gap one step on. Only the two ends change their bits."""
-    grid, faces = pointer(position.grid, 0), pointer(position.faces, 0)
-    cell, moved = gap, 0
-    while cell != last:
-        held = grid[cell] = held_at(position, cell - step)
-        faces[cell] = faces[cell - step]
-        if held > EMPTY:
-            pointer(position.cell, 0)[held - 1] = cell
-        cell -= step
-        moved += 1
-    grid[last] = faces[last] = EMPTY
-    toggle_occupied(position, last)
-    toggle_occupied(position, gap)
-    position.work += moved - 1
 
 
 @routine
