@@ -5,6 +5,7 @@ its kind is first met, so no lettering shows. The hash is that of the rules and 
 Outputs hold these hashes, so nothing here may ever change one.
 """
 
+import binascii
 import functools
 import hashlib
 import json
@@ -16,9 +17,9 @@ from numpy.typing import NDArray
 from sichuan.core.boards.grids import Grids, as_numbers
 from sichuan.core.boards.inputs import NO_ICE, Boards, flatten_boards
 from sichuan.core.boards.shapes import Bytes, Records, measure_shapes
-from sichuan.core.native.intrinsics import pointer, shift_right, signed
+from sichuan.core.native.intrinsics import pointer, signed
 from sichuan.core.native.jit import Pointer, inline, kernel
-from sichuan.core.native.memory import read_only, scratch, validity
+from sichuan.core.native.memory import read_only, validity
 from sichuan.core.native.random import mix
 from sichuan.schemas.board import EMPTY, ROCK, Ice
 from sichuan.schemas.chunks import BoardRules
@@ -38,7 +39,6 @@ _DIGITS = 32
 _HIGHEST_KIND = 1 << 16  # beyond it, kinds are numbered anew so that they can index a table
 _FIRST_TILE_CODE = 1 - ROCK
 _FROZEN = ord("1")
-_HEX = np.frombuffer(b"0123456789abcdef", np.uint8)
 
 
 def board_hashes(boards: Boards, rules: BoardRules, is_valid: NDArray[np.bool_]) -> pa.Array:
@@ -48,11 +48,11 @@ def board_hashes(boards: Boards, rules: BoardRules, is_valid: NDArray[np.bool_])
     if highest > _HIGHEST_KIND:
         boards = boards._replace(cells=_renumbered(boards.cells))
         highest = boards.cells.max()
-    seeds = np.array(list(map(_seeds, rules.distinct))).take(rules.indices, axis=0)
+    words = np.array(list(map(_seeds, rules.distinct))).take(rules.indices, axis=0)
     mirrors = _mirrors_of(boards.shapes, rules, is_valid)
     first_met = np.zeros((2, highest + 1), np.int64)
-    digits = scratch(_DIGITS * count, np.uint8, zeroed=True)
-    _hash_boards(boards, seeds, mirrors, first_met, digits)
+    _hash_boards(boards, mirrors, first_met, words)
+    digits = binascii.hexlify(words.astype(">i8").tobytes())
     ends = pa.py_buffer(np.arange(count + 1, dtype=np.int32) * np.int32(_DIGITS))
     return pa.StringArray.from_buffers(count, ends, pa.py_buffer(digits), validity(is_valid))
 
@@ -118,10 +118,11 @@ def _steps(rules: Rules, height: int, width: int) -> NDArray[np.int8]:
 
 
 @kernel
-def _hash_boards(
-    boards: Boards, seeds: Words, mirrors: Bytes, first_met: Words, digits: Bytes
-) -> None:
-    """`first_met` tells, for each of two views, when each kind was first met, by the clock."""
+def _hash_boards(boards: Boards, mirrors: Bytes, first_met: Words, words: Words) -> None:
+    """Turn each board's two `words` from its seeds into its hash.
+
+    `first_met` tells, for each of two views, when each kind was first met, by the clock.
+    """
     clock = 1
     for board in range(len(mirrors)):
         if not mirrors[board]:
@@ -137,10 +138,8 @@ def _hash_boards(
             if is_allowed and _is_before(grid, view, least, first_met, clock):
                 least = view
             clock += height * width
-        high, low = _digest(grid, least, pointer(first_met, 0), clock, pointer(seeds, 2 * board))
+        _digest(grid, least, pointer(first_met, 0), clock, pointer(words, 2 * board))
         clock += height * width
-        _write_hex(high, pointer(digits, _DIGITS * board))
-        _write_hex(low, pointer(digits, _DIGITS * board + _DIGITS // 2))
 
 
 @inline
@@ -193,12 +192,10 @@ def _is_before(grid: Grid, view: View, other: View, first_met: Words, start: int
 
 
 @inline
-def _digest(
-    grid: Grid, view: View, first_met: Pointer, start: int, seeds: Pointer
-) -> tuple[int, int]:
+def _digest(grid: Grid, view: View, first_met: Pointer, start: int, words: Pointer) -> None:
     """Two chains of SplitMix64 over the view's size and its codes, four to a word."""
     height, width, first, down, across = view
-    high, low = mix(seeds[0], height << 8 | width), mix(seeds[1], height << 8 | width)
+    high, low = mix(words[0], height << 8 | width), mix(words[1], height << 8 | width)
     word = place = 0
     for row in range(height):
         for column in range(width):
@@ -209,11 +206,4 @@ def _digest(
             if place & 3 == 0:
                 high, low = mix(high, word), mix(low, word)
                 word = 0
-    return mix(high, word), mix(low, word)
-
-
-@inline
-def _write_hex(word: int, digits: Pointer) -> None:
-    for index in range(_DIGITS // 2):
-        digit = shift_right(word, 60 - 4 * index) & 15
-        digits[index] = pointer(_HEX, 0)[digit]
+    words[0], words[1] = mix(high, word), mix(low, word)

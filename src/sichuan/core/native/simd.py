@@ -140,9 +140,7 @@ def bytes_equal(builder: Any, values: Any, wanted: Any) -> Any:
 def or_of_chosen(builder: Any, words: Any, chosen: Any) -> Any:
     """The bitwise or of the words that the mask `chosen` picks, among the first 28."""
     vector = _vector(64, 4)
-    choice = builder.shuffle_vector(
-        builder.insert_element(vector(None), chosen, WORD(0)), vector(None), _vector(32, 4)(None)
-    )
+    choice = _splat(builder, chosen, vector)
     picked = []
     for first in range(0, LETTERS, 4):
         to_sign = builder.shl(choice, vector([63 - first - lane for lane in range(4)]))
