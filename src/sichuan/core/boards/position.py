@@ -39,6 +39,7 @@ POSITION = record_type(
     # The search.
     work=np.int64,
     most_work=np.int64,
+    deadline=np.int64,  # by `clock_ns`, for beginning a board
     stopped=(np.int64, 1),  # set by another thread, after which no result counts
     random=np.int64,
     # The board.

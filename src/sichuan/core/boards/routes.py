@@ -7,9 +7,9 @@ from sichuan.schemas.board import EMPTY
 
 
 @inline
-def _free_run(line: int, bit: int) -> int:
-    """The bits round `bit`, itself included, up to the nearest occupied one on each side."""
-    after, before = line & (-2 << bit), line & ~(-1 << bit)
+def span(empty: int, cell: int) -> int:
+    """A cell, given as one bit, and the empty ones that can be reached from it along a line."""
+    after, before = ~empty & -(cell << 1), ~empty & (cell - 1)
     return ((after & -after) - 1) & (-1 << bit_length(before))
 
 
@@ -21,8 +21,8 @@ def update_reach(position: Struct, tile: int) -> None:
         return
     row, column = place_of(position, cell_of(position, tile))
     reach = pointer(position.reach, 0)
-    reach[2 * tile] = _free_run(pointer(position.row_bits, 0)[row], column & 63)
-    reach[2 * tile + 1] = _free_run(pointer(position.column_bits, 0)[column], row & 63)
+    reach[2 * tile] = span(~pointer(position.row_bits, 0)[row], 1 << (column & 63))
+    reach[2 * tile + 1] = span(~pointer(position.column_bits, 0)[column], 1 << (row & 63))
 
 
 @inline

@@ -1,6 +1,5 @@
 """Wider rules: each board goes to the cheapest method that is exact for it."""
 
-import time
 from functools import partial
 from typing import NamedTuple, Self
 
@@ -31,7 +30,6 @@ from sichuan.schemas.results import IMPOSSIBLE, SOLVED, UNKNOWN
 from sichuan.schemas.rules import Rules, is_monotone
 
 _NO_EVIDENCE = np.empty(0, np.int16)
-_NO_VERDICT = -1
 HEAD_START = 1 << 19  # work for the search of moves, which clears easy boards sooner
 _MOST_STEPS = 1 << 52  # so that their work fits a word
 
@@ -56,6 +54,17 @@ class Searches(NamedTuple):
         )
 
 
+class _Task(NamedTuple):
+    """What the kernels read and fill."""
+
+    boards: Boards
+    faults: Records
+    nanoseconds: int  # after which no further board is begun
+    out: Verdicts
+    searches: Searches
+    evidence: Evidence
+
+
 def search(
     boards: Boards,
     board_faults: Records,
@@ -74,37 +83,25 @@ def search(
     position = workspace(POSITION)
     searches = Searches.allocate(boards)
     position["most_work"] = min(rules.budget, _MOST_STEPS) * WORK_PER_STEP
+    task = _Task(boards, board_faults, int(1e9 * limit.seconds), out, searches, evidence)
     if is_monotone(rules):
-        solve = partial(solve_without_shifts, letters, workspace(PAIRING))
+        solve = partial(solve_without_shifts, position, workspace(PAIRING), task, letters)
     else:
-        solve = partial(_solve_by_moves_or_sets, workspace(MOVE_SEARCH), diagrams)
-    arguments = position, boards, board_faults, int(1e9 * limit.seconds), out, searches, evidence
-    limit.run(position, partial(solve, *arguments))
+        solve = partial(_solve_with_shifts, position, workspace(MOVE_SEARCH), task, diagrams)
+    limit.run(position, solve)
     return searches
 
 
-def _solve_by_moves_or_sets(
-    move_search: Struct,
-    diagrams: list[Diagram] | None,
-    position: Struct,
-    boards: Boards,
-    board_faults: Records,
-    nanoseconds: int,
-    out: Verdicts,
-    searches: Searches,
-    evidence: Evidence,
+def _solve_with_shifts(
+    position: Struct, move_search: Struct, task: _Task, diagrams: list[Diagram] | None
 ) -> None:
     """The search of sets is a kernel of its own, which is compiled only if a board needs it."""
-    deadline = time.monotonic_ns() + nanoseconds
-    given = move_search, position, boards, board_faults, out, searches, evidence, HEAD_START
-    solve = partial(solve_with_shifts, *given)
-    board = solve(nanoseconds, 0, _NO_VERDICT)
-    while board < len(board_faults):
-        set_search = workspace(SET_SEARCH)
-        verdict = search_sets(position, set_search)
-        if verdict == IMPOSSIBLE and diagrams is not None:
-            diagrams.append(last_set(set_search))
-        board = solve(deadline - time.monotonic_ns(), board, verdict)
+    board = solve_by_moves(position, move_search, task, HEAD_START, 0)
+    while board < len(task.faults):
+        solve_by_sets(position, workspace(SET_SEARCH), task, board)
+        if task.out.status[board] == IMPOSSIBLE and diagrams is not None:
+            diagrams.append(last_set(workspace(SET_SEARCH)))
+        board = solve_by_moves(position, move_search, task, HEAD_START, board + 1)
 
 
 def moves_column(searches: Searches, solved: NDArray[np.bool_]) -> pa.Array:
@@ -116,83 +113,61 @@ def moves_column(searches: Searches, solved: NDArray[np.bool_]) -> pa.Array:
 
 
 @kernel
-def solve_without_shifts(
-    letters: int,
-    pairing: Struct,
-    position: Struct,
-    boards: Boards,
-    board_faults: Records,
-    nanoseconds: int,
-    out: Verdicts,
-    searches: Searches,
-    evidence: Evidence,
-) -> None:
-    deadline = clock_ns() + nanoseconds
-    for board in range(len(board_faults)):
-        order = open_row(out, board)
-        if _begin_board(position, boards, board_faults[board], out, board, deadline):
+def solve_without_shifts(position: Struct, pairing: Struct, task: _Task, letters: int) -> None:
+    for board in range(len(task.faults)):
+        order = open_row(task.out, board)
+        if _begin_board(position, task, board):
             in_pairs = position.tiles == 2 * position.kinds
             if in_pairs and position.value[position.kinds - 1] <= letters:
-                solve_greedily(position, order, out, board)
+                solve_greedily(position, order, task.out, board)
                 position.work = 0
             else:
-                verdict = search_pairings(position, pairing, evidence)
-                _record_verdict(verdict, board_faults[board], out, board)
-                searches.evidence[board] = pairing.written
-        _finish_board(position, out, searches, board)
+                _record_verdict(search_pairings(position, pairing, task.evidence), task, board)
+                task.searches.evidence[board] = pairing.written
+        _finish_board(position, task, board)
 
 
 @kernel
-def solve_with_shifts(
-    move_search: Struct,
-    position: Struct,
-    boards: Boards,
-    board_faults: Records,
-    out: Verdicts,
-    searches: Searches,
-    evidence: Evidence,
-    head_start: int,
-    nanoseconds: int,
-    first: int,
-    verdict_of_first: int,
+def solve_by_moves(
+    position: Struct, move_search: Struct, task: _Task, head_start: int, first: int
 ) -> int:
-    """Go on from the `first` board, and return the next that needs a search of sets, if any does.
-
-    That board stays in the position, and is finished by the next call, which has its verdict.
-    """
-    deadline = clock_ns() + nanoseconds
-    if verdict_of_first != _NO_VERDICT:
-        _record_verdict(verdict_of_first, board_faults[first], out, first)
-        _finish_board(position, out, searches, first)
-        first += 1
+    """Go on from the `first` board, up to one that needs a search of sets, and return that."""
     budget = position.most_work
-    for board in range(first, len(board_faults)):
-        open_row(out, board)
-        if _begin_board(position, boards, board_faults[board], out, board, deadline):
-            lay_arrows(position, program_for(boards, board))
+    for board in range(first, len(task.faults)):
+        open_row(task.out, board)
+        if _begin_board(position, task, board):
+            lay_arrows(position, program_for(task.boards, board))
             may_search_sets = head_start < budget and has_rows(position)
             position.most_work = head_start if may_search_sets else budget
-            verdict = search_moves(position, move_search, evidence)
+            verdict = search_moves(position, move_search, task.evidence)
             position.most_work = budget
             if verdict == UNKNOWN and may_search_sets and not is_stopped(position):
                 position.work = head_start
                 return board
-            _record_verdict(verdict, board_faults[board], out, board)
-            searches.evidence[board] = move_search.written
-        _finish_board(position, out, searches, board)
-    return len(board_faults)
+            _record_verdict(verdict, task, board)
+            task.searches.evidence[board] = move_search.written
+        _finish_board(position, task, board)
+    return len(task.faults)
+
+
+@kernel
+def solve_by_sets(position: Struct, set_search: Struct, task: _Task, board: int) -> None:
+    """Finish the board that `solve_by_moves` has left in the position."""
+    _record_verdict(search_sets(position, set_search), task, board)
+    _finish_board(position, task, board)
 
 
 @inline
-def _begin_board(
-    position: Struct, boards: Boards, fault: Struct, out: Verdicts, board: int, deadline: int
-) -> bool:
+def _begin_board(position: Struct, task: _Task, board: int) -> bool:
     """Start a board's clock, load it and fill in what needs no search. False on a bad board."""
+    out, fault = task.out, task.faults[board]
     out.solve_ns[board] = clock_ns()
-    if board > 0 and (out.solve_ns[board] > deadline or is_stopped(position)):
+    if board == 0:
+        position.deadline = out.solve_ns[board] + task.nanoseconds
+    elif out.solve_ns[board] > position.deadline or is_stopped(position):
         fault.cause = faults.NOT_REACHED
     if not fault.cause:
-        load_board(position, boards, board, fault)
+        load_board(position, task.boards, board, fault)
     if not fault.cause:
         out.pairs[board] = position.tiles // 2
         out.walls[board] = position.walls
@@ -202,22 +177,22 @@ def _begin_board(
 
 
 @inline
-def _record_verdict(verdict: int, fault: Struct, out: Verdicts, board: int) -> None:
-    out.status[board] = verdict
-    out.cleared[board] = NULL
+def _record_verdict(verdict: int, task: _Task, board: int) -> None:
+    task.out.status[board] = verdict
+    task.out.cleared[board] = NULL
     if verdict == IMPOSSIBLE:
-        spell_impossible(out, board)
+        spell_impossible(task.out, board)
     elif verdict == UNKNOWN:
-        fault.cause = faults.OUT_OF_BUDGET
+        task.faults[board].cause = faults.OUT_OF_BUDGET
 
 
 @inline
-def _finish_board(position: Struct, out: Verdicts, searches: Searches, board: int) -> None:
+def _finish_board(position: Struct, task: _Task, board: int) -> None:
     """Record a board's moves, its steps and its time."""
-    move_count = position.moves if out.status[board] == SOLVED else 0
-    record_moves(position, move_count, searches, board)
-    searches.nodes[board] = (position.work + WORK_PER_STEP - 1) // WORK_PER_STEP
-    out.solve_ns[board] = clock_ns() - out.solve_ns[board]
+    move_count = position.moves if task.out.status[board] == SOLVED else 0
+    record_moves(position, move_count, task.searches, board)
+    task.searches.nodes[board] = (position.work + WORK_PER_STEP - 1) // WORK_PER_STEP
+    task.out.solve_ns[board] = clock_ns() - task.out.solve_ns[board]
 
 
 @routine

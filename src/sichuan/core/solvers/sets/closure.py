@@ -1,11 +1,9 @@
 """All the positions that can be reached from a set."""
 
-import numpy as np
-
 from sichuan.core.boards.position import is_stopped
+from sichuan.core.boards.routes import span
 from sichuan.core.native.intrinsics import bit_count, lowest_bit
 from sichuan.core.native.jit import Struct, inline, routine
-from sichuan.core.native.memory import record_type
 from sichuan.core.solvers.sets.diagram import (
     CLOSURE,
     END,
@@ -21,24 +19,11 @@ from sichuan.core.solvers.sets.diagram import (
     tiles_left,
 )
 from sichuan.core.solvers.sets.moves import cup, image, joined_above, lines_from, roof_below
-from sichuan.core.solvers.sets.rows import cell_now, empty_cells, first_of, span
-
-GOAL = record_type(
-    record=np.int64,  # the fewest tiles that any play has left
-    is_beaten=np.bool_,  # a position with fewer has turned up
-    most_work=np.int64,
-)
-
-
-@inline
-def is_out_of_work(diagram: Struct, goal: Struct, position: Struct) -> bool:
-    return diagram.work >= goal.most_work or is_stopped(position)
+from sichuan.core.solvers.sets.rows import cell_now, empty_cells, first_of
 
 
 @routine
-def close(
-    diagram: Struct, goal: Struct, position: Struct, row: int, node: int, roof: int, above: int
-) -> int:
+def close(diagram: Struct, position: Struct, row: int, node: int, roof: int, above: int) -> int:
     """All that a node reaches under a roof, by moves in its own rows.
 
     `above` counts the tiles of the other rows. A move only adds to a row's state, so one pass in
@@ -56,18 +41,18 @@ def close(
     start = diagram.top
     while diagram.waiting[row]:
         gone, child = take_waiting(diagram, row)
-        diagram.is_full |= is_out_of_work(diagram, goal, position)
+        diagram.is_full |= diagram.work >= diagram.most_work or is_stopped(position)
         empty = empty_cells(diagram.rows, row, gone)
-        if not (goal.is_beaten or diagram.is_full):
+        if not (diagram.is_beaten or diagram.is_full):
             so_far = above + bit_count(diagram.rows.tiles[row] & ~gone)
             lower_roof = roof_below(diagram, roof, empty)
-            child = close(diagram, goal, position, row + 1, child, lower_roof, so_far)
+            child = close(diagram, position, row + 1, child, lower_roof, so_far)
         list_edge(diagram, gone, child)
-        goal.is_beaten |= above + tiles_left(diagram, row, gone, child) < goal.record
-        if not (goal.is_beaten or diagram.is_full):
+        diagram.is_beaten |= above + tiles_left(diagram, row, gone, child) < diagram.record
+        if not (diagram.is_beaten or diagram.is_full):
             _add_moves(diagram, row, gone, child, empty, roof)
     result = node_of(diagram, row, start)
-    if not goal.is_beaten:
+    if not diagram.is_beaten:
         remember(diagram, call_of(CLOSURE, result, 0), roof, result)
         remember(diagram, call, roof, result)
     return result

@@ -30,8 +30,11 @@ _ODD = 0x9E3779B97F4A7C15 - (1 << 64)
 DIAGRAM = record_type(
     rows=ROWS,
     work=np.int64,
+    most_work=np.int64,
     most_nodes=np.int64,
     is_full=np.bool_,  # from then on, no result counts
+    record=np.int64,  # the fewest tiles that any play has left
+    is_beaten=np.bool_,  # a position with fewer has turned up
     nodes=np.int64,
     edges=np.int64,
     top=np.int64,  # of the stack
@@ -64,6 +67,11 @@ def forget_sets(diagram: Struct) -> None:
     for index in range(1, min(diagram.summaries + 1, SUMMARIES)):
         diagram.summary_of[index] = NOTHING
     diagram.summaries = 0
+    # The first summary is that of END, below which every column is empty and no tile stands.
+    diagram.summary_of[0] = END
+    diagram.summary[0] = -1
+    for kind in range(1, KINDS):
+        diagram.summary[kind] = 0
 
 
 @inline

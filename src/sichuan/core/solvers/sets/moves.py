@@ -6,6 +6,7 @@ above: masks of columns, any two of a mask being joined by a route that goes up,
 It is stored as a node, whose edges have those masks and lead nowhere.
 """
 
+from sichuan.core.boards.routes import span
 from sichuan.core.native.intrinsics import bit_count, lowest_bit, pointer
 from sichuan.core.native.jit import Struct, inline, routine
 from sichuan.core.solvers.sets.diagram import (
@@ -26,7 +27,7 @@ from sichuan.core.solvers.sets.diagram import (
     remember,
     take_waiting,
 )
-from sichuan.core.solvers.sets.rows import CELLS, KINDS, cell_now, empty_cells, first_of, span
+from sichuan.core.solvers.sets.rows import CELLS, KINDS, cell_now, empty_cells, first_of
 
 Lines = int
 
@@ -84,15 +85,6 @@ def roof_below(diagram: Struct, roof: int, empty: int) -> int:
     roof = node_of(diagram, 0, start)
     diagram.work = work
     return roof
-
-
-@routine
-def reset_summaries(diagram: Struct) -> None:
-    """The first is that of END, below which every column is empty and no tile stands."""
-    for kind in range(KINDS):
-        diagram.summary[kind] = 0
-    diagram.summary[0] = _ALL
-    diagram.summary_of[0] = END
 
 
 @inline

@@ -150,9 +150,3 @@ def cell_now(rows: Struct, row: int, gone: int, piece: int) -> int:
     track = rows.track[row, lowest_bit(piece)]
     ahead = bit_count(rows.ahead[row, lowest_bit(piece)] & ~gone)
     return rows.packed[row, track, ahead + 1] ^ rows.packed[row, track, ahead]
-
-
-@inline
-def span(empty: int, cell: int) -> int:
-    """A cell, and the empty ones that can be reached from it along the row."""
-    return first_of(~empty & -(2 * cell)) - (1 << bit_length(~empty & (cell - 1)))

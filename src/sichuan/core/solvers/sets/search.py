@@ -8,12 +8,13 @@ import numpy as np
 
 from sichuan.core.boards.moves import list_moves, move_of
 from sichuan.core.boards.position import MOST_FOUND, is_spent, restart
+from sichuan.core.boards.routes import span
 from sichuan.core.boards.shifts import play, unplay
 from sichuan.core.native.intrinsics import lowest_bit
-from sichuan.core.native.jit import Struct, inline, kernel, routine
+from sichuan.core.native.jit import Struct, inline, routine
 from sichuan.core.native.memory import record_type
 from sichuan.core.native.random import below
-from sichuan.core.solvers.sets.closure import GOAL, close
+from sichuan.core.solvers.sets.closure import close
 from sichuan.core.solvers.sets.diagram import (
     COUNT,
     DIAGRAM,
@@ -31,15 +32,8 @@ from sichuan.core.solvers.sets.diagram import (
     tiles_left,
     unite,
 )
-from sichuan.core.solvers.sets.moves import reset_summaries, top_roof
-from sichuan.core.solvers.sets.rows import (
-    SIDE,
-    cell_now,
-    empty_cells,
-    first_of,
-    load_rows,
-    span,
-)
+from sichuan.core.solvers.sets.moves import top_roof
+from sichuan.core.solvers.sets.rows import SIDE, cell_now, empty_cells, first_of, load_rows
 from sichuan.schemas.proofs import Diagram, Level
 from sichuan.schemas.results import IMPOSSIBLE, SOLVED, UNKNOWN
 
@@ -50,7 +44,6 @@ _FEWEST_NODES = 1 << 16
 
 SET_SEARCH = record_type(
     diagram=DIAGRAM,
-    goal=GOAL,
     reached=np.int64,  # the set that was last closed
     gone=(np.int64, SIDE),  # one position, by the states of its rows
     empty=(np.int64, SIDE),
@@ -58,7 +51,7 @@ SET_SEARCH = record_type(
 )
 
 
-@kernel
+@routine
 def search_sets(position: Struct, search: Struct) -> int:
     """The verdict of a position that `has_rows`."""
     diagram = search.diagram
@@ -66,17 +59,15 @@ def search_sets(position: Struct, search: Struct) -> int:
     load_rows(diagram.rows, position)
     diagram.most_nodes = max(_FEWEST_NODES, min(position.most_work // _WORK_PER_NODE, MOST_NODES))
     forget_sets(diagram)
-    reset_summaries(diagram)
     position.random = 0
     while True:
         _play_at_random(position)
         if not position.left:
             return SOLVED
-        search.goal.record = position.left
-        search.goal.is_beaten = False
+        diagram.record = position.left
         if not _retreat_until_beaten(position, search):
             return UNKNOWN
-        if not search.goal.is_beaten:
+        if not diagram.is_beaten:
             return IMPOSSIBLE
         _play_to_the_deepest(position, search)
 
@@ -101,7 +92,7 @@ def _retreat_until_beaten(position: Struct, search: Struct) -> bool:
             _close_position(position, search)
         if search.diagram.is_full:
             return False
-        if search.goal.is_beaten or not position.moves:
+        if search.diagram.is_beaten or not position.moves:
             return True
 
 
@@ -111,9 +102,9 @@ def _close_position(position: Struct, search: Struct) -> None:
     diagram = search.diagram
     diagram.work = 0
     start = _set_of(position, diagram) if position.moves else _first_moves(position, diagram)
-    search.goal.is_beaten = False
-    search.goal.most_work = (position.most_work - position.work) // _WEIGHT + 1
-    search.reached = close(diagram, search.goal, position, 0, start, top_roof(diagram), 0)
+    diagram.is_beaten = False
+    diagram.most_work = (position.most_work - position.work) // _WEIGHT + 1
+    search.reached = close(diagram, position, 0, start, top_roof(diagram), 0)
     position.work += _WEIGHT * diagram.work
 
 
