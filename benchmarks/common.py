@@ -1,6 +1,8 @@
 """What the benchmarks share: boards, baselines, clocks and tables."""
 
 import functools
+import os
+import select
 import subprocess
 import sys
 import time
@@ -100,14 +102,16 @@ def quietly(command: Sequence[str | Path], check: bool = True) -> None:
 def watched(command: Sequence[str | Path]) -> tuple[float, Counter[str]]:
     """A command's seconds, and the peak MB of itself ("main"), of a "worker" and of "redis"."""
     peaks, started = Counter[str](), time.perf_counter()
-    with psutil.Popen(command, stdout=subprocess.DEVNULL) as main:
+    with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as main:
+        ended = os.pidfd_open(main.pid)  # which is readable once it has ended
         while main.poll() is None:
             with suppress(psutil.Error):
                 for process in [main, *main.children(recursive=True)]:
                     role = "redis" if "server" in process.name() else "worker"
                     role = "main" if process is main else role
                     peaks[role] = max(peaks[role], process.memory_info().rss >> 20)
-            time.sleep(0.1)
+            select.select([ended], [], [], 0.1)
+    os.close(ended)
     require(main.returncode == 0, "the command failed")
     return time.perf_counter() - started, peaks
 

@@ -1,7 +1,6 @@
-"""Inputs that could fall off the fast path, and level packs."""
+"""Inputs that could fall off the fast path."""
 
 import shutil
-import sys
 from functools import partial
 from pathlib import Path
 
@@ -9,8 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
-import workloads
-from common import MILLION, SICHUAN, WORK, as_lists, grids, quietly, seconds, show, times
+from common import MILLION, WORK, as_lists, grids, seconds, show, times
 
 import sichuan
 
@@ -72,21 +70,3 @@ def _per_byte(boards: pa.Array, row_group_size: int = 1 << 17) -> float:
         pa.table({"board": boards}), WORK / "input.parquet", row_group_size=row_group_size
     )
     return _job_seconds(WORK / "input.parquet") / boards.nbytes
-
-
-def text() -> None:
-    """`validate` on text packs of `level` boards, with a warm cache"""
-
-    def validate(count: int) -> float:
-        lines = workloads.as_lines(grids("level", MILLION)[:count])
-        (WORK / "pack.txt").write_bytes(lines.replace(b"\n", b"\n\n").replace(b"/", b"\n"))
-        return seconds(partial(quietly, [*SICHUAN, "validate", WORK / "pack.txt"], check=False), 5)
-
-    imports = seconds(partial(quietly, [sys.executable, "-c", "import numba, pyarrow"]), 5)
-    usual, tenfold = validate(1000), validate(10_000)
-    show(
-        ["", "seconds", "ratio"],
-        ["import numba, pyarrow", f"{imports:.2f}"],
-        ["1,000 levels, against that", f"{usual:.2f}", times(usual / imports)],
-        ["10,000 levels, against 1,000", f"{tenfold:.2f}", times(tenfold / usual)],
-    )

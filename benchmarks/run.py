@@ -7,9 +7,10 @@ import argparse
 import platform
 
 import capacity
-import formats
 import inputs
+import interfaces
 import kernels
+import one_board
 import packs
 import pipeline
 import searches
@@ -33,9 +34,13 @@ USUAL = {
     "inputs": inputs.awkward_inputs,
     "sync": pipeline.sync,
     "memory": pipeline.memory,
-    "formats": formats.formats,
-    "csv": formats.clean_csv,
-    "text": inputs.text,
+    "commands": interfaces.commands,
+    "functions": interfaces.functions,
+    "cores": interfaces.cores,
+    "files": interfaces.many_files,
+    "one": one_board.one_board,
+    "playing": one_board.playing,
+    "replays": one_board.replays,
 }
 ON_REQUEST = {"scale": pipeline.scale, "deals": pipeline.deals}
 

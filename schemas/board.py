@@ -37,6 +37,7 @@ Rows = list[str] | list[list[int]] | None
 StoredBoard = Rows | str
 AnyBoard = str | Sequence[str] | Sequence[Sequence[Any]]  # as a program may give one
 Ice = list[str] | None  # rows of "0" and "1". One row or one column may hold all the cells.
+VACATED = "v"  # in the ice that the core is given: this cell is empty, but is no hole
 
 
 def legend(case_sensitive: bool, rocks: bool = False) -> dict[str, int]:

@@ -12,6 +12,7 @@ import sichuan
 from sichuan import Game, Move, SichuanError
 from sichuan.core.explain.reasons import steps_of
 from sichuan.core.proofs import reference
+from sichuan.core.solvers import wider_rules
 from sichuan.schemas.board import Board
 
 from support.rules import any_case
@@ -32,8 +33,12 @@ def seen(game):
     return game.board, game.ice, game.played, game.is_cleared, game.legal_moves, str(game)
 
 
-def test_a_game_agrees_with_the_reference_at_every_move_and_undoes_them_all(rounds):
-    for game, board, rules, chance in games("moves", rounds(1200)):
+@pytest.mark.parametrize("head_start", [wider_rules.HEAD_START, 0], ids=["moves", "sets"])
+def test_a_game_agrees_with_the_reference_at_every_move_and_undoes_them_all(
+    head_start, rounds, monkeypatch
+):
+    monkeypatch.setattr(wider_rules, "HEAD_START", head_start)
+    for game, board, rules, chance in games(head_start, rounds(1200)):
         history = []
         while True:
             case = game, board, rules

@@ -6,10 +6,10 @@ from sichuan.core.boards.position import cell_words, flip, restart
 from sichuan.core.boards.programs import MAP_HEIGHT, MAP_WIDTH, load_rules
 from sichuan.core.native.intrinsics import signed
 from sichuan.core.native.jit import Pointer, Struct, inline, routine
-from sichuan.schemas.board import EMPTY, MAX_KINDS, ROCK, WALL
+from sichuan.schemas.board import EMPTY, MAX_KINDS, ROCK, VACATED, WALL
 
 _WIDEST_BITBOARD = 61  # with its ring, a line then fits the positive bits of a word
-_FROZEN = ord("1")
+_FROZEN, _VACATED = ord("1"), ord(VACATED)
 
 
 @routine
@@ -129,11 +129,13 @@ def _lay_opening(
     for row in range(height + 2):
         for column in range(width + 2):
             held = EMPTY if position.outside else WALL
-            is_frozen = False
+            mark = 0
             if 0 < row <= height and 0 < column <= width:
                 held = cells[given]
-                is_frozen = held > EMPTY and is_iced and ice[given] == _FROZEN
+                mark = signed(ice[given]) if is_iced else 0
                 given += 1
+            is_frozen = held > EMPTY and mark == _FROZEN
+            position.is_hole[cell] = held == EMPTY and mark != _VACATED
             if held > EMPTY:
                 kind = _rank(position, held)
                 position.left_of[kind] += 1

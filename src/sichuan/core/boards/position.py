@@ -68,6 +68,7 @@ POSITION = record_type(
     faces=(np.uint8, CELLS),  # the grid by kinds, for vectors: 0 if empty, else the kind plus 1
     grid=(np.int16, CELLS),  # EMPTY, WALL, ROCK, or a tile's number plus 1
     opening=(np.int16, CELLS),  # `grid` before the first move
+    is_hole=(np.uint8, CELLS),  # it was empty when the game began, which may be before `opening`
     row_of=(np.uint8, CELLS),
     column_of=(np.uint8, CELLS),
     kind=(np.uint8, TILES),

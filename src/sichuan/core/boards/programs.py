@@ -8,7 +8,7 @@ import functools
 from sichuan.core.boards.position import CELLS
 from sichuan.core.native.intrinsics import pointer, signed
 from sichuan.core.native.jit import Pointer, Struct, inline, routine
-from sichuan.schemas.board import EMPTY, LETTERS
+from sichuan.schemas.board import LETTERS
 from sichuan.schemas.rules import Rules, is_wide
 from sichuan.schemas.rules.shifts import Pass, cycle_of, map_size
 
@@ -94,5 +94,5 @@ def _lay_pass(position: Struct, program: Pointer, at: int, arrows: Pointer) -> N
             down = (arrow == _DOWN) - (arrow == _UP)
             right = (arrow == _RIGHT) - (arrow == _LEFT)
             cell = (row + 1) * position.stride + column + 1
-            ends_track = position.stops_at_holes and position.opening[cell] == EMPTY
+            ends_track = position.stops_at_holes and position.is_hole[cell] != 0
             arrows[cell] = 0 if ends_track else down * position.stride + right

@@ -117,8 +117,8 @@ def _move_piece(position: Struct, source: int, target: int) -> None:
 
 
 @inline
-def _is_skipped(position: Struct, cell: int) -> bool:
-    return position.skips_holes and position.opening[cell] == EMPTY
+def is_skipped(position: Struct, cell: int) -> bool:
+    return position.skips_holes and position.is_hole[cell] != 0
 
 
 @inline
@@ -126,7 +126,7 @@ def _behind(position: Struct, arrows: Pointer, cell: int) -> int:
     """The cell behind one that is no hole, or has an arrow, past the holes that are skipped."""
     arrow = signed(arrows[cell])
     cell -= arrow
-    while _is_skipped(position, cell) and arrows[cell] == arrow:
+    while is_skipped(position, cell) and arrows[cell] == arrow:
         cell -= arrow
     return cell
 
@@ -160,7 +160,7 @@ def _pack_tracks(position: Struct, arrows: Pointer) -> None:
 @inline
 def _pack_track(position: Struct, arrows: Pointer, start: int) -> None:
     arrow = signed(arrows[start])
-    cell = head = _behind(position, arrows, start) if _is_skipped(position, start) else start
+    cell = head = _behind(position, arrows, start) if is_skipped(position, start) else start
     while arrows[cell] == arrow:
         if is_fixed(position, cell):
             head = _behind(position, arrows, cell)

@@ -7,7 +7,7 @@ import numpy as np
 from sichuan.core.boards.grids import Grids, as_numbers, as_strings
 from sichuan.core.proofs import reference
 from sichuan.core.solvers.batch import ResultColumns, solve_boards
-from sichuan.schemas.board import EMPTY, Board, Cell
+from sichuan.schemas.board import EMPTY, VACATED, Board, Cell
 from sichuan.schemas.chunks import BoardRules
 from sichuan.schemas.columns import ROWS, ice_column, numbers
 from sichuan.schemas.errors import UsageError
@@ -67,9 +67,20 @@ def _solve(grids: Grids, position: Board, profile: Profile) -> ResultColumns:
         as_numbers(grids) if position.numbered else as_strings(grids).view(ROWS),
         replace(profile.solve, rules=rules),
         profile.read.tells_cases_apart,
-        ice=ice_column(position.ice_rows(), len(grids)),
+        ice=ice_column(_marks(position), len(grids)),
         rules=BoardRules.of(rules, len(grids), rocks=True),
     )
+
+
+def _marks(position: Board) -> list[str]:
+    """Its ice, and the empty cells that are no holes."""
+    marks = [["0"] * position.width for _ in position.rows]
+    for (row, column), held in position.cells():
+        if (row, column) in position.ice:
+            marks[row][column] = "1"
+        elif held == EMPTY and not position.is_hole((row, column)):
+            marks[row][column] = VACATED
+    return list(map("".join, marks))
 
 
 def _result(columns: ResultColumns, index: int) -> Result:

@@ -8,6 +8,7 @@ n-th piece that is left stands on the n-th cell that is not empty.
 import numpy as np
 
 from sichuan.core.boards.position import is_fixed
+from sichuan.core.boards.shifts import is_skipped
 from sichuan.core.native.intrinsics import bit_count, bit_length, lowest_bit, signed
 from sichuan.core.native.jit import Struct, inline, routine
 from sichuan.core.native.memory import record_type
@@ -50,7 +51,7 @@ def has_rows(position: Struct) -> bool:
     for cell in range(position.cells):
         arrow = signed(position.arrows[0, cell])
         if arrow:
-            keeps_a_gap = position.by_steps and not position.skips_holes
+            keeps_a_gap = position.by_steps and not is_skipped(position, cell)
             if abs(arrow) != along or (keeps_a_gap and position.opening[cell] == EMPTY):
                 return False
     return True
@@ -103,8 +104,7 @@ def _load_tracks(rows: Struct, row: int, position: Struct, start: int, along: in
     for column in range(1, rows.width + 1):
         cell = start + column * along
         arrow = _arrow_at(position, cell)
-        is_skipped = position.skips_holes and position.opening[cell] == EMPTY
-        cells |= signed(not is_skipped) << column
+        cells |= signed(not is_skipped(position, cell)) << column
         if arrow == 0 or _arrow_at(position, cell + along) != arrow:
             if cells & rows.pieces[row]:
                 _add_track(rows, row, cells, arrow > 0)
