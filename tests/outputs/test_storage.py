@@ -11,5 +11,5 @@ def test_a_file_is_whole_whether_or_not_it_can_go_past_the_cache(tmp_path, queue
     data = random.Random(size).randbytes(size)
     at_a_page = queue.blobs.take(queue.blobs.put([data]))
     with atomic_write(tmp_path / "part") as file:
-        write_past_the_cache(file, [at_a_page[skipped:], b"end"])
-    assert (tmp_path / "part").read_bytes() == data[skipped:] + b"end"
+        write_past_the_cache(file, at_a_page[skipped:])
+    assert (tmp_path / "part").read_bytes() == data[skipped:]

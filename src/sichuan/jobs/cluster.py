@@ -15,10 +15,10 @@ from sichuan.jobs.inputs import Inputs, log_reading
 from sichuan.jobs.pending import PendingRows
 from sichuan.outputs.output import Output
 from sichuan.outputs.retry import unknown_rows
-from sichuan.outputs.single_file import output_at
+from sichuan.outputs.single_file import output_at, writer_for
 from sichuan.outputs.store.lease import EVERY_ROW, OutputLease
 from sichuan.outputs.store.storage import Location
-from sichuan.outputs.writer import OutputChanged, OutputWriter
+from sichuan.outputs.writer import OutputChanged
 from sichuan.schemas.errors import SichuanError
 from sichuan.schemas.job import Mode, StoredJob
 from sichuan.schemas.ranges import Ranges
@@ -113,8 +113,8 @@ def collect(
 def _fill(output: Output, receiver: Receiver, mode: Mode) -> tuple[Summary, Progress]:
     stored = output.stored()
     job, plan = receiver.meet_producer(stored, mode)
-    with OutputWriter(output, job, stored) as writer:
-        pending = PendingRows(writer, job, stored, plan.mode, "celery", time.time())
+    with writer_for(output)(output, job, stored) as writer:
+        pending = PendingRows(writer, plan.mode, "celery", time.time())
         pending.solve_missing(receiver.receive)
         if plan.mode.retry_unknown and (unknown := unknown_rows(writer)):
             job, plan = receiver.meet_producer(output.stored(), mode, unknown)

@@ -14,7 +14,7 @@ from sichuan.report.cards import job_report
 from sichuan.report.progress import progress
 from sichuan.report.words import counted, first_few
 from sichuan.schemas.errors import JobError
-from sichuan.schemas.job import Job, Mode, StoredJob
+from sichuan.schemas.job import Job, Mode
 from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.results import STATUSES
 from sichuan.schemas.status import Progress
@@ -29,35 +29,31 @@ _MOST_NAMED = 5
 
 
 class PendingRows:
-    """The rows that one command is to solve. `job` was planned on `basis`."""
+    """The rows that one command is to solve."""
 
     def __init__(
         self,
         writer: OutputWriter,
-        job: Job,
-        basis: StoredJob | None,
         mode: Mode,
         engine: str,
         started: float,
         watcher: Watcher | None = None,
     ) -> None:
         self._writer = writer
-        self._basis = basis
         self._mode = mode
         self._engine = engine
         self._started = started
-        self._watcher = watcher
+        self._watcher = watcher or (lambda done, total: None)
         self._workers: set[str] = set()
         self._solved = 0
-        self._effects = Effects.of(basis, job)
+        self._effects = Effects.of(writer.basis, writer.plan)
 
     def _collect(self, writer: OutputWriter | PartRewriter, total: int, feed: Feed) -> None:
         with progress(total) as show:
 
             def advance(needed: int) -> None:
                 show(total - needed)
-                if self._watcher:
-                    self._watcher(total - needed, total)
+                self._watcher(total - needed, total)
 
             with Collector(writer, self._engine, self._started, advance) as collector:
                 self._solved += collector.needed.size
@@ -66,12 +62,11 @@ class PendingRows:
 
     def solve_missing(self, feed: Feed) -> None:
         writer = self._writer
-        is_addition = self._basis and self._mode.builds_on_output
+        is_addition = writer.basis and self._mode.builds_on_output
         total = writer.missing.size if is_addition else writer.rows.size
         self._announce(total)
         if not writer.missing:
-            if self._watcher:
-                self._watcher(total, total)
+            self._watcher(total, total)
             return
         for attempt in range(_ROUNDS):
             if attempt > 0:
@@ -89,7 +84,7 @@ class PendingRows:
         elif writer.was_finished and not mode.retry_unknown:
             again = "" if writer.job.has_a_history else "; --overwrite solves it again"
             log.info("%s is already finished%s", writer.output.path, again)
-        elif self._basis and mode.takes_new_files:
+        elif writer.basis and mode.takes_new_files:
             _say_what_changes(self._effects)
         elif done := total - writer.missing.size:
             log.info("resuming: %s of %s boards are done", f"{done:,}", f"{total:,}")
@@ -111,7 +106,7 @@ class PendingRows:
         last = LastRun(solved=self._solved, removed=removed, seconds=seconds)
         summary = writer.finish(run, last, job_report, len(self._workers))
         if not summary.finished:
-            missing = writer.job.live_rows - writer.contents().rows
+            missing = writer.contents().missing
             if lost := missing & writer.rows:
                 raise JobError(
                     f"{writer.output.path}: rows missing: {lost}; "

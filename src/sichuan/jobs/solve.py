@@ -17,9 +17,9 @@ from sichuan.jobs.inputs import Inputs, log_reading
 from sichuan.jobs.pending import PendingRows, Watcher
 from sichuan.outputs.output import Output
 from sichuan.outputs.retry import unknown_rows
-from sichuan.outputs.single_file import output_at
+from sichuan.outputs.single_file import output_at, writer_for
 from sichuan.outputs.store.storage import Location
-from sichuan.outputs.writer import OutputChanged, OutputWriter
+from sichuan.outputs.writer import OutputChanged
 from sichuan.schemas.errors import OutputError, UsageError
 from sichuan.schemas.job import Mode
 from sichuan.schemas.options import Profile
@@ -47,11 +47,10 @@ def run_job(
             dataset = inputs.plan(found, stored, mode, is_shard=bool(shard))
             engine.check()
             rows = dataset.shard(*shard) if shard else None
-            with suppress(OutputChanged), OutputWriter(output, dataset.job, stored, rows) as writer:
+            writer = writer_for(output)(output, dataset.job, stored, rows)
+            with suppress(OutputChanged), writer:
                 log_reading(found)
-                pending = PendingRows(
-                    writer, dataset.job, stored, mode, engine.name, started, watcher
-                )
+                pending = PendingRows(writer, mode, engine.name, started, watcher)
                 pending.solve_missing(partial(engine.run, dataset))
                 if mode.retry_unknown:
                     unknown = unknown_rows(writer)
@@ -70,7 +69,7 @@ def dry_run(inputs: Inputs, path: Location, mode: Mode) -> Effects:
     stored = output.stored()
     found = _find(inputs, output)
     job = inputs.plan(found, stored, mode).job
-    OutputWriter(output, job, stored).refuse_foreign_files()
+    output.refuse_foreign_files()
     log_reading(found)
     return Effects.of(stored, job)
 

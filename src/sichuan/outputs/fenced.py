@@ -24,7 +24,6 @@ from sichuan.outputs.store.storage import (
     spool,
     write_past_the_cache,
 )
-from sichuan.schemas.chunks import Blocks
 from sichuan.schemas.errors import SichuanError
 
 _MOST_BYTES_AT_ONCE = 1 << 27
@@ -56,37 +55,38 @@ class FencedFiles:
     def open(self, path: Location) -> Iterator[IO[bytes]]:
         """A file of any size, which takes its place when it is whole."""
         self._lease.check()
-        if isinstance(path, BucketPath):
-            with disk_errors(path), spool() as file:
-                yield file
-                self._upload(path, file)
-            return
         try:
-            with atomic_write(path, self._temporary(path), before_commit=self._lease.check) as file:
-                yield file
+            if isinstance(path, BucketPath):
+                with disk_errors(path), spool() as file:
+                    yield file
+                    self._upload(path, file)
+            else:
+                with atomic_write(path, self._temporary(path)) as file:
+                    yield file
+                    self._lease.check()  # from here on, a new writer would remove the file
         except SichuanError:
             self._lease.check()  # a lost lease would explain the error better
             raise
 
     def _upload(self, path: BucketPath, file: IO[bytes]) -> None:
         """An upload in pieces takes no condition, so the lease is checked up to its last piece."""
-        size = file.tell()
-        file.seek(0)
-        if size <= _MOST_BYTES_AT_ONCE:
+        if file.tell() <= _MOST_BYTES_AT_ONCE:
+            file.seek(0)
             self._put(path, file.read())
         else:
             path.upload(file, after_each_block=self._lease.check)
 
-    def _temporary(self, path: Location) -> Location:
-        return self._output.state / f"{self._lease.writer}.{path.name[:TEMPORARY_STEM]}.tmp"
+    def _temporary(self, path: Path) -> Path:
+        name = f"{self._lease.writer}.{path.name[:TEMPORARY_STEM]}.tmp"
+        return Path(str(self._output.state), name)
 
-    def write(self, path: Location, data: Blocks) -> Listed:
+    def write(self, path: Location, data: bytes | memoryview) -> Listed:
         """Write a file where none should be, or replace one that this writer has just read."""
         if isinstance(path, Path):
             with self.open(path) as file:
                 write_past_the_cache(file, data)
             return listed(path) or Listed(0, "")
-        return self._put(path, b"".join(data))
+        return self._put(path, bytes(data))
 
     def _put(self, path: BucketPath, data: bytes) -> Listed:
         self._lease.check()
@@ -107,22 +107,17 @@ class FencedFiles:
 
     def _take_back(self, path: BucketPath, written: Listed, before: bytes | None) -> None:
         """Undo a late write, unless the new writer has counted it or has written the same."""
-        if self._is_in_the_index(path, written) or path.listed() != written:
+        parts = (segment.parts.get(path.name) for segment in self._output.current().segments)
+        if any(part.file == written for part in parts if part) or path.listed() != written:
             return
         if before is not None:
             path.put(before, written)
         elif not self._seals_a_finished_job(path) and not path.unlink_if_still(written):
             path.unlink()
 
-    def _is_in_the_index(self, path: BucketPath, written: Listed) -> bool:
-        parts = (segment.parts.get(path.name) for segment in self._output.current().segments)
-        return any(part.file == written for part in parts if part)
-
     def _seals_a_finished_job(self, path: BucketPath) -> bool:
-        if path != self._output.seal:
-            return False
-        stored = self._output.stored()
-        return stored is not None and stored.is_finished
+        contents = self._output.look() if path == self._output.seal else None
+        return contents is not None and self._output.is_finished(contents)
 
     def remove(self, path: Location) -> None:
         with disk_errors(path):
@@ -136,7 +131,7 @@ class FencedFiles:
 
         A new writer first removes that folder, so a move that comes too late fails.
         """
-        folder = Path(str(self._temporary(path)))
+        folder = self._temporary(path)
         folder.mkdir(parents=True, exist_ok=True)
         try:
             self._lease.check()
@@ -162,9 +157,9 @@ class FencedFiles:
     def _mend_the_seal(self) -> None:
         """After a late delete. All seals are alike, and some stores ignore the condition."""
         output = self._output
-        if not (stored := output.stored()):
+        if not (contents := output.look()):
             return
-        if stored.missing:
+        if contents.missing:
             output.seal.unlink(missing_ok=True)
         elif output.seal != output.results and output.stored_summary():
             create(output.seal, b"")

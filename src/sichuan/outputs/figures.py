@@ -2,13 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from sichuan.outputs.reader import OutputReader
 from sichuan.outputs.stats.summary import group_figures, summarise
@@ -20,34 +19,24 @@ from sichuan.schemas.summary import Summary
 
 MAX_GROUPS = 5000
 Key = tuple[Any, ...]
-
-
-@dataclass
-class _Counted:
-    """The tally of all rows, and of each group."""
-
-    total: Tally = field(default_factory=Tally)
-    groups: defaultdict[Key, Tally] = field(default_factory=lambda: defaultdict(Tally))
-
-    def add(self, other: "_Counted") -> None:
-        self.total.add(other.total)
-        for key, tally in other.groups.items():
-            self.groups[key].add(tally)
+Tallies = defaultdict[Key, Tally]  # of each group, and of all rows
+_ALL_ROWS: Key = ()
 
 
 def statistics_of(outputs: Sequence[OutputReader], by: Sequence[str]) -> dict[str, Any]:
     """The summary of all the rows, with `groups` if `by` and `outputs` if there are several."""
     by = list(dict.fromkeys(by))
-    whole = _Counted()
+    whole = Tallies(Tally)
     each = []
     for results in outputs:
         counted = _count(results, by)
         each.append(_figures_of_output(results, counted, by))
-        whole.add(counted)
+        for key, tally in counted.items():
+            whole[key].add(tally)
     if len(each) == 1:
         return each[0]
     summary = summarise(
-        whole.total,
+        whole[_ALL_ROWS],
         rules=_shared(each, "rules"),
         engine=_shared(each, "engine"),
         seconds=sum(figures["seconds"] or 0 for figures in each),
@@ -63,16 +52,16 @@ def _shared(each: list[dict[str, Any]], name: str) -> Any:
 
 
 def _figures_of_output(
-    results: OutputReader, counted: _Counted, by: Sequence[str]
+    results: OutputReader, counted: Tallies, by: Sequence[str]
 ) -> dict[str, Any]:
     """`counted` gains from the stored summary what the rows themselves do not tell."""
     stored = results.summary_so_far()
-    counted.total.counts["releases"].update(stored.releases)
-    counted.total.counts["seconds"].update(stored.stage_seconds)
-    counted.total.add_examples(stored.examples)
-    summary = summarise(
-        counted.total, results.job.shared_rules, stored.engine, stored.seconds, results.finished
-    )
+    total = counted[_ALL_ROWS]
+    total.counts["releases"].update(stored.releases)
+    total.counts["seconds"].update(stored.stage_seconds)
+    total.add_examples(stored.examples)
+    rules = results.job.shared_rules
+    summary = summarise(total, rules, stored.engine, stored.seconds, results.finished)
     summary = replace(summary, last_run=stored.last_run, last_run_workers=stored.last_run_workers)
     return {
         "output": str(results.output.path),
@@ -82,13 +71,12 @@ def _figures_of_output(
     }
 
 
-def _figures(summary: Summary, counted: _Counted, by: Sequence[str]) -> dict[str, Any]:
+def _figures(summary: Summary, counted: Tallies, by: Sequence[str]) -> dict[str, Any]:
     figures = summary.to_dict()
     if by:
-        keys = sorted(counted.groups, key=lambda key: list(map(natural_order, key)))
+        keys = sorted(filter(None, counted), key=lambda key: list(map(natural_order, key)))
         figures["groups"] = [
-            {"key": dict(zip(by, key, strict=True))} | group_figures(counted.groups[key])
-            for key in keys
+            {"key": dict(zip(by, key, strict=True))} | group_figures(counted[key]) for key in keys
         ]
     return figures
 
@@ -106,15 +94,15 @@ def _require_columns(results: OutputReader, by: Sequence[str]) -> None:
             )
 
 
-def _count(results: OutputReader, by: Sequence[str]) -> _Counted:
+def _count(results: OutputReader, by: Sequence[str]) -> Tallies:
     _require_columns(results, by)
-    counted = _Counted()
+    counted = Tallies(Tally)
     marked = [*swept_columns(results.schema), *marked_results(results.schema).values()]
     for batch in results.batches([*TALLIED_COLUMNS, *by, *marked], encoded=True):
-        counted.total.add(Tally.of(batch))
+        counted[_ALL_ROWS].add(Tally.of(batch))
         for key, rows in _groups(batch, by):
-            counted.groups[key].add(Tally.of(rows, listing=False))
-            if len(counted.groups) > MAX_GROUPS:
+            counted[key].add(Tally.of(rows, listing=False))
+            if len(counted) - 1 > MAX_GROUPS:
                 raise UsageError(
                     f"--by {' --by '.join(by)} makes over {MAX_GROUPS:,} groups; "
                     "use a coarser column, or query the rows with DuckDB or polars"
@@ -126,29 +114,17 @@ def _groups(batch: pa.RecordBatch, by: Sequence[str]) -> Iterator[tuple[Key, pa.
     """The rows of each combination of values in the columns `by`."""
     if not by:
         return
-    keys = [_key_column(batch, name) for name in by]
-    groups = np.zeros(len(batch), np.int64)
-    for key in keys:
-        groups = _numbered(pa.array(groups * len(batch) + _numbered(key)))
-    order = np.argsort(groups, kind="stable")
-    sizes = np.bincount(groups)
-    starts = np.cumsum(sizes) - sizes
-    grouped = batch.take(order)
-    values = zip(*(plain_values(key.take(order[starts])) for key in keys), strict=True)
-    for value, start, size in zip(values, starts, sizes, strict=True):
-        yield value, grouped.slice(start, size)
+    keys = {f"key {name}": _key_column(batch, name) for name in by}
+    places = pa.table(keys | {"place": np.arange(len(batch))})
+    groups = places.group_by(list(keys), use_threads=False).aggregate([("place", "list")])
+    values = zip(*(plain_values(groups[key].combine_chunks()) for key in keys), strict=True)
+    for value, members in zip(values, groups["place_list"], strict=True):
+        yield value, batch.take(members.values)
 
 
 def _key_column(batch: pa.RecordBatch, name: str) -> pa.Array:
-    column = batch[name] if name in batch.schema.names else _sizes(batch)
+    if name not in batch.schema.names:  # which only `size` may be
+        height, width = (batch[side].cast(pa.string()) for side in ("height", "width"))
+        return pc.binary_join_element_wise(height, width, "x")
+    column = batch[name]
     return column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
-
-
-def _numbered(column: pa.Array) -> NDArray[np.int64]:
-    """Equal values get equal numbers, from 0 up. Null is a value too."""
-    return column.dictionary_encode(null_encoding="encode").indices.to_numpy().astype(np.int64)
-
-
-def _sizes(batch: pa.RecordBatch) -> pa.Array:
-    height, width = (batch[side].cast(pa.string()) for side in ("height", "width"))
-    return pc.binary_join_element_wise(height, width, "x")

@@ -26,12 +26,12 @@ import pyarrow as pa
 from sichuan.inputs.files.addresses import path_digest
 from sichuan.inputs.files.input_file import folder_fields
 from sichuan.inputs.files.urls import is_url
-from sichuan.outputs.parts.part import Part, open_part
+from sichuan.outputs.parts.part import Part, note_in, read_part
 from sichuan.outputs.stats.note import PartNote
 from sichuan.outputs.stats.tally import Tally
-from sichuan.outputs.store.index import Run, Runs
+from sichuan.outputs.store.index import Run
 from sichuan.outputs.store.log import LogEntry
-from sichuan.outputs.store.storage import Location, disk_errors, listing, open_file, write_text
+from sichuan.outputs.store.storage import Location, atomic_write, listing
 from sichuan.schemas.columns import FORMAT, numbers
 from sichuan.schemas.errors import OutputError, cause_of
 from sichuan.schemas.job import (
@@ -109,32 +109,31 @@ def _current_stamp(job: Job, name: str) -> str:
 def old_state(state: Location) -> LogEntry:
     """The job and its runs. The parts' footers give the rest again."""
     names = listing(state)
-    if "job.json" not in names:
-        return LogEntry()
-    job = job_from((state / "job.json").read_bytes(), state / "job.json")
+    path = state / "job.json"
+    job = job_from(path.read_bytes(), path) if path.name in names else None
     if not job:
         return LogEntry()
-    others = [name for name in names if name.endswith(".json") and name != "job.json"]
-    runs = sum((_runs_in(state / name, job) for name in others), Runs())
-    return LogEntry(job=job, runs=runs)
+    others = [name for name in names if name.endswith(".json") and name != path.name]
+    return LogEntry(job=job, runs=sum((_runs_in(state / name, job) for name in others), Run()))
 
 
-def _runs_in(path: Location, job: Job) -> Runs:
+def _runs_in(path: Location, job: Job) -> Run:
     """From an index or a part's note. One that is damaged, or is another job's, has none."""
     with suppress(*_DAMAGED):
         values = json.loads(path.read_bytes())
         if values.get("fingerprint", job.fingerprint) == job.fingerprint:
             periods = values["periods"] if "periods" in values else [values["period"]]
-            return Runs.of(*(Run(values["engine"], tuple(period)) for period in periods))
-    return Runs()
+            return Run(values["engine"], Ranges(map(tuple, periods)))
+    return Run()
 
 
 def remove_old_state(state: Location) -> None:
     """Leave only the version in `job.json`, which makes earlier releases refuse the output."""
-    version = json.dumps({"format": FORMAT, "state": STATE})
+    version = json.dumps({"format": FORMAT, "state": STATE}).encode()
     names = listing(state)
-    if "job.json" not in names or (state / "job.json").read_bytes() != version.encode():
-        write_text(state / "job.json", version)
+    if "job.json" not in names or (state / "job.json").read_bytes() != version:
+        with atomic_write(state / "job.json") as file:
+            file.write(version)
     for name in filter(_OLD_STATE.fullmatch, names):
         (state / name).unlink(missing_ok=True)
 
@@ -145,32 +144,34 @@ def old_notes(state: Location) -> list[Location]:
 
 def note_of(part: Part, state: Location) -> PartNote:
     """The first release kept a part's note in another file."""
-    if note := part.note:
+    if note := note_in(part.footer):
         return note
     try:
         note = PartNote.from_dict(json.loads((state / f"{part.path.stem}.json").read_bytes()))
     except _DAMAGED:
         note = PartNote()
-        with open_file(part.path) as file:
-            for batch in open_part(file).iter_batches():
+        with read_part(part.path) as stored:
+            for batch in stored.iter_batches():
                 note.tally.add(Tally.of(batch))
     note.tally.counts["releases"][FIRST_RELEASE] = part.rows.size
     return note
 
 
-def lacks_spans(job: Job) -> bool:
+def _lacks_spans(job: Job) -> bool:
     """The first release did not store which rows each file has."""
     return job.is_recovered or not job.files.keys() <= job.spans.keys()
 
 
-def spans_from_parts(job: Job, parts: Iterable[Location]) -> dict[str, Span]:
-    """From each file's first row to the last that is there, where the job does not know better."""
-    spans: dict[str, Span] = {}
+def with_spans(job: Job, parts: Iterable[Location], are_all: bool) -> Job:
+    """Where the job does not know better, a file spans from its first row to the last there is."""
+    if not _lacks_spans(job):
+        return job
+    spans = dict.fromkeys(job.files, (0, 0)) if are_all else {}
     for path in parts:
-        with disk_errors(path), open_file(path) as file:
-            for batch in open_part(file).iter_batches(columns=["row", "source", "source_row"]):
+        with read_part(path) as part:
+            for batch in part.iter_batches(columns=["row", "source", "source_row"]):
                 spans |= _spans_in(batch)
-    return spans | job.spans
+    return replace(job, spans=spans | job.spans)
 
 
 def _spans_in(batch: pa.RecordBatch) -> dict[str, Span]:
@@ -186,7 +187,7 @@ def counted_spans(stored: StoredJob, rows_in: Callable[[str], int | None]) -> di
     One such file has the rows that the others leave.
     """
     job = stored.job
-    if not lacks_spans(job):
+    if not _lacks_spans(job):
         return job.spans
     counts = {name: job.rows_of(name) if name in job.spans else rows_in(name) for name in job.files}
     unknown = [name for name, rows in counts.items() if rows is None]
@@ -214,7 +215,8 @@ def job_of_parts(parts: list[Part], summary: Summary | None) -> Job:
 
     `summary` is that of an output which says that it is finished.
     """
-    latest = max(parts, key=_recency)
+    # A job's counts of rows and of removed rows only grow.
+    latest = max(parts, key=lambda part: (part.stamp.get("rows", 0), part.stamp.get("removed", 0)))
     stamp = latest.stamp
     present = Ranges(span for part in parts for span in part.rows)
     rows, gaps = _rows_and_gaps(stamp, present, summary)
@@ -233,17 +235,11 @@ def job_of_parts(parts: list[Part], summary: Summary | None) -> Job:
     )
 
 
-def _recency(part: Part) -> tuple[int, int]:
-    """A later part has a larger key, since a job's counts of rows and removed rows only grow."""
-    return part.stamp.get("rows", 0), part.stamp.get("removed", 0)
-
-
 def _options_in(stamp: dict[str, Any]) -> SolveOptions:
     """An old stamp has only the rules, or not even those."""
     if "options" in stamp:
         return SolveOptions.from_dict(stamp["options"])
-    rule_values = stamp.get("rules") or {}
-    return SolveOptions(Rules(**rule_values))
+    return SolveOptions(Rules(**(stamp.get("rules") or {})))
 
 
 def _rows_and_gaps(

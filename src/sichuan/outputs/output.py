@@ -11,10 +11,10 @@ The parts describe themselves, so an output that has lost `.state` still opens a
 
 import os
 import re
-from contextlib import AbstractContextManager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import IO, NamedTuple, Protocol
+from pathlib import Path
+from typing import NamedTuple
 
 from sichuan.inputs.files.addresses import address_under, relative_address
 from sichuan.inputs.files.urls import is_url
@@ -22,15 +22,13 @@ from sichuan.outputs import migrations
 from sichuan.outputs.parts.part import Part, is_foreign
 from sichuan.outputs.stats.note import PartNote
 from sichuan.outputs.stats.summary import summarise
-from sichuan.outputs.store.index import IndexedPart, Runs, Segment
-from sichuan.outputs.store.lease import OutputLease
+from sichuan.outputs.store.index import IndexedPart, Segment
 from sichuan.outputs.store.log import Log, LogEntry
-from sichuan.outputs.store.storage import Listed, Location, listed, listing
+from sichuan.outputs.store.storage import Listed, Location, listing
 from sichuan.outputs.store.targets import marked_sort
-from sichuan.schemas.chunks import Blocks
 from sichuan.schemas.errors import OutputError
 from sichuan.schemas.job import Job, StoredJob
-from sichuan.schemas.ranges import Ranges, Span
+from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.summary import Summary
 
 _PART_NAME = re.compile(r"part-(\d{12})\.parquet")
@@ -40,16 +38,6 @@ def row_in_name(part: str) -> int | None:
     """The row that a part is named after. None if that is no part's name."""
     match = _PART_NAME.fullmatch(part)
     return int(match[1]) if match else None
-
-
-class Files(Protocol):
-    """A writer's way to change an output's files. `FencedFiles` is one."""
-
-    def open(self, path: Location) -> AbstractContextManager[IO[bytes]]: ...
-
-    def write(self, path: Location, data: Blocks) -> Listed: ...
-
-    def remove(self, path: Location) -> None: ...
 
 
 class _Footer(NamedTuple):
@@ -64,9 +52,12 @@ class _Footer(NamedTuple):
 class Contents:
     """The files among a job's parts. No row is in two of those that count."""
 
-    segments: list[Segment] = field(default_factory=list)
+    job: Job
+    state: LogEntry
+    segments: list[Segment]
     leftovers: list[str] = field(default_factory=list)  # of a writer that was killed or replaced
     damaged: list[str] = field(default_factory=list)
+    edited: list[str] = field(default_factory=list)  # somebody has added a column to these
 
     @cached_property
     def parts(self) -> dict[str, IndexedPart]:
@@ -84,9 +75,25 @@ class Contents:
     def unwanted(self) -> list[str]:
         return [*self.leftovers, *self.damaged]
 
+    @property
+    def missing(self) -> Ranges:
+        return self.job.live_rows - self.rows
+
+    @property
+    def is_whole(self) -> bool:
+        return self.rows == self.job.live_rows
+
+    def summary(self) -> Summary:
+        """Time counts where any run was at work, so pauses and shards do not."""
+        runs = self.state.runs
+        seconds = runs.periods.size / 1000
+        return summarise(
+            self.note.tally, self.job.shared_rules, runs.engine, seconds, self.is_whole
+        )
+
 
 class Output:
-    """A folder that holds a job's results."""
+    """A folder that holds a job's results. This only reads it, and an `OutputWriter` changes it."""
 
     def __init__(self, path: Location, folder: Location | None = None) -> None:
         self.path = path
@@ -98,8 +105,7 @@ class Output:
         self.summary_file = path / "summary.json"
         self.report_file = path / "report.html"
         self._log = self.open_log()
-        self._spans_from_parts: dict[str, Span] = {}
-        self._footers: dict[tuple[str, Listed], _Footer | None] = {}
+        self._footers: dict[tuple[str, Listed], _Footer | None] = {}  # each is read only once
 
     def open_log(self) -> Log:
         return Log(
@@ -145,77 +151,75 @@ class Output:
         summary = self.stored_summary() if self.seal.exists() else None
         return migrations.job_of_parts(alike, summary)
 
+    def look(self) -> Contents | None:
+        """What it holds now. None if it has no job."""
+        state = self.current()
+        return self.contents(state.job, state) if state.job else None
+
     def contents(self, job: Job, state: LogEntry) -> Contents:
         """The index is believed for each segment whose files are all as it says."""
         files = self.part_files()
-        found = Contents([segment for segment in state.segments if segment.matches(files)])
+        found = Contents(job, state, [each for each in state.segments if each.matches(files)])
         taken = Ranges(span for segment in found.segments for span in segment.rows)
         for name in _unindexed(files, found.segments, state):
-            footer = self._footer(name, files[name])
-            if not footer:
+            if (name, files[name]) not in self._footers:
+                self._footers[name, files[name]] = self._read_footer(name, files[name])
+            if not (footer := self._footers[name, files[name]]):
                 found.damaged.append(name)
-            elif (
-                _belongs(footer.segment.rows, taken, job) and footer.fingerprint == job.fingerprint
-            ):
+                continue
+            is_ours = footer.fingerprint == job.fingerprint
+            if is_ours and set(footer.columns) - set(job.schema.names):
+                found.edited.append(name)
+            if is_ours and _belongs(footer.segment.rows, taken, job):
                 found.segments.append(footer.segment)
                 taken |= footer.segment.rows
             else:
                 found.leftovers.append(name)
         return found
 
-    def _footer(self, name: str, file: Listed) -> _Footer | None:
-        """None if the part is damaged. Each version of a file is read only once."""
-        if (name, file) not in self._footers:
-            self._footers[name, file] = self._read_footer(name, file)
-        return self._footers[name, file]
-
     def _read_footer(self, name: str, file: Listed) -> _Footer | None:
-        part = Part.at(self.path_of(name))
-        self._refuse_if_foreign(name, part)
+        """None if the part is damaged."""
+        path = self.path_of(name)
+        part = Part.at(path)
+        if path != self.results and not _may_be_a_part(path, part):
+            raise OutputError(
+                f"{path}: this is no part that the job wrote under that name, and its "
+                "rows would be counted with the results; move it out of that folder"
+            )
         if not part:
             return None
         note = migrations.note_of(part, self.state)
         segment = Segment({name: IndexedPart(part.rows, file)}, note)
         return _Footer(segment, part.stamp["fingerprint"], part.schema.names)
 
-    def _refuse_if_foreign(self, name: str, part: Part | None) -> None:
-        """Other readers of the folder would count its rows."""
-        path = self.path_of(name)
-        if path == self.results or _may_be_a_part(path, row_in_name(name), part):
-            return
-        raise OutputError(
-            f"{path}: this is no part that the job wrote under that name, and its "
-            "rows would be counted with the results; move it out of that folder"
-        )
-
     def stored(self) -> StoredJob | None:
-        """The job that this output belongs to, and how far it is."""
-        state = self.current()
-        if not (job := state.job):
+        """The job that this output belongs to and how far it is, for a command that would write."""
+        if not (contents := self.look()):
             return None
-        contents = self.contents(job, state)
-        job = self._with_spans(job, contents)
+        if contents.edited:
+            raise OutputError(
+                f"{self.path_of(contents.edited[0])}: it has a column that the job did not write, "
+                "which would be lost; move it and solve again, or name another output"
+            )
+        return self.described(contents, contents.is_whole and not contents.job.is_recovered)
+
+    def described(self, contents: Contents, with_spans: bool) -> StoredJob:
+        """If a job does not know the rows of each file, `with_spans` has its parts tell them."""
+        job = contents.job
+        if with_spans:
+            job = migrations.with_spans(job, map(self.path_of, contents.parts), contents.is_whole)
         notes = [segment.note for segment in contents.segments]
         return StoredJob(
             job=job,
-            missing=job.live_rows - contents.rows,
+            missing=contents.missing,
             output=str(self.path),
             roots=self.roots_of(job),
             is_sealed=self.seal.exists(),
-            is_finished=self.is_finished(job, contents),
-            generation=state.generation,
+            is_finished=self.is_finished(contents),
+            generation=contents.state.generation,
             checksums=tuple(sorted(checksum for note in notes for checksum in note.checksums)),
             first_records={row: key for note in notes for row, key in note.first_records.items()},
         )
-
-    def _with_spans(self, job: Job, contents: Contents) -> Job:
-        """If a job does not know each file's rows, but has all its parts, those tell it."""
-        if job.is_recovered or not migrations.lacks_spans(job) or contents.rows != job.live_rows:
-            return job
-        if not self._spans_from_parts:
-            paths = map(self.path_of, contents.parts)
-            self._spans_from_parts = migrations.spans_from_parts(job, paths)
-        return replace(job, spans=dict.fromkeys(job.files, (0, 0)) | self._spans_from_parts)
 
     def roots_of(self, job: Job) -> tuple[str, ...]:
         relative = job.relative_root and address_under(self._parent, job.relative_root)
@@ -232,64 +236,35 @@ class Output:
     def _parent(self) -> str:
         return str(self.path.resolve().parent)
 
-    def is_finished(self, job: Job, contents: Contents) -> bool:
-        is_whole = contents.rows == job.live_rows and not contents.unwanted
-        return is_whole and self.seal.exists() and self.stored_summary() is not None
+    def is_finished(self, contents: Contents) -> bool:
+        is_clean = contents.is_whole and not contents.unwanted
+        return is_clean and self.seal.exists() and self.stored_summary() is not None
 
-    def foreign_files(self) -> list[Location]:
+    def refuse_foreign_files(self) -> None:
+        if isinstance(self.folder, Path) and self.folder.is_file():
+            raise OutputError(f"{self.folder}: a file is in the way; name another output")
+        if foreign := self._foreign_files():
+            raise OutputError(
+                f"{foreign[0]}: sichuan did not write this, and will not replace it; "
+                "move it, or name another output"
+            )
+
+    def _foreign_files(self) -> list[Location]:
         """What stands where a job would write, and is not a job's."""
         taken = [path for path in (self.summary_file, self.report_file) if path.exists()]
         taken = [path for path in taken if not marked_sort(path)]
         if self.part_files() or (self.results != self.seal and self.results.is_file()):
             taken.append(self.results)
         # The files are looked at before the state, as another shard may be starting.
-        return taken if taken and not self._has_signs_of_a_job() else []
-
-    def parts_with_more_columns(self, job: Job) -> list[Location]:
-        """Somebody has edited these, and writing them again would lose that work."""
-        footers = self._footers.items()  # of the parts that the index does not vouch for
-        ours = (
-            (key, each) for key, each in footers if each and each.fingerprint == job.fingerprint
-        )
-        edited = (key for key, footer in ours if set(footer.columns) - set(job.schema.names))
-        return [self.path_of(name) for name, file in edited if listed(self.path_of(name)) == file]
-
-    def _has_signs_of_a_job(self) -> bool:
-        return bool(self.current().job or self._log.exists or self.stored_summary())
+        if taken and (self.current().job or self._log.exists or self.stored_summary()):
+            return []
+        return taken
 
     def stored_summary(self) -> Summary | None:
         try:
             return migrations.summary_from(self.summary_file.read_bytes())
         except OSError:
             return None
-
-    def summarise(self, job: Job, contents: Contents, runs: Runs) -> Summary:
-        """Add up the parts. Time counts where any run was at work, so pauses and shards do not."""
-        seconds = runs.periods.size / 1000
-        finished = contents.rows == job.live_rows
-        return summarise(contents.note.tally, job.shared_rules, runs.engine, seconds, finished)
-
-    def needs_new_stamps(self, stored: Job, job: Job) -> bool:
-        """Whether to store a finished job again, only because its input was touched or moved."""
-        has_moved = stored.root != job.root or stored.relative_root not in ("", job.relative_root)
-        is_touched = (stored.stamps, stored.settings_stamps) != (job.stamps, job.settings_stamps)
-        return has_moved or is_touched or stored.searched != job.searched
-
-    def leave(self, lease: OutputLease) -> None:
-        lease.end()
-
-    @property
-    def is_packed(self) -> bool:
-        """Whether the rows must be unpacked before any can be changed. In a folder, never."""
-        return False
-
-    def unpack(self, files: Files) -> LogEntry:
-        """Have the rows as parts, and return the state that goes with those."""
-        return self.current()
-
-    def write_seal(self, files: Files, lease: OutputLease, job: Job, contents: Contents) -> None:
-        """The last step of a job, which tells readers that no row is missing."""
-        files.write(self.seal, [b""])
 
 
 def _unindexed(files: dict[str, Listed], believed: list[Segment], state: LogEntry) -> list[str]:
@@ -299,9 +274,9 @@ def _unindexed(files: dict[str, Listed], believed: list[Segment], state: LogEntr
     return [*sorted(names & logged), *sorted(names - logged)]
 
 
-def _may_be_a_part(path: Location, named_row: int | None, part: Part | None) -> bool:
+def _may_be_a_part(path: Location, part: Part | None) -> bool:
     """Whether a job wrote this file under this name. Without a sound footer, that is assumed."""
-    if named_row is None:
+    if (named_row := row_in_name(path.name)) is None:
         return False
     return part.is_named_for(named_row) if part else not is_foreign(path)
 

@@ -2,16 +2,15 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from sichuan.outputs.parts.part import is_among, open_part, stamp_of
+from sichuan.outputs.parts.part import is_among, read_part, stamp_of, unreadable
 from sichuan.outputs.single_file import output_at
-from sichuan.outputs.store.storage import Location, open_file
+from sichuan.outputs.store.storage import Location
 from sichuan.schemas.columns import FORMAT, numbers
-from sichuan.schemas.errors import InputError, cause_of
+from sichuan.schemas.errors import InputError
 from sichuan.schemas.release import RELEASE
 from sichuan.schemas.summary import Summary
 
@@ -29,32 +28,26 @@ class OutputReader:
         is_parts_folder = path.name == "results.parquet" and path.is_dir()
         self.output = output = output_at(path.parent if is_parts_folder else path)
         is_sealed = output.seal.exists()
-        self._state = output.current()
-        if not (job := self._state.job):
+        if not (contents := output.look()):
             raise InputError(f"{path}: no results here; name the -o of `sichuan solve`")
-        self.job = job
-        self.contents = output.contents(job, self._state)
-        damaged = self.contents.damaged
+        self.contents = contents
+        self.job = contents.job
+        damaged = contents.damaged
         if damaged and not with_damaged:
-            raise _unreadable(output.path_of(damaged[0]), "it is cut short, or edited")
-        self._names = sorted([*self.contents.parts, *damaged])
-        self.schema: pa.Schema = self._read_schema()
+            raise unreadable(output.path_of(damaged[0]), "it is cut short, or edited")
+        self._names = sorted([*contents.parts, *damaged])
+        self.schema: pa.Schema = self.job.stamped_schema
+        if self._names:
+            with read_part(output.path_of(self._names[-1]), encoded=False, whole=False) as last:
+                self.schema = last.schema_arrow
         if stamp_of(self.schema.metadata).get("format", FORMAT) > FORMAT:
             raise InputError(f"{path}: a newer sichuan wrote it; upgrade to open it")
-        self.missing = job.live_rows - self.contents.rows
-        self.finished = is_sealed and self.contents.rows == job.live_rows
+        self.missing = contents.missing
+        self.finished = is_sealed and contents.is_whole
         self.summary = output.stored_summary() if self.finished else None
 
-    def _read_schema(self) -> pa.Schema:
-        """The schema of the last part, or the job's while there is none."""
-        if not self._names:
-            return self.job.stamped_schema
-        last = self.output.path_of(self._names[-1])
-        with read_errors(last), open_file(last, whole=False) as file:
-            return pq.read_schema(file)
-
     def summary_so_far(self) -> Summary:
-        return self.summary or self.output.summarise(self.job, self.contents, self._state.runs)
+        return self.summary or self.contents.summary()
 
     @property
     def why_unfinished(self) -> str:
@@ -78,18 +71,12 @@ class OutputReader:
         wanted = dict.fromkeys(columns or self.schema.names)
         names = [name for name in wanted if name in self.schema.names]
         size = _BATCH_ROWS if columns else _WHOLE_BATCH_ROWS
+        of_summary = list(self.summary.releases) if self.summary else []  # if a part names none
         for name in self._names:
-            path = self.output.path_of(name)
-            with read_errors(path), open_file(path) as file:
-                part = open_part(file, encoded)
-                is_current = self._releases_of(part) == [RELEASE]
+            with read_part(self.output.path_of(name), encoded) as part:
+                releases = stamp_of(part.metadata.metadata).get("releases", of_summary)
                 for batch in self._live_batches(name, part, names, size):
-                    yield batch, is_current
-
-    def _releases_of(self, part: pq.ParquetFile) -> list[str]:
-        """Where a part does not name those that wrote it, the summary's stand in."""
-        of_summary = list(self.summary.releases) if self.summary else []
-        return stamp_of(part.metadata.metadata).get("releases", of_summary)
+                    yield batch, releases == [RELEASE]
 
     def _live_batches(
         self, name: str, part: pq.ParquetFile, columns: list[str], size: int
@@ -105,16 +92,3 @@ class OutputReader:
                     batch = batch.filter(is_among(numbers(batch["row"]), live)).select(columns)
                 if len(batch):
                     yield batch
-
-
-def _unreadable(path: Location, cause: str) -> InputError:
-    advice = "remove it and run the job's command again to solve its rows anew"
-    return InputError(f"{path}: cannot be read ({cause}); {advice}")
-
-
-@contextmanager
-def read_errors(path: Location) -> Iterator[None]:
-    try:
-        yield
-    except (OSError, pa.ArrowException) as error:
-        raise _unreadable(path, cause_of(error)) from None

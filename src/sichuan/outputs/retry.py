@@ -2,18 +2,16 @@
 
 import time
 from collections import Counter
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from sichuan.outputs.parts.part import first_row_of, note_in, open_part, stamp_of
-from sichuan.outputs.reader import read_errors
-from sichuan.outputs.rewriting import rewritten_part
-from sichuan.outputs.stats.note import PartNote
+from sichuan.outputs.parts.part import first_row_of, note_in, open_part, read_part, stamp_of
 from sichuan.outputs.stats.tally import Tally
-from sichuan.outputs.store.storage import Location, open_file
+from sichuan.outputs.store.storage import Location
 from sichuan.outputs.writer import OutputWriter
 from sichuan.schemas.chunks import Blocks
 from sichuan.schemas.columns import ORIGIN, numbers, plain_values
@@ -39,8 +37,7 @@ def unknown_rows(writer: OutputWriter) -> Ranges:
 
 
 def _worth_retrying(path: Location, budget: int) -> list[int]:
-    with read_errors(path), open_file(path) as file:
-        part = open_part(file)
+    with read_part(path) as part:
         table = part.read(["row", "status", "nodes"])
     table = table.filter(pc.equal(table["status"], "unknown"))
     is_current = stamp_of(part.metadata.metadata).get("releases") == [RELEASE]
@@ -107,22 +104,15 @@ class PartRewriter:
     def _rewrite(self, number: int) -> None:
         name, part = self._parts[number]
         new = pa.concat_tables(self._held.pop(number))
-        examples: list[Example] = []
+        self._writer.rewrite_part(name, part.rows, partial(self._put_in, new))
 
-        def edit(table: pa.Table) -> pa.Table:
-            examples.extend(self._take_examples(table))
-            return _replaced(table, new)
-
-        def amend(note: PartNote) -> None:
-            note.tally.add_examples(examples)
-            counts = note.tally.counts
-            counts["seconds"] += self._unstored.counts.pop("seconds", Counter())
-            counts["releases"] = _moved_to_this_release(counts["releases"], len(new))
-
-        output = self._writer.output
-        path = output.path_of(name)
-        data = rewritten_part(path, output.state, self._writer.job, part.rows, edit, amend)
-        self._writer.replace_part(name, data)
+    def _put_in(self, new: pa.Table, table: pa.Table, tally: Tally) -> pa.Table:
+        """A row group with the verdicts that `new` has for it, which `tally` is told of."""
+        new = new.filter(np.isin(numbers(new["row"]), numbers(table["row"])))
+        tally.add_examples(self._take_examples(table))
+        tally.counts["seconds"] += self._unstored.counts.pop("seconds", Counter())
+        tally.counts["releases"] = _moved_to_this_release(tally.counts["releases"], len(new))
+        return _replaced(table, new)
 
     def _take_examples(self, table: pa.Table) -> list[Example]:
         """The new examples that are among these rows, each with its id."""
@@ -145,12 +135,8 @@ def _moved_to_this_release(releases: Counter[str], rows: int) -> Counter[str]:
 
 
 def _replaced(old: pa.Table, new: pa.Table) -> pa.Table:
-    """`old` with the verdicts of those of its rows that `new` has."""
-    _, places, among_new = np.intersect1d(
-        numbers(old["row"]), numbers(new["row"]), return_indices=True
-    )
     order = np.arange(len(old))
-    order[places] = len(old) + among_new
+    order[numbers(old["row"]).searchsorted(numbers(new["row"]))] = len(old) + np.arange(len(new))
     for name in set(new.schema.names) - set(ORIGIN):
         index = old.schema.get_field_index(name)
         kind = old[name].type

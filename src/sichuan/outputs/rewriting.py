@@ -7,61 +7,53 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from sichuan.outputs import migrations
-from sichuan.outputs.parts.part import Part, is_among, open_part, with_dictionaries, write_part
-from sichuan.outputs.reader import read_errors
+from sichuan.outputs.parts.part import Part, is_among, read_part, with_dictionaries, write_part
 from sichuan.outputs.stats.note import PartNote
 from sichuan.outputs.stats.tally import Tally
-from sichuan.outputs.store.storage import Location, do_nothing, open_file
-from sichuan.schemas.chunks import Blocks
+from sichuan.outputs.store.storage import Location
 from sichuan.schemas.columns import numbers
 from sichuan.schemas.job import Job
 from sichuan.schemas.ordering import natural_order
 from sichuan.schemas.ranges import Ranges
 
-TableEdit = Callable[[pa.Table], pa.Table]
+TableEdit = Callable[[pa.Table, Tally], pa.Table]  # of a row group, and of its part's tally
 
 
 def rewritten_part(
-    path: Location,
-    state: Location,
-    job: Job,
-    rows: Ranges,
-    edit: TableEdit,
-    amend: Callable[[PartNote], object] = do_nothing,
-) -> Blocks:
-    """The bytes of the part at `path`, with `edit` applied to each of its row groups.
-
-    `rows` are those that it has afterwards. `amend` may change its note before that is written.
-    """
+    path: Location, state: Location, job: Job, rows: Ranges, edit: TableEdit | None
+) -> memoryview:
+    """The bytes of the part at `path`, with only these rows, and with `edit` applied to them."""
     schema = job.stamped_schema
-    note = PartNote()
     sink = pa.BufferOutputStream()
 
-    def tables(stored: pq.ParquetFile, old: PartNote) -> Iterator[pa.Table]:
+    def tables(stored: pq.ParquetFile, tally: Tally) -> Iterator[pa.Table]:
         for group in range(stored.num_row_groups):
-            table = edit(stored.read_row_group(group).cast(with_dictionaries(schema)))
+            table = stored.read_row_group(group).cast(with_dictionaries(schema))
+            table = table.filter(is_among(numbers(table["row"]), rows))
+            if not len(table):
+                continue
+            table = edit(table, tally) if edit else table
             for batch in filter(len, table.to_batches()):
-                note.tally.add(Tally.of(batch))
-            if len(table):
-                yield table
-        _inherit(note, old, rows, job)
-        amend(note)
+                tally.add(Tally.of(batch))
+            yield table
 
-    with read_errors(path), open_file(path) as file:
-        stored = open_part(file)
-        old = migrations.note_of(Part.of(path, stored.metadata), state)
-        write_part(sink, schema, tables(stored, old), note, rows)
-    return [memoryview(sink.getvalue()).cast("B")]
+    with read_part(path) as stored:
+        note = _inherited(migrations.note_of(Part(path, stored.metadata), state), rows, job)
+        write_part(sink, schema, tables(stored, note.tally), note, rows)
+    return memoryview(sink.getvalue()).cast("B")
 
 
-def _inherit(note: PartNote, old: PartNote, rows: Ranges, job: Job) -> None:
-    """Take from the old note what the rows themselves do not tell."""
+def _inherited(old: PartNote, rows: Ranges, job: Job) -> PartNote:
+    """What the old note has that the rows themselves do not tell."""
+    tally = Tally(examples=[example for example in old.tally.examples if example["row"] in rows])
+    tally.counts["seconds"] = old.tally.counts["seconds"]
+    tally.counts["releases"] += _oldest(old.tally.counts["releases"], rows.size)
     sources = {name for name in job.files if name not in job.spans or rows & [job.spans[name]]}
-    note.checksums = {checksum for checksum in old.checksums if checksum.source in sources}
-    note.first_records = {row: key for row, key in old.first_records.items() if row in rows}
-    note.tally.add_examples([example for example in old.tally.examples if example["row"] in rows])
-    note.tally.counts["seconds"] = Counter(old.tally.counts["seconds"])
-    note.tally.counts["releases"] += _oldest(old.tally.counts["releases"], rows.size)
+    return PartNote(
+        tally,
+        {checksum for checksum in old.checksums if checksum.source in sources},
+        {row: key for row, key in old.first_records.items() if row in rows},
+    )
 
 
 def _oldest(releases: Counter[str], rows: int) -> Counter[str]:
@@ -70,7 +62,3 @@ def _oldest(releases: Counter[str], rows: int) -> Counter[str]:
     for release in sorted(releases, key=natural_order):
         kept[release] = min(releases[release], rows - kept.total())
     return kept
-
-
-def only_rows(rows: Ranges) -> TableEdit:
-    return lambda table: table.filter(is_among(numbers(table["row"]), rows))

@@ -1,7 +1,7 @@
 """An output that is one file, NAME.parquet. Until it is done, it is a folder hidden beside it."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -10,14 +10,17 @@ import pyarrow as pa
 
 from sichuan.inputs.files.addresses import path_digest
 from sichuan.outputs import migrations
-from sichuan.outputs.output import Contents, Files, Output
-from sichuan.outputs.parts.part import Part, first_row_of, open_part, write_part
-from sichuan.outputs.store.index import IndexedPart, Run, Runs, Segment
-from sichuan.outputs.store.lease import OutputLease
+from sichuan.outputs.output import Contents, Output
+from sichuan.outputs.parts.part import Part, first_row_of, read_part, write_part
+from sichuan.outputs.stats.note import PartNote
+from sichuan.outputs.store.index import IndexedPart, Run, Segment
 from sichuan.outputs.store.log import LogEntry
-from sichuan.outputs.store.storage import Listed, Location, listed, listing, open_file
+from sichuan.outputs.store.storage import Listed, Location, listed, listing
+from sichuan.outputs.writer import OutputWriter, new_generation
 from sichuan.schemas.errors import SichuanError
 from sichuan.schemas.job import Job
+from sichuan.schemas.ranges import Ranges
+from sichuan.schemas.summary import Example
 
 _JOB_KEY = b"sichuan.job"
 
@@ -38,10 +41,10 @@ class SingleFileOutput(Output):
         file = listed(self.path)
         return {self.path.name: file} if file else super().part_files()
 
-    def foreign_files(self) -> list[Location]:
+    def _foreign_files(self) -> list[Location]:
         if self.path.exists() and not self._embedded_job():
             return [self.path]
-        return [path for path in super().foreign_files() if path != self.results]
+        return [path for path in super()._foreign_files() if path != self.results]
 
     def current(self) -> LogEntry:
         if not (job := self._embedded_job()):
@@ -49,7 +52,7 @@ class SingleFileOutput(Output):
         if not (summary := self.stored_summary()):
             return LogEntry(job=job)
         milliseconds = round(1000 * (summary.seconds or 0))
-        return LogEntry(job=job, runs=Runs.of(Run(summary.engine, (0, milliseconds))))
+        return LogEntry(job=job, runs=Run(summary.engine, Ranges([(0, milliseconds)])))
 
     def _job_of_parts(self) -> Job | None:
         """Hidden parts without their state are what a finished job had yet to remove."""
@@ -61,72 +64,84 @@ class SingleFileOutput(Output):
         text = (part.footer.metadata or {}).get(_JOB_KEY)
         return migrations.job_from(text, self.path) if text else None
 
-    def needs_new_stamps(self, stored: Job, job: Job) -> bool:
+
+class _SingleFileWriter(OutputWriter):
+    """Unpacks the file before it changes any row, and packs the parts when all are there."""
+
+    def _needs_new_stamps(self, stored: Job) -> bool:
         """They are not worth writing the whole file anew."""
         return False
 
-    @property
-    def is_packed(self) -> bool:
-        return self.path.exists()
+    def _take_over(self, claimed: Ranges, needs_every_row: bool) -> None:
+        is_packed = self.output.path.exists()
+        super()._take_over(claimed, needs_every_row or is_packed)
+        if is_packed and self._kept:
+            self._unpack()
 
-    def unpack(self, files: Files) -> LogEntry:
-        """Copy the file to the hidden folder, as its only part. The file itself stays."""
-        state = self.current()
-        job = state.job
-        assert job
-        contents = self.contents(job, state)
-        note = contents.note
-        if summary := self.stored_summary():
-            note = replace(note, tally=replace(note.tally, examples=summary.examples))
-        for path in self.paths_named_as_parts():
-            files.remove(path)
-        if not (rows := contents.rows):
-            return replace(state, segments=())
-        part = self.part_file(first_row_of(rows))
-        with files.open(part) as sink:
-            write_part(sink, job.stamped_schema, self._row_groups([self.path.name]), note, rows)
-        file = listed(part)
-        segments = (Segment({part.name: IndexedPart(rows, file)}, note),) if file else ()
-        return replace(state, segments=segments)
+    def _unpack(self) -> None:
+        """Copy the file to the hidden folder as its only part. It goes once the log knows that."""
+        contents = self.output.look()
+        assert contents
+        summary = self.output.stored_summary()
+        for path in self.output.paths_named_as_parts():
+            self._files.remove(path)
+        segments = []
+        if contents.rows:
+            path = self.output.part_file(first_row_of(contents.rows))
+            examples = summary.examples if summary else []
+            note = self._copy(contents, path, contents.job.stamped_schema, examples)
+            if file := listed(path):
+                segments.append(Segment({path.name: IndexedPart(contents.rows, file)}, note))
+        state = replace(contents.state, generation=new_generation(), segments=tuple(segments))
+        self._lease.commit(state)
+        self.reopen()
 
-    def write_seal(self, files: Files, lease: OutputLease, job: Job, contents: Contents) -> None:
-        """Pack the parts into the one file, and remove the hidden folder."""
-        with files.open(self.path) as sink:
-            self._pack(sink, job, contents)
-        for folder in (self.parts_folder, self.state):
+    def _seal(self, contents: Contents) -> None:
+        """People pass such a file on, so it holds neither the input's place nor example boards."""
+        job = self.job
+        digest = path_digest(job.root) if job.root else job.root_digest
+        text = json.dumps(replace(job, root="", root_digest=digest).to_dict())
+        schema = job.stamped_schema.with_metadata(job.stamped_schema.metadata | {_JOB_KEY: text})
+        self._copy(contents, self.output.path, schema, examples=[])
+        for folder in (self.output.parts_folder, self.output.state):
             for name in listing(folder):
-                files.remove(folder / name)
-        lease.end_and_remove_log()
-        self._remove_empty_folders()
+                self._files.remove(folder / name)
+        self._remove_log()
 
-    def leave(self, lease: OutputLease) -> None:
+    def _copy(
+        self, contents: Contents, path: Location, schema: pa.Schema, examples: list[Example]
+    ) -> PartNote:
+        """Write all the rows as one file, and return the note that it has."""
+
+        def row_groups() -> Iterator[pa.Table]:
+            for name in contents.parts:
+                with read_part(self.output.path_of(name)) as part:
+                    yield from map(part.read_row_group, range(part.num_row_groups))
+
+        note = replace(contents.note, tally=replace(contents.note.tally, examples=examples))
+        with self._files.open(path) as sink:
+            write_part(sink, schema, row_groups(), note, contents.rows)
+        return note
+
+    def _give_up(self) -> None:
         """Beside the packed file, a log is only litter."""
         with suppress(SichuanError, OSError):
-            if lease.is_held and self.is_packed:
-                lease.end_and_remove_log()
-                self._remove_empty_folders()
-        lease.end()
+            if self._lease.is_held and self.output.path.exists():
+                self._remove_log()
+        self._lease.end()
 
-    def _remove_empty_folders(self) -> None:
-        for folder in (self._log.folder, self.parts_folder, self.state, self.folder):
+    def _remove_log(self) -> None:
+        output = self.output
+        self._lease.end_and_remove_log()
+        for folder in (self._log.folder, output.parts_folder, output.state, output.folder):
             if isinstance(folder, Path):
                 with suppress(OSError):
                     folder.rmdir()
 
-    def _pack(self, sink: object, job: Job, contents: Contents) -> None:
-        """People pass such a file on, so it holds neither the input's place nor example boards."""
-        digest = path_digest(job.root) if job.root else job.root_digest
-        text = json.dumps(replace(job, root="", root_digest=digest).to_dict())
-        schema = job.stamped_schema.with_metadata(job.stamped_schema.metadata | {_JOB_KEY: text})
-        note = replace(contents.note, tally=replace(contents.note.tally, examples=[]))
-        write_part(sink, schema, self._row_groups(contents.parts), note, contents.rows)
-
-    def _row_groups(self, parts: Iterable[str]) -> Iterator[pa.Table]:
-        for name in parts:
-            with open_file(self.path_of(name)) as file:
-                part = open_part(file)
-                yield from map(part.read_row_group, range(part.num_row_groups))
-
 
 def output_at(path: Location) -> Output:
     return SingleFileOutput(path) if path.suffix == ".parquet" else Output(path)
+
+
+def writer_for(output: Output) -> type[OutputWriter]:
+    return _SingleFileWriter if isinstance(output, SingleFileOutput) else OutputWriter

@@ -17,7 +17,6 @@ from sichuan.jobs.inputs import Inputs
 from sichuan.jobs.names import files_by_name
 from sichuan.jobs.roots import find_root
 from sichuan.options import PLAY, Values
-from sichuan.outputs import migrations
 from sichuan.outputs.reader import OutputReader
 from sichuan.schemas.columns import RESERVED, kept_schema_of, marked_results, swept_columns
 from sichuan.schemas.errors import UsageError
@@ -41,7 +40,7 @@ def input_of(results: OutputReader, names: Sequence[str], flags: Values) -> Matc
     keep = job.flags.get("keep", ()) if job.has_options else _kept(results.schema)
     inputs = Inputs(names, lambda path: _profile(job, config.profile(path), path), keep)
     found = inputs.find(results.output.written_paths)
-    stored = _with_all_spans(results)
+    stored = results.output.described(results.contents, with_spans=True)
     sources, problems = _place(stored, _by_name(stored, found))
     placed = {
         name: (first, first + sources[name].rows)
@@ -50,18 +49,6 @@ def input_of(results: OutputReader, names: Sequence[str], flags: Values) -> Matc
     }
     in_order = [sources[name] for name in sorted(placed, key=lambda name: placed[name])]
     return Matched(Dataset(in_order, keep, job=replace(stored.job, spans=placed)), problems)
-
-
-def _with_all_spans(results: OutputReader) -> StoredJob:
-    """The stored job. Where it lacks the span of a file, the result rows give that."""
-    stored = results.output.stored()
-    assert stored
-    if not migrations.lacks_spans(stored.job):
-        return stored
-    parts = map(results.output.path_of, results.contents.parts)
-    return replace(
-        stored, job=replace(stored.job, spans=migrations.spans_from_parts(stored.job, parts))
-    )
 
 
 def _require_same_rules(results: OutputReader, config: Config) -> None:

@@ -3,8 +3,9 @@
 import base64
 import json
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -14,8 +15,8 @@ from numpy.typing import NDArray
 
 from sichuan.outputs.stats.note import PartNote
 from sichuan.outputs.store.storage import Location, open_file
-from sichuan.schemas.chunks import Blocks
 from sichuan.schemas.columns import METADATA_KEY
+from sichuan.schemas.errors import InputError, cause_of
 from sichuan.schemas.ordering import natural_order
 from sichuan.schemas.ranges import Ranges
 
@@ -24,9 +25,6 @@ REPETITIVE = ["source", "status", "worker", "error", "message"]
 _COORDINATES = [f"moves.list.element.{name}" for name in ("row1", "column1", "row2", "column2")]
 _GROUP_BYTES = 1 << 24
 _SMALL_BATCH_ROWS = 4096
-# A Parquet file ends with its footer, then 4 bytes for the footer's length, and then "PAR1".
-_FOOTER_LENGTH = slice(-8, -4)
-_FRAME_BYTES = 12  # those 8 bytes, and the "PAR1" that a file starts with
 _NOTE_KEY = b"sichuan.part"
 _ROWS_KEY = b"sichuan.rows"  # in a part that has gaps, its spans
 
@@ -36,28 +34,25 @@ class Part:
     """A part that is stored."""
 
     path: Location
-    rows: Ranges
     footer: pq.FileMetaData
-
-    @classmethod
-    def of(cls, path: Location, footer: pq.FileMetaData) -> Self:
-        if spans := (footer.metadata or {}).get(_ROWS_KEY):
-            return cls(path, Ranges(map(tuple, json.loads(spans))), footer)
-        groups = map(footer.row_group, range(footer.num_row_groups))
-        bounds = [group.column(0).statistics for group in groups if group.num_rows]  # of `row`
-        if not bounds:
-            return cls(path, Ranges(), footer)
-        return cls(path, Ranges([(bounds[0].min, bounds[-1].max + 1)]), footer)
 
     @classmethod
     def at(cls, path: Location) -> Self | None:
         """None unless it is one of a job's, and its footer is sound."""
         with suppress(AttributeError, TypeError, ValueError):
-            footer = footer_at(path)
-            part = cls.of(path, footer) if footer else None
+            footer = _footer_at(path)
+            part = cls(path, footer) if footer else None
             if part and "fingerprint" in part.stamp and part.rows.size == part.footer.num_rows:
                 return part
         return None
+
+    @cached_property
+    def rows(self) -> Ranges:
+        if spans := (self.footer.metadata or {}).get(_ROWS_KEY):
+            return Ranges(map(tuple, json.loads(spans)))
+        groups = map(self.footer.row_group, range(self.footer.num_row_groups))
+        bounds = [group.column(0).statistics for group in groups if group.num_rows]  # of `row`
+        return Ranges([(bounds[0].min, bounds[-1].max + 1)] if bounds else [])
 
     def is_named_for(self, row: int) -> bool:
         """A part is called after its first row, and keeps that name if a sync removes the row."""
@@ -72,17 +67,13 @@ class Part:
     def schema(self) -> pa.Schema:
         return self.footer.schema.to_arrow_schema().remove_metadata()
 
-    @property
-    def note(self) -> PartNote | None:
-        return note_in(self.footer)
-
 
 def first_row_of(rows: Ranges) -> int:
     """The row that a new part is named after. For a part without rows that is 0."""
     return next((first for first, _ in rows), 0)
 
 
-def footer_at(path: Location) -> pq.FileMetaData | None:
+def _footer_at(path: Location) -> pq.FileMetaData | None:
     with suppress(OSError, pa.ArrowException), open_file(path, whole=False) as file:
         return pq.read_metadata(file)
     return None
@@ -90,7 +81,7 @@ def footer_at(path: Location) -> pq.FileMetaData | None:
 
 def is_foreign(path: Location) -> bool:
     """Whether a file is sound Parquet that no job wrote."""
-    footer = footer_at(path)
+    footer = _footer_at(path)
     return footer is not None and METADATA_KEY not in (footer.metadata or {})
 
 
@@ -110,14 +101,6 @@ def note_in(footer: pq.FileMetaData) -> PartNote | None:
     return PartNote.from_dict(json.loads(text)) if text else None
 
 
-def footer_of(data: Blocks) -> pq.FileMetaData:
-    """The footer of a part in memory, without joining all its blocks."""
-    tail, *before = reversed(data)
-    while before and len(tail) < _FRAME_BYTES + int.from_bytes(tail[_FOOTER_LENGTH], "little"):
-        tail = b"".join([before.pop(0), tail])
-    return pq.read_metadata(pa.BufferReader(tail))
-
-
 def open_part(file: Any, encoded: bool = True) -> pq.ParquetFile:
     """If `encoded`, repetitive text is read as dictionaries."""
     options = {
@@ -125,6 +108,20 @@ def open_part(file: Any, encoded: bool = True) -> pq.ParquetFile:
         "page_checksum_verification": True,
     }
     return pq.ParquetFile(file, pre_buffer=False, buffer_size=1 << 20, **options)
+
+
+@contextmanager
+def read_part(path: Location, encoded: bool = True, whole: bool = True) -> Iterator[pq.ParquetFile]:
+    try:
+        with open_file(path, whole) as file:
+            yield open_part(file, encoded)
+    except (OSError, pa.ArrowException) as error:
+        raise unreadable(path, cause_of(error)) from None
+
+
+def unreadable(path: Location, cause: str) -> InputError:
+    advice = "remove it and run the job's command again to solve its rows anew"
+    return InputError(f"{path}: cannot be read ({cause}); {advice}")
 
 
 def with_dictionaries(schema: pa.Schema) -> pa.Schema:

@@ -5,15 +5,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
-from typing import IO, TYPE_CHECKING, Any, NamedTuple, Self
+from typing import IO, Any, NamedTuple, Self
+
+from obstore import exceptions as faults
 
 from sichuan.inputs.files.seekable import Seekable
 from sichuan.inputs.files.urls import Url
+from sichuan.outputs.store.clients import Clients
 from sichuan.schemas.errors import JobError, OutputError, SichuanError, cause_of
 from sichuan.schemas.stores import is_transient, out_of_reach
-
-if TYPE_CHECKING:
-    from sichuan.outputs.store.clients import Clients
 
 _TIMED_OUT_SECONDS = 28  # a request that fails only after so long got no answer
 _FAIL_FAST_SECONDS = 14  # for so long after that, other requests fail without being sent
@@ -45,13 +45,11 @@ class BucketPath:
 
     scheme: str
     path: PurePosixPath  # the bucket, and then the key
-    clients: "Clients" = field(compare=False)
+    clients: Clients = field(compare=False)
     outage: _Outage = field(default_factory=_Outage, compare=False)
 
     @classmethod
     def at(cls, url: Url) -> Self:
-        from sichuan.outputs.store.clients import Clients
-
         clients = Clients(url)
         return cls(url.scheme, PurePosixPath(clients.path), clients)
 
@@ -77,8 +75,6 @@ class BucketPath:
     @contextmanager
     def _request(self, needs_bucket: bool = False) -> Iterator[None]:
         """Explain the store's errors. After a timeout it fails fast, so cleaning up is quick."""
-        from obstore.exceptions import BaseError
-
         if self.outage.fault and time.monotonic() < self.outage.until:
             raise self.outage.fault
         started = time.monotonic()
@@ -88,7 +84,7 @@ class BucketPath:
             if needs_bucket:
                 raise self._fault(error) from None
             raise
-        except BaseError as error:
+        except faults.BaseError as error:
             fault = self._fault(error)
             if time.monotonic() > started + _TIMED_OUT_SECONDS:
                 self.outage.fault = fault
@@ -96,9 +92,7 @@ class BucketPath:
             raise fault from None
 
     def _fault(self, error: Exception) -> SichuanError:
-        from obstore.exceptions import PermissionDeniedError, UnauthenticatedError
-
-        is_denied = isinstance(error, PermissionDeniedError | UnauthenticatedError)
+        is_denied = isinstance(error, faults.PermissionDeniedError | faults.UnauthenticatedError)
         if is_transient(str(error), is_denied):
             return out_of_reach(self, error)
         if _NOT_IMPLEMENTED in str(error):
@@ -145,8 +139,11 @@ class BucketPath:
             raise FileNotFoundError(str(self))
         return _Ranges(self, found.size)
 
-    def upload(self, file: IO[bytes], after_each_block: Callable[[], object]) -> None:
+    def upload(
+        self, file: IO[bytes], after_each_block: Callable[[], object] = lambda: None
+    ) -> None:
         def blocks() -> Iterator[bytes]:
+            file.seek(0)
             while block := file.read(_UPLOAD_BLOCK_BYTES):
                 yield block
                 after_each_block()
@@ -173,12 +170,10 @@ class BucketPath:
         return None
 
     def _put(self, data: bytes, old: Listed | None) -> Listed | None:
-        from obstore.exceptions import AlreadyExistsError, PreconditionError
-
         mode: Any = self._condition(old) if old else "create"
         if not mode:
             return None
-        has_changed = AlreadyExistsError, PreconditionError
+        has_changed = faults.AlreadyExistsError, faults.PreconditionError
         with (
             suppress(FileNotFoundError),
             self._request(needs_bucket=not old),
@@ -206,14 +201,13 @@ class BucketPath:
 
     def unlink_if_still(self, old: Listed) -> bool:
         """False if it has changed, or if the store refuses to delete on a condition."""
-        from obstore.exceptions import PreconditionError
-
         if not (condition := self._condition(old)):
             return False
         header = {"If-Match": condition["e_tag"]}
         if "version" in condition:
             header = {"x-goog-if-generation-match": condition["version"]}
-        with suppress(OutputError), self._request(), suppress(FileNotFoundError, PreconditionError):
+        has_changed = FileNotFoundError, faults.PreconditionError
+        with suppress(OutputError), self._request(), suppress(*has_changed):
             self.clients.with_headers(header).delete(self.key)
             return True
         return False

@@ -7,37 +7,26 @@ from typing import Any, NamedTuple, Self
 
 from sichuan.outputs.stats.note import PartNote
 from sichuan.outputs.store.storage import Listed
-from sichuan.schemas.ranges import Ranges, Span
+from sichuan.schemas.ranges import Ranges
 
 _MOST_SEGMENTS = 48
 _JOINED_SEGMENTS = 12  # about how many are left when there were more
 
 
-class Run(NamedTuple):
-    """One command's work on an output."""
+@dataclass(frozen=True)
+class Run:
+    """When a command was at work on a job, and on which engine. A sum has the last engine."""
 
-    engine: str | None
-    period: Span  # in milliseconds since 1970
+    engine: str | None = None
+    periods: Ranges = field(default_factory=Ranges)  # in milliseconds since 1970
 
     @classmethod
     def since(cls, started: float, engine: str) -> Self:
-        return cls(engine, (round(1000 * started), round(1000 * time.time())))
+        return cls(engine, Ranges([(round(1000 * started), round(1000 * time.time()))]))
 
-
-@dataclass(frozen=True)
-class Runs:
-    """When any run was at work on a job, and the engine of the last."""
-
-    engine: str | None = None
-    periods: Ranges = field(default_factory=Ranges)
-
-    @classmethod
-    def of(cls, *runs: Run) -> "Runs":
-        return sum((Runs(run.engine, Ranges([run.period])) for run in runs), Runs())
-
-    def __add__(self, other: "Runs") -> "Runs":
+    def __add__(self, other: "Run") -> "Run":
         last = self if self._end > other._end else other
-        return Runs(last.engine, self.periods | other.periods)
+        return Run(last.engine, self.periods | other.periods)
 
     @property
     def _end(self) -> int:

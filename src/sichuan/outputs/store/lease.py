@@ -15,7 +15,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sichuan.outputs.store.log import Claim, Log, LogEntry
-from sichuan.outputs.store.storage import do_nothing
 from sichuan.schemas.errors import OutputInUse, SichuanError
 from sichuan.schemas.ranges import Ranges
 
@@ -52,7 +51,7 @@ class OutputLease:
         self._has_ended = threading.Event()
 
     def outwait(
-        self, rows: Ranges, after_reading: Callable[[], object] = do_nothing
+        self, rows: Ranges, after_reading: Callable[[], object] = lambda: None
     ) -> dict[str, None]:
         """Return once no live command holds these rows, with the claims that may be ended.
 
@@ -60,7 +59,8 @@ class OutputLease:
         """
         seen: dict[str, _Sighting] = {}
         while True:
-            rivals = self._rivals(rows)
+            self._log.refresh()
+            rivals = {writer: each for writer, each in self._others().items() if rows & each.rows}
             after_reading()
             for writer, claim in rivals.items():
                 seen[writer] = self._watch(claim, seen.get(writer))
@@ -77,10 +77,6 @@ class OutputLease:
                 f"{self._output}: another process is writing these rows; let it finish, or stop it"
             )
         return _Sighting(claim, time.monotonic())
-
-    def _rivals(self, rows: Ranges) -> dict[str, Claim]:
-        self._log.refresh()
-        return {writer: claim for writer, claim in self._others().items() if rows & claim.rows}
 
     def _others(self) -> dict[str, Claim]:
         """The claims of other writers, as the log was last read."""
@@ -109,9 +105,7 @@ class OutputLease:
         self._claim = claim
         self._sure_until = since + _SURE_SECONDS
 
-    def commit(
-        self, change: LogEntry, rows: Ranges | None = None, as_checkpoint: bool = False
-    ) -> None:
+    def commit(self, change: LogEntry, rows: Ranges | None = None) -> None:
         """Append an entry, which renews the lease too. With `rows`, only those stay claimed."""
         with self._appending:
             assert self._claim
@@ -119,7 +113,7 @@ class OutputLease:
             if rows is not None:
                 claim = claim._replace(rows=rows.spans, is_brief=False)
             started = time.monotonic()
-            self._append(lambda: replace(change, claims={self.writer: claim}), as_checkpoint)
+            self._append(lambda: replace(change, claims={self.writer: claim}))
             self._hold(claim, started)
 
     def _append(self, change: Callable[[], LogEntry], as_checkpoint: bool = False) -> LogEntry:
@@ -159,21 +153,21 @@ class OutputLease:
     def _keep_renewing(self) -> None:
         while not self._has_ended.wait(_RENEW_SECONDS):
             with self._appending, suppress(SichuanError, OSError):
-                if self._claim and not self._has_ended.is_set():
+                if self._claim:
                     self.commit(LogEntry())
 
-    def end(self, is_logged: bool = True) -> None:
+    def end(self) -> None:
         """If the log cannot be written, the lease lapses by itself."""
         self._has_ended.set()
         with self._appending, suppress(SichuanError, OSError):
-            claim = self._claim
-            self._claim = None
-            if claim and is_logged:
+            if self._claim:
+                self._claim = None
                 self._append(lambda: LogEntry({self.writer: None}), as_checkpoint=True)
 
     def end_and_remove_log(self) -> None:
         self.check()
-        self.end(is_logged=False)
+        with self._appending:
+            self._claim = None
         self._log.remove()
 
 

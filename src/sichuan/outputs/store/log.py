@@ -12,11 +12,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
-from sichuan.outputs.store.index import Run, Runs, Segment
+from sichuan.outputs.store.index import Run, Segment
 from sichuan.outputs.store.storage import Listed, Location, create, listing
 from sichuan.schemas.errors import OutputError, cause_of
 from sichuan.schemas.job import Job
-from sichuan.schemas.ranges import Span
+from sichuan.schemas.ranges import Ranges, Span
 
 _NAME = re.compile(r"(\d{12})\.json")
 _CHECKPOINT_AFTER = 64  # entries
@@ -41,7 +41,7 @@ class LogEntry:
     job: Job | None = None
     generation: str = ""  # names a job that starts afresh, without the parts and runs before it
     segments: tuple[Segment, ...] = ()  # each replaces those that have a part in common with it
-    runs: Runs = field(default_factory=Runs)
+    runs: Run = field(default_factory=Run)
 
     def __add__(self, change: "LogEntry") -> "LogEntry":
         claims = {writer: claim for writer, claim in (self.claims | change.claims).items() if claim}
@@ -75,7 +75,7 @@ class LogEntry:
             job=job_from(values["job"]) if values["job"] else None,
             generation=values["generation"],
             segments=tuple(map(Segment.from_dict, values["segments"])),
-            runs=Runs.of(*(Run(engine, tuple(period)) for period in periods)),
+            runs=Run(engine, Ranges(map(tuple, periods))),
         )
 
 

@@ -7,7 +7,7 @@ import os
 import re
 import secrets
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from stat import S_ISREG
@@ -17,7 +17,6 @@ import pyarrow as pa
 
 from sichuan.inputs.files.urls import Url, is_url, without_file_scheme
 from sichuan.outputs.store.bucket import BucketPath, Listed
-from sichuan.schemas.chunks import Blocks
 from sichuan.schemas.errors import JobError, cause_of
 
 Location = Path | BucketPath
@@ -26,10 +25,6 @@ _MOST_FETCHED_BYTES = 1 << 28  # in one request
 _DIRECT_BYTES = 1 << 20
 _MOST_UNSPOOLED_BYTES = 1 << 26  # of an upload that is held in memory
 TEMPORARY_STEM = 200  # characters of a name that its temporary file keeps, to stay under 255
-
-
-def do_nothing(*_: object) -> None:
-    """The default of a callback."""
 
 
 def locate(name: str | os.PathLike[str]) -> Location:
@@ -92,12 +87,8 @@ def spool() -> IO[bytes]:
 
 
 @contextmanager
-def atomic_write(
-    path: Location,
-    temp_path: Location | None = None,
-    before_commit: Callable[[], object] = do_nothing,
-) -> Iterator[IO[bytes]]:
-    """A file that becomes `path` only if all goes well, and if `before_commit` does not raise.
+def atomic_write(path: Location, temp_path: Path | None = None) -> Iterator[IO[bytes]]:
+    """A file that becomes `path` only if all goes well.
 
     Without a `temp_path` it has no name until then, where the system allows, so that even a kill
     leaves nothing behind.
@@ -105,21 +96,17 @@ def atomic_write(
     if isinstance(path, BucketPath):
         with disk_errors(path), spool() as spooled:
             yield spooled
-            before_commit()
-            spooled.seek(0)
-            path.upload(spooled, do_nothing)
+            path.upload(spooled)
         return
     with disk_errors(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         nameless = None if temp_path else _open_nameless(path.parent)
-        if not isinstance(temp_path, Path):
-            temp_path = _hidden_beside(path)
+        temp_path = temp_path or _hidden_beside(path)
         try:
             with open(temp_path if nameless is None else nameless, "w+b") as file:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-                before_commit()
                 if nameless is not None:
                     # Only with a `dir_fd` does Python ask the system to follow the link.
                     os.link(f"/proc/self/fd/{nameless}", temp_path, src_dir_fd=nameless)
@@ -129,26 +116,21 @@ def atomic_write(
             temp_path.unlink(missing_ok=True)
 
 
-def write_past_the_cache(file: IO[bytes], data: Blocks) -> None:
+def write_past_the_cache(file: IO[bytes], data: bytes | memoryview) -> None:
     """Fill a new file. Finding memory to cache a part would be half of a collector's work.
 
     Only whole pages of memory can go past the cache, and not on every file system. What does not
     is written as usual, which shows any other fault again.
     """
-    first, *others = (memoryview(block) for block in data)
+    view = memoryview(data)
     written = 0
-    if len(first) >= _DIRECT_BYTES and hasattr(os, "O_DIRECT"):
+    if len(view) >= _DIRECT_BYTES and hasattr(os, "O_DIRECT"):
         flags = fcntl.fcntl(file, fcntl.F_GETFL)
         with suppress(OSError):
             fcntl.fcntl(file, fcntl.F_SETFL, flags | os.O_DIRECT)
-            written = os.write(file.fileno(), first[: len(first) - len(first) % mmap.PAGESIZE])
+            written = os.write(file.fileno(), view[: len(view) - len(view) % mmap.PAGESIZE])
         fcntl.fcntl(file, fcntl.F_SETFL, flags)
-    file.writelines([first[written:], *others])
-
-
-def write_text(path: Location, text: str) -> None:
-    with atomic_write(path) as file:
-        file.write(text.encode())
+    file.write(view[written:])
 
 
 def create(path: Location, data: bytes) -> bool:

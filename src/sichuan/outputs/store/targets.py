@@ -1,6 +1,5 @@
 """A file that a command is told to write. Nothing that is there is replaced unasked."""
 
-import hashlib
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -83,14 +82,11 @@ class Target:
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         """A protected file may be replaced only by the same bytes."""
-
-        def require_room() -> None:
+        with atomic_write(self.path) as file:
+            yield file
             if self.is_protected:
                 file.seek(0)
                 self.require_same(file)
-
-        with atomic_write(self.path, before_commit=require_room) as file:
-            yield file
 
     def write_text(self, text: str) -> None:
         with self.open() as file:
@@ -98,12 +94,7 @@ class Target:
 
     def require_same(self, new: Any) -> None:
         with open_file(self.path, whole=False) as old:
-            if _digest(old) != _digest(new):
-                raise self.refusal()
-
-
-def _digest(file: Any) -> bytes:
-    digest = hashlib.sha256()
-    while block := file.read(_BLOCK_BYTES):
-        digest.update(block)
-    return digest.digest()
+            while (block := old.read(_BLOCK_BYTES)) == new.read(_BLOCK_BYTES):
+                if not block:
+                    return
+        raise self.refusal()
