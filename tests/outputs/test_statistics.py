@@ -1,6 +1,7 @@
 import csv
 import json
 import random
+import uuid
 from pathlib import Path
 
 import duckdb
@@ -132,6 +133,16 @@ def test_unknown_boards_widen_the_interval_both_ways():
         "solvable_rate": 0.6,
         "solvable_interval": pytest.approx([low[0], high[1]]),
     }
+
+
+def test_rows_are_grouped_by_a_column_of_uuids():
+    makers = [uuid.UUID(int=number) for number in (1, 2, 1)]
+    solve([["AA"]] * 3, maker=pa.array([each.bytes for each in makers], pa.uuid()))
+    groups = json.loads(run("stats", "out", "--by", "maker", "--json").stdout)["groups"]
+    assert [(group["key"]["maker"], group["boards"]) for group in groups] == [
+        (str(makers[0]), 2),
+        (str(makers[1]), 1),
+    ]
 
 
 def test_outputs_stand_side_by_side():

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -118,8 +119,10 @@ def _groups(batch: pa.RecordBatch, by: Sequence[str]) -> Iterator[tuple[Key, pa.
     places = pa.table(keys | {"place": np.arange(len(batch))})
     groups = places.group_by(list(keys), use_threads=False).aggregate([("place", "list")])
     values = zip(*(plain_values(groups[key].combine_chunks()) for key in keys), strict=True)
-    for value, members in zip(values, groups["place_list"], strict=True):
-        yield value, batch.take(members.values)
+    members = groups["place_list"].combine_chunks()
+    grouped = batch.take(members.values)
+    for value, (start, stop) in zip(values, pairwise(members.offsets.to_pylist()), strict=True):
+        yield value, grouped[start:stop]
 
 
 def _key_column(batch: pa.RecordBatch, name: str) -> pa.Array:
@@ -127,4 +130,6 @@ def _key_column(batch: pa.RecordBatch, name: str) -> pa.Array:
         height, width = (batch[side].cast(pa.string()) for side in ("height", "width"))
         return pc.binary_join_element_wise(height, width, "x")
     column = batch[name]
+    if isinstance(column, pa.ExtensionArray):  # such as UUIDs, by which Arrow cannot group
+        return pa.array(plain_values(column))
     return column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
