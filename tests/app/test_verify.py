@@ -61,6 +61,7 @@ def solve_and_spoil(boards, spoil, **options):
         ),
         (lambda rows: rows.pop(3), "rows missing: 3"),
         (lambda rows: rows.append(rows[1]), "rows there more than once: 1"),
+        (lambda rows: rows.insert(0, rows.pop(2)), "rows out of order: 0 to 1"),
     ],
 )
 def test_a_spoiled_output_is_caught(spoil, words):

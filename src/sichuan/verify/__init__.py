@@ -6,7 +6,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from sichuan.core.native.runtime import usable_cores
@@ -78,7 +77,10 @@ def verify(
         return found
     _check_coverage(found, matched, results)
     picked = _picked(results.job.live_rows, sample, seed)
-    _count_rows_without_boards(found, matched.dataset, results, picked)
+    if unchecked := results.contents.rows & (results.job.live_rows - matched.dataset.rows):
+        count = unchecked.size if picked is None else int(is_among(picked, unchecked).sum())
+        found.counts[UNPROVED] += count
+        found.doubts.append(f"rows {unchecked}: not checked, as this input lacks their boards")
     _check_rows_and_summary(found, _pieces(matched.dataset, results, picked), results, advance)
     return found
 
@@ -90,17 +92,6 @@ def _check_coverage(found: Verification, matched: Matched, results: OutputReader
         found.report(problem, count)
     if not (results.finished or found.problems):
         found.report(results.why_unfinished)
-
-
-def _count_rows_without_boards(
-    found: Verification, dataset: Dataset, results: OutputReader, picked: NDArray[np.int64] | None
-) -> None:
-    unchecked = results.contents.rows & (results.job.live_rows - dataset.rows)
-    if not unchecked:
-        return
-    count = unchecked.size if picked is None else int(is_among(picked, unchecked).sum())
-    found.counts[UNPROVED] += count
-    found.doubts.append(f"rows {unchecked}: not checked, as this input lacks their boards")
 
 
 def _check_rows_and_summary(
@@ -155,6 +146,7 @@ def _pieces(
     groups = dataset.groups()
     if picked is not None:
         groups = [group for group in groups if _holds_any(group, picked)]
+    size = _SEARCHED_ROWS if "nodes" in results.schema.names else _PIECE_ROWS
     batches = dataset.batches(Ranges(groups))
     boards: Batch | None = next(batches, None)
     for rows, is_current in results.dated_batches():
@@ -163,12 +155,8 @@ def _pieces(
         while boards and pending.any():
             first, stop = boards.span
             in_batch = np.flatnonzero(pending & (row_numbers >= first) & (row_numbers < stop))
-            yield from _split(boards, rows.take(in_batch), is_current)
+            for at in range(0, len(in_batch), size):
+                yield Piece(boards, rows.take(in_batch[at : at + size]), is_current)
             pending &= row_numbers >= stop
             if pending.any():
                 boards = next(batches, None)
-
-
-def _split(boards: Batch, rows: pa.RecordBatch, is_current: bool) -> Iterator[Piece]:
-    size = _SEARCHED_ROWS if "nodes" in rows.schema.names else _PIECE_ROWS
-    return (Piece(boards, rows[at : at + size], is_current) for at in range(0, len(rows), size))

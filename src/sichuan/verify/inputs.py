@@ -22,7 +22,7 @@ from sichuan.schemas.columns import RESERVED, kept_schema_of, marked_results, sw
 from sichuan.schemas.errors import UsageError
 from sichuan.schemas.job import RULES_BY_FILE, Job, Mode, StoredJob
 from sichuan.schemas.options import RULE_ROLES, Profile
-from sichuan.schemas.ranges import Ranges, Span
+from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.rules import Rules, play_alike
 
 
@@ -41,14 +41,16 @@ def input_of(results: OutputReader, names: Sequence[str], flags: Values) -> Matc
     inputs = Inputs(names, lambda path: _profile(job, config.profile(path), path), keep)
     found = inputs.find(results.output.written_paths)
     stored = results.output.described(results.contents, with_spans=True)
-    sources, problems = _place(stored, _by_name(stored, found))
+    sources = _by_name(stored, found)
+    problems = {name: _misfit(source, stored) for name, source in sources.items()}
     placed = {
         name: (first, first + sources[name].rows)
         for name, (first, _) in stored.job.spans.items()
-        if name in sources
+        if name in sources and not problems[name]
     }
     in_order = [sources[name] for name in sorted(placed, key=lambda name: placed[name])]
-    return Matched(Dataset(in_order, keep, job=replace(stored.job, spans=placed)), problems)
+    dataset = Dataset(in_order, keep, job=replace(stored.job, spans=placed))
+    return Matched(dataset, list(filter(None, problems.values())))
 
 
 def _require_same_rules(results: OutputReader, config: Config) -> None:
@@ -114,38 +116,20 @@ def _as_it_was_read(file: InputFile, job: Job, name: str) -> InputFile:
     return replace(file, profile=profile)
 
 
-def _place(stored: StoredJob, sources: dict[str, Source]) -> tuple[dict[str, Source], list[str]]:
-    """The files that have their place among the output's rows, and a problem for each other."""
-    placed: dict[str, Source] = {}
-    problems = []
-    for name, source in sources.items():
-        span = stored.job.spans.get(name)
-        if span is None:
-            if source.rows and not _may_be_of_the_job(name, stored):
-                problems.append(f"{name} is in the input, but the output has no rows of it")
-        elif _fits(source, span, stored):
-            placed[name] = source
-        else:
-            first, stop = span
-            problems.append(
-                f"{name} has {source.rows:,} boards, but the output has rows for {stop - first:,}"
-            )
-    return placed, problems
-
-
-def _may_be_of_the_job(name: str, stored: StoredJob) -> bool:
-    """A job that is recovered from its parts does not know the files of its missing rows."""
-    return name in stored.job.files or (stored.job.is_recovered and bool(stored.missing))
-
-
-def _fits(source: Source, span: Span, stored: StoredJob) -> bool:
-    """A file may be longer than its span if the rows after that are missing from the output."""
-    first, stop = span
-    file_stop = first + source.rows
-    if file_stop < stop:
-        return False
-    unexplained = Ranges([(stop, file_stop)]) - stored.missing
-    return not unexplained
+def _misfit(source: Source, stored: StoredJob) -> str | None:
+    """Why a file has no place among the output's rows, if it should have one."""
+    job = stored.job
+    name = source.file.name
+    if name not in job.spans:
+        # A job that is recovered from its parts does not know the files of its missing rows.
+        if not source.rows or name in job.files or (job.is_recovered and stored.missing):
+            return None
+        return f"{name} is in the input, but the output has no rows of it"
+    first, stop = job.spans[name]
+    # A file may be longer than its span if the rows after that are missing from the output.
+    if source.rows < stop - first or Ranges([(stop, first + source.rows)]) - stored.missing:
+        return f"{name} has {source.rows:,} boards, but the output has rows for {stop - first:,}"
+    return None
 
 
 def _kept(schema: pa.Schema) -> list[str]:

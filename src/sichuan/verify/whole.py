@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from typing import Any
+from itertools import accumulate
 
 import numpy as np
 
@@ -14,7 +14,6 @@ from sichuan.schemas.errors import cause_of
 from sichuan.schemas.options import SolveOptions
 from sichuan.schemas.ranges import Ranges, Span
 from sichuan.schemas.release import RELEASE
-from sichuan.schemas.summary import Summary
 
 _VARY_BY_RELEASE = ("slowest", "hardest")  # their entries hold more in a later release
 
@@ -38,31 +37,30 @@ def column_problems(results: OutputReader) -> Iterator[str]:
 
 def coverage_problems(results: OutputReader) -> Iterator[tuple[str, int]]:
     """The ways in which rows are not there once and in order, each with its number of rows."""
-    seen, doubled, disorder = Ranges(), Ranges(), Ranges()
-    highest = -1
-    for first, stop in _runs_of_rows(results):
-        run = Ranges([(first, stop)])
-        if first < highest:
-            disorder |= run - seen
-        doubled |= seen & run
-        seen |= run
-        highest = max(highest, stop - 1)
+    runs = list(_runs_of_rows(results))
+    seen = Ranges(runs)
+    doubled = _behind(sorted(runs))
     everything = results.job.live_rows
     faults = {
         "missing": everything - seen,
         "there more than once": doubled,
         "not in the input": seen - everything,
-        "out of order": disorder,
+        "out of order": _behind(runs) - doubled,
     }
     return ((f"rows {fault}: {rows}", rows.size) for fault, rows in faults.items() if rows)
+
+
+def _behind(runs: list[Span]) -> Ranges:
+    """The rows that come after one that is as high, or higher."""
+    reached = accumulate((stop for _, stop in runs), max)
+    later = zip(runs[1:], reached, strict=False)
+    return Ranges((first, min(stop, reach)) for (first, stop), reach in later)
 
 
 def _runs_of_rows(results: OutputReader) -> Iterator[Span]:
     """The runs of consecutive row numbers, in the order in which they are stored."""
     for batch in results.batches(["row"]):
         rows = numbers(batch["row"])
-        if len(rows) == 0:
-            continue
         run_starts = np.flatnonzero(np.diff(rows) != 1) + 1
         for run in np.split(rows, run_starts):
             yield int(run[0]), int(run[-1]) + 1
@@ -81,27 +79,16 @@ def summary_problems(results: OutputReader) -> Iterator[str]:
         yield f"the rows cannot be added up as {file.name} has them ({cause_of(error)})"
         return
     stored = json.loads(file.read_bytes())
-    exempt = _may_differ(stored, counted, results.summary, results.job.all_budgets)
+    exempt = {"examples"}
+    if set(results.summary.releases) != {RELEASE}:
+        exempt.update(_VARY_BY_RELEASE)
+    # A retry that finds nothing to do leaves the summary with an earlier budget.
+    rules = counted["rules"]
+    if rules and stored.get("rules") in (rules | {"budget": n} for n in results.job.all_budgets):
+        exempt.add("rules")
     for name in stored:
         if name in counted and name not in exempt and not _agree(stored[name], counted[name]):
             yield f"{file.name}: {difference(name, stored[name], counted[name])}"
-
-
-def _may_differ(
-    stored: dict[str, Any], counted: dict[str, Any], summary: Summary, budgets: list[int]
-) -> set[str]:
-    """The figures of a sound summary that need not be what the rows add up to now."""
-    names = {"examples"}
-    if _is_of_another_budget(stored.get("rules"), counted["rules"], budgets):
-        names.add("rules")
-    if set(summary.releases) != {RELEASE}:
-        names.update(_VARY_BY_RELEASE)
-    return names
-
-
-def _is_of_another_budget(stored: Any, rules: Any, budgets: list[int]) -> bool:
-    """A retry that finds nothing to do leaves the summary as it is."""
-    return bool(rules) and any(stored == rules | {"budget": budget} for budget in budgets)
 
 
 def _agree(stored: object, counted: object) -> bool:
