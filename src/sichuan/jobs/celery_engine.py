@@ -1,11 +1,9 @@
 """The producer in a thread and the collector here, over the protocol that a cluster uses."""
 
-import hashlib
-import os
 import socket
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
-from typing import Self
+from contextlib import ExitStack, contextmanager, suppress
 
 from sichuan import logs
 from sichuan.broker.connection import Broker, Unavailable
@@ -15,6 +13,7 @@ from sichuan.broker.waiting import WaitLimit
 from sichuan.collector.collect import Collector
 from sichuan.collector.receiver import InputTouched, Receiver, collector_identity
 from sichuan.inputs.dataset import Dataset
+from sichuan.inputs.files.addresses import path_digest
 from sichuan.outputs.store.storage import Location
 from sichuan.schemas.errors import SichuanError, cause_of
 from sichuan.schemas.status import Progress
@@ -28,19 +27,15 @@ def job_name(
 ) -> str:
     """Each shard is a job of its own. By default, every run into one output has one name."""
     place = path.resolve()
-    name = asked or f"{place.name}-{_short_digest(str(place))}"
+    name = asked or f"{place.name}-{path_digest(str(place))[:8]}"
     if shard:
         name += "-{}of{}".format(*shard)
     with suppress(Unavailable):
         holder = JobState(broker, name).holder("collector")
         if not asked and holder not in (None, collector_identity(path)):
             # Another machine has an output of its own at the same path.
-            return f"{name}-{_short_digest(socket.gethostname())}"
+            return f"{name}-{path_digest(socket.gethostname())[:8]}"
     return name
-
-
-def _short_digest(text: str) -> str:
-    return hashlib.sha256(os.fsencode(text)).hexdigest()[:8]
 
 
 class CeleryEngine:
@@ -55,18 +50,23 @@ class CeleryEngine:
         self._receiver = Receiver(self._state, path, WaitLimit(wait))
         logs.add_fields(job=job)
 
-    def __enter__(self) -> Self:
+    @contextmanager
+    def listed(self) -> Iterator[None]:
         """The job is listed at once, unless a run into the same output may still be alive."""
-        self._receiver.lock.__enter__()
-        self._try_for_the_name(may_take_over=False)
-        return self
-
-    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        ending = _ending_for(error) if error else None
-        if ending and self._try_for_the_name(may_take_over=False):
-            with suppress(Unavailable, SichuanError):
-                self._state.abort(ending)
-        self._receiver.lock.__exit__(kind, error, traceback)
+        with self._receiver.lock:
+            self._try_for_the_name(may_take_over=False)
+            try:
+                yield
+            except (Ended, TakenOver):  # it has ended already, or goes on under another command
+                raise
+            except BaseException as error:
+                ending = Ending("failed", message=cause_of(error))
+                if isinstance(error, KeyboardInterrupt):
+                    ending = Ending("cancelled", message="its command was interrupted")
+                if self._try_for_the_name(may_take_over=False):
+                    with suppress(Unavailable, SichuanError):
+                        self._state.abort(ending)
+                raise
 
     def _try_for_the_name(self, may_take_over: bool) -> bool:
         """False if some other command's job has it, or Redis does not answer."""
@@ -110,15 +110,6 @@ class CeleryEngine:
         if self._try_for_the_name(may_take_over=True):
             with suppress(Unavailable, SichuanError):
                 self._state.finish(progress)
-
-
-def _ending_for(error: BaseException) -> Ending | None:
-    """None if the job has ended already, or goes on under another command."""
-    if isinstance(error, Ended | TakenOver):
-        return None
-    if isinstance(error, KeyboardInterrupt):
-        return Ending("cancelled", message="its command was interrupted")
-    return Ending("failed", message=cause_of(error))
 
 
 def _places_of(dataset: Dataset) -> list[str]:

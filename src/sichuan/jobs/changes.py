@@ -1,6 +1,7 @@
 """How an input differs from the files that an output holds. It opens as few of them as it can."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
@@ -25,10 +26,10 @@ class Changes:
     """An input's files, by the names that they have in a stored job."""
 
     def __init__(self, stored: StoredJob, found: InputFiles, mode: Mode) -> None:
-        self._stored = stored
+        self.stored = stored
         self._job = stored.job
-        self._found = found
-        self._mode = mode
+        self.found = found
+        self.mode = mode
         self.opened: dict[str, Source] = {}
         self.root = find_root(stored, found, mode)
         self.files = files_by_name(self._job, self.root, found, mode)
@@ -37,7 +38,7 @@ class Changes:
 
     def open(self, name: str) -> Source | None:
         """None if the file cannot be read, which is to stop the command."""
-        if source := self._found.open(self.files[name]):
+        if source := self.found.open(self.files[name]):
             self.opened[name] = source
         return source
 
@@ -46,10 +47,11 @@ class Changes:
         """As git does: trust a file whose stamp is the same, and otherwise look at its content."""
         present = [name for name in self._job.files if name in self.files]
         touched = list(filter(self._is_touched, present))
-        changed = set(touched) - self._with_the_same_content(touched)
-        changed |= {name for name in present if self._has_other_folders(name)}
-        if self._mode.sync:
-            changed |= set(filter(self._is_read_otherwise, present))
+        sources = filter(None, map(self.open, touched))
+        alike = [source for source in sources if source.digest == self._job.files[source.file.name]]
+        changed = set(touched) - {source.file.name for source in alike}
+        changed.update(rewritten_files(self.stored, alike))
+        changed.update(filter(self._is_read_otherwise, present))
         return [name for name in present if name in changed]
 
     def _is_touched(self, name: str) -> bool:
@@ -58,20 +60,15 @@ class Changes:
         is_made = bool(file.sweep) or file.records is not None
         return is_made or not file.has_stamp(self._job.stamps.get(name, ""))
 
-    def _with_the_same_content(self, names: list[str]) -> set[str]:
-        sources = filter(None, map(self.open, names))
-        alike = [source for source in sources if source.digest == self._job.files[source.file.name]]
-        return {source.file.name for source in alike} - set(rewritten_files(self._stored, alike))
-
-    def _has_other_folders(self, name: str) -> bool:
-        file = self.files[name]
-        if self._mode.sync:
-            _require_folders_to_be_named(self._job, file)
-        return has_other_folders(self._job, file, counts_absent=self._mode.sync)
-
     def _is_read_otherwise(self, name: str) -> bool:
-        """Under other flags, or by another release, a file is opened to see what it gives now."""
-        if self._job.settings_stamps.get(name) == settings_stamp(self.files[name]):
+        """Under other flags, or by another release, a sync opens it to see what it gives now."""
+        file = self.files[name]
+        if not self.mode.sync:
+            return has_other_folders(self._job, file)
+        _require_folders_to_be_named(self._job, file)
+        if has_other_folders(self._job, file, counts_absent=True):
+            return True
+        if self._job.settings_stamps.get(name) == settings_stamp(file):
             return False
         source = self.open(name)
         return not source or is_read_otherwise(self._job, source)
@@ -81,21 +78,23 @@ class Changes:
         """The held files that this input does not have, whether or not they still exist."""
         return [name for name in self._job.files if name not in self.files]
 
-    def is_other_name(self, name: str) -> bool:
-        """Whether an absent file is in the input after all, under another name."""
-        return real_address(address_under(self.root, name)) in self._real_paths
+    def is_gone(self, name: str) -> bool:
+        """Whether a sync removes an absent file. It may be in the input under another name."""
+        if real_address(address_under(self.root, name)) in self._real_paths:
+            return True
+        return not self.mode.keep_missing and self._is_in_scope(name)
 
-    def is_in_scope(self, name: str) -> bool:
+    def _is_in_scope(self, name: str) -> bool:
         """Whether the input would have this file, if it were there and not excluded."""
         real = real_address(address_under(self.root, name))
-        return is_covered(self._found, self.root, name) or self._found.scopes.cover(real)
+        return is_covered(self.found, self.root, name) or self.found.scopes.cover(real)
 
     def has_left(self, name: str) -> bool:
         """It may still be there, as a Delta table's files are until they are vacuumed."""
         if name in self.files:
             return False
         address = address_under(self.root, name)
-        return self.is_in_scope(name) or not self._presence.may_exist(address)
+        return self._is_in_scope(name) or not self._presence.may_exist(address)
 
 
 def has_other_folders(job: Job, file: InputFile, counts_absent: bool = False) -> bool:
@@ -133,10 +132,10 @@ def rewritten_files(stored: StoredJob, sources: Iterable[Source]) -> list[str]:
         if isinstance(source, ParquetSource)
         and not same_stamp(source.stamp, stored.job.stamps.get(source.file.name, ""))
     }
-    checksums: dict[str, list[Checksum]] = {}
+    checksums = defaultdict[str, list[Checksum]](list)
     for checksum in stored.checksums:
         if checksum.source in touched:
-            checksums.setdefault(checksum.source, []).append(checksum)
+            checksums[checksum.source].append(checksum)
     if checksums:
         log.info("reading the input again, as it has been copied or touched")
     return [name for name in checksums if not touched[name].still_has(checksums[name])]

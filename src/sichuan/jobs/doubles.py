@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 _FOR_AN_INBOX = "add --keep-missing if this is an inbox"
 
 
-def refuse_copies(stored: StoredJob, changes: Changes, new: Sequence[Source], held: Job) -> None:
+def refuse_copies(changes: Changes, new: Sequence[Source], held: Job) -> None:
     """A new file may be a held one that was renamed."""
     # Of held files with one content, one that has left is the likelier original.
     by_digest = {held.files[name]: name for name in sorted(held.files, key=changes.has_left)}
@@ -26,19 +26,20 @@ def refuse_copies(stored: StoredJob, changes: Changes, new: Sequence[Source], he
     for source in copies:
         if changes.has_left(original := by_digest[source.digest]):
             sign = f"{source.file.shown} is the same as {original}, which has left"
-            raise _twice(stored, sign, "leave it out with --exclude")
+            raise _twice(changes.stored, sign, "leave it out with --exclude")
     if copies:
         words = "%s has the same content as %s, but counts as a new file"
         log.warning(words, copies[0].file.shown, by_digest[copies[0].digest])
 
 
-def with_compactions(stored: StoredJob, changes: Changes, job: Job, keep: Sequence[str]) -> Job:
+def with_compactions(changes: Changes, job: Job, keep: Sequence[str]) -> Job:
     """The job, knowing which files hold the first record of another.
 
     That matters only once a file has left. Each is then searched on two runs at most.
     """
     if not job.left:
         return job
+    stored = changes.stored
     by_first_row = {first: name for name, (first, stop) in job.spans.items() if first < stop}
     wanted = defaultdict[str, list[str]](list)
     for row in stored.first_records.keys() & by_first_row.keys():
@@ -47,11 +48,10 @@ def with_compactions(stored: StoredJob, changes: Changes, job: Job, keep: Sequen
     sources = [changes.open(name) for name in names if name in changes.files and wanted]
     dataset = Dataset([each for each in sources if each and not each.file.sweep], keep, job=job)
     found = find_records(dataset, wanted)
-    searched = {name: each for name, each in job.searched.items() if name in job.files}
-    _refuse_compactions(stored, job, searched | found)
+    _refuse_compactions(stored, job, job.searched | found)
     # The first records of this run's files are not known yet, so those files are searched again.
     held = {name: each for name, each in found.items() if job.spans[name][0] < stored.job.rows}
-    return replace(job, searched=searched | held)
+    return replace(job, searched=job.searched | held)
 
 
 def _refuse_compactions(stored: StoredJob, job: Job, holds: dict[str, list[str]]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING
 
 from sichuan.broker.server import private_server
 from sichuan.collector.collect import Collector
@@ -19,26 +19,14 @@ from sichuan.schemas.status import Progress
 
 if TYPE_CHECKING:
     from sichuan.broker.connection import Broker
+    from sichuan.jobs.celery_engine import CeleryEngine
 
 log = logging.getLogger(__name__)
 
 
-class Engine(Protocol):
-    """What solves the rows that a collector needs."""
-
-    name: str
-
-    def check(self) -> None:
-        """Raise if the job has been cancelled."""
-
-    def run(self, dataset: Dataset, collector: Collector) -> None: ...
-
-    def finished(self, progress: Progress) -> None: ...
-
-
 @dataclass
-class _ThreadEngine:
-    """Threads of this process."""
+class ThreadEngine:
+    """Solves the rows that a collector needs in threads of this process."""
 
     workers: int
     name: str = "threads"
@@ -92,15 +80,18 @@ class EngineOptions:
         return 0 if self._is_shared else usable_cores()
 
     @contextmanager
-    def start(self, output: Location, shard: tuple[int, int] | None) -> Iterator[Engine]:
+    def start(
+        self, output: Location, shard: tuple[int, int] | None
+    ) -> Iterator["ThreadEngine | CeleryEngine"]:
         with ExitStack() as stack:
             if not (broker := self._connect(stack)):
-                yield _ThreadEngine(self._local_workers)
+                yield ThreadEngine(self._local_workers)
                 return
             from sichuan.jobs.celery_engine import CeleryEngine, job_name
 
             job = job_name(self.job, broker, output, shard)
-            with CeleryEngine(broker, job, output, self._local_workers, self.wait) as engine:
+            engine = CeleryEngine(broker, job, output, self._local_workers, self.wait)
+            with engine.listed():
                 yield engine
 
     def _connect(self, stack: ExitStack) -> "Broker | None":

@@ -58,8 +58,10 @@ def next_flags(
     _require_newly_named_fields(job, list(opened.values()), known)
     for name, source in opened.items():
         fields = stored_value(job, "field", name) if name in job.files else known
-        _refuse_new_fields(replace(stored, job=job), source, fields)
-        _require_room(replace(stored, job=job), source)
+        _refuse_new_fields(stored.output, job, source, fields)
+        if name not in job.files and _lacks_columns(job, source.profile.read):
+            problem = f"it has no columns for the ice, rocks or rules of {source.file.shown}"
+            raise stored.other_job(problem)
     if not files:
         return job.flags
     profiles = {
@@ -69,7 +71,8 @@ def next_flags(
     if RULES_BY_FILE not in job.flags and len({each.solve for each in profiles.values()}) > 1:
         raise stored.other_job("all its files had the same rules, and these differ")
     now = reading_flags(profiles, with_rules=RULES_BY_FILE in job.flags)
-    _require_same_reading(replace(stored, job=job), now, mode)
+    if difference := _first_difference(job, now, mode):
+        raise stored.other_job(difference)
     _require_same_options(stored, next(iter(profiles.values())), keep, mode)
     by_flag = {
         flag: {name: values.get(name, stored_value(job, flag, name)) for name in names}
@@ -87,28 +90,22 @@ def is_read_otherwise(job: Job, source: Source) -> bool:
     return any(values[name] != stored_value(job, flag, name) for flag, values in flags.items())
 
 
-def _require_same_reading(
-    stored: StoredJob, flags: Mapping[str, Mapping[str, Any]], mode: Mode
-) -> None:
+def _first_difference(job: Job, flags: Mapping[str, Mapping[str, Any]], mode: Mode) -> str | None:
     """`flags` has each flag's value for each file. A sync solves again those that it changes."""
     for flag, values in flags.items():
         if mode.sync and flag != RULES_BY_FILE:
             continue
         for name, value in values.items():
-            if problem := _difference(stored.job, flag, name, value):
-                raise stored.other_job(problem)
+            if problem := _difference(job, flag, name, value):
+                return problem
+    return None
 
 
-def _require_room(stored: StoredJob, source: Source) -> None:
+def _lacks_columns(job: Job, read: ReadOptions) -> bool:
     """An output keeps the columns that it began with."""
-    schema = stored.job.schema
-    read = source.profile.read
-    lacks_rules = read.names_any(RULE_ROLES) and "rules" not in marked_results(schema)
-    lacks_search = (read.has_rocks or read.names_any(PLAY_ROLES)) and "nodes" not in schema.names
-    if source.file.name not in stored.job.files and (lacks_rules or lacks_search):
-        raise stored.other_job(
-            f"it has no columns for the ice, rocks or rules of {source.file.shown}"
-        )
+    if read.names_any(RULE_ROLES) and "rules" not in marked_results(job.schema):
+        return True
+    return (read.has_rocks or read.names_any(PLAY_ROLES)) and "nodes" not in job.schema.names
 
 
 def _with_stored_fields(job: Job, name: str, file: InputFile) -> Profile:
@@ -125,11 +122,11 @@ def _require_newly_named_fields(job: Job, opened: list[Source], known: set[str])
         fields = {field for field in options.field if not field.endswith("=")}
         if fields - known or set(options.value) - values:
             require_named_fields(opened)
+            return
 
 
-def _refuse_new_fields(stored: StoredJob, source: Source, known: Container[str]) -> None:
+def _refuse_new_fields(output: str, job: Job, source: Source, known: Container[str]) -> None:
     """Ice and rules from a field that the output's rows were made without, or have no room for."""
-    job = stored.job
     typed = source.file.options.field
     for role in source.roles.play:
         field = f"{role}={role}"
@@ -141,7 +138,7 @@ def _refuse_new_fields(stored: StoredJob, source: Source, known: Container[str])
             has_room = "rules" in marked_results(job.schema)
         if source.file.name in job.files or not has_room or UNASKED_FIELDS in job.waived:
             raise OutputError(
-                f"{stored.output} was begun without reading the field `{role}`, which "
+                f"{output} was begun without reading the field `{role}`, which "
                 f"{source.file.shown} has; go on as it was begun with --field {role}=, "
                 "or name another output to apply the field"
             )

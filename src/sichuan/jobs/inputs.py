@@ -71,7 +71,11 @@ def _next_job(stored: StoredJob, dataset: Dataset, mode: Mode, is_shard: bool) -
         return _resuming(stored.job, dataset.job)
     if mode.overwrite:
         return afresh
-    raise stored.other_job(problem, _advice(stored.job, dataset.job, mode))
+    was = stored.job
+    if was.is_recovered and (mode.takes_new_files or was.rows > dataset.job.rows):
+        # Starting afresh would lose the rows of files that have left.
+        raise stored.other_job(problem, "restore its .state from a copy, or name another output")
+    raise stored.other_job(problem, "name another output, or use --overwrite")
 
 
 def _resuming(was: Job, job: Job) -> Job:
@@ -119,13 +123,6 @@ def _why_another_job(stored: StoredJob, dataset: Dataset) -> str | None:
         return "it has been synced"
     moved = [source.file.name for source in dataset.sources if has_other_folders(was, source.file)]
     return next(map(has_changed, moved or rewritten_files(stored, dataset.sources)), None)
-
-
-def _advice(was: Job, job: Job, mode: Mode) -> str:
-    """Starting afresh would lose the rows of files that have left."""
-    if was.is_recovered and (mode.takes_new_files or was.rows > job.rows):
-        return "restore its .state from a copy, or name another output"
-    return "name another output, or use --overwrite"
 
 
 def _why_not_its_parts(was: Job, job: Job) -> str:

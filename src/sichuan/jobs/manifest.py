@@ -36,25 +36,29 @@ class Manifest:
 
     def __init__(self, stored: StoredJob, found: InputFiles, mode: Mode) -> None:
         self._stored = stored
-        self._found = found
         self._mode = mode
         self._changes = Changes(stored, found, mode)
 
     def dataset(self, keep: Sequence[str]) -> Dataset:
         """The files that have rows to be solved, in the job as it will be stored."""
         stored = self._stored
+        changes = self._changes
+        mode = self._mode
         spans = migrations.counted_spans(stored, self._rows_in)
         job = replace(stored.job, spans=spans, identity=stored.job.fingerprint)
-        held = self._synced(job) if self._mode.sync else self._held(job)
-        new = self._open_new_files(held)
-        self._found.stop_at_unread_files()
-        refuse_copies(stored, self._changes, new, held)
+        held = self._synced(job) if mode.sync else self._held(job)
+        new_names = (name for name in changes.files if name not in held.files)
+        new = list(filter(None, map(changes.open, new_names)))
+        if new and not mode.takes_new_files:
+            raise stored.other_job(is_new(new[0].file.name))
+        changes.found.stop_at_unread_files()
+        refuse_copies(changes, new, held)
         job = self._with_settings(self._with_files(held, new), held, keep)
-        if self._mode.sync:
+        if mode.sync:
             self._require_each_input(job)
-        if self._mode.takes_new_files and not self._mode.keep_missing:
-            job = with_compactions(stored, self._changes, job, keep)
-        self._found.stop_at_unread_files()
+        if mode.takes_new_files and not mode.keep_missing:
+            job = with_compactions(changes, job, keep)
+        changes.found.stop_at_unread_files()
         dataset = Dataset(self._sources_of(job), keep, job=job)
         self._require_missing_rows(dataset)
         for source in new:
@@ -70,18 +74,10 @@ class Manifest:
                 raise self._stored.other_job(has_other_rows(name, job.rows_of(name), source.rows))
         return list(sources.values())
 
-    def _open_new_files(self, held: Job) -> list[Source]:
-        names = [name for name in self._changes.files if name not in held.files]
-        new = list(filter(None, map(self._changes.open, names)))
-        if new and not self._mode.takes_new_files:
-            raise self._stored.other_job(is_new(new[0].file.name))
-        return new
-
     def _synced(self, job: Job) -> Job:
         """The job without the files that have changed, or have left the input."""
         changes = self._changes
-        gone = [] if self._mode.keep_missing else filter(changes.is_in_scope, changes.absent)
-        removed = {*changes.changed, *gone, *filter(changes.is_other_name, changes.absent)}
+        removed = {*changes.changed, *filter(changes.is_gone, changes.absent)}
         return replace(
             job,
             files={name: digest for name, digest in job.files.items() if name not in removed},
@@ -96,7 +92,7 @@ class Manifest:
         removes_rows = job.gaps != self._stored.job.gaps
         if removes_rows:
             names = [name for name in names if job.rows_of(name)]
-        self._found.require_each_to_have({files[name].real for name in names})
+        self._changes.found.require_each_to_have({files[name].real for name in names})
 
     def _held(self, job: Job) -> Job:
         """The job with all its files, unless an append that was cut short must start again."""
@@ -127,17 +123,13 @@ class Manifest:
         first, _ = min(unfinished)
         if not stored.rows & [(first, stored.job.rows)]:  # nothing from there on is solved
             return first
-        if not self._may_redo_last_append(first, finished=set(affected) - set(unfinished)):
+        settled = stored.job.settled
+        # The rows of a finished file that has changed or left could not be made again.
+        finished = set(affected) - set(unfinished)
+        if settled is None or first < settled or any(start >= settled for start, _ in finished):
             return None
         log.warning("the last append was cut short and its files have changed, so it starts again")
-        return stored.job.settled
-
-    def _may_redo_last_append(self, first_unfinished: int, finished: set[Span]) -> bool:
-        """`finished` are the rows of changed or absent files, which could not be made again."""
-        settled = self._stored.job.settled
-        if settled is None or first_unfinished < settled:
-            return False
-        return all(first < settled for first, _ in finished)
+        return settled
 
     def _cut_back(self, job: Job, row: int) -> Job:
         """The job without the files whose rows start at `row` or later."""
@@ -170,8 +162,8 @@ class Manifest:
             spans[source.file.name] = rows, rows + source.rows
             rows += source.rows
         self._open_held_files(held)
-        stamps = held.stamps | {name: source.stamp for name, source in self._changes.opened.items()}
         opened = self._changes.opened
+        stamps = {name: source.stamp for name, source in opened.items()}
         settings_stamps = {name: settings_stamp(source.file) for name, source in opened.items()}
         folder_fields = {source.file.name: source.file.partitions for source in new}
         starts_an_append = bool(new) and not self._stored.missing
@@ -180,7 +172,7 @@ class Manifest:
             files=files,
             spans=spans,
             rows=rows,
-            stamps={name: stamps.get(name, "") for name in files},
+            stamps=_of(files, held.stamps | stamps),
             root=self._changes.root,
             settings_stamps=_of(files, held.settings_stamps | settings_stamps),
             folder_fields=_of(files, held.folder_fields | folder_fields),
@@ -199,11 +191,9 @@ class Manifest:
     def _with_left_files(self, job: Job) -> Job:
         """Note the files that have left the input, but keep their rows."""
         absent = (name for name in self._changes.absent if name in job.files)
-        return replace(
-            job,
-            left=tuple(filter(self._changes.has_left, absent)),
-            left_before=job.left if self._stored.is_finished else job.left_before,
-        )
+        left = tuple(filter(self._changes.has_left, absent))
+        left_before = job.left if self._stored.is_finished else job.left_before
+        return replace(job, left=left, left_before=left_before)
 
     def _with_settings(self, job: Job, held: Job, keep: Sequence[str]) -> Job:
         changes = self._changes
@@ -222,16 +212,11 @@ class Manifest:
         """Every row that is missing must be in the input."""
         job = dataset.job
         if lost := (self._stored.missing & job.live_rows) - dataset.rows:
+            names = (name for name in job.files if lost & [job.spans[name]])
             raise OutputError(
-                f"{self._stored.output} lacks rows of {self._absent_file_with(lost, job)}, "
+                f"{self._stored.output} lacks rows of {next(names, 'a file')}, "
                 "which has left; put it back, or remove its rows with --sync"
             )
-
-    def _absent_file_with(self, rows: Ranges, job: Job) -> str:
-        for name in job.files:
-            if rows & [job.spans[name]] and name not in self._changes.files:
-                return name
-        return "a file"
 
 
 def _of(files: Iterable[str], values: dict[str, T]) -> dict[str, T]:

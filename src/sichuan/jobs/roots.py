@@ -6,7 +6,7 @@ the input is counts. An input at neither is a further folder, unless it has a fi
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from sichuan.inputs.files.addresses import address_under, folders_above, is_within, path_digest
 from sichuan.inputs.files.discovery import root_of
@@ -23,7 +23,10 @@ Namesakes = dict[str, InputFile]  # by the held names that their addresses end i
 def find_root(stored: StoredJob, found: InputFiles, mode: Mode | None) -> str:
     """Without a `mode`, nothing is to be written, and the likeliest root will do."""
     job = stored.job
-    places = _recorded_places(stored, found.files)
+    above = {folder for file in found.files for folder in folders_above(file.address)}
+    # An output that is one file has only a digest of the root's address.
+    by_digest = [folder for folder in above if path_digest(folder) == job.root_digest]
+    places = list(dict.fromkeys([*stored.roots, *by_digest]))
     root = max(places, key=lambda place: _nearness(place, job, found.files), default="")
     elsewhere = _namesakes_by_root(job, root, found)
     if not elsewhere:
@@ -33,16 +36,15 @@ def find_root(stored: StoredJob, found: InputFiles, mode: Mode | None) -> str:
     for place in likeliest:
         if _has_moved(stored, found, places, elsewhere[place], mode or Mode()):
             return place
-    if mode:
-        raise _may_come_twice(stored, root, elsewhere[likeliest[0]])
-    return likeliest[0]
-
-
-def _recorded_places(stored: StoredJob, files: Sequence[InputFile]) -> list[str]:
-    """An output that is one file has only a digest of the root's address."""
-    above = {folder for file in files for folder in folders_above(file.address)}
-    by_digest = [folder for folder in above if path_digest(folder) == stored.job.root_digest]
-    return list(dict.fromkeys([*stored.roots, *by_digest]))
+    if not mode:
+        return likeliest[0]
+    name, file = next(iter(elsewhere[likeliest[0]].items()))
+    raise OutputError(
+        f"{stored.output}: {file.shown} may be its {address_under(root, name)} in another place, "
+        "and no row may come twice; if it is another file, name a folder above both; if it is an "
+        "unchanged copy, solve it once without --sync or --append; and if it has moved and "
+        "changed, put a link to it in its old place, or solve it afresh with --overwrite"
+    )
 
 
 def _nearness(place: str, job: Job, files: Sequence[InputFile]) -> tuple[int, int, bool]:
@@ -62,17 +64,14 @@ def _namesakes_by_root(job: Job, root: str, found: InputFiles) -> dict[str, Name
         for name in job.files.keys() - names.keys()
         if not (root and found.scopes.cover(address_under(root, name)))
     }
-    outside = [file for name, file in names.items() if _is_outside(job, root, name, top)]
+    new = {name: file for name, file in names.items() if name not in job.files}
+    outside = [file for name, file in new.items() if not is_within(address_under(root, name), top)]
     by_root = defaultdict[str, Namesakes](dict)
     for file in outside if root else found.files:
-        for folder, ending in _endings(file):
-            if ending in lacking:
-                by_root[folder][lacking[ending]] = file
+        for folder in folders_above(file.address):
+            if held := lacking.get(file.address.removeprefix(folder).lstrip("/")):
+                by_root[folder][held] = file
     return by_root
-
-
-def _is_outside(job: Job, root: str, name: str, top: str) -> bool:
-    return name not in job.files and not is_within(address_under(root, name), top)
 
 
 def _folder_of_all(job: Job, root: str) -> str:
@@ -82,11 +81,6 @@ def _folder_of_all(job: Job, root: str) -> str:
     while "=" in os.path.basename(folder):
         folder = os.path.dirname(folder)
     return folder
-
-
-def _endings(file: InputFile) -> Iterator[tuple[str, str]]:
-    for folder in folders_above(file.address):
-        yield folder, file.address[len(folder) :].lstrip("/")
 
 
 def _has_moved(
@@ -100,14 +94,3 @@ def _has_moved(
     sources = ((name, found.open(file)) for name, file in namesakes.items())
     unchanged = (source and source.digest == stored.job.files[name] for name, source in sources)
     return all(unchanged) if places else any(unchanged)
-
-
-def _may_come_twice(stored: StoredJob, root: str, namesakes: Namesakes) -> OutputError:
-    name, file = next(iter(namesakes.items()))
-    held = address_under(root, name) if root else name
-    return OutputError(
-        f"{stored.output}: {file.shown} may be its {held} in another place, and no row may come "
-        "twice; if it is another file, name a folder above both; if it is an unchanged copy, "
-        "solve it once without --sync or --append; and if it has moved and changed, put a link "
-        "to it in its old place, or solve it afresh with --overwrite"
-    )

@@ -47,7 +47,7 @@ def summarise(
         boards_per_second=shared["boards"] / seconds if seconds else None,
         stage_seconds={stage: counts["seconds"][stage] for stage in ("read", "solve", "write")},
         worker_share={name: boards / shared["boards"] for name, boards in workers.items()},
-        by_size=_breakdown(counts["size"], "size", size_name),
+        by_size=_breakdown(counts["size"], "size", _size_name),
         by_pairs=_breakdown(counts["pairs"], "pairs", int),
         by_walls=_breakdown(counts["walls"], "walls", int),
         impossible_progress={
@@ -106,7 +106,7 @@ def _difficulty(tally: Tally) -> dict[str, Any]:
     return difficulty
 
 
-def size_name(size: int) -> str:
+def _size_name(size: int) -> str:
     return "{}x{}".format(*divmod(size, SIZE_BASE))
 
 

@@ -12,7 +12,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 from sichuan.outputs.store.log import Claim, Log, LogEntry
 from sichuan.schemas.errors import OutputInUse, SichuanError
@@ -29,13 +28,6 @@ _POLL_SECONDS = 0.2
 
 class Superseded(OutputInUse):
     """Another command has taken the output over."""
-
-
-class _Sighting(NamedTuple):
-    """Another command's claim, and when it was first seen as it is now."""
-
-    claim: Claim
-    since: float
 
 
 class OutputLease:
@@ -57,26 +49,28 @@ class OutputLease:
 
         `after_reading` is called after each reading of the log, and may raise.
         """
-        seen: dict[str, _Sighting] = {}
+        seen: dict[str, Claim] = {}
+        unchanged_since = time.monotonic()
         while True:
             self._log.refresh()
             rivals = {writer: each for writer, each in self._others().items() if rows & each.rows}
             after_reading()
-            for writer, claim in rivals.items():
-                seen[writer] = self._watch(claim, seen.get(writer))
-            if all(_has_lapsed(seen[writer]) for writer in rivals):
+            if rivals != seen:
+                self._refuse_live_writers(seen, rivals)
+                seen = rivals
+                unchanged_since = time.monotonic()
+            have_lapsed = time.monotonic() > unchanged_since + _LAPSE_SECONDS
+            if have_lapsed or all(map(_has_died, rivals.values())):
                 return dict.fromkeys(rivals)
             time.sleep(_POLL_SECONDS)
 
-    def _watch(self, claim: Claim, earlier: _Sighting | None) -> _Sighting:
+    def _refuse_live_writers(self, earlier: dict[str, Claim], now: dict[str, Claim]) -> None:
         """A claim that changes has a live writer. Only a brief claim is worth waiting for."""
-        if earlier and earlier.claim == claim:
-            return earlier
-        if earlier and not (claim.is_brief or earlier.claim.is_brief):
+        pairs = ((earlier[writer], now[writer]) for writer in earlier.keys() & now.keys())
+        if any(old != new and not (old.is_brief or new.is_brief) for old, new in pairs):
             raise OutputInUse(
                 f"{self._output}: another process is writing these rows; let it finish, or stop it"
             )
-        return _Sighting(claim, time.monotonic())
 
     def _others(self) -> dict[str, Claim]:
         """The claims of other writers, as the log was last read."""
@@ -177,10 +171,6 @@ def _this_machine() -> str:
         boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
         return f"{boot} {os.readlink('/proc/self/ns/pid')}"
     return f"{socket.gethostname()} {uuid.getnode()}"
-
-
-def _has_lapsed(seen: _Sighting) -> bool:
-    return _has_died(seen.claim) or time.monotonic() > seen.since + _LAPSE_SECONDS
 
 
 def _has_died(claim: Claim) -> bool:
