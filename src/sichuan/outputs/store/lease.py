@@ -12,10 +12,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 from sichuan.outputs.store.log import Claim, Log, LogEntry
-from sichuan.outputs.store.storage import do_nothing
 from sichuan.schemas.errors import OutputInUse, SichuanError
 from sichuan.schemas.ranges import Ranges
 
@@ -32,13 +30,6 @@ class Superseded(OutputInUse):
     """Another command has taken the output over."""
 
 
-class _Sighting(NamedTuple):
-    """Another command's claim, and when it was first seen as it is now."""
-
-    claim: Claim
-    since: float
-
-
 class OutputLease:
     """One command's turn at an output. A thread keeps renewing it."""
 
@@ -52,35 +43,34 @@ class OutputLease:
         self._has_ended = threading.Event()
 
     def outwait(
-        self, rows: Ranges, after_reading: Callable[[], object] = do_nothing
+        self, rows: Ranges, after_reading: Callable[[], object] = lambda: None
     ) -> dict[str, None]:
         """Return once no live command holds these rows, with the claims that may be ended.
 
         `after_reading` is called after each reading of the log, and may raise.
         """
-        seen: dict[str, _Sighting] = {}
+        seen: dict[str, Claim] = {}
+        unchanged_since = time.monotonic()
         while True:
-            rivals = self._rivals(rows)
+            self._log.refresh()
+            rivals = {writer: each for writer, each in self._others().items() if rows & each.rows}
             after_reading()
-            for writer, claim in rivals.items():
-                seen[writer] = self._watch(claim, seen.get(writer))
-            if all(_has_lapsed(seen[writer]) for writer in rivals):
+            if rivals != seen:
+                self._refuse_live_writers(seen, rivals)
+                seen = rivals
+                unchanged_since = time.monotonic()
+            have_lapsed = time.monotonic() > unchanged_since + _LAPSE_SECONDS
+            if have_lapsed or all(map(_has_died, rivals.values())):
                 return dict.fromkeys(rivals)
             time.sleep(_POLL_SECONDS)
 
-    def _watch(self, claim: Claim, earlier: _Sighting | None) -> _Sighting:
+    def _refuse_live_writers(self, earlier: dict[str, Claim], now: dict[str, Claim]) -> None:
         """A claim that changes has a live writer. Only a brief claim is worth waiting for."""
-        if earlier and earlier.claim == claim:
-            return earlier
-        if earlier and not (claim.is_brief or earlier.claim.is_brief):
+        pairs = ((earlier[writer], now[writer]) for writer in earlier.keys() & now.keys())
+        if any(old != new and not (old.is_brief or new.is_brief) for old, new in pairs):
             raise OutputInUse(
                 f"{self._output}: another process is writing these rows; let it finish, or stop it"
             )
-        return _Sighting(claim, time.monotonic())
-
-    def _rivals(self, rows: Ranges) -> dict[str, Claim]:
-        self._log.refresh()
-        return {writer: claim for writer, claim in self._others().items() if rows & claim.rows}
 
     def _others(self) -> dict[str, Claim]:
         """The claims of other writers, as the log was last read."""
@@ -109,9 +99,7 @@ class OutputLease:
         self._claim = claim
         self._sure_until = since + _SURE_SECONDS
 
-    def commit(
-        self, change: LogEntry, rows: Ranges | None = None, as_checkpoint: bool = False
-    ) -> None:
+    def commit(self, change: LogEntry, rows: Ranges | None = None) -> None:
         """Append an entry, which renews the lease too. With `rows`, only those stay claimed."""
         with self._appending:
             assert self._claim
@@ -119,7 +107,7 @@ class OutputLease:
             if rows is not None:
                 claim = claim._replace(rows=rows.spans, is_brief=False)
             started = time.monotonic()
-            self._append(lambda: replace(change, claims={self.writer: claim}), as_checkpoint)
+            self._append(lambda: replace(change, claims={self.writer: claim}))
             self._hold(claim, started)
 
     def _append(self, change: Callable[[], LogEntry], as_checkpoint: bool = False) -> LogEntry:
@@ -159,21 +147,21 @@ class OutputLease:
     def _keep_renewing(self) -> None:
         while not self._has_ended.wait(_RENEW_SECONDS):
             with self._appending, suppress(SichuanError, OSError):
-                if self._claim and not self._has_ended.is_set():
+                if self._claim:
                     self.commit(LogEntry())
 
-    def end(self, is_logged: bool = True) -> None:
+    def end(self) -> None:
         """If the log cannot be written, the lease lapses by itself."""
         self._has_ended.set()
         with self._appending, suppress(SichuanError, OSError):
-            claim = self._claim
-            self._claim = None
-            if claim and is_logged:
+            if self._claim:
+                self._claim = None
                 self._append(lambda: LogEntry({self.writer: None}), as_checkpoint=True)
 
     def end_and_remove_log(self) -> None:
         self.check()
-        self.end(is_logged=False)
+        with self._appending:
+            self._claim = None
         self._log.remove()
 
 
@@ -183,10 +171,6 @@ def _this_machine() -> str:
         boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
         return f"{boot} {os.readlink('/proc/self/ns/pid')}"
     return f"{socket.gethostname()} {uuid.getnode()}"
-
-
-def _has_lapsed(seen: _Sighting) -> bool:
-    return _has_died(seen.claim) or time.monotonic() > seen.since + _LAPSE_SECONDS
 
 
 def _has_died(claim: Claim) -> bool:
