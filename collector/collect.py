@@ -100,9 +100,11 @@ class Collector:
         else:
             self._hold(_Held(result.span, [b"".join(part)], time.monotonic()))
         self.needed -= [result.span]
-        self.workers.add(result.worker)
         self._counts.update(result.counts)
+        if not self.workers:  # the first rows have waited for start-up, and perhaps for compiling
+            self._rate = Rate(self.done)
         self._rate.update(self.done)
+        self.workers.add(result.worker)
         self._watcher(self.needed.size)
 
     def _hold(self, held: _Held) -> None:

@@ -56,17 +56,17 @@ def test_a_short_job_is_not_starved_by_a_long_one_and_cancel_frees_that_one(clus
 
 @pytest.mark.slow
 def test_waiting_behind_a_live_worker_does_not_count_against_the_limit(cluster):
-    stall = "if batch.options.rules.bends == 2: time.sleep(8 if rows.start == 0 else 600)"
+    stall = "if batch.options.rules.bends == 2: time.sleep({0: 8, 1: 3}.get(rows.start, 600))"
     cluster.worker(**patched(stall))
     cluster.job(write("hard.parquet", ["AA"] * 50), "hard", "--rules", "classic", name="hard")
     wait_until(lambda: cluster.keys("*:lease:*"))
     small = cluster.start("solve", write("b.parquet", EXAMPLES), "-o", "small", "--wait", 3)
     assert "busy with other jobs" in small.ends()
-    wait_until(lambda: all(job["done"] for job in cluster.status()["jobs"]))
+    wait_until(lambda: all((job["done"] or 0) > 1 for job in cluster.status()["jobs"]))
     (hard,) = (job for job in cluster.status()["jobs"] if job["name"] == "hard")
-    assert (hard["done"], hard["state"]) == (1, "running")
+    assert (hard["done"], hard["state"]) == (2, "running")
     assert 0 < hard["boards_per_second"] < 1
-    assert re.search(r"hard +running +1 +50 +0\.\d+ +\d+ min", cluster.start("status").ends())
+    assert re.search(r"hard +running +2 +50 +0\.\d+ +\d+ min", cluster.start("status").ends())
 
 
 @pytest.mark.parametrize(

@@ -13,40 +13,59 @@ from sichuan.schemas.rate import Rate
 log = logging.getLogger(__name__)
 
 _LINE_SECONDS = 10
+# The rate is measured from this update on. The earlier ones have waited for workers to start and
+# for kernels to compile, and some kernels are not needed until after the first boards.
+_FIRST_MEASURED = 3
 
 
 @contextmanager
 def progress(total: int) -> Iterator[Callable[[int], None]]:
     """Give a function that takes the number of boards done. Quiet unless messages are on."""
-    is_watched = sys.stderr.isatty() and logs.current_format() == "text"
-    if total and is_watched and log.isEnabledFor(logging.INFO):
-        yield from _bar(total)
+    if not total or not log.isEnabledFor(logging.INFO):
+        yield lambda _: None
+    elif sys.stderr.isatty() and logs.current_format() == "text":
+        from rich.console import Console
+        from rich.progress import BarColumn, Progress
+
+        console = Console(stderr=True)
+        with Progress(BarColumn(), "{task.description}", console=console, transient=True) as bar:
+            task = bar.add_task("", total=total)
+            meter = _Meter(total)
+            yield lambda done: bar.update(task, completed=done, description=meter.words_at(done))
     else:
-        yield _Lines(total).update
+        yield _Meter(total).log_if_due
 
 
-class _Lines:
-    """Logs the progress every few seconds."""
+class _Meter:
+    """Turns each number of boards done into words, with the time left once there is a rate."""
 
     def __init__(self, total: int) -> None:
         self._total = total
-        self._rate: Rate | None = None
-        self._due = time.monotonic() + _LINE_SECONDS
+        self._updates = 0
+        self._rate = Rate(0)
+        self._line_due = time.monotonic() + _LINE_SECONDS
 
-    def update(self, done: int) -> None:
-        self._rate = self._rate or Rate(done)  # rows that an earlier run did are no part of it
+    def words_at(self, done: int) -> str:
+        self._updates += 1
+        if self._updates <= _FIRST_MEASURED:
+            self._rate = Rate(done)
         self._rate.update(done)
-        total = self._total
-        if time.monotonic() < self._due or not total:
-            return
-        self._due = time.monotonic() + _LINE_SECONDS
-        speed = self._rate.per_second
-        seconds = self._rate.seconds_for(total - done)
-        words = f"{done:,} of {total:,} boards ({percent(done / total, 0)})"
-        if speed:
-            words += f", {rate(speed)} boards/s, {time_left(seconds)} left"
-        figures = {"done": done, "total": total, "boards_per_second": speed, "eta_seconds": seconds}
-        log.info("%s", words, extra=figures)
+        words = f"{done:,} of {self._total:,} boards ({percent(done / self._total, 0)})"
+        if speed := self._rate.per_second:
+            words += f", {rate(speed)} boards/s, {time_left((self._total - done) / speed)} left"
+        return words
+
+    def log_if_due(self, done: int) -> None:
+        words = self.words_at(done)
+        if time.monotonic() >= self._line_due:
+            self._line_due = time.monotonic() + _LINE_SECONDS
+            figures = {
+                "done": done,
+                "total": self._total,
+                "boards_per_second": self._rate.per_second,
+                "eta_seconds": self._rate.seconds_for(self._total - done),
+            }
+            log.info("%s", words, extra=figures)
 
 
 @contextmanager
@@ -60,28 +79,4 @@ def counting(total: int) -> Iterator[Callable[[int], None]]:
         show(done)
 
     with progress(total) as show:
-        yield advance
-
-
-def _bar(total: int) -> Iterator[Callable[[int], None]]:
-    from rich import progress as rich
-    from rich.console import Console
-    from rich.text import Text
-
-    class Speed(rich.ProgressColumn):
-        """Boards a second."""
-
-        def render(self, task: rich.Task) -> Text:
-            return Text(f"{rate(task.speed)} boards/s")
-
-    counts = rich.TextColumn("{task.completed:,.0f} of {task.total:,.0f}")
-    columns = rich.BarColumn(), counts, Speed(), rich.TimeRemainingColumn(), rich.TextColumn("left")
-    with rich.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        tasks: list[rich.TaskID] = []
-
-        def advance(done: int) -> None:
-            if not tasks:  # rows that an earlier run did are no part of the rate
-                tasks.append(bar.add_task("", total=total, completed=done))
-            bar.update(tasks[0], completed=done)
-
         yield advance
