@@ -143,8 +143,9 @@ class Receiver:
         assert self._note.pace
         with suppress(Unavailable):  # the producer sends lost rows again
             part = queue.blobs.take(delivery.blob, self._limit.progress)
+            if delivery.result.worker in collector.workers:  # its first rows also load the kernels
+                self._note.pace.add(delivery.result)
             collector.add(delivery.result, [part])
-            self._note.pace.add(delivery.result)
         self._note_needs(collector)
         try:
             self.lock.publish()

@@ -90,11 +90,12 @@ def test_one_huge_row_group_is_shared_and_tiny_files_are_gathered(cluster, flags
 @slow
 @pytest.mark.parametrize("engine", ["celery", "threads"])
 def test_slow_boards_after_many_easy_ones_are_spread_over_all_workers(compiled, engine):
+    """The slow boards must take far longer than the 0.75 s that the last slice may be allowed."""
     deal = "--rules classic --size 6x14 --pairs 42 --kinds 21 --walls 0 --count 60"
     run("generate", "slow.parquet", *deal.split())
     slow_boards = pq.read_table("slow.parquet")["board"].to_pylist()
     write("b.parquet", [["AB"]] * 100_000 + slow_boards)
-    flags = ["--rules", "classic", "--playouts", 1500, "--workers", 3, "--engine", engine]
+    flags = ["--rules", "classic", "--playouts", 8000, "--workers", 3, "--engine", engine]
     run("solve", "b.parquet", "-o", "out", *flags)
     shares = pc.value_counts(results("out")["worker"][100_000:]).field("counts").to_pylist()
     assert len(shares) == 3
