@@ -142,7 +142,8 @@ class Receiver:
     def _take(self, queue: ChunkQueue, delivery: Delivery, collector: Collector) -> None:
         assert self._note.pace
         with suppress(Unavailable):  # the producer sends lost rows again
-            part = queue.blobs.take(delivery.blob, self._limit.progress)
+            part = queue.blobs.take(delivery.blob)
+            self._limit.progress()
             if delivery.result.worker in collector.workers:  # its first rows also load the kernels
                 self._note.pace.add(delivery.result)
             collector.add(delivery.result, [part])

@@ -121,10 +121,12 @@ class Sender:
 
     def _tick(self) -> None:
         self._next_tick = time.monotonic() + _TICK_SECONDS
-        self.lock.publish()
+        self._publish()
         self._workers.refresh()
-        if self._window:
-            self._window.list_as_out()
+
+    def _publish(self) -> None:
+        self._note.out = self._window.spans if self._window else []
+        self.lock.publish()
 
     def _survey(self, is_tick: bool) -> Survey | None:
         """With nothing to send, wait for news. Only chunks that are out make any."""
@@ -132,7 +134,7 @@ class Sender:
             return None
         if is_tick or window.has_room or not self._seen:
             return window.survey()
-        if window.is_empty:
+        if not window.spans:
             return window.survey(_GLANCE_SECONDS)
         return window.survey(round(max(self._next_tick - time.monotonic(), _GLANCE_SECONDS), 3))
 
@@ -145,6 +147,7 @@ class Sender:
         self._watch(survey, note, is_tick)
         while window.has_room and time.monotonic() < self._next_tick + _TICK_SECONDS / 2:
             window.send_next(note.pace or Pace())
+            self._publish()  # for the workers to share by
 
     def _answer(self, question: Question) -> None:
         if self._note.answer and self._note.answer.token == question.token:

@@ -1,8 +1,7 @@
 """The chunks that are out: sending them, and noticing what has become of each."""
 
-import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 
 from sichuan.broker.connection import Full, Unavailable
@@ -18,7 +17,6 @@ from sichuan.schemas.chunks import Pace
 from sichuan.schemas.ranges import Ranges, Span
 
 _UPLOAD_SECONDS = 5  # a chunk that takes longer to send is too large for the link
-_OFFER_SECONDS = 30  # after which the keys of a waiting chunk are renewed
 _SILENT_UPLOAD_SECONDS = 1  # a longer upload counts as progress
 _LONGEST_CHUNK_SECONDS = 60  # of search, for a job that has the workers to itself
 
@@ -37,7 +35,6 @@ class _Sent:
     chunk: Chunk
     blob: Blob
     by_name: bool
-    offered: float = field(default_factory=time.monotonic)
     task: str = ""
     overdue: bool = False  # its task was in no queue when that was last looked at
 
@@ -64,16 +61,13 @@ class Window:
         self._uncollected = 0  # parts in Redis, two of which count as one chunk
 
     @property
-    def is_empty(self) -> bool:
-        return not self._out
+    def spans(self) -> list[Span]:
+        return sorted(self._out)
 
     @property
     def has_room(self) -> bool:
         taken = len(self._out) + self._uncollected // 2
         return bool(self._chunker) and taken < self._workers.window
-
-    def list_as_out(self) -> None:
-        self.queue.list_as_out(self._out)
 
     def survey(self, timeout: float = 0) -> Survey:
         return self.queue.survey(self._out, timeout)
@@ -88,7 +82,6 @@ class Window:
             return
         sent = self._out[chunk.span] = _Sent(chunk, blob, by_name)
         self.queue.offer(chunk.span, blob)
-        self.list_as_out()
         sent.task = self._tasks.send(self.queue.job, chunk.span)
 
     def _upload(self, chunk: Chunk, by_name: bool) -> Blob | None:
@@ -132,18 +125,15 @@ class Window:
             if span in survey.waiting:
                 self.queue.withdraw([(span, sent.blob)])
             del self._out[span]
-            self._settle(sent, rest, handback)
+            if not rest:
+                self._chunker.succeeded()
+            for rows in rest:
+                self._take_back(sent, sent.chunk.cut(*rows), handback)
         self._chunker.keep_only(missing)
         known = self._chunker.left | self._out | self._retries.given_up
         self._chunker.put_back(*map(Chunk, missing - known))
         if needed and not needed - self._retries.given_up:
             raise self._retries.error()
-
-    def _settle(self, sent: _Sent, rest: Ranges, handback: Handback | None) -> None:
-        if not rest:
-            self._chunker.succeeded()
-        for rows in rest:
-            self._take_back(sent, sent.chunk.cut(*rows), handback)
 
     def _take_back(self, sent: _Sent, rest: Chunk, handback: Handback | None) -> None:
         if not handback:
@@ -164,19 +154,13 @@ class Window:
     def keep_waiting(self, survey: Survey) -> None:
         """Celery can lose a task, so a chunk that twice has none in the queue gets another."""
         waiting = [sent for span, sent in self._out.items() if span in survey.waiting]
-        stale = [sent for sent in waiting if time.monotonic() > sent.offered + _OFFER_SECONDS]
-        self.queue.keep_offering([(sent.chunk.span, sent.blob) for sent in stale])
-        for sent in stale:
-            sent.offered = time.monotonic()
+        self.queue.keep_offering((sent.chunk.span, sent.blob) for sent in waiting)
         queued = self._tasks.queued([sent.task for sent in waiting if sent.task])
         for sent in waiting:
-            if sent.task in queued:
-                sent.overdue = False
-            elif sent.overdue:
+            is_missing = sent.task not in queued
+            if is_missing and sent.overdue:
                 sent.task = self._tasks.send(self.queue.job, sent.chunk.span)
-                sent.overdue = False
-            else:
-                sent.overdue = True
+            sent.overdue = is_missing and not sent.overdue
 
     def make_room(self) -> None:
         """In a full Redis no worker can take a lease, so the chunks that wait must go."""

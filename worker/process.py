@@ -81,8 +81,8 @@ def _end_if_stalled() -> None:
     """After a network fault, Celery can stop taking tasks without noticing, or be slow to retry."""
     from celery.worker import state
 
+    from sichuan.broker import keys
     from sichuan.broker.connection import Unavailable
-    from sichuan.broker.queue import tasks_waiting
     from sichuan.schemas.errors import SichuanError
     from sichuan.worker.celery import broker
 
@@ -91,7 +91,7 @@ def _end_if_stalled() -> None:
         taken = state.all_total_count[0]
         waiting = 0
         with suppress(Unavailable, SichuanError):
-            waiting = tasks_waiting(broker)
+            waiting = broker.call("LLEN", keys.TASKS)
         time.sleep(1)
         is_stalled = waiting and not state.active_requests and taken == state.all_total_count[0]
         idle = idle + 1 if is_stalled else 0

@@ -8,6 +8,7 @@ from sichuan.broker import keys
 from sichuan.broker.connection import Unavailable
 from sichuan.broker.messages import ChunkLease
 from sichuan.broker.queue import ChunkQueue
+from sichuan.broker.roles import glances
 from sichuan.core.solvers.limit import Limit
 from sichuan.schemas.errors import SichuanError
 
@@ -26,13 +27,13 @@ class Renewer:
 
     def renew(self) -> bool:
         """False once the job has ended, been replaced by another of its name, or long been left."""
-        oversight = self._queue.oversight()
-        if oversight.revisions & {"", self._queue.revision}:
-            self._unwatched = 0
-        else:
-            self._unwatched += 1
-        patience = _WHEN_REPLACED if oversight.revisions else _WHEN_DESERTED
-        if oversight.has_ended or self._unwatched >= patience:
+        name = self._queue.name
+        job = glances(self._queue.broker, [name])[name]
+        notes = filter(None, (job.producer, job.collector))
+        revisions = {note.revision for note in notes if note.protocol == keys.PROTOCOL}
+        is_watched = revisions & {"", self._queue.revision}  # a role that plans has none yet
+        self._unwatched = 0 if is_watched else self._unwatched + 1
+        if job.ending or self._unwatched >= (_WHEN_REPLACED if revisions else _WHEN_DESERTED):
             return False
         self._queue.renew(self._lease)
         return True

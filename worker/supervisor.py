@@ -112,7 +112,7 @@ class Supervisor:
             outcome = "stopped"
         held = [(queue, lease) for queue, lease in leases(self._broker) if lease.worker == name]
         for queue, lease in held:
-            queue.release(lease, outcome, lease.span[0], f"it {_fate(code)}")
+            queue.release(lease, outcome, f"it {_fate(code)}")
         roster.remove(self._broker, keys.WORKERS, name)
         return bool(held)
 

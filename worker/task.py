@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -14,8 +14,8 @@ from sichuan.broker.queue import ChunkQueue
 from sichuan.broker.sharing import Turns
 from sichuan.broker.tasks import NODE, TASK
 from sichuan.core.solvers.limit import Limit, Stopped
-from sichuan.inputs.chunks.access import ReadAccess
-from sichuan.inputs.chunks.cursor import Bookmark, Cursor
+from sichuan.inputs.chunks.access import OutOfReach, ReadAccess
+from sichuan.inputs.chunks.cursor import Bookmark
 from sichuan.inputs.chunks.payload import Payload
 from sichuan.schemas.chunks import Blocks, ChunkResult
 from sichuan.schemas.errors import SichuanError, cause_of
@@ -69,7 +69,7 @@ class ChunkRunner:
         with renewing(queue, lease) as limit:
             outcome, row, cause = self._solve(queue, lease, limit)
         self._turns.charge(queue.job, time.monotonic() - started)
-        queue.release(lease, outcome, row, cause)
+        queue.release(lease, outcome, cause)
         words = f"{outcome}: {row - lease.span[0]:,} boards"
         return f"{words} ({cause})" if cause else words
 
@@ -79,10 +79,9 @@ class ChunkRunner:
         """How it went, the first row that was not delivered, and any error."""
         row, stop = lease.span
         try:
-            payload = Payload([queue.blobs.take(lease.blob)])
-            rows = Cursor(payload.rows(self._access, self._bookmark), lease.span)
-            slices = _Slices(payload, rows, lambda: self._turns.must_give_way(queue.job))
-            for result, part in encode_parts(slices.solve(lease.worker, limit), payload.schema):
+            payload = Payload(queue.blobs.take(lease.blob))
+            slices = self._slices(payload, queue, lease, limit)
+            for result, part in encode_parts(slices, payload.schema):
                 _deliver(queue, result, part)
                 _, row = result.span
         except Stopped:
@@ -92,48 +91,40 @@ class ChunkRunner:
         except Unavailable as error:
             return "killed", row, str(error)
         except Exception as error:
-            outcome, cause = self._failure(queue, lease, error)
+            outcome, cause = _failure(error)
+            # A worker that may open nothing is simply sent the bytes next.
+            if self._access.prefixes or not isinstance(error, OutOfReach):
+                words = "%s handed back rows of the job %r: %s"
+                job_log.warning(words, lease.worker, queue.name, cause, extra={"job": queue.name})
             return outcome, row, cause
         if row == stop:
             return "solved", row, ""
-        return "stopped" if slices.has_given_way else "slow", row, ""
+        is_within_a_slice = (row - lease.span[0]) % payload.header.slice_rows
+        return "slow" if is_within_a_slice else "stopped", row, ""
 
-    def _failure(
-        self, queue: ChunkQueue, lease: ChunkLease, error: Exception
-    ) -> tuple[Outcome, str]:
-        is_input = isinstance(error, SichuanError | OSError | pa.ArrowInvalid)
-        cause = cause_of(error) if is_input else f"{type(error).__name__}: {cause_of(error)}"
-        # A worker that may open nothing is simply sent the bytes next.
-        if self._access.prefixes or "--read-from" not in cause:
-            words = "%s handed back rows of the job %r: %s"
-            job_log.warning(words, lease.worker, queue.name, cause, extra={"job": queue.name})
-        return "unreadable" if is_input else "raised", cause
-
-
-class _Slices:
-    """A chunk's rows, solved until a slice takes too long or another job is owed the worker."""
-
-    def __init__(self, payload: Payload, rows: Cursor, must_give_way: Callable[[], bool]) -> None:
-        self.has_given_way = False
-        self._payload = payload
-        self._rows = rows
-        self._must_give_way = must_give_way
-
-    def solve(self, worker: str, limit: Limit) -> Iterator[SolvedBatch]:
-        header = self._payload.header
-        schema = self._payload.schema
-        row, end = self._rows.row, self._rows.end
-        while not self.has_given_way:
+    def _slices(
+        self, payload: Payload, queue: ChunkQueue, lease: ChunkLease, limit: Limit
+    ) -> Iterator[SolvedBatch]:
+        """Solve until a slice takes too long, or another job is owed the worker."""
+        header = payload.header
+        cursor = payload.cursor(lease.span, self._access, self._bookmark)
+        row, end = lease.span
+        while True:
             stop = min(row + header.slice_rows, end)
             limit.seconds = header.slice_seconds
-            rows = self._rows.read(row, stop)
-            for solved in solve_rows(rows, schema, worker, limit, header.condemned):
+            rows = cursor.read(row, stop)
+            for solved in solve_rows(rows, payload.schema, lease.worker, limit, header.condemned):
                 _, row = solved.result.span
                 yield solved
-            if row < stop or row == end:
-                return
             with suppress(Unavailable):
-                self.has_given_way = self._must_give_way()
+                if row < stop or row == end or self._turns.must_give_way(queue.job):
+                    return
+
+
+def _failure(error: Exception) -> tuple[Outcome, str]:
+    if isinstance(error, SichuanError | OSError | pa.ArrowInvalid):
+        return "unreadable", cause_of(error)
+    return "raised", f"{type(error).__name__}: {cause_of(error)}"
 
 
 def worker_name(hostname: str) -> str:

@@ -33,7 +33,7 @@ def test_a_chunk_is_somewhere_at_every_step_and_leaves_no_key(queue, server):
     assert (whereabouts(queue), queue.blobs.take(lease.blob)) == (["leased"], b"boards")
     queue.deliver(ChunkResult(SPAN, 1.0), [b"part"])
     assert whereabouts(queue) == ["leased", "results"]
-    queue.release(lease, "solved", SPAN[1])
+    queue.release(lease, "solved")
     delivery = queue.next_delivery(timeout=1)
     assert (whereabouts(queue), queue.blobs.take(delivery.blob)) == (["results"], b"part")
     queue.acknowledge(delivery)
@@ -43,20 +43,15 @@ def test_a_chunk_is_somewhere_at_every_step_and_leaves_no_key(queue, server):
 def test_a_doubled_task_finds_nothing_to_do(queue):
     lease = offered(queue).claim(SPAN, "one")
     assert queue.claim(SPAN, "two") is None
-    queue.release(lease, "solved", SPAN[1])
+    queue.release(lease, "solved")
     assert queue.claim(SPAN, "two") is None
     assert whereabouts(queue) == []
 
 
 def test_a_handback_reaches_the_producer_once(queue):
-    queue.release(offered(queue).claim(SPAN, "one"), "raised", 13, "KeyError")
+    queue.release(offered(queue).claim(SPAN, "one"), "raised", "KeyError")
     (found,) = queue.survey([SPAN]).handbacks
-    assert (found.lease.worker, found.outcome, found.row, found.error) == (
-        "one",
-        "raised",
-        13,
-        "KeyError",
-    )
+    assert (found.lease.worker, found.outcome, found.error) == ("one", "raised", "KeyError")
     assert queue.survey([SPAN]).handbacks == []
 
 
@@ -64,9 +59,8 @@ def test_every_key_expires(queue, server):
     lease = offered(queue).claim(SPAN, "one")
     queue.offer((20, 30), queue.blobs.put([b"more"]))
     queue.deliver(ChunkResult(SPAN, 1.0), [b"part"])
-    queue.list_as_out([SPAN, (20, 30)])
     queue.wake_producer()
-    assert len(server.client.keys()) == 8
+    assert len(server.client.keys()) == 7
     assert all(0 < server.client.ttl(key) <= keys.DATA_SECONDS for key in server.client.scan_iter())
     assert Renewer(queue, lease).renew()
 
@@ -82,7 +76,7 @@ def test_what_a_worker_hands_in_after_the_end_leaves_no_key(queue, broker, serve
     JobState(broker, queue.name).abort(Ending("cancelled"))
     queue.deliver(ChunkResult(SPAN, 1.0), [b"part"])
     for outcome in ("solved", "stopped"):
-        queue.release(lease, outcome, SPAN[0])
+        queue.release(lease, outcome)
     assert server.client.keys("sichuan:job:*") == [b"sichuan:job:job:end"]
 
 
@@ -135,7 +129,7 @@ def test_a_job_name_is_never_a_pattern(broker):
     offered(ChunkQueue(broker, keys.job_id("ab", "1")))
     for name in ("*", "a?", "ab:1", "[a]b"):
         JobState(broker, name).clear()
-    assert len(JobState(broker, "ab").find_keys("*")) == 2
+    assert len(broker.find_keys(keys.of_job("ab", "*"))) == 2
 
 
 @pytest.mark.parametrize(

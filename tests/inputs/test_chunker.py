@@ -18,7 +18,7 @@ def test_whole_row_groups_are_left_for_workers_to_read_and_a_huge_one_is_cut():
     chunker = Chunker(dataset := Inputs(["a.parquet", "b.parquet"]).open(), dataset.rows)
     while chunker:
         chunk = chunker.take(Pace(), workers=4)
-        assert (chunk.rows is None) == (chunk.span[1] <= 400_000)
+        assert (not chunk.rows) == (chunk.span[1] <= 400_000)
         assert len(chunk) <= 300_000
 
 

@@ -46,7 +46,7 @@ def test_two_workers_get_four_chunks_and_a_fifth_when_one_is_delivered(window, q
     lease = queue.claim(first, "one")
     assert step(window) == others
     queue.deliver(ChunkResult(first, 1.0), [b"part"])
-    queue.release(lease, "solved", first[1])
+    queue.release(lease, "solved")
     *same, fifth = step(window)
     assert (same, fifth[0]) == (others, others[-1][1])
 
@@ -56,7 +56,7 @@ def test_parts_that_nobody_collects_close_the_window(window, queue):
     while waiting := step(window):
         lease = queue.claim(waiting[0], "one")
         queue.deliver(ChunkResult(lease.span, 1.0), [b"part"])
-        queue.release(lease, "solved", lease.span[1])
+        queue.release(lease, "solved")
         delivered += 1
     assert delivered == 8
 
@@ -65,7 +65,7 @@ def test_only_the_rows_that_a_worker_did_not_deliver_go_out_again(window, queue)
     (_, stop), *others = step(window)
     lease = queue.claim((0, stop), "one")
     queue.deliver(ChunkResult((0, 7), 1.0), [b"part"])
-    queue.release(lease, "stopped", 7)
+    queue.release(lease, "stopped")
     (first, end), *same = step(window)
     assert (first, same) == (7, others)
     assert end <= stop
@@ -99,7 +99,7 @@ def test_rows_that_a_worker_could_not_open_are_sent_as_data(window, queue):
     def names_the_file(span):
         lease = queue.claim(span, "one")
         data = bytes(queue.blobs.take(lease.blob))
-        queue.release(lease, "unreadable", span[0], "no such file")
+        queue.release(lease, "unreadable", "no such file")
         return b"_Named" in data
 
     quick = Pace(boards=1e6, seconds=1e6 / 3000)

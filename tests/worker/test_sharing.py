@@ -2,8 +2,10 @@
 
 import pytest
 
-from sichuan.broker import keys, roster
+from sichuan.broker import keys
+from sichuan.broker.messages import ProducerNote
 from sichuan.broker.queue import ChunkQueue
+from sichuan.broker.roles import JobState, RoleLock
 from sichuan.broker.sharing import Turns
 from sichuan.inputs.chunks.access import ReadAccess
 from sichuan.inputs.chunks.chunker import Chunk
@@ -29,8 +31,8 @@ def submit(broker, compiled):
             queue.offer(span, queue.blobs.put(data))
         for span in spans[:running]:
             queue.claim(span, "another")
-        queue.list_as_out(spans)
-        roster.announce_job(broker, name)
+        note = ProducerNote(revision="1", out=spans)
+        RoleLock(JobState(broker, name), "producer", "", note).publish()
         return queue
 
     return job

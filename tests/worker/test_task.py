@@ -30,7 +30,7 @@ def dataset(compiled):
 @pytest.fixture
 def work(dataset, queue, broker):
     def run(form, read_from=(), meanwhile=bool):
-        chunk = Chunk(SPAN, list(dataset.read(Ranges([SPAN]))) if form == "arrow" else None)
+        chunk = Chunk(SPAN, list(dataset.read(Ranges([SPAN]))) if form == "arrow" else [])
         data = pack(chunk, dataset, dataset.job.stamped_schema, form == "name", compress=False)
         queue.offer(SPAN, queue.blobs.put(data))
         meanwhile()

@@ -2,7 +2,7 @@
 
 import re
 import secrets
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 from urllib.parse import urlsplit
@@ -14,6 +14,8 @@ from redis.retry import Retry
 
 from sichuan.broker import keys
 from sichuan.schemas.errors import UsageError, cause_of, redacted
+
+Command = Sequence[object]
 
 SOCKET_SECONDS = 8
 # Every command that sichuan and Celery use, on a key K of the probe's own. The blocking ones find
@@ -82,6 +84,28 @@ class Broker:
         except (redis.RedisError, OSError) as error:
             raise self.explained(error) from None
 
+    def call(self, *command: object) -> Any:
+        with self.redis() as client:
+            return client.execute_command(*command)
+
+    def pipeline(self, commands: Iterable[Command], raise_on_error: bool = True) -> list[Any]:
+        """Several commands in one round trip. Other clients' commands may come between them."""
+        with self.redis() as client:
+            steps = client.pipeline(transaction=False)
+            for command in commands:
+                steps.execute_command(*command)
+            return steps.execute(raise_on_error)
+
+    def script(self, text: str, names: Sequence[str], *arguments: object) -> Any:
+        return self.call("EVAL", text, len(names), *names, *arguments)
+
+    def expire(self, names: Iterable[str], seconds: int) -> None:
+        self.pipeline(("EXPIRE", name, seconds) for name in names)
+
+    def find_keys(self, pattern: str) -> list[str]:
+        with self.redis() as client:
+            return [key.decode() for key in set(client.scan_iter(pattern, count=1000))]
+
     def explained(self, error: Exception) -> Exception:
         cause = cause_of(error).rpartition("caused error: ")[2].partition(", with args")[0]
         if password := self.address.get("password"):
@@ -105,14 +129,9 @@ class Broker:
         if self._is_supported:
             return
         key = f"{keys.PREFIX}probe:{secrets.token_hex(4)}"
-        commands = _COMMANDS.split(",")
-        if events:
-            commands.append(_EVENT_COMMAND)
-        with self.redis() as client:
-            steps = client.pipeline(transaction=False)
-            for command in commands:
-                steps.execute_command(*re.sub(r"\bK", key, command).split())
-            replies = steps.execute(raise_on_error=False)
+        listed = f"{_COMMANDS}, {_EVENT_COMMAND}" if events else _COMMANDS
+        commands = re.sub(r"\bK", key, listed).split(",")
+        replies = self.pipeline(map(str.split, commands), raise_on_error=False)
         errors = (self.explained(reply) for reply in replies if isinstance(reply, Exception))
         for error in errors:
             if isinstance(error, UsageError):
@@ -125,13 +144,6 @@ class Broker:
         with suppress(redis.RedisError, OSError):
             self._client.execute_command("SENTINEL", "MASTERS")
             raise UsageError(f"Redis at {self.shown} {_IS_A_SENTINEL}")
-
-    def expire(self, names: Iterable[str], seconds: int) -> None:
-        with self.redis() as client:
-            steps = client.pipeline(transaction=False)
-            for name in names:
-                steps.expire(name, seconds)
-            steps.execute()
 
     def close(self) -> None:
         self._client.connection_pool.disconnect()

@@ -5,7 +5,6 @@
     sichuan:P:history               sorted set   the jobs of the last day
     sichuan:P:tasks                 list         Celery's queue, beside its `_kombu` bindings
     sichuan:job:NAME:ROLE           hash         the lock of the producer or collector, and its note
-    sichuan:job:NAME:out            string       the chunks that are out, for workers to share by
     sichuan:job:NAME:progress       string       how far the job has come, kept for a day
     sichuan:job:NAME:end            string       why the job is over, kept for a day
 
@@ -25,7 +24,7 @@ from urllib.parse import quote
 
 # Raise this when the keys, the wire form or any board's result changes, so that one job never
 # mixes two versions.
-PROTOCOL = 6
+PROTOCOL = 7
 
 LOCK_SECONDS = 6
 LEASE_SECONDS = 10

@@ -1,10 +1,9 @@
 """What the roles say to each other, as JSON."""
 
 import json
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from msgspec import Struct, to_builtins
-from msgspec.json import decode
 
 from sichuan.broker import keys
 from sichuan.schemas.chunks import ChunkResult, Pace
@@ -12,7 +11,6 @@ from sichuan.schemas.errors import JobError
 from sichuan.schemas.job import Job, Mode
 from sichuan.schemas.ranges import Span
 
-Message = TypeVar("Message")
 Outcome = Literal[
     "solved", "slow", "stopped", "unreadable", "no room", "raised", "crashed", "killed"
 ]
@@ -22,10 +20,6 @@ def encode(message: object) -> bytes:
     """Unlike msgspec's, Python's encoder takes the names of files that are not UTF-8."""
     text = json.dumps(to_builtins(message), ensure_ascii=False, separators=(",", ":"))
     return text.encode(errors="replace")
-
-
-def decode_if_any(text: bytes | None, kind: type[Message]) -> Message | None:
-    return decode(text, type=kind) if text else None
 
 
 class Blob(Struct, frozen=True):
@@ -45,13 +39,6 @@ class ChunkLease(Struct):
     renewals: int = 0  # about one a second
 
 
-class ChunksOut(Struct):
-    """The chunks of a job that wait for a worker, or are with one."""
-
-    job: str
-    spans: list[Span]
-
-
 class Delivery(Struct):
     """A finished part."""
 
@@ -60,11 +47,10 @@ class Delivery(Struct):
 
 
 class Handback(Struct):
-    """Why a worker let go of a chunk, of which it did not deliver the rows from `row` on."""
+    """Why a worker let go of a chunk before it had delivered all its rows."""
 
     lease: ChunkLease
     outcome: Outcome
-    row: int
     error: str
 
 
@@ -127,6 +113,7 @@ class ProducerNote(RoleNote):
     pulse: int = 0
     waiting_for: str = "the producer"
     answer: Answer | None = None
+    out: list[Span] = []  # the chunks that wait for a worker, or are with one
 
 
 class CollectorNote(RoleNote):

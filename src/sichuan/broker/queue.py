@@ -5,10 +5,9 @@ needed by the collector. Each step begins before the last one ends, and `survey`
 order, so rows that it finds nowhere are really lost.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
 from urllib.parse import unquote
 
 from msgspec import ValidationError
@@ -16,8 +15,8 @@ from msgspec.json import decode
 
 from sichuan.broker import keys
 from sichuan.broker.blobs import Blobs
-from sichuan.broker.connection import Broker
-from sichuan.broker.messages import Blob, ChunkLease, ChunksOut, Delivery, Handback, Outcome, encode
+from sichuan.broker.connection import Broker, Command
+from sichuan.broker.messages import Blob, ChunkLease, Delivery, Handback, Outcome, encode
 from sichuan.schemas.chunks import Blocks, ChunkResult
 from sichuan.schemas.ranges import Span
 
@@ -49,14 +48,6 @@ class Survey:
     results: list[Span]
 
 
-@dataclass(frozen=True)
-class Oversight:
-    """Who looks after a job."""
-
-    has_ended: bool
-    revisions: set[str]  # that its producer and collector work on, with "" for one that plans
-
-
 class ChunkQueue:
     """The keys of one job, as its tasks name it."""
 
@@ -64,11 +55,10 @@ class ChunkQueue:
         quoted_name, _, self.revision = job.partition(":")
         self.job = job
         self.name = unquote(quoted_name)
-        self._broker = broker
+        self.broker = broker
         self._prefix = f"{keys.PREFIX}job:{job}"
         self._results = f"{self._prefix}:results"
         self._reports = f"{self._prefix}:reports"
-        self._ending = keys.of_job(self.name, "end")
         self.blobs = Blobs(broker, self._prefix)
 
     def _key(self, kind: str, span: Span) -> str:
@@ -76,56 +66,47 @@ class ChunkQueue:
         return f"{self._prefix}:{kind}:{first}-{stop}"
 
     def _push(self, key: str, message: bytes, *blob_keys: str) -> None:
-        names = self._ending, key, *blob_keys
-        with self._broker.redis() as client:
-            client.eval(_PUSH, len(names), *names, message, keys.DATA_SECONDS)
+        names = keys.of_job(self.name, "end"), key, *blob_keys
+        self.broker.script(_PUSH, names, message, keys.DATA_SECONDS)
 
-    def _ask_where(self, steps: Any, spans: Collection[Span]) -> None:
-        """Add two steps to a pipeline: the offers of these chunks, and their leases."""
-        for kind in ("chunk", "lease"):
-            steps.mget([*(self._key(kind, span) for span in spans), self._prefix])  # never empty
+    def _look_up(self, kind: str, spans: Collection[Span]) -> Command:
+        """MGET needs a key, so it gets a last one that is never there."""
+        return "MGET", *(self._key(kind, span) for span in spans), self._prefix
 
     def waiting_and_leased(self, spans: Collection[Span]) -> tuple[list[Span], list[Span]]:
-        with self._broker.redis() as client:
-            self._ask_where(steps := client.pipeline(transaction=False), spans)
-            offers, leases = steps.execute()
+        commands = self._look_up("chunk", spans), self._look_up("lease", spans)
+        offers, leases = self.broker.pipeline(commands)
         return list(_present(spans, offers)), list(_present(spans, leases))
 
     def count_results(self) -> int:
-        with self._broker.redis() as client:
-            return client.llen(self._results)
+        return self.broker.call("LLEN", self._results)
 
     # The producer's side.
 
     def offer(self, span: Span, blob: Blob) -> None:
-        with self._broker.redis() as client:
-            client.set(self._key("chunk", span), encode(blob), ex=keys.DATA_SECONDS)
+        self.broker.call("SET", self._key("chunk", span), encode(blob), "EX", keys.DATA_SECONDS)
 
-    def keep_offering(self, offers: Collection[tuple[Span, Blob]]) -> None:
-        self._expire(offers, keys.DATA_SECONDS)
+    def keep_offering(self, offers: Iterable[tuple[Span, Blob]]) -> None:
+        self.broker.expire(self._keys_of(offers), keys.DATA_SECONDS)
 
-    def withdraw(self, offers: Collection[tuple[Span, Blob]]) -> None:
-        self._expire(offers, 0)
+    def withdraw(self, offers: Iterable[tuple[Span, Blob]]) -> None:
+        self.broker.expire(self._keys_of(offers), 0)
 
-    def _expire(self, offers: Collection[tuple[Span, Blob]], seconds: int) -> None:
+    def _keys_of(self, offers: Iterable[tuple[Span, Blob]]) -> Iterator[str]:
         for span, blob in offers:
-            self._broker.expire([self._key("chunk", span), *self.blobs.keys_of(blob)], seconds)
-
-    def list_as_out(self, spans: Collection[Span]) -> None:
-        """The list lapses with its producer, and a job without one is owed no turn."""
-        listed = encode(ChunksOut(self.job, sorted(spans)))
-        with self._broker.redis() as client:
-            client.set(keys.of_job(self.name, "out"), listed, ex=keys.LOCK_SECONDS)
+            yield self._key("chunk", span)
+            yield from self.blobs.keys_of(blob)
 
     def survey(self, spans: Collection[Span], timeout: float = 0) -> Survey:
         """First wait up to `timeout` seconds for news."""
-        with self._broker.redis() as client:
-            steps = client.pipeline(transaction=False)
-            if timeout:
-                steps.blmove(self._reports, self._reports, timeout, "LEFT", "LEFT")
-            self._ask_where(steps, spans)
-            steps.lpop(self._reports, _MOST_REPORTS).lrange(self._results, 0, -1)
-            *_, offers, leases, reports, results = steps.execute()
+        waiting = [_first_in(self._reports, timeout)] if timeout else []
+        looking = [
+            self._look_up("chunk", spans),
+            self._look_up("lease", spans),
+            ("LPOP", self._reports, _MOST_REPORTS),
+            ("LRANGE", self._results, 0, -1),
+        ]
+        *_, offers, leases, reports, results = self.broker.pipeline([*waiting, *looking])
         return Survey(
             set(_present(spans, offers)),
             _present(spans, leases),
@@ -137,39 +118,30 @@ class ChunkQueue:
 
     def claim(self, span: Span, worker: str) -> ChunkLease | None:
         """None if another worker has the chunk, or has had it."""
+        if not (offer := self.broker.call("GET", self._key("chunk", span))):
+            return None
+        lease = ChunkLease(span, worker, decode(offer, type=Blob))
         names = self._key("lease", span), self._key("chunk", span)
-        with self._broker.redis() as client:
-            if not (offer := client.get(self._key("chunk", span))):
-                return None
-            lease = ChunkLease(span, worker, decode(offer, type=Blob))
-            is_given = client.eval(_CLAIM, 2, *names, offer, encode(lease), keys.LEASE_SECONDS)
+        is_given = self.broker.script(_CLAIM, names, offer, encode(lease), keys.LEASE_SECONDS)
         return lease if is_given else None
-
-    def oversight(self) -> Oversight:
-        with self._broker.redis() as client:
-            steps = client.pipeline(transaction=False).exists(self._ending)
-            for role in ("producer", "collector"):
-                steps.hget(keys.of_job(self.name, role), "note")
-            has_ended, *notes = steps.execute()
-        return Oversight(bool(has_ended), {decode(note).get("revision") for note in notes if note})
 
     def renew(self, lease: ChunkLease) -> None:
         lease.renewals += 1
-        with self._broker.redis() as client:
-            client.set(self._key("lease", lease.span), encode(lease), ex=keys.LEASE_SECONDS)
+        key = self._key("lease", lease.span)
+        self.broker.call("SET", key, encode(lease), "EX", keys.LEASE_SECONDS)
 
     def deliver(self, result: ChunkResult, part: Blocks) -> None:
         blob = self.blobs.put(part)
         self._push(self._results, encode(Delivery(result, blob)), *self.blobs.keys_of(blob))
 
-    def release(self, lease: ChunkLease, outcome: Outcome, row: int, error: str = "") -> None:
+    def release(self, lease: ChunkLease, outcome: Outcome, error: str = "") -> None:
         """A handback comes before the lease ends, or the rows would seem to have been lost."""
         try:
             if outcome != "solved":
-                self._push(self._reports, encode(Handback(lease, outcome, row, error)))
+                self._push(self._reports, encode(Handback(lease, outcome, error)))
         finally:
-            with self._broker.redis() as client:
-                client.unlink(self._key("lease", lease.span), *self.blobs.keys_of(lease.blob))
+            blocks = self.blobs.keys_of(lease.blob)
+            self.broker.call("UNLINK", self._key("lease", lease.span), *blocks)
         if outcome == "solved":
             self.wake_producer()
 
@@ -177,17 +149,20 @@ class ChunkQueue:
 
     def next_delivery(self, timeout: float) -> Delivery | None:
         """It stays among the results until it is acknowledged."""
-        with self._broker.redis() as client:
-            text = client.blmove(self._results, self._results, timeout, "LEFT", "LEFT")
+        text = self.broker.call(*_first_in(self._results, timeout))
         return decode(text, type=Delivery) if text else None
 
     def acknowledge(self, delivery: Delivery) -> None:
-        with self._broker.redis() as client:
-            client.lrem(self._results, 1, encode(delivery))
+        self.broker.call("LREM", self._results, 1, encode(delivery))
         self.wake_producer()
 
     def wake_producer(self) -> None:
         self._push(self._reports, _WAKE_UP)
+
+
+def _first_in(key: str, timeout: float) -> Command:
+    """Waits for the first item of a list, and leaves it there."""
+    return "BLMOVE", key, key, "LEFT", "LEFT", timeout
 
 
 def _present(spans: Collection[Span], values: list[bytes | None]) -> dict[Span, bytes]:
@@ -197,13 +172,7 @@ def _present(spans: Collection[Span], values: list[bytes | None]) -> dict[Span, 
 def leases(broker: Broker) -> Iterator[tuple[ChunkQueue, ChunkLease]]:
     """Those of every job."""
     prefix = f"{keys.PREFIX}job:"
-    with broker.redis() as client:
-        for key in set(client.scan_iter(f"{prefix}*:*:lease:*", count=1000)):
-            job = key.decode().removeprefix(prefix).rpartition(":lease:")[0]
-            with suppress(TypeError, ValidationError):  # it has gone, or is of another protocol
-                yield ChunkQueue(broker, job), decode(client.get(key), type=ChunkLease)
-
-
-def tasks_waiting(broker: Broker) -> int:
-    with broker.redis() as client:
-        return client.llen(keys.TASKS)
+    for key in broker.find_keys(f"{prefix}*:*:lease:*"):
+        job = key.removeprefix(prefix).rpartition(":lease:")[0]
+        with suppress(TypeError, ValidationError):  # it has gone, or is of another protocol
+            yield ChunkQueue(broker, job), decode(broker.call("GET", key), type=ChunkLease)

@@ -3,15 +3,16 @@
 import secrets
 import threading
 import time
+from collections.abc import Collection
 from contextlib import suppress
-from typing import Literal, Self, TypeVar
+from typing import Literal, NamedTuple, Self, TypeVar, get_args
 
 from msgspec.json import decode
 
 from sichuan.broker import keys, roster
 from sichuan.broker.blobs import Blobs
-from sichuan.broker.connection import Broker, Unavailable
-from sichuan.broker.messages import Ending, RoleNote, decode_if_any, encode
+from sichuan.broker.connection import Broker, Command, Unavailable
+from sichuan.broker.messages import CollectorNote, Ending, ProducerNote, RoleNote, encode
 from sichuan.schemas.errors import (
     GaveUp,
     InputError,
@@ -55,27 +56,64 @@ class TakenOver(JobError):
     """A restart of this command has its role now."""
 
 
+class Glance(NamedTuple):
+    """What Redis has of a job: the notes of its roles, its ending and its progress."""
+
+    producer: ProducerNote | None
+    collector: CollectorNote | None
+    ending: Ending | None
+    progress: Progress | None
+
+
+def glances(broker: Broker, names: Collection[str]) -> dict[str, Glance]:
+    """A role says how its job ended before it leaves, so the roles are read first."""
+    commands: list[Command] = []
+    for name in names:
+        commands += [("HGET", keys.of_job(name, role), "note") for role in get_args(Role)]
+        commands += [("GET", keys.of_job(name, part)) for part in ("end", "progress")]
+    replies = iter(broker.pipeline(commands))
+    return {
+        name: Glance(
+            _note(next(replies), ProducerNote),
+            _note(next(replies), CollectorNote),
+            decode(next(replies) or "null", type=Ending | None),
+            decode(next(replies) or "null", type=Progress | None),
+        )
+        for name in names
+    }
+
+
+def _note(text: bytes | None, kind: type[N]) -> N | None:
+    """Of a note in another protocol, only the number can be read."""
+    if not text:
+        return None
+    spoken = decode(text)["protocol"]
+    return decode(text, type=kind) if spoken == keys.PROTOCOL else kind(protocol=spoken)
+
+
 class JobState:
     """The keys of one job's name."""
 
     def __init__(self, broker: Broker, name: str) -> None:
         self.broker = broker
         self.name = name
-        self.blobs = Blobs(broker, keys.of_job(name, "notes"))  # what is too large for a note
+        self.blobs = Blobs(broker, self.key("notes"))  # what is too large for a note
+
+    def key(self, part: str) -> str:
+        return keys.of_job(self.name, part)
 
     def look(self, role: Role, kind: type[N]) -> tuple[N | None, Ending | None]:
         """The note of whoever has a role, and the job's ending if it has one."""
-        with self.broker.redis() as client:
-            steps = client.pipeline(transaction=False).hget(keys.of_job(self.name, role), "note")
-            note, ending = steps.get(keys.of_job(self.name, "end")).execute()
-        if note and (spoken := decode(note)["protocol"]) != keys.PROTOCOL:
-            return kind(protocol=spoken), None
-        return decode_if_any(note, kind), decode_if_any(ending, Ending)
+        commands = ("HGET", self.key(role), "note"), ("GET", self.key("end"))
+        text, ending = self.broker.pipeline(commands)
+        note = _note(text, kind)
+        if not ending or (note and note.protocol != keys.PROTOCOL):
+            return note, None
+        return note, decode(ending, type=Ending)
 
     def holder(self, role: Role) -> str | None:
         """The identity of whoever has a role."""
-        with self.broker.redis() as client:
-            identity = client.hget(keys.of_job(self.name, role), "identity")
+        identity = self.broker.call("HGET", self.key(role), "identity")
         return None if identity is None else identity.decode()
 
     def report(self, progress: Progress) -> None:
@@ -90,21 +128,15 @@ class JobState:
         self.end(Ending("finished", revision))
 
     def forget_ending(self) -> None:
-        with self.broker.redis() as client:
-            client.unlink(keys.of_job(self.name, "end"))
+        self.broker.call("UNLINK", self.key("end"))
 
     def _keep_for_a_day(self, part: str, message: object) -> None:
-        with self.broker.redis() as client:
-            client.set(keys.of_job(self.name, part), encode(message), ex=keys.HISTORY_SECONDS)
-
-    def find_keys(self, pattern: str) -> set[bytes]:
-        with self.broker.redis() as client:
-            return set(client.scan_iter(keys.of_job(self.name, pattern), count=1000))
+        self.broker.call("SET", self.key(part), encode(message), "EX", keys.HISTORY_SECONDS)
 
     def clear(self) -> None:
         """Free the job's chunks and results. They expire anyway, so this never raises."""
-        with suppress(Unavailable, SichuanError), self.broker.redis() as client:
-            client.unlink(*self.find_keys("*:*"), keys.of_job(self.name, "out"))
+        with suppress(Unavailable, SichuanError):
+            self.broker.expire(self.broker.find_keys(self.key("*:*")), 0)
             roster.remove(self.broker, keys.JOBS, self.name)
 
     def abort(self, ending: Ending) -> None:
@@ -132,7 +164,6 @@ class RoleLock:
         self._role = role
         self._identity = identity
         self._note = note
-        self._key = keys.of_job(state.name, role)
         self._token = secrets.token_hex(8)
         self._refused_since: float | None = None
         self._is_taken_over = False
@@ -149,8 +180,7 @@ class RoleLock:
         with self._writing, suppress(Unavailable, SichuanError):
             if self.is_held and not self._is_taken_over:
                 self._wind_up(error)
-            with self.state.broker.redis() as client:
-                client.eval(_LEAVE, 1, self._key, self._token)
+            self.state.broker.script(_LEAVE, [self.state.key(self._role)], self._token)
 
     def _wind_up(self, error: BaseException | None) -> None:
         if isinstance(error, InputError | OutputError | UsageError | GaveUp):
@@ -181,12 +211,9 @@ class RoleLock:
 
     def _hold(self, may_take_over: bool, begins_run: bool) -> bool:
         other = "collector" if self._role == "producer" else "producer"
-        names = (keys.of_job(self.state.name, part) for part in (other, "end", "progress"))
+        names = list(map(self.state.key, [self._role, other, "end", "progress"]))
         holder = self._token, encode(self._note), self._identity, keys.LOCK_SECONDS
-        with self.state.broker.redis() as client:
-            return client.eval(
-                _HOLD, 4, self._key, *names, *holder, int(may_take_over), int(begins_run)
-            )
+        return self.state.broker.script(_HOLD, names, *holder, int(may_take_over), int(begins_run))
 
     def _refusal(self) -> Exception:
         name = self.state.name

@@ -16,6 +16,7 @@ redis.call('ZREMRANGEBYSCORE', KEYS[1], '-inf', now)
 redis.call('EXPIRE', KEYS[1], ARGV[2] + 10)
 for number = 2, #KEYS do redis.call('EXPIRE', KEYS[number], ARGV[3]) end
 """
+_ALIVE = "return redis.call('ZRANGE', KEYS[1], '(' .. redis.call('TIME')[1], '+inf', 'BYSCORE')"
 
 
 def announce_worker(broker: Broker, info: WorkerInfo) -> None:
@@ -36,20 +37,16 @@ def _entry(name: str) -> str:
 
 
 def _announce(broker: Broker, roster: str, entry: str | bytes, seconds: int) -> None:
-    names = roster, *keys.CELERY_KEYS
-    with broker.redis() as client:
-        client.eval(_ANNOUNCE, len(names), *names, entry, seconds, keys.DATA_SECONDS)
+    broker.script(_ANNOUNCE, [roster, *keys.CELERY_KEYS], entry, seconds, keys.DATA_SECONDS)
 
 
 def remove(broker: Broker, roster: str, name: str) -> None:
-    with broker.redis() as client:
-        client.zrem(roster, _entry(name))
+    broker.call("ZREM", roster, _entry(name))
 
 
 def protocols(broker: Broker, roster: str) -> dict[str, int]:
     """The protocol that each worker, or each job, speaks."""
-    (entries,) = _alive(broker, roster)
-    return dict(map(json.loads, entries))
+    return dict(map(json.loads, broker.script(_ALIVE, [roster])))
 
 
 def jobs(broker: Broker) -> list[str]:
@@ -59,22 +56,11 @@ def jobs(broker: Broker) -> list[str]:
 
 
 def remembered_jobs(broker: Broker) -> list[str]:
-    (entries,) = _alive(broker, keys.HISTORY)
-    return list(map(json.loads, entries))
+    return list(map(json.loads, broker.script(_ALIVE, [keys.HISTORY])))
 
 
 def workers(broker: Broker) -> list[WorkerInfo]:
     """Those that speak this protocol."""
-    texts, entries = _alive(broker, keys.WORKER_INFO, keys.WORKERS)
-    alive = dict(map(json.loads, entries))
-    infos = (decode(text, type=WorkerInfo) for text in texts)
+    alive = protocols(broker, keys.WORKERS)
+    infos = (decode(text, type=WorkerInfo) for text in broker.script(_ALIVE, [keys.WORKER_INFO]))
     return [info for info in infos if info.name in alive]
-
-
-def _alive(broker: Broker, *rosters: str) -> list[list[bytes]]:
-    with broker.redis() as client:
-        steps = client.pipeline(transaction=False).time()
-        for roster in rosters:
-            steps.zrange(roster, 0, -1, withscores=True)
-        (now, _), *listings = steps.execute()
-    return [[entry for entry, lapse in listing if lapse > now] for listing in listings]

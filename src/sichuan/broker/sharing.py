@@ -3,12 +3,11 @@
 import time
 from dataclasses import dataclass
 
-from msgspec.json import decode
-
 from sichuan.broker import keys, roster
 from sichuan.broker.connection import Broker
-from sichuan.broker.messages import ChunksOut
+from sichuan.broker.messages import ProducerNote
 from sichuan.broker.queue import ChunkQueue
+from sichuan.broker.roles import glances
 from sichuan.schemas.ranges import Span
 
 
@@ -21,19 +20,16 @@ class Demand:
     running: int
 
 
+def demand_of(broker: Broker, name: str, producer: ProducerNote | None) -> Demand:
+    """A job without a producer has none, and so is owed no turn."""
+    note = producer or ProducerNote()
+    queue = ChunkQueue(broker, keys.job_id(name, note.revision))
+    waiting, leased = queue.waiting_and_leased(note.out)
+    return Demand(queue, waiting, len(leased))
+
+
 def demands(broker: Broker, names: list[str]) -> list[Demand]:
-    """Those of the named jobs that have a producer."""
-    if not names:
-        return []
-    with broker.redis() as client:
-        listings = client.mget([keys.of_job(name, "out") for name in names])
-    found = []
-    for listing in filter(None, listings):
-        out = decode(listing, type=ChunksOut)
-        queue = ChunkQueue(broker, out.job)
-        waiting, leased = queue.waiting_and_leased(out.spans)
-        found.append(Demand(queue, waiting, len(leased)))
-    return found
+    return [demand_of(broker, name, job.producer) for name, job in glances(broker, names).items()]
 
 
 class Turns:

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 from sichuan.broker import keys, roster
 from sichuan.broker.connection import Broker, Unavailable
-from sichuan.broker.messages import Ending, RoleNote, decode_if_any
+from sichuan.broker.messages import Ending, RoleNote
 from sichuan.broker.queue import leases
-from sichuan.broker.roles import JobState
-from sichuan.broker.sharing import demands
+from sichuan.broker.roles import Glance, JobState, glances
+from sichuan.broker.sharing import demand_of
 from sichuan.schemas.errors import JobError, UsageError
-from sichuan.schemas.status import ClusterStatus, JobStatus, Progress, Solving, State, WorkerStatus
+from sichuan.schemas.status import ClusterStatus, JobStatus, Solving, State, WorkerStatus
 
 _DESERTED = "its producer and its collector have left; the same commands resume it"
 
@@ -27,9 +27,9 @@ def connected(url: str) -> Iterator[Broker]:
 
 
 def cluster_status(broker: Broker) -> ClusterStatus:
-    found = _jobs(broker, sorted(_job_names(broker)))
+    found = glances(broker, sorted(_job_names(broker)))
     still_listed = _job_names(broker)  # one that Redis lost meanwhile would seem to have failed
-    jobs = [job for job in found if job.name in still_listed]
+    jobs = [_job(broker, name, glance) for name, glance in found.items() if name in still_listed]
     return ClusterStatus(jobs, sum(job.chunks_waiting for job in jobs), _workers(broker))
 
 
@@ -52,68 +52,39 @@ def _workers(broker: Broker) -> list[WorkerStatus]:
     ]
 
 
-def _jobs(broker: Broker, names: list[str]) -> list[JobStatus]:
-    """A role says how its job ended before it leaves, so the roles are read first."""
-    with broker.redis() as client:
-        steps = client.pipeline(transaction=False)
-        for name in names:
-            steps.hget(keys.of_job(name, "producer"), "note")
-            steps.hget(keys.of_job(name, "collector"), "note")
-            steps.get(keys.of_job(name, "end"))
-            steps.get(keys.of_job(name, "progress"))
-        replies = iter(steps.execute())
-    jobs = {}
-    for name in names:
-        producer = decode_if_any(next(replies), RoleNote)
-        collector = decode_if_any(next(replies), RoleNote)
-        ending = decode_if_any(next(replies), Ending)
-        progress = decode_if_any(next(replies), Progress)
-        jobs[name] = _job(name, producer, collector, ending, progress)
-    running = [name for name, job in jobs.items() if job.state == "running"]
-    for demand in demands(broker, running):
-        jobs[demand.queue.name] = replace(
-            jobs[demand.queue.name],
-            chunks_waiting=len(demand.waiting),
-            chunks_solving=demand.running,
-            chunks_to_collect=demand.queue.count_results(),
+def _job(broker: Broker, name: str, glance: Glance) -> JobStatus:
+    state, message = _state(glance)
+    boards = glance.producer.rows if glance.producer else None
+    job = JobStatus(name=name, state=state, message=message, boards=boards)
+    if progress := glance.progress:
+        has_an_end_in_sight = state in ("running", "finished") and not message
+        job = JobStatus(
+            name=name,
+            state=state,
+            message=message,
+            boards=progress.boards,
+            done=progress.done,
+            boards_per_second=progress.boards_per_second,
+            eta_seconds=progress.eta_seconds if has_an_end_in_sight else None,
+            **progress.counts,
         )
-    return list(jobs.values())
-
-
-def _job(
-    name: str,
-    producer: RoleNote | None,
-    collector: RoleNote | None,
-    ending: Ending | None,
-    progress: Progress | None,
-) -> JobStatus:
-    state, message = _state(producer, collector, ending)
-    if not progress:
-        boards = producer.rows if producer else None
-        return JobStatus(name=name, state=state, message=message, boards=boards)
-    has_an_end_in_sight = state in ("running", "finished") and not message
-    return JobStatus(
-        name=name,
-        state=state,
-        message=message,
-        boards=progress.boards,
-        done=progress.done,
-        boards_per_second=progress.boards_per_second,
-        eta_seconds=progress.eta_seconds if has_an_end_in_sight else None,
-        **progress.counts,
+    if state != "running":
+        return job
+    demand = demand_of(broker, name, glance.producer)
+    return replace(
+        job,
+        chunks_waiting=len(demand.waiting),
+        chunks_solving=demand.running,
+        chunks_to_collect=demand.queue.count_results(),
     )
 
 
-def _state(
-    producer: RoleNote | None, collector: RoleNote | None, ending: Ending | None
-) -> tuple[State, str | None]:
-    if ending:
-        return ending.reason, ending.message or None
-    if producer and collector:
-        return "running", None
-    if producer:
-        return "running", "waiting for a collector"
-    if collector:
+def _state(glance: Glance) -> tuple[State, str | None]:
+    if glance.ending:
+        return glance.ending.reason, glance.ending.message or None
+    if glance.producer:
+        return "running", None if glance.collector else "waiting for a collector"
+    if glance.collector:
         return "running", "waiting for a producer"
     return "failed", _DESERTED
 
@@ -121,7 +92,7 @@ def _state(
 def cancel_job(broker: Broker, name: str) -> bool:
     """False if it has said how it ended. One whose roles are silent may only be cut off."""
     job = JobState(broker, name)
-    if name not in roster.remembered_jobs(broker) and not job.find_keys("*"):
+    if name not in roster.remembered_jobs(broker) and not broker.find_keys(job.key("*")):
         raise UsageError(f"there is no job {name!r} at {broker.shown}; `sichuan status` lists them")
     _, ending = job.look("producer", RoleNote)
     if ending:

@@ -106,8 +106,7 @@ class TaskSender:
     def queued(self, ids: Collection[str]) -> set[str]:
         if not ids:
             return set()
-        with self._broker.redis() as client:
-            queue = b"".join(client.lrange(keys.TASKS, 0, -1)).decode()
+        queue = b"".join(self._broker.call("LRANGE", keys.TASKS, 0, -1)).decode()
         return {task for task in ids if task in queue}
 
     def close(self) -> None:

@@ -12,6 +12,10 @@ from sichuan.schemas.errors import InputError
 from sichuan.schemas.options import READ_FROM_VARIABLE
 
 
+class OutOfReach(InputError):
+    """A file is under none of a worker's places."""
+
+
 def is_under(location: str, prefixes: Iterable[str]) -> bool:
     path = PurePosixPath(location)
     return ".." not in path.parts and any(map(path.is_relative_to, prefixes))
@@ -42,7 +46,7 @@ class ReadAccess:
         path = os.path.realpath(location) if os.path.isabs(location) else ""
         if is_under(path, self._folders) and os.path.isfile(path):
             return InputFile(path, location, "")
-        raise InputError(f"{location}: no such file under --read-from")
+        raise OutOfReach(f"{location}: no such file under --read-from")
 
 
 def places_in_environment() -> list[str]:

@@ -4,7 +4,7 @@ import bisect
 import itertools
 import math
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
@@ -39,7 +39,7 @@ class Chunk:
     """Consecutive rows for one worker, which solves them a slice at a time."""
 
     span: Span
-    rows: list[StoredRows] | None = None  # None if the worker reads or deals them
+    rows: Sequence[StoredRows] = ()  # none if the worker reads or deals them
     slice_rows: int = 1 << 62
     slice_seconds: float = 1e9  # after which a worker hands back the boards that it has not begun
     condemned: bool = False  # its one board crashes workers, so the core must not see it
@@ -49,11 +49,8 @@ class Chunk:
         return stop - first
 
     def cut(self, start: int, stop: int) -> "Chunk":
-        if not self.rows:
-            return replace(self, span=(start, stop))
-        pieces = (rows_within(rows, start, stop) for rows in self.rows)
-        filled = [(decoder, stored) for decoder, stored in pieces if len(stored.table)]
-        return replace(self, span=(start, stop), rows=filled)
+        rows = [piece for each in self.rows for piece in rows_within(each, start, stop)]
+        return replace(self, span=(start, stop), rows=rows)
 
 
 class _Size(NamedTuple):
@@ -106,23 +103,22 @@ class Chunker:
         """The next chunk. One that is searched has up to so many `seconds` of work."""
         left = sum(map(len, self._todo))
         self._most_left = max(self._most_left, left)
-        share = left // (
-            2 * workers
-        )  # so chunks shrink towards the end, and all workers end together
+        # Chunks shrink towards the end, so that all workers end together.
+        share = left // (2 * workers)
         todo = self._todo.popleft()
         start, stop = todo.span
-        source = self._dataset.sources[self._groups[self._index_of(start)].source]
+        group = self._groups[self._index_of(start)]
+        source = self._dataset.sources[group.source]
         if isinstance(source, DealsSource):
-            chunk = self._deals(todo, self._search_size(pace, share, SLICE_SECONDS))
-            chunk = _in_slices(chunk, pace)
+            size = self._search_size(pace, share, SLICE_SECONDS)
+            chunk = _in_slices(todo.cut(start, min(stop, start + size.wanted, group.span[1])), pace)
         elif source.profile.is_searched or source.profile.solve.playouts:
             is_quick = pace.seconds_for(1) < _QUICK_BOARD_SECONDS
-            chunk = self._stored(todo, self._search_size(pace, share, seconds), transport, is_quick)
-            chunk = _in_slices(chunk, pace)
+            size = self._search_size(pace, share, seconds)
+            chunk = _in_slices(self._stored(todo, size, transport, is_quick), pace)
         else:
-            chunk = self._stored(
-                todo, self._plain_size(share, workers), transport, is_quick_search=False
-            )
+            size = self._plain_size(share, workers)
+            chunk = self._stored(todo, size, transport, is_quick_search=False)
         if len(chunk) < len(todo):
             self._todo.appendleft(todo.cut(start + len(chunk), stop))
         return chunk
@@ -143,11 +139,6 @@ class Chunker:
         """That of the group which holds a row."""
         return bisect.bisect_right(self._groups, row, key=lambda group: group.span[1])
 
-    def _deals(self, todo: Chunk, size: _Size) -> Chunk:
-        start, stop = todo.span
-        _, end = self._groups[self._index_of(start)].span
-        return todo.cut(start, min(stop, start + size.wanted, end))
-
     def _stored(
         self, todo: Chunk, size: _Size, transport: Transport, is_quick_search: bool
     ) -> Chunk:
@@ -157,12 +148,12 @@ class Chunker:
         if todo.rows and self.scale == 1:
             return todo.cut(start, stop)
         if end := self._end_of_whole_groups(todo.span, size, transport):
-            return replace(todo, span=(start, end), rows=None)
+            return replace(todo, span=(start, end), rows=())
         group = self._groups[self._index_of(start)]
         _, group_end = group.span
         stop = min(stop, group_end)
         if is_quick_search and transport == "name" and group.stored_bytes is not None:
-            return replace(todo, span=(start, stop), rows=None)
+            return replace(todo, span=(start, stop), rows=())
         rows = self._read(start, stop, group_end)
         _, stop = span_of(rows[-1])
         return replace(todo, span=(start, stop), rows=rows)

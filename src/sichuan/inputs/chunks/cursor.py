@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from sichuan.inputs.decoder import Decoder
 from sichuan.inputs.sources import Stored
-from sichuan.schemas.ranges import Span
+from sichuan.schemas.ranges import Ranges, Span
 
 StoredRows = tuple[Decoder, Stored]
 _KEPT_SECONDS = 10
@@ -18,13 +18,11 @@ def span_of(rows: StoredRows) -> Span:
     return first, first + len(stored.table)
 
 
-def rows_within(rows: StoredRows, start: int, stop: int) -> StoredRows:
-    """Those of some rows that are within a span of the job."""
+def rows_within(rows: StoredRows, start: int, stop: int) -> Iterator[StoredRows]:
+    """Those of some rows that are within a span of the job, if any are."""
     decoder, stored = rows
-    first, end = span_of(rows)
-    start = min(max(start, first), end)
-    table = stored.table.slice(start - first, max(stop - start, 0))
-    return decoder, stored._replace(first=stored.first + start - first, table=table)
+    wanted = Ranges([(start - decoder.first_row, stop - decoder.first_row)])
+    return ((decoder, piece) for piece in stored.within(wanted))
 
 
 class Cursor:
@@ -40,12 +38,12 @@ class Cursor:
         while not self._held or span_of(self._held)[1] <= self.row:
             self._held = None  # so that two batches are never held at once
             self._held = next(self._batches)
-        return rows_within(self._held, self.row, self.end)
+        return next(rows_within(self._held, self.row, self.end))
 
     def read(self, start: int, stop: int) -> Iterator[StoredRows]:
         self.row = start
         while self.row < stop:
-            rows = rows_within(self.peek(), self.row, stop)
+            rows = next(rows_within(self.peek(), self.row, stop))
             _, self.row = span_of(rows)
             yield rows
         if self.row == self.end:

@@ -22,7 +22,6 @@ from sichuan.inputs.chunks.chunker import Chunk
 from sichuan.inputs.chunks.cursor import Bookmark, Cursor, StoredRows
 from sichuan.inputs.dataset import Dataset
 from sichuan.inputs.decoder import Decoder
-from sichuan.inputs.files.input_file import REMOTE_BLOCK
 from sichuan.inputs.files.seekable import Excerpt
 from sichuan.inputs.formats.columns.deals import DealsSource, dealt_rows
 from sichuan.inputs.formats.columns.parquet import ParquetSource
@@ -32,14 +31,13 @@ from sichuan.inputs.formats.columns.row_groups import (
     digest_of,
     footer_span,
 )
-from sichuan.inputs.sources import Source, Stored
-from sichuan.schemas.chunks import Blocks
+from sichuan.inputs.sources import Stored
 from sichuan.schemas.errors import InputError
 from sichuan.schemas.job import Checksum
 from sichuan.schemas.options import SolveOptions
 from sichuan.schemas.ranges import Ranges, Span
 
-_BLOCK = 1 << 19  # a file of up to this size goes whole
+_SMALL_FILE = 1 << 19  # a file of up to so many bytes goes whole
 _LENGTH_BYTES = 4
 
 
@@ -51,14 +49,13 @@ class _Piece(msgspec.Struct, tag=True):
 
 
 class _Named(_Piece):
-    """Row groups of a file that the worker opens. Only the `wanted` rows of the job are solved."""
+    """Row groups of a file that the worker opens. The chunk may have only some of their rows."""
 
     groups: Span
     stop: int  # the file's row after the last group
     location: str
     version: str
     digest: str
-    wanted: Span | None
 
 
 class _StoredBytes(_Piece):
@@ -102,115 +99,106 @@ def pack(
     chunk: Chunk, dataset: Dataset, schema: pa.Schema, by_name: bool, compress: bool
 ) -> Iterator[bytes | memoryview]:
     pieces: list[_AnyPiece] = []
-    if chunk.rows:
-        for rows in chunk.rows:
-            yield _pack_arrow(rows, compress, pieces)
-    else:
-        for index, span in dataset.pieces(chunk.span):
-            yield from _pack_source(
-                dataset.sources[index], dataset.decoder(index), span, by_name, pieces
-            )
+    for item in _packed_rows(chunk, compress) if chunk.rows else _packed(chunk, dataset, by_name):
+        if isinstance(item, _AnyPiece):
+            pieces.append(item)
+        else:
+            yield item
     serialized = schema.serialize().to_pybytes()
     header = _Header(serialized, chunk.slice_rows, chunk.slice_seconds, chunk.condemned, pieces)
     text = msgspec.msgpack.encode(header, enc_hook=_to_plain)
     yield text + len(text).to_bytes(_LENGTH_BYTES)
 
 
-def _pack_arrow(rows: StoredRows, compress: bool, pieces: list[_AnyPiece]) -> memoryview:
-    decoder, stored = rows
-    sink = pa.BufferOutputStream()
+def _packed_rows(chunk: Chunk, compress: bool) -> Iterator[_Arrow | memoryview]:
+    """Each piece, and then its data."""
     options = pa.ipc.IpcWriteOptions(compression="zstd" if compress else None)
-    with pa.ipc.new_stream(sink, stored.table.schema, options=options) as writer:
-        writer.write_batch(stored.table)
-    pieces.append(
-        _Arrow(decoder, stored.first, sink.tell(), list(stored.checksums), stored.options)
-    )
-    return memoryview(sink.getvalue()).cast("B")
+    for decoder, stored in chunk.rows:
+        sink = pa.BufferOutputStream()
+        with pa.ipc.new_stream(sink, stored.table.schema, options=options) as writer:
+            writer.write_batch(stored.table)
+        yield _Arrow(decoder, stored.first, sink.tell(), list(stored.checksums), stored.options)
+        yield memoryview(sink.getvalue()).cast("B")
 
 
-def _pack_source(
-    source: Source, decoder: Decoder, span: Span, by_name: bool, pieces: list[_AnyPiece]
-) -> Iterator[bytes]:
-    """`span` counts the source's own rows."""
-    if isinstance(source, DealsSource):
-        for combination, row, ids in source.pieces(Ranges([span])):
-            pieces.append(_Deals(decoder, row, combination, ids))
-        return
-    assert isinstance(source, ParquetSource)
-    groups = source.groups_of(*span)
-    first, _ = source.groups[groups[0]]
-    _, stop = source.groups[groups[-1]]
-    numbers = groups.start, groups.stop
-    if by_name:
-        file = str(source.file.location), source.version, source.digest
-        wanted = decoder.first_row + span[0], decoder.first_row + span[1]
-        pieces.append(_Named(decoder, first, numbers, stop, *file, wanted))
-        return
-    assert (first, stop) == span
-    with source.opened() as raw:
-        ranges = Ranges([(0, raw.size())])
-        if raw.size() > _BLOCK:
-            reader = RowGroupReader(raw, decoder.source, decoder.stored_columns)
-            ranges = Ranges([*reader.byte_ranges(groups), footer_span(raw)])
-        pieces.append(_StoredBytes(decoder, first, numbers, raw.size(), ranges.spans))
-        size = REMOTE_BLOCK if source.file.filesystem else _BLOCK
-        for byte_range in ranges:
-            yield from (block for _, block in blocks_of(raw, byte_range, size))
+def _packed(chunk: Chunk, dataset: Dataset, by_name: bool) -> Iterator[_AnyPiece | bytes]:
+    """The same for rows that the producer has not read."""
+    for index, span in dataset.pieces(chunk.span):
+        source = dataset.sources[index]
+        decoder = dataset.decoder(index)
+        if isinstance(source, DealsSource):
+            for combination, row, ids in source.pieces(Ranges([span])):
+                yield _Deals(decoder, row, combination, ids)
+            continue
+        assert isinstance(source, ParquetSource)
+        groups = source.groups_of(*span)
+        first, _ = source.groups[groups[0]]
+        _, stop = source.groups[groups[-1]]
+        numbers = groups.start, groups.stop
+        if by_name:
+            location = str(source.file.location)
+            yield _Named(decoder, first, numbers, stop, location, source.version, source.digest)
+            continue
+        assert (first, stop) == span
+        with source.opened() as raw:
+            ranges = Ranges([(0, raw.size())])
+            if raw.size() > _SMALL_FILE:
+                ranges = Ranges([*_reader(raw, decoder).byte_ranges(groups), footer_span(raw)])
+            yield _StoredBytes(decoder, first, numbers, raw.size(), ranges.spans)
+            for byte_range in ranges:
+                yield from blocks_of(raw, byte_range)
 
 
 class Payload:
     """A chunk as a worker has received it."""
 
-    def __init__(self, blocks: Blocks) -> None:
-        *starts, size = itertools.accumulate(map(len, blocks), initial=0)
-        self._data = Excerpt(size, list(zip(starts, blocks, strict=True)))
-        self._at = 0  # where the data of the next piece starts
-        header_end = size - _LENGTH_BYTES
-        length = int.from_bytes(self._data.read_at(_LENGTH_BYTES, header_end))
-        text = self._data.read_at(length, header_end - length)
+    def __init__(self, data: memoryview) -> None:
+        self._data = data.toreadonly()  # from the next piece's on
+        length = int.from_bytes(data[-_LENGTH_BYTES:])
+        text = data[-_LENGTH_BYTES - length : -_LENGTH_BYTES]
         self.header = msgspec.msgpack.decode(text, type=_Header, dec_hook=_from_plain)
         self.schema = pa.ipc.read_schema(pa.py_buffer(self.header.schema))
 
-    def rows(self, access: ReadAccess, bookmark: Bookmark) -> Iterator[StoredRows]:
-        """Raises InputError or OSError if a file is out of reach, another one, or damaged."""
-        for piece in self.header.pieces:
-            if isinstance(piece, _Named):
-                yield from _wanted_rows(piece, access, bookmark)
-            else:
-                yield from ((piece.decoder, stored) for stored in self._rows_of(piece))
+    def cursor(self, span: Span, access: ReadAccess, bookmark: Bookmark) -> Cursor:
+        """It raises InputError or OSError if a file is out of reach, another one, or damaged."""
+        pieces = (self._rows(piece, span, access, bookmark) for piece in self.header.pieces)
+        return Cursor(itertools.chain.from_iterable(pieces), span)
 
-    def _rows_of(self, piece: _StoredBytes | _Arrow | _Deals) -> Iterable[Stored]:
+    def _rows(
+        self, piece: _AnyPiece, span: Span, access: ReadAccess, bookmark: Bookmark
+    ) -> Iterable[StoredRows]:
+        decoder = piece.decoder
+        if isinstance(piece, _Named):
+            return _wanted_rows(piece, span, access, bookmark)
+        if isinstance(piece, _Arrow):
+            table = pa.ipc.open_stream(self._take(piece.size)).read_next_batch()
+            return [(decoder, Stored(piece.first, table, piece.checksums, piece.options))]
         if isinstance(piece, _Deals):
-            return dealt_rows(piece.decoder.source, piece.combination, piece.first, piece.ids)
-        if isinstance(piece, _StoredBytes):
-            return _reader(self._excerpt(piece), piece).read(range(*piece.groups), piece.first)
-        data = self._data.read_at(piece.size, self._at)
-        self._at += piece.size
-        table = pa.ipc.open_stream(data).read_next_batch()
-        return [Stored(piece.first, table, piece.checksums, piece.options)]
+            batches = dealt_rows(decoder.source, piece.combination, piece.first, piece.ids)
+        else:
+            blocks = [(start, self._take(stop - start)) for start, stop in piece.ranges]
+            reader = _reader(Excerpt(piece.size, blocks), decoder)
+            batches = reader.read(range(*piece.groups), piece.first)
+        return ((decoder, stored) for stored in batches)
 
-    def _excerpt(self, piece: _StoredBytes) -> Excerpt:
-        blocks = []
-        for start, stop in piece.ranges:
-            end = self._at + stop - start
-            views = self._data.views((self._at, end))
-            blocks += [(start + at - self._at, view) for at, view in views]
-            self._at = end
-        return Excerpt(piece.size, blocks)
+    def _take(self, size: int) -> memoryview:
+        taken, self._data = self._data[:size], self._data[size:]
+        return taken
 
 
-def _reader(raw: Any, piece: _Piece) -> RowGroupReader:
-    return RowGroupReader(raw, piece.decoder.source, piece.decoder.stored_columns)
+def _reader(raw: Any, decoder: Decoder) -> RowGroupReader:
+    return RowGroupReader(raw, decoder.source, decoder.stored_columns)
 
 
-def _wanted_rows(piece: _Named, access: ReadAccess, bookmark: Bookmark) -> Iterator[StoredRows]:
-    assert piece.wanted
-    start, stop = piece.wanted
-    groups = msgspec.structs.replace(piece, wanted=None)
-    span = piece.decoder.first_row + piece.first, piece.decoder.first_row + piece.stop
-    cursor = bookmark.take(groups, start) or Cursor(_named_rows(groups, access), span)
+def _wanted_rows(
+    piece: _Named, span: Span, access: ReadAccess, bookmark: Bookmark
+) -> Iterator[StoredRows]:
+    """The rows of the groups that are within a span of the job."""
+    whole = piece.decoder.first_row + piece.first, piece.decoder.first_row + piece.stop
+    ((start, stop),) = Ranges([whole]) & [span]
+    cursor = bookmark.take(piece, start) or Cursor(_named_rows(piece, access), whole)
     yield from cursor.read(start, stop)
-    bookmark.keep(groups, cursor)
+    bookmark.keep(piece, cursor)
 
 
 def _named_rows(piece: _Named, access: ReadAccess) -> Iterator[StoredRows]:
@@ -223,7 +211,7 @@ def _named_rows(piece: _Named, access: ReadAccess) -> Iterator[StoredRows]:
     with file.open() as raw:
         _require(piece, bool(file.filesystem) or digest_of(raw) == piece.digest)
         _require(piece, file.version(raw) == piece.version)
-        for stored in _reader(raw, piece).read(range(*piece.groups), piece.first, check):
+        for stored in _reader(raw, piece.decoder).read(range(*piece.groups), piece.first, check):
             yield piece.decoder, stored
 
 

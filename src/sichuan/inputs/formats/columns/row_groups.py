@@ -205,7 +205,7 @@ def _is_local(raw: Any) -> bool:
 
 def _fetched(raw: Any, ranges: list[Span]) -> Excerpt:
     """Some ranges of a file in a bucket, in memory."""
-    blocks = [block for span in ranges for block in blocks_of(raw, span, REMOTE_BLOCK)]
+    blocks = [(start, memoryview(raw.read_at(stop - start, start))) for start, stop in ranges]
     return Excerpt(raw.size(), blocks)
 
 
@@ -223,14 +223,15 @@ def _innermost(values: pa.Array) -> pa.Array:
     return values
 
 
-def blocks_of(raw: Any, span: Span, size: int = _BLOCK) -> Iterator[tuple[int, bytes]]:
+def blocks_of(raw: Any, span: Span, local_size: int = _BLOCK) -> Iterator[bytes]:
     start, stop = span
-    return ((at, raw.read_at(min(size, stop - at), at)) for at in range(start, stop, size))
+    size = local_size if _is_local(raw) else REMOTE_BLOCK
+    return (raw.read_at(min(size, stop - at), at) for at in range(start, stop, size))
 
 
 def checksum_of(raw: Any, source: str, span: Span) -> Checksum:
     digest = xxhash.xxh3_64()
-    for _, block in blocks_of(raw, span, _BLOCK // 2 if _is_local(raw) else REMOTE_BLOCK):
+    for block in blocks_of(raw, span, _BLOCK // 2):
         digest.update(block)
     return Checksum(source, *span, digest.hexdigest())
 
