@@ -4,8 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext, suppress
-from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import pyarrow as pa
 
@@ -22,7 +21,7 @@ from sichuan.outputs.store.index import Run
 from sichuan.outputs.writer import OutputWriter
 from sichuan.schemas.chunks import Blocks, ChunkResult
 from sichuan.schemas.errors import SichuanError
-from sichuan.schemas.ranges import Span
+from sichuan.schemas.ranges import Ranges, Span
 from sichuan.schemas.rate import Rate
 from sichuan.schemas.status import Progress
 
@@ -33,17 +32,12 @@ _HELD_BYTES = 1 << 23
 _HELD_SECONDS = 5  # so that a killed collector loses no more work than this
 
 
-@dataclass
-class _Held:
-    """Small consecutive parts that will become one."""
+class _Held(NamedTuple):
+    """A small part that waits for its neighbours."""
 
     span: Span
-    parts: list[bytes]
+    part: bytes
     since: float
-
-    @property
-    def size(self) -> int:
-        return sum(map(len, self.parts))
 
 
 class Collector:
@@ -65,7 +59,7 @@ class Collector:
         self._started = started
         self._counts = Counter(writer.done_by_status)
         self._rate = Rate(self.done)
-        self._held: dict[int, _Held] = {}  # by the row after their last
+        self._held: list[_Held] = []  # the oldest first
         self._recorded = time.monotonic()
         watcher(self.needed.size)
 
@@ -75,8 +69,8 @@ class Collector:
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         """Whatever ended the job, the results that came are kept if they can be."""
         with suppress(SichuanError) if error else nullcontext():
-            for stop in sorted(self._held):
-                self._merge(self._held.pop(stop))
+            while self._held:
+                self._write_the_oldest()
             self._writer.record(Run.since(self._started, self._engine))
 
     @property
@@ -98,7 +92,7 @@ class Collector:
         if sum(map(len, part)) >= _SMALL_BYTES or stop - start >= _SMALL_ROWS:
             self._write(start, part)
         else:
-            self._hold(_Held(result.span, [b"".join(part)], time.monotonic()))
+            self._held.append(_Held(result.span, b"".join(part), time.monotonic()))
         self.needed -= [result.span]
         self._counts.update(result.counts)
         if not self.workers:  # the first rows have waited for start-up, and perhaps for compiling
@@ -107,40 +101,21 @@ class Collector:
         self.workers.add(result.worker)
         self._watcher(self.needed.size)
 
-    def _hold(self, held: _Held) -> None:
-        start, stop = held.span
-        if before := self._held.pop(start, None):
-            held = _joined(before, held)
-        for after in self._held.values():
-            if after.span[0] == stop:
-                held = _joined(held, after)
-        self._held[held.span[1]] = held
-
     def write_what_is_due(self) -> None:
         overdue = time.monotonic() - _HELD_SECONDS
-        size = sum(held.size for held in self._held.values())
-        for stop, held in sorted(self._held.items(), key=lambda item: -item[1].size):
-            if held.since < overdue or size > _HELD_BYTES:
-                size -= held.size
-                self._merge(self._held.pop(stop))
+        while self._held and self._held[0].since < overdue:
+            self._write_the_oldest()
+        while sum(len(held.part) for held in self._held) > _HELD_BYTES:
+            self._write_the_oldest()
 
-    def _merge(self, held: _Held) -> None:
-        if len(held.parts) == 1:
-            self._write(held.span[0], held.parts)
-            return
-        schema = self.job.stamped_schema
-        note = PartNote()
-        sink = pa.BufferOutputStream()
-
-        def batches() -> Iterator[pa.RecordBatch]:
-            for part in (open_part(pa.BufferReader(data)) for data in held.parts):
-                note.add(note_in(part.metadata) or PartNote())
-                for group in range(part.num_row_groups):
-                    table = part.read_row_group(group, use_threads=False)
-                    yield from table.cast(with_dictionaries(schema)).to_batches()
-
-        write_part(sink, schema, in_row_groups(batches()), note)
-        self._write(held.span[0], [memoryview(sink.getvalue())])
+    def _write_the_oldest(self) -> None:
+        """It becomes one part with all the held ones that it forms a run of rows with."""
+        row, _ = self._held[0].span
+        runs = Ranges(held.span for held in self._held)
+        start, stop = next((start, stop) for start, stop in runs if row < stop)
+        parts = [held.part for held in sorted(self._held) if start <= held.span[0] < stop]
+        self._held = [held for held in self._held if not start <= held.span[0] < stop]
+        self._write(start, parts if len(parts) == 1 else [_merged(parts, self.job.stamped_schema)])
 
     def _write(self, first_row: int, part: Blocks) -> None:
         self._writer.write_part(first_row, part)
@@ -149,6 +124,16 @@ class Collector:
             self._recorded = time.monotonic()
 
 
-def _joined(first: _Held, second: _Held) -> _Held:
-    span = first.span[0], second.span[1]
-    return _Held(span, first.parts + second.parts, min(first.since, second.since))
+def _merged(parts: list[bytes], schema: pa.Schema) -> memoryview:
+    note = PartNote()
+    sink = pa.BufferOutputStream()
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        for part in (open_part(pa.BufferReader(data)) for data in parts):
+            note.add(note_in(part.metadata) or PartNote())
+            for group in range(part.num_row_groups):
+                table = part.read_row_group(group, use_threads=False)
+                yield from table.cast(with_dictionaries(schema)).to_batches()
+
+    write_part(sink, schema, in_row_groups(batches()), note)
+    return memoryview(sink.getvalue())

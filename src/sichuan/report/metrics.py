@@ -1,7 +1,6 @@
 """The status of a broker for Prometheus, read afresh at each scrape."""
 
 import logging
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import get_args
@@ -13,17 +12,22 @@ from sichuan.broker.connection import Broker, Unavailable
 from sichuan.broker.status import cluster_status
 from sichuan.schemas.errors import SichuanError, UsageError, cause_of
 from sichuan.schemas.results import STATUSES
-from sichuan.schemas.status import JobStatus, State, WorkerStatus
+from sichuan.schemas.status import State
 
 log = logging.getLogger(__name__)
 
 _JOB = "job_name"  # Prometheus keeps the label `job` for the target that it scrapes
-_FIGURES = {
-    "boards": "The boards of a job.",
-    "boards_per_second": "A job's recent rate, or its mean rate once it has finished.",
-    "eta_seconds": "The time that a job has left.",
+_GAUGES = {  # by their names after `sichuan_`: what each says, and its labels
+    "redis_up": ("1 if Redis answered, and else 0.", []),
+    "workers": ("The live workers.", ["state"]),
+    "job_state": ("1 for the state of a job.", [_JOB, "state"]),
+    "job_boards_done": ("Boards with a result.", [_JOB, "status"]),
+    "job_chunks": ("A job's chunks in Redis.", [_JOB, "stage"]),
+    "job_boards": ("The boards of a job.", [_JOB]),
+    "job_boards_per_second": ("A job's recent rate, or its mean once it has finished.", [_JOB]),
+    "job_eta_seconds": ("The time that a job has left.", [_JOB]),
 }
-_STAGES = "waiting", "solving", "to_collect"
+_Sample = tuple[str, list[str], float | None]  # a gauge, the values of its labels, and a figure
 
 
 @contextmanager
@@ -51,50 +55,35 @@ class _Scraper:
         self._broker = broker
 
     def collect(self) -> list[Gauge]:
-        try:
-            status = cluster_status(self._broker)
-        except (Unavailable, SichuanError) as error:
-            log.warning("no metrics from %s", error)
-            return [_up(0)]
-        return [_up(1), _workers(status.workers), *_jobs(status.jobs)]
+        gauges = {
+            name: Gauge(f"sichuan_{name}", about, labels=labels)
+            for name, (about, labels) in _GAUGES.items()
+        }
+        for name, labels, figure in _samples(self._broker):
+            if figure is not None:
+                gauges[name].add_metric(labels, figure)
+        return list(gauges.values())
 
 
-def _up(value: int) -> Gauge:
-    return Gauge("sichuan_redis_up", "1 if Redis answered, and else 0.", value)
-
-
-def _workers(workers: list[WorkerStatus]) -> Gauge:
-    def state_of(worker: WorkerStatus) -> str:
-        if not worker.compatible:
-            return "incompatible"
-        return "busy" if worker.solving else "idle"
-
-    gauge = Gauge("sichuan_workers", "The live workers.", labels=["state"])
-    counts = Counter(map(state_of, workers))
-    for state in ("busy", "idle", "incompatible"):
-        gauge.add_metric([state], counts[state])
-    return gauge
-
-
-def _jobs(jobs: list[JobStatus]) -> Iterator[Gauge]:
-    states = Gauge("sichuan_job_state", "1 for the state of a job.", labels=[_JOB, "state"])
-    done = Gauge("sichuan_job_boards_done", "Boards with a result.", labels=[_JOB, "status"])
-    chunks = Gauge("sichuan_job_chunks", "A job's chunks in Redis.", labels=[_JOB, "stage"])
-    for job in jobs:
+def _samples(broker: Broker) -> Iterator[_Sample]:
+    try:
+        status = cluster_status(broker)
+    except (Unavailable, SichuanError) as error:
+        log.warning("no metrics from %s", error)
+        yield "redis_up", [], 0
+        return
+    yield "redis_up", [], 1
+    compatible = [worker for worker in status.workers if worker.compatible]
+    yield "workers", ["busy"], sum(bool(worker.solving) for worker in compatible)
+    yield "workers", ["idle"], sum(not worker.solving for worker in compatible)
+    yield "workers", ["incompatible"], len(status.workers) - len(compatible)
+    for job in status.jobs:
         for state in get_args(State):
-            states.add_metric([job.name, state], 1 if job.state == state else 0)
-        for status in STATUSES:
-            done.add_metric([job.name, status], getattr(job, status))
-        for stage in _STAGES:
-            chunks.add_metric([job.name, stage], getattr(job, f"chunks_{stage}"))
-    yield from (states, done, chunks)
-    yield from (_figure(name, jobs) for name in _FIGURES)
-
-
-def _figure(name: str, jobs: list[JobStatus]) -> Gauge:
-    """A job for which it is not known has no sample."""
-    gauge = Gauge(f"sichuan_job_{name}", _FIGURES[name], labels=[_JOB])
-    for job in jobs:
-        if (value := getattr(job, name)) is not None:
-            gauge.add_metric([job.name], value)
-    return gauge
+            yield "job_state", [job.name, state], int(job.state == state)
+        for name in STATUSES:
+            yield "job_boards_done", [job.name, name], getattr(job, name)
+        for stage in ("waiting", "solving", "to_collect"):
+            yield "job_chunks", [job.name, stage], getattr(job, f"chunks_{stage}")
+        yield "job_boards", [job.name], job.boards
+        yield "job_boards_per_second", [job.name], job.boards_per_second
+        yield "job_eta_seconds", [job.name], job.eta_seconds
