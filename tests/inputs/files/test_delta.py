@@ -10,6 +10,9 @@ import pytest
 from deltalake import DeltaTable, write_deltalake
 
 import sichuan
+from sichuan.inputs.files import delta
+from sichuan.inputs.files.discovery import find_files
+from sichuan.schemas.options import Profile
 
 from support import THREADS, results, run
 
@@ -56,6 +59,21 @@ def test_a_partition_has_the_tables_rows_however_it_is_reached(named):
         Path("links/files", file.name).symlink_to(file.resolve())
     with chdir("lake/day=a"):
         assert synced(named) == [(1, "a")]
+
+
+def test_partitions_that_are_named_one_by_one_read_the_log_once_and_need_only_their_own_files(
+    monkeypatch,
+):
+    for day in ("1", "10", "2"):
+        add([1], day)
+    next(Path("lake/day=10").iterdir()).unlink()
+    opened, real, seen = [], delta.live_files, {}
+    monkeypatch.setattr(delta, "live_files", lambda *table: opened.append(table) or real(*table))
+    for day in ("1", "2"):
+        assert len(find_files(f"lake/day={day}", lambda _: Profile(), seen=seen).files) == 1
+    with pytest.raises(sichuan.SichuanError, match="the Delta table has this file"):
+        find_files("lake/day=10", lambda _: Profile(), seen=seen)
+    assert len(opened) == 1
 
 
 def test_a_partition_may_have_a_name_that_starts_as_those_of_markers_do():

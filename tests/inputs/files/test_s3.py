@@ -1,3 +1,6 @@
+from sichuan.inputs.files.discovery import find_files
+from sichuan.schemas.options import Profile
+
 from support import ANSWERS, EXAMPLES, THREADS, results, run, write
 from support.packs import outcomes, refusal
 
@@ -31,6 +34,17 @@ def test_keys_are_read_as_they_are_spelled(bucket):
     assert results("out")["answer"].to_pylist() == ["A", "B", "C"]
     bucket.put("odd//4.txt", b"DD")
     assert "a key with // in it" in refusal("s3://levels/odd")
+
+
+def test_the_folder_above_many_inputs_is_listed_for_the_first_alone(bucket):
+    requests, seen = [], {}
+    for day in range(3):
+        bucket.put(f"lake/day={day}/a.txt", b"AA")
+    for day in range(3):
+        before = len(bucket.requests)
+        find_files(f"s3://levels/lake/day={day}", lambda _: Profile(), seen=seen)
+        requests.append(len(bucket.requests) - before)
+    assert requests[0] > requests[1] == requests[2]
 
 
 def test_an_empty_object_does_not_hide_the_prefix_of_its_name(bucket):

@@ -14,7 +14,7 @@ import pyarrow as pa
 from sichuan.inputs.files.addresses import as_path, real_address
 from sichuan.inputs.files.input_file import InputFile, nameless_copy
 from sichuan.inputs.files.scopes import Scope
-from sichuan.inputs.files.trees import BucketTree, DiskTree
+from sichuan.inputs.files.trees import BucketTree, DiskTree, Seen
 from sichuan.inputs.files.urls import Url, is_url, without_file_scheme
 from sichuan.inputs.files.walks import Entry, Walk
 from sichuan.schemas.errors import InputError, cause_of, redacted
@@ -30,9 +30,12 @@ class Found(NamedTuple):
     scopes: list[Scope]
 
 
-def find_files(text: str, profile_for: ProfileByPath, without: Sequence[str] = ()) -> Found:
-    """The paths in `without` are the job's own output."""
-    entries, scopes = _walked(without_file_scheme(text), set(map(real_address, without)))
+def find_files(
+    text: str, profile_for: ProfileByPath, without: Sequence[str] = (), seen: Seen | None = None
+) -> Found:
+    """The paths in `without` are the job's own output. All its inputs may share what is `seen`."""
+    skipped = set(map(real_address, without))
+    entries, scopes = _walked(without_file_scheme(text), skipped, {} if seen is None else seen)
     files: list[tuple[InputFile, str | None]] = []
     for entry in entries:
         file = replace(entry.file, profile=profile_for(Path(entry.file.shown)))
@@ -64,14 +67,15 @@ def as_name(path: str) -> str:
     return os.fsencode(path).decode(errors="backslashreplace")
 
 
-def _walked(text: str, skipped: set[str]) -> tuple[list[Entry], list[Scope]]:
+def _walked(text: str, skipped: set[str], seen: Seen) -> tuple[list[Entry], list[Scope]]:
     try:
         if text == "-":
             return [Entry(_copy_of(sys.stdin.buffer, "stdin"))], []
         if _is_pipe_or_device(text):
             with open(text, "rb") as pipe:
                 return [Entry(_copy_of(pipe, os.path.basename(text)))], []
-        walk = Walk(_bucket(Url.parse(text), skipped) if is_url(text) else DiskTree(text, skipped))
+        tree = _bucket(Url.parse(text), seen) if is_url(text) else DiskTree(text, seen)
+        walk = Walk(tree, skipped)
         return list(walk.entries()), walk.scopes
     except (OSError, pa.ArrowException) as error:
         shown = redacted(text)
@@ -84,12 +88,12 @@ def _is_pipe_or_device(path: str) -> bool:
     return os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
 
 
-def _bucket(url: Url, skipped: set[str]) -> BucketTree:
+def _bucket(url: Url, seen: Seen) -> BucketTree:
     """Spark writes keys such as `time=10%3A00`, so a key as it is spelled comes first."""
     if url.as_spelled() != url:
         with suppress(FileNotFoundError):
-            return BucketTree(url.as_spelled(), skipped)
-    return BucketTree(url, skipped)
+            return BucketTree(url.as_spelled(), seen)
+    return BucketTree(url, seen)
 
 
 def _copy_of(stream: IO[bytes], name: str) -> InputFile:

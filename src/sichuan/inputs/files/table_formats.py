@@ -1,7 +1,8 @@
 """Delta, Iceberg, Hudi and Spark's streams: folders whose log says which files hold the rows."""
 
 import os
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -20,8 +21,17 @@ class _Table(NamedTuple):
     """A folder that has a log."""
 
     folder: str  # by its real path
-    live: frozenset[str] = frozenset()  # the real paths of a Delta table's files
+    files: Sequence[str] = ()  # those of a Delta table, in order
+    live: frozenset[str] = frozenset()  # their real paths
     refusal: str | None = None  # for any other format
+
+
+class InTable(NamedTuple):
+    """What its table says of a file, if it has one."""
+
+    path: str = ""  # from the table's folder. It gives a Delta table's partition columns.
+    is_live: bool | None = None  # None unless the table is Delta
+    refusal: str | None = None
 
 
 class TableFormats:
@@ -30,22 +40,14 @@ class TableFormats:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
         self._table_over = cache(self._find_table_over)
-        self._table_in = cache(self._find_table_in)
+        self._table_in = cache(self._whole_table_in)
 
-    def is_live(self, path: str) -> bool | None:
-        """None unless it is in a Delta table."""
-        table = self._table_of(path)
-        return self._tree.real(path) in table.live if table and not table.refusal else None
-
-    def refusal_of(self, path: str) -> str | None:
-        table = self._table_of(path)
-        return table.refusal if table else None
-
-    def path_in_table(self, path: str) -> str:
-        """Its folders give a Delta table's partition columns, wherever the walk began."""
-        table = self._table_of(path)
+    def about(self, path: str) -> InTable:
+        if not (table := self._table_of(path)):
+            return InTable()
         real = self._tree.real(path)
-        return real[len(table.folder) :] if table and is_within(real, table.folder) else ""
+        inner = real[len(table.folder) :] if is_within(real, table.folder) else ""
+        return InTable(inner, None if table.refusal else real in table.live, table.refusal)
 
     def require_whole(self, folder: str) -> None:
         """A folder may have lost all its files, so its table is opened before any is met."""
@@ -68,7 +70,22 @@ class TableFormats:
     def _table_at_or_above(self, real_folder: str) -> _Table | None:
         return next(filter(None, map(self._table_in, _up_to_a_table(real_folder))), None)
 
-    def _find_table_in(self, folder: str) -> _Table | None:
+    def _whole_table_in(self, folder: str) -> _Table | None:
+        """Of a table above the input, only the files under the input are needed."""
+        if not (table := self._tree.once("table", folder, self._read_table)):
+            return None
+        root = self._tree.real(self._tree.root)
+        needed = (root if is_within(root, folder) else folder).rstrip("/")
+        first, stop = (bisect_left(table.files, needed + each) for each in "/0")  # 0 follows /
+        for path in table.files[first:stop]:
+            if not self._tree.exists(path):
+                raise InputError(
+                    f"{self._shown(path)}: the Delta table has this file, but it is not there; "
+                    "if the table is being written or copied, run this again afterwards"
+                )
+        return table
+
+    def _read_table(self, folder: str) -> _Table | None:
         tree = self._tree
         if what := self._unread_format(folder):
             return _Table(folder, refusal=f"{self._shown(folder)}: this is {what}; {delta.EXPORT}")
@@ -76,8 +93,7 @@ class TableFormats:
             return None
         names = delta.live_files(tree.filesystem, folder, self._shown(folder))
         paths = [os.path.join(folder, name) for name in sorted(names)]
-        self._require_files(folder, paths)
-        return _Table(folder, frozenset(map(tree.real, paths)))
+        return _Table(folder, paths, frozenset(map(tree.real, paths)))
 
     def _unread_format(self, folder: str) -> str | None:
         tree = self._tree
@@ -89,17 +105,6 @@ class TableFormats:
             return "an Iceberg table, whose files also hold deleted rows"
         logs = _UNREAD_LOGS.items()
         return next((what for log, what in logs if tree.exists(os.path.join(folder, log))), None)
-
-    def _require_files(self, table: str, paths: list[str]) -> None:
-        """Of a table above the input, only the files under the input are needed."""
-        root = self._tree.real(self._tree.root)
-        needed = root if is_within(root, table) else table
-        for path in paths:
-            if is_within(path, needed) and not self._tree.exists(path):
-                raise InputError(
-                    f"{self._shown(path)}: the Delta table has this file, but it is not there; "
-                    "if the table is being written or copied, run this again afterwards"
-                )
 
     def _shown(self, real_path: str) -> str:
         return (

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from sichuan.inputs.files.input_file import InputFile
@@ -33,8 +34,10 @@ class Entry(NamedTuple):
 class Walk:
     """The walk through one input."""
 
-    def __init__(self, tree: Tree) -> None:
+    def __init__(self, tree: Tree, skipped: set[str]) -> None:
+        """The addresses in `skipped` are the job's own output."""
         self._tree = tree
+        self._skipped = skipped
         self._root = tree.root
         self._tables = TableFormats(tree)
         self._faults: dict[str, str] = {}  # why paths cannot be listed or followed
@@ -47,12 +50,13 @@ class Walk:
     def entries(self) -> Iterator[Entry]:
         tree = self._tree
         if not tree.is_glob and not tree.is_folder(tree.path):
-            yield Entry(tree.file(tree.path, is_named=True))
+            yield Entry(replace(tree.file(tree.path), is_named=True))
             return
         self.scopes.append(Scope(tree.address(self._root), "", self._pattern))
         starts = [tree.path]
         if tree.is_glob:
-            starts = tree.in_order(self._matches(self._root)) if tree.exists(self._root) else []
+            found = self._matches(self._root) if tree.exists(self._root) else ()
+            starts = sorted(found, key=PurePosixPath if tree.filesystem else str)
         if not starts:
             problem = "matches no file" if WILDCARD.search(tree.path) else "no such file or folder"
             raise InputError(f"{tree.shown}: {problem}; check the name")
@@ -61,17 +65,21 @@ class Walk:
                 yield self._entry(path, is_named=path == start and not tree.path.endswith("*"))
 
     def _entry(self, path: str, is_named: bool) -> Entry:
-        file = self._tree.file(path, is_named)
+        in_table = self._tables.about(path)
+        left_out = self._why_left_out(path, in_table.is_live)
         if refusal := self._faults.get(path):
             all_in_it = self._tree.file(os.path.join(path, "*"))
-            return Entry(all_in_it, self._why_left_out(path), refusal)
-        is_beside_parquet = not is_named and self._has_parquet(os.path.dirname(path))
-        in_table = self._tables.path_in_table(path)
-        file = replace(file, path_in_table=in_table, is_beside_parquet=is_beside_parquet)
-        return Entry(file, self._why_left_out(path), self._tables.refusal_of(path))
+            return Entry(all_in_it, left_out, refusal)
+        file = replace(
+            self._tree.file(path),
+            is_named=is_named,
+            is_beside_parquet=not is_named and self._has_parquet(os.path.dirname(path)),
+            path_in_table=in_table.path,
+        )
+        return Entry(file, left_out, in_table.refusal)
 
-    def _why_left_out(self, path: str) -> str | None:
-        if (is_live := self._tables.is_live(path)) is not None:
+    def _why_left_out(self, path: str, is_live: bool | None) -> str | None:
+        if is_live is not None:
             return None if is_live else NOT_IN_TABLE
         if "results.parquet" not in self._tree.path and self._is_output(path):
             return OF_AN_OUTPUT
@@ -122,7 +130,18 @@ class Walk:
             path = self._from_root(folder)
             self.scopes.append(Scope(tree.address(tree.real(folder)), path, self._pattern))
         paths = (os.path.join(folder, name) for name in names)
-        return [path for path in paths if not tree.is_skipped(path)]
+        return [path for path in paths if not self._is_skipped(path)]
+
+    def _is_skipped(self, path: str) -> bool:
+        """Whether it is the job's own output, or a link that leads back to a folder above it."""
+        tree = self._tree
+        real = tree.real(path)
+        if tree.address(real) in self._skipped:
+            return True
+        if not tree.is_link(path):
+            return False
+        above = (step for step in Path(path).parents if step.is_relative_to(self._root))
+        return real in map(os.path.realpath, above)
 
     def _from_root(self, path: str) -> str:
         """It starts with `/`, and is empty for the root itself."""
