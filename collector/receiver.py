@@ -172,7 +172,7 @@ class Receiver:
         if note.revision not in ("", producer.revision):
             note.question = None
             raise InputTouched
-        if producer.pulse != self._last_pulse:
+        if producer.is_planning or producer.pulse != self._last_pulse:
             self._last_pulse = producer.pulse
             self._limit.progress()
         elif note.question and not producer.answer:

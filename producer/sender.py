@@ -4,8 +4,8 @@ import logging
 import math
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, nullcontext, suppress
+from collections.abc import Callable
+from contextlib import closing, suppress
 
 from msgspec.json import decode
 
@@ -168,26 +168,16 @@ class Sender:
         assert self._planner
         last = self._note.answer
         is_repeated = last and not last.blob  # planning over and over is no progress
-        with nullcontext() if is_repeated else self._pulsing():
+        self._note.is_planning = not is_repeated
+        try:
             dataset, plan = self._planner(holdings)
+        finally:
+            self._note.is_planning = False
+        if not is_repeated:
+            self._limit.progress()
         if not (self._dataset and _have_the_same_chunks(self._dataset, dataset)):
             self.start_on(dataset)
         return plan
-
-    @contextmanager
-    def _pulsing(self) -> Iterator[None]:
-        """Planning may read much of the input, which the collector is to wait for."""
-        done = threading.Event()
-
-        def pulse() -> None:
-            while not done.wait(_TICK_SECONDS / 2):
-                self._pulse()
-
-        threading.Thread(target=pulse, daemon=True).start()
-        try:
-            yield
-        finally:
-            done.set()
 
     def _watch(self, survey: Survey, note: CollectorNote, is_tick: bool) -> None:
         """Rows that are collected are progress, and so is a lease that is being renewed."""

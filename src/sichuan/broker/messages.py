@@ -111,6 +111,7 @@ class ProducerNote(RoleNote):
     """Its `pulse` changes whenever the job gets on."""
 
     pulse: int = 0
+    is_planning: bool = False  # which may read much of the input, and counts as getting on
     waiting_for: str = "the producer"
     answer: Answer | None = None
     out: list[Span] = []  # the chunks that wait for a worker, or are with one

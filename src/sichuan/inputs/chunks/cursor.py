@@ -55,26 +55,19 @@ class Bookmark:
     """A worker's cursor between two chunks. It is let go, with its file, if it is not soon used."""
 
     def __init__(self) -> None:
-        self._source: object = None
-        self._cursor: Cursor | None = None
-        self._expiry: threading.Timer | None = None
-        self._lock = threading.Lock()
+        self._kept: list[tuple[object, Cursor]] = []  # at most one, with what it reads
 
-    def take(self, source: object = None, row: int = 0) -> Cursor | None:
+    def take(self, source: object, row: int) -> Cursor | None:
         """Let go of the cursor, and give it if it reads that source and has not passed the row."""
-        with self._lock:
-            cursor, self._cursor = self._cursor, None
-            if self._expiry:
-                self._expiry.cancel()
-            is_of_use = cursor and source == self._source and cursor.row <= row
-        return cursor if is_of_use else None
+        try:
+            kept_source, cursor = self._kept.pop()  # which only one of a pool's threads can get
+        except IndexError:
+            return None
+        return cursor if kept_source == source and cursor.row <= row else None
 
     def keep(self, source: object, cursor: Cursor) -> None:
-        if cursor.row == cursor.end:
-            return
-        with self._lock:
-            self._source = source
-            self._cursor = cursor
-            self._expiry = threading.Timer(_KEPT_SECONDS, self.take)
-            self._expiry.daemon = True
-            self._expiry.start()
+        if cursor.row < cursor.end:
+            self._kept = [(source, cursor)]
+            expiry = threading.Timer(_KEPT_SECONDS, self._kept.clear)
+            expiry.daemon = True
+            expiry.start()

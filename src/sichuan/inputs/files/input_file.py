@@ -21,7 +21,7 @@ import pyarrow as pa
 from sichuan.core.generate.recipe import Combination
 from sichuan.inputs.boards.values import PLAIN_INTEGER
 from sichuan.inputs.files.addresses import path_digest
-from sichuan.inputs.files.patterns import at_any_depth, matches_any
+from sichuan.inputs.files.patterns import flag_matches
 from sichuan.inputs.files.seekable import Reopened
 from sichuan.schemas.columns import as_text
 from sichuan.schemas.errors import InputError, cause_of
@@ -80,9 +80,7 @@ class InputFile:
 
     def matches(self, patterns: Sequence[str]) -> bool:
         """Whether a flag's patterns match it, from here or from the folder that was named."""
-        if not patterns:
-            return False
-        return matches_any([self.shown, self.path[len(self.root) :]], at_any_depth(patterns))
+        return bool(patterns) and flag_matches([self.shown, self.path[len(self.root) :]], patterns)
 
     def open(self) -> pa.NativeFile:
         if self.copy:

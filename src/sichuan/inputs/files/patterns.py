@@ -18,16 +18,15 @@ def matches(path: str, patterns: Sequence[str]) -> bool:
     return bool(patterns) and _spec(tuple(patterns)).match_file(path)
 
 
-def matches_any(paths: Sequence[str], patterns: Sequence[str]) -> bool:
-    """For several spellings of one path. As in git, the last pattern that matches decides."""
-    results = map(_spec(tuple(patterns)).check_file, paths)
+def flag_matches(spellings: Sequence[str], patterns: Sequence[str]) -> bool:
+    """For several spellings of one path. As in git, the last pattern that matches decides.
+
+    A flag's patterns belong to no folder, so `a/b` means `**/a/b` unless it is anchored.
+    """
+    anywhere = (re.sub(r"^(!?+)(?!\./|/|\*\*/)", r"\1**/", pattern) for pattern in patterns)
+    results = map(_spec(tuple(anywhere)).check_file, spellings)
     matched = {each.index: bool(each.include) for each in results if each.index is not None}
     return bool(matched) and matched[max(matched)]
-
-
-def at_any_depth(patterns: Sequence[str]) -> list[str]:
-    """A flag's patterns belong to no folder, so `a/b` becomes `**/a/b` unless it is anchored."""
-    return [re.sub(r"^(!?+)(?!\./|/|\*\*/)", r"\1**/", pattern) for pattern in patterns]
 
 
 @functools.cache

@@ -24,11 +24,8 @@ class Stopper(NamedTuple):
 
     @property
     def line(self) -> str:
-        return (
-            self.refusal.about(self.file.shown)
-            if self.refusal
-            else f"{self.file.shown}: {_UNKNOWN}"
-        )
+        shown = self.file.shown
+        return self.refusal.about(shown) if self.refusal else f"{shown}: {_UNKNOWN}"
 
     @property
     def pattern(self) -> str:
@@ -44,7 +41,6 @@ class UnreadFiles(InputError):
     """Input of which some files cannot be read."""
 
     def __init__(self, stoppers: list[Stopper]) -> None:
-        self.stoppers = stoppers
         lines = [each.line for each in stoppers[:_MOST_LISTED]]
         if more := len(stoppers) - len(lines):
             lines.append(f"and {more:,} more files")
