@@ -56,7 +56,10 @@ def test_a_short_job_is_not_starved_by_a_long_one_and_cancel_frees_that_one(clus
 
 @pytest.mark.slow
 def test_waiting_behind_a_live_worker_does_not_count_against_the_limit(cluster):
-    stall = "if batch.options.rules.bends == 2: time.sleep({0: 8, 1: 3}.get(rows.start, 600))"
+    stall = (
+        "pauses = vars(hook).setdefault('pauses', iter([8, 3]))\n"
+        "if batch.options.rules.bends == 2: time.sleep(next(pauses, 600))"
+    )
     cluster.worker(**patched(stall))
     cluster.job(write("hard.parquet", ["AA"] * 50), "hard", "--rules", "classic", name="hard")
     wait_until(lambda: cluster.keys("*:lease:*"))
