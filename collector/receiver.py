@@ -142,9 +142,11 @@ class Receiver:
     def _take(self, queue: ChunkQueue, delivery: Delivery, collector: Collector) -> None:
         assert self._note.pace
         with suppress(Unavailable):  # the producer sends lost rows again
-            part = queue.blobs.take(delivery.blob, self._limit.progress)
+            part = queue.blobs.take(delivery.blob)
+            self._limit.progress()
+            if delivery.result.worker in collector.workers:  # its first rows also load the kernels
+                self._note.pace.add(delivery.result)
             collector.add(delivery.result, [part])
-            self._note.pace.add(delivery.result)
         self._note_needs(collector)
         try:
             self.lock.publish()
@@ -170,7 +172,7 @@ class Receiver:
         if note.revision not in ("", producer.revision):
             note.question = None
             raise InputTouched
-        if producer.pulse != self._last_pulse:
+        if producer.is_planning or producer.pulse != self._last_pulse:
             self._last_pulse = producer.pulse
             self._limit.progress()
         elif note.question and not producer.answer:

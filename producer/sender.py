@@ -4,8 +4,8 @@ import logging
 import math
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, nullcontext, suppress
+from collections.abc import Callable
+from contextlib import closing, suppress
 
 from msgspec.json import decode
 
@@ -121,10 +121,12 @@ class Sender:
 
     def _tick(self) -> None:
         self._next_tick = time.monotonic() + _TICK_SECONDS
-        self.lock.publish()
+        self._publish()
         self._workers.refresh()
-        if self._window:
-            self._window.list_as_out()
+
+    def _publish(self) -> None:
+        self._note.out = self._window.spans if self._window else []
+        self.lock.publish()
 
     def _survey(self, is_tick: bool) -> Survey | None:
         """With nothing to send, wait for news. Only chunks that are out make any."""
@@ -132,7 +134,7 @@ class Sender:
             return None
         if is_tick or window.has_room or not self._seen:
             return window.survey()
-        if window.is_empty:
+        if not window.spans:
             return window.survey(_GLANCE_SECONDS)
         return window.survey(round(max(self._next_tick - time.monotonic(), _GLANCE_SECONDS), 3))
 
@@ -145,6 +147,7 @@ class Sender:
         self._watch(survey, note, is_tick)
         while window.has_room and time.monotonic() < self._next_tick + _TICK_SECONDS / 2:
             window.send_next(note.pace or Pace())
+            self._publish()  # for the workers to share by
 
     def _answer(self, question: Question) -> None:
         if self._note.answer and self._note.answer.token == question.token:
@@ -165,26 +168,16 @@ class Sender:
         assert self._planner
         last = self._note.answer
         is_repeated = last and not last.blob  # planning over and over is no progress
-        with nullcontext() if is_repeated else self._pulsing():
+        self._note.is_planning = not is_repeated
+        try:
             dataset, plan = self._planner(holdings)
+        finally:
+            self._note.is_planning = False
+        if not is_repeated:
+            self._limit.progress()
         if not (self._dataset and _have_the_same_chunks(self._dataset, dataset)):
             self.start_on(dataset)
         return plan
-
-    @contextmanager
-    def _pulsing(self) -> Iterator[None]:
-        """Planning may read much of the input, which the collector is to wait for."""
-        done = threading.Event()
-
-        def pulse() -> None:
-            while not done.wait(_TICK_SECONDS / 2):
-                self._pulse()
-
-        threading.Thread(target=pulse, daemon=True).start()
-        try:
-            yield
-        finally:
-            done.set()
 
     def _watch(self, survey: Survey, note: CollectorNote, is_tick: bool) -> None:
         """Rows that are collected are progress, and so is a lease that is being renewed."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from sichuan.inputs.decoder import Decoder
 from sichuan.inputs.sources import Stored
-from sichuan.schemas.ranges import Span
+from sichuan.schemas.ranges import Ranges, Span
 
 StoredRows = tuple[Decoder, Stored]
 _KEPT_SECONDS = 10
@@ -18,13 +18,11 @@ def span_of(rows: StoredRows) -> Span:
     return first, first + len(stored.table)
 
 
-def rows_within(rows: StoredRows, start: int, stop: int) -> StoredRows:
-    """Those of some rows that are within a span of the job."""
+def rows_within(rows: StoredRows, start: int, stop: int) -> Iterator[StoredRows]:
+    """Those of some rows that are within a span of the job, if any are."""
     decoder, stored = rows
-    first, end = span_of(rows)
-    start = min(max(start, first), end)
-    table = stored.table.slice(start - first, max(stop - start, 0))
-    return decoder, stored._replace(first=stored.first + start - first, table=table)
+    wanted = Ranges([(start - decoder.first_row, stop - decoder.first_row)])
+    return ((decoder, piece) for piece in stored.within(wanted))
 
 
 class Cursor:
@@ -40,12 +38,12 @@ class Cursor:
         while not self._held or span_of(self._held)[1] <= self.row:
             self._held = None  # so that two batches are never held at once
             self._held = next(self._batches)
-        return rows_within(self._held, self.row, self.end)
+        return next(rows_within(self._held, self.row, self.end))
 
     def read(self, start: int, stop: int) -> Iterator[StoredRows]:
         self.row = start
         while self.row < stop:
-            rows = rows_within(self.peek(), self.row, stop)
+            rows = next(rows_within(self.peek(), self.row, stop))
             _, self.row = span_of(rows)
             yield rows
         if self.row == self.end:
@@ -57,26 +55,19 @@ class Bookmark:
     """A worker's cursor between two chunks. It is let go, with its file, if it is not soon used."""
 
     def __init__(self) -> None:
-        self._source: object = None
-        self._cursor: Cursor | None = None
-        self._expiry: threading.Timer | None = None
-        self._lock = threading.Lock()
+        self._kept: list[tuple[object, Cursor]] = []  # at most one, with what it reads
 
-    def take(self, source: object = None, row: int = 0) -> Cursor | None:
+    def take(self, source: object, row: int) -> Cursor | None:
         """Let go of the cursor, and give it if it reads that source and has not passed the row."""
-        with self._lock:
-            cursor, self._cursor = self._cursor, None
-            if self._expiry:
-                self._expiry.cancel()
-            is_of_use = cursor and source == self._source and cursor.row <= row
-        return cursor if is_of_use else None
+        try:
+            kept_source, cursor = self._kept.pop()  # which only one of a pool's threads can get
+        except IndexError:
+            return None
+        return cursor if kept_source == source and cursor.row <= row else None
 
     def keep(self, source: object, cursor: Cursor) -> None:
-        if cursor.row == cursor.end:
-            return
-        with self._lock:
-            self._source = source
-            self._cursor = cursor
-            self._expiry = threading.Timer(_KEPT_SECONDS, self.take)
-            self._expiry.daemon = True
-            self._expiry.start()
+        if cursor.row < cursor.end:
+            self._kept = [(source, cursor)]
+            expiry = threading.Timer(_KEPT_SECONDS, self._kept.clear)
+            expiry.daemon = True
+            expiry.start()
