@@ -231,7 +231,7 @@ def test_a_sync_takes_new_reading_flags_and_solves_again_the_files_that_they_cha
     run("verify", "in", "--results", "out")
     assert sync("in", wall_code="X").last_run["solved"] == 1
     assert sync("in").last_run["solved"] == 2
-    stops("no columns for the ice, rocks or rules", "in", rock_code="X")
+    stops("no columns for the ice, rocks, rules or games", "in", rock_code="X")
 
 
 def test_a_field_that_is_turned_on_again_or_a_folder_that_is_renamed_counts():

@@ -13,6 +13,7 @@ from sichuan.inputs.files.discovery import find_files, name_under, root_of
 from sichuan.inputs.files.input_file import FORMATS, InputFile
 from sichuan.inputs.files.scopes import Scopes
 from sichuan.inputs.files.stoppers import Stopper, UnreadFiles
+from sichuan.inputs.files.trees import Seen
 from sichuan.inputs.files.triage import Fate, fate_of, is_settings_file, unreadable_sort
 from sichuan.inputs.formats.adapter import through_adapters
 from sichuan.inputs.formats.columns.deals import DealsSource
@@ -64,8 +65,9 @@ class InputFiles:
         self._stoppers: dict[str, Stopper] = {}
         self._by_name: dict[str, list[InputFile]] = {}
         scopes = []
+        seen: Seen = {}
         for name in _by_their_numbers(names) if self._is_a_pack else names:
-            found = find_files(name, profile_for, without)
+            found = find_files(name, profile_for, without, seen)
             files = [file for file, why in found.files if self._is_taken(file, why)]
             self._by_name[name] = sorted(files, key=_place_in_a_pack) if self._is_a_pack else files
             scopes += found.scopes

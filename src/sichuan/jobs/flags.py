@@ -60,7 +60,7 @@ def next_flags(
         fields = stored_value(job, "field", name) if name in job.files else known
         _refuse_new_fields(stored.output, job, source, fields)
         if name not in job.files and _lacks_columns(job, source.profile.read):
-            problem = f"it has no columns for the ice, rocks or rules of {source.file.shown}"
+            problem = f"it has no columns for the ice, rocks, rules or games of {source.file.shown}"
             raise stored.other_job(problem)
     if not files:
         return job.flags
@@ -103,8 +103,9 @@ def _first_difference(job: Job, flags: Mapping[str, Mapping[str, Any]], mode: Mo
 
 def _lacks_columns(job: Job, read: ReadOptions) -> bool:
     """An output keeps the columns that it began with."""
-    if read.names_any(RULE_ROLES) and "rules" not in marked_results(job.schema):
-        return True
+    for column, roles in (("rules", RULE_ROLES), ("replay", ["solution"])):
+        if read.names_any(roles) and column not in marked_results(job.schema):
+            return True
     return (read.has_rocks or read.names_any(PLAY_ROLES)) and "nodes" not in job.schema.names
 
 

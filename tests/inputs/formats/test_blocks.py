@@ -73,7 +73,7 @@ def batches(monkeypatch):
     """Those that went through Arrow, in blocks of a few rows."""
     made, real = [], source.ParsedSource._renamed
     monkeypatch.setattr(lines, "_BLOCK", 40)
-    monkeypatch.setattr(csv, "_BLOCKS_AT_ONCE", 3)
+    monkeypatch.setattr(csv, "BLOCKS_AT_ONCE", 3)
     monkeypatch.setattr(
         source.ParsedSource, "_renamed", lambda *given: made.append(real(*given)) or made[-1]
     )
