@@ -35,8 +35,8 @@ def demands(broker: Broker, names: list[str]) -> list[Demand]:
 class Turns:
     """Which job one worker serves next.
 
-    The job with the fewest running chunks goes first. Among equals, a job that has just had some
-    seconds of this worker stands back for as many.
+    The job with the fewest running chunks goes first. Among equals, a job that has just had five
+    seconds of this worker comes last for the next five, and likewise for any other time.
     """
 
     def __init__(self, broker: Broker) -> None:

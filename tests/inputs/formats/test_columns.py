@@ -22,9 +22,15 @@ BOARDS = [
     ["[[1, 2], [1, 2]]", "[[1, null], [1, 0]]", "[[1, 1]]", "[[1, 9999999999], []]", "[[]]"],
 ]
 FIELDS = {
-    "id": [["1", "2"], ['"a"', '""', '"\\u00e9"'], ["1.10", "2.5"], ['"2020-01-01"'], ["true"]],
+    "id": [
+        ["1", "2"],
+        ['"a"', '""', '"\\u00e9"', '"},{"'],
+        ["1.10", "2.5"],
+        ['"2020-01-01"'],
+        ["true"],
+    ],
     "name": [['"n"', "null"]],
-    "tag": [["1"], ['"x"', "null"], ["[1]"], ['{"a": 1}'], ["1.50"], ["null"], ["false"]],
+    "tag": [["1"], ['"x"', "null"], ["[1]"], ['[{"a": 1}, {}]'], ["1.50"], ["null"], ["false"]],
     "height": [["2"], ["2", "1", "600"], ['"2"']],
     "width": [["2"], ["2", "-1"]],
     "gravity": [['"down"', '"none"', '"sideways"', '""']],
@@ -112,8 +118,10 @@ def test_only_a_record_on_each_line_goes_through_arrow(odd):
     assert lines_as_columns(f"{good}{odd}\n{good}", ReadOptions()) is None
 
 
-def test_a_bad_line_far_down_is_named_by_its_number():
+def test_megabytes_go_through_arrow_and_a_bad_line_far_down_is_named_by_its_number():
     lines = [json.dumps({"id": number, "board": ["AB", "AB"]}) for number in range(70_000)]
+    assert len(lines_as_columns("\n".join(lines), ReadOptions())) == 70_000
+    assert len(list_as_columns(f"[{', '.join(lines)}]", ReadOptions())) == 70_000
     lines[69_000] = "{oops"
     Path("b.jsonl").write_text("\n".join(lines))
     table = outcome("b.jsonl")

@@ -18,7 +18,7 @@ from sichuan.schemas.options import ReadOptions
 _DEPTH = 4  # of the values in a record
 _SAMPLED = 64  # records, which give the types of all
 _SEARCHED = {*PACK_KEYS, *SETTINGS, "data", "layers"}  # the names under which more is looked for
-_BOARD_TYPES = (pa.list_(pa.string()), pa.list_(pa.list_(pa.int64())))
+_BOARD_TYPES = (pa.string(), pa.list_(pa.string()), pa.list_(pa.list_(pa.int64())))
 _ESCAPE = r'\\(?:["\\/bfnrt]|u[0-9a-cefA-CEF][0-9a-fA-F]{3})'  # but no half of a character
 _STRING = rf'"(?:[^"\\\x00-\x1f]|{_ESCAPE})*"'
 
@@ -33,19 +33,18 @@ def _object(spaces: str) -> str:
 
 _RECORD = _object(r" \t\n")
 _LIST = rf"^[ \t\n]*\[[ \t\n]*{_RECORD}(?:[ \t\n]*,[ \t\n]*{_RECORD})*[ \t\n]*\][ \t\n]*$"
-_LINES = "^(?:" + _object(r" \t") + r"\n)+$"
+_LINES = "^(?:" + _object(r" \t") + r"(?:\n|$))+$"
 
 
 def list_as_columns(text: str, options: ReadOptions) -> pa.RecordBatch | None:
-    return _columns(text, options) if _is_all(text, _LIST) else None
+    """Arrow takes no commas between records. If one is lost anywhere else, it refuses the text."""
+    if not _is_all(text, _LIST):
+        return None
+    return _columns(re.sub(r"}\s*,\s*{", "}\n{", text.strip()[1:-1]), options)
 
 
 def lines_as_columns(text: str, options: ReadOptions) -> pa.RecordBatch | None:
-    """For lines that are one record each."""
-    text = text if text.endswith("\n") else f"{text}\n"
-    if not _is_all(text, _LINES):
-        return None
-    return _columns("[" + text[:-1].replace("\n", ",") + "]", options)
+    return _columns(text, options) if _is_all(text, _LINES) else None
 
 
 def _is_all(text: str, pattern: str) -> bool:
@@ -56,23 +55,21 @@ def _columns(records: str, options: ReadOptions) -> pa.RecordBatch | None:
     """A field that the first records lack is refused, or each record might add a column."""
     sample = itertools.islice(re.finditer(_RECORD, records), _SAMPLED)
     try:
-        schema = _parsed(f"[{','.join(found[0] for found in sample)}]", None).schema
-        if not _are_levels(schema, options):
+        schema = _parsed("\n".join(found[0] for found in sample), None).schema
+        boards = board_names(schema.names, options)
+        if len(boards) != 1 or options.levels or not _are_levels(schema, boards[0]):
             return None
-        items = _parsed(records, schema).column(0).chunk(0).flatten()
+        table = _parsed(records, schema)
     except pa.ArrowException:
         return None
-    table = pa.RecordBatch.from_struct_array(items)
-    (board,) = board_names(table.schema.names, options)
-    return table if _all_have_rows(table[board]) else None
+    return table if _all_have_rows(table[boards[0]]) else None
 
 
-def _parsed(records: str, schema: pa.Schema | None) -> pa.Table:
-    """One row, with all the records in one column."""
+def _parsed(records: str, schema: pa.Schema | None) -> pa.RecordBatch:
     from pyarrow import json
 
-    data = f'{{"records": {records}}}'.encode()
-    return json.read_json(
+    data = records.encode()
+    table = json.read_json(
         pa.py_buffer(data),
         json.ReadOptions(use_threads=False, block_size=len(data) + 1),
         json.ParseOptions(
@@ -81,16 +78,13 @@ def _parsed(records: str, schema: pa.Schema | None) -> pa.Table:
             unexpected_field_behavior="error" if schema else "infer",
         ),
     )
+    return pa.concat_batches(table.to_batches())
 
 
-def _are_levels(schema: pa.Schema, options: ReadOptions) -> bool:
-    """Whether records of these fields have one board each, and no levels inside."""
-    types = {field.name: field.type for field in schema.field(0).type.value_type}
-    boards = board_names(types, options)
-    if options.levels or len(boards) != 1 or types[boards[0]] not in (pa.string(), *_BOARD_TYPES):
-        return False
-    nested = (name for name, kind in types.items() if pa.types.is_nested(kind))
-    return _SEARCHED.isdisjoint(map(plain_name, nested))
+def _are_levels(schema: pa.Schema, board: str) -> bool:
+    """Whether records of these fields have a board of rows, and no levels inside."""
+    nested = (plain_name(field.name) for field in schema if pa.types.is_nested(field.type))
+    return schema.field(board).type in _BOARD_TYPES and _SEARCHED.isdisjoint(nested)
 
 
 def _all_have_rows(boards: pa.Array) -> bool:
