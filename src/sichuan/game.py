@@ -1,6 +1,5 @@
 """A game in progress, under any rules."""
 
-import copy
 from typing import Any, NamedTuple, Self
 
 from sichuan.core.explain.outlook import result_at, solvable_shuffle
@@ -23,7 +22,6 @@ class _Turn(NamedTuple):
     """A position, and how the game came to it."""
 
     position: Position
-    before: "_Turn | None" = None
     move: Move | None = None  # unless it is the opening, or a reshuffle
     solution: tuple[Move, ...] = ()  # if one is known, so that hints follow it to the end
 
@@ -52,37 +50,32 @@ class Game:
         self._profile = board_profile(rules, flags)
         level = valid_level(board, self._profile, ice)
         self._form = GivenForm(board, level)
-        self._turn = _Turn(Position.at_start(level.parse(), level.rules))
+        self._turns = [_Turn(Position.at_start(level.parse(), level.rules))]
 
     @property
     def board(self) -> Any:
         """The position, in the form and the symbols that the board was given in."""
-        return self._form.spell(self._turn.position.origins)
+        return self._form.spell(self._position.origins)
 
     @property
     def ice(self) -> tuple[Cell, ...]:
         """The row and the column of each tile that is still frozen."""
-        return tuple(sorted(self._turn.position.ice))
+        return tuple(sorted(self._position.ice))
 
     @property
     def played(self) -> tuple[Move, ...]:
         """The moves so far, each with its earlier cell first."""
-        moves = []
-        turn = self._turn
-        while turn.before:
-            moves.append(turn.move)
-            turn = turn.before
-        return tuple(filter(None, reversed(moves)))
+        return tuple(turn.move for turn in self._turns if turn.move)
 
     @property
     def is_cleared(self) -> bool:
         """Whether no tile is left."""
-        return self._turn.position.is_cleared
+        return self._position.is_cleared
 
     @property
     def legal_moves(self) -> tuple[Move, ...]:
         """Every move that can be made now, sorted, each with its earlier cell first."""
-        return self._turn.position.legal_moves
+        return self._position.legal_moves
 
     def play(self, move: Any, *others: int) -> Step:
         """Make a `Move`, or the move of four numbers. Its two cells may come in either order.
@@ -94,22 +87,21 @@ class Game:
         if not (numbers := as_move(as_plain_values(given))):
             raise UsageError(f"{given!r:.60} is no move; give the row and the column of two cells")
         a, b = sorted(numbers.cells)
-        turn = self._turn
-        position, step = turn.position.after((a, b))
+        position, step = self._position.after((a, b))
         made = Move(*a, *b)
-        follows_solution = turn.solution[:1] == (made,)
-        self._turn = _Turn(position, turn, made, turn.solution[1:] if follows_solution else ())
+        solution = self._turns[-1].solution
+        self._turns.append(_Turn(position, made, solution[1:] if solution[:1] == (made,) else ()))
         return step
 
     def undo(self) -> None:
         """Take back the last move or reshuffle."""
-        if not self._turn.before:
+        if len(self._turns) == 1:
             raise UsageError("there is nothing to undo, since the game is at its start")
-        self._turn = self._turn.before
+        self._turns.pop()
 
     def solve(self) -> Result:
         """The result of the position as it stands. If it can be cleared, `moves` says how."""
-        return result_at(self._turn.position.board, self._profile)
+        return result_at(self._position.board, self._profile)
 
     def hint(self) -> Move | None:
         """A move after which the board can still be cleared. None if it is impossible or cleared.
@@ -117,12 +109,12 @@ class Game:
         Raises:
             SichuanError: If the search runs out of its budget.
         """
-        if not self._turn.solution:
+        if not self._turns[-1].solution:
             result = self.solve()
             if result.solvable is None:
                 raise UsageError(f"no hint is known, since {result.message}")
-            self._turn = self._turn._replace(solution=result.moves or ())
-        return next(iter(self._turn.solution), None)
+            self._turns[-1] = self._turns[-1]._replace(solution=result.moves or ())
+        return next(iter(self._turns[-1].solution), None)
 
     def reshuffle(self, seed: int = 0) -> None:
         """Deal the same tiles to the same cells again, in a way that is proved solvable.
@@ -132,23 +124,31 @@ class Game:
         Raises:
             SichuanError: If none of the shuffles that are tried can be cleared.
         """
-        require_count("seed", seed, least=0)
-        position = self._turn.position
+        require_count("seed", as_plain_values(seed), least=0)
+        position = self._position
         sources, solution = solvable_shuffle(position.board, self._profile, seed)
-        self._turn = _Turn(position.shuffled(sources), self._turn, solution=solution)
+        self._turns.append(_Turn(position.shuffled(sources), solution=solution))
 
     def copy(self) -> Self:
         """A game of the same position and history, which goes on by itself."""
-        return copy.copy(self)
+        other = object.__new__(type(self))
+        vars(other).update(vars(self), _turns=self._turns.copy())
+        return other
+
+    __copy__ = copy
+
+    @property
+    def _position(self) -> Position:
+        return self._turns[-1].position
 
     def __str__(self) -> str:
-        board = self._turn.position.board
+        board = self._position.board
         return "\n".join(draw(board.symbols(), ice=board.ice))
 
     def __repr__(self) -> str:
-        return f"<Game of {self.board!r}, {self._turn.position.rules}>"
+        return f"<Game of {self.board!r}, {self._position.rules}>"
 
     def _repr_svg_(self) -> str:
-        position = self._turn.position
+        position = self._position
         opening = Explanation._of(position.opening, Result(status="unknown"), position.rules)
         return position_svg(opening, position.board)

@@ -1,6 +1,8 @@
 """Playing from Python."""
 
 import doctest
+import itertools
+import pickle
 import random
 from dataclasses import replace
 from xml.etree import ElementTree
@@ -189,3 +191,11 @@ def test_games_and_explanations_print_and_draw_themselves():
     for shown, symbol in ((game, "<b>"), (explanation, "B")):
         assert symbol in ElementTree.fromstring(shown._repr_svg_()).itertext()
     assert doctest.testmod(sichuan.game) == (0, 3)
+
+
+def test_a_long_game_can_be_pickled():
+    game = Game([[1] * 40] * 30, rules="classic")
+    for row, column in itertools.product(range(30), range(0, 38, 2)):
+        game.play(row, column, row, column + 1)
+    other = pickle.loads(pickle.dumps(game))
+    assert (len(other.played), other.board) == (570, game.board)

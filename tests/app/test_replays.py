@@ -107,6 +107,13 @@ def test_random_play_under_all_rules_ends_as_on_the_reference(rounds):
     assert outcomes(sichuan.solve_table(records, field="solution=game", rock_code="%")) == right
 
 
+def test_kinds_may_be_any_numbers():
+    records = [{"board": [[n, n + 256]] * 2, "game": GAMES[0][0]} for n in (1, 2**16, 2**30)]
+    records.append({"board": [[1, 2**16 + 1]] * 2, "game": [[0, 0, 0, 1]]})
+    found = sichuan.solve_table(records, rules="classic", field="solution=game")
+    assert outcomes(found) == [("cleared", 2)] * 3 + [("illegal", 0)]
+
+
 @pytest.mark.parametrize(("column", "value"), [("replay", "cleared"), ("replayed", 2)])
 def test_verify_finds_a_wrong_replay(column, value):
     write("g.parquet", ["AB/AB"], game=[[[0, 0, 1, 0]]])

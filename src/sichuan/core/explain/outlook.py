@@ -53,7 +53,7 @@ def solvable_shuffle(
             break
     raise UsageError(
         f"none of {tried:,} shuffles of these {len(cells)} tiles was proved solvable; "
-        "undo some moves, or try another seed"
+        "undo some moves, try another seed, or raise the budget"
     )
 
 

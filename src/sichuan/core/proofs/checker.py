@@ -11,11 +11,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sichuan.core.native.memory import read_only
 from sichuan.core.proofs import diagrams, plain
 from sichuan.core.proofs.plain import Game, Grid, Numbers
-from sichuan.schemas.board import EMPTY, WALL, Board, Cell
+from sichuan.schemas.board import EMPTY, MAX_SIDE, WALL, Board, Cell
 from sichuan.schemas.proofs import FROZEN, Diagram, Lemma, Proof
-from sichuan.schemas.results import CLEARED, ILLEGAL, UNFINISHED
 from sichuan.schemas.rules import Rules, is_monotone
 from sichuan.schemas.rules.shifts import ARROWS, arrows_of
 
@@ -51,15 +51,16 @@ def _arrows(rules: Rules, height: int, width: int) -> Numbers:
 
 
 def ranked_grid(board: Board) -> Grid:
-    return ranked(np.array(board.kinds()), [r * board.width + c for r, c in board.ice])
+    grid = ranked(np.array(board.kinds()))
+    for cell in board.ice:
+        grid[cell] += FROZEN
+    return grid
 
 
-def ranked(kinds: Numbers, frozen: Sequence[int] | Numbers) -> Grid:
-    """A valid board, with its kinds numbered from 1 in their order. `frozen` numbers its cells."""
-    is_tile = kinds > EMPTY
-    ranks = np.searchsorted(np.unique(kinds[is_tile]), kinds) + 1
-    ranks.flat[frozen] += FROZEN
-    return np.where(is_tile, ranks, kinds).astype(np.int16)
+def ranked(kinds: Numbers) -> Grid:
+    """A valid board, with its kinds numbered from 1 in their order."""
+    ranks = np.searchsorted(np.unique(kinds[kinds > EMPTY]), kinds) + 1
+    return np.where(kinds > EMPTY, ranks, kinds).astype(np.int16)
 
 
 def joined(grid: Grid, kinds: Grid, game: Game) -> Numbers:
@@ -108,17 +109,26 @@ def play_and_watch(
     return tuple([((r1, c1), (r2, c2)) for r1, c1, r2, c2 in slides[1 : slides[0, 0] + 1].tolist()])
 
 
-def replay(grid: Grid, rules: Rules, moves: Numbers) -> tuple[str, int]:
-    """Make moves, each the row and column of two cells. Say how that ends, and after how many."""
-    made = plain.replay(grid, np.array(moves, np.int64, order="C"), game_of(rules, grid))
-    if made < len(moves):
-        return ILLEGAL, made
-    return (CLEARED if grid.max() <= EMPTY else UNFINISHED), made
+def replay(grids: Numbers, rules: Rules, moves: Numbers, spans: Numbers) -> Numbers:
+    """Make each grid's span of the moves, until one is illegal. Count those that were made.
+
+    A move is the row and the column of two cells.
+    """
+    made = np.empty(len(grids), np.int64)
+    moves = read_only(np.asarray(moves, np.int32).view())
+    step = len(grids) if rules.holes == "fill" else 1  # or each has holes of its own
+    for alike in (slice(first, first + step) for first in range(0, len(grids), step)):
+        game = game_of(rules, grids[alike.start])
+        plain.replay_each(grids[alike], moves, spans[alike], game, made[alike])
+    return made
 
 
 def clears(board: Board, rules: Rules, moves: Numbers) -> bool:
-    outcome, _ = replay(ranked_grid(board), rules, moves)
-    return outcome == CLEARED
+    """Whether the moves are all legal, and leave no tile."""
+    grids = ranked_grid(board)[None]
+    moves = np.ascontiguousarray(moves.clip(-1, MAX_SIDE))
+    (made,) = replay(grids, rules, moves, np.array([[0, len(moves)]], np.int32))
+    return bool(made == len(moves) and grids.max() <= EMPTY)
 
 
 def has_no_win(board: Board, rules: Rules, check: Callable[[], None]) -> bool:

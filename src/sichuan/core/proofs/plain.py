@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from sichuan.core.native.intrinsics import signed
 from sichuan.core.native.jit import inline, kernel, routine
 from sichuan.schemas.board import EMPTY, WALL, Cell
 from sichuan.schemas.proofs import FROZEN
@@ -215,12 +216,39 @@ def play_each(
 
 
 @kernel
-def replay(grid: Grid, moves: Numbers, game: Game) -> int:
+def replay_each(grids: Numbers, moves: Numbers, spans: Numbers, game: Game, made: Numbers) -> None:
+    for index in range(len(grids)):
+        made[index] = _replay(grids[index], moves[spans[index, 0] : spans[index, 1]], game)
+
+
+@inline
+def _replay(grid: Grid, moves: Numbers, game: Game) -> int:
     """Make moves until one is not legal. Count those made."""
+    # If one pass packs every track after each move, a later move leaves gaps only in its own.
+    stays_packed = game.arrows.shape[0] == game.arrows.shape[1] == 1 and not game.by_steps
+    for held in grid.flat:
+        stays_packed &= held < FROZEN
     for index in range(len(moves)):
-        a, b = (moves[index, 0], moves[index, 1]), (moves[index, 2], moves[index, 3])
+        a = signed(moves[index, 0]), signed(moves[index, 1])
+        b = signed(moves[index, 2]), signed(moves[index, 3])
         are_inside = _is_inside(grid, a[0], a[1]) and _is_inside(grid, b[0], b[1])
         if not (are_inside and is_legal(grid, a, b, game)):
             return index
-        play(grid, a, b, game, index % len(game.arrows))
+        if stays_packed and index > 0:
+            grid[a] = grid[b] = EMPTY
+            _pack_track_of(grid, a, game)
+            _pack_track_of(grid, b, game)
+        else:
+            play(grid, a, b, game, index % len(game.arrows))
     return len(moves)
+
+
+@inline
+def _pack_track_of(grid: Grid, cell: Cell, game: Game) -> None:
+    arrows = game.arrows[0, 0]
+    r, c = cell
+    down, right = arrows[r, c, 0], arrows[r, c, 1]
+    if down != 0 or right != 0:
+        while _is_on_track(grid, arrows, r + down, c + right, down, right):
+            r, c = r + down, c + right
+        _shift_track(grid, arrows, (r, c), cell, cell, game)
