@@ -15,6 +15,7 @@ from sichuan.core.proofs import reference
 from sichuan.core.solvers import wider_rules
 from sichuan.schemas.board import Board
 
+from support.reference import is_solvable
 from support.rules import any_case
 
 
@@ -47,7 +48,7 @@ def test_a_game_agrees_with_the_reference_at_every_move_and_undoes_them_all(
             assert game.board == list(map("".join, board.symbols())), case
             assert (set(game.ice), game.is_cleared) == (board.ice, not board.tiles()), case
             result = game.solve()
-            assert result.solvable == reference.is_solvable(board, rules), case
+            assert result.solvable == is_solvable(board, rules), case
             if result.solvable:
                 assert reference.clears(board, [move.cells for move in result.moves], rules), case
             if not legal:
@@ -67,7 +68,7 @@ def test_following_the_hints_clears_every_solvable_board(rounds):
     for game, board, rules, _ in games("hints", rounds(600)):
         while move := game.hint():
             game.play(move)
-        assert game.is_cleared == reference.is_solvable(board, rules), (game, rules)
+        assert game.is_cleared == is_solvable(board, rules), (game, rules)
         assert game.is_cleared or not game.played
 
 
@@ -83,14 +84,14 @@ def test_a_reshuffle_is_solvable_and_keeps_the_tiles_the_cells_and_the_ice(round
             game.reshuffle(seed=3)
         except SichuanError:
             outcomes.add("refused")
-            assert game.is_cleared or not reference.is_solvable(board, rules)
+            assert game.is_cleared or not is_solvable(board, rules)
         else:
             outcomes.add("shuffled")
             after = replace(board, rows=Board.parse(game.board).rows)
             assert sorted(sum(after.rows, ())) == sorted(sum(board.rows, ()))
             assert all(held == after[cell] for cell, held in board.cells() if held <= 0)
             assert (game.ice, game.played) == before[1:3]
-            assert reference.is_solvable(after, rules)
+            assert is_solvable(after, rules)
             assert game.solve().solvable
             game.undo()
         assert seen(game) == before

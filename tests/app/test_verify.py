@@ -232,7 +232,7 @@ def test_a_retry_that_had_nothing_to_do_raises_no_alarm():
 def test_a_board_whose_evidence_has_no_room_is_played_out(monkeypatch):
     path = write("b.parquet", ["AB*CCDD/BA*****"])
     sichuan.solve_files(path, "out", engine="threads", gravity="down")
-    monkeypatch.setattr("sichuan.verify.rows.find_proof", partial(find_proof, most_bytes=10))
+    monkeypatch.setattr("sichuan.verify.audit.find_proof", partial(find_proof, most_bytes=10))
     output = OutputReader(locate("out"))
     found = verify(input_of(output, [str(path)], {}), output, None, 0, lambda _: None)
     assert (found.counts["proved"], found.counts["unproved"]) == (1, 0)

@@ -15,15 +15,14 @@ from sichuan.schemas.columns import JOINED, NUMBERS, ROWS
 
 from support import ROOT, cases
 from support.boards import FRIENDS, any_board, assert_as_reference, shuffled, solved
+from support.reference import solve_in_order
 
 
 def test_the_core_and_the_reference_match_every_labelled_board():
     labelled = cases("friends.jsonl")
     for case, row in zip(labelled, solved([case["board"] for case in labelled]), strict=True):
         board = Board.parse(case.pop("board"))
-        assert (
-            {name: row[name] for name in case} == case == reference.solve_in_order(board, FRIENDS)
-        )
+        assert {name: row[name] for name in case} == case == solve_in_order(board, FRIENDS)
 
 
 @pytest.mark.parametrize("case", cases("invalid.jsonl"))

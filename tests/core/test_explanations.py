@@ -8,6 +8,7 @@ from sichuan.core.proofs import reference
 from sichuan.schemas.board import EMPTY, WALL, Board
 
 from support.boards import FRIENDS, any_board, shuffled
+from support.reference import is_solvable, solve_in_order
 
 CLASSIC = sichuan.Rules.named("classic")
 
@@ -37,25 +38,23 @@ def test_each_reason_is_true_and_minimal_and_each_repair_works(rules):
             continue
         seen |= {reason.code, repair and repair.edit}
         alone = (board.symbol(k) for k in board.tiles())
-        walled = [tile for tile in alone if not reference.is_solvable(only(board, [tile]), rules)]
+        walled = [tile for tile in alone if not is_solvable(only(board, [tile]), rules)]
         if walled:
             assert (reason.code, reason.tiles) == ("walled", (walled[0],))
         else:
             assert (reason.code, len(reason.tiles) > 1) == ("deadlock", True)
         assert not reference.legal_moves(only(board, reason.tiles), rules)
         for spared in reason.tiles:
-            assert reference.is_solvable(only(board, set(reason.tiles) - {spared}), rules)
+            assert is_solvable(only(board, set(reason.tiles) - {spared}), rules)
         for blocked in reason.routes:
             assert blocked.cell in reference.obstacles(board, blocked.route)
             assert board.symbol(board[blocked.cell]) == blocked.blocker in ("*", *reason.tiles)
         if repair:
             edited = Board.parse(["".join(row) for row in repair.board])
             assert edited in set(single_edits(board))
-            assert (
-                reference.solve_in_order(edited, rules)["answer"] == repair.answer != "IMPOSSIBLE"
-            )
+            assert solve_in_order(edited, rules)["answer"] == repair.answer != "IMPOSSIBLE"
         elif board.height * board.width <= 12:
-            assert not any(reference.is_solvable(edit, rules) for edit in single_edits(board))
+            assert not any(is_solvable(edit, rules) for edit in single_edits(board))
     assert {"walled", "deadlock", "move_tile", "swap_tiles"} <= seen
     assert rules != FRIENDS or {"remove_wall", None} <= seen
 
@@ -72,9 +71,7 @@ def test_a_searched_board_is_explained_and_repaired():
     repaired = [explanation for explanation in found if explanation.repair]
     assert {explanation.reason.code for explanation in repaired} == {"no_solution"}
     for explanation in repaired:
-        assert reference.is_solvable(
-            Board.parse(list(map("".join, explanation.repair.board))), rules
-        )
+        assert is_solvable(Board.parse(list(map("".join, explanation.repair.board))), rules)
 
 
 def test_a_route_outside_the_board_has_cells_outside_it():

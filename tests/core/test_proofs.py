@@ -10,7 +10,7 @@ import pytest
 import sichuan
 from sichuan import Rules
 from sichuan.core.explain.evidence import find_proof, find_solution
-from sichuan.core.proofs import checker, reference
+from sichuan.core.proofs import checker
 from sichuan.core.proofs.orders import columns_of, default_columns
 from sichuan.schemas.board import Board
 from sichuan.schemas.columns import JOINED, ROWS
@@ -18,6 +18,7 @@ from sichuan.schemas.proofs import Lemma
 
 from support import cases
 from support.boards import any_board, assert_as_reference, shuffled, solved
+from support.reference import solve_in_order
 
 CLASSIC = Rules.named("classic")
 DOWN = replace(CLASSIC, gravity="down")
@@ -148,4 +149,4 @@ def test_the_checker_of_orders_agrees_with_the_reference_under_any_routes_and_ic
         rows = [row.replace("*", "%", 1) for row in rows]
         board = Board.parse(rows, ice=chance.choice([ice, []]))
         rules = Rules(bends=chance.randint(0, 2), outside=chance.random() < 0.5)
-        assert columns_of(board, rules) == reference.solve_in_order(board, rules), (board, rules)
+        assert columns_of(board, rules) == solve_in_order(board, rules), (board, rules)

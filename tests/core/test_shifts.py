@@ -11,6 +11,7 @@ from sichuan.schemas.results import Move
 
 from support import cases
 from support.boards import shuffled
+from support.reference import is_solvable
 from support.rules import compare, solve_cases
 
 CASES = cases("shifts.jsonl") + cases("holes.jsonl")
@@ -33,7 +34,7 @@ def test_the_reference_gives_each_case_its_position_verdict_and_win_rate():
             pair = tuple(move[:2]), tuple(move[2:])
             assert reference.open_route(board, *pair, rules), case
             assert reference.play(board, pair, rules).rows == Board.parse(case["after"]).rows, case
-        assert reference.is_solvable(board, rules) == case["solvable"], case
+        assert is_solvable(board, rules) == case["solvable"], case
         if index % 10 == 0:
             assert chance(board, rules) == pytest.approx(case["win_rate"], abs=1e-4), case
 

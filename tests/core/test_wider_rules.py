@@ -14,6 +14,7 @@ from sichuan.schemas.rules import is_wide
 
 from support import cases
 from support.boards import any_board, assert_as_reference, shuffled, solved
+from support.reference import is_solvable, measurements
 
 CLASSIC = Rules.named("classic")
 LABELS = {
@@ -36,8 +37,8 @@ def moves_of(board, row):
 
 def assert_exact(stored, row, rules):
     board = Board.parse(stored)
-    assert row["solvable"] == reference.is_solvable(board, rules), stored
-    assert reference.measurements(board, rules).items() <= row.items(), stored
+    assert row["solvable"] == is_solvable(board, rules), stored
+    assert measurements(board, rules).items() <= row.items(), stored
     if row["solvable"]:
         assert reference.clears(board, moves_of(board, row), rules), stored
     if reference.has_order(board, rules):

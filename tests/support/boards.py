@@ -11,6 +11,8 @@ from sichuan.schemas.columns import ROWS
 from sichuan.schemas.options import SolveOptions
 from sichuan.schemas.rules import Rules
 
+from support.reference import solve_in_order
+
 FRIENDS = Rules()
 
 
@@ -43,5 +45,5 @@ def assert_as_reference(stored, row, rules=FRIENDS):
     if error := reference.error_of(stored, rules):
         assert (row["status"], row["error"], row["answer"]) == ("invalid", error, None), stored
     else:
-        expected = reference.solve_in_order(Board.parse(stored), rules)
+        expected = solve_in_order(Board.parse(stored), rules)
         assert {name: row[name] for name in expected} == expected, stored

@@ -20,6 +20,8 @@ from sichuan.schemas.columns import ROWS
 from sichuan.schemas.options import SolveOptions
 from sichuan.schemas.results import Move
 
+from support.reference import is_solvable, measurements, solve_in_order
+
 NAMES = ["none", "down", "up", "left", "right", "in-x", "out-x", "in-y", "out-y"]
 
 
@@ -76,12 +78,12 @@ def compare(seed, count):
     rows = solve_cases(cases)
     for case, row in zip(cases, rows, strict=True):
         board, rules = Board.parse(case[0], ice=case[1]), case[2]
-        assert row["solvable"] == reference.is_solvable(board, rules), case
-        assert reference.measurements(board, rules).items() <= row.items(), case
-        assert reference.measurements(board, rules) == checker.measure_plainly(board, rules), case
+        assert row["solvable"] == is_solvable(board, rules), case
+        assert measurements(board, rules).items() <= row.items(), case
+        assert measurements(board, rules) == checker.measure_plainly(board, rules), case
         if reference.has_order(board, rules):
-            assert reference.solve_in_order(board, rules).items() <= row.items(), case
-            assert reference.solve_in_order(board, rules) == orders.columns_of(board, rules), case
+            assert solve_in_order(board, rules).items() <= row.items(), case
+            assert solve_in_order(board, rules) == orders.columns_of(board, rules), case
         assert checker.has_no_win(board, rules, lambda: None) != row["solvable"], case
         if row["solvable"]:
             moves = [Move(**move) for move in row["moves"]]

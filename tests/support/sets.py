@@ -14,7 +14,6 @@ from sichuan import Rules
 from sichuan.core.explain.evidence import find_proof, find_solution
 from sichuan.core.proofs import checker, reference
 from sichuan.core.solvers import wider_rules
-from sichuan.core.solvers.limit import Limit
 from sichuan.schemas.board import EMPTY, Board
 from sichuan.schemas.proofs import Diagram
 
@@ -93,10 +92,10 @@ def compare(board, rules):
     """Return the verdict."""
     in_reach, is_solvable = sets_in_reach(board, rules)
     with head_start(0):
-        proof = find_proof(board, rules, 1 << 10, Limit())
+        proof = find_proof(board, rules, 1 << 10)
         if is_solvable:
             assert proof is None, (board, rules)
-            moves = find_solution(board, rules, Limit())
+            moves = find_solution(board, rules)
             assert checker.clears(board, rules, moves), (board, rules)
             return "solved"
     if not isinstance(proof, Diagram):  # a margin can leave a map with no arrow

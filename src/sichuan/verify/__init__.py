@@ -1,23 +1,23 @@
 """Checking a job's output against its input: that each row is there, is proved, and is counted."""
 
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sichuan.core.native.runtime import usable_cores
-from sichuan.core.proofs.audit import PROVED, UNKNOWN, UNPROVED, WRONG
+from sichuan.core.solvers.limit import in_threads
 from sichuan.inputs.dataset import Dataset
 from sichuan.outputs.parts.part import is_among
 from sichuan.outputs.reader import OutputReader
 from sichuan.schemas.chunks import Batch
 from sichuan.schemas.columns import numbers
 from sichuan.schemas.ranges import Ranges, Span
+from sichuan.verify.audit import PROVED, UNKNOWN, UNPROVED, WRONG, Audit
 from sichuan.verify.inputs import Matched
-from sichuan.verify.rows import Checked, Piece, RowChecker
+from sichuan.verify.rows import Piece, RowChecker
 from sichuan.verify.whole import column_problems, coverage_problems, summary_problems
 
 OUTCOMES = (PROVED, UNPROVED, WRONG, UNKNOWN)
@@ -41,14 +41,14 @@ class Verification:
         self.problem_count += rows
         self.problems = [*self.problems, problem][:_NAMED]
 
-    def add(self, checked: Checked) -> None:
-        self.counts += checked.counts
-        self.checked += checked.counts.total()
-        for outcome, words in checked.remarks:
+    def add(self, audits: Counter[Audit]) -> None:
+        self.checked += audits.total()
+        for (outcome, problem), rows in audits.items():
+            self.counts[outcome] += rows
             if outcome == WRONG:
-                self.report(words)
-            else:
-                self.doubts = [*self.doubts, words][:_NAMED]
+                self.report(problem, rows)
+            elif outcome == UNPROVED:
+                self.doubts = [*self.doubts, problem][:_NAMED]
 
     def outcomes(self) -> dict[str, int]:
         """The rows of each outcome, even of those that no row has."""
@@ -81,7 +81,14 @@ def verify(
         count = unchecked.size if picked is None else int(is_among(picked, unchecked).sum())
         found.counts[UNPROVED] += count
         found.doubts.append(f"rows {unchecked}: not checked, as this input lacks their boards")
-    _check_rows_and_summary(found, _pieces(matched.dataset, results, picked), results, advance)
+    pieces = _pieces(matched.dataset, results, picked)
+    with ThreadPoolExecutor(1) as meanwhile:
+        recount = meanwhile.submit(list, summary_problems(results))
+        for audits in in_threads(RowChecker(results).check, pieces, _PIECES_PER_CORE):
+            found.add(audits)
+            advance(found.checked)
+    for problem in recount.result():
+        found.report(problem)
     return found
 
 
@@ -92,35 +99,6 @@ def _check_coverage(found: Verification, matched: Matched, results: OutputReader
         found.report(problem, count)
     if not (results.finished or found.problems):
         found.report(results.why_unfinished)
-
-
-def _check_rows_and_summary(
-    found: Verification,
-    pieces: Iterator[Piece],
-    results: OutputReader,
-    advance: Callable[[int], None],
-) -> None:
-    checker = RowChecker(results)
-    running = deque[Future[Checked]]()
-
-    def wait_until(still_running: int) -> None:
-        while len(running) > still_running:
-            found.add(running.popleft().result())
-            advance(found.checked)
-
-    cores = usable_cores()
-    pool = ThreadPoolExecutor(cores)
-    try:
-        recount = pool.submit(list, summary_problems(results))
-        for piece in pieces:
-            running.append(pool.submit(checker.check, piece))
-            wait_until(still_running=_PIECES_PER_CORE * cores)
-        wait_until(still_running=0)
-        for problem in recount.result():
-            found.report(problem)
-    finally:
-        checker.stop()
-        pool.shutdown(cancel_futures=True)
 
 
 def _picked(rows: Ranges, sample: int | None, seed: int) -> NDArray[np.int64] | None:

@@ -1,24 +1,20 @@
 """Checking result rows: where they came from, their verdicts, and what only the solver can tell."""
 
 import logging
-import threading
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from sichuan.core.explain.evidence import find_proof, find_solution
-from sichuan.core.proofs.audit import PROVED, UNPROVED, WRONG, Audit, Case, audit, difference
 from sichuan.core.proofs.orders import default_columns
-from sichuan.core.solvers.limit import Limit
+from sichuan.core.solvers.limit import thread_limit
 from sichuan.outputs.reader import OutputReader
 from sichuan.packs.pack import values_or_nulls
-from sichuan.schemas.board import Board
 from sichuan.schemas.chunks import BOARD, DEFECT, GAME, HEIGHT, ICE, WIDTH, Batch
 from sichuan.schemas.columns import (
     PLAY_MEASURES,
@@ -30,9 +26,9 @@ from sichuan.schemas.columns import (
     python_values,
 )
 from sichuan.schemas.options import SolveOptions
-from sichuan.schemas.proofs import Proof
 from sichuan.schemas.results import Defect
 from sichuan.schemas.rules import Rules, is_wide
+from sichuan.verify.audit import PROVED, WRONG, Audit, Case, audit, difference
 from sichuan.worker.solving import verdicts_of
 
 log = logging.getLogger(__name__)
@@ -51,13 +47,6 @@ class Piece(NamedTuple):
     is_current: bool  # this release wrote them
 
 
-class Checked(NamedTuple):
-    """How many rows had each outcome, and what there is to say of the wrong and unproved ones."""
-
-    counts: Counter[str]
-    remarks: list[tuple[str, str]]  # an outcome, and words that name the row and its problem
-
-
 class RowChecker:
     """Checks pieces of one output, in any number of threads."""
 
@@ -68,31 +57,9 @@ class RowChecker:
         if not job.has_options and {"nodes", "win_rate"} & set(results.schema.names):
             words = "%s has lost its state, so nodes, unknown and win_rate are not computed again"
             log.warning(words, results.output.path)
-        self._limits: dict[int, Limit] = {}
 
-    @property
-    def _limit(self) -> Limit:
-        """The limit of this thread's searches."""
-        return self._limits.setdefault(threading.get_ident(), Limit())
-
-    def stop(self) -> None:
-        for limit in list(self._limits.values()):
-            limit.stop()
-
-    def proof(self, board: Board, rules: Rules) -> Proof | None:
-        return find_proof(board, self._ample(rules), limit=self._limit)
-
-    def solution(self, board: Board, rules: Rules) -> NDArray[Any]:
-        return find_solution(board, self._ample(rules), self._limit)
-
-    def check_stop(self) -> None:
-        self._limit.check()
-
-    def _ample(self, rules: Rules) -> Rules:
-        """With the highest budget that a row may have been solved under."""
-        return replace(rules, budget=max(rules.budget, Rules.budget, *self._budgets))
-
-    def check(self, piece: Piece) -> Checked:
+    def check(self, piece: Piece) -> Counter[Audit]:
+        """How many rows had each audit. The problem of one names its row."""
         batch, rows, is_current = piece
         places = numbers(rows["row"]) - batch.first_row
         boards = _taken(batch, places)
@@ -103,10 +70,12 @@ class RowChecker:
             index: Audit(WRONG, words) for index, words in _differences(rows, expected).items()
         }
         doubtful = np.flatnonzero(~_plainly_right(boards, rows))
-        for index, case in zip(doubtful.tolist(), _cases(boards, rows, doubtful), strict=True):
-            self.check_stop()
+        # Evidence is sought with the highest budget that a row may have been solved under.
+        ample = _with_budget(boards, max(Rules.budget, boards.options.rules.budget, *self._budgets))
+        for index, case in zip(doubtful.tolist(), _cases(ample, rows, doubtful), strict=True):
+            thread_limit().check()
             if index not in audits:
-                audits[index] = audit(case, self)
+                audits[index] = audit(case)
         if is_current and self._budgets:
             for index, words in self._solved_otherwise(boards, rows).items():
                 if index not in audits or audits[index].outcome != WRONG:
@@ -132,7 +101,7 @@ class RowChecker:
 
     def _solve(self, boards: Batch, budget: int) -> _Columns:
         """The columns that only the solver can tell, by their names in the output."""
-        solved = verdicts_of(_with_budget(boards, budget), self._limit)
+        solved = verdicts_of(_with_budget(boards, budget))
         columns = {name: solved[name] for name in _SOLVER_COLUMNS if name in solved}
         for name in (*PLAY_MEASURES, "board_hash"):
             if name in solved and name in self._column_for:
@@ -170,21 +139,16 @@ def _replays(boards: Batch) -> _Columns:
     return {name: verdicts[name] for name in REPLAY_COLUMNS}
 
 
-def _summed_up(audits: dict[int, Audit], batch: Batch, places: NDArray[np.integer]) -> Checked:
+def _summed_up(
+    audits: dict[int, Audit], batch: Batch, places: NDArray[np.integer]
+) -> Counter[Audit]:
     """A row that has no audit is plainly right."""
-    counts = Counter(outcome for outcome, _ in audits.values())
-    counts[PROVED] += len(places) - len(audits)
-    remarks = []
+    counts = Counter({Audit(PROVED): len(places) - len(audits)})
     for index, (outcome, problem) in sorted(audits.items()):
-        if outcome in (WRONG, UNPROVED):
-            row = batch.first_row + places[index]
-            board = batch.source_row + places[index] + 1
-            remarks.append((outcome, f"row {row:,} ({batch.source}, board {board:,}): {problem}"))
-    return Checked(counts, remarks)
-
-
-def _column(table: pa.RecordBatch, name: str) -> pa.Array | None:
-    return table[name] if name in table.schema.names else None
+        row, board = batch.first_row + places[index], batch.source_row + places[index] + 1
+        words = problem and f"row {row:,} ({batch.source}, board {board:,}): {problem}"
+        counts[Audit(outcome, words)] += 1
+    return counts
 
 
 def _unequal(found: pa.Array, right: pa.Array) -> NDArray[np.bool_]:
@@ -225,29 +189,17 @@ def _plainly_right(boards: Batch, rows: pa.RecordBatch) -> NDArray[np.bool_]:
         is_right = numbers(expected["pairs"]) > 0
         for name in expected.schema.names:
             is_right &= ~_unequal(found[name], expected[name])
-        right[places] = is_right & _has_stated_size(boards.table, places, expected)
-    should_be_null = [
-        _column(boards.table, DEFECT),
-        rows["error"],
-        rows["message"],
-        _column(rows, "moves"),
-    ]
-    for column in should_be_null:
+        right[places] = is_right
+    given = boards.columns
+    for name, side in ((HEIGHT, "height"), (WIDTH, "width")):
+        if name in given:
+            is_as_stated = pc.equal(given[name], rows[side]).fill_null(True)
+            right &= is_as_stated.to_numpy(zero_copy_only=False)
+    moves = rows["moves"] if "moves" in rows.schema.names else None
+    for column in (given.get(DEFECT), rows["error"], rows["message"], moves):
         if column is not None:
             right &= column.is_null().to_numpy(zero_copy_only=False)
     return right
-
-
-def _has_stated_size(
-    table: pa.RecordBatch, places: NDArray[np.intp], expected: pa.RecordBatch
-) -> NDArray[np.bool_]:
-    """Whether each board has the height and width that the input states, if it does."""
-    fits = np.ones(len(places), np.bool_)
-    for name, side in ((HEIGHT, "height"), (WIDTH, "width")):
-        if name in table.schema.names:
-            is_equal = pc.equal(table[name].take(places), expected[side]).fill_null(True)
-            fits &= is_equal.to_numpy(zero_copy_only=False)
-    return fits
 
 
 def _has_moves(boards: Batch) -> bool:

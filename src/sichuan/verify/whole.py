@@ -6,7 +6,6 @@ from itertools import accumulate
 
 import numpy as np
 
-from sichuan.core.proofs.audit import difference
 from sichuan.outputs.figures import statistics_of
 from sichuan.outputs.reader import OutputReader
 from sichuan.schemas.columns import numbers, result_schema
@@ -14,6 +13,7 @@ from sichuan.schemas.errors import cause_of
 from sichuan.schemas.options import SolveOptions
 from sichuan.schemas.ranges import Ranges, Span
 from sichuan.schemas.release import RELEASE
+from sichuan.verify.audit import difference
 
 _VARY_BY_RELEASE = ("slowest", "hardest")  # their entries hold more in a later release
 

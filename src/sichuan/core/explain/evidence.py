@@ -8,7 +8,7 @@ import numpy as np
 from sichuan.core.boards.grids import as_numbers
 from sichuan.core.boards.inputs import Int32s, flatten_boards
 from sichuan.core.boards.shapes import measure_shapes
-from sichuan.core.solvers.limit import KeyboardLimit, Limit
+from sichuan.core.solvers.limit import KeyboardLimit
 from sichuan.core.solvers.verdicts import Evidence, Verdicts
 from sichuan.core.solvers.wider_rules import Searches, search
 from sichuan.schemas.board import LETTERS, Board
@@ -22,13 +22,11 @@ EVIDENCE_BYTES = 1 << 27
 _NO_LETTERS = 0  # so a board is searched even if greedy play would do
 
 
-def find_proof(
-    board: Board, rules: Rules, most_bytes: int = EVIDENCE_BYTES, limit: Limit | None = None
-) -> Proof | None:
+def find_proof(board: Board, rules: Rules, most_bytes: int = EVIDENCE_BYTES) -> Proof | None:
     """None if the board can be cleared, or if the budget or the room is too small."""
     evidence = np.empty(most_bytes // 2, np.int16)
     diagrams: list[Diagram] = []
-    status, searches = _search(board, rules, evidence, limit, diagrams)
+    status, searches = _search(board, rules, evidence, diagrams)
     if status != IMPOSSIBLE:
         return None
     if diagrams:
@@ -39,18 +37,14 @@ def find_proof(
     return evidence.reshape(-1, len(board.tiles())).T
 
 
-def find_solution(board: Board, rules: Rules, limit: Limit | None = None) -> Int32s:
+def find_solution(board: Board, rules: Rules) -> Int32s:
     """A row for each move, and none if no solution was found."""
-    _, searches = _search(board, rules, np.empty(0, np.int16), limit)
+    _, searches = _search(board, rules, np.empty(0, np.int16))
     return searches.moves[:, : searches.move_ends[1]].T
 
 
 def _search(
-    board: Board,
-    rules: Rules,
-    evidence: Evidence,
-    limit: Limit | None,
-    diagrams: list[Diagram] | None = None,
+    board: Board, rules: Rules, evidence: Evidence, diagrams: list[Diagram] | None = None
 ) -> tuple[int, Searches]:
     """A board's status and what its search found."""
     rules = replace(rules, copies="any", group=())
@@ -59,7 +53,7 @@ def _search(
     board_rules = BoardRules.of(rules, 1, rocks=True)
     boards = flatten_boards(measured, case_sensitive=True, rules=board_rules, ice=ice)
     out = Verdicts.allocate(1, LETTERS)
-    limit = limit or KeyboardLimit()
+    limit = KeyboardLimit()
     searches = search(boards, measured.faults, rules, _NO_LETTERS, out, limit, evidence, diagrams)
     return out.status[0], searches
 

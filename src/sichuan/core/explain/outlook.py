@@ -5,9 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from sichuan.core.boards.grids import Grids, as_numbers, as_strings
-from sichuan.core.proofs import reference
 from sichuan.core.solvers.batch import ResultColumns, solve_boards
-from sichuan.schemas.board import EMPTY, VACATED, Board, Cell
+from sichuan.schemas.board import EMPTY, VACATED, WALL, Board, Cell
 from sichuan.schemas.chunks import BoardRules
 from sichuan.schemas.columns import ROWS, ice_column, numbers
 from sichuan.schemas.errors import UsageError
@@ -21,8 +20,11 @@ _MOST_BUDGETS = 10  # that the searches of those may take together
 
 def result_at(board: Board, profile: Profile) -> Result:
     if not board.tiles():
-        columns = reference.solve_in_order(board, profile.solve.rules)
-        return Result(**columns, solve_ns=0, moves=(), nodes=0)
+        counts = "pairs", "cleared", "opening_moves", "forced_moves", "waves", "solve_ns", "nodes"
+        walls = sum(row.count(WALL) for row in board.rows)
+        verdict = {"status": "solved", "solvable": True, "answer": "", "stuck": "", "moves": ()}
+        shape = {"height": board.height, "width": board.width, "walls": walls}
+        return Result._from_row(verdict | shape | dict.fromkeys(counts, 0))
     return _result(_solve(np.array([board.rows], np.int32), board, profile), 0)
 
 

@@ -1,10 +1,10 @@
-"""The plain, slow solver that the kernels are held to. It walks every route, cell by cell."""
+"""The rules in plain, slow Python, which the kernels are held to. It walks routes cell by cell."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import combinations, pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 from sichuan.schemas.board import (
     EMPTY,
@@ -22,7 +22,7 @@ from sichuan.schemas.board import (
     legend,
     split_rows,
 )
-from sichuan.schemas.results import NO_ANSWER, Move
+from sichuan.schemas.results import Move
 from sichuan.schemas.rules import Rules, is_monotone, is_wide
 from sichuan.schemas.rules.shifts import ARROWS, NO_ARROW, arrows_of, cycle_of, map_size
 
@@ -43,23 +43,16 @@ def error_of(
     rows = [row or () for row in rows]
     if error := _shape_error(rows):
         return error
-    cells = _numbers_of(rows, legend(case_sensitive, rocks))
+    symbols = legend(case_sensitive, rocks)
+    cells = [symbols.get(cell) if isinstance(cell, str) else cell for row in rows for cell in row]
     numbered = not isinstance(rows[0], str)
-    tiles = _count_tiles(cells, group_kinds(rules.group, numbered, case_sensitive))
+    kinds = group_kinds(rules.group, numbered, case_sensitive)
+    tiles = Counter(kinds.get(cell, cell) for cell in cells if cell is not None and cell > EMPTY)
     return (
         _cell_error(set(cells), len(tiles), rules, rocks)
         or _size_error(len(rows), len(rows[0]), size, ice, rules)
         or _pairing_error(tiles, rules)
     )
-
-
-def _numbers_of(rows: list[Any], symbols: dict[str, int]) -> list[int | None]:
-    """What each cell holds, or None if that is nothing that a cell can hold."""
-    return [symbols.get(cell) if isinstance(cell, str) else cell for row in rows for cell in row]
-
-
-def _count_tiles(cells: list[int | None], kinds: dict[int, int]) -> Counter[int]:
-    return Counter(kinds.get(cell, cell) for cell in cells if cell is not None and cell > EMPTY)
 
 
 def _shape_error(rows: list[Any]) -> str | None:
@@ -251,72 +244,3 @@ def has_order(board: Board, rules: Rules) -> bool:
     """Whether a board is letters in pairs that do not shift, so that its answer is an order."""
     in_pairs = all(len(cells) == 2 for cells in board.tiles().values())
     return in_pairs and is_monotone(rules) and board.is_lettered()
-
-
-class _Round(NamedTuple):
-    """One removal of some of the pairs that are free."""
-
-    removed: list[int]  # their kinds
-    free: int  # how many pairs could have gone
-
-
-def _rounds(board: Board, rules: Rules, at_most: int | None) -> Iterator[_Round]:
-    """Remove the first `at_most` free pairs, or all of them, again and again."""
-    left = board.tiles()
-    while free := [kind for kind, (a, b) in left.items() if open_route(board, a, b, rules)]:
-        removed = free[:at_most]
-        yield _Round(removed, len(free))
-        cells = [cell for kind in removed for cell in left.pop(kind)]
-        board = board.without(cells)
-
-
-def solve_in_order(board: Board, rules: Rules) -> dict[str, Any]:
-    """The result columns from `status` to `waves` of a board that `has_order`."""
-    steps = list(_rounds(board, rules, at_most=1))
-    waves = list(_rounds(board, rules, at_most=None))
-    order = "".join(TILE_SYMBOLS[kind - 1] for step in steps for kind in step.removed)
-    letters = (TILE_SYMBOLS[kind - 1] for kind in board.tiles())
-    stuck = "".join(letter for letter in letters if letter not in order)
-    return {
-        "status": "impossible" if stuck else "solved",
-        "solvable": not stuck,
-        "answer": NO_ANSWER if stuck else order,
-        **measurements(board, rules),
-        "cleared": len(order),
-        "stuck": stuck,
-        "forced_moves": [step.free for step in steps].count(1),
-        "waves": len(waves),
-    }
-
-
-def measurements(board: Board, rules: Rules) -> dict[str, int]:
-    """The result columns that every valid board has."""
-    return {
-        "height": board.height,
-        "width": board.width,
-        "pairs": sum(map(len, board.tiles().values())) // 2,
-        "walls": sum(row.count(WALL) for row in board.rows),
-        "opening_moves": len(legal_moves(board, rules)),
-    }
-
-
-def is_solvable(board: Board, rules: Rules, positions: int = 10**9) -> bool | None:
-    """Try every order of moves. None if that takes more than so many positions."""
-    seen = {board}
-    waiting = [board]
-    while waiting:
-        now = waiting.pop()
-        tiles = now.tiles()
-        if not tiles:
-            return True
-        moves = legal_moves(now, rules)
-        last_pairs = [pair for pair in moves if list(pair) in tiles.values()]
-        if last_pairs and is_monotone(rules):
-            moves = last_pairs[:1]  # it has to go some time, and going blocks nothing
-        for after in (play(now, pair, rules) for pair in moves):
-            if after not in seen:
-                seen.add(after)
-                waiting.append(after)
-        if len(seen) > positions:
-            return None
-    return False

@@ -1,14 +1,14 @@
-"""Holding one result row to the checker."""
+"""Holding one result row to the checker. The solver is asked for evidence, but never believed."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from sichuan.core.explain.evidence import find_proof, find_solution
 from sichuan.core.proofs import checker, orders, reference
-from sichuan.core.proofs.plain import Numbers
+from sichuan.core.solvers.limit import thread_limit
 from sichuan.schemas.board import TILE_SYMBOLS, Board, Ice, StoredBoard
-from sichuan.schemas.proofs import Proof
 from sichuan.schemas.results import NO_ANSWER, Move
 from sichuan.schemas.rules import Rules, is_monotone
 
@@ -31,7 +31,7 @@ class Audit(NamedTuple):
     """What checking one row found."""
 
     outcome: str
-    problem: str | None = None
+    problem: str = ""
 
 
 class Case(NamedTuple):
@@ -48,18 +48,8 @@ class Case(NamedTuple):
     has_moves: bool  # as rows have under any but the default rules
 
 
-class Witness(Protocol):
-    """A solver that is asked for evidence. Nothing that it says is believed unchecked."""
-
-    def proof(self, board: Board, rules: Rules) -> Proof | None: ...
-    def solution(self, board: Board, rules: Rules) -> Numbers: ...
-    def check_stop(self) -> None:
-        """Raises if the audit is to stop."""
-
-
-def audit(case: Case, witness: Witness) -> Audit:
-    row = case.row
-    rules = case.rules
+def audit(case: Case) -> Audit:
+    row, rules = case.row, case.rules
     if row["error"] == "worker_crashed":
         return Audit(WRONG, "it has no verdict, since a worker crashed; use --retry-unknown")
     facts = case.case_sensitive, case.size, case.rocks, case.ice
@@ -69,7 +59,7 @@ def audit(case: Case, witness: Witness) -> Audit:
     board = Board.parse(case.stored, case.case_sensitive, rules.group, case.ice)
     if reference.has_order(board, rules):
         return _audit_order(board, row, rules, case.has_moves)
-    return _audit_search(board, row, rules, witness)
+    return _audit_search(board, row, rules)
 
 
 def _audit_order(board: Board, row: Mapping[str, Any], rules: Rules, has_moves: bool) -> Audit:
@@ -83,7 +73,7 @@ def _audit_order(board: Board, row: Mapping[str, Any], rules: Rules, has_moves: 
     return found if found.problem else _replay(board, row, rules)
 
 
-def _audit_search(board: Board, row: Mapping[str, Any], rules: Rules, witness: Witness) -> Audit:
+def _audit_search(board: Board, row: Mapping[str, Any], rules: Rules) -> Audit:
     if row["status"] not in _IMPLIED:
         return Audit(WRONG, f"status is {row['status']!r}, but the board is valid")
     found = _compared(row, checker.measure_plainly(board, rules) | _IMPLIED[row["status"]])
@@ -93,20 +83,18 @@ def _audit_search(board: Board, row: Mapping[str, Any], rules: Rules, witness: W
         return _replay(board, row, rules)
     if row["status"] == "unknown":
         return Audit(UNKNOWN)
-    return _audit_impossible(board, row, rules, witness)
+    return _audit_impossible(board, row, rules)
 
 
-def _audit_impossible(
-    board: Board, row: Mapping[str, Any], rules: Rules, witness: Witness
-) -> Audit:
+def _audit_impossible(board: Board, row: Mapping[str, Any], rules: Rules) -> Audit:
     if row.get("win_rate"):
         return Audit(WRONG, "status is 'impossible', but win_rate says that plays win")
-    proof = witness.proof(board, rules)
-    if proof is not None and checker.proves(board, rules, proof, witness.check_stop):
+    proof = find_proof(board, rules)
+    if proof is not None and checker.proves(board, rules, proof, thread_limit().check):
         return Audit(PROVED)
-    if checker.clears(board, rules, witness.solution(board, rules)):
+    if checker.clears(board, rules, find_solution(board, rules)):
         return Audit(WRONG, "status is 'impossible', but the board can be cleared")
-    if not is_monotone(rules) and checker.has_no_win(board, rules, witness.check_stop):
+    if not is_monotone(rules) and checker.has_no_win(board, rules, thread_limit().check):
         return Audit(PROVED)
     return Audit(UNPROVED, "no proof that it is impossible fits the budget and the room")
 
@@ -142,6 +130,4 @@ def difference(name: str, found: object, right: object) -> str:
 
 def _shown(value: object) -> str:
     text = repr(value)
-    if len(text) <= _LONGEST_SHOWN:
-        return text
-    return text[: _LONGEST_SHOWN - len("...")] + "..."
+    return text if len(text) <= _LONGEST_SHOWN else text[: _LONGEST_SHOWN - len("...")] + "..."
