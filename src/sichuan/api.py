@@ -212,18 +212,15 @@ def generate(count: int, *, rules: AnyRules = None, **flags: Any) -> "pa.Table":
     """
     import pyarrow as pa
 
-    from sichuan.core.generate.targets import make_tables
     from sichuan.deals.files import recipe_of
     from sichuan.deals.spelling import Spelling
-    from sichuan.inputs.boards.legend import legend_of
     from sichuan.options import GENERATE, from_keywords, profile_of
 
     is_a_file = isinstance(flags.get("layout"), str | os.PathLike | None)
     grid = None if is_a_file else flags.pop("layout")
     values = from_keywords(rules, flags | {"count": count}, GENERATE)
-    spelling = Spelling(recipe_of(values, grid), legend_of(profile_of(values).read))
-    tables = map(spelling.of, make_tables(spelling.recipe))
-    return pa.Table.from_batches(tables, spelling.recipe.schema)
+    spelling = Spelling(recipe_of(values, grid), profile_of(values).read)
+    return pa.Table.from_batches(spelling.tables(), spelling.recipe.schema)
 
 
 def _profile(

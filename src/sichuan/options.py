@@ -122,18 +122,13 @@ def option_name(key: str, options: Options) -> str:
     name = key.replace("-", "_")
     if is_repeatable(options.get(name.removesuffix("s"))):
         return name.removesuffix("s")
-    if name not in options:
-        raise _no_setting(key, options)
-    return name
-
-
-def _no_setting(key: str, options: Options) -> UsageError:
+    if name in options:
+        return name
     other_keys = ["inputs", "override"] if options is OPTIONS else []
-    fix = did_you_mean(key.replace("-", "_"), [*options, *other_keys])
-    fix = fix or f"use {', '.join(options)}"
+    fix = did_you_mean(name, [*options, *other_keys]) or f"use {', '.join(options)}"
     if "_" not in key:
         fix = fix.replace("_", "-")
-    return UsageError(f"{key!r} is no setting; {fix}")
+    raise UsageError(f"{key!r} is no setting; {fix}")
 
 
 def parsed_values(table: Values, options: Options = OPTIONS) -> Values:

@@ -42,7 +42,6 @@ def generate_command(out: "Location", overwrite: bool, **given: Any) -> int:
     from sichuan.deals.files import split_flags
     from sichuan.deals.generate import recipe_for, shape_for, write_boards
     from sichuan.deals.spelling import Spelling
-    from sichuan.inputs.boards.legend import legend_of
     from sichuan.outputs.store.targets import Target
     from sichuan.packs.writing import Writer
     from sichuan.report.progress import counting
@@ -55,7 +54,7 @@ def generate_command(out: "Location", overwrite: bool, **given: Any) -> int:
     shape = shape_for(asked, config.profile)
     profile = config.profile(Path(str(out)))
     recipe = recipe_for(asked, profile, shape)
-    spelling = Spelling(recipe, legend_of(profile.read))
+    spelling = Spelling(recipe, profile.read)
     writer = Writer(Target(out, "boards", overwrite), given["adapter"], profile.read)
     with counting(recipe.count) as advance:
         misses = write_boards(writer, spelling, shape, advance)

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from sichuan.core.generate.recipe import Recipe
 from sichuan.deals.spelling import Spelling
@@ -16,19 +15,12 @@ from sichuan.inputs.boards.arrow.doubts import find_doubts
 from sichuan.inputs.boards.arrow.forms import in_plain_types
 from sichuan.inputs.boards.arrow.kept_columns import column_of
 from sichuan.inputs.boards.values import as_plain_values
-from sichuan.packs.pins import misfit, most_kinds, tiles_of, unpairable, with_pins
-from sichuan.packs.shapes import (
-    counts_of,
-    ice_for_recipe,
-    kinds_of,
-    misshapen,
-    rectangle_of,
-    slots_of,
-)
+from sichuan.packs.pins import most_kinds, on_layout, require_pairable, tiles_of
+from sichuan.packs.shapes import counts_of, kinds_of, misshapen, rectangle_of, slots_of
 from sichuan.schemas.board import EMPTY, LETTERS, MAX_KINDS, MAX_SIDE, SLOT, Board
 from sichuan.schemas.chunks import BoardRules
 from sichuan.schemas.errors import InputError
-from sichuan.schemas.level import Finding, PackLevel
+from sichuan.schemas.level import PackLevel
 from sichuan.schemas.options import RULE_ROLES, DealOptions, Gates, Profile, ProfileByPath
 from sichuan.schemas.results import Defect
 from sichuan.schemas.rules import Rules
@@ -46,7 +38,6 @@ class Shape:
 
     level: PackLevel
     board: Board
-    is_adapted: bool  # an --adapter read it
 
     @property
     def rule_fields(self) -> dict[str, Any]:
@@ -57,10 +48,6 @@ class Shape:
             for role in RULE_ROLES
             if level.value(role) is not None
         }
-
-    def refuse(self, fault: Finding | None) -> None:
-        if fault:
-            raise InputError(f"{self.level.where}: {fault.message}; {fault.help}")
 
 
 def shape_for(asked: DealOptions, profile_for: ProfileByPath) -> Shape | None:
@@ -94,7 +81,7 @@ def _shape_of(level: PackLevel) -> Shape:
     if not slots_of(board):
         tiles = [cell for cell, held in board.cells() if held > EMPTY]
         board = board.edited(dict.fromkeys(tiles, SLOT))
-    return Shape(level, board, bool(level.profile.read.adapter))
+    return Shape(level, board)
 
 
 def _zeros_in_doubt(level: PackLevel) -> Defect | None:
@@ -107,20 +94,18 @@ def _zeros_in_doubt(level: PackLevel) -> Defect | None:
 
 
 def recipe_for(asked: DealOptions, profile: Profile, shape: Shape | None) -> Recipe:
-    walls = _walls(asked, shape)
+    usual_walls = 0 if shape else _DEFAULT_WALLS
+    walls = usual_walls if asked.walls is None else asked.walls
     rules = shape.level.rules if shape and shape.rule_fields else profile.solve.rules
     pairs = asked.pairs or _default_pairs(shape, walls, rules)
     kinds = asked.kinds or profile.gates.kinds
-    counts: dict[int, int] = {}
-    if not kinds:
-        kinds, counts = _default_kinds(shape, pairs, rules)
+    kinds, counts = (kinds, {}) if kinds else _default_kinds(shape, pairs, rules)
+    cells = shape.board.rows if shape else np.zeros(asked.size or _DEFAULT_SIZE)
     recipe = Recipe(
-        template=_template(asked, shape),
-        ice=ice_for_recipe(shape.board) if shape else (),
+        template=np.array(cells, np.int32),
         pairs=pairs,
         walls=walls,
         kinds=max(kinds) if isinstance(kinds, tuple) else kinds,
-        counts=tuple(counts.values()),
         solvable=asked.share,
         is_shuffled=asked.solvable == "shuffled",
         seed=profile.solve.seed,
@@ -134,22 +119,9 @@ def recipe_for(asked: DealOptions, profile: Profile, shape: Shape | None) -> Rec
         count=asked.count or 0,
     )
     if shape:
-        shape.refuse(misfit(shape.level, shape.board, recipe.kinds, counts))
-        recipe = with_pins(recipe, replace(shape.level, rules=rules), shape.board, counts)
+        recipe = on_layout(recipe, shape.level, shape.board, counts)
     recipe.check()
     return recipe
-
-
-def _template(asked: DealOptions, shape: Shape | None) -> NDArray[np.int32]:
-    if shape:
-        return np.array(shape.board.rows, np.int32)
-    return np.zeros(asked.size or _DEFAULT_SIZE, np.int32)
-
-
-def _walls(asked: DealOptions, shape: Shape | None) -> int:
-    if asked.walls is not None:
-        return asked.walls
-    return 0 if shape else _DEFAULT_WALLS
 
 
 def _default_pairs(shape: Shape | None, walls: int, rules: Rules) -> int:
@@ -157,7 +129,7 @@ def _default_pairs(shape: Shape | None, walls: int, rules: Rules) -> int:
     if not shape:
         return LETTERS
     if not walls:
-        shape.refuse(unpairable(shape.board, rules))
+        require_pairable(shape.level, shape.board, rules)
     pairs = (tiles_of(shape.board) - walls) // 2
     return pairs if pairs > 0 else LETTERS
 
@@ -173,17 +145,14 @@ def _default_kinds(shape: Shape | None, pairs: int, rules: Rules) -> tuple[int, 
     most = most_kinds(shape.board, pairs)
     if tiles_of(shape.board) != 2 * pairs:
         return min(usual, most), {}
-    counts = counts_of(shape.level, 2 * pairs)
-    if isinstance(counts, Finding):
-        shape.refuse(counts)
-    elif counts:
+    if counts := counts_of(shape.level, 2 * pairs):
         return len(counts), counts
     return min(kinds_of(shape.level) or usual, most), {}
 
 
 def _adapter_needs_numbers(profile: Profile, shape: Shape | None) -> bool:
     """An adapter is given numbers, unless it read the layout as letters."""
-    if shape and shape.is_adapted and not shape.board.numbered:
+    if shape and shape.level.profile.read.adapter and not shape.board.numbered:
         return False
     return bool(profile.read.adapter)
 
@@ -192,8 +161,6 @@ def write_boards(
     writer: "Writer", spelling: Spelling, shape: Shape | None, advance: Callable[[int], None]
 ) -> list[int]:
     """Make and write the boards. Return the ids of those that missed their win rate."""
-    from sichuan.core.generate.targets import make_tables
-
     recipe = spelling.recipe
     rule_fields = shape.rule_fields if shape else {}
     ice_field = shape.level.roles.get("ice", "ice") if shape else "ice"
@@ -202,8 +169,8 @@ def write_boards(
     misses: list[int] = []
 
     def tables() -> Iterator[pa.RecordBatch]:
-        for table in make_tables(recipe, misses):
-            yield _with_fields(spelling.of(table), ice_field, fields)
+        for table in spelling.tables(misses):
+            yield _with_fields(table, ice_field, fields)
             advance(len(table))
 
     no_rows = pa.RecordBatch.from_pylist([], recipe.schema)

@@ -5,6 +5,7 @@ A cell keeps its standard spelling, unless the legend gives that another meaning
 
 import itertools
 import string
+from collections.abc import Iterator
 from dataclasses import replace
 
 import pyarrow as pa
@@ -12,7 +13,7 @@ import pyarrow as pa
 from sichuan.core.generate.recipe import Recipe
 from sichuan.inputs.boards.arrow.forms import in_plain_types
 from sichuan.inputs.boards.arrow.legends import renumbered, translated
-from sichuan.inputs.boards.legend import Legend
+from sichuan.inputs.boards.legend import Legend, legend_of
 from sichuan.schemas.board import (
     EMPTY,
     FEWEST_FOR_A_ZERO_KIND,
@@ -24,6 +25,7 @@ from sichuan.schemas.board import (
     members,
 )
 from sichuan.schemas.errors import UsageError
+from sichuan.schemas.options import ReadOptions
 from sichuan.schemas.rules import is_wide
 
 _NOUNS = {EMPTY: ("empty cells", "empty"), WALL: ("walls", "wall"), ROCK: ("rocks", "rock")}
@@ -32,21 +34,23 @@ _NOUNS = {EMPTY: ("empty cells", "empty"), WALL: ("walls", "wall"), ROCK: ("rock
 class Spelling:
     """How the boards of a recipe are written. They are numbers if the letters do not suffice."""
 
-    def __init__(self, recipe: Recipe, legend: Legend) -> None:
+    def __init__(self, recipe: Recipe, read: ReadOptions) -> None:
+        legend = legend_of(read)
         symbols = None if recipe.is_numbered else _symbols(recipe, legend)
-        if symbols is None:
-            self.recipe = replace(recipe, as_numbers=True)
-            self._symbols = {}
-            self._numbers = _numbers(recipe, legend)
-        else:
-            self.recipe = recipe
-            self._symbols = symbols
-            self._numbers = {}
+        self.recipe = replace(recipe, as_numbers=True) if symbols is None else recipe
+        self._symbols = symbols or {}
+        self._numbers = _numbers(recipe, legend) if symbols is None else {}
         writes_zeros = symbols is None and legend.zero_is_empty and EMPTY not in self._numbers
         is_large = recipe.template.size >= FEWEST_FOR_A_ZERO_KIND
         self.has_empty_zeros = writes_zeros and is_large and EMPTY in _non_tiles(recipe)
 
-    def of(self, table: pa.RecordBatch) -> pa.RecordBatch:
+    def tables(self, misses: list[int] | None = None) -> Iterator[pa.RecordBatch]:
+        """All the boards. The ids of those that miss their win rate are added to `misses`."""
+        from sichuan.core.generate.targets import make_tables  # a producer of deals needs no Numba
+
+        return map(self._spelled, make_tables(self.recipe, misses))
+
+    def _spelled(self, table: pa.RecordBatch) -> pa.RecordBatch:
         if not (self._symbols or self._numbers):
             return table
         index = table.schema.get_field_index("board")

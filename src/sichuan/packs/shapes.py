@@ -2,19 +2,32 @@
 
 import re
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 from sichuan.inputs.boards.assembly import is_all_slots
 from sichuan.inputs.boards.cells import TOO_LARGE
 from sichuan.inputs.boards.values import BadValue, as_number, parse_list
-from sichuan.schemas.board import MAX_SIDE, ROCK, SLOT, Board, Ice, Rows, ice_fits
+from sichuan.schemas.board import MAX_SIDE, ROCK, SLOT, Board, Cell, Ice, Rows, ice_fits
 from sichuan.schemas.columns import as_text
+from sichuan.schemas.errors import InputError
 from sichuan.schemas.level import CheckedLevel, Finding, PackLevel
 from sichuan.schemas.results import Defect, Result
 from sichuan.schemas.rules.shifts import cycle_of, map_size
 
 _QUOTED = 60  # characters of a bad field that a message shows
 _OR_IGNORE_COUNTS = "or ignore the field with --field counts="
+
+
+class BadLayout(InputError):
+    """A layout that cannot be dealt to. It stops `generate`, and is a `finding` of `validate`."""
+
+    finding: Finding
+
+    @classmethod
+    def of(cls, level: PackLevel, code: str, message: str, help: str, *marks: Cell) -> Self:
+        error = cls(f"{level.where}: {message}; {help}")
+        error.finding = Finding("invalid", code, message, help, marks)
+        return error
 
 
 def rectangle_of(level: PackLevel) -> Board | None:
@@ -59,10 +72,6 @@ def slots_of(layout: Board) -> int:
     return sum(row.count(SLOT) for row in layout.rows)
 
 
-def ice_for_recipe(layout: Board) -> tuple[str, ...]:
-    return tuple(layout.ice_rows() or ())
-
-
 def layout_result(level: CheckedLevel, layout: Board, message: str | None = None) -> Result:
     """What a sound layout has in the place of the core's `invalid`."""
     return replace(
@@ -101,36 +110,32 @@ def kinds_of(level: PackLevel) -> int:
     return max(as_number(str(level.value("kinds")).strip()) or 0, 0)
 
 
-def counts_of(level: PackLevel, tiles: int) -> dict[int, int] | Finding:
+def counts_of(level: PackLevel, tiles: int) -> dict[int, int]:
     """The tiles of each kind that has any, by its place in the level's list, if it gives one.
 
     One number holds for every kind.
     """
     if level.value("kinds") is not None and not kinds_of(level):
         message = f"its number of kinds is {str(level.value('kinds'))[:_QUOTED]}"
-        return Finding("invalid", "bad_counts", message, "write a whole number from 1 up")
+        raise BadLayout.of(level, "bad_counts", message, "write a whole number from 1 up")
     text = (as_text(level.value("counts")) or "").strip()
     if text in ("", "[]", "{}"):
         return {}
     if not any(counts := _whole_numbers(text)):
         advice = f"list the tiles of each kind, as [4, 4, 2], {_OR_IGNORE_COUNTS}"
-        return Finding("invalid", "bad_counts", f"its counts are {text[:_QUOTED]}", advice)
+        raise BadLayout.of(level, "bad_counts", f"its counts are {text[:_QUOTED]}", advice)
     if as_number(text) is not None:
         kinds = kinds_of(level) or tiles // counts[0]
         counts *= max(1, min(kinds, tiles))
-    return _fault_in_counts(counts, tiles) or {at: n for at, n in enumerate(counts) if n}
-
-
-def _fault_in_counts(counts: list[int], tiles: int) -> Finding | None:
     for kind, count in enumerate(counts, 1):
         if count % 2:
             message = f"its counts give kind {kind} an odd number of tiles, {count}"
             advice = f"make each count even, {_OR_IGNORE_COUNTS}"
-            return Finding("invalid", "unpaired_tile", message, advice)
+            raise BadLayout.of(level, "unpaired_tile", message, advice)
     if sum(counts) != tiles:
         message = f"its counts add up to {sum(counts):,} tiles, but it has room for {tiles:,}"
-        return Finding("invalid", "bad_counts", message, f"correct one, {_OR_IGNORE_COUNTS}")
-    return None
+        raise BadLayout.of(level, "bad_counts", message, f"correct one, {_OR_IGNORE_COUNTS}")
+    return {place: count for place, count in enumerate(counts) if count}
 
 
 def _whole_numbers(text: str) -> list[int]:

@@ -73,19 +73,14 @@ def _tables_at_targets(generator: BoardGenerator, misses: list[int]) -> Iterator
     ids = range(recipe.first_id, recipe.first_id + recipe.count)
     climbs = (_Climb(recipe, board_id) for board_id in ids)
     for climb in in_threads(_Climb.run, climbs, _CLIMBS_AHEAD):
-        if recipe.unique:
-            _run_until_new(climb, generator)
+        while recipe.unique and not generator.is_new(*generator.hashes(climb.grid[None])):
+            climb.run()
+            if climb.runs > _MOST_RUNS:
+                raise generator.too_few_different()
         if abs(climb.rate - climb.target) > TOLERANCE:
             _report(climb, misses)
         figures = pa.array([round(climb.target, 6)]), pa.array([climb.rate])
         yield generator.table(climb.id, climb.grid[None], *figures)
-
-
-def _run_until_new(climb: "_Climb", generator: BoardGenerator) -> None:
-    while not generator.is_new(*generator.hashes(climb.grid[None])):
-        climb.run()
-        if climb.runs > _MOST_RUNS:
-            raise generator.too_few_different()
 
 
 def _report(climb: "_Climb", misses: list[int]) -> None:
@@ -110,17 +105,17 @@ class _Climb:
         self.target = float(recipe.along(recipe.win_rates, ids)[0])
         kinds = int(recipe.kinds_of(ids)[0])
         self._recipe = replace(recipe, kinds_ramp=(kinds, kinds))
+        self._generator = BoardGenerator(self._recipe)
         self._random = np.random.PCG64([recipe.seed, board_id])
 
     def run(self) -> "_Climb":
         """Find a `grid`, and measure its `rate`. Another run finds another."""
         self.runs += 1
-        generator = BoardGenerator(self._recipe)
         best = None
         for _ in range(_CLIMBS):
-            best = self._climb(generator, best)
-            self.grid = best.grid if best else self._deals(generator, 1)[0]
-            (distance,), (self.rate,) = self._play(generator, self.grid[None], FINAL_PLAYS)
+            best = self._climb(best)
+            self.grid = best.grid if best else self._deals(1)[0]
+            (distance,), (self.rate,) = self._play(self.grid[None], FINAL_PLAYS)
             seemed_near = best is not None and abs(best.rate - self.target) < TOLERANCE
             is_near = abs(self.rate - self.target) <= 2 * _NEAR
             if is_near or not seemed_near:
@@ -128,32 +123,29 @@ class _Climb:
             best = _Candidate(distance, self.rate, self.grid)
         return self
 
-    def _climb(self, generator: BoardGenerator, best: _Candidate | None) -> _Candidate | None:
+    def _climb(self, best: _Candidate | None) -> _Candidate | None:
         idle = 0
         for _ in range(_ROUNDS):
-            better = self._winner(generator, self._entrants(generator, best), best)
-            if better:
-                best = better
-                idle = 0
-            else:
-                idle += 1
+            better = self._winner(self._entrants(best), best)
+            best = better or best
+            idle = 0 if better else idle + 1
             is_near = best is not None and abs(best.rate - self.target) <= _NEAR
             if is_near or idle == _IDLE_ROUNDS:
                 break
         return best
 
-    def _entrants(self, generator: BoardGenerator, best: _Candidate | None) -> Grids:
+    def _entrants(self, best: _Candidate | None) -> Grids:
         """The boards of one round."""
         if best is None:
-            return self._deals(generator, _BOARDS_PER_ROUND)
-        deals = self._deals(generator, _NEW_DEALS)
+            return self._deals(_BOARDS_PER_ROUND)
+        deals = self._deals(_NEW_DEALS)
         variations = [self._varied(best.grid) for _ in range(_BOARDS_PER_ROUND - _NEW_DEALS)]
         return np.stack([*deals, *variations])
 
-    def _deals(self, generator: BoardGenerator, count: int) -> Grids:
+    def _deals(self, count: int) -> Grids:
         """Boards that are built to be solvable."""
         indices = np.array([self._draw() >> 24 for _ in range(count)])
-        grids, _ = generator.first_fit(indices, np.zeros_like(indices))
+        grids, _ = self._generator.first_fit(indices, np.zeros_like(indices))
         return grids
 
     def _varied(self, grid: Grids) -> Grids:
@@ -164,13 +156,11 @@ class _Climb:
             cells[a], cells[b] = cells[b], cells[a]
         return cells.reshape(grid.shape)
 
-    def _winner(
-        self, generator: BoardGenerator, grids: Grids, best: _Candidate | None
-    ) -> _Candidate | None:
+    def _winner(self, grids: Grids, best: _Candidate | None) -> _Candidate | None:
         """The nearest of some boards, if it is nearer than the best so far."""
         to_beat = best.distance if best else np.inf
         for plays, kept in _STAGES:
-            distances, rates = self._play(generator, grids, plays)
+            distances, rates = self._play(grids, plays)
             order = np.argsort(distances, kind="stable")[:kept]
             grids = grids[order]
             leader = _Candidate(distances[order[0]], rates[order[0]], grids[0])
@@ -179,12 +169,10 @@ class _Climb:
                 return None
         return None if leader.distance >= to_beat else leader
 
-    def _play(
-        self, generator: BoardGenerator, grids: Grids, plays: int
-    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    def _play(self, grids: Grids, plays: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Each board's distance from the target, which is infinite if it is unfit, and its rate."""
         rules = replace(self._recipe.rules, budget=CHECK_STEPS)
-        results = generator.solve(grids, SolveOptions(rules, plays, self._draw()))
+        results = self._generator.solve(grids, SolveOptions(rules, plays, self._draw()))
         rates = numbers(results["win_rate"])
         effort = numbers(results["effort"])
         miss = rates - self.target
@@ -194,7 +182,7 @@ class _Climb:
         is_far = abs(miss) > 2 * TOLERANCE
         distances = abs(miss) + np.where(is_far, penalty, 0)
         solvable = results["solvable"].fill_null(False).to_numpy(zero_copy_only=False)
-        return np.where(generator.pass_gates(results) & solvable, distances, np.inf), rates
+        return np.where(self._generator.pass_gates(results) & solvable, distances, np.inf), rates
 
     def _draw(self) -> int:
         return int(self._random.random_raw()) >> 1

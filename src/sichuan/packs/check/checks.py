@@ -23,6 +23,7 @@ from sichuan.schemas.rules import is_wide
 
 _MOST_REPAIRS = 1000  # unless they are to be written
 _MOST_TILES_NAMED = 40
+_Firsts = dict[tuple[str, str | None], CheckedLevel]  # the first level to have each id and board
 
 
 def check_pack(
@@ -34,7 +35,10 @@ def check_pack(
     levels = pack.solve()
     _check_levels(levels)
     impossible = list(filter(_needs_repair, levels))
-    _repair(impossible if repair_all else impossible[:_MOST_REPAIRS])
+    repaired = impossible if repair_all else impossible[:_MOST_REPAIRS]
+    with counting(len(repaired)) as advance:
+        for _ in in_threads(_repair, repaired, ahead=len(repaired)):
+            advance(1)
     return CheckedPack(levels, pack.reading, findings)
 
 
@@ -48,27 +52,18 @@ def wrong_count(levels: int, expected: int | None, where: str = "") -> Iterator[
 
 def _check_levels(levels: list[CheckedLevel]) -> None:
     """Give each level its findings."""
-    duplicates = _Duplicates()
+    firsts = _Firsts()
     layouts = [layout_of(level) if _may_be_dealt(level.profile) else None for level in levels]
     deals = sum(level.profile.gates.deals or 0 for level in compress(levels, layouts))
     with counting(deals) as advance:
         for level, layout in zip(levels, layouts, strict=True):
             found = list(check_layout(level, layout, advance) if layout else _check_board(level))
-            found += [*unread_fields(level), *too_hard(level), *duplicates.of(level)]
+            found += [*unread_fields(level), *too_hard(level), *_duplicates(level, firsts)]
             level.findings = heeded_findings(found, level.profile.gates)
 
 
 def _may_be_dealt(profile: Profile) -> bool:
     return bool(profile.gates.deals or profile.read.slot_code)
-
-
-def _check_board(level: CheckedLevel) -> list[Finding]:
-    return [
-        *_status_findings(level),
-        *wrong_answer(level),
-        *mistaken_layout(level),
-        *_mixed_case(level),
-    ]
 
 
 def _needs_repair(level: CheckedLevel) -> bool:
@@ -81,14 +76,7 @@ def _needs_repair(level: CheckedLevel) -> bool:
     )
 
 
-def _repair(levels: list[CheckedLevel]) -> None:
-    """Give impossible levels their knots and repairs, on all cores."""
-    with counting(len(levels)) as advance:
-        for _ in in_threads(_repair_one, levels, ahead=len(levels)):
-            advance(1)
-
-
-def _repair_one(level: CheckedLevel) -> None:
+def _repair(level: CheckedLevel) -> None:
     """The first finding, which says that the level is impossible, gets the repair as its help."""
     assert level.board
     assert level.reason
@@ -102,7 +90,7 @@ def _impossible(reason: Reason, advice: str) -> Finding:
     return Finding("impossible", reason.code, reason.message, advice, reason.cells)
 
 
-def _status_findings(level: CheckedLevel) -> Iterator[Finding]:
+def _check_board(level: CheckedLevel) -> Iterator[Finding]:
     status = level.result.status
     if level.defect:
         yield _invalid(level, level.defect)
@@ -111,6 +99,9 @@ def _status_findings(level: CheckedLevel) -> Iterator[Finding]:
         yield _impossible(level.reason, "`sichuan explain FILE --id ID` looks for a repair")
     elif status == "solved":
         yield from too_easy(level)
+    yield from wrong_answer(level)
+    yield from mistaken_layout(level)
+    yield from _mixed_case(level)
 
 
 def _invalid(level: CheckedLevel, defect: Defect) -> Finding:
@@ -152,28 +143,15 @@ def _unpaired(level: CheckedLevel, defect: Defect) -> Finding:
     return Finding("invalid", defect.error, message, defect.advice, marks)
 
 
-class _Duplicates:
-    """The first level that had each id, and each board."""
-
-    def __init__(self) -> None:
-        self._ids: dict[str, CheckedLevel] = {}
-        self._boards: dict[str | None, CheckedLevel] = {}
-
-    def of(self, level: CheckedLevel) -> Iterator[Finding]:
-        """Note a level, and say what it repeats of the earlier ones."""
-        if level.is_named:
-            yield from self._same_id(level)
-        if level.is_valid:
-            yield from self._same_board(level)
-
-    def _same_id(self, level: CheckedLevel) -> Iterator[Finding]:
-        first = self._ids.setdefault(level.name, level)
+def _duplicates(level: CheckedLevel, firsts: _Firsts) -> Iterator[Finding]:
+    """Note a level, and say what it repeats of the earlier ones."""
+    if level.is_named:
+        first = firsts.setdefault(("id", level.name), level)
         if first is not level:
             message = f"the level at {first.where} has this id too"
             yield Finding("error", "duplicate_id", message, "rename one of them")
-
-    def _same_board(self, level: CheckedLevel) -> Iterator[Finding]:
-        first = self._boards.setdefault(level.result.board_hash, level)
+    if level.is_valid:
+        first = firsts.setdefault(("board", level.result.board_hash), level)
         if first is not level:
             how = "" if first.board == level.board else ", rotated, mirrored or relettered"
             message = f'it is the board of "{first.name}" at {first.where}{how}'

@@ -13,22 +13,8 @@ from sichuan.core.boards.grids import as_numbers
 from sichuan.core.generate.recipe import Recipe
 from sichuan.inputs.dataset import Dataset
 from sichuan.inputs.sources import TableSource
-from sichuan.packs.pins import (
-    ADVICE_ON_SYMBOLS,
-    misfit,
-    most_kinds,
-    tiles_of,
-    unpairable,
-    with_pins,
-)
-from sichuan.packs.shapes import (
-    counts_of,
-    ice_for_recipe,
-    kinds_of,
-    layout_result,
-    misshapen,
-    slots_of,
-)
+from sichuan.packs.pins import ADVICE_ON_SYMBOLS, most_kinds, on_layout, require_pairable, tiles_of
+from sichuan.packs.shapes import BadLayout, counts_of, kinds_of, layout_result, misshapen, slots_of
 from sichuan.report.words import counted, percent
 from sichuan.schemas.board import EMPTY_SYMBOLS, LETTERS, ROCK, WALL_SYMBOLS, Board, picture
 from sichuan.schemas.columns import PLAY_FIGURES
@@ -71,26 +57,22 @@ def check_layout(
         return
     level.layout = layout
     level.result = layout_result(level, layout)
-    counts = {} if level.profile.gates.kinds else counts_of(level, tiles_of(layout))
-    if fault := unpairable(layout, level.rules):
-        yield fault
-    elif isinstance(counts, Finding):
-        yield counts
-    else:
-        yield from _check_deals(level, layout, counts, advance)
+    try:
+        yield from _check_deals(level, layout, advance)
+    except BadLayout as fault:
+        yield fault.finding
 
 
 def _check_deals(
-    level: CheckedLevel, layout: Board, counts: dict[int, int], advance: Callable[[int], None]
+    level: CheckedLevel, layout: Board, advance: Callable[[int], None]
 ) -> Iterator[Finding]:
     gates = level.profile.gates
     playouts = level.profile.solve.playouts
+    require_pairable(level, layout, level.rules)
+    counts = {} if gates.kinds else counts_of(level, tiles_of(layout))
     if not gates.deals:
         raise UsageError(f"{level.where}: this is a layout; check it with --deals N")
     asked = gates.kinds or len(counts) or kinds_of(level)
-    if fault := misfit(level, layout, asked, counts):
-        yield fault
-        return
     recipe = _recipe(level, layout, asked, counts)
     if recipe.kinds < asked:
         message = f"it was dealt only {counted(recipe.kinds, 'kind')}, not {asked}"
@@ -99,9 +81,9 @@ def _check_deals(
     sums, deal = _solve_deals(recipe, playouts, advance)
     if sums["invalid"]:
         message = "these rules do not allow its pinned tiles"
-        advice = f"use --rules classic, {ADVICE_ON_SYMBOLS}"
-        yield Finding("invalid", "bad_character", message, advice)
-        return
+        raise BadLayout.of(
+            level, "bad_character", message, f"use --rules classic, {ADVICE_ON_SYMBOLS}"
+        )
     level.deals = _rates(recipe, sums, is_played=playouts > 0)
     # It is spelled as the layout is, if there are symbols enough.
     numbered = layout.numbered or max(map(max, deal)) > LETTERS
@@ -148,15 +130,13 @@ def _recipe(level: CheckedLevel, layout: Board, kinds: int, counts: dict[int, in
         )
     recipe = Recipe(
         template=np.array(layout.rows, np.int32),
-        ice=ice_for_recipe(layout),
         pairs=pairs,
         kinds=min(kinds or pairs, most_kinds(layout, pairs)),
-        counts=tuple(counts.values()),
         seed=level.profile.solve.seed,
         rules=replace(level.rules, group=_groups_as_numbers(layout)),
         count=level.profile.gates.deals or 0,
     )
-    recipe = with_pins(recipe, level, layout, counts)
+    recipe = on_layout(recipe, level, layout, counts)
     try:
         recipe.check()
     except UsageError as error:
