@@ -19,7 +19,7 @@ from sichuan.outputs.retry import PartRewriter
 from sichuan.outputs.stats.note import PartNote
 from sichuan.outputs.store.index import Run
 from sichuan.outputs.writer import OutputWriter
-from sichuan.schemas.chunks import Blocks, ChunkResult
+from sichuan.schemas.chunks import ChunkResult, PartBytes
 from sichuan.schemas.errors import SichuanError
 from sichuan.schemas.ranges import Ranges, Span
 from sichuan.schemas.rate import Rate
@@ -58,7 +58,7 @@ class Collector:
         self._engine = engine
         self._started = started
         self._counts = Counter(writer.done_by_status)
-        self._rate = Rate(self.done)
+        self._rate = Rate(self.done, unmeasured=1)
         self._held: list[_Held] = []  # the oldest first
         self._recorded = time.monotonic()
         watcher(self.needed.size)
@@ -84,19 +84,17 @@ class Collector:
             self.done + left, dict(self._counts), rate.per_second, rate.seconds_for(left)
         )
 
-    def add(self, result: ChunkResult, part: Blocks) -> None:
+    def add(self, result: ChunkResult, part: PartBytes) -> None:
         """A part that repeats any row is dropped. Its other rows stay needed."""
         start, stop = result.span
         if (self.needed & [result.span]).size < stop - start:
             return
-        if sum(map(len, part)) >= _SMALL_BYTES or stop - start >= _SMALL_ROWS:
+        if len(part) >= _SMALL_BYTES or stop - start >= _SMALL_ROWS:
             self._write(start, part)
         else:
-            self._held.append(_Held(result.span, b"".join(part), time.monotonic()))
+            self._held.append(_Held(result.span, bytes(part), time.monotonic()))
         self.needed -= [result.span]
         self._counts.update(result.counts)
-        if not self.workers:  # the first rows have waited for start-up, and perhaps for compiling
-            self._rate = Rate(self.done)
         self._rate.update(self.done)
         self.workers.add(result.worker)
         self._watcher(self.needed.size)
@@ -115,9 +113,9 @@ class Collector:
         start, stop = next((start, stop) for start, stop in runs if row < stop)
         parts = [held.part for held in sorted(self._held) if start <= held.span[0] < stop]
         self._held = [held for held in self._held if not start <= held.span[0] < stop]
-        self._write(start, parts if len(parts) == 1 else [_merged(parts, self.job.stamped_schema)])
+        self._write(start, parts[0] if len(parts) == 1 else _merged(parts, self.job.stamped_schema))
 
-    def _write(self, first_row: int, part: Blocks) -> None:
+    def _write(self, first_row: int, part: PartBytes) -> None:
         self._writer.write_part(first_row, part)
         if time.monotonic() > self._recorded + _HELD_SECONDS:
             self._writer.record(Run.since(self._started, self._engine))

@@ -146,7 +146,7 @@ class Receiver:
             self._limit.progress()
             if delivery.result.worker in collector.workers:  # its first rows also load the kernels
                 self._note.pace.add(delivery.result)
-            collector.add(delivery.result, [part])
+            collector.add(delivery.result, part)
         self._note_needs(collector)
         try:
             self.lock.publish()

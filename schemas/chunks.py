@@ -79,7 +79,7 @@ class ChunkResult:
     counts: dict[str, int] = field(default_factory=dict)  # of a part's rows, by their status
 
 
-Blocks = Sequence[bytes | memoryview]  # one run of bytes, in pieces
+PartBytes = bytes | memoryview  # a whole Parquet file of result rows
 
 
 @dataclass

@@ -18,14 +18,27 @@ class _Sample(NamedTuple):
 
 
 class Rate:
-    """The rate of the recent past, so that it follows workers as they come and go."""
+    """The rate of the recent past, so that it follows workers as they come and go.
 
-    def __init__(self, done: int, clock: Callable[[], float] = time.monotonic) -> None:
+    The first few updates are `unmeasured`, since they have waited for workers to start and for
+    kernels to compile.
+    """
+
+    def __init__(
+        self, done: int, unmeasured: int = 0, clock: Callable[[], float] = time.monotonic
+    ) -> None:
         self._clock = clock
-        self._started = clock()
+        self._unmeasured = unmeasured
+        self._start_at(done)
+
+    def _start_at(self, done: int) -> None:
+        self._started = self._clock()
         self._samples = deque([_Sample(self._started, done)])
 
     def update(self, done: int) -> None:
+        if self._unmeasured:
+            self._unmeasured -= 1
+            self._start_at(done)
         now = self._clock()
         samples = self._samples
         if done != samples[-1].done:

@@ -12,14 +12,8 @@ from sichuan.outputs.parts.part import in_row_groups, with_dictionaries, write_p
 from sichuan.outputs.stats.note import PartNote
 from sichuan.outputs.stats.ranking import GALLERY, hardness, highest
 from sichuan.outputs.stats.tally import Tally
-from sichuan.schemas.chunks import BOARD, ICE, Batch, Blocks, ChunkResult
-from sichuan.schemas.columns import (
-    ABSENT,
-    decoded,
-    marked_results,
-    numbers,
-    plain_values,
-)
+from sichuan.schemas.chunks import BOARD, ICE, Batch, ChunkResult, PartBytes
+from sichuan.schemas.columns import ABSENT, decoded, marked_results, numbers, plain_values
 from sichuan.schemas.release import RELEASE
 from sichuan.schemas.results import IMPOSSIBLE, SOLVED
 from sichuan.schemas.rules import stored_values
@@ -34,64 +28,58 @@ _SHOWN = ("row", "status", "answer", "opening_moves", "waves", "nodes", "moves")
 
 def encode_parts(
     batches: Iterator[SolvedBatch], schema: pa.Schema
-) -> Iterator[tuple[ChunkResult, Blocks]]:
+) -> Iterator[tuple[ChunkResult, PartBytes]]:
     """One part, or several if it would be large or late. `schema` is the job's stamped one."""
     due = time.monotonic() + _PART_SECONDS
     for first in batches:
-        yield _PartEncoder(schema, due).encode(itertools.chain([first], batches))
+        yield _encode_part(itertools.chain([first], batches), schema, due)
         due = time.monotonic() + _PART_SECONDS
 
 
-class _PartEncoder:
-    """Makes one part, of as many batches as come before it is full or `due`."""
+def _encode_part(
+    batches: Iterator[SolvedBatch], schema: pa.Schema, due: float
+) -> tuple[ChunkResult, PartBytes]:
+    """One part, of as many batches as come before it is full or `due`."""
+    sink = pa.BufferOutputStream()
+    note = PartNote()
+    results: list[ChunkResult] = []
+    physical = with_dictionaries(schema)
 
-    def __init__(self, schema: pa.Schema, due: float) -> None:
-        self._schema = schema
-        self._due = due
-        self._sink = pa.BufferOutputStream()
-        self._note = PartNote()
-        self._results: list[ChunkResult] = []
-
-    def encode(self, batches: Iterator[SolvedBatch]) -> tuple[ChunkResult, Blocks]:
-        tables = self._counted(in_row_groups(self._rows(batches)))
-        write_part(self._sink, self._schema, tables, self._note)
-        first, last = self._results[0], self._results[-1]
-        result = ChunkResult(
-            span=(first.span[0], last.span[1]),
-            seconds=sum(result.seconds for result in self._results),
-            worker=first.worker,
-            counts=self._note.tally.by_status(),
-        )
-        return result, [memoryview(self._sink.getvalue()).cast("B")]
-
-    def _rows(self, batches: Iterator[SolvedBatch]) -> Iterator[pa.RecordBatch]:
-        note = self._note
-        physical = with_dictionaries(self._schema)
+    def rows() -> Iterator[pa.RecordBatch]:
         for solved in batches:
-            self._results.append(solved.result)
-            note.checksums.update(solved.checksums)
-            if solved.first_record:
-                note.first_records[solved.batch.first_row] = solved.first_record
+            results.append(solved.result)
             table = solved.table.select(physical.names).cast(physical)
-            note.tally.add_examples(_examples(solved.batch, table))
-            solve_seconds = solved.result.seconds - solved.read_seconds
-            note.tally.counts["seconds"].update(
-                {"read": solved.read_seconds, "solve": solve_seconds}
-            )
+            _note_batch(note, solved, table)
             yield table
-            if self._sink.tell() > _PART_BYTES or time.monotonic() > self._due:
+            if sink.tell() > _PART_BYTES or time.monotonic() > due:
                 return
 
-    def _counted(self, tables: Iterator[pa.Table]) -> Iterator[pa.Table]:
-        """Tally each row group, and time that together with its writing."""
-        tally = self._note.tally
-        for table in tables:
-            started = time.thread_time()
-            for batch in table.to_batches():
-                tally.add(Tally.of(batch))
-            tally.counts["releases"][RELEASE] += len(table)
-            yield table
-            tally.counts["seconds"].update({"write": time.thread_time() - started})
+    write_part(sink, schema, _counted(in_row_groups(rows()), note.tally), note)
+    span = results[0].span[0], results[-1].span[1]
+    seconds = sum(each.seconds for each in results)
+    result = ChunkResult(span, seconds, results[0].worker, note.tally.by_status())
+    return result, memoryview(sink.getvalue()).cast("B")
+
+
+def _note_batch(note: PartNote, solved: SolvedBatch, table: pa.RecordBatch) -> None:
+    """Note what cannot be told from the rows later."""
+    note.checksums.update(solved.checksums)
+    if solved.first_record:
+        note.first_records[solved.batch.first_row] = solved.first_record
+    note.tally.add_examples(_examples(solved.batch, table))
+    solve_seconds = solved.result.seconds - solved.read_seconds
+    note.tally.counts["seconds"].update({"read": solved.read_seconds, "solve": solve_seconds})
+
+
+def _counted(tables: Iterator[pa.Table], tally: Tally) -> Iterator[pa.Table]:
+    """Tally each row group, and time that together with its writing."""
+    for table in tables:
+        started = time.thread_time()
+        for batch in table.to_batches():
+            tally.add(Tally.of(batch))
+        tally.counts["releases"][RELEASE] += len(table)
+        yield table
+        tally.counts["seconds"].update({"write": time.thread_time() - started})
 
 
 def _examples(batch: Batch, results: pa.RecordBatch) -> list[Example]:

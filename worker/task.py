@@ -17,7 +17,7 @@ from sichuan.core.solvers.limit import Limit, Stopped
 from sichuan.inputs.chunks.access import OutOfReach, ReadAccess
 from sichuan.inputs.chunks.cursor import Bookmark
 from sichuan.inputs.chunks.payload import Payload
-from sichuan.schemas.chunks import Blocks, ChunkResult
+from sichuan.schemas.chunks import ChunkResult, PartBytes
 from sichuan.schemas.errors import SichuanError, cause_of
 from sichuan.schemas.ranges import Ranges, Span
 from sichuan.worker.encoding import encode_parts
@@ -131,7 +131,7 @@ def worker_name(hostname: str) -> str:
     return hostname.removeprefix(f"{NODE}@")
 
 
-def _deliver(queue: ChunkQueue, result: ChunkResult, part: Blocks) -> None:
+def _deliver(queue: ChunkQueue, result: ChunkResult, part: PartBytes) -> None:
     """A full Redis is given a moment, as the collector may be about to make room."""
     deadline = time.monotonic() + _FULL_SECONDS
     while time.monotonic() < deadline:

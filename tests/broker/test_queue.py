@@ -31,7 +31,7 @@ def test_a_chunk_is_somewhere_at_every_step_and_leaves_no_key(queue, server):
     assert whereabouts(offered(queue)) == ["waiting"]
     lease = queue.claim(SPAN, "one")
     assert (whereabouts(queue), queue.blobs.take(lease.blob)) == (["leased"], b"boards")
-    queue.deliver(ChunkResult(SPAN, 1.0), [b"part"])
+    queue.deliver(ChunkResult(SPAN, 1.0), b"part")
     assert whereabouts(queue) == ["leased", "results"]
     queue.release(lease, "solved")
     delivery = queue.next_delivery(timeout=1)
@@ -58,7 +58,7 @@ def test_a_handback_reaches_the_producer_once(queue):
 def test_every_key_expires(queue, server):
     lease = offered(queue).claim(SPAN, "one")
     queue.offer((20, 30), queue.blobs.put([b"more"]))
-    queue.deliver(ChunkResult(SPAN, 1.0), [b"part"])
+    queue.deliver(ChunkResult(SPAN, 1.0), b"part")
     queue.wake_producer()
     assert len(server.client.keys()) == 7
     assert all(0 < server.client.ttl(key) <= keys.DATA_SECONDS for key in server.client.scan_iter())
@@ -74,7 +74,7 @@ def test_a_lease_is_not_renewed_once_its_job_has_ended(queue, broker):
 def test_what_a_worker_hands_in_after_the_end_leaves_no_key(queue, broker, server):
     lease = offered(queue).claim(SPAN, "one")
     JobState(broker, queue.name).abort(Ending("cancelled"))
-    queue.deliver(ChunkResult(SPAN, 1.0), [b"part"])
+    queue.deliver(ChunkResult(SPAN, 1.0), b"part")
     for outcome in ("solved", "stopped"):
         queue.release(lease, outcome)
     assert server.client.keys("sichuan:job:*") == [b"sichuan:job:job:end"]

@@ -45,7 +45,7 @@ def test_two_workers_get_four_chunks_and_a_fifth_when_one_is_delivered(window, q
     assert (len(others), server.client.llen(keys.TASKS)) == (3, 4)
     lease = queue.claim(first, "one")
     assert step(window) == others
-    queue.deliver(ChunkResult(first, 1.0), [b"part"])
+    queue.deliver(ChunkResult(first, 1.0), b"part")
     queue.release(lease, "solved")
     *same, fifth = step(window)
     assert (same, fifth[0]) == (others, others[-1][1])
@@ -55,7 +55,7 @@ def test_parts_that_nobody_collects_close_the_window(window, queue):
     delivered = 0
     while waiting := step(window):
         lease = queue.claim(waiting[0], "one")
-        queue.deliver(ChunkResult(lease.span, 1.0), [b"part"])
+        queue.deliver(ChunkResult(lease.span, 1.0), b"part")
         queue.release(lease, "solved")
         delivered += 1
     assert delivered == 8
@@ -64,7 +64,7 @@ def test_parts_that_nobody_collects_close_the_window(window, queue):
 def test_only_the_rows_that_a_worker_did_not_deliver_go_out_again(window, queue):
     (_, stop), *others = step(window)
     lease = queue.claim((0, stop), "one")
-    queue.deliver(ChunkResult((0, 7), 1.0), [b"part"])
+    queue.deliver(ChunkResult((0, 7), 1.0), b"part")
     queue.release(lease, "stopped")
     (first, end), *same = step(window)
     assert (first, same) == (7, others)

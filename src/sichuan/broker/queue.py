@@ -17,7 +17,7 @@ from sichuan.broker import keys
 from sichuan.broker.blobs import Blobs
 from sichuan.broker.connection import Broker, Command
 from sichuan.broker.messages import Blob, ChunkLease, Delivery, Handback, Outcome, encode
-from sichuan.schemas.chunks import Blocks, ChunkResult
+from sichuan.schemas.chunks import ChunkResult, PartBytes
 from sichuan.schemas.ranges import Span
 
 _MOST_REPORTS = 1000  # that one survey takes
@@ -130,8 +130,8 @@ class ChunkQueue:
         key = self._key("lease", lease.span)
         self.broker.call("SET", key, encode(lease), "EX", keys.LEASE_SECONDS)
 
-    def deliver(self, result: ChunkResult, part: Blocks) -> None:
-        blob = self.blobs.put(part)
+    def deliver(self, result: ChunkResult, part: PartBytes) -> None:
+        blob = self.blobs.put([part])
         self._push(self._results, encode(Delivery(result, blob)), *self.blobs.keys_of(blob))
 
     def release(self, lease: ChunkLease, outcome: Outcome, error: str = "") -> None:

@@ -13,7 +13,7 @@ from sichuan.outputs.parts.part import first_row_of, note_in, open_part, read_pa
 from sichuan.outputs.stats.tally import Tally
 from sichuan.outputs.store.storage import Location
 from sichuan.outputs.writer import OutputWriter
-from sichuan.schemas.chunks import Blocks
+from sichuan.schemas.chunks import PartBytes
 from sichuan.schemas.columns import ORIGIN, numbers, plain_values
 from sichuan.schemas.job import Job
 from sichuan.schemas.ordering import natural_order
@@ -72,8 +72,8 @@ class PartRewriter:
         self._unstored = Tally()  # the examples and seconds that came with those
         self._stored_at = time.monotonic()
 
-    def write_part(self, first_row: int, data: Blocks) -> None:
-        new = open_part(pa.BufferReader(b"".join(data)))
+    def write_part(self, first_row: int, data: PartBytes) -> None:
+        new = open_part(pa.BufferReader(data))
         table = new.read()
         places = slice(first_row, first_row + len(table))
         table = table.set_column(0, "row", pa.array(self._rows[places]))

@@ -22,7 +22,7 @@ from sichuan.outputs.store.lease import EVERY_ROW, OutputLease
 from sichuan.outputs.store.log import LogEntry
 from sichuan.outputs.store.storage import Location, disk_errors
 from sichuan.outputs.store.targets import Target, marked_sort
-from sichuan.schemas.chunks import Blocks
+from sichuan.schemas.chunks import PartBytes
 from sichuan.schemas.errors import cause_of
 from sichuan.schemas.job import Job, StoredJob
 from sichuan.schemas.ranges import Ranges
@@ -198,9 +198,8 @@ class OutputWriter:
         if marked_sort(self.output.report_file):
             self._files.remove(self.output.report_file)
 
-    def write_part(self, first_row: int, data: Blocks) -> None:
-        whole = data[0] if len(data) == 1 else b"".join(data)  # a join would copy even one block
-        self._store(self.output.part_file(first_row), whole)
+    def write_part(self, first_row: int, data: PartBytes) -> None:
+        self._store(self.output.part_file(first_row), data)
 
     def rewrite_part(self, name: str, rows: Ranges, edit: TableEdit | None = None) -> None:
         path = self.output.path_of(name)

@@ -13,9 +13,7 @@ from sichuan.schemas.rate import Rate
 log = logging.getLogger(__name__)
 
 _LINE_SECONDS = 10
-# The rate is measured from this update on. The earlier ones have waited for workers to start and
-# for kernels to compile, and some kernels are not needed until after the first boards.
-_FIRST_MEASURED = 3
+_UNMEASURED = 3  # updates, since some kernels are not compiled until after the first boards
 
 
 @contextmanager
@@ -41,14 +39,10 @@ class _Meter:
 
     def __init__(self, total: int) -> None:
         self._total = total
-        self._updates = 0
-        self._rate = Rate(0)
+        self._rate = Rate(0, _UNMEASURED)
         self._line_due = time.monotonic() + _LINE_SECONDS
 
     def words_at(self, done: int) -> str:
-        self._updates += 1
-        if self._updates <= _FIRST_MEASURED:
-            self._rate = Rate(done)
         self._rate.update(done)
         words = f"{done:,} of {self._total:,} boards ({percent(done / self._total, 0)})"
         if speed := self._rate.per_second:

@@ -1,7 +1,7 @@
 """The way into the core: an Arrow array of boards in, result columns out."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +14,7 @@ from sichuan.core.boards.checks import (
     name_characters,
     spell_numbers,
 )
-from sichuan.core.boards.shapes import Shapes, measure_shapes
+from sichuan.core.boards.shapes import measure_shapes
 from sichuan.core.native.memory import column, read_only, scratch, validity, workspace
 from sichuan.core.solvers.default_rules import WORKSPACE, solve_default_rules
 from sichuan.core.solvers.limit import KeyboardLimit, Limit
@@ -25,6 +25,9 @@ from sichuan.schemas.columns import JOINED, NUMBERS, by_form, ice_column
 from sichuan.schemas.options import SolveOptions
 from sichuan.schemas.results import CRASHED, INVALID, SOLVED, STATUSES, UNKNOWN
 from sichuan.schemas.rules import is_monotone, is_wide
+
+if TYPE_CHECKING:
+    from sichuan.core.boards.inputs import Boards
 
 ResultColumns = dict[str, pa.Array]
 Places = NDArray[np.intp]
@@ -69,22 +72,19 @@ def solve_boards(
         rules = BoardRules.of(options.rules, len(boards))
     solved = []
     for places, batch in _split_by_kernel(_Batch(boards, heights, widths, defects, ice, rules)):
-        columns = _solve(batch, options, case_sensitive, limit)
+        columns = _Solver(batch, options, case_sensitive).solve(limit)
         if len(places) == len(boards):
             return columns
         solved.append((places, pa.table(columns)))
-    return _merge(solved, len(boards))
+    return _merge(solved)
 
 
-def _merge(solved: list[tuple[Places, pa.Table]], count: int) -> ResultColumns:
+def _merge(solved: list[tuple[Places, pa.Table]]) -> ResultColumns:
     """Put results back in the order of their boards, up to the first board that has none."""
-    order = []
-    for places, table in solved:
-        order.append(places[: len(table)])
-        if len(table) < len(places):
-            count = min(count, places[len(table)])
-    tables = [table for _, table in solved]
-    merged = pa.concat_tables(tables).take(np.argsort(np.concatenate(order))[:count])
+    order = np.concatenate([places[: len(table)] for places, table in solved])
+    left_out = [places[len(table)] for places, table in solved if len(table) < len(places)]
+    merged = pa.concat_tables([table for _, table in solved])
+    merged = merged.take(np.argsort(order)[: min(left_out, default=None)])
     return {name: merged[name].combine_chunks() for name in merged.column_names}
 
 
@@ -116,114 +116,106 @@ def _search_ids(rules: BoardRules) -> Places:
     return np.array([ids.setdefault(trait, len(ids)) for trait in traits], np.intp)
 
 
-def _solve(
-    batch: _Batch, options: SolveOptions, case_sensitive: bool, limit: Limit
-) -> ResultColumns:
-    numbered = batch.boards.type == NUMBERS
-    is_searched = batch.rules is not None
-    adds_columns = is_searched or options.playouts > 0
-    measured = _measure(batch, will_copy_cells=adds_columns or numbered or options.hash)
-    out = Verdicts.allocate(len(batch.boards), most_letters=2 * LETTERS if is_searched else LETTERS)
-    if not is_searched:
-        _solve_default_rules(measured, numbered, byte_legend(case_sensitive), out)
-    added: ResultColumns = {}
-    if adds_columns:
-        added = _search_and_play(batch, measured, options, case_sensitive, out, limit)
-    else:
-        _check_sizes(batch, measured, out)
-    if options.hash:
-        added["board_hash"] = _hashes(batch, measured, options, case_sensitive, out)
-    if not numbered:
-        name_characters(measured.cells, measured.shapes, measured.faults)
-    columns = to_columns(out, measured.shapes)
-    columns |= faults.describe(measured.faults, batch.defects, numbered)
-    columns |= added
-    return _only_reached(columns, measured) if adds_columns else columns
+class _Solver:
+    """Takes a batch of one form through the kernels, which note their verdicts in `out`."""
 
+    def __init__(self, batch: _Batch, options: SolveOptions, case_sensitive: bool) -> None:
+        self.batch = batch
+        self.options = options
+        self.case_sensitive = case_sensitive
+        boards = batch.boards
+        self.numbered = boards.type == NUMBERS
+        will_copy_cells = batch.rules or options.playouts or options.hash or self.numbered
+        if will_copy_cells and boards.nbytes < boards.get_total_buffer_size() // 2:
+            boards = pa.concat_arrays([boards])  # or the cells round this slice would be copied too
+        self.measured = measure_shapes(boards)
+        self.causes = self.measured.faults["cause"]
+        if batch.defects is not None:
+            self.causes[batch.defects.is_valid().to_numpy(zero_copy_only=False)] = faults.MISSING
+        self.out = Verdicts.allocate(len(boards), 2 * LETTERS if batch.rules else LETTERS)
 
-def _measure(batch: _Batch, will_copy_cells: bool) -> Shapes:
-    boards = batch.boards
-    if will_copy_cells and boards.nbytes < boards.get_total_buffer_size() // 2:
-        boards = pa.concat_arrays([boards])  # or the cells round this slice would be copied too
-    measured = measure_shapes(boards)
-    if batch.defects is not None:
-        is_refused = batch.defects.is_valid().to_numpy(zero_copy_only=False)
-        measured.faults["cause"][is_refused] = faults.MISSING
-    return measured
+    def solve(self, limit: Limit) -> ResultColumns:
+        batch, measured = self.batch, self.measured
+        if not batch.rules:
+            self._solve_default_rules()
+        if batch.rules or self.options.playouts:
+            added = self._search_and_play(limit)
+            left_out = np.flatnonzero(self.causes == faults.NOT_REACHED).tolist()
+        else:
+            self._check_sizes()
+            added, left_out = {}, []
+        if self.options.hash:
+            from sichuan.core.boards.hashes import board_hashes
 
-
-def _only_reached(columns: ResultColumns, measured: Shapes) -> ResultColumns:
-    """Cut the columns off at the first board for which no time was left."""
-    left_out = np.flatnonzero(measured.faults["cause"] == faults.NOT_REACHED)
-    if not len(left_out):
+            added["board_hash"] = board_hashes(*self._flattened(), self.out.status != INVALID)
+        if not self.numbered:
+            name_characters(measured.cells, measured.shapes, measured.faults)
+        columns = to_columns(self.out, measured.shapes)
+        columns |= faults.describe(measured.faults, batch.defects, self.numbered) | added
+        if left_out:  # no time was left for these boards
+            return {name: values.slice(0, left_out[0]) for name, values in columns.items()}
         return columns
-    return {name: values.slice(0, left_out[0]) for name, values in columns.items()}
 
+    def _solve_default_rules(self) -> None:
+        measured = self.measured
+        text = measured.cells
+        if self.numbered:
+            text = scratch(len(measured.cells), np.uint8)
+            spell_numbers(measured.cells, measured.shapes, measured.faults, text)
+        legend, room = byte_legend(self.case_sensitive), workspace(WORKSPACE)
+        solve_default_rules(
+            read_only(text), measured.shapes, measured.faults, legend, room, self.out
+        )
 
-def _search_and_play(
-    batch: _Batch,
-    measured: Shapes,
-    options: SolveOptions,
-    case_sensitive: bool,
-    out: Verdicts,
-    limit: Limit,
-) -> ResultColumns:
-    """The columns that wider rules and play-outs add."""
-    # Imported late, so that a job under the default rules starts sooner.
-    from sichuan.core.boards.inputs import check_ice, flatten_boards
-    from sichuan.core.solvers.playouts import play_boards
-    from sichuan.core.solvers.wider_rules import moves_column, search
+    def _flattened(self) -> tuple["Boards", BoardRules]:
+        """The boards as every kernel but that of the default rules takes them, and their rules."""
+        from sichuan.core.boards.inputs import flatten_boards
 
-    added = {}
-    rules = batch.rules or BoardRules.of(options.rules, len(out.status))
-    boards = flatten_boards(measured, case_sensitive, rules, batch.ice)
-    if batch.rules:
-        letters = LETTERS if batch.boards.type == NUMBERS else 2 * LETTERS
-        searches = search(boards, measured.faults, rules.distinct[0], letters, out, limit)
-        measured.faults["wide"] = rules.are_wide()
-    if batch.ice is not None:
-        check_ice(measured, batch.ice)
-    _check_sizes(batch, measured, out)
-    valid = validity(out.status != INVALID)
-    if batch.rules:
-        added["moves"] = moves_column(searches, out.status == SOLVED)
-        added["nodes"] = column(searches.nodes, valid)
-    if options.playouts:
-        plays, wins = play_boards(boards, measured.faults, out.status, options, limit)
-        for name, sums in plays._asdict().items():
-            added[name] = column(sums / options.playouts, valid)
-        won = np.diff(wins.move_ends) > 0
-        if won.any():  # a play that wins settles a board that the search left unknown
-            out.status[won] = SOLVED
-            measured.faults["cause"][won] = faults.NONE
-            added["moves"] = _where(won, moves_column(wins, won), added["moves"])
-    return added
+        rules = self.batch.rules or BoardRules.of(self.options.rules, len(self.causes))
+        return flatten_boards(self.measured, self.case_sensitive, rules, self.batch.ice), rules
 
+    def _search_and_play(self, limit: Limit) -> ResultColumns:
+        """The columns that wider rules and play-outs add."""
+        # Imported late, so that a job under the default rules starts sooner.
+        import pyarrow.compute as pc
 
-def _hashes(
-    batch: _Batch, measured: Shapes, options: SolveOptions, case_sensitive: bool, out: Verdicts
-) -> pa.Array:
-    from sichuan.core.boards.hashes import board_hashes
-    from sichuan.core.boards.inputs import flatten_boards
+        from sichuan.core.boards.inputs import check_ice
+        from sichuan.core.solvers.playouts import play_boards
+        from sichuan.core.solvers.wider_rules import moves_column, search
 
-    rules = batch.rules or BoardRules.of(options.rules, len(out.status))
-    boards = flatten_boards(measured, case_sensitive, rules, batch.ice)
-    return board_hashes(boards, rules, out.status != INVALID)
+        batch, measured, options, out = self.batch, self.measured, self.options, self.out
+        added = {}
+        boards, rules = self._flattened()
+        if batch.rules:
+            letters = LETTERS if self.numbered else 2 * LETTERS
+            searches = search(boards, measured.faults, rules.distinct[0], letters, out, limit)
+            measured.faults["wide"] = rules.are_wide()
+        if batch.ice is not None:
+            check_ice(measured, batch.ice)
+        self._check_sizes()
+        valid = validity(out.status != INVALID)
+        if batch.rules:
+            added["moves"] = moves_column(searches, out.status == SOLVED)
+            added["nodes"] = column(searches.nodes, valid)
+        if options.playouts:
+            plays, wins = play_boards(boards, measured.faults, out.status, options, limit)
+            for name, sums in plays._asdict().items():
+                added[name] = column(sums / options.playouts, valid)
+            won = np.diff(wins.move_ends) > 0
+            if won.any():  # a play that wins settles a board that the search left unknown
+                out.status[won] = SOLVED
+                self.causes[won] = faults.NONE
+                added["moves"] = pc.if_else(won, moves_column(wins, won), added["moves"])
+        return added
 
-
-def _where(mask: NDArray[np.bool_], if_true: pa.Array, if_false: pa.Array) -> pa.Array:
-    """`np.where` for Arrow arrays of any type."""
-    rows = np.arange(len(mask))
-    return pa.concat_arrays([if_false, if_true]).take(np.where(mask, rows + len(mask), rows))
-
-
-def _check_sizes(batch: _Batch, measured: Shapes, out: Verdicts) -> None:
-    """Make the boards invalid whose stated size, or whose ice, does not fit."""
-    for side, stated in (("height", batch.heights), ("width", batch.widths)):
-        if stated is not None:
-            check_stated_side(measured, side, stated.fill_null(UNUSABLE).to_numpy())
-    if any(column is not None for column in (batch.heights, batch.widths, batch.ice)):
-        out.status[np.isin(measured.faults["cause"], faults.WRONG_SIZES)] = INVALID
+    def _check_sizes(self) -> None:
+        """Make the boards invalid whose stated size, or whose ice, does not fit."""
+        batch = self.batch
+        for side, stated in (("height", batch.heights), ("width", batch.widths)):
+            if stated is not None:
+                check_stated_side(self.measured, side, stated.fill_null(UNUSABLE).to_numpy())
+        if any(column is not None for column in (batch.heights, batch.widths, batch.ice)):
+            self.out.status[np.isin(self.causes, faults.WRONG_SIZES)] = INVALID
 
 
 def crashed_board(options: SolveOptions) -> ResultColumns:
@@ -231,15 +223,3 @@ def crashed_board(options: SolveOptions) -> ResultColumns:
     columns = solve_boards(pa.nulls(1, JOINED), options, defects=pa.array([CRASHED.to_json()]))
     status = pa.DictionaryArray.from_arrays(pa.array([UNKNOWN], pa.int8()), STATUSES)
     return columns | {"status": status, "solve_ns": pa.nulls(1, pa.int64())}
-
-
-def _solve_default_rules(
-    measured: Shapes, numbered: bool, legend: NDArray[np.int32], out: Verdicts
-) -> None:
-    text = measured.cells
-    if numbered:
-        text = scratch(len(measured.cells), np.uint8)
-        spell_numbers(measured.cells, measured.shapes, measured.faults, text)
-    solve_default_rules(
-        read_only(text), measured.shapes, measured.faults, legend, workspace(WORKSPACE), out
-    )
