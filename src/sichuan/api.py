@@ -210,17 +210,12 @@ def generate(count: int, *, rules: AnyRules = None, **flags: Any) -> "pa.Table":
     Raises:
         SichuanError: If there is no such flag, or no board can be as it asks.
     """
-    import pyarrow as pa
-
-    from sichuan.deals.files import recipe_of
-    from sichuan.deals.spelling import Spelling
-    from sichuan.options import GENERATE, from_keywords, profile_of
+    from sichuan.deals.files import generated_table
+    from sichuan.options import GENERATE, from_keywords
 
     is_a_file = isinstance(flags.get("layout"), str | os.PathLike | None)
     grid = None if is_a_file else flags.pop("layout")
-    values = from_keywords(rules, flags | {"count": count}, GENERATE)
-    spelling = Spelling(recipe_of(values, grid), profile_of(values).read)
-    return pa.Table.from_batches(spelling.tables(), spelling.recipe.schema)
+    return generated_table(from_keywords(rules, flags | {"count": count}, GENERATE), grid)
 
 
 def _profile(

@@ -36,3 +36,25 @@ def test_a_shape_whose_shuffles_are_almost_never_solvable_stops_it():
     done = run("generate", "b.parquet", *flags.split(), code=2)
     assert "shuffles of this shape almost never do; use --solvable all" in done.stderr
     assert not Path("b.parquet").exists()
+
+
+def test_rare_shuffles_are_found_whatever_the_luck_of_one_board():
+    assert all(
+        sichuan.solve_table(sichuan.generate(40, solvable="shuffled"))["solvable"].to_pylist()
+    )
+
+
+def test_boards_keep_the_rules_of_their_layout():
+    Path("lay.json").write_text('[{"board": "????/????/????", "gravity": "left"}]')
+    flags = {"layout": "lay.json", "solvable": "shuffled"}
+    table = sichuan.generate(50, **flags)
+    assert set(table["gravity"].to_pylist()) == {"left"}
+    assert all(sichuan.solve_table(table)["solvable"].to_pylist())
+    assert not all(sichuan.solve_table(table["board"])["solvable"].to_pylist())
+    Path("s.deals.toml").write_text('count = 50\nlayout = "lay.json"\nsolvable = "shuffled"')
+    assert "50 solved" in run("solve", "s.deals.toml", "-o", "out", *THREADS).stdout
+
+
+def test_a_table_says_that_its_zeros_are_empty():
+    table = sichuan.generate(5, rules="classic", size="8x10", pairs=39, kinds=39, walls=0)
+    assert all(sichuan.solve_table(table, rules="classic")["solvable"].to_pylist())

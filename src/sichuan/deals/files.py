@@ -7,8 +7,11 @@ import tomllib
 from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
+import pyarrow as pa
+
 from sichuan.core.generate.recipe import Combination, Recipe
-from sichuan.deals.generate import recipe_for, shape_for, typed_shape
+from sichuan.deals.generate import recipe_for, shape_for, typed_shape, with_fields
+from sichuan.deals.spelling import Spelling
 from sichuan.inputs.files.input_file import InputFile
 from sichuan.options import (
     DIFFICULTY_GATES,
@@ -65,12 +68,22 @@ def _require_sense(deal: DealOptions, shared: Values) -> None:
         raise UsageError("a plain shuffle aims at no difficulty; use --solvable all, or a share")
 
 
-def recipe_of(values: Values, grid: Any = None) -> Recipe:
-    """From these flags alone. A `grid` takes the place of --layout."""
+def recipe_of(values: Values) -> Recipe:
+    """From these flags alone."""
+    deal, shared = split_flags(values)
+    profile = profile_of(shared)
+    return recipe_for(deal, profile, shape_for(deal, lambda _: profile))
+
+
+def generated_table(values: Values, grid: Any) -> pa.Table:
+    """The rows that the command would write. A `grid` takes the place of --layout."""
     deal, shared = split_flags(values)
     profile = profile_of(shared)
     shape = shape_for(deal, lambda _: profile) if grid is None else typed_shape(grid, profile)
-    return recipe_for(deal, profile, shape)
+    spelling = Spelling(recipe_for(deal, profile, shape), profile.read)
+    table = pa.Table.from_batches(spelling.tables(), spelling.recipe.schema)
+    fields = shape.rule_fields if shape else {}
+    return with_fields(table, "ice", fields | ({"empty": 0} if spelling.has_empty_zeros else {}))
 
 
 def read_deals(file: InputFile, typed: TypedFlags) -> InputFile:
@@ -177,7 +190,8 @@ def _combination(
     except UsageError as error:
         at = ", ".join(f"{name} = {value}" for name, value in swept.items())
         raise UsageError(f"with {at}: {error}" if at else str(error)) from None
-    rules = recipe.rules if values.keys() & PLAY else command.rules
+    has_rules = values.keys() & PLAY or is_wide(recipe.rules)  # which its layout may give
+    rules = recipe.rules if has_rules else command.rules
     asks_for_rules = typed.has_rules or is_wide(command.rules)
     if asks_for_rules and not play_alike(rules, command.rules):
         raise UsageError(

@@ -170,15 +170,15 @@ def write_boards(
 
     def tables() -> Iterator[pa.RecordBatch]:
         for table in spelling.tables(misses):
-            yield _with_fields(table, ice_field, fields)
+            yield with_fields(table, ice_field, fields)
             advance(len(table))
 
     no_rows = pa.RecordBatch.from_pylist([], recipe.schema)
-    writer.write_tables(_with_fields(no_rows, ice_field, fields).schema, tables())
+    writer.write_tables(with_fields(no_rows, ice_field, fields).schema, tables())
     return misses
 
 
-def _with_fields(table: pa.RecordBatch, ice_field: str, fields: dict[str, Any]) -> pa.RecordBatch:
+def with_fields(table: Any, ice_field: str, fields: dict[str, Any]) -> Any:
     """The table with the layout's name for its ice, and these fields in every row."""
     names = [ice_field if name == "ice" else name for name in table.schema.names]
     table = table.rename_columns(names)

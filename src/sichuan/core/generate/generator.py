@@ -32,7 +32,8 @@ _NATURAL_ATTEMPTS = 32  # shuffles that may come out impossible by themselves, b
 # An impossible board is kept if so many steps prove it, so these are part of what a seed means.
 CHECK_STEPS, _SHIFTING_STEPS = 2000, 750
 _SHUFFLE_STEPS = 2_000_000  # and a solvable shuffle if so many do
-_MOST_FRUITLESS_STEPS = 32 * _SHUFFLE_STEPS
+_STEPS_FOR_A_SHUFFLE = 8 * _SHUFFLE_STEPS  # that finding a solvable one may take, on average
+_STEPS_FOR_A_DEAL = 64  # that each counts for at least, though it may need no search
 _SEARCHED_BATCH = 64  # boards, where each takes a whole search
 _ATTEMPTS_AT_UNIQUE = 2000
 _CROWDED = 0.8  # the share of its open cells that are tiles, above which a board is peeled
@@ -100,18 +101,18 @@ class BoardGenerator:
         self._deck = _deck_of(recipe)
         self._quotas = _quotas_of(recipe)
         self._batch = max(1, _BATCH_CELLS // recipe.template.size)
-        if recipe.is_shuffled and is_wide(recipe.rules):
-            self._batch = min(self._batch, _SEARCHED_BATCH)
         self._most_attempts = _most_attempts(recipe)
-        self._fruitless_steps = 0  # since a shuffle was last proved solvable
+        self._steps_left = _STEPS_FOR_A_SHUFFLE
 
     def spans(self, start: int, stop: int, first_size: int = 1) -> Iterator[Span]:
         """Some of the boards, counting from 0. Batches start small, to fail soon if at all."""
-        size = min(max(start, first_size), self._batch)
+        is_searched = self.recipe.is_shuffled and is_wide(self.recipe.rules)
+        most = min(self._batch, _SEARCHED_BATCH) if is_searched else self._batch
+        size = min(max(start, first_size), most)
         while start < stop:
             yield start, min(start + size, stop)
             start += size
-            size = min(8 * size, self._batch)
+            size = min(8 * size, most)
 
     def batches(self, start: int, stop: int, first_size: int = 1) -> Iterator[Grids]:
         return map(self._make, self.spans(start, stop, first_size))
@@ -185,8 +186,10 @@ class BoardGenerator:
         while len(pending):
             thread_limit().check()
             most = attempts[pending].max()
-            if most >= self._most_attempts or self._fruitless_steps > _MOST_FRUITLESS_STEPS:
-                raise self._refusal(indices[pending[0]], min(most + 1, self._most_attempts))
+            if self.recipe.is_shuffled and self._steps_left <= 0:
+                raise self._refusal(indices[pending[0]], most + 1)
+            if not self.recipe.is_shuffled and most >= self._most_attempts:
+                raise self._refusal(indices[pending[0]], self._most_attempts)
             tried = (attempts[pending, None] + np.arange(1, at_once + 1)).ravel()
             grids, fits = self._deal(np.repeat(indices[pending], at_once), tried)
             fits_by_board = fits.reshape(-1, at_once)
@@ -227,7 +230,8 @@ class BoardGenerator:
         if recipe.is_shuffled:
             passes &= status == SOLVED
             steps = numbers(results["nodes"]).sum() if "nodes" in results else 0
-            self._fruitless_steps = 0 if passes.any() else self._fruitless_steps + steps
+            steps += len(grids) * max(_STEPS_FOR_A_DEAL, recipe.template.size // 4)
+            self._steps_left += _STEPS_FOR_A_SHUFFLE * int(passes.sum()) - int(steps)
         return np.where(impossible, status == IMPOSSIBLE, passes)
 
     def pass_gates(self, results: ResultColumns) -> NDArray[np.bool_]:
