@@ -13,7 +13,7 @@ from sichuan.inputs.files.discovery import root_of
 from sichuan.inputs.flags import job_flags, reading_flags, settings_stamp
 from sichuan.inputs.kept import Kept, find_kept, new_names, stored_names
 from sichuan.inputs.sources import Source, Stored, consecutive_spans
-from sichuan.inputs.spool import SelectedSource, Spool
+from sichuan.inputs.spool import Spool, selection_of
 from sichuan.schemas.chunks import Batch
 from sichuan.schemas.columns import REPLAY_COLUMNS, kept_schema_of, marked_results, result_schema
 from sichuan.schemas.job import Job
@@ -134,8 +134,8 @@ class Dataset:
     def select(self, wanted: Ranges) -> "Dataset":
         """A bare dataset of only these rows."""
         spool = Spool()
-        sources: list[Source] = [
-            SelectedSource(self.sources[index], rows, self.decoder(index).stored_columns, spool)
+        sources = [
+            selection_of(self.sources[index], rows, self.decoder(index).stored_columns, spool)
             for index, rows in self._by_source(wanted)
         ]
         kept = kept_schema_of(self.schema).names

@@ -8,14 +8,15 @@ from typing import Any
 from sichuan.inputs.boards.assembly import assemble, stated_sides
 from sichuan.inputs.boards.cells import Parsed
 from sichuan.inputs.boards.expressions import computed_fields, expressions_of
-from sichuan.inputs.boards.roles import Roles, board_among, find_name, find_roles
+from sichuan.inputs.boards.roles import SIDES, Roles, board_among, find_name, find_roles
 from sichuan.inputs.boards.unused import unused_fields
 from sichuan.inputs.boards.values import BadValue, unboxed
 from sichuan.inputs.formats.records import Record
 from sichuan.schemas.options import PLAY_ROLES, ReadOptions
 from sichuan.schemas.refusals import Place
 
-CARRIED = {*PLAY_ROLES, "empty", "solution"}  # the roles whose values the decoder reads
+# The roles whose values the decoder reads.
+CARRIED = {"id", *SIDES, *PLAY_ROLES, "empty", "solution"}
 
 
 @dataclass
@@ -27,11 +28,8 @@ class Level:
     roles: Roles
     options: ReadOptions
     board: Parsed
-    id: Any = None
-    height: int | None = None
-    width: int | None = None
-    # By role: its ice as a grid, its rules, its moves, and what its 0 means.
-    carried: dict[str, Any] = field(default_factory=dict)
+    # By role: its id, its sides, its ice as a grid, its rules, its moves, and what its 0 means.
+    values: dict[str, Any] = field(default_factory=dict)
 
     @cached_property
     def unused(self) -> dict[str, Any]:
@@ -58,9 +56,10 @@ def level_of(record: Record, folder_fields: Mapping[str, Any], options: ReadOpti
     board = Parsed(None, defect)
     if not defect:
         board, by_role["ice"] = assemble(by_role, sides, options)
-    carried = {role: by_role[role] for role in roles.fields if role in CARRIED}
+    values = {role: by_role[role] for role in roles.fields if role in CARRIED}
+    values["height"], values["width"] = sides
+    level_id = unboxed(values.get("id"))
+    values["id"] = record.name if level_id in (None, "") else level_id
     if board.has_blanks:
-        carried["empty"] = 0
-    level_id = unboxed(by_role.get("id"))
-    level_id = record.name if level_id in (None, "") else level_id
-    return Level(record.place, fields, roles, options, board, level_id, *sides, carried)
+        values["empty"] = 0
+    return Level(record.place, fields, roles, options, board, values)

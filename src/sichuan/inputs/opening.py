@@ -248,4 +248,4 @@ def _nothing(_: InputFile) -> Items:
 
 def _with_boards(source: Source, keep: Sequence[str] | None, spool: Spool) -> Source:
     """The source itself, unless its boards must be put together from several columns."""
-    return ParsedSource.of_columns(source, keep, spool) if source.needs_records else source
+    return ParsedSource(source.file, source, keep, spool) if source.needs_records else source

@@ -5,9 +5,9 @@ each role gets a column of a fixed name, whatever each level calls its field.
 """
 
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from operator import length_hint
-from typing import Any, Self
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -17,21 +17,13 @@ from sichuan.inputs.boards.arrow.boards import columns_of
 from sichuan.inputs.boards.arrow.kept_columns import column_of, records_in
 from sichuan.inputs.boards.cells import PLAIN_ROWS
 from sichuan.inputs.boards.legend import legend_of
-from sichuan.inputs.boards.roles import (
-    ASK_INIT,
-    Roles,
-    board_among,
-    find_name,
-    find_roles,
-    no_column,
-)
+from sichuan.inputs.boards.roles import ASK_INIT, SIDES, Roles, board_among, find_name, no_column
 from sichuan.inputs.boards.typed_roles import needs_records
 from sichuan.inputs.files.input_file import InputFile
 from sichuan.inputs.formats.records import Columns, Items, Notes, Reader, Record
 from sichuan.inputs.levels import CARRIED, Level, level_of
-from sichuan.inputs.sources import Source, partition_types
+from sichuan.inputs.sources import Source, Stored, partition_types
 from sichuan.inputs.spool import UNNAMED, Spool, SpooledSource
-from sichuan.schemas.chunks import HEIGHT, WIDTH
 from sichuan.schemas.options import ReadOptions
 from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.refusals import Refusal, Remark
@@ -47,50 +39,34 @@ class ParsedSource(SpooledSource):
     """It raises the reader's `Refusal`. If `keep` is None, it holds on to every level."""
 
     def __init__(
-        self,
-        file: InputFile,
-        read: Reader,
-        keep: Sequence[str] | None,
-        spool: Spool,
-        stage: Source | None = None,
+        self, file: InputFile, origin: Reader | Source, keep: Sequence[str] | None, spool: Spool
     ) -> None:
-        super().__init__(file, spool, stage)
+        """`origin` is the file's reader, or its typed columns if those must become records."""
+        super().__init__(file, spool, origin if isinstance(origin, Source) else None)
         self.levels: list[Level] = []
         self.remarks: list[Remark] = []
         self.sheets_of_notes: list[str] = []
-        self.roles = Roles({"board": "board", "id": UNNAMED, "height": HEIGHT, "width": WIDTH})
+        self.roles = Roles({"board": "board", "id": UNNAMED})
         self.types = partition_types(file)
+        self.unused = set()
         self._keep = keep
         self._folder_fields = file.partitions
         self._field_names = dict.fromkeys(self._folder_fields)
-        self._unused: set[str] = set()
         self._last_roles: Roles | None = None
         self._first: Level | None = None
         self._seen: set[str] = set()  # the roles that any level has, and "sound"
-        self._rows_so_far = 0
-        self.fill(self._batches(read(file)))
-        self._refuse_what_all_levels_lack()
+        if isinstance(origin, Source):
+            self.fill(map(self._assembled, _pieces_of(origin)))
+        else:
+            self.fill(self._from_items(origin(file)))
+        self.field_names = list(self._field_names)
+        if self._first and (refusal := self._what_all_levels_lack(self._first)):
+            raise refusal
 
-    @classmethod
-    def of_columns(cls, stage: Source, keep: Sequence[str] | None, spool: Spool) -> Self:
-        def read(_: InputFile) -> Items:
-            batches = stage.read(Ranges(stage.groups), list(stage.types))
-            return (Columns(stored.table) for stored in batches)
-
-        return cls(stage.file, read, keep, spool, stage)
-
-    @property
-    def field_names(self) -> list[str]:
-        return list(self._field_names)
-
-    @property
-    def unused(self) -> set[str]:
-        return self._unused
-
-    def _batches(self, items: Items) -> Iterator[pa.RecordBatch]:
+    def _from_items(self, items: Items) -> Iterator[pa.RecordBatch]:
         for kind, run in itertools.groupby(self._without_remarks(items), type):
             if kind is Record:
-                yield from map(self._batch, _batched(map(self._level, run)))
+                yield from self._from_records(run)
             else:
                 yield from (batch for columns in run for batch in self._from_columns(columns))
 
@@ -103,72 +79,59 @@ class ParsedSource(SpooledSource):
             elif len(self.remarks) < _MOST_REMARKS:
                 self.remarks.append(item)
 
+    def _from_records(self, records: Iterator[Record]) -> Iterator[pa.RecordBatch]:
+        levels = map(self._level, records)
+        while some := list(_up_to_a_batch(levels)):
+            yield pa.record_batch(self._columns_of(some))
+
     def _from_columns(self, columns: Columns) -> Iterator[pa.RecordBatch]:
-        table, first_line, records, _ = columns
         if whole := self._as_they_are(columns):
-            yield from (whole[at : at + BATCH_ROWS] for at in range(0, len(whole), BATCH_ROWS))
-        elif records:
-            yield from map(self._batch, _batched(map(self._level, records())))
-        else:
-            for start in range(0, len(table), _BATCH_LEVELS):
-                piece = table.slice(start, _BATCH_LEVELS)
-                yield self._through_records(piece, first_line and first_line + start)
+            return (whole[at : at + BATCH_ROWS] for at in range(0, len(whole), BATCH_ROWS))
+        return self._from_records(columns.records())
 
     def _as_they_are(self, columns: Columns) -> pa.RecordBatch | None:
         """None unless these columns give the rows that their records would."""
-        table, first_line, records, names = columns
+        table = columns.table
         options = self.file.options
         if self._keep is None or self._folder_fields or needs_records(table.schema, options):
             return None
-        (first,) = records_in(table.slice(0, 1))
-        if not (board := board_among(first, options, None)):
+        (fields,) = records_in(table.slice(0, 1))
+        if not (board := board_among(fields, options, None)):
             return None
-        roles = find_roles(first, board, options)
-        if records:
-            # Only the records can tell whether a flag fits no level at all.
-            lacks_id = options.id_column and not roles.get("id")
-            is_sound = not (lacks_id or level_of(Record(1, first), {}, options).board.defect)
-            if not (is_sound and self._are_as_typed(table, roles)):
-                return None
-        batch = self._renamed(table, roles)
-        if names:
-            batch = batch.append_column(UNNAMED, names)
-        is_text = first_line or records
-        return _with_rows(batch, options) if is_text and "board" in self._keep else batch
+        first = level_of(Record(1, fields, board_field=board), {}, options)
+        if not self._are_as_typed(table, first.roles):
+            return None
+        self._note(first)
+        if self._what_all_levels_lack(first):  # only the records can tell if any level has it
+            return None
+        self._first = self._first or first
+        batch = self._renamed(table, first.roles)
+        if columns.names:
+            batch = batch.append_column(UNNAMED, columns.names)
+        return _with_rows(batch, options) if "board" in self._keep else batch
 
     def _are_as_typed(self, table: pa.RecordBatch, roles: Roles) -> bool:
         """Whether the columns in use hold plain values, and every level has those of the roles."""
         values = [name for role, name in roles.fields.items() if role not in ("board", "solution")]
-        kept = [name for name in self._kept_names(table.schema.names) if name != "board"]
-        are_plain = all(table[name].type in _PLAIN_TYPES for name in (*values, *kept))
+        are_plain = all(table[name].type in _PLAIN_TYPES for name in (*values, *self._kept(table)))
         return are_plain and not any(table[name].null_count for name in values)
 
     def _renamed(self, table: pa.RecordBatch, roles: Roles) -> pa.RecordBatch:
-        self._seen |= {"sound", *roles.fields}
-        self._field_names |= dict.fromkeys(table.schema.names)
-        self._unused.update(set(table.schema.names) - {*roles.fields.values(), ""})
-        self.roles.may_be_pixels |= roles.may_be_pixels
-        columns = {name: table[name] for name in self._kept_names(table.schema.names)}
-        for role in roles.fields.keys() & {*self.roles.fields, *CARRIED}:
+        columns = self._kept(table)
+        for role in roles.fields.keys() & {"board", *CARRIED}:
             columns[self._column_for(role)] = table[roles.fields[role]]
         if UNNAMED in columns and columns[UNNAMED].type == pa.string():  # an empty text is no id
             columns[UNNAMED] = pc.if_else(pc.equal(columns[UNNAMED], ""), None, columns[UNNAMED])
         return pa.record_batch(columns)
 
-    def _through_records(self, table: pa.RecordBatch, first_line: int | None) -> pa.RecordBatch:
+    def _assembled(self, stored: Stored) -> pa.RecordBatch:
         """The columns that are kept, and the id, stay of their own types."""
-        rows = (f"row {number}" for number in itertools.count(self._rows_so_far + 1))
-        places = itertools.count(first_line) if first_line else rows
-        self._rows_so_far += len(table)
-        levels = list(map(self._level, map(Record, places, records_in(table))))
-        batch = self._batch(levels)
-        columns = dict(zip(batch.schema.names, batch.columns, strict=True))
-        kept = {
-            name: table[name] for name in self._kept_names(table.schema.names) if name != "board"
-        }
-        if not first_line and (name := levels[0].roles.get("id")) in table.schema.names:
-            kept[UNNAMED] = table[name]
-        return pa.record_batch(columns | kept)
+        table = stored.table
+        levels = list(map(self._level, stored.records()))
+        columns = self._columns_of(levels) | self._kept(table)
+        if (name := levels[0].roles.get("id")) in table.schema.names:
+            columns[UNNAMED] = table[name]
+        return pa.record_batch(columns)
 
     def _level(self, record: Record) -> Level:
         file = self.file
@@ -177,6 +140,13 @@ class ParsedSource(SpooledSource):
             raise Refusal(record.place, problem, "read it with --include if it is a level")
         level = level_of(record, self._folder_fields, file.options)
         self._first = self._first or level
+        self._note(level)
+        if self._keep is None:
+            self.levels.append(level)
+        return level
+
+    def _note(self, level: Level) -> None:
+        """Add what a level has to what is known of the whole file."""
         defect = level.board.defect
         if not (defect and defect.error in _OF_THE_FILE):
             self._seen.add("sound")
@@ -185,23 +155,21 @@ class ParsedSource(SpooledSource):
             self._seen.update(level.roles.fields)
             self._field_names |= dict.fromkeys(level.fields)
             self.roles.may_be_pixels |= level.roles.may_be_pixels
-            self._unused.update(level.unused)
-        if self._keep is None:
-            self.levels.append(level)
-        return level
+            self.unused.update(level.unused)
 
-    def _batch(self, levels: list[Level]) -> pa.RecordBatch:
+    def _columns_of(self, levels: list[Level]) -> dict[str, pa.Array]:
         names = dict.fromkeys(itertools.chain.from_iterable(each.fields for each in levels))
         columns = {
             name: column_of([level.fields.get(name) for level in levels])
             for name in self._kept_names(list(names))
         }
-        for role in dict.fromkeys(role for level in levels for role in level.carried):
-            columns[self._column_for(role)] = column_of([each.carried.get(role) for each in levels])
-        columns[UNNAMED] = column_of([level.id for level in levels])
-        columns[HEIGHT] = pa.array([level.height for level in levels], pa.int32())
-        columns[WIDTH] = pa.array([level.width for level in levels], pa.int32())
-        return pa.record_batch(columns | columns_of([level.board for level in levels], "board"))
+        for role in dict.fromkeys(itertools.chain.from_iterable(each.values for each in levels)):
+            columns[self._column_for(role)] = column_of([each.values.get(role) for each in levels])
+        return columns | columns_of([level.board for level in levels], "board")
+
+    def _kept(self, table: pa.RecordBatch) -> dict[str, pa.Array]:
+        names = self._kept_names(table.schema.names)
+        return {name: table[name] for name in names if name != "board"}
 
     def _kept_names(self, names: list[str]) -> Iterator[str]:
         return filter(None, (find_name(names, [wanted]) for wanted in self._keep or ()))
@@ -209,18 +177,17 @@ class ParsedSource(SpooledSource):
     def _column_for(self, role: str) -> str:
         return self.roles.fields.setdefault(role, f"\0{role} field")
 
-    def _refuse_what_all_levels_lack(self) -> None:
+    def _what_all_levels_lack(self, first: Level) -> Refusal | None:
         """Such a file is not what it was taken for, or needs a flag."""
-        if not (first := self._first):
-            return
         options = self.file.options
         if "sound" not in self._seen and (defect := first.board.defect):
-            raise Refusal(first.place, defect.problem, f"{defect.advice}; {ASK_INIT}")
-        has_size = options.size or first.height or self._seen & {"size", "height", "width"}
+            return Refusal(first.place, defect.problem, f"{defect.advice}; {ASK_INIT}")
+        has_size = options.size or first.values["height"] or self._seen & {"size", *SIDES}
         if "board" not in self._seen and (options.board_column or not has_size):
-            raise no_column("board", options.board_column, first.fields, first.place)
+            return no_column("board", options.board_column, first.fields, first.place)
         if options.id_column and "id" not in self._seen and len(first.fields) > 1:
-            raise no_column("id", options.id_column, first.fields, first.place)
+            return no_column("id", options.id_column, first.fields, first.place)
+        return None
 
 
 def _with_rows(batch: pa.RecordBatch, options: ReadOptions) -> pa.RecordBatch | None:
@@ -236,12 +203,13 @@ def _with_rows(batch: pa.RecordBatch, options: ReadOptions) -> pa.RecordBatch | 
     return batch.set_column(batch.schema.get_field_index("board"), "board", rows)
 
 
-def _batched(levels: Iterator[Level]) -> Iterator[list[Level]]:
-    while batch := list(_up_to_a_batch(levels)):
-        yield batch
+def _pieces_of(source: Source) -> Iterator[Stored]:
+    for stored in source.read(Ranges(source.groups), list(source.types)):
+        for start in range(0, len(stored.table), _BATCH_LEVELS):
+            yield Stored(stored.first + start, stored.table.slice(start, _BATCH_LEVELS))
 
 
-def _up_to_a_batch(levels: Iterable[Level]) -> Iterator[Level]:
+def _up_to_a_batch(levels: Iterator[Level]) -> Iterator[Level]:
     size = 0
     for level in itertools.islice(levels, _BATCH_LEVELS):
         yield level

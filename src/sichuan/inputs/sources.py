@@ -4,19 +4,21 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import accumulate, pairwise
+from itertools import accumulate, count, pairwise
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 
 from sichuan.inputs.boards.arrow.batching import BATCH_BYTES, split
 from sichuan.inputs.boards.arrow.forms import holds_numbers
+from sichuan.inputs.boards.arrow.kept_columns import records_in
 from sichuan.inputs.boards.arrow.range_index import RangeIndex
 from sichuan.inputs.boards.arrow.tables import as_table
 from sichuan.inputs.boards.roles import Roles, find_name
 from sichuan.inputs.boards.typed_roles import needs_records, roles_in_schema
 from sichuan.inputs.boards.unused import unused_fields
 from sichuan.inputs.files.input_file import InputFile
+from sichuan.inputs.formats.records import Record
 from sichuan.schemas.errors import InputError, cause_of
 from sichuan.schemas.job import Checksum
 from sichuan.schemas.options import Profile, SolveOptions
@@ -38,6 +40,10 @@ class Stored(NamedTuple):
             table = self.table.slice(start - self.first, stop - start)
             yield self._replace(first=start, table=table)
 
+    def records(self) -> Iterator[Record]:
+        places = (f"row {number}" for number in count(self.first + 1))
+        return map(Record, places, records_in(self.table))
+
 
 class Source(ABC):
     """One input file, opened: its columns, its digest and its rows."""
@@ -45,7 +51,7 @@ class Source(ABC):
     file: InputFile
     digest: str
     stamp = ""
-    types: dict[str, pa.DataType]
+    types: dict[str, set[pa.DataType]]  # that each column has in its batches
     roles: Roles
     groups: list[Span]  # its rows, in the pieces that can be read by themselves
     swept: Sequence[str] = ()  # the columns that a sweep varies, which are always kept
@@ -60,12 +66,12 @@ class Source(ABC):
     def rows(self) -> int:
         return self.groups[-1][1] if self.groups else 0
 
-    @property
+    @cached_property
     def field_names(self) -> list[str]:
         """The names of all the file's fields, as its author spelled them."""
         return list(self.types)
 
-    @property
+    @cached_property
     def unused(self) -> set[str]:
         """The names of the fields that nothing reads."""
         fields = dict.fromkeys(name for name in self.field_names if name not in self.swept)
@@ -104,11 +110,12 @@ class Source(ABC):
         return overlapping(self.groups, start, stop)
 
     def types_of(self, name: str) -> set[pa.DataType]:
-        """The types that a column has in this file's batches."""
-        return {self.types.get(name, pa.null())}
+        """The types that a column has, with that of the ids that are made up."""
+        types = self.types.get(name, {pa.null()})
+        return types | {pa.string()} if self.has_unnamed and name == self.roles.get("id") else types
 
     def find_roles(self, schema: pa.Schema, is_empty: bool) -> None:
-        self.types = partition_types(self.file) | {field.name: field.type for field in schema}
+        self.types = partition_types(self.file) | {field.name: {field.type} for field in schema}
         try:
             if len(set(schema.names)) < len(schema.names):
                 raise Refusal(None, "two columns have one name", "rename one")
@@ -136,8 +143,8 @@ def field_names_of(sources: Iterable[Source]) -> list[str]:
     return list(dict.fromkeys(name for source in sources for name in source.field_names))
 
 
-def partition_types(file: InputFile) -> dict[str, pa.DataType]:
-    return {key: pa.scalar(value).type for key, value in file.partitions.items()}
+def partition_types(file: InputFile) -> dict[str, set[pa.DataType]]:
+    return {key: {pa.scalar(value).type} for key, value in file.partitions.items()}
 
 
 class TableSource(Source):

@@ -1,7 +1,6 @@
 """Reading a level pack whole, and solving each level under its own rules."""
 
 import functools
-import itertools
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -11,7 +10,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from sichuan.inputs.boards.arrow.kept_columns import as_unicode, records_in
+from sichuan.inputs.boards.arrow.kept_columns import as_unicode
 from sichuan.inputs.boards.cells import Parsed
 from sichuan.inputs.dataset import Dataset
 from sichuan.inputs.decoder import Decoder
@@ -229,8 +228,6 @@ def _as_typed(source: Source, decoder: Decoder, stored: Stored) -> list[Level]:
     shared = {name: partitions[name] for name in roles.fields.values() if name in partitions}
     boards = rows_of(decoder.boards(table)[0][BOARD])
     return [
-        Level(f"row {number}", shared | fields, roles, source.profile.read, Parsed(rows))
-        for number, fields, rows in zip(
-            itertools.count(stored.first + 1), records_in(table), boards
-        )
+        Level(record.place, shared | record.fields, roles, source.profile.read, Parsed(rows))
+        for record, rows in zip(stored.records(), boards, strict=True)
     ]

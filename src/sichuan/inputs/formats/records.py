@@ -26,12 +26,10 @@ class Record:
 
 
 class Columns(NamedTuple):
-    """Many levels at once. In a text file, they stand on consecutive lines."""
+    """Many levels at once."""
 
     table: pa.RecordBatch
-    first_line: int | None = None
-    # The same levels as they were typed, where a column's type may have changed its values.
-    records: Callable[[], Iterator[Any]] | None = None
+    records: Callable[[], Iterator[Any]]  # the same levels, for when the columns will not do
     names: pa.Array | None = None  # their titles
 
 

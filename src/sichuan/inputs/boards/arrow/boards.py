@@ -59,8 +59,8 @@ class Sizes(NamedTuple):
 
 def as_sides(column: pa.Array) -> pa.Array:
     """`as_side` for a whole column."""
-    if column.null_count == len(column) and column.type == pa.int32():
-        return column
+    if column.null_count == len(column):
+        return pa.nulls(len(column), pa.int32())
     if pa.types.is_integer(column.type):
         sides = to_int32(column)
         return pc.if_else(pc.less(sides, 0), pa.scalar(BAD_SIZE, pa.int32()), sides)

@@ -29,18 +29,13 @@ class DealsSource(Source):
         self.spans = consecutive_spans(each.recipe.count for each in file.sweep)
         self.swept = list(first.values)
         self.groups = [group for span in self.spans for group in _groups_in(*span)]
-        self.types = {"id": pa.int64(), "board": _board_type(first)}
+        self.types = {"id": {pa.int64()}, "board": set(map(_board_type, file.sweep))}
         if file.options.field:
             self.roles.fields["ice"] = "ice"
-            self.types["ice"] = pa.list_(pa.string())
-        self.types |= {key: pa.scalar(value).type for key, value in first.values.items()}
+            self.types["ice"] = {pa.list_(pa.string())}
+        self.types |= {key: {pa.scalar(value).type} for key, value in first.values.items()}
         asked = repr(list(map(_facts, file.sweep))).encode()
         self.digest = f"deals:{hashlib.sha256(asked).hexdigest()[:24]}"
-
-    def types_of(self, name: str) -> set[pa.DataType]:
-        if name == "board":
-            return set(map(_board_type, self.file.sweep))
-        return super().types_of(name)
 
     def pieces(self, wanted: Ranges) -> Iterator[tuple[Combination, int, Span]]:
         """Runs of wanted rows: the combination, the first row, and the boards' numbers in it."""

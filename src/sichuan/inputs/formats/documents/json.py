@@ -44,7 +44,7 @@ def read_json(file: InputFile) -> Items:
     text = "".join(limited(read_blocks(file)))
     records = partial(_records_in, text, file.options)
     if len(text) > WORTH_COLUMNS and (table := list_as_columns(text, file.options)):
-        return iter([Columns(table, records=records)])
+        return iter([Columns(table, records)])
     return records()
 
 
@@ -71,7 +71,7 @@ def read_json_lines(file: InputFile) -> Items:
     while text := "".join(itertools.islice(blocks, BLOCKS_AT_ONCE)):
         records = partial(_records_of_lines, text, first_line, file.options)
         table = lines_as_columns(text, file.options) if len(text) > WORTH_COLUMNS else None
-        yield from [Columns(table, first_line, records)] if table else records()
+        yield from [Columns(table, records)] if table else records()
         first_line += text.count("\n")
 
 

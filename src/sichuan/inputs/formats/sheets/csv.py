@@ -7,11 +7,12 @@ import re
 from collections import deque
 from collections.abc import Iterator
 
+from sichuan.inputs.boards.arrow.kept_columns import records_in
 from sichuan.inputs.boards.roles import board_names
 from sichuan.inputs.boards.values import INVISIBLE
 from sichuan.inputs.files.input_file import InputFile
 from sichuan.inputs.formats.lines import BLOCKS_AT_ONCE, MAX_LINE, head_of, lines_of, read_blocks
-from sichuan.inputs.formats.records import Columns, Items
+from sichuan.inputs.formats.records import Columns, Items, Record
 from sichuan.inputs.formats.sheets.clean_lines import clean_columns
 from sichuan.inputs.formats.sheets.grids import Row, Sheet
 from sichuan.inputs.formats.sheets.tables import HEAD, Table, cleaned, find_header, read_sheet
@@ -108,7 +109,8 @@ class _Reading:
             if not (columns and (batch := table.as_batch(columns))):
                 self._begin(text)
                 return
-            yield Columns(batch, self._line + 1)
+            lines = itertools.count(self._line + 1)
+            yield Columns(batch, functools.partial(map, Record, lines, records_in(batch)))
             self._line += len(batch)
 
 

@@ -39,4 +39,4 @@ def as_columns(text: str, form: str, records: Callable[[], Items]) -> Columns:
         boards = pc.split_pattern(boards, "\n")
     if form == _TITLED_BLOCKS:
         titles, boards = pc.list_element(boards, 0), pc.list_slice(boards, 1)
-    return Columns(pa.record_batch({"board": boards}), records=records, names=titles)
+    return Columns(pa.record_batch({"board": boards}), records, titles)
