@@ -7,15 +7,7 @@ from pathlib import PurePosixPath
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sichuan.inputs.boards.arrow.boards import (
-    BLANKS,
-    Mask,
-    Sizes,
-    as_sides,
-    plain_boards,
-    read_boards,
-    without_pixels,
-)
+from sichuan.inputs.boards.arrow.boards import BLANKS, Mask, as_sides, read_boards, without_pixels
 from sichuan.inputs.boards.arrow.doubts import find_doubts
 from sichuan.inputs.boards.arrow.kept_columns import column_of, conform
 from sichuan.inputs.boards.arrow.legends import relabel
@@ -23,7 +15,7 @@ from sichuan.inputs.boards.arrow.tile_names import grouped_names
 from sichuan.inputs.boards.fields import read_ice, read_rules
 from sichuan.inputs.boards.legend import legend_of
 from sichuan.inputs.boards.moves import read_games
-from sichuan.inputs.boards.roles import Roles
+from sichuan.inputs.boards.roles import SIDES, Roles
 from sichuan.inputs.sources import Stored
 from sichuan.schemas.chunks import BOARD, DEFECT, GAME, HEIGHT, ICE, NAMES, WIDTH, Batch, BoardRules
 from sichuan.schemas.columns import marked_results
@@ -71,9 +63,8 @@ class Decoder:
         """`schema` is that of the output."""
         table = stored.table
         solve = stored.options or self.profile.solve
-        read, sizes = self.boards(table)
+        read = self.boards(table)
         rules, texts, bad_rules = self._rules(table, solve.rules)
-        read |= {HEIGHT: sizes.heights, WIDTH: sizes.widths}
         if bad_rules is not None:
             read[DEFECT] = _first_defects(read.get(DEFECT), bad_rules)
         if "ice" in self.roles.fields:
@@ -97,18 +88,17 @@ class Decoder:
             rules=rules,
         )
 
-    def boards(self, table: pa.RecordBatch) -> tuple[dict[str, pa.Array], Sizes]:
+    def boards(self, table: pa.RecordBatch) -> dict[str, pa.Array]:
         """The columns of `read_boards`, in the pack's own legend, and the stated sizes."""
-        sides = (self.column(table, self.roles.get(side)) for side in ("height", "width"))
-        sizes = Sizes(*map(as_sides, sides))
+        heights, widths = (as_sides(self.column(table, self.roles.get(side))) for side in SIDES)
         if DEFECT in table.schema.names:  # these were records, whose boards have been read
             read = {name: table[name] for name in (DEFECT, NAMES) if name in table.schema.names}
             read[BOARD] = table[self.roles.board]
         else:
-            read = read_boards(plain_boards(table[self.roles.board]), self.profile.read, sizes)
+            read = read_boards(table[self.roles.board], self.profile.read, (heights, widths))
         if self.roles.may_be_pixels:
-            sizes = without_pixels(sizes, read[BOARD])
-        return read, sizes
+            heights, widths = without_pixels((heights, widths), read[BOARD])
+        return read | {HEIGHT: heights, WIDTH: widths}
 
     def _says_zero_is_empty(self, table: pa.RecordBatch, blanks: pa.Array | None) -> Mask:
         """Which levels have the field `empty: 0`, or have zeros only for their blank cells."""
@@ -138,9 +128,8 @@ class Decoder:
         if name != "id" or not (self.has_unnamed and values.null_count):
             return values
         rows = enumerate(values.to_pylist(), stored.first)
-        return column_of([self.default_id(row) if v is None else v for row, v in rows]).cast(
-            column_type
-        )
+        ids = [self.default_id(row) if given is None else given for row, given in rows]
+        return column_of(ids).cast(column_type)
 
 
 def for_the_core(

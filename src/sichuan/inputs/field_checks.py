@@ -1,6 +1,7 @@
 """Refusing flags that do not fit the fields that the input has."""
 
 from collections.abc import Sequence
+from itertools import product
 
 from sichuan.inputs.boards.expressions import expression_of
 from sichuan.inputs.boards.fields import rules_in
@@ -42,30 +43,23 @@ def _check_value_flags(options: ReadOptions, fields: list[str], played: set[str]
 def require_fields_to_agree(source: Source) -> None:
     """Refuse a field that contradicts a rule flag, unless --field says which of the two counts."""
     for role, column in source.roles.play.items():
-        if role == "ice" or role in source.file.options.names():
-            continue
-        if difference := _first_difference(source, role, column):
-            rule, value, flag = difference
-            raise InputError(
-                f"{source.file.shown}: its field `{role}` makes {rule} {value}, but --{rule} is "
-                f"{flag}; say which counts with --field {role}={role} for the field, or "
-                f"--field {role}= for the flag"
-            )
+        if role != "ice" and role not in source.file.options.names():
+            _require_to_agree(source, role, column)
 
 
-def _first_difference(source: Source, role: str, column: str) -> tuple[str, str, str] | None:
-    """A rule that both set, with the field's value and the flag's."""
+def _require_to_agree(source: Source, role: str, column: str) -> None:
     profile = source.file.profile
     # A `rules` field speaks for every rule that has no field of its own, even by its silence.
     covered = set(RULE_ROLES) - set(source.roles.play) if role == "rules" else {role}
     flagged = [rule for rule in profile.flagged_rules if rule in covered]
     if not flagged:
-        return None
+        return
     for values in source.values(column):
-        for rules in rules_in(role, values, Rules(), profile.read):
-            for rule in flagged:
-                value = getattr(rules, rule)
-                flag = getattr(profile.solve.rules, rule)
-                if value != flag:
-                    return rule, str(value).lower(), str(flag).lower()
-    return None
+        for rules, rule in product(rules_in(role, values, Rules(), profile.read), flagged):
+            value, flag = getattr(rules, rule), getattr(profile.solve.rules, rule)
+            if value != flag:
+                raise InputError(
+                    f"{source.file.shown}: its field `{role}` makes {rule} {str(value).lower()}, "
+                    f"but --{rule} is {str(flag).lower()}; say which counts with "
+                    f"--field {role}={role} for the field, or --field {role}= for the flag"
+                )

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import xxhash
 
+from sichuan.inputs.boards.arrow.forms import list_like
 from sichuan.inputs.dataset import Dataset
 from sichuan.inputs.decoder import Decoder
 from sichuan.inputs.sources import Stored
@@ -37,7 +38,7 @@ def _keys(decoder: Decoder, table: pa.RecordBatch) -> list[str]:
     """The keys of some rows, in any order. A row without a board has none."""
     ids = _as_bytes(decoder.column(table, decoder.kept.get("id")))
     keys: list[str] = []
-    for places, boards in by_form(decoder.boards(table)[0][BOARD]):
+    for places, boards in by_form(decoder.boards(table)[BOARD]):
         records = pc.binary_join_element_wise(ids.take(places), _joined(boards), b"\n")
         keys += map(xxhash.xxh3_64_hexdigest, records.drop_null().to_pylist())
     return keys
@@ -56,7 +57,4 @@ def _joined(boards: pa.Array) -> pa.Array:
     rows = boards.flatten()
     if pa.types.is_nested(rows.type):
         rows = pc.binary_join(rows.cast(pa.list_(pa.string())), ",")
-    ends = pc.cumulative_sum(boards.value_lengths().fill_null(0).cast(pa.int32()))
-    offsets = pa.concat_arrays([pa.array([0], pa.int32()), ends])
-    lists = pa.ListArray.from_arrays(offsets, rows.cast(pa.binary()), mask=boards.is_null())
-    return pc.binary_join(lists, b"/")
+    return pc.binary_join(list_like(boards, rows.cast(pa.binary())), b"/")

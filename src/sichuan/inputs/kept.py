@@ -52,10 +52,8 @@ class Kept:
             return None
         if _comes_from_folder(source, name) and _can_be_cast(source.file.partitions[name], wanted):
             return None
-        for kind in source.types_of(name):
-            if not _fits(source, name, kind, wanted):
-                return kind
-        return None
+        unfit = (kind for kind in source.types_of(name) if not _fits(source, name, kind, wanted))
+        return next(unfit, None)
 
 
 def _in_words(types: set[pa.DataType]) -> str:
@@ -106,10 +104,9 @@ def find_kept(sources: Sequence[Source], keep: Sequence[str]) -> list[Kept]:
             kept.append(_by_name(name, sources, is_swept=name in swept))
     if "board" not in keep:
         return kept
+    kept = _with_ice(kept, sources, keep)
     empty = _by_role("empty", sources)
-    return _with_ice(kept, sources, keep) + (
-        [empty] if empty.columns and "empty" not in keep else []
-    )
+    return [*kept, empty] if empty.columns and "empty" not in keep else kept
 
 
 def _with_ice(kept: list[Kept], sources: Sequence[Source], keep: Sequence[str]) -> list[Kept]:

@@ -9,7 +9,6 @@ from sichuan.report.words import counted
 from sichuan.schemas.board import Board
 from sichuan.schemas.explanation import Explanation, Reason, Repair
 from sichuan.schemas.level import CheckedLevel
-from sichuan.schemas.results import Result
 from sichuan.schemas.rules import Rules
 
 
@@ -28,7 +27,7 @@ def explain_level(level: CheckedLevel, as_layout: bool = False) -> Explanation:
     if as_layout and (layout := layout_of(level)):
         return _explain_layout(level, layout)
     if result.status == "invalid":
-        return _explain_invalid(level, result)
+        return Explanation(level.picture(), result)
     board = level.parse()
     explanation = Explanation._of(board, result, level.rules)
     if result.solvable is None:
@@ -39,14 +38,10 @@ def explain_level(level: CheckedLevel, as_layout: bool = False) -> Explanation:
     return replace(explanation, reason=reason, repair=repair)
 
 
-def _explain_invalid(level: CheckedLevel, result: Result) -> Explanation:
-    return Explanation(level.picture(), result)
-
-
 def _explain_layout(level: CheckedLevel, layout: Board) -> Explanation:
     if defect := misshapen(level, layout):
         result = replace(level.result, error=defect.error, message=defect.message)
-        return _explain_invalid(level, result)
+        return Explanation(level.picture(), result)
     slots = counted(slots_of(layout), "slot")
     message = f"it has {slots}; `sichuan validate FILE --deals 1000` deals it"
     return Explanation._of(layout, layout_result(level, layout, message), level.rules)

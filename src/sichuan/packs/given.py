@@ -52,5 +52,4 @@ def _usual_blank(level: PackLevel, example: Any) -> Any:
     legend = legend_of(level.profile.read)
     if isinstance(example, str) or level.names:
         return legend.pack_symbol_for(EMPTY)
-    number = legend.number_for(EMPTY)
-    return type(example)(legend.any_number_for(EMPTY) if number is None else number)
+    return type(example)(legend.any_number_for(EMPTY))

@@ -48,7 +48,7 @@ class Pack:
         self._dataset = Dataset(sources, bare=True)
         self.reading = reading or Reading()
         self.files = [source.file for source in sources]
-        self.levels = _levels_in(sources, self._dataset)
+        self.levels = _levels_in(self._dataset)
 
     def solve(self, start: int = 0, stop: int | None = None) -> list[CheckedLevel]:
         levels = self.levels[start:stop]
@@ -125,8 +125,7 @@ def read_again(file: InputFile) -> list[PackLevel]:
     """The levels of a file that has just been written. None at all if it cannot be read."""
     try:
         (adapted,) = through_adapters([file])
-        sources = [open_source(adapted, None, Spool())]
-        return _levels_in(sources, Dataset(sources, bare=True))
+        return _levels_in(Dataset([open_source(adapted, None, Spool())], bare=True))
     except (Refusal, InputError):
         return []
 
@@ -177,10 +176,10 @@ def values_or_nulls(table: pa.RecordBatch, name: str) -> list[Any]:
     return table[name].to_pylist() if name in table.schema.names else [None] * len(table)
 
 
-def _levels_in(sources: Sequence[Source], dataset: Dataset) -> list[PackLevel]:
+def _levels_in(dataset: Dataset) -> list[PackLevel]:
     return [
         level
-        for index, source in enumerate(sources)
+        for index, source in enumerate(dataset.sources)
         if source.rows
         for level in _levels_of(source, dataset.decoder(index), dataset.schema)
     ]
@@ -226,7 +225,7 @@ def _as_typed(source: Source, decoder: Decoder, stored: Stored) -> list[Level]:
         return source.levels[stored.first : stored.first + len(table)]
     roles, partitions = source.roles, source.file.partitions
     shared = {name: partitions[name] for name in roles.fields.values() if name in partitions}
-    boards = rows_of(decoder.boards(table)[0][BOARD])
+    boards = rows_of(decoder.boards(table)[BOARD])
     return [
         Level(record.place, shared | record.fields, roles, source.profile.read, Parsed(rows))
         for record, rows in zip(stored.records(), boards, strict=True)

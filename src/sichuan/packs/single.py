@@ -33,12 +33,13 @@ def result_of(board: Any, profile: Profile, ice: Any = None, size: tuple[Any, ..
         result = solve_single(rows, options.rules, read.case_sensitive)
         if result is not None and size in ((), (result.height, result.width)):
             return result
-    return _solved(parsed, profile, ice, size).result
+    return _solved(*_as_level(parsed, profile, ice, size)).result
 
 
 def solved_level(board: Any, profile: Profile, ice: Any = None) -> CheckedLevel:
     """The board as a level, with its result."""
-    return _solved(parse_board(as_plain_values(board), profile.read), profile, ice)
+    parsed = parse_board(as_plain_values(board), profile.read)
+    return _solved(*_as_level(parsed, profile, ice))
 
 
 def valid_level(board: Any, profile: Profile, ice: Any) -> PackLevel:
@@ -47,13 +48,12 @@ def valid_level(board: Any, profile: Profile, ice: Any) -> PackLevel:
     level, batch = _as_level(parsed, profile, ice)
     facts = batch.case_sensitive, (None, None), profile.read.has_rocks, level.ice
     if DEFECT in batch.columns or error_of(level.rows, level.rules, *facts):
-        result = _solved(parsed, profile, ice).result
+        result = _solved(level, batch).result
         raise InputError(f"{result.error}: {result.message}")
     return level
 
 
-def _solved(parsed: Parsed, profile: Profile, ice: Any, size: tuple[Any, ...] = ()) -> CheckedLevel:
-    level, batch = _as_level(parsed, profile, ice, size)
+def _solved(level: PackLevel, batch: Batch) -> CheckedLevel:
     return with_result(level, {name: each[0].as_py() for name, each in verdicts_of(batch).items()})
 
 

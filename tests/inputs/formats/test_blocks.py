@@ -99,3 +99,9 @@ def test_a_line_after_some_blocks_keeps_its_number(batches):
     with pytest.raises(sichuan.SichuanError, match=r"a\.csv:502: a quote is never closed"):
         sichuan.solve_files("a.csv", "out", engine="threads")
     assert any(batches)
+
+
+def test_a_size_that_fits_no_board_is_refused_however_long_the_file_is(batches):
+    save("a.csv", "id,board\n" + "1,ABBA\n" * 500)
+    with pytest.raises(sichuan.SichuanError, match=r"a\.csv:2: the board has 4 cells, but --size"):
+        sichuan.solve_files("a.csv", "out", engine="threads", size="3x2")

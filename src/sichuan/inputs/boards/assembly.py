@@ -9,19 +9,10 @@ from typing import Any
 
 from sichuan.inputs.boards.cells import Parsed, read_board, sized
 from sichuan.inputs.boards.legend import legend_of
-from sichuan.inputs.boards.listed import Size, as_listed, cells_of
+from sichuan.inputs.boards.listed import as_listed, cells_of
 from sichuan.inputs.boards.masks import read_mask
 from sichuan.inputs.boards.values import BadValue, as_side, as_size
-from sichuan.schemas.board import (
-    EMPTY,
-    ROCK,
-    SLOT,
-    WALL,
-    Cell,
-    Rows,
-    cell_name,
-    ice_fits,
-)
+from sichuan.schemas.board import EMPTY, ROCK, SLOT, WALL, Cell, Rows, Size, cell_name, ice_fits
 from sichuan.schemas.options import MASK_ROLES, ReadOptions
 
 Sides = tuple[int | None, int | None]  # as they are stated

@@ -1,7 +1,7 @@
 """The fields that give a board its own ice and rules."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -19,16 +19,6 @@ from sichuan.schemas.rules import Rules, rule_values, without_budget
 from sichuan.schemas.rules.shifts import ARROWS, NO_ARROW
 
 
-class _Words(NamedTuple):
-    """A column as its distinct words, and each row's index among them."""
-
-    indices: NDArray[np.integer]
-    distinct: list[str]
-
-    def at(self, row: int) -> str:
-        return self.distinct[self.indices[row]]
-
-
 def read_rules(
     columns: dict[str, pa.Array], count: int, flags: Rules, options: ReadOptions
 ) -> tuple[BoardRules, pa.Array, pa.Array]:
@@ -39,14 +29,13 @@ def read_rules(
     by_role = {role: _words_of(role, column, options) for role, column in columns.items()}
     # Rows that have the same words in every column get one number, and are read once.
     combination = np.zeros(count, np.int64)
-    for words in by_role.values():
-        codes = combination * len(words.distinct) + words.indices
-        _, combination = np.unique(codes, return_inverse=True)
+    for words, indices in by_role.values():
+        _, combination = np.unique(combination * len(words) + indices, return_inverse=True)
     _, first_rows = np.unique(combination, return_index=True)
-    found = [
-        _rules_or_defect({role: words.at(row) for role, words in by_role.items()}, flags)
-        for row in first_rows.tolist()
-    ]
+    found = []
+    for row in first_rows.tolist():
+        of_row = {role: words[indices[row]] for role, (words, indices) in by_role.items()}
+        found.append(_rules_or_defect(of_row, flags))
     texts = [None if defect else str(without_budget(rules)) for rules, defect in found]
     return (
         BoardRules([rules for rules, _ in found], combination, options.has_rocks),
@@ -57,14 +46,15 @@ def read_rules(
 
 def rules_in(role: str, column: pa.Array, base: Rules, options: ReadOptions) -> Iterator[Rules]:
     """The rules that one column's values make of `base`, for those that make any."""
-    for word in filter(None, _words_of(role, column, options).distinct):
+    words, _ = _words_of(role, column, options)
+    for word in filter(None, words):
         rules, defect = _rules_or_defect({role: word}, base)
         if not defect:
             yield rules
 
 
-def _words_of(role: str, column: pa.Array, options: ReadOptions) -> _Words:
-    """The words of a role's column, as --value translates them."""
+def _words_of(role: str, column: pa.Array, options: ReadOptions) -> tuple[list[str], NDArray[Any]]:
+    """A column's distinct words, as --value translates them, and each row's index among them."""
     is_plain = pa.types.is_primitive(column.type) or column.type == pa.string()
     if not is_plain or pa.types.is_null(column.type):
         column = pa.array(map(as_text, python_values(as_unicode(column))), pa.string())
@@ -74,7 +64,7 @@ def _words_of(role: str, column: pa.Array, options: ReadOptions) -> _Words:
         as_word(value).lower(): rule for named, value, rule in translations if named == role
     }
     words = map(as_word, python_values(encoded.dictionary))
-    return _Words(encoded.indices.to_numpy(), [meanings.get(word.lower(), word) for word in words])
+    return [meanings.get(word.lower(), word) for word in words], encoded.indices.to_numpy()
 
 
 def _rules_or_defect(words: dict[str, str], flags: Rules) -> tuple[Rules, Defect | None]:

@@ -5,7 +5,6 @@ stay in Arrow. Any other goes through it by itself, so no row depends on its nei
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -40,21 +39,12 @@ from sichuan.schemas.options import ReadOptions
 
 Mask = NDArray[np.bool_]
 Widths = NDArray[np.int64]  # at which each flat board is folded, and 0 for any other
+Sizes = tuple[pa.Array, pa.Array]  # the heights and widths that are stated beside boards, as int32
 
 _CORE_FORMS = ((0, "text"), (1, "text"), (1, "numbers"), (2, "numbers"))
+_TEXTS = pa.list_(pa.string())
 _PIXELS = 16  # a size with at least this area for each cell counts pixels
 BLANKS = "\0blanks"  # whether each 0 of a board stands for a cell that was left blank
-
-
-class Sizes(NamedTuple):
-    """The sizes that are stated beside some boards, as int32."""
-
-    heights: pa.Array
-    widths: pa.Array
-
-    @property
-    def is_stated(self) -> bool:
-        return any(sides.null_count < len(sides) for sides in self)
 
 
 def as_sides(column: pa.Array) -> pa.Array:
@@ -74,10 +64,6 @@ def as_sides(column: pa.Array) -> pa.Array:
     return pa.array(map(as_side, decoded(distinct.to_pylist())), pa.int32()).take(column.indices)
 
 
-def plain_boards(column: pa.Array) -> pa.Array:
-    return in_plain_types(without_tensors(column))
-
-
 def without_pixels(sizes: Sizes, boards: pa.Array) -> Sizes:
     """The sizes, with nulls for those that cannot be meant as the rows and columns of a grid.
 
@@ -89,7 +75,7 @@ def without_pixels(sizes: Sizes, boards: pa.Array) -> Sizes:
         rows[places], cells[places] = _rows_and_cells(in_plain_types(form))
     is_unfit = (np.minimum(heights, widths) <= 0) | (np.maximum(heights, widths) > MAX_SIDE)
     is_unfit |= heights * widths >= _PIXELS * cells
-    return Sizes(*(pc.if_else(is_unfit & (rows > 1), None, sides) for sides in sizes))
+    return tuple(pc.if_else(is_unfit & (rows > 1), None, sides) for sides in sizes)
 
 
 def _rows_and_cells(boards: pa.Array) -> tuple[NDArray[np.integer], NDArray[np.integer]]:
@@ -101,8 +87,8 @@ def _rows_and_cells(boards: pa.Array) -> tuple[NDArray[np.integer], NDArray[np.i
 
 
 def read_boards(column: pa.Array, options: ReadOptions, sizes: Sizes) -> dict[str, pa.Array]:
-    """From `plain_boards` to the core's forms, with the other columns of `columns_of`, if any."""
-    boards = column
+    """From any form to the core's, with the other columns of `columns_of`, if any."""
+    boards = column = in_plain_types(without_tensors(column))
     if nesting(column.type) in ((0, "text"), (1, "text")):
         boards = translated(column, legend_of(options).punctuation)
     is_odd, widths = _survey(boards, options, sizes)
@@ -126,7 +112,7 @@ def _parse_each(
     column: pa.Array, places: NDArray[np.intp], options: ReadOptions, sizes: Sizes
 ) -> list[Parsed]:
     """The boards at some places, read one by one in Python."""
-    columns = (each.take(places).to_pylist() for each in (column, sizes.heights, sizes.widths))
+    columns = (each.take(places).to_pylist() for each in (column, *sizes))
     return [
         parse_board(decoded(value), options, height, width)
         for value, height, width in zip(*columns, strict=True)
@@ -146,16 +132,17 @@ def _survey(boards: pa.Array, options: ReadOptions, sizes: Sizes) -> tuple[Mask,
     elif cells.null_count:  # these are blank cells
         nulls = np.flatnonzero(cells[ends[0] : ends[-1]].is_null()) + ends[0]
         is_odd[np.searchsorted(ends, nulls, "right") - 1] = True
-    if options.size or sizes.is_stated or (depth, leaf) == (1, "numbers"):
+    is_stated = any(sides.null_count < len(sides) for sides in sizes)
+    if options.size or is_stated or (depth, leaf) == (1, "numbers"):
         widths, misfits = _folding(boards, np.diff(ends), options, sizes)
         is_odd |= misfits
     return is_odd, widths
 
 
-def board_column_of(boards: Sequence[Rows], text: pa.DataType = ROWS) -> pa.Array:
+def board_column_of(boards: Sequence[Rows]) -> pa.Array:
     """Boards that `read_board` gave, as a column."""
     numbered = np.array([isinstance(rows[0], list) if rows else False for rows in boards], np.bool_)
-    forms = ((np.flatnonzero(~numbered), text), (np.flatnonzero(numbered), NUMBERS))
+    forms = ((np.flatnonzero(~numbered), _TEXTS), (np.flatnonzero(numbered), NUMBERS))
     return union_of_forms(
         [(at, pa.array([boards[i] for i in at.tolist()], form)) for at, form in forms]
     )
@@ -163,13 +150,12 @@ def board_column_of(boards: Sequence[Rows], text: pa.DataType = ROWS) -> pa.Arra
 
 def columns_of(boards: Sequence[Parsed], name: str = BOARD) -> dict[str, pa.Array]:
     """The boards under that name, and what else has been found out as they were read."""
-    text = ROWS if name == BOARD else pa.list_(pa.string())
     columns = {
-        name: board_column_of([each.rows for each in boards], text),
+        name: board_column_of([each.rows for each in boards]),
         DEFECT: defect_column(each.defect for each in boards),
     }
     if any(each.names for each in boards):
-        columns[NAMES] = pa.array([each.names for each in boards], pa.list_(pa.string()))
+        columns[NAMES] = pa.array([each.names for each in boards], _TEXTS)
     if any(each.has_blanks for each in boards):
         columns[BLANKS] = pa.array([each.has_blanks for each in boards])
     return columns

@@ -1,12 +1,13 @@
 """What a notebook holds, as an Arrow table."""
 
-import json
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from sichuan.inputs.boards.values import as_plain_values
+from sichuan.schemas.columns import as_text
 from sichuan.schemas.options import ReadOptions
 
 
@@ -52,17 +53,9 @@ def _column(values: Any) -> Any:
     return values
 
 
-def _spelled(board: Any) -> bytes | None:
+def _spelled(board: Any) -> bytes | str | None:
     """A board of any form as the text that a CSV cell would hold for it."""
-    if board is None or isinstance(board, bytes):
-        return board
-    is_list = isinstance(board, list | tuple)
-    text = json.dumps(board, ensure_ascii=False, default=_plain) if is_list else str(board)
-    return text.encode(errors="replace")
-
-
-def _plain(value: Any) -> Any:
-    return value.tolist() if hasattr(value, "tolist") else str(value)
+    return board if isinstance(board, bytes) else as_text(as_plain_values(board))
 
 
 def _nested(cells: pa.Array, count: int, height: int, width: int) -> pa.Array:
