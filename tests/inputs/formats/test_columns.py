@@ -10,6 +10,7 @@ import pytest
 import sichuan
 from sichuan.inputs.formats import lines as lines_reader
 from sichuan.inputs.formats.documents import json as json_reader
+from sichuan.inputs.formats.documents import uniform
 from sichuan.inputs.formats.documents.uniform import lines_as_columns, list_as_columns
 from sichuan.inputs.formats.text import levels as text_reader
 from sichuan.schemas.options import ReadOptions
@@ -64,6 +65,7 @@ def outcome(name, **flags):
 def test_columns_give_the_rows_of_records(ending, rounds, monkeypatch):
     chance = random.Random(ending)
     as_columns = lines_as_columns if ending == "jsonl" else list_as_columns
+    monkeypatch.setattr(uniform, "_PIECE", 500)
     taken = 0
     for _ in range(count := rounds(200)):
         lines, has_tag = any_records(chance)
@@ -110,6 +112,22 @@ def test_only_a_record_on_each_line_goes_through_arrow(odd):
     good = '{"board": "AA/BB"}\n'
     assert len(lines_as_columns(good * 2, ReadOptions())) == 2
     assert lines_as_columns(f"{good}{odd}\n{good}", ReadOptions()) is None
+
+
+def test_megabytes_of_records_go_through_arrow():
+    lines = [json.dumps({"id": number, "board": ["AB", "AB"]}) for number in range(70_000)]
+    by_lines = lines_as_columns("\n".join(lines), ReadOptions())
+    assert by_lines["id"].to_pylist() == list(range(70_000))
+    assert list_as_columns(f"[{', '.join(lines)}]\n", ReadOptions()) == by_lines
+
+
+@pytest.mark.parametrize("tag", ["a}, {b", [{"a": 1}, {"a": 2}]])
+def test_a_list_is_never_cut_inside_a_record(tag, monkeypatch):
+    monkeypatch.setattr(uniform, "_PIECE", 1)
+    records = [{"board": "AB/AB", "tag": tag}] * 3
+    assert list_as_columns(json.dumps(records), ReadOptions()) is None
+    lines = "\n".join(map(json.dumps, records))
+    assert lines_as_columns(lines, ReadOptions()).to_pylist() == records
 
 
 def test_a_bad_line_far_down_is_named_by_its_number():

@@ -5,6 +5,7 @@ Each test here admits only records that the reading of single ones would take as
 
 import itertools
 import re
+from collections.abc import Iterator
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -17,6 +18,7 @@ from sichuan.schemas.options import ReadOptions
 
 _DEPTH = 4  # of the values in a record
 _SAMPLED = 64  # records, which give the types of all
+_PIECE = 1 << 17  # characters, since pyarrow 27 parses no document of over a million bytes
 _SEARCHED = {*PACK_KEYS, *SETTINGS, "data", "layers"}  # the names under which more is looked for
 _BOARD_TYPES = (pa.list_(pa.string()), pa.list_(pa.list_(pa.int64())))
 _ESCAPE = r'\\(?:["\\/bfnrt]|u[0-9a-cefA-CEF][0-9a-fA-F]{3})'  # but no half of a character
@@ -34,10 +36,15 @@ def _object(spaces: str) -> str:
 _RECORD = _object(r" \t\n")
 _LIST = rf"^[ \t\n]*\[[ \t\n]*{_RECORD}(?:[ \t\n]*,[ \t\n]*{_RECORD})*[ \t\n]*\][ \t\n]*$"
 _LINES = "^(?:" + _object(r" \t") + r"\n)+$"
+_BETWEEN_LINES = re.compile(",\n")
+# A cut inside a record leaves a piece that is no JSON, so the records then go one by one.
+_BETWEEN_OBJECTS = re.compile(r"(?<=\})\s*,(?=\s*\{)")
 
 
 def list_as_columns(text: str, options: ReadOptions) -> pa.RecordBatch | None:
-    return _columns(text, options) if _is_all(text, _LIST) else None
+    if not _is_all(text, _LIST):
+        return None
+    return _columns(text.strip()[1:-1], _BETWEEN_OBJECTS, options)
 
 
 def lines_as_columns(text: str, options: ReadOptions) -> pa.RecordBatch | None:
@@ -45,33 +52,41 @@ def lines_as_columns(text: str, options: ReadOptions) -> pa.RecordBatch | None:
     text = text if text.endswith("\n") else f"{text}\n"
     if not _is_all(text, _LINES):
         return None
-    return _columns("[" + text[:-1].replace("\n", ",") + "]", options)
+    return _columns(text[:-1].replace("\n", ",\n"), _BETWEEN_LINES, options)
 
 
 def _is_all(text: str, pattern: str) -> bool:
     return pc.match_substring_regex(pa.scalar(text), pattern).as_py()
 
 
-def _columns(records: str, options: ReadOptions) -> pa.RecordBatch | None:
+def _columns(records: str, between: re.Pattern[str], options: ReadOptions) -> pa.RecordBatch | None:
     """A field that the first records lack is refused, or each record might add a column."""
     sample = itertools.islice(re.finditer(_RECORD, records), _SAMPLED)
     try:
-        schema = _parsed(f"[{','.join(found[0] for found in sample)}]", None).schema
+        schema = _parsed(",".join(found[0] for found in sample), None).schema
         if not _are_levels(schema, options):
             return None
-        items = _parsed(records, schema).column(0).chunk(0).flatten()
+        pieces = pa.concat_tables(_parsed(piece, schema) for piece in _cut(records, between))
     except pa.ArrowException:
         return None
-    table = pa.RecordBatch.from_struct_array(items)
+    table = pa.RecordBatch.from_struct_array(pieces.column(0).combine_chunks().flatten())
     (board,) = board_names(table.schema.names, options)
     return table if _all_have_rows(table[board]) else None
+
+
+def _cut(records: str, between: re.Pattern[str]) -> Iterator[str]:
+    start = 0
+    while found := between.search(records, start + _PIECE):
+        yield records[start : found.start()]
+        start = found.end()
+    yield records[start:]
 
 
 def _parsed(records: str, schema: pa.Schema | None) -> pa.Table:
     """One row, with all the records in one column."""
     from pyarrow import json
 
-    data = f'{{"records": {records}}}'.encode()
+    data = f'{{"records": [{records}]}}'.encode()
     return json.read_json(
         pa.py_buffer(data),
         json.ReadOptions(use_threads=False, block_size=len(data) + 1),
