@@ -127,7 +127,7 @@ class ParsedSource(SpooledSource):
     def _assembled(self, stored: Stored) -> pa.RecordBatch:
         """The columns that are kept, and the id, stay of their own types."""
         table = stored.table
-        levels = list(map(self._level, stored.records()))
+        levels = list(map(self._level, numbered_records(stored)))
         columns = self._columns_of(levels) | self._kept(table)
         if (name := levels[0].roles.get("id")) in table.schema.names:
             columns[UNNAMED] = table[name]
@@ -201,6 +201,11 @@ def _with_rows(batch: pa.RecordBatch, options: ReadOptions) -> pa.RecordBatch | 
     if not pc.all(are_plain, skip_nulls=False).as_py() or (joined is not boards and rows != boards):
         return None
     return batch.set_column(batch.schema.get_field_index("board"), "board", rows)
+
+
+def numbered_records(stored: Stored) -> Iterator[Record]:
+    places = (f"row {number}" for number in itertools.count(stored.first + 1))
+    return map(Record, places, records_in(stored.table))
 
 
 def _pieces_of(source: Source) -> Iterator[Stored]:

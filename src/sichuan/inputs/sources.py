@@ -4,21 +4,19 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import accumulate, count, pairwise
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 
 from sichuan.inputs.boards.arrow.batching import BATCH_BYTES, split
 from sichuan.inputs.boards.arrow.forms import holds_numbers
-from sichuan.inputs.boards.arrow.kept_columns import records_in
 from sichuan.inputs.boards.arrow.range_index import RangeIndex
 from sichuan.inputs.boards.arrow.tables import as_table
 from sichuan.inputs.boards.roles import Roles, find_name
 from sichuan.inputs.boards.typed_roles import needs_records, roles_in_schema
 from sichuan.inputs.boards.unused import unused_fields
 from sichuan.inputs.files.input_file import InputFile
-from sichuan.inputs.formats.records import Record
 from sichuan.schemas.errors import InputError, cause_of
 from sichuan.schemas.job import Checksum
 from sichuan.schemas.options import Profile, SolveOptions
@@ -39,10 +37,6 @@ class Stored(NamedTuple):
         for start, stop in wanted & [(self.first, self.first + len(self.table))]:
             table = self.table.slice(start - self.first, stop - start)
             yield self._replace(first=start, table=table)
-
-    def records(self) -> Iterator[Record]:
-        places = (f"row {number}" for number in count(self.first + 1))
-        return map(Record, places, records_in(self.table))
 
 
 class Source(ABC):

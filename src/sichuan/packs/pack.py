@@ -19,7 +19,7 @@ from sichuan.inputs.files.input_file import InputFile
 from sichuan.inputs.formats.adapter import through_adapters
 from sichuan.inputs.levels import Level
 from sichuan.inputs.opening import InputFiles, open_source
-from sichuan.inputs.parsed import ParsedSource
+from sichuan.inputs.parsed import ParsedSource, numbered_records
 from sichuan.inputs.sources import Source, Stored, TableSource
 from sichuan.inputs.spool import Spool
 from sichuan.report.words import first_few
@@ -228,5 +228,5 @@ def _as_typed(source: Source, decoder: Decoder, stored: Stored) -> list[Level]:
     boards = rows_of(decoder.boards(table)[BOARD])
     return [
         Level(record.place, shared | record.fields, roles, source.profile.read, Parsed(rows))
-        for record, rows in zip(stored.records(), boards, strict=True)
+        for record, rows in zip(numbered_records(stored), boards, strict=True)
     ]
