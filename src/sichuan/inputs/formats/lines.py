@@ -3,6 +3,7 @@
 import gzip
 import io
 import itertools
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,6 +20,7 @@ _MOST_BLANK_LINES = 1_100_000  # a few more than a sheet has rows
 _SAMPLE = 1 << 24  # bytes from which the encoding is guessed
 _END_OF_FILE = "\x1a"  # as DOS wrote it
 _BLOCK = 1 << 16
+_LINE = re.compile(r".+\n?|\n")  # a StringIO would take four bytes for each character
 # A longer list costs accuracy on short files, so other encodings need --encoding.
 _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
@@ -59,7 +61,7 @@ def read_blocks(file: InputFile) -> Iterator[str]:
 
 def lines_of(block: str) -> list[str]:
     """Without the byte order marks and the end marks of files that were joined."""
-    lines = io.StringIO(block, newline="\n").readlines()
+    lines = _LINE.findall(block)
     if "\ufeff" in block or _END_OF_FILE in block:
         return [line.lstrip("\ufeff").rstrip(_END_OF_FILE) for line in lines]
     return lines

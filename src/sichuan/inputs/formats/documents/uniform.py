@@ -34,6 +34,8 @@ def _object(spaces: str) -> str:
 
 
 _RECORD = _object(r" \t\n")
+# Python's own engine would keep a way back from each character, at over 100 bytes apiece.
+_ONE_RECORD = re.compile(_RECORD.replace(")*", ")*+"))
 _LIST = rf"^[ \t\n]*\[[ \t\n]*{_RECORD}(?:[ \t\n]*,[ \t\n]*{_RECORD})*[ \t\n]*\][ \t\n]*$"
 _LINES = "^(?:" + _object(r" \t") + r"\n)+$"
 _BETWEEN_LINES = re.compile(",\n")
@@ -61,7 +63,7 @@ def _is_all(text: str, pattern: str) -> bool:
 
 def _columns(records: str, between: re.Pattern[str], options: ReadOptions) -> pa.RecordBatch | None:
     """A field that the first records lack is refused, or each record might add a column."""
-    sample = itertools.islice(re.finditer(_RECORD, records), _SAMPLED)
+    sample = itertools.islice(_ONE_RECORD.finditer(records), _SAMPLED)
     try:
         schema = _parsed(",".join(found[0] for found in sample), None).schema
         if not _are_levels(schema, options):
