@@ -45,7 +45,7 @@ class Source(ABC):
     file: InputFile
     digest: str
     stamp = ""
-    types: dict[str, pa.DataType]
+    types: dict[str, set[pa.DataType]]  # that each column has in its batches
     roles: Roles
     groups: list[Span]  # its rows, in the pieces that can be read by themselves
     swept: Sequence[str] = ()  # the columns that a sweep varies, which are always kept
@@ -60,12 +60,12 @@ class Source(ABC):
     def rows(self) -> int:
         return self.groups[-1][1] if self.groups else 0
 
-    @property
+    @cached_property
     def field_names(self) -> list[str]:
         """The names of all the file's fields, as its author spelled them."""
         return list(self.types)
 
-    @property
+    @cached_property
     def unused(self) -> set[str]:
         """The names of the fields that nothing reads."""
         fields = dict.fromkeys(name for name in self.field_names if name not in self.swept)
@@ -104,11 +104,12 @@ class Source(ABC):
         return overlapping(self.groups, start, stop)
 
     def types_of(self, name: str) -> set[pa.DataType]:
-        """The types that a column has in this file's batches."""
-        return {self.types.get(name, pa.null())}
+        """The types that a column has, with that of the ids that are made up."""
+        types = self.types.get(name, {pa.null()})
+        return types | {pa.string()} if self.has_unnamed and name == self.roles.get("id") else types
 
     def find_roles(self, schema: pa.Schema, is_empty: bool) -> None:
-        self.types = partition_types(self.file) | {field.name: field.type for field in schema}
+        self.types = partition_types(self.file) | {field.name: {field.type} for field in schema}
         try:
             if len(set(schema.names)) < len(schema.names):
                 raise Refusal(None, "two columns have one name", "rename one")
@@ -136,8 +137,8 @@ def field_names_of(sources: Iterable[Source]) -> list[str]:
     return list(dict.fromkeys(name for source in sources for name in source.field_names))
 
 
-def partition_types(file: InputFile) -> dict[str, pa.DataType]:
-    return {key: pa.scalar(value).type for key, value in file.partitions.items()}
+def partition_types(file: InputFile) -> dict[str, set[pa.DataType]]:
+    return {key: {pa.scalar(value).type} for key, value in file.partitions.items()}
 
 
 class TableSource(Source):

@@ -1,7 +1,6 @@
 """Reading a level pack whole, and solving each level under its own rules."""
 
 import functools
-import itertools
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -11,7 +10,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from sichuan.inputs.boards.arrow.kept_columns import as_unicode, records_in
+from sichuan.inputs.boards.arrow.kept_columns import as_unicode
 from sichuan.inputs.boards.cells import Parsed
 from sichuan.inputs.dataset import Dataset
 from sichuan.inputs.decoder import Decoder
@@ -20,7 +19,7 @@ from sichuan.inputs.files.input_file import InputFile
 from sichuan.inputs.formats.adapter import through_adapters
 from sichuan.inputs.levels import Level
 from sichuan.inputs.opening import InputFiles, open_source
-from sichuan.inputs.parsed import ParsedSource
+from sichuan.inputs.parsed import ParsedSource, numbered_records
 from sichuan.inputs.sources import Source, Stored, TableSource
 from sichuan.inputs.spool import Spool
 from sichuan.report.words import first_few
@@ -49,7 +48,7 @@ class Pack:
         self._dataset = Dataset(sources, bare=True)
         self.reading = reading or Reading()
         self.files = [source.file for source in sources]
-        self.levels = _levels_in(sources, self._dataset)
+        self.levels = _levels_in(self._dataset)
 
     def solve(self, start: int = 0, stop: int | None = None) -> list[CheckedLevel]:
         levels = self.levels[start:stop]
@@ -126,8 +125,7 @@ def read_again(file: InputFile) -> list[PackLevel]:
     """The levels of a file that has just been written. None at all if it cannot be read."""
     try:
         (adapted,) = through_adapters([file])
-        sources = [open_source(adapted, None, Spool())]
-        return _levels_in(sources, Dataset(sources, bare=True))
+        return _levels_in(Dataset([open_source(adapted, None, Spool())], bare=True))
     except (Refusal, InputError):
         return []
 
@@ -178,10 +176,10 @@ def values_or_nulls(table: pa.RecordBatch, name: str) -> list[Any]:
     return table[name].to_pylist() if name in table.schema.names else [None] * len(table)
 
 
-def _levels_in(sources: Sequence[Source], dataset: Dataset) -> list[PackLevel]:
+def _levels_in(dataset: Dataset) -> list[PackLevel]:
     return [
         level
-        for index, source in enumerate(sources)
+        for index, source in enumerate(dataset.sources)
         if source.rows
         for level in _levels_of(source, dataset.decoder(index), dataset.schema)
     ]
@@ -227,10 +225,8 @@ def _as_typed(source: Source, decoder: Decoder, stored: Stored) -> list[Level]:
         return source.levels[stored.first : stored.first + len(table)]
     roles, partitions = source.roles, source.file.partitions
     shared = {name: partitions[name] for name in roles.fields.values() if name in partitions}
-    boards = rows_of(decoder.boards(table)[0][BOARD])
+    boards = rows_of(decoder.boards(table)[BOARD])
     return [
-        Level(f"row {number}", shared | fields, roles, source.profile.read, Parsed(rows))
-        for number, fields, rows in zip(
-            itertools.count(stored.first + 1), records_in(table), boards
-        )
+        Level(record.place, shared | record.fields, roles, source.profile.read, Parsed(rows))
+        for record, rows in zip(numbered_records(stored), boards, strict=True)
     ]

@@ -10,6 +10,7 @@ import pytest
 import sichuan
 from sichuan.inputs.formats import lines as lines_reader
 from sichuan.inputs.formats.documents import json as json_reader
+from sichuan.inputs.formats.documents import uniform
 from sichuan.inputs.formats.documents.uniform import lines_as_columns, list_as_columns
 from sichuan.inputs.formats.text import levels as text_reader
 from sichuan.schemas.options import ReadOptions
@@ -22,15 +23,9 @@ BOARDS = [
     ["[[1, 2], [1, 2]]", "[[1, null], [1, 0]]", "[[1, 1]]", "[[1, 9999999999], []]", "[[]]"],
 ]
 FIELDS = {
-    "id": [
-        ["1", "2"],
-        ['"a"', '""', '"\\u00e9"', '"},{"'],
-        ["1.10", "2.5"],
-        ['"2020-01-01"'],
-        ["true"],
-    ],
+    "id": [["1", "2"], ['"a"', '""', '"\\u00e9"'], ["1.10", "2.5"], ['"2020-01-01"'], ["true"]],
     "name": [['"n"', "null"]],
-    "tag": [["1"], ['"x"', "null"], ["[1]"], ['[{"a": 1}, {}]'], ["1.50"], ["null"], ["false"]],
+    "tag": [["1"], ['"x"', "null"], ["[1]"], ['{"a": 1}'], ["1.50"], ["null"], ["false"]],
     "height": [["2"], ["2", "1", "600"], ['"2"']],
     "width": [["2"], ["2", "-1"]],
     "gravity": [['"down"', '"none"', '"sideways"', '""']],
@@ -70,6 +65,7 @@ def outcome(name, **flags):
 def test_columns_give_the_rows_of_records(ending, rounds, monkeypatch):
     chance = random.Random(ending)
     as_columns = lines_as_columns if ending == "jsonl" else list_as_columns
+    monkeypatch.setattr(uniform, "_PIECE", 500)
     taken = 0
     for _ in range(count := rounds(200)):
         lines, has_tag = any_records(chance)
@@ -118,10 +114,24 @@ def test_only_a_record_on_each_line_goes_through_arrow(odd):
     assert lines_as_columns(f"{good}{odd}\n{good}", ReadOptions()) is None
 
 
-def test_megabytes_go_through_arrow_and_a_bad_line_far_down_is_named_by_its_number():
+def test_megabytes_of_records_go_through_arrow():
     lines = [json.dumps({"id": number, "board": ["AB", "AB"]}) for number in range(70_000)]
-    assert len(lines_as_columns("\n".join(lines), ReadOptions())) == 70_000
-    assert len(list_as_columns(f"[{', '.join(lines)}]", ReadOptions())) == 70_000
+    by_lines = lines_as_columns("\n".join(lines), ReadOptions())
+    assert by_lines["id"].to_pylist() == list(range(70_000))
+    assert list_as_columns(f"[{', '.join(lines)}]\n", ReadOptions()) == by_lines
+
+
+@pytest.mark.parametrize("tag", ["a}, {b", [{"a": 1}, {"a": 2}]])
+def test_a_list_is_never_cut_inside_a_record(tag, monkeypatch):
+    monkeypatch.setattr(uniform, "_PIECE", 1)
+    records = [{"board": "AB/AB", "tag": tag}] * 3
+    assert list_as_columns(json.dumps(records), ReadOptions()) is None
+    lines = "\n".join(map(json.dumps, records))
+    assert lines_as_columns(lines, ReadOptions()).to_pylist() == records
+
+
+def test_a_bad_line_far_down_is_named_by_its_number():
+    lines = [json.dumps({"id": number, "board": ["AB", "AB"]}) for number in range(70_000)]
     lines[69_000] = "{oops"
     Path("b.jsonl").write_text("\n".join(lines))
     table = outcome("b.jsonl")
