@@ -7,11 +7,11 @@ from sichuan.core.explain.playing import Position
 from sichuan.inputs.boards.moves import as_move
 from sichuan.inputs.boards.values import as_plain_values
 from sichuan.options import board_profile
-from sichuan.packs.given import GivenForm
+from sichuan.packs.given import GivenBoard, GivenForm
 from sichuan.packs.single import valid_level
 from sichuan.report.pictures import draw
 from sichuan.report.svg import position_svg
-from sichuan.schemas.board import AnyBoard, Cell
+from sichuan.schemas.board import AnyBoard
 from sichuan.schemas.errors import UsageError
 from sichuan.schemas.explanation import Explanation, Step
 from sichuan.schemas.results import Move, Result
@@ -49,18 +49,22 @@ class Game:
     ) -> None:
         self._profile = board_profile(rules, flags)
         level = valid_level(board, self._profile, ice)
-        self._form = GivenForm(board, level)
+        self._given = GivenBoard(board, level)
+        self._ice_form = GivenForm(ice) if level.ice else None
         self._turns = [_Turn(Position.at_start(level.parse(), level.rules))]
 
     @property
     def board(self) -> Any:
         """The position, in the form and the symbols that the board was given in."""
-        return self._form.spell(self._position.origins)
+        return self._given.spell(self._position.origins)
 
     @property
-    def ice(self) -> tuple[Cell, ...]:
-        """The row and the column of each tile that is still frozen."""
-        return tuple(sorted(self._position.ice))
+    def ice(self) -> Any:
+        """A grid with 1 for each tile that is still frozen, or None if the game has no ice."""
+        ice = self._position.ice
+        height, width = self._position.grid.shape
+        rows = [[int((row, column) in ice) for column in range(width)] for row in range(height)]
+        return self._ice_form.spell(rows) if self._ice_form else None
 
     @property
     def played(self) -> tuple[Move, ...]:

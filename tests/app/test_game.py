@@ -8,6 +8,8 @@ from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 import pytest
 
 import sichuan
@@ -48,7 +50,8 @@ def test_a_game_agrees_with_the_reference_at_every_move_and_undoes_them_all(
             legal = sorted(Move(*a, *b) for a, b in reference.legal_moves(board, rules))
             assert list(game.legal_moves) == legal, case
             assert game.board == list(map("".join, board.symbols())), case
-            assert (set(game.ice), game.is_cleared) == (board.ice, not board.tiles()), case
+            assert Board.parse(game.board, ice=game.ice).ice == board.ice, case
+            assert game.is_cleared == (not board.tiles()), case
             result = game.solve()
             assert result.solvable == is_solvable(board, rules), case
             if result.solvable:
@@ -120,6 +123,11 @@ def test_a_seed_decides_a_reshuffle():
         ([[1, 2], [1, 2]], {"empty_code": 9}, [[9, 2], [9, 2]]),
         ([[0, 2], [0, 2]], {"tile_code": 0, "empty_code": -1}, [[-1, 2], [-1, 2]]),
         ([["cat", "ox"], ["cat", "ox"]], {"named_tiles": True}, [[".", "ox"], [".", "ox"]]),
+        ([[0, 2], [0, 2]], {"tile_code": 0}, [[None, 2], [None, 2]]),
+        ("0 2/0 2", {"tile_code": 0}, ". 2/. 2"),
+        ("A,B\nA,B", {}, ".,B\n.,B"),
+        (pa.scalar(["AB", "AB"]), {}, [".B", ".B"]),
+        (pd.DataFrame([[1, 2], [1, 2]]), {}, [[0, 2], [0, 2]]),
         ("AzB/AzB", {"wall_code": "z"}, ".zB/.zB"),
     ],
 )
@@ -128,6 +136,16 @@ def test_the_board_keeps_its_form_and_its_symbols(given, flags, after):
     game.play(0, 0, 1, 0)
     assert game.board == after
     assert sichuan.solve(game.board, **flags).pairs == game.solve().pairs == 1
+
+
+@pytest.mark.parametrize(
+    ("ice", "after"), [("01/01", "00/00"), ([[0, 1], [0, 1]], [[0, 0], [0, 0]]), (None, None)]
+)
+def test_the_ice_keeps_its_form(ice, after):
+    game = Game("AB/AB", ice=ice)
+    assert game.ice == ice
+    game.play(0, 0, 1, 0)
+    assert game.ice == after
 
 
 def test_an_array_stays_one_and_its_zeros_stay_empty():

@@ -11,6 +11,7 @@ import pytest
 import sichuan
 from sichuan.core.proofs import reference
 from sichuan.schemas.board import Board
+from sichuan.schemas.columns import as_text
 
 from support import THREADS, results, run, write
 from support.rules import any_case
@@ -34,6 +35,7 @@ ODD = [
     ([AS_WE_WRITE, [[0, 1], [1, 1]]], "cleared", 2),
     ([[0, 0, 1.5, 0]], "illegal", 0),
     ([[0, 0, True, 0]], "illegal", 0),
+    ("[(0, 0, 1, 0), {'row1': 0, 'column1': 1, 'row2': 1, 'column2': 1}]", "cleared", 2),
     ("gave up", "illegal", 0),
     ("[" * 5000, "illegal", 0),
     ({"moves": []}, "illegal", 0),
@@ -63,7 +65,7 @@ def test_a_game_of_any_content_costs_only_its_own_row(ending):
     games = GAMES + MISSHAPEN + ODD
     records = [{"board": "AB/AB", "game": game} for game, _, _ in games]
     if ending == "csv":
-        cells = ("" if game is None else json.dumps(game) for game, _, _ in games)
+        cells = (as_text(game) or "" for game, _, _ in games)
         text = "board,game\n" + "".join('AB/AB,"{}"\n'.format(c.replace('"', '""')) for c in cells)
     else:
         text = json.dumps(records) if ending == "json" else "\n".join(map(json.dumps, records))
@@ -78,6 +80,12 @@ def test_lists_count_from_the_first_index_and_our_moves_from_zero():
         table = {"board": ["AB/AB"], "game": [game]}
         found = sichuan.solve_table(table, field="solution=game", first_index=1)
         assert outcomes(found) == [("unfinished", 1)]
+
+
+def test_a_game_of_no_moves_counts_behind_an_expression():
+    records = [{"board": "AA", "a": {"m": moves}} for moves in ([], None, [[0, 0, 0, 1]])]
+    found = sichuan.solve_table(records, field="solution=a.m")
+    assert outcomes(found) == [("unfinished", 0), (None, None), ("cleared", 1)]
 
 
 def test_the_role_counts_only_through_the_flag_and_not_on_an_invalid_board():

@@ -31,7 +31,8 @@ def result_of(board: Any, profile: Profile, ice: Any = None, size: tuple[Any, ..
     needs_a_batch = ice is not None or options.playouts or options.hash or parsed.names
     if rows and not needs_a_batch and legend_of(read).is_standard:
         result = solve_single(rows, options.rules, read.case_sensitive)
-        if result is not None and size in ((), (result.height, result.width)):
+        is_plain = all(isinstance(side, int | np.integer) for side in size)
+        if result is not None and is_plain and size in ((), (result.height, result.width)):
             return result
     return _solved(*_as_level(parsed, profile, ice, size)).result
 

@@ -112,7 +112,8 @@ def _size_of(value: Any, enough: float) -> int:
 class Expression:
     """A compiled expression, and the fields that it reads."""
 
-    def __init__(self, text: str, compiled: ParsedResult) -> None:
+    def __init__(self, text: str, compiled: ParsedResult, keeps_empty_lists: bool) -> None:
+        self._keeps_empty_lists = keeps_empty_lists
         self.text = text
         self._compiled = compiled
         self.roots = frozenset(_roots(compiled.parsed))  # the record's own
@@ -131,23 +132,25 @@ class Expression:
             problem = f"{self.text} cannot be worked out ({_cause(error)})"
             raise BadValue("bad_record", problem, "correct the level, or the --field") from None
         is_nothing = isinstance(value, list) and all(item is None for item in value)
-        return None if is_nothing else value
+        return None if is_nothing and not self._keeps_empty_lists else value
 
 
 @functools.cache
-def expression_of(name: str) -> Expression | None:
+def expression_of(name: str, keeps_empty_lists: bool = False) -> Expression | None:
     """None for a plain name, and for one that is no expression, such as `Level size`."""
     if name.isidentifier():
         return None
     try:
-        return Expression(name, jmespath.compile(name))
+        return Expression(name, jmespath.compile(name), keeps_empty_lists)
     except (JMESPathError, RecursionError):
         return None
 
 
 @functools.lru_cache(64)
 def expressions_of(options: ReadOptions) -> tuple[Expression, ...]:
-    return tuple(filter(None, map(expression_of, filter(None, options.names().values()))))
+    """A game of no moves is still a game, where any other empty list is no value."""
+    named = ((role, name) for role, name in options.names().items() if name)
+    return tuple(filter(None, (expression_of(name, role == "solution") for role, name in named)))
 
 
 def computed_fields(fields: Mapping[str, Any], expressions: Iterable[Expression]) -> dict[str, Any]:

@@ -1,5 +1,7 @@
 """Moves as programs record them, and the column of a job's recorded games."""
 
+import ast
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -9,8 +11,8 @@ from numpy.typing import NDArray
 
 from sichuan.inputs.boards.arrow.forms import LISTS, ends_of, to_int32
 from sichuan.inputs.boards.arrow.kept_columns import as_unicode
-from sichuan.inputs.boards.values import as_number, as_word, from_json_text
-from sichuan.schemas.board import MAX_SIDE
+from sichuan.inputs.boards.values import as_number, as_plain_values, as_word, from_json_text
+from sichuan.schemas.board import MAX_SIDE, MAX_STORED
 from sichuan.schemas.columns import decoded, python_values
 from sichuan.schemas.results import Move
 
@@ -57,6 +59,9 @@ def _numbers_of(moves: pa.Array, first_index: int) -> NDArray[np.int32] | None:
 def _read_game(value: Any, first_index: int) -> list[int] | None:
     """What is no list of moves is a game whose first move is illegal."""
     value = from_json_text(value.strip() if isinstance(value, str) else value)
+    if isinstance(value, str) and value.startswith(("[", "(")) and len(value) <= MAX_STORED:
+        with suppress(ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
+            value = as_plain_values(ast.literal_eval(value))  # as pandas writes a list to CSV
     if not isinstance(value, list):
         return list(_NO_MOVE) if as_word(value) else None
     numbers: list[int] = []

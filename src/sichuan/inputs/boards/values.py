@@ -46,12 +46,15 @@ def as_number(cell: object) -> int | None:
 
 def as_plain_values(value: Any) -> Any:
     """A copy of lists, dicts and plain values, whatever sequences and arrays it was made of."""
+    if type(value) in (int, str):
+        return value
     if type(value) is list and set(map(type, value)) <= {int, str}:
         return value.copy()
     if isinstance(value, list | tuple | range):
         return list(map(as_plain_values, value))
-    if hasattr(value, "tolist"):
-        return as_plain_values(value.tolist())
+    for method in ("tolist", "as_py", "to_numpy"):  # of arrays, Arrow's scalars and frames
+        if hasattr(value, method):
+            return as_plain_values(getattr(value, method)())
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     if isinstance(value, Mapping):
