@@ -1,5 +1,6 @@
 """The commands for people who make levels: `generate`, `validate` and `explain`."""
 
+import gc
 import json
 import os
 from collections import Counter
@@ -113,6 +114,7 @@ def validate_command(
         raise UsageError("--fix edits the pack, and --fixed writes a copy; use one of them")
     config = Config(shared)
     names = inputs or config.inputs
+    gc.set_threshold(1_000_000)  # every level is kept, so a collection would find little
     if not names:
         raise UsageError(f"name the levels to check, or list them as `inputs` in a {CONFIG_FILE}")
     from sichuan.outputs.store.targets import Target

@@ -29,7 +29,7 @@ from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.refusals import Refusal, Remark
 
 _MOST_REMARKS = 5
-_BATCH_LEVELS = BATCH_ROWS // 4
+_BATCH_LEVELS = BATCH_ROWS // 8
 _BATCH_CHARACTERS = BATCH_BYTES // 4
 _PLAIN_TYPES = (pa.int64(), pa.string(), pa.bool_(), pa.null())
 _OF_THE_FILE = ("bad_record", "size_mismatch")  # if every level has one of these, a flag is missing

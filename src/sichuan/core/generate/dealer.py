@@ -58,6 +58,7 @@ DECK = record_type(
     template=(np.int32, TILES),  # what every board holds before the deal
     kind_of=(np.uint16, TILES // 2),  # per pair, if the kinds are not to be spread evenly
     ice=(np.uint8, TILES),
+    in_ring=(np.uint16, TILES),  # per cell: the reverse of `given_cell`, which spares a division
     scan=(np.uint16, TILES),  # the cells, in the order in which peeling numbers their tiles
     order=(np.uint16, TILES),  # the open cells: the tiles' first, then the walls'
     origin=(np.uint16, TILES),  # per tile, while peeling: the cell that it started on
@@ -181,15 +182,9 @@ def free_index(deck: Struct, position: Struct, placed: int) -> int:
 
 
 @inline
-def in_ring(position: Struct, cell: int) -> int:
-    """The reverse of `given_cell`."""
-    return cell + position.stride + 1 + 2 * (cell // position.width)
-
-
-@inline
-def try_tile_at(position: Struct, tile: int, cell: int) -> None:
+def try_tile_at(deck: Struct, position: Struct, tile: int, cell: int) -> None:
     """Give a tile a cell and its reach from there, without putting it on the board."""
-    position.cell[tile] = in_ring(position, cell)
+    position.cell[tile] = deck.in_ring[cell]
     update_reach(position, tile)
 
 
@@ -226,7 +221,7 @@ def build_backwards(deck: Struct, position: Struct, cells: Pointer, offers: int)
         if not choose_cells(deck, position, a, offers):
             return False
         for tile in (a, a + 1):
-            try_tile_at(position, tile, deck.order[tile])
+            try_tile_at(deck, position, tile, deck.order[tile])
         toggle_pair(position, a)
     return True
 
@@ -237,8 +232,8 @@ def choose_cells(deck: Struct, position: Struct, a: int, offers: int) -> bool:
     found = least = first = second = 0
     for _ in range(_TRIES):
         i, j = free_index(deck, position, a), free_index(deck, position, a)
-        try_tile_at(position, a, deck.order[i])
-        try_tile_at(position, a + 1, deck.order[j])
+        try_tile_at(deck, position, a, deck.order[i])
+        try_tile_at(deck, position, a + 1, deck.order[j])
         if i != j and has_route(position, a, a + 1):
             score = count_unblocked(position, a) if offers > 1 else 0
             if not found or score < least:
@@ -268,7 +263,7 @@ def peel(deck: Struct, position: Struct, program: Pointer, cells: Pointer) -> bo
     lay_arrows(position, program)
     count = 0
     for index in range(deck.height * deck.width):
-        tile = held_at(position, in_ring(position, deck.scan[index])) - 1
+        tile = held_at(position, deck.in_ring[deck.scan[index]]) - 1
         if tile >= 0:
             deck.origin[tile] = deck.scan[index]
             deck.standing[count] = tile

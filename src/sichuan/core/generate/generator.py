@@ -27,7 +27,7 @@ from sichuan.schemas.results import IMPOSSIBLE, SOLVED
 from sichuan.schemas.rules import is_monotone, is_wide
 
 Indices = NDArray[np.int64]
-_BATCH_CELLS = 1 << 21
+_BATCH_CELLS = 1 << 20
 _NATURAL_ATTEMPTS = 32  # shuffles that may come out impossible by themselves, before a knot is tied
 # An impossible board is kept if so many steps prove it, so these are part of what a seed means.
 CHECK_STEPS, _SHIFTING_STEPS = 2000, 750
@@ -59,6 +59,9 @@ def _deck_of(recipe: Recipe) -> Struct:
     deck["open_cells"][: len(recipe.open_cells)] = recipe.open_cells
     deck["template"][: template.size] = np.where(template == SLOT, EMPTY, template).ravel()
     deck["scan"][: template.size] = _scan(template.shape, recipe.rules.gravity)
+    height, width = template.shape
+    ringed = np.arange((height + 2) * (width + 2)).reshape(height + 2, width + 2)
+    deck["in_ring"][: template.size] = ringed[1:-1, 1:-1].ravel()
     if recipe.ice:
         deck["ice"][: template.size] = list("".join(recipe.ice).encode())
     kinds = [kind for kind, tiles in enumerate(recipe.counts, 1) for _ in range(tiles // 2)]

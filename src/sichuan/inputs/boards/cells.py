@@ -118,6 +118,8 @@ def has_rows_of_its_own(board: Any) -> bool:
 
 def is_one_board(items: list[Any], options: ReadOptions) -> bool:
     """Whether a list holds rows or cells, rather than boards. A text with `/` is never a row."""
+    if _plain_rows(items):
+        return True
     rows = without_wrappers(items)
     if any(isinstance(row, dict) or is_several_rows(row) for row in rows):
         return False

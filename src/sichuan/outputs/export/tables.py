@@ -84,8 +84,10 @@ def _row_groups(batches: Iterable[pa.RecordBatch], schema: pa.Schema) -> Iterato
 def _write_parquet(
     file: IO[bytes], schema: pa.Schema, tables: Iterable[pa.Table], sort: Sort
 ) -> None:
-    # Boards seldom repeat, so a dictionary would only be built and thrown away.
-    with pq.ParquetWriter(file, schema.remove_metadata(), use_dictionary=False) as writer:
+    # Boards seldom repeat, so a dictionary would be thrown away. Nobody filters by their rows.
+    plain = [field.name for field in schema if not pa.types.is_nested(field.type)]
+    options = {"use_dictionary": False, "write_statistics": plain}
+    with pq.ParquetWriter(file, schema.remove_metadata(), **options) as writer:
         rows = 0
         for table in tables:
             writer.write_table(table, row_group_size=_MOST_GROUP_ROWS)

@@ -119,6 +119,9 @@ def column_of(values: list[Any]) -> pa.Array:
 
 def records_in(table: pa.RecordBatch) -> Iterator[dict[str, Any]]:
     """The rows as Python values, with text in the place of bytes."""
-    columns = (python_values(as_unicode(column)) for column in table.columns)
-    for row in zip(*columns, strict=True):
-        yield dict(zip(table.schema.names, map(decoded, row), strict=True))
+    names = table.schema.names
+    columns = [python_values(as_unicode(column)) for column in table.columns]
+    for index, kind in enumerate(table.schema.types):
+        if "binary" in str(kind) or isinstance(kind, pa.BaseExtensionType):
+            columns[index] = decoded(columns[index])
+    return (dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True))

@@ -8,6 +8,7 @@ from functools import partial
 from operator import length_hint
 from typing import IO, Any, cast
 
+import pyarrow as pa
 import rapidjson
 
 from sichuan.inputs.boards.values import MAX_NESTING
@@ -41,23 +42,23 @@ _STRING_OR_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*+")|//.*|/\*.*?\*/')
 
 
 def read_json(file: InputFile) -> Items:
-    text = "".join(limited(read_blocks(file)))
-    records = partial(_records_in, text, file.options)
-    if len(text) > WORTH_COLUMNS and (table := list_as_columns(text, file.options)):
-        return iter([Columns(table, records)])
-    return records()
+    def records() -> Iterator[Record]:
+        return Search(file.options).records(json_document(file))
+
+    table = _as_columns(file)
+    return iter([Columns(table, records)]) if table else records()
 
 
-def _records_in(text: str, options: ReadOptions) -> Iterator[Record]:
-    return Search(options).records(_document(text))
+def _as_columns(file: InputFile) -> pa.RecordBatch | None:
+    blocks = limited(read_blocks(file))
+    first = next(blocks, "")
+    if len(first) <= WORTH_COLUMNS or not first.lstrip().startswith("["):
+        return None
+    return list_as_columns("".join([first, *blocks]), file.options)
 
 
 def json_document(file: InputFile) -> Any:
-    return _document("".join(limited(read_blocks(file))))
-
-
-def _document(text: str) -> Any:
-    return nodes.as_one(_Parser().documents(lines_of(text)))
+    return nodes.as_one(_Parser().documents(map(lines_of, limited(read_blocks(file)))))
 
 
 def read_json_lines(file: InputFile) -> Items:
@@ -80,7 +81,7 @@ def _records_of_lines(text: str, first_line: int, options: ReadOptions) -> Itera
     search = Search(options)
     for number, line in enumerate(lines_of(text), first_line):
         try:
-            documents = [] if line == "\n" else parser.documents([line], number)
+            documents = [] if line == "\n" else parser.documents([[line]], number)
         except Refusal as refusal:
             problem = f"line {number} is no whole JSON value: {refusal.message}"
             yield Record(number, {}, defect=Defect("bad_record", problem, "correct it"))
@@ -111,13 +112,12 @@ class _Parser(rapidjson.Decoder):
         number_mode = rapidjson.NM_DECIMAL | rapidjson.NM_NAN
         return super().__new__(cls, parse_mode=parse_mode, number_mode=number_mode)
 
-    def documents(self, lines: list[str], first_line: int = 1) -> list[Any]:
-        """Every value in a text, one after another."""
+    def documents(self, blocks: Iterable[list[str]], first_line: int = 1) -> list[Any]:
+        """Every value in some blocks of lines, one after another."""
         self._values = 0
         self._first_text_line = 0  # of the first string since an array or object ended, if any
-        self._last_line = first_line + max(len(lines) - 1, 0)
-        self._unread = iter(_as_one_array(lines))
-        self.read = partial(next, itertools.chain(self._unread, itertools.repeat("")))
+        lines = itertools.chain.from_iterable(self._as_one_array(blocks, first_line))
+        self.read = partial(next, itertools.chain(lines, itertools.repeat("")))
         try:
             documents = self(cast(IO[str], self))  # it reads its own lines
         except RecursionError:
@@ -127,6 +127,21 @@ class _Parser(rapidjson.Decoder):
             raise Refusal(self._line, f"this is not JSON ({cause})", "correct it there") from None
         _refuse_deep_values(documents)
         return documents
+
+    def _as_one_array(self, blocks: Iterable[list[str]], number: int) -> Iterator[Iterable[str]]:
+        """Tools such as Spark and jq write objects one below another, with no comma between."""
+        self._last_line, self._unread = number, iter(["["])
+        yield self._unread
+        above = ""  # the last line of code in the blocks so far
+        for lines in blocks:
+            for index in [at for at, line in enumerate(lines) if line.startswith(("{", "["))]:
+                if _ends_a_value(_last_code(lines, index) or above):
+                    lines[index] = f",{lines[index]}"
+            above = _last_code(lines, len(lines)) or above
+            number += len(lines)
+            self._last_line, self._unread = number - 1, iter(lines)
+            yield self._unread
+        yield ["\n]"]
 
     @property
     def _line(self) -> int:
@@ -160,17 +175,10 @@ class _Parser(rapidjson.Decoder):
             raise nodes.too_many_values(1)
 
 
-def _as_one_array(lines: list[str]) -> list[str]:
-    """Tools such as Spark and jq write objects one below another, with no comma between."""
-    joined = lines.copy() or [""]
-    for number in [number for number, line in enumerate(lines) if line.startswith(("{", "["))]:
-        above = (lines[earlier].strip() for earlier in range(number - 1, -1, -1))
-        code = (text for text in above if text and not text.startswith(("//", "/*", "*")))
-        if _ends_a_value(next(code, "")):
-            joined[number] = f",{lines[number]}"
-    joined[0] = f"[{joined[0]}"
-    joined[-1] = f"{joined[-1]}\n]"
-    return joined
+def _last_code(lines: list[str], stop: int) -> str:
+    """The last line before this index that is neither blank nor a comment, if there is one."""
+    above = (lines[index].strip() for index in reversed(range(stop)))
+    return next((text for text in above if text and not text.startswith(("//", "/*", "*"))), "")
 
 
 def _ends_a_value(line: str) -> bool:

@@ -29,6 +29,7 @@ _RULE = re.compile(
 # With any other value, these two words start a title or a named board.
 _VALUES = {"ice": r"[\d.\[{][\d./,\s\[\]{}\"]*", "empty": "0"}
 _GAP = re.compile(r"[\s,]+")
+_NUMBERS = re.compile(r"-?[0-9]{1,9}(?:[ ,]+-?[0-9]{1,9})*")
 _WORD = re.compile(r"[^\W\d_]{2}")
 _FOREIGN_LETTER = re.compile(r"[^\W\d_\x00-\x7f]")
 
@@ -69,6 +70,8 @@ def is_turned_off(role: str, options: ReadOptions) -> bool:
 
 
 def is_cells(text: str, options: ReadOptions) -> bool:
+    if _NUMBERS.fullmatch(text):
+        return True
     legend = legend_of(options)
     return all(is_cell(word, legend) for word in _GAP.split(text))
 
