@@ -44,3 +44,4 @@ with tempfile.TemporaryDirectory() as folder:
     Path(folder, "onet.deals.toml").write_text(ONET)
     sichuan(*solve, "onet.deals.toml")
     sichuan("verify", "onet.deals.toml", "--results", "out")
+sichuan.Game("AA").play(0, 0, 0, 1)

@@ -225,3 +225,33 @@ def test_only_a_file_of_the_same_sort_is_replaced_unasked():
     for _ in range(2):
         run("export", "out", "-o", "rows.parquet")
     assert "--overwrite" in run("generate", "rows.parquet", "--count", 1, code=2).stderr
+
+
+def test_a_condition_on_a_column_that_is_always_null_is_explained():
+    run("solve", write("b.parquet", ["AA/AA"]), "-o", "out", "--rules", "classic", *THREADS)
+    done = run("export", "out", "-o", "none.csv", "--where", "Waves > 5 and pairs = 2")
+    assert "found nothing, and `waves` is null in every row of this job" in done.stderr
+    assert done.stderr.count("is null in every row") == 1
+    done = run("export", "out", "-o", "none.csv", "--where", "pairs > 5 or error is not null")
+    assert "null" not in done.stderr
+
+
+@pytest.mark.parametrize("ending", ["jsonl", "json"])
+def test_json_holds_each_value_as_it_was(ending):
+    kept = {
+        "text": ['a"b\\c', "é\n\x01", None],
+        "plain": ["a", "", None],
+        "number": [-(2**63), 0, None],
+        "real": [0.1, 1e300, None],
+        "truth": [True, False, None],
+        "lists": [[["a"], [], None], [], None],
+        'a "record"': [{"x": 1, "y": ["\t"]}, {"x": None, "y": None}, None],
+    }
+    sichuan.solve_files(write("b.parquet", ["AA"] * 3, **kept), "out", engine="threads", keep=kept)
+    for name, flags, count in (("all", [], 3), ("none", ["--status", "invalid"], 0)):
+        run("export", "out", "-o", f"{name}.{ending}", *flags)
+        text = Path(f"{name}.{ending}").read_text()
+        rows = json.loads(text) if ending == "json" else list(map(json.loads, text.splitlines()))
+        assert {key: [row[key] for row in rows] for key in kept} == {
+            key: values[:count] for key, values in kept.items()
+        }

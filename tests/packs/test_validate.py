@@ -1,10 +1,15 @@
+import itertools
 import json
 import os
+import random
 import re
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+
+from sichuan.config import ConfigFile, Override
+from sichuan.inputs.files.patterns import matches
 
 from support import ANSWERS, CASES, EXAMPLES, ROOT, THREADS, results, run, write
 
@@ -235,3 +240,15 @@ def test_settings_that_do_nothing_are_refused():
     )
     pack('[[override]]\npath = "levles/*"\nmin-waves = 9\n', "sichuan.toml")
     assert "the override for levles/* matches no file" in run("validate", code=2).stderr
+
+
+def test_overrides_are_found_by_name_as_if_each_were_tried():
+    chance = random.Random("overrides")
+    names = ["a", "b.txt", "c d", "*", "**", "?", "*.txt", "[ab]", "!a", "."]
+    patterns = ["/".join(chance.choices(names, k=chance.randint(1, 3))) for _ in range(300)]
+    overrides = [Override(chance.sample(patterns, 2), {}) for _ in range(200)]
+    file = ConfigFile(Path(), overrides=overrides)
+    for parts in itertools.product(["a", "b.txt", "c d"], repeat=3):
+        path = "/".join(parts)
+        tried = [index for index, each in enumerate(overrides) if matches(path, each.patterns)]
+        assert file.matching(path) == tried != []

@@ -19,6 +19,7 @@ class GivenForm:
 
     def __init__(self, given: Any, usual_gap: str = "") -> None:
         plain = as_plain_values(given)
+        plain = plain if isinstance(plain, list) else str(plain)
         self.grid = plain if all(isinstance(row, list) for row in plain) else None
         self._type = type(given)
         self._dtype = getattr(given, "dtype", None)
