@@ -7,6 +7,8 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from sichuan import Game
+
 RULES = ["--bends=1", "--bends=2", "--gravity=down"]
 BOARDS = {
     "rows": [["AB", "BA"], ["AA"], ["A?"]],
@@ -44,4 +46,5 @@ with tempfile.TemporaryDirectory() as folder:
     Path(folder, "onet.deals.toml").write_text(ONET)
     sichuan(*solve, "onet.deals.toml")
     sichuan("verify", "onet.deals.toml", "--results", "out")
-sichuan.Game("AA").play(0, 0, 0, 1)
+
+Game("AA").play(0, 0, 0, 1)
