@@ -18,15 +18,15 @@ class GivenForm:
     """One text, a list of texts, or a grid, which may be an array."""
 
     def __init__(self, given: Any, usual_gap: str = "") -> None:
-        plain = as_plain_values(given)
-        plain = plain if isinstance(plain, list) else str(plain)
+        value = as_plain_values(given)
+        plain = value if isinstance(value, list) else str(value)
         self.grid = plain if all(isinstance(row, list) for row in plain) else None
         self._type = type(given)
         self._dtype = getattr(given, "dtype", None)
         self._row_end = None
         if isinstance(plain, str):
             self._row_end = "\n" if "\n" in plain.strip() else "/"
-        gap = _GAP.search(plain if self._row_end else str(plain[0]))
+        gap = _GAP.search(plain if isinstance(plain, str) else str(plain[0]))
         self._gap = gap[1] if gap else usual_gap
 
     def spell(self, rows: list[Any]) -> Any:
