@@ -19,11 +19,11 @@ from sichuan.outputs.retry import PartRewriter
 from sichuan.outputs.stats.note import PartNote
 from sichuan.outputs.store.index import Run
 from sichuan.outputs.writer import OutputWriter
-from sichuan.schemas.chunks import ChunkResult, PartBytes
 from sichuan.schemas.errors import SichuanError
+from sichuan.schemas.jobs.chunks import ChunkResult, PartBytes
+from sichuan.schemas.jobs.rate import Rate
+from sichuan.schemas.jobs.status import Progress
 from sichuan.schemas.ranges import Ranges, Span
-from sichuan.schemas.rate import Rate
-from sichuan.schemas.status import Progress
 
 # A part that is under both of these is merged with its neighbours.
 _SMALL_BYTES = 1 << 17

@@ -25,10 +25,10 @@ from sichuan.broker.roles import JobState, RoleLock
 from sichuan.broker.waiting import WaitLimit
 from sichuan.collector.collect import Collector
 from sichuan.outputs.store.storage import Location
-from sichuan.schemas.chunks import Pace
-from sichuan.schemas.job import Job, Mode, StoredJob
+from sichuan.schemas.jobs.chunks import Pace
+from sichuan.schemas.jobs.job import Job, Mode, StoredJob
+from sichuan.schemas.jobs.status import Progress
 from sichuan.schemas.ranges import Ranges
-from sichuan.schemas.status import Progress
 
 T = TypeVar("T")
 _TICK_SECONDS = 1

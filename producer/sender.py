@@ -28,8 +28,8 @@ from sichuan.broker.waiting import WaitLimit
 from sichuan.inputs.dataset import Dataset
 from sichuan.producer.window import Window
 from sichuan.producer.workers import Workers
-from sichuan.schemas.chunks import Pace
 from sichuan.schemas.errors import SichuanError
+from sichuan.schemas.jobs.chunks import Pace
 from sichuan.schemas.ranges import Ranges
 
 log = logging.getLogger(__name__)

@@ -13,7 +13,7 @@ from sichuan.inputs.chunks.payload import pack
 from sichuan.inputs.dataset import Dataset
 from sichuan.producer.retries import Retries
 from sichuan.producer.workers import Workers
-from sichuan.schemas.chunks import Pace
+from sichuan.schemas.jobs.chunks import Pace
 from sichuan.schemas.ranges import Ranges, Span
 
 _UPLOAD_SECONDS = 5  # a chunk that takes longer to send is too large for the link

@@ -12,12 +12,12 @@ from sichuan.outputs.parts.part import in_row_groups, with_dictionaries, write_p
 from sichuan.outputs.stats.note import PartNote
 from sichuan.outputs.stats.ranking import GALLERY, hardness, highest
 from sichuan.outputs.stats.tally import Tally
-from sichuan.schemas.chunks import BOARD, ICE, Batch, ChunkResult, PartBytes
 from sichuan.schemas.columns import ABSENT, decoded, marked_results, numbers, plain_values
+from sichuan.schemas.jobs.chunks import BOARD, ICE, Batch, ChunkResult, PartBytes
+from sichuan.schemas.jobs.summary import Example
 from sichuan.schemas.release import RELEASE
 from sichuan.schemas.results import IMPOSSIBLE, SOLVED
 from sichuan.schemas.rules import stored_values
-from sichuan.schemas.summary import Example
 from sichuan.worker.solving import SolvedBatch
 
 _PART_BYTES = 1 << 25

@@ -14,7 +14,8 @@ from sichuan.inputs.boards.arrow.tile_names import with_tile_names
 from sichuan.inputs.decoder import Decoder
 from sichuan.inputs.first_records import first_record
 from sichuan.inputs.sources import Stored
-from sichuan.schemas.chunks import (
+from sichuan.schemas.columns import REPLAY_COLUMNS, SEARCH_COLUMNS, marked_results, repeated
+from sichuan.schemas.jobs.chunks import (
     BOARD,
     DEFECT,
     GAME,
@@ -25,8 +26,7 @@ from sichuan.schemas.chunks import (
     Batch,
     ChunkResult,
 )
-from sichuan.schemas.columns import REPLAY_COLUMNS, SEARCH_COLUMNS, marked_results, repeated
-from sichuan.schemas.job import Checksum
+from sichuan.schemas.jobs.job import Checksum
 from sichuan.schemas.results import INVALID
 
 

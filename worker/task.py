@@ -17,8 +17,8 @@ from sichuan.core.solvers.limit import Limit, Stopped
 from sichuan.inputs.chunks.access import OutOfReach, ReadAccess
 from sichuan.inputs.chunks.cursor import Bookmark
 from sichuan.inputs.chunks.payload import Payload
-from sichuan.schemas.chunks import ChunkResult, PartBytes
 from sichuan.schemas.errors import SichuanError, cause_of
+from sichuan.schemas.jobs.chunks import ChunkResult, PartBytes
 from sichuan.schemas.ranges import Ranges, Span
 from sichuan.worker.encoding import encode_parts
 from sichuan.worker.renewal import renewing

@@ -11,7 +11,7 @@ from sichuan.core.native.runtime import usable_cores
 from sichuan.core.solvers.limit import Limit
 from sichuan.inputs.chunks.chunker import Chunk, Chunker
 from sichuan.inputs.dataset import Dataset
-from sichuan.schemas.chunks import ChunkResult, Pace
+from sichuan.schemas.jobs.chunks import ChunkResult, Pace
 from sichuan.schemas.ranges import Ranges
 from sichuan.worker.solving import SolvedBatch, solve_rows
 

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 from sichuan.api import cancel, explain, generate, solution, solve, solve_files, solve_table, status
 from sichuan.schemas.errors import SichuanError
 from sichuan.schemas.explanation import Explanation
+from sichuan.schemas.jobs.status import ClusterStatus, JobStatus
+from sichuan.schemas.jobs.summary import Summary
 from sichuan.schemas.results import Move, Result
 from sichuan.schemas.rules import Rules
-from sichuan.schemas.status import ClusterStatus, JobStatus
-from sichuan.schemas.summary import Summary
 
 if TYPE_CHECKING:
     from sichuan.game import Game

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, Literal
 from sichuan.schemas.board import AnyBoard
 from sichuan.schemas.errors import InputError, UsageError
 from sichuan.schemas.explanation import Explanation
+from sichuan.schemas.jobs.status import ClusterStatus
+from sichuan.schemas.jobs.summary import Summary
 from sichuan.schemas.options import DEFAULT_WAIT, Profile, parse_shard
 from sichuan.schemas.results import Result
 from sichuan.schemas.rules import AnyRules
-from sichuan.schemas.status import ClusterStatus
-from sichuan.schemas.summary import Summary
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -151,7 +151,7 @@ def solve_files(
     from sichuan.jobs.inputs import Inputs
     from sichuan.jobs.solve import run_job
     from sichuan.outputs.store.storage import locate
-    from sichuan.schemas.job import Mode
+    from sichuan.schemas.jobs.job import Mode
 
     paths = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
     if not paths:

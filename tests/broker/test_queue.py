@@ -9,8 +9,8 @@ from sichuan.broker.connection import Unavailable
 from sichuan.broker.messages import CollectorNote, Ending, ProducerNote
 from sichuan.broker.queue import ChunkQueue
 from sichuan.broker.roles import Ended, JobState, RoleLock
-from sichuan.schemas.chunks import ChunkResult
 from sichuan.schemas.errors import JobError, OutputError
+from sichuan.schemas.jobs.chunks import ChunkResult
 from sichuan.worker.renewal import Renewer
 
 SPAN = (10, 20)

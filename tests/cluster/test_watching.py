@@ -13,7 +13,7 @@ import sichuan
 from sichuan.broker.messages import CollectorNote
 from sichuan.broker.roles import JobState, RoleLock
 from sichuan.collector.receiver import collector_identity
-from sichuan.schemas.rate import Rate
+from sichuan.schemas.jobs.rate import Rate
 from sichuan.schemas.results import STATUSES
 
 from support import ENDLESS, EXAMPLES, THREADS, free_port, run, save, summary, wait_until, write

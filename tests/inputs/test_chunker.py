@@ -4,7 +4,7 @@ import pytest
 
 from sichuan.inputs.chunks.chunker import Chunker
 from sichuan.jobs.inputs import Inputs
-from sichuan.schemas.chunks import Pace
+from sichuan.schemas.jobs.chunks import Pace
 from sichuan.schemas.options import Profile, SolveOptions
 from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.rules import Rules

@@ -11,7 +11,7 @@ import pytest
 from scipy.stats import binomtest
 
 import sichuan
-from sichuan.schemas.summary import solvability
+from sichuan.schemas.jobs.summary import solvability
 
 from support import EXAMPLES, results, run, summary, write
 from support.boards import any_board

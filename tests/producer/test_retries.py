@@ -3,8 +3,8 @@ import pytest
 from sichuan.inputs.chunks.chunker import Chunk, Chunker
 from sichuan.jobs.inputs import Inputs
 from sichuan.producer.retries import Retries
-from sichuan.schemas.chunks import Pace
 from sichuan.schemas.errors import GaveUp
+from sichuan.schemas.jobs.chunks import Pace
 from sichuan.schemas.ranges import Ranges
 
 from support import write

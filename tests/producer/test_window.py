@@ -10,7 +10,7 @@ from sichuan.broker.tasks import TaskSender
 from sichuan.jobs.inputs import Inputs
 from sichuan.producer.window import Window
 from sichuan.producer.workers import Workers
-from sichuan.schemas.chunks import ChunkResult, Pace
+from sichuan.schemas.jobs.chunks import ChunkResult, Pace
 from sichuan.schemas.options import Profile, SolveOptions
 from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.rules import Rules

@@ -12,8 +12,8 @@ from sichuan.jobs.inputs import Inputs
 from sichuan.outputs.output import Output
 from sichuan.outputs.writer import OutputWriter
 from sichuan.report import progress
+from sichuan.schemas.jobs.rate import Rate
 from sichuan.schemas.ranges import Ranges
-from sichuan.schemas.rate import Rate
 from sichuan.worker.encoding import encode_parts
 from sichuan.worker.solving import solve_rows
 

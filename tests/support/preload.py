@@ -11,7 +11,7 @@ from numba.core.dispatcher import Dispatcher
 import sichuan
 from sichuan.core.native.cache import KernelCache
 from sichuan.core.native.runtime import start_lean
-from sichuan.report.page import templates
+from sichuan.report.pages.page import templates
 
 start_lean()
 pa.array([])  # which looks for pandas

@@ -15,8 +15,8 @@ from sichuan.core.explain.evidence import find_proof
 from sichuan.core.proofs import checker, orders, reference
 from sichuan.core.solvers.batch import solve_boards
 from sichuan.schemas.board import Board
-from sichuan.schemas.chunks import BoardRules
 from sichuan.schemas.columns import ROWS
+from sichuan.schemas.jobs.chunks import BoardRules
 from sichuan.schemas.options import SolveOptions
 from sichuan.schemas.results import Move
 

@@ -6,9 +6,9 @@ from typing import Any, Literal
 from msgspec import Struct, to_builtins
 
 from sichuan.broker import keys
-from sichuan.schemas.chunks import ChunkResult, Pace
 from sichuan.schemas.errors import JobError
-from sichuan.schemas.job import Job, Mode
+from sichuan.schemas.jobs.chunks import ChunkResult, Pace
+from sichuan.schemas.jobs.job import Job, Mode
 from sichuan.schemas.ranges import Span
 
 Outcome = Literal[

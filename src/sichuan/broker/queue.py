@@ -17,7 +17,7 @@ from sichuan.broker import keys
 from sichuan.broker.blobs import Blobs
 from sichuan.broker.connection import Broker, Command
 from sichuan.broker.messages import Blob, ChunkLease, Delivery, Handback, Outcome, encode
-from sichuan.schemas.chunks import ChunkResult, PartBytes
+from sichuan.schemas.jobs.chunks import ChunkResult, PartBytes
 from sichuan.schemas.ranges import Span
 
 _MOST_REPORTS = 1000  # that one survey takes

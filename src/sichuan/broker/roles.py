@@ -21,7 +21,7 @@ from sichuan.schemas.errors import (
     SichuanError,
     UsageError,
 )
-from sichuan.schemas.status import Progress
+from sichuan.schemas.jobs.status import Progress
 
 Role = Literal["producer", "collector"]
 N = TypeVar("N", bound=RoleNote)

@@ -11,7 +11,7 @@ from sichuan.broker.queue import leases
 from sichuan.broker.roles import Glance, JobState, glances
 from sichuan.broker.sharing import demand_of
 from sichuan.schemas.errors import JobError, UsageError
-from sichuan.schemas.status import ClusterStatus, JobStatus, Solving, State, WorkerStatus
+from sichuan.schemas.jobs.status import ClusterStatus, JobStatus, Solving, State, WorkerStatus
 
 _DESERTED = "its producer and its collector have left; the same commands resume it"
 

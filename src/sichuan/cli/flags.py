@@ -77,7 +77,7 @@ def mode(can_overwrite: bool = True) -> Decorator:
     def decorate(command: Any) -> Any:
         @functools.wraps(command)
         def with_mode(**values: Any) -> Any:
-            from sichuan.schemas.job import Mode
+            from sichuan.schemas.jobs.job import Mode
 
             chosen = Mode(**{name: values.pop(name) for name in names})
             return command(mode=chosen, **values)

@@ -10,13 +10,13 @@ from sichuan.cli import flags
 from sichuan.config import Config
 from sichuan.options import JOB
 from sichuan.schemas.errors import SichuanError, UsageError
+from sichuan.schemas.jobs.summary import Summary
 from sichuan.schemas.options import parse_shard
-from sichuan.schemas.summary import Summary
 
 if TYPE_CHECKING:
     from sichuan.jobs.inputs import Inputs
     from sichuan.outputs.store.storage import Location
-    from sichuan.schemas.job import Mode
+    from sichuan.schemas.jobs.job import Mode
 
 _HAS_STARTED = "sichuan.has_started"  # from then on, the producer passes its errors on itself
 _COLLECTOR_STARTS_WITHIN = 60  # seconds

@@ -148,7 +148,7 @@ def validate_command(
     if writer:
         write_fixed(writer, checked.levels)
     if page:
-        from sichuan.report.cards import pack_report
+        from sichuan.report.pages.cards import pack_report
 
         page.write_text(pack_report(checked))
     return 0 if checked.passes else 1

@@ -143,7 +143,7 @@ def report_command(out: "Location", page: "Location | None", overwrite: bool) ->
     """
     from sichuan.outputs.reader import OutputReader
     from sichuan.outputs.store.targets import Target
-    from sichuan.report.cards import job_report
+    from sichuan.report.pages.cards import job_report
 
     results = OutputReader(out)
     page = page or results.output.report_file

@@ -18,8 +18,8 @@ from sichuan.inputs.boards.values import as_plain_values
 from sichuan.packs.pins import most_kinds, on_layout, require_pairable, tiles_of
 from sichuan.packs.shapes import counts_of, kinds_of, misshapen, rectangle_of, slots_of
 from sichuan.schemas.board import EMPTY, LETTERS, MAX_KINDS, MAX_SIDE, SLOT, Board
-from sichuan.schemas.chunks import BoardRules
 from sichuan.schemas.errors import InputError
+from sichuan.schemas.jobs.chunks import BoardRules
 from sichuan.schemas.level import PackLevel
 from sichuan.schemas.options import RULE_ROLES, DealOptions, Gates, Profile, ProfileByPath
 from sichuan.schemas.results import Defect

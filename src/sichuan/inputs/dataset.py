@@ -14,9 +14,9 @@ from sichuan.inputs.flags import job_flags, reading_flags, settings_stamp
 from sichuan.inputs.kept import Kept, find_kept, new_names, stored_names
 from sichuan.inputs.sources import Source, Stored, consecutive_spans
 from sichuan.inputs.spool import Spool, selection_of
-from sichuan.schemas.chunks import Batch
 from sichuan.schemas.columns import REPLAY_COLUMNS, kept_schema_of, marked_results, result_schema
-from sichuan.schemas.job import Job
+from sichuan.schemas.jobs.chunks import Batch
+from sichuan.schemas.jobs.job import Job
 from sichuan.schemas.options import RULE_ROLES
 from sichuan.schemas.ranges import Ranges, Span, overlapping
 

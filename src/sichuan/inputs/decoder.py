@@ -17,9 +17,19 @@ from sichuan.inputs.boards.legend import legend_of
 from sichuan.inputs.boards.moves import read_games
 from sichuan.inputs.boards.roles import SIDES, Roles
 from sichuan.inputs.sources import Stored
-from sichuan.schemas.chunks import BOARD, DEFECT, GAME, HEIGHT, ICE, NAMES, WIDTH, Batch, BoardRules
 from sichuan.schemas.columns import marked_results
 from sichuan.schemas.errors import InputError, cause_of
+from sichuan.schemas.jobs.chunks import (
+    BOARD,
+    DEFECT,
+    GAME,
+    HEIGHT,
+    ICE,
+    NAMES,
+    WIDTH,
+    Batch,
+    BoardRules,
+)
 from sichuan.schemas.options import PLAY_ROLES, Profile, ReadOptions
 from sichuan.schemas.rules import Rules
 

@@ -13,8 +13,8 @@ from sichuan.inputs.boards.arrow.forms import list_like
 from sichuan.inputs.dataset import Dataset
 from sichuan.inputs.decoder import Decoder
 from sichuan.inputs.sources import Stored
-from sichuan.schemas.chunks import BOARD
 from sichuan.schemas.columns import by_form, plain_values
+from sichuan.schemas.jobs.chunks import BOARD
 
 
 def first_record(decoder: Decoder, stored: Stored) -> str | None:

@@ -9,7 +9,7 @@ from typing import Any
 import xxhash
 
 from sichuan.inputs.files.input_file import InputFile
-from sichuan.schemas.job import RULES_BY_FILE
+from sichuan.schemas.jobs.job import RULES_BY_FILE
 from sichuan.schemas.options import PLAY_ROLES, Profile, ReadOptions
 from sichuan.schemas.release import RELEASE
 from sichuan.schemas.rules import stored_values

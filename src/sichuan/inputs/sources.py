@@ -18,7 +18,7 @@ from sichuan.inputs.boards.typed_roles import needs_records, roles_in_schema
 from sichuan.inputs.boards.unused import unused_fields
 from sichuan.inputs.files.input_file import InputFile
 from sichuan.schemas.errors import InputError, cause_of
-from sichuan.schemas.job import Checksum
+from sichuan.schemas.jobs.job import Checksum
 from sichuan.schemas.options import Profile, SolveOptions
 from sichuan.schemas.ranges import Ranges, Span, overlapping
 from sichuan.schemas.refusals import Refusal, Remark

@@ -16,7 +16,7 @@ from sichuan.inputs.dataset import Dataset
 from sichuan.inputs.files.addresses import path_digest
 from sichuan.outputs.store.storage import Location
 from sichuan.schemas.errors import SichuanError, cause_of
-from sichuan.schemas.status import Progress
+from sichuan.schemas.jobs.status import Progress
 from sichuan.worker.supervisor import Supervisor
 
 _MOST_PLACES = 100  # of more files that were named one by one, local workers get the folders

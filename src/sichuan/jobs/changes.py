@@ -17,7 +17,7 @@ from sichuan.jobs.names import files_by_name, is_covered
 from sichuan.jobs.presence import Presence
 from sichuan.jobs.roots import find_root
 from sichuan.schemas.errors import UsageError
-from sichuan.schemas.job import Checksum, Job, Mode, StoredJob
+from sichuan.schemas.jobs.job import Checksum, Job, Mode, StoredJob
 
 log = logging.getLogger(__name__)
 

@@ -20,10 +20,10 @@ from sichuan.outputs.store.lease import EVERY_ROW, OutputLease
 from sichuan.outputs.store.storage import Location
 from sichuan.outputs.writer import OutputChanged
 from sichuan.schemas.errors import SichuanError
-from sichuan.schemas.job import Mode, StoredJob
+from sichuan.schemas.jobs.job import Mode, StoredJob
+from sichuan.schemas.jobs.status import Progress
+from sichuan.schemas.jobs.summary import Summary
 from sichuan.schemas.ranges import Ranges
-from sichuan.schemas.status import Progress
-from sichuan.schemas.summary import Summary
 
 
 def produce(planner: "Planner", name: str, url: str, wait: float) -> int:

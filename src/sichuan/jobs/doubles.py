@@ -11,7 +11,7 @@ from sichuan.inputs.first_records import find_records
 from sichuan.inputs.sources import Source
 from sichuan.jobs.changes import Changes
 from sichuan.schemas.errors import OutputError
-from sichuan.schemas.job import Job, StoredJob
+from sichuan.schemas.jobs.job import Job, StoredJob
 
 log = logging.getLogger(__name__)
 

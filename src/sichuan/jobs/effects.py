@@ -2,7 +2,7 @@
 
 from typing import NamedTuple, Self
 
-from sichuan.schemas.job import Job, StoredJob
+from sichuan.schemas.jobs.job import Job, StoredJob
 from sichuan.schemas.ranges import Ranges
 
 RowsByFile = dict[str, int]

@@ -14,8 +14,8 @@ from sichuan.inputs.chunks.chunker import Chunker
 from sichuan.inputs.dataset import Dataset
 from sichuan.outputs.store.storage import Location
 from sichuan.schemas.errors import SichuanError, UsageError
+from sichuan.schemas.jobs.status import Progress
 from sichuan.schemas.options import DEFAULT_WAIT
-from sichuan.schemas.status import Progress
 
 if TYPE_CHECKING:
     from sichuan.broker.connection import Broker

@@ -11,7 +11,14 @@ from sichuan.inputs.flags import TURNED_OFF, job_flags, reading_flags
 from sichuan.inputs.sources import Source
 from sichuan.schemas.columns import marked_results
 from sichuan.schemas.errors import OutputError
-from sichuan.schemas.job import OTHER_DOUBTS, RULES_BY_FILE, UNASKED_FIELDS, Job, Mode, StoredJob
+from sichuan.schemas.jobs.job import (
+    OTHER_DOUBTS,
+    RULES_BY_FILE,
+    UNASKED_FIELDS,
+    Job,
+    Mode,
+    StoredJob,
+)
 from sichuan.schemas.options import PLAY_ROLES, RULE_ROLES, Profile, ReadOptions
 from sichuan.schemas.rules import Rules
 

@@ -13,7 +13,7 @@ from sichuan.jobs.changes import has_other_folders, rewritten_files
 from sichuan.jobs.manifest import Manifest
 from sichuan.report.reading import reading_lines
 from sichuan.schemas.errors import UsageError
-from sichuan.schemas.job import OTHER_DOUBTS, UNASKED_FIELDS, Job, Mode, StoredJob, has_changed
+from sichuan.schemas.jobs.job import OTHER_DOUBTS, UNASKED_FIELDS, Job, Mode, StoredJob, has_changed
 from sichuan.schemas.options import Profile, ProfileByPath
 
 log = logging.getLogger(__name__)

@@ -15,7 +15,7 @@ from sichuan.jobs.doubles import refuse_copies, with_compactions
 from sichuan.jobs.flags import next_flags
 from sichuan.outputs import migrations
 from sichuan.schemas.errors import OutputError
-from sichuan.schemas.job import (
+from sichuan.schemas.jobs.job import (
     UNASKED_FIELDS,
     Job,
     Mode,

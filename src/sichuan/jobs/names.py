@@ -8,7 +8,7 @@ from sichuan.inputs.files.addresses import address_under, is_within, real_addres
 from sichuan.inputs.files.discovery import as_name, name_under
 from sichuan.inputs.files.input_file import InputFile
 from sichuan.inputs.opening import InputFiles
-from sichuan.schemas.job import Job, Mode
+from sichuan.schemas.jobs.job import Job, Mode
 
 
 def name_in_job(job: Job, root: str, file: InputFile, is_synced: bool = False) -> str:

@@ -10,15 +10,15 @@ from sichuan.jobs.effects import Effects, RowsByFile
 from sichuan.outputs.retry import PartRewriter
 from sichuan.outputs.store.index import Run
 from sichuan.outputs.writer import OutputWriter
-from sichuan.report.cards import job_report
+from sichuan.report.pages.cards import job_report
 from sichuan.report.progress import progress
 from sichuan.report.words import counted, first_few
 from sichuan.schemas.errors import JobError
-from sichuan.schemas.job import Job, Mode
+from sichuan.schemas.jobs.job import Job, Mode
+from sichuan.schemas.jobs.status import Progress
+from sichuan.schemas.jobs.summary import LastRun, Summary
 from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.results import STATUSES
-from sichuan.schemas.status import Progress
-from sichuan.schemas.summary import LastRun, Summary
 
 log = logging.getLogger(__name__)
 

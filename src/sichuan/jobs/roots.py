@@ -15,7 +15,7 @@ from sichuan.inputs.opening import InputFiles
 from sichuan.jobs.names import name_in_job
 from sichuan.jobs.presence import may_exist
 from sichuan.schemas.errors import OutputError
-from sichuan.schemas.job import Job, Mode, StoredJob
+from sichuan.schemas.jobs.job import Job, Mode, StoredJob
 
 Namesakes = dict[str, InputFile]  # by the held names that their addresses end in
 

@@ -21,9 +21,9 @@ from sichuan.outputs.single_file import output_at, writer_for
 from sichuan.outputs.store.storage import Location
 from sichuan.outputs.writer import OutputChanged
 from sichuan.schemas.errors import OutputError, UsageError
-from sichuan.schemas.job import Mode
+from sichuan.schemas.jobs.job import Mode
+from sichuan.schemas.jobs.summary import Summary
 from sichuan.schemas.options import Profile
-from sichuan.schemas.summary import Summary
 
 
 def run_job(

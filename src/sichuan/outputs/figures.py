@@ -15,8 +15,8 @@ from sichuan.outputs.stats.summary import group_figures, summarise
 from sichuan.outputs.stats.tally import TALLIED_COLUMNS, Tally
 from sichuan.schemas.columns import marked_results, plain_values, swept_columns
 from sichuan.schemas.errors import UsageError
+from sichuan.schemas.jobs.summary import Summary
 from sichuan.schemas.ordering import natural_order
-from sichuan.schemas.summary import Summary
 
 MAX_GROUPS = 5000
 Key = tuple[Any, ...]

@@ -34,7 +34,7 @@ from sichuan.outputs.store.log import LogEntry
 from sichuan.outputs.store.storage import Location, atomic_write, listing
 from sichuan.schemas.columns import FORMAT, numbers
 from sichuan.schemas.errors import OutputError, cause_of
-from sichuan.schemas.job import (
+from sichuan.schemas.jobs.job import (
     OTHER_DOUBTS,
     STATE,
     UNASKED_FIELDS,
@@ -43,10 +43,10 @@ from sichuan.schemas.job import (
     StoredJob,
     has_other_rows,
 )
+from sichuan.schemas.jobs.summary import Summary
 from sichuan.schemas.options import SolveOptions
 from sichuan.schemas.ranges import Ranges, Span
 from sichuan.schemas.rules import Rules
-from sichuan.schemas.summary import Summary
 
 FIRST_RELEASE = "0.1.0"  # its parts and summaries name no release
 _DAMAGED = (OSError, ValueError, KeyError, TypeError)

@@ -27,9 +27,9 @@ from sichuan.outputs.store.log import Log, LogEntry
 from sichuan.outputs.store.storage import Listed, Location, listing
 from sichuan.outputs.store.targets import marked_sort
 from sichuan.schemas.errors import OutputError
-from sichuan.schemas.job import Job, StoredJob
+from sichuan.schemas.jobs.job import Job, StoredJob
+from sichuan.schemas.jobs.summary import Summary
 from sichuan.schemas.ranges import Ranges
-from sichuan.schemas.summary import Summary
 
 _PART_NAME = re.compile(r"part-(\d{12})\.parquet")
 

@@ -11,8 +11,8 @@ from sichuan.outputs.single_file import output_at
 from sichuan.outputs.store.storage import Location
 from sichuan.schemas.columns import FORMAT, numbers
 from sichuan.schemas.errors import InputError
+from sichuan.schemas.jobs.summary import Summary
 from sichuan.schemas.release import RELEASE
-from sichuan.schemas.summary import Summary
 
 log = logging.getLogger(__name__)
 

@@ -13,14 +13,14 @@ from sichuan.outputs.parts.part import first_row_of, note_in, open_part, read_pa
 from sichuan.outputs.stats.tally import Tally
 from sichuan.outputs.store.storage import Location
 from sichuan.outputs.writer import OutputWriter
-from sichuan.schemas.chunks import PartBytes
 from sichuan.schemas.columns import ORIGIN, numbers, plain_values
-from sichuan.schemas.job import Job
+from sichuan.schemas.jobs.chunks import PartBytes
+from sichuan.schemas.jobs.job import Job
+from sichuan.schemas.jobs.summary import Example
 from sichuan.schemas.ordering import natural_order
 from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.release import RELEASE
 from sichuan.schemas.results import UNKNOWN
-from sichuan.schemas.summary import Example
 
 _HELD_SECONDS = 30  # so that a killed retry loses no more work than this
 

@@ -12,7 +12,7 @@ from sichuan.outputs.stats.note import PartNote
 from sichuan.outputs.stats.tally import Tally
 from sichuan.outputs.store.storage import Location
 from sichuan.schemas.columns import numbers
-from sichuan.schemas.job import Job
+from sichuan.schemas.jobs.job import Job
 from sichuan.schemas.ordering import natural_order
 from sichuan.schemas.ranges import Ranges
 

@@ -18,9 +18,9 @@ from sichuan.outputs.store.log import LogEntry
 from sichuan.outputs.store.storage import Listed, Location, listed, listing
 from sichuan.outputs.writer import OutputWriter, new_generation
 from sichuan.schemas.errors import SichuanError
-from sichuan.schemas.job import Job
+from sichuan.schemas.jobs.job import Job
+from sichuan.schemas.jobs.summary import Example
 from sichuan.schemas.ranges import Ranges
-from sichuan.schemas.summary import Example
 
 _JOB_KEY = b"sichuan.job"
 

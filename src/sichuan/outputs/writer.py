@@ -22,11 +22,11 @@ from sichuan.outputs.store.lease import EVERY_ROW, OutputLease
 from sichuan.outputs.store.log import LogEntry
 from sichuan.outputs.store.storage import Location, disk_errors
 from sichuan.outputs.store.targets import Target, marked_sort
-from sichuan.schemas.chunks import PartBytes
 from sichuan.schemas.errors import cause_of
-from sichuan.schemas.job import Job, StoredJob
+from sichuan.schemas.jobs.chunks import PartBytes
+from sichuan.schemas.jobs.job import Job, StoredJob
+from sichuan.schemas.jobs.summary import LastRun, Summary
 from sichuan.schemas.ranges import Ranges
-from sichuan.schemas.summary import LastRun, Summary
 
 log = logging.getLogger(__name__)
 

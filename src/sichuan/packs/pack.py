@@ -24,9 +24,9 @@ from sichuan.inputs.sources import Source, Stored, TableSource
 from sichuan.inputs.spool import Spool
 from sichuan.report.words import first_few
 from sichuan.schemas.board import Rows, split_rows
-from sichuan.schemas.chunks import BOARD, DEFECT, HEIGHT, ICE, NAMES, WIDTH
 from sichuan.schemas.columns import ORIGIN, ROWS, decoded, plain_values
 from sichuan.schemas.errors import InputError, UsageError
+from sichuan.schemas.jobs.chunks import BOARD, DEFECT, HEIGHT, ICE, NAMES, WIDTH
 from sichuan.schemas.level import CheckedLevel, PackLevel
 from sichuan.schemas.options import Profile, ProfileByPath
 from sichuan.schemas.ranges import Ranges

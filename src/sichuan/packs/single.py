@@ -14,9 +14,9 @@ from sichuan.inputs.boards.values import as_plain_values, as_side
 from sichuan.inputs.decoder import for_the_core
 from sichuan.packs.pack import rows_of, with_result
 from sichuan.schemas.board import BAD_SIZE
-from sichuan.schemas.chunks import BOARD, DEFECT, HEIGHT, ICE, WIDTH, Batch, BoardRules
 from sichuan.schemas.columns import as_text, decoded
 from sichuan.schemas.errors import InputError, UsageError
+from sichuan.schemas.jobs.chunks import BOARD, DEFECT, HEIGHT, ICE, WIDTH, Batch, BoardRules
 from sichuan.schemas.level import CheckedLevel, PackLevel
 from sichuan.schemas.options import Profile
 from sichuan.schemas.results import Result

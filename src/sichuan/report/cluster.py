@@ -2,8 +2,8 @@
 
 from sichuan.report.terminal import table
 from sichuan.report.words import counted, rate, time_left
+from sichuan.schemas.jobs.status import ClusterStatus, JobStatus, WorkerStatus
 from sichuan.schemas.ranges import Ranges
-from sichuan.schemas.status import ClusterStatus, JobStatus, WorkerStatus
 
 _HEADER = "job", "state", "done", "of", "boards/s", "time left", "chunks waiting", "being solved"
 

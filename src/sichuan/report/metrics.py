@@ -11,8 +11,8 @@ from prometheus_client.core import GaugeMetricFamily as Gauge
 from sichuan.broker.connection import Broker, Unavailable
 from sichuan.broker.status import cluster_status
 from sichuan.schemas.errors import SichuanError, UsageError, cause_of
+from sichuan.schemas.jobs.status import State
 from sichuan.schemas.results import STATUSES
-from sichuan.schemas.status import State
 
 log = logging.getLogger(__name__)
 

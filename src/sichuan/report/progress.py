@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from sichuan import logs
 from sichuan.report.words import percent, rate, time_left
-from sichuan.schemas.rate import Rate
+from sichuan.schemas.jobs.rate import Rate
 
 log = logging.getLogger(__name__)
 

@@ -7,9 +7,9 @@ from typing import Any
 from rich.cells import cell_len
 
 from sichuan.report.words import counted, duration, interval, percent, played, rate
+from sichuan.schemas.jobs.summary import LastRun, Summary
 from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.results import STATUSES
-from sichuan.schemas.summary import LastRun, Summary
 from sichuan.schemas.text import printable
 
 Figures = Mapping[str, Any]

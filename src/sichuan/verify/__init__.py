@@ -12,8 +12,8 @@ from sichuan.core.solvers.limit import in_threads
 from sichuan.inputs.dataset import Dataset
 from sichuan.outputs.parts.part import is_among
 from sichuan.outputs.reader import OutputReader
-from sichuan.schemas.chunks import Batch
 from sichuan.schemas.columns import numbers
+from sichuan.schemas.jobs.chunks import Batch
 from sichuan.schemas.ranges import Ranges, Span
 from sichuan.verify.audit import PROVED, UNKNOWN, UNPROVED, WRONG, Audit
 from sichuan.verify.inputs import Matched

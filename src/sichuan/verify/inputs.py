@@ -20,7 +20,7 @@ from sichuan.options import PLAY, Values
 from sichuan.outputs.reader import OutputReader
 from sichuan.schemas.columns import RESERVED, kept_schema_of, marked_results, swept_columns
 from sichuan.schemas.errors import UsageError
-from sichuan.schemas.job import RULES_BY_FILE, Job, Mode, StoredJob
+from sichuan.schemas.jobs.job import RULES_BY_FILE, Job, Mode, StoredJob
 from sichuan.schemas.options import RULE_ROLES, Profile
 from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.rules import Rules, play_alike

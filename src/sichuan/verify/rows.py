@@ -15,7 +15,6 @@ from sichuan.core.proofs.orders import default_columns
 from sichuan.core.solvers.limit import thread_limit
 from sichuan.outputs.reader import OutputReader
 from sichuan.packs.pack import values_or_nulls
-from sichuan.schemas.chunks import BOARD, DEFECT, GAME, HEIGHT, ICE, WIDTH, Batch
 from sichuan.schemas.columns import (
     PLAY_MEASURES,
     REPLAY_COLUMNS,
@@ -25,6 +24,7 @@ from sichuan.schemas.columns import (
     numbers,
     python_values,
 )
+from sichuan.schemas.jobs.chunks import BOARD, DEFECT, GAME, HEIGHT, ICE, WIDTH, Batch
 from sichuan.schemas.options import SolveOptions
 from sichuan.schemas.results import Defect
 from sichuan.schemas.rules import Rules, is_wide

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from sichuan.core.native.jit import Struct, inline
 from sichuan.core.native.memory import validity
 from sichuan.schemas.board import BAD_SIZE, MAX_KINDS, MAX_SIDE, UNUSABLE, Cell, cell_name, label
-from sichuan.schemas.chunks import DEFECT
+from sichuan.schemas.jobs.chunks import DEFECT
 from sichuan.schemas.results import ERRORS, Defect
 
 

@@ -22,8 +22,8 @@ from sichuan.core.native.jit import Pointer, inline, kernel
 from sichuan.core.native.memory import read_only, validity
 from sichuan.core.native.random import mix
 from sichuan.schemas.board import EMPTY, ROCK, Ice
-from sichuan.schemas.chunks import BoardRules
 from sichuan.schemas.columns import ice_column
+from sichuan.schemas.jobs.chunks import BoardRules
 from sichuan.schemas.rules import Rules, is_monotone, stored_values
 from sichuan.schemas.rules.shifts import ARROWS, arrows_of, cycle_of, map_size
 

@@ -16,7 +16,7 @@ from sichuan.core.native.intrinsics import pointer, signed
 from sichuan.core.native.jit import Pointer, Struct, inline, kernel
 from sichuan.core.native.memory import read_only, scratch
 from sichuan.schemas.board import group_kinds, ice_fits
-from sichuan.schemas.chunks import BoardRules
+from sichuan.schemas.jobs.chunks import BoardRules
 
 Int32s = NDArray[np.int32]
 NO_ICE = -1

@@ -12,8 +12,8 @@ from sichuan.core.solvers.limit import KeyboardLimit
 from sichuan.core.solvers.verdicts import Evidence, Verdicts
 from sichuan.core.solvers.wider_rules import Searches, search
 from sichuan.schemas.board import LETTERS, Board
-from sichuan.schemas.chunks import BoardRules
 from sichuan.schemas.columns import ice_column
+from sichuan.schemas.jobs.chunks import BoardRules
 from sichuan.schemas.proofs import Diagram, Lemma, Proof
 from sichuan.schemas.results import IMPOSSIBLE
 from sichuan.schemas.rules import Rules, is_monotone

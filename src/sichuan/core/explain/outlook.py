@@ -7,9 +7,9 @@ import numpy as np
 from sichuan.core.boards.grids import Grids, as_numbers, as_strings
 from sichuan.core.solvers.batch import ResultColumns, solve_boards
 from sichuan.schemas.board import EMPTY, VACATED, WALL, Board, Cell
-from sichuan.schemas.chunks import BoardRules
 from sichuan.schemas.columns import ROWS, ice_column, numbers
 from sichuan.schemas.errors import UsageError
+from sichuan.schemas.jobs.chunks import BoardRules
 from sichuan.schemas.options import Profile, SolveOptions
 from sichuan.schemas.results import SOLVED, Move, Result
 

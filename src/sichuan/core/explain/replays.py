@@ -11,8 +11,8 @@ from sichuan.core.boards.inputs import as_kinds
 from sichuan.core.boards.shapes import bytes_of, measure_shapes, offsets_of
 from sichuan.core.proofs import checker, plain
 from sichuan.schemas.board import EMPTY
-from sichuan.schemas.chunks import BOARD, GAME, ICE, Batch
 from sichuan.schemas.columns import by_form
+from sichuan.schemas.jobs.chunks import BOARD, GAME, ICE, Batch
 from sichuan.schemas.proofs import FROZEN
 from sichuan.schemas.results import CLEARED, ILLEGAL, UNFINISHED
 

@@ -20,8 +20,8 @@ from sichuan.core.solvers.default_rules import WORKSPACE, solve_default_rules
 from sichuan.core.solvers.limit import KeyboardLimit, Limit
 from sichuan.core.solvers.verdicts import Verdicts, to_columns
 from sichuan.schemas.board import LETTERS, UNUSABLE, Ice
-from sichuan.schemas.chunks import BoardRules
 from sichuan.schemas.columns import JOINED, NUMBERS, by_form, ice_column
+from sichuan.schemas.jobs.chunks import BoardRules
 from sichuan.schemas.options import SolveOptions
 from sichuan.schemas.results import CRASHED, INVALID, SOLVED, STATUSES, UNKNOWN
 from sichuan.schemas.rules import is_monotone, is_wide

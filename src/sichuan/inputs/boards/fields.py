@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from sichuan.inputs.boards.arrow.kept_columns import as_unicode
 from sichuan.inputs.boards.masks import read_mask
 from sichuan.inputs.boards.values import BadValue, as_word, parse_list
-from sichuan.schemas.chunks import BoardRules
 from sichuan.schemas.columns import ROWS, as_text, defect_column, python_values
 from sichuan.schemas.errors import UsageError
+from sichuan.schemas.jobs.chunks import BoardRules
 from sichuan.schemas.options import ReadOptions, parse_value
 from sichuan.schemas.results import Defect
 from sichuan.schemas.rules import Rules, rule_values, without_budget

@@ -14,7 +14,7 @@ from sichuan.inputs.dataset import Dataset
 from sichuan.inputs.formats.columns.deals import DealsSource
 from sichuan.inputs.formats.columns.parquet import ParquetSource
 from sichuan.inputs.formats.columns.row_groups import HELD_BYTES
-from sichuan.schemas.chunks import Pace
+from sichuan.schemas.jobs.chunks import Pace
 from sichuan.schemas.ranges import Ranges, Span
 
 # How a file gets to the workers: they are threads, they open it, or its bytes are sent to them.

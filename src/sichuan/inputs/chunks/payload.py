@@ -33,7 +33,7 @@ from sichuan.inputs.formats.columns.row_groups import (
 )
 from sichuan.inputs.sources import Stored
 from sichuan.schemas.errors import InputError
-from sichuan.schemas.job import Checksum
+from sichuan.schemas.jobs.job import Checksum
 from sichuan.schemas.options import SolveOptions
 from sichuan.schemas.ranges import Ranges, Span
 

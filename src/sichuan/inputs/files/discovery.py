@@ -18,9 +18,9 @@ from sichuan.inputs.files.trees import BucketTree, DiskTree, Seen
 from sichuan.inputs.files.urls import Url, is_url, without_file_scheme
 from sichuan.inputs.files.walks import Entry, Walk
 from sichuan.schemas.errors import InputError, cause_of, redacted
+from sichuan.schemas.jobs.stores import raise_if_transient
 from sichuan.schemas.options import ProfileByPath
 from sichuan.schemas.reading import EXCLUDED
-from sichuan.schemas.stores import raise_if_transient
 
 
 class Found(NamedTuple):

@@ -25,8 +25,8 @@ from sichuan.inputs.files.patterns import flag_matches
 from sichuan.inputs.files.seekable import Reopened
 from sichuan.schemas.columns import as_text
 from sichuan.schemas.errors import InputError, cause_of
+from sichuan.schemas.jobs.stores import raise_if_transient
 from sichuan.schemas.options import Profile, ReadOptions
-from sichuan.schemas.stores import raise_if_transient
 
 FORMATS = {
     **dict.fromkeys([".parquet", ".parq", ".pq"], "parquet"),

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from sichuan.inputs.files.urls import Url
 from sichuan.schemas.errors import UsageError, cause_of
-from sichuan.schemas.stores import raise_if_transient
+from sichuan.schemas.jobs.stores import raise_if_transient
 
 # The options of a URL that pyarrow keeps when it takes a file system apart.
 _REBUILT = {

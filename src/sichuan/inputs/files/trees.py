@@ -15,7 +15,7 @@ from sichuan.inputs.files.patterns import WILDCARD
 from sichuan.inputs.files.stores import store_at
 from sichuan.inputs.files.urls import Url
 from sichuan.schemas.errors import InputError, redacted
-from sichuan.schemas.stores import raise_if_transient
+from sichuan.schemas.jobs.stores import raise_if_transient
 
 T = TypeVar("T")
 Seen = dict[object, Any]  # what the trees of one command have read, for each other

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from sichuan.outputs.stats.tally import Tally
-from sichuan.schemas.job import Checksum
+from sichuan.schemas.jobs.job import Checksum
 
 
 @dataclass

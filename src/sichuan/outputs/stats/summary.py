@@ -17,9 +17,9 @@ from sichuan.outputs.stats.tally import (
     bucket_bounds,
 )
 from sichuan.schemas.columns import FORMAT, PLAY_FIGURES
+from sichuan.schemas.jobs.summary import Summary, solvability
 from sichuan.schemas.ordering import natural_order
 from sichuan.schemas.results import STATUSES
-from sichuan.schemas.summary import Summary, solvability
 
 _PERCENTILES = {"p50": 50, "p90": 90, "p99": 99}
 

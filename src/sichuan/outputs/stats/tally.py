@@ -22,8 +22,8 @@ from sichuan.schemas.columns import (
     plain_values,
     swept_columns,
 )
+from sichuan.schemas.jobs.summary import Example, FirstError
 from sichuan.schemas.results import IMPOSSIBLE, INVALID, SOLVED, STATUSES, UNKNOWN
-from sichuan.schemas.summary import Example, FirstError
 
 DIFFICULTY_COLUMNS = ("waves", "opening_moves", "forced_moves")
 SIZE_BASE = MAX_SIDE + 1  # a size is counted as height * SIZE_BASE + width

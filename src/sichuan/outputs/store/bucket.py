@@ -13,7 +13,7 @@ from sichuan.inputs.files.seekable import Seekable
 from sichuan.inputs.files.urls import Url
 from sichuan.outputs.store.clients import Clients
 from sichuan.schemas.errors import JobError, OutputError, SichuanError, cause_of
-from sichuan.schemas.stores import is_transient, out_of_reach
+from sichuan.schemas.jobs.stores import is_transient, out_of_reach
 
 _TIMED_OUT_SECONDS = 28  # a request that fails only after so long got no answer
 _FAIL_FAST_SECONDS = 14  # for so long after that, other requests fail without being sent

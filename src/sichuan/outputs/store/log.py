@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, Self
 from sichuan.outputs.store.index import Run, Segment
 from sichuan.outputs.store.storage import Listed, Location, create, listing
 from sichuan.schemas.errors import OutputError, cause_of
-from sichuan.schemas.job import Job
+from sichuan.schemas.jobs.job import Job
 from sichuan.schemas.ranges import Ranges, Span
 
 _NAME = re.compile(r"(\d{12})\.json")

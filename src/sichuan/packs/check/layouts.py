@@ -19,10 +19,10 @@ from sichuan.report.words import counted, percent
 from sichuan.schemas.board import EMPTY_SYMBOLS, LETTERS, ROCK, WALL_SYMBOLS, Board, picture
 from sichuan.schemas.columns import PLAY_FIGURES
 from sichuan.schemas.errors import UsageError
+from sichuan.schemas.jobs.summary import solvability
 from sichuan.schemas.level import CheckedLevel, DealRates, Finding
 from sichuan.schemas.options import Gates, Profile, ReadOptions, SolveOptions
 from sichuan.schemas.results import STATUSES
-from sichuan.schemas.summary import solvability
 from sichuan.worker.threads import solve_in_memory
 
 _FEWEST_SLOTS = 5  # a board of one kind with fewer tiles may well be a first lesson

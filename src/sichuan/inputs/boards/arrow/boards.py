@@ -25,7 +25,6 @@ from sichuan.inputs.boards.cells import Parsed, parse_board
 from sichuan.inputs.boards.legend import legend_of
 from sichuan.inputs.boards.values import as_side
 from sichuan.schemas.board import BAD_SIZE, MAX_SIDE, MAX_STORED, UNUSABLE, Rows
-from sichuan.schemas.chunks import BOARD, DEFECT, NAMES
 from sichuan.schemas.columns import (
     JOINED,
     NUMBERS,
@@ -35,6 +34,7 @@ from sichuan.schemas.columns import (
     defect_column,
     union_of_forms,
 )
+from sichuan.schemas.jobs.chunks import BOARD, DEFECT, NAMES
 from sichuan.schemas.options import ReadOptions
 
 Mask = NDArray[np.bool_]

@@ -12,9 +12,9 @@ from sichuan.inputs.boards.arrow.legends import holding
 from sichuan.inputs.boards.legend import legend_of
 from sichuan.schemas import board
 from sichuan.schemas.board import Board, cell_name, letter_in_both_cases
-from sichuan.schemas.chunks import BoardRules
 from sichuan.schemas.columns import NUMBERS, by_form, decoded, defect_column
-from sichuan.schemas.job import OTHER_DOUBTS, ZERO_AS_A_KIND
+from sichuan.schemas.jobs.chunks import BoardRules
+from sichuan.schemas.jobs.job import OTHER_DOUBTS, ZERO_AS_A_KIND
 from sichuan.schemas.options import ReadOptions
 from sichuan.schemas.results import Defect
 from sichuan.schemas.rules import Rules, is_wide

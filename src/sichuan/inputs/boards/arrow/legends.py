@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from sichuan.inputs.boards.arrow.forms import cell_ends, in_plain_types, list_like
 from sichuan.inputs.boards.legend import Legend
 from sichuan.schemas.board import LETTERS, SYMBOLS, ZERO_TILE
-from sichuan.schemas.chunks import BoardRules
 from sichuan.schemas.columns import JOINED, NUMBERS, by_form, union_of_forms
+from sichuan.schemas.jobs.chunks import BoardRules
 
 
 def relabel(boards: pa.Array, legend: Legend, rules: BoardRules) -> pa.Array:

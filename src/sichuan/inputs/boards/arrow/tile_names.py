@@ -4,8 +4,8 @@ import re
 
 import pyarrow as pa
 
-from sichuan.schemas.chunks import DEFECT, BoardRules
 from sichuan.schemas.columns import defect_column
+from sichuan.schemas.jobs.chunks import DEFECT, BoardRules
 from sichuan.schemas.results import Defect
 
 _GROUPED = Defect(

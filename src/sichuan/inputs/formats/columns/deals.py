@@ -11,7 +11,7 @@ from sichuan.inputs.boards.roles import Roles
 from sichuan.inputs.files.input_file import InputFile
 from sichuan.inputs.sources import Source, Stored, consecutive_spans
 from sichuan.schemas.errors import InputError, UsageError
-from sichuan.schemas.job import ZERO_AS_A_KIND
+from sichuan.schemas.jobs.job import ZERO_AS_A_KIND
 from sichuan.schemas.ranges import Ranges, Span
 
 _GROUPS = 256  # of each combination, for shards to share out

@@ -17,7 +17,7 @@ from sichuan.inputs.formats.columns.row_groups import (
 )
 from sichuan.inputs.sources import Source, Stored, consecutive_spans
 from sichuan.schemas.errors import InputError
-from sichuan.schemas.job import Checksum
+from sichuan.schemas.jobs.job import Checksum
 from sichuan.schemas.ranges import Ranges
 
 DAMAGED = "the file is damaged; write it again"

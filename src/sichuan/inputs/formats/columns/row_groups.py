@@ -16,7 +16,7 @@ from sichuan.inputs.files.seekable import Excerpt
 from sichuan.inputs.sources import Stored
 from sichuan.schemas.board import MAX_SIDE, MAX_STORED
 from sichuan.schemas.errors import InputError
-from sichuan.schemas.job import Checksum
+from sichuan.schemas.jobs.job import Checksum
 from sichuan.schemas.ranges import Span
 
 HELD_BYTES = 1 << 27  # the most stored bytes of a file that are held in memory at once

@@ -7,18 +7,18 @@ from typing import Any, NamedTuple
 from sichuan.core.explain.reasons import reason_for, steps_of
 from sichuan.report.changes import what_changed
 from sichuan.report.curve import curve_breaks
-from sichuan.report.job_page import job_page
-from sichuan.report.pack_page import ORDERS, pack_page
-from sichuan.report.page import Card
+from sichuan.report.pages.job_page import job_page
+from sichuan.report.pages.pack_page import ORDERS, pack_page
+from sichuan.report.pages.page import Card
 from sichuan.report.pictures import drawn_routes, glyphs, hues, kept_holes
 from sichuan.report.words import counted, dealt, number_beside, percent, played
 from sichuan.schemas.board import MAX_SIDE, Board
 from sichuan.schemas.explanation import Explanation
+from sichuan.schemas.jobs.summary import Example, Summary
 from sichuan.schemas.level import CheckedLevel, CheckedPack, Finding
 from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.results import Result
 from sichuan.schemas.rules import Rules, is_monotone, without_budget
-from sichuan.schemas.summary import Example, Summary
 from sichuan.schemas.text import printable
 
 # Replaying gravity in Python costs a pass over the cells per move, and a report should take

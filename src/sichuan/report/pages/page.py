@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 
 import jinja2
 
-from sichuan.report import charts, words
-from sichuan.report.terms import TERMS
+from sichuan.report import words
+from sichuan.report.pages import charts
+from sichuan.report.pages.terms import TERMS
 from sichuan.schemas.text import printable
 
 Card = dict[str, Any]  # a drawn board, as `boards.js` takes it

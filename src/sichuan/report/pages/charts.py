@@ -8,8 +8,8 @@ from typing import Any, Literal, NamedTuple
 
 from sichuan.report.curve import curve_breaks, figures_of, measure_of
 from sichuan.report.words import counted, duration, interval, number_beside, percent
+from sichuan.schemas.jobs.summary import Summary, solvability
 from sichuan.schemas.level import CheckedLevel
-from sichuan.schemas.summary import Summary, solvability
 from sichuan.schemas.text import printable
 
 Ticks = Sequence[tuple[float, str]]  # each with its place on an axis, and its label

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from statistics import median
 
-from sichuan.report import charts
 from sichuan.report.changes import change_line, changes_in_sum
 from sichuan.report.curve import figures_of
 from sichuan.report.findings import count_failed, count_warnings
-from sichuan.report.page import Card, Headline, Share, render
+from sichuan.report.pages import charts
+from sichuan.report.pages.page import Card, Headline, Share, render
+from sichuan.report.pages.terms import TERMS
 from sichuan.report.reading import what_was_found
-from sichuan.report.terms import TERMS
 from sichuan.report.words import counted, number_beside, percent, plural
 from sichuan.schemas.level import CheckedLevel, CheckedPack
 from sichuan.schemas.text import printable

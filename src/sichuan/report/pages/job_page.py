@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from sichuan.report import charts
-from sichuan.report.page import Card, Headline, Share, render
-from sichuan.report.terms import TERMS
+from sichuan.report.pages import charts
+from sichuan.report.pages.page import Card, Headline, Share, render
+from sichuan.report.pages.terms import TERMS
 from sichuan.report.words import counted, duration, interval, percent
+from sichuan.schemas.jobs.summary import Summary
 from sichuan.schemas.ranges import Ranges
 from sichuan.schemas.results import STATUSES
 from sichuan.schemas.rules import Rules
-from sichuan.schemas.summary import Summary
 
 _WORKERS_SHOWN = 16
 
