@@ -54,6 +54,7 @@ def solve_and_spoil(boards, spoil, **options):
         (lambda rows: rows[2].update(status="fine"), "status is 'fine'"),
         (lambda rows: rows[2].update(status=None, pairs=None), "status is None"),
         (lambda rows: rows[2].update(row=None), "rows missing: 2"),
+        (lambda rows: [row.update(row=None, solve_ns=1) for row in rows[1:3]], "missing: 1 to 2"),
         (lambda rows: rows[2].update(worker="nobody"), "summary.json: workers is"),
         (
             lambda rows: [row.update(status="unknown", error="worker_crashed") for row in rows],

@@ -72,7 +72,7 @@ class Tally:
         tally._count_sweeps(results, status)
         times = numbers(results["solve_ns"])
         tally._count_times(times, results["solve_ns"].null_count)
-        if listing:
+        if listing and not results["row"].null_count:  # a null was put there by hand
             valid = np.flatnonzero(status != INVALID)
             errors = tally.counts["errors"]
             tally.first_errors = {code: _first_error(results, code) for code in errors}
