@@ -97,7 +97,8 @@ def _solve_batch(
     count = len(verdicts["status"])
     # A sweep may set the default rules beside wider ones, and a crash leaves a game unplayed.
     for name, kind in (*SEARCH_COLUMNS, *REPLAY_COLUMNS.items()):
-        verdicts.setdefault(name, pa.nulls(count, kind))
+        if name in schema.names and name not in verdicts:
+            verdicts[name] = pa.nulls(count, kind)
     origin = {
         "row": column(np.arange(batch.first_row, batch.first_row + count), None),
         "source": repeated(batch.source, count),

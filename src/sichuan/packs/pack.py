@@ -77,7 +77,9 @@ def _result_rows(table: pa.RecordBatch) -> Iterator[dict[str, Any]]:
     names = [name for name in table.schema.names if name not in (*ORIGIN, "worker")]
     columns = (table[name] for name in names)
     # Arrow is slow to list the values of a dictionary.
-    plain = (each.dictionary_decode() if hasattr(each, "indices") else each for each in columns)
+    plain = (
+        each.dictionary_decode() if pa.types.is_dictionary(each.type) else each for each in columns
+    )
     values = zip(*(column.to_pylist() for column in plain), strict=True)
     return (dict(zip(names, row, strict=True)) for row in values)
 

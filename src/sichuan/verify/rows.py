@@ -101,6 +101,8 @@ class RowChecker:
 
     def _solve(self, boards: Batch, budget: int) -> _Columns:
         """The columns that only the solver can tell, by their names in the output."""
+        if GAME in boards.table.schema.names:  # `_replays` has played these
+            boards = replace(boards, table=boards.table.drop_columns(GAME))
         solved = verdicts_of(_with_budget(boards, budget))
         columns = {name: solved[name] for name in _SOLVER_COLUMNS if name in solved}
         for name in (*PLAY_MEASURES, "board_hash"):
